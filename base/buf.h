@@ -1,0 +1,26 @@
+/* A growing byte buffer, always followed by a zero byte. A zeroed struct is empty. Callers bound what they add. */
+#ifndef BASE_BUF_H
+#define BASE_BUF_H
+
+#include "base/mem.h"
+
+struct buf {
+    char *data;
+    size_t length, capacity;
+};
+
+void buf_add(struct buf *buf, const void *data, size_t bytes);
+void buf_add_text(struct buf *buf, const char *text);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
+/* Percent-encodes everything but RFC 3986's unreserved characters. */
+void buf_add_url_escaped(struct buf *buf, const char *text);
+void buf_drop_front(struct buf *buf, size_t bytes);
+
+/* Never NULL. Borrowed until the buffer next changes. */
+const char *buf_text(const struct buf *buf);
+/* These two leave the buffer empty. The caller releases buf_take()'s result with free(). */
+char *buf_take(struct buf *buf);
+char *buf_move_to(struct buf *buf, struct arena *arena);
+void buf_free(struct buf *buf);
+
+#endif

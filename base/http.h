@@ -1,0 +1,30 @@
+/* An HTTP exchange as plain data. */
+#ifndef BASE_HTTP_H
+#define BASE_HTTP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct http_request {
+    const char *method;
+    const char *path;         /* with its query, escaped */
+    const char *body;         /* or NULL */
+    const char *content_type; /* NULL means application/json */
+    const char *accept;       /* NULL means application/json */
+    int timeout_ms;           /* for the whole exchange */
+};
+
+struct http_reply {
+    int status;       /* 0 when no whole reply came. The server may still have acted */
+    const char *body; /* never NULL, and followed by a zero byte */
+    size_t body_bytes;
+    int retry_after_s;   /* 0 without that header */
+    const char *failure; /* why status is 0 */
+};
+
+static inline bool http_ok(const struct http_reply *reply)
+{
+    return reply->status >= 200 && reply->status < 300;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* Strings, lists of names, and the hashes that name things. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/mem.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These accept NULL, which equals only NULL and has no prefix or suffix. */
+bool text_equal(const char *a, const char *b);
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+bool text_is_empty(const char *text);
+const char *text_or(const char *text, const char *fallback);
+
+/* Replaces each byte that is not part of valid UTF-8 with '?'. */
+void text_make_utf8(char *text);
+
+typedef LIST(const char *) names;
+
+bool names_have(const names *list, const char *name);
+void names_add(struct arena *arena, names *list, const char *name); /* once; borrows the name */
+void names_remove(names *list, const char *name);
+char *names_join(struct arena *arena, const names *list, const char *separator);
+
+/* FNV-1a. Its values are stored in object names and labels, so it can never change. */
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+uint32_t hash32(const char *text);
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes);
+uint64_t hash_text(uint64_t hash, const char *text); /* keeps "a","bc" apart from "ab","c", and NULL from "" */
+uint64_t hash_number(uint64_t hash, uint64_t number);
+
+/* Sixteen hexadecimal digits. hash_parse() gives 0 for anything else. */
+struct hash_hex {
+    char text[17];
+};
+struct hash_hex hash_format(uint64_t hash);
+uint64_t hash_parse(const char *text);
+
+#endif

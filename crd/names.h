@@ -1,0 +1,53 @@
+/* The labels, annotations and object names that Drover stores. They are public, and never change. */
+#ifndef CRD_NAMES_H
+#define CRD_NAMES_H
+
+#include "base/mem.h"
+
+#include <stdint.h>
+
+#define API_GROUP "elasticsearch.k8s.elastic.co"
+#define API_VERSION API_GROUP "/v1"
+
+#define LABEL_TYPE "common.k8s.elastic.co/type"
+#define LABEL_CLUSTER API_GROUP "/cluster-name"
+#define LABEL_SET API_GROUP "/statefulset-name"
+#define LABEL_VERSION API_GROUP "/version"
+#define LABEL_SCHEME API_GROUP "/http-scheme"
+#define LABEL_ROLE_PREFIX API_GROUP "/node-"
+#define LABEL_GROUP "drover.operator/group"
+#define LABEL_BUCKET "drover.operator/bucket"
+
+/* Hashes are written with hash_format(). */
+#define ANNOTATION_REVISION "drover.operator/revision" /* group.revision: on pod templates and config Secrets */
+#define ANNOTATION_STORAGE "drover.operator/storage"   /* group.storage_shape: on StatefulSets */
+#define ANNOTATION_APPLIED "drover.operator/applied"   /* the hash of a Service or Secret as Drover last applied it */
+#define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid" /* on claims */
+
+#define ENGINE_CONTAINER "elasticsearch"
+#define DATA_VOLUME "elasticsearch-data"
+#define OPERATOR_USER "elastic-internal"
+
+/* Follow "<cluster>-es-". */
+#define SUFFIX_HTTP_SERVICE "http"
+#define SUFFIX_INTERNAL_HTTP_SERVICE "internal-http"
+#define SUFFIX_INTERNAL_USERS "internal-users"
+#define SUFFIX_HTTP_CERTS "http-certs-internal"
+#define SUFFIX_STARTUP "startup"
+
+/* In the startup ConfigMap, which each engine container reads as it starts. Always there, and empty after bootstrap. */
+#define STARTUP_INITIAL_MASTERS "initial_master_nodes"
+
+enum { BUCKET_COUNT = 64, SET_NAME_MAX = 52 };
+
+unsigned name_bucket(const char *namespace, const char *cluster);
+/* "<cluster>-es-<suffix>" */
+char *name_of(struct arena *arena, const char *cluster, const char *suffix);
+/* A group's first StatefulSet: name_of() the group, in lower case. */
+char *name_of_set(struct arena *arena, const char *cluster, const char *group);
+char *name_of_pod(struct arena *arena, const char *set, int ordinal);
+char *name_of_config(struct arena *arena, const char *set, uint64_t revision);
+/* The number that ends a pod's or claim's name, or -1. */
+int name_ordinal(const char *name);
+
+#endif

@@ -1,0 +1,68 @@
+/* An Elasticsearch resource once read, defaulted and checked. Free-form parts stay compact JSON text, because a tree
+ * takes ten times the memory; whoever renders them uses json_reparse(). */
+#ifndef CRD_SPEC_H
+#define CRD_SPEC_H
+
+#include "base/text.h"
+#include "crd/roles.h"
+
+enum { UNLIMITED = 1 << 28 }; /* a budget with no limit: large, yet safe to add to */
+
+struct claim_template {
+    const char *name;
+    int64_t bytes;
+    const char *json; /* the whole PersistentVolumeClaim template */
+};
+
+struct group {
+    const char *name;
+    int count;
+    int first_ordinal;
+    unsigned roles;
+    const char *config;                 /* the user's settings, as one object with flat, dotted keys. Never NULL */
+    const char *pod_template;           /* an object, with the group's `resources` folded in. Never NULL */
+    LIST(struct claim_template) claims; /* with the default claim, where it applies */
+    bool ephemeral;                     /* the data directory does not outlive the pod */
+
+    /* A hash of all that the user wrote that shapes this group's pods, and of nothing else: neither its count, name
+     * and claim sizes, nor Drover's defaults. Pods restart when it changes, so its recipe is a stored format. */
+    uint64_t revision;
+    /* A hash of what a StatefulSet cannot change in place: the claim templates but for their sizes, and where the data
+     * directory lives. A stored format too. */
+    uint64_t storage_shape;
+};
+
+enum severity {
+    SEVERITY_WARNING, /* the resource is acted on */
+    SEVERITY_ERROR,   /* it is not */
+};
+
+struct finding {
+    enum severity severity;
+    const char *path; /* such as spec.nodeSets[0].count */
+    const char *message;
+};
+
+struct spec {
+    struct arena arena; /* holds this struct and all that it points to */
+    LIST(struct finding) findings;
+    bool valid; /* no finding is an error. If false, only the findings and the next three fields can be relied on */
+
+    const char *namespace, *name;
+    const char *uid; /* NULL offline */
+
+    const char *json; /* the whole `spec`, in v1's spelling, without nodeSets */
+    enum distribution distribution;
+    struct version version;
+    const char *version_text; /* as written */
+    const char *image;        /* as written, or the distribution's default */
+    bool security;
+    bool http_tls;
+    bool keep_claims; /* they outlive the resource */
+    int max_surge, max_unavailable;
+    LIST(struct group) groups;
+};
+
+void spec_free(struct spec *spec); /* accepts NULL */
+
+#endif

@@ -1,0 +1,25 @@
+/* The objects that a valid spec asks for. Pure. The caller releases each result with json_decref().
+ *
+ * Every object has apiVersion, kind, name, namespace, the type, cluster and bucket labels, and (when spec->uid is set)
+ * the resource as its controller. Those that belong to one StatefulSet have the set and group labels too. */
+#ifndef OPERATOR_RENDER_RENDER_H
+#define OPERATOR_RENDER_RENDER_H
+
+#include "base/json.h"
+#include "crd/spec.h"
+
+/* A StatefulSet that exists or is about to. Its group may have left the spec. */
+struct set_name {
+    const char *set, *group;
+};
+typedef LIST(struct set_name) set_names;
+
+json_t *render_statefulset(const struct spec *spec, const struct group *group, const char *set, int replicas);
+/* The Secret that this revision's pods mount: engine settings and scripts. Named by name_of_config(). */
+json_t *render_config(const struct spec *spec, const struct group *group, const char *set);
+/* `initial_masters` is pod names joined by commas, or "". */
+json_t *render_startup(const struct spec *spec, const char *initial_masters);
+/* An array: the cluster's Services, and a headless one for each set. */
+json_t *render_services(const struct spec *spec, const set_names *sets);
+
+#endif
