@@ -40,7 +40,7 @@ void arena_free(struct arena *arena); /* leaves it empty and usable */
          arena_grow(arena, (list).items, (list).count, &(list).capacity, sizeof(__typeof__(*(list).items))),           \
      &(list).items[(list).count++])
 #define EACH(item, list)                                                                                               \
-    for (__typeof__((list).items) item = (list).items; (list).count > 0 && (item) < (list).items + (list).count;       \
+    for (__typeof__(*(list).items) *item = (list).items; (list).count > 0 && (item) < (list).items + (list).count;     \
          (item)++)
 
 void *arena_grow(struct arena *arena, void *items, int count, int *capacity, size_t item_bytes)
