@@ -1,0 +1,157 @@
+# The operator and its permissions. Deleting these objects uninstalls Drover and leaves every cluster running.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: drover-system
+  labels:
+    app.kubernetes.io/name: drover
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: drover
+  namespace: drover-system
+  labels:
+    app.kubernetes.io/name: drover
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover
+  labels:
+    app.kubernetes.io/name: drover
+rules:
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches]
+    verbs: [get, list, watch]
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches/status]
+    verbs: [patch]
+  # Some clusters ask for this before they accept an owner reference with blockOwnerDeletion.
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches/finalizers]
+    verbs: [update]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services, secrets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drover
+  labels:
+    app.kubernetes.io/name: drover
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drover
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: drover-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: drover-leader-election
+  namespace: drover-system
+  labels:
+    app.kubernetes.io/name: drover
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: drover-leader-election
+  namespace: drover-system
+  labels:
+    app.kubernetes.io/name: drover
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: drover-leader-election
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: drover-system
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: drover
+  namespace: drover-system
+  labels:
+    app.kubernetes.io/name: drover
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: drover
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: drover
+    spec:
+      serviceAccountName: drover
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 10
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: drover
+          image: docker.io/library/drover:0.1.0
+          imagePullPolicy: IfNotPresent
+          args: [run]
+          ports:
+            - name: probes
+              containerPort: 8081
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: probes
+            periodSeconds: 1
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: probes
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+            limits:
+              memory: 512Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError

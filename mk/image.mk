@@ -1,0 +1,14 @@
+# The operator's image, and the manifest that installs it.
+IMAGE := docker.io/library/drover:$(VERSION)
+PRINT_MANIFEST = { echo '\# Written by `make manifests` from crd.yaml and operator.yaml.'; \
+	cat deploy/crd.yaml; echo ---; cat deploy/operator.yaml; }
+
+.PHONY: image manifests
+image: $(BUILD)/drover-image.tar deploy/drover.yaml
+manifests: deploy/drover.yaml
+
+$(BUILD)/drover-image.tar: $(BUILD)/drover tools/image-archive tools/image-root
+	tools/image-archive $< $(IMAGE) $@
+
+deploy/drover.yaml: deploy/crd.yaml deploy/operator.yaml
+	$(PRINT_MANIFEST) >$@
