@@ -1,0 +1,169 @@
+/* spec.nodeSets, or spec.nodes as v1alpha1 calls it. */
+#include "crd/names.h"
+#include "crd/parts.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { GROUPS_MAX = 100, GROUP_NAME_MAX = 23, GROUP_COUNT_MAX = 1000 };
+
+static const struct shape_rule group_rules[] = {
+    {"count", SHAPE_COUNT},          {"nodeCount", SHAPE_COUNT}, {"ordinals", SHAPE_OBJECT},
+    {"ordinals.start", SHAPE_COUNT}, {"workload", SHAPE_TEXT},   {"zoneAwareness", SHAPE_OBJECT},
+};
+
+static void read_count(struct reader *reader, struct field node_set, struct group *group)
+{
+    struct field count = field_key(reader, node_set, "count");
+    struct field old_spelling = field_key(reader, node_set, "nodeCount");
+    if (count.value == NULL)
+        count = old_spelling;
+    else if (old_spelling.value != NULL)
+        field_error(reader, old_spelling, "is another name for count: set only one of them");
+
+    json_int_t wanted = json_integer_value(count.value);
+    if (wanted > GROUP_COUNT_MAX)
+        field_error(reader, count, "must be %d at most", GROUP_COUNT_MAX);
+    group->count = wanted > GROUP_COUNT_MAX ? GROUP_COUNT_MAX : (int)(wanted < 0 ? 0 : wanted);
+
+    struct field start = field_at(reader, node_set, "ordinals.start");
+    json_int_t first = json_integer_value(start.value);
+    if (first > UNLIMITED)
+        field_error(reader, start, "must be %d at most", UNLIMITED);
+    else if (first > 0)
+        group->first_ordinal = (int)first;
+}
+
+static void check_name_is_free(struct reader *reader, struct field name, const struct group *group, const char *set)
+{
+    static const char *const taken[] = {SUFFIX_HTTP_SERVICE, SUFFIX_INTERNAL_HTTP_SERVICE, "transport", "discovery",
+                                        "remote-cluster"};
+    for (size_t i = 0; i < COUNT_OF(taken); i++) {
+        if (strcasecmp(group->name, taken[i]) == 0)
+            field_error(reader, name, "\"%s\" is taken: %s is one of the cluster's own Services", group->name, set);
+    }
+    EACH (other, reader->spec->groups) {
+        if (text_equal(other->name, group->name))
+            field_error(reader, name, "\"%s\" is the name of another group too", group->name);
+        else if (strcasecmp(other->name, group->name) == 0)
+            field_error(reader, name, "\"%s\" and \"%s\" would share the StatefulSet %s", other->name, group->name,
+                        set);
+    }
+}
+
+static void read_name(struct reader *reader, struct field name, struct group *group)
+{
+    struct spec *spec = reader->spec;
+    group->name = arena_string(&spec->arena, text_or(json_string_value(name.value), ""));
+    if (!field_expect(reader, name, SHAPE_NAME))
+        return;
+    if (strlen(group->name) > GROUP_NAME_MAX) {
+        field_error(reader, name, "has %zu characters; the limit is %d", strlen(group->name), GROUP_NAME_MAX);
+        return;
+    }
+    const char *set = name_of_set(&reader->scratch, spec->name, group->name);
+    if (!field_is_dns_label(set + strlen(set) - strlen(group->name)))
+        field_error(reader, name, "must be letters, digits and inner dashes, because it ends the name of a Service");
+    check_name_is_free(reader, name, group, set);
+
+    int digits = snprintf(NULL, 0, "%d", group->first_ordinal + group->count);
+    if (strlen(set) + (size_t)digits > SET_NAME_MAX)
+        field_error(reader, name,
+                    "makes the StatefulSet name %.70s, of %zu characters; at this count the limit is %d. Shorten "
+                    "the group's name or the cluster's",
+                    set, strlen(set), SET_NAME_MAX - digits);
+}
+
+static uint64_t mix_text(uint64_t hash, const char *tag, const char *text)
+{
+    return text_is_empty(text) ? hash : hash_text(hash_text(hash, tag), text);
+}
+
+static uint64_t mix_object(uint64_t hash, const char *tag, const json_t *object)
+{
+    return json_object_size(object) == 0 ? hash : json_hash(hash_text(hash, tag), object);
+}
+
+/* A stored format. An input leaves no trace while it is unset, so a new one goes at the end under a new tag and
+ * changes no existing revision. */
+static uint64_t revision_of(const struct spec *spec, const struct group *group, const char *written_image,
+                            const json_t *config, const json_t *pod_template)
+{
+    json_t *claims = json_object();
+    EACH (claim, group->claims)
+        json_object_set_new(claims, claim->name, json_true());
+
+    uint64_t hash = mix_text(HASH_START, "version", spec->version_text);
+    hash = mix_text(hash, "image", written_image);
+    hash = mix_text(hash, "distribution", spec->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : NULL);
+    hash = mix_text(hash, "security", spec->security ? NULL : "off");
+    hash = mix_text(hash, "http-tls", spec->http_tls ? NULL : "off");
+    hash = mix_object(hash, "config", config);
+    hash = mix_object(hash, "pod-template", pod_template);
+    hash = mix_object(hash, "claims", claims);
+    json_decref(claims);
+    return hash != 0 ? hash : 1;
+}
+
+static void check_workload(struct reader *reader, struct field workload, const struct group *group)
+{
+    const char *kind = json_string_value(workload.value);
+    if (!text_equal(kind, "Deployment") && !text_equal(kind, "StatefulSet") && !text_is_empty(kind))
+        field_error(reader, workload, "must be StatefulSet or Deployment");
+    if (text_equal(kind, "Deployment") && (group->roles & (ROLE_MASTER | ROLES_HOLDING_SHARDS)) != 0)
+        field_error(reader, workload, "must be StatefulSet for a group with a master or data role");
+}
+
+static void read_group(struct reader *reader, struct field node_set, const char *written_image)
+{
+    struct spec *spec = reader->spec;
+    struct group group = {0};
+    field_expect_all(reader, node_set, group_rules, COUNT_OF(group_rules));
+    read_count(reader, node_set, &group);
+    read_name(reader, field_key(reader, node_set, "name"), &group);
+
+    json_t *config = config_read(reader, field_key(reader, node_set, "config"), &group);
+    const json_t *pod_template = pod_read(reader, node_set);
+    storage_read(reader, node_set, config, &group);
+    check_workload(reader, field_key(reader, node_set, "workload"), &group);
+
+    group.config = json_print(&spec->arena, config);
+    group.pod_template = json_print(&spec->arena, pod_template);
+    group.revision = revision_of(spec, &group, written_image, config, pod_template);
+    *LIST_ADD(&spec->arena, spec->groups) = group;
+    json_decref(config);
+}
+
+static bool has_electable_master(const struct spec *spec)
+{
+    EACH (group, spec->groups) {
+        if (group->count > 0 && (group->roles & (ROLE_MASTER | ROLE_VOTING_ONLY)) == ROLE_MASTER)
+            return true;
+    }
+    return false;
+}
+
+void groups_read(struct reader *reader, struct field spec)
+{
+    struct field list = field_key(reader, spec, "nodeSets");
+    struct field old_spelling = field_key(reader, spec, "nodes");
+    if (list.value == NULL && old_spelling.value != NULL)
+        list = old_spelling;
+    else if (old_spelling.value != NULL)
+        field_error(reader, old_spelling, "is another name for nodeSets: set only one of them");
+
+    size_t count = json_array_size(list.value);
+    if (list.value != NULL && !field_expect(reader, list, SHAPE_OBJECT_LIST))
+        return;
+    if (count == 0 || count > GROUPS_MAX) {
+        field_error(reader, list, "needs from 1 to %d groups, but has %zu", GROUPS_MAX, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        read_group(reader, field_item(reader, list, i), json_text_of(spec.value, "image"));
+
+    /* After another error, the counts and roles may not be what the user meant. */
+    if (reader->spec->valid && !has_electable_master(reader->spec))
+        field_error(reader, list, "needs a group with the master role, without voting_only, and a count of 1 or more");
+}

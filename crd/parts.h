@@ -1,0 +1,25 @@
+/* The parts of spec_read(), one to a file. They work on a private copy of the resource that has no null in any object,
+ * and may change it. */
+#ifndef CRD_PARTS_H
+#define CRD_PARTS_H
+
+#include "crd/field.h"
+
+/* Needs the spec's name, engine, version and security. `spec` is the resource's field of that name. */
+void groups_read(struct reader *reader, struct field spec);
+
+/* Sets group->roles. Returns the settings with flat keys, which the caller releases with json_decref(). */
+json_t *config_read(struct reader *reader, struct field config, struct group *group);
+/* Why a container variable of this name is refused, or NULL. */
+const char *config_refuse_variable(const char *name);
+
+/* Returns the group's pod template with its resources folded in, borrowed from `node_set`. */
+json_t *pod_read(struct reader *reader, struct field node_set);
+
+/* Sets group->claims, ephemeral and storage_shape. */
+void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
+
+/* Reports what is set but not acted on. */
+void unsupported_check(struct reader *reader, struct field resource);
+
+#endif

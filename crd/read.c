@@ -1,0 +1,333 @@
+#include "crd/read.h"
+
+#include "crd/names.h"
+#include "crd/parts.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    CLUSTER_NAME_MAX = 36,
+    VERSION_TEXT_MAX = 63, /* it is a label's value */
+    SPEC_DEPTH_MAX = 64,
+    SPEC_VALUES_MAX = 200000,
+};
+
+static const struct shape_rule spec_rules[] = {
+    {"image", SHAPE_TEXT},
+    {"distribution", SHAPE_TEXT},
+    {"security", SHAPE_OBJECT},
+    {"security.enabled", SHAPE_BOOLEAN},
+    {"hibernate", SHAPE_BOOLEAN},
+    {"recovery", SHAPE_OBJECT},
+    {"http", SHAPE_OBJECT},
+    {"http.tls", SHAPE_OBJECT},
+    {"http.tls.certificate", SHAPE_OBJECT},
+    {"http.tls.certificate.secretName", SHAPE_TEXT},
+    {"http.tls.client", SHAPE_OBJECT},
+    {"http.tls.client.authentication", SHAPE_BOOLEAN},
+    {"http.tls.selfSignedCertificate", SHAPE_OBJECT},
+    {"http.tls.selfSignedCertificate.disabled", SHAPE_BOOLEAN},
+    {"http.tls.selfSignedCertificate.subjectAltNames", SHAPE_OBJECT_LIST},
+    {"transport", SHAPE_OBJECT},
+    {"transport.tls", SHAPE_OBJECT},
+    {"updateStrategy", SHAPE_OBJECT},
+    {"updateStrategy.type", SHAPE_TEXT},
+    {"updateStrategy.maxConcurrentDrains", SHAPE_COUNT},
+    {"updateStrategy.changeBudget", SHAPE_OBJECT},
+    {"updateStrategy.changeBudget.maxSurge", SHAPE_INTEGER},
+    {"updateStrategy.changeBudget.maxUnavailable", SHAPE_INTEGER},
+    {"podDisruptionBudget", SHAPE_OBJECT},
+    {"auth", SHAPE_OBJECT},
+    {"secureSettings", SHAPE_OBJECT_LIST},
+    {"remoteClusters", SHAPE_KEYED_LIST},
+    {"remoteClusterServer", SHAPE_OBJECT},
+    {"monitoring", SHAPE_OBJECT},
+    {"volumeClaimDeletePolicy", SHAPE_TEXT},
+    {"serviceAccountName", SHAPE_TEXT},
+    {"revisionHistoryLimit", SHAPE_COUNT},
+};
+
+static const struct shape_rule service_rules[] = {
+    {"", SHAPE_OBJECT},
+    {"metadata", SHAPE_OBJECT},
+    {"metadata.labels", SHAPE_TEXT_MAP},
+    {"metadata.annotations", SHAPE_TEXT_MAP},
+    {"spec", SHAPE_OBJECT},
+    {"spec.type", SHAPE_TEXT},
+    {"spec.clusterIP", SHAPE_TEXT},
+    {"spec.loadBalancerIP", SHAPE_TEXT},
+    {"spec.externalIPs", SHAPE_TEXT_LIST},
+    {"spec.selector", SHAPE_TEXT_MAP},
+    {"spec.ports", SHAPE_OBJECT_LIST},
+    {"spec.ports[].name", SHAPE_TEXT},
+    {"spec.ports[].port", SHAPE_PORT},
+    {"spec.ports[].nodePort", SHAPE_COUNT},
+};
+
+/* Whether the rest can walk the value freely, and treat its strings as C strings. */
+static bool check_bounds(struct reader *reader, struct field field, int depth, int *values)
+{
+    const char *key;
+    json_t *item;
+    if (depth > SPEC_DEPTH_MAX) {
+        field_error(reader, field, "is nested more than %d deep", SPEC_DEPTH_MAX);
+        return false;
+    }
+    if (++*values > SPEC_VALUES_MAX) {
+        field_error(reader, (struct field){.path = "spec"}, "has more than %d values", SPEC_VALUES_MAX);
+        return false;
+    }
+    if (json_is_string(field.value) && strlen(json_string_value(field.value)) != json_string_length(field.value)) {
+        field_error(reader, field, "must not contain a zero byte");
+        return false;
+    }
+    /* Deep paths are cut, or many values under long keys would take memory out of all proportion. */
+    bool named = strlen(field.path) < 200;
+    for (size_t i = 0; i < json_array_size(field.value); i++) {
+        struct field child = {json_array_get(field.value, i), field.path};
+        if (!check_bounds(reader, named ? field_item(reader, field, i) : child, depth + 1, values))
+            return false;
+    }
+    json_object_foreach (field.value, key, item) {
+        struct field child = {item, field.path};
+        if (!check_bounds(reader, named ? field_key(reader, field, key) : child, depth + 1, values))
+            return false;
+    }
+    return true;
+}
+
+/* To Kubernetes a null field is an absent one, and whether it arrives depends on how the resource was applied. */
+static void drop_nulls(json_t *value)
+{
+    const char *key;
+    size_t index;
+    void *next;
+    json_t *item;
+    json_array_foreach (value, index, item)
+        drop_nulls(item);
+    json_object_foreach_safe (value, next, key, item) {
+        if (json_is_null(item))
+            json_object_del(value, key);
+        else
+            drop_nulls(item);
+    }
+}
+
+static void read_identity(struct spec *spec, const json_t *resource)
+{
+    const char *namespace = json_text_at(resource, "metadata.namespace");
+    spec->namespace = arena_string(&spec->arena, text_is_empty(namespace) ? "default" : namespace);
+    spec->name = arena_string(&spec->arena, text_or(json_text_at(resource, "metadata.name"), ""));
+    spec->uid = arena_string(&spec->arena, json_text_at(resource, "metadata.uid"));
+}
+
+static void check_metadata(struct reader *reader, struct field resource)
+{
+    const struct spec *spec = reader->spec;
+    struct field name = field_at(reader, resource, "metadata.name");
+    struct field namespace = field_at(reader, resource, "metadata.namespace");
+    field_expect(reader, field_at(reader, resource, "metadata.labels"), SHAPE_TEXT_MAP);
+    field_expect(reader, field_at(reader, resource, "metadata.annotations"), SHAPE_TEXT_MAP);
+    if (field_expect(reader, namespace, SHAPE_TEXT) && !field_is_dns_label(spec->namespace))
+        field_error(reader, namespace, "must be up to 63 lower-case letters, digits and inner dashes");
+    if (!field_expect(reader, name, SHAPE_NAME))
+        return;
+    if (strlen(spec->name) > CLUSTER_NAME_MAX)
+        field_error(reader, name, "has %zu characters; the limit is %d", strlen(spec->name), CLUSTER_NAME_MAX);
+    if (!field_is_dns_label(spec->name) || !islower((unsigned char)spec->name[0]))
+        field_error(reader, name,
+                    "must be lower-case letters, digits and inner dashes, and start with a letter, because it "
+                    "starts the names of Services");
+}
+
+/* False for the first of two words, which is the default, and true for the second. */
+static bool read_choice(struct reader *reader, struct field field, const char *first, const char *second)
+{
+    const char *text = json_string_value(field.value);
+    if (!text_is_empty(text) && !text_equal(text, first) && !text_equal(text, second))
+        field_error(reader, field, "must be %s or %s", first, second);
+    return text_equal(text, second);
+}
+
+static void read_version(struct reader *reader, struct field field)
+{
+    struct spec *spec = reader->spec;
+    struct version version;
+    spec->version_text = arena_string(&spec->arena, text_or(json_string_value(field.value), ""));
+    if (json_is_number(field.value))
+        field_error(reader, field, "must be a version with three parts, such as 8.17.0, but is a number");
+    if (!field_expect(reader, field, SHAPE_NAME))
+        return;
+    size_t length = strlen(spec->version_text);
+    if (!version_parse(spec->version_text, &version)) {
+        field_error(reader, field, "must be a version with three parts, such as 8.17.0");
+    } else if (length > VERSION_TEXT_MAX || strchr(spec->version_text, '+') != NULL ||
+               !isalnum((unsigned char)spec->version_text[length - 1])) {
+        field_error(reader, field, "must be usable as a label's value: no +, and %d characters at most",
+                    VERSION_TEXT_MAX);
+    } else if (spec->distribution == DISTRIBUTION_OPENSEARCH && (version.major < 1 || version.major > 3)) {
+        field_error(reader, field, "OpenSearch %s is not supported: use 1.x to 3.x", spec->version_text);
+    } else if (spec->distribution == DISTRIBUTION_ELASTICSEARCH &&
+               (!version_at_least(version, 6, 8) || version.major > 9)) {
+        field_error(reader, field, "Elasticsearch %s is not supported: use 7.x to 9.x", spec->version_text);
+    } else {
+        spec->version = version;
+    }
+}
+
+static void read_image(struct reader *reader, struct field field)
+{
+    struct spec *spec = reader->spec;
+    const char *image = json_string_value(field.value);
+    if (!text_is_empty(image)) {
+        if (strpbrk(image, " \t\r\n") != NULL)
+            field_error(reader, field, "must not contain white space");
+        spec->image = arena_string(&spec->arena, image);
+        return;
+    }
+    const char *repository = spec->distribution == DISTRIBUTION_OPENSEARCH
+                                 ? "docker.io/opensearchproject/opensearch"
+                                 : "docker.elastic.co/elasticsearch/elasticsearch";
+    spec->image = arena_printf(&spec->arena, "%s:%s", repository, spec->version_text);
+}
+
+static bool is_host_pattern(struct reader *reader, const char *text)
+{
+    char *host = arena_string(&reader->scratch, text_starts(text, "*.") ? text + 2 : text);
+    for (char *c = host; *c != '\0'; c++)
+        *c = (char)(*c == '_' ? 'x' : tolower((unsigned char)*c));
+    return field_is_dns_name(host);
+}
+
+static void check_alt_name(struct reader *reader, struct field entry, const void *context)
+{
+    (void)context;
+    struct in6_addr address;
+    struct field ip = field_key(reader, entry, "ip");
+    struct field dns = field_key(reader, entry, "dns");
+    if (field_expect(reader, ip, SHAPE_TEXT) && field_is_set(ip.value) &&
+        inet_pton(AF_INET, json_string_value(ip.value), &address) != 1 &&
+        inet_pton(AF_INET6, json_string_value(ip.value), &address) != 1)
+        field_error(reader, ip, "must be an IPv4 or IPv6 address");
+    if (field_expect(reader, dns, SHAPE_TEXT) && field_is_set(dns.value) &&
+        !is_host_pattern(reader, json_string_value(dns.value)))
+        field_error(reader, dns, "must be a host name, such as search.example.com or *.example.com");
+}
+
+static void check_service(struct reader *reader, struct field service)
+{
+    field_expect_all(reader, service, service_rules, COUNT_OF(service_rules));
+    struct field type = field_at(reader, service, "spec.type");
+    const char *text = json_string_value(type.value);
+    if (!text_is_empty(text) && !text_equal(text, "ClusterIP") && !text_equal(text, "NodePort") &&
+        !text_equal(text, "LoadBalancer"))
+        field_error(reader, type, "must be ClusterIP, NodePort or LoadBalancer");
+}
+
+static void read_network(struct reader *reader, struct field root)
+{
+    struct spec *spec = reader->spec;
+    struct field tls = field_at(reader, root, "http.tls");
+    const json_t *enabled = json_at(root.value, "security.enabled");
+    spec->security = !json_is_false(enabled);
+    spec->http_tls = spec->security && (!json_true_at(tls.value, "selfSignedCertificate.disabled") ||
+                                        field_is_set(json_at(tls.value, "certificate.secretName")));
+    struct field alt_names = field_at(reader, tls, "selfSignedCertificate.subjectAltNames");
+    field_each(reader, alt_names, "[]", check_alt_name, NULL);
+    if (!spec->security && field_is_set(alt_names.value))
+        field_warn(reader, alt_names, "has no effect, because spec.security.enabled is false");
+    if (!spec->http_tls && json_true_at(tls.value, "client.authentication"))
+        field_error(reader, field_at(reader, tls, "client.authentication"), "needs TLS on HTTP");
+    check_service(reader, field_at(reader, root, "http.service"));
+    check_service(reader, field_at(reader, root, "transport.service"));
+}
+
+static int read_limit(const json_t *spec, const char *path, int fallback)
+{
+    int64_t limit = json_int_at(spec, path, fallback);
+    return limit < 0 || limit > UNLIMITED ? UNLIMITED : (int)limit;
+}
+
+static void read_policies(struct reader *reader, struct field root)
+{
+    struct spec *spec = reader->spec;
+    spec->keep_claims = read_choice(reader, field_at(reader, root, "volumeClaimDeletePolicy"),
+                                    "DeleteOnScaledownAndClusterDeletion", "DeleteOnScaledownOnly");
+    read_choice(reader, field_at(reader, root, "updateStrategy.type"), "OnDelete", "Partition");
+    spec->max_surge = read_limit(root.value, "updateStrategy.changeBudget.maxSurge", UNLIMITED);
+    spec->max_unavailable = read_limit(root.value, "updateStrategy.changeBudget.maxUnavailable", 1);
+}
+
+static const char *print_without_groups(struct spec *spec, json_t *root)
+{
+    json_object_del(root, "nodeSets");
+    json_object_del(root, "nodes");
+    json_object_del(root, "setVmMaxMapCount");
+    json_object_del(root, "featureFlags");
+    json_object_del(json_object_get(root, "updateStrategy"), "groups");
+    return json_print(&spec->arena, root);
+}
+
+static void read_resource(struct reader *reader, struct field resource)
+{
+    struct spec *spec = reader->spec;
+    struct field root = field_key(reader, resource, "spec");
+    check_metadata(reader, resource);
+    if (root.value == NULL)
+        field_error(reader, root, "is required");
+    if (!field_expect(reader, root, SHAPE_OBJECT))
+        return;
+
+    field_expect_all(reader, root, spec_rules, COUNT_OF(spec_rules));
+    if (read_choice(reader, field_key(reader, root, "distribution"), "elasticsearch", "opensearch"))
+        spec->distribution = DISTRIBUTION_OPENSEARCH;
+    read_version(reader, field_key(reader, root, "version"));
+    read_image(reader, field_key(reader, root, "image"));
+    read_network(reader, root);
+    read_policies(reader, root);
+    groups_read(reader, root);
+    unsupported_check(reader, resource);
+    spec->json = print_without_groups(spec, root.value);
+}
+
+/* Only what is read, since status and managedFields can be large. */
+static json_t *select_fields(const json_t *resource)
+{
+    static const char *const paths[] = {"metadata.name", "metadata.namespace", "metadata.labels",
+                                        "metadata.annotations", "spec"};
+    json_t *selected = json_object();
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        json_put(selected, paths[i], json_incref(json_at(resource, paths[i])));
+    return selected;
+}
+
+struct spec *spec_read(const json_t *resource)
+{
+    struct arena arena = {0};
+    struct spec *spec = arena_alloc(&arena, sizeof(*spec));
+    *spec = (struct spec){.arena = arena, .valid = true};
+    struct reader reader = {.spec = spec};
+    read_identity(spec, resource);
+
+    int values = 0;
+    json_t *selected = select_fields(resource);
+    if (check_bounds(&reader, (struct field){selected, ""}, 0, &values)) {
+        json_t *copy = json_deep_copy(selected);
+        drop_nulls(copy);
+        read_resource(&reader, (struct field){copy, ""});
+        json_decref(copy);
+    }
+    json_decref(selected);
+    arena_free(&reader.scratch);
+    return spec;
+}
+
+void spec_free(struct spec *spec)
+{
+    if (spec == NULL)
+        return;
+    struct arena arena = spec->arena;
+    arena_free(&arena);
+}

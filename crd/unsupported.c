@@ -1,0 +1,141 @@
+/* What a resource can say that Drover does not act on. A feature that lands deletes its row here, and the matching
+ * row in docs/resource.md. */
+#include "crd/parts.h"
+
+#include <string.h>
+
+enum scope {
+    IN_SPEC,
+    IN_GROUP,
+    IN_ANNOTATIONS, /* a name that ends in * is a prefix */
+};
+
+enum trigger {
+    WHEN_SET,     /* to anything but false, 0 or emptiness */
+    WHEN_PRESENT, /* even if empty */
+    WHEN_STARTS,  /* with `value` */
+    WHEN_NOT,     /* set, to anything but `value` */
+};
+
+struct row {
+    enum scope scope;
+    const char *path;
+    enum trigger trigger;
+    const char *value;
+    enum severity severity;
+    const char *message;
+};
+
+#define ECK "eck.k8s.elastic.co/"
+#define NOT_YET SEVERITY_ERROR, "is not supported yet"
+#define VALUE_NOT_YET(what) SEVERITY_ERROR, what " is not supported yet"
+#define IGNORED(why) SEVERITY_WARNING, "has no effect: " why
+
+static const struct row rows[] = {
+    {IN_SPEC, "distribution", WHEN_STARTS, "opensearch", VALUE_NOT_YET("opensearch")},
+    {IN_SPEC, "version", WHEN_STARTS, "6.", VALUE_NOT_YET("Elasticsearch 6")},
+    {IN_SPEC, "updateStrategy.type", WHEN_STARTS, "Partition", VALUE_NOT_YET("Partition")},
+    {IN_SPEC, "updateStrategy.maxConcurrentDrains", WHEN_PRESENT, NULL, NOT_YET},
+    {IN_SPEC, "recovery", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "hibernate", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "podDisruptionBudget", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "podDisruptionBudget.spec.maxUnavailable", WHEN_PRESENT, NULL, NOT_YET}, /* 0 means something */
+    {IN_SPEC, "podDisruptionBudget.spec.minAvailable", WHEN_PRESENT, NULL, NOT_YET},
+    {IN_SPEC, "auth", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "secureSettings", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "remoteClusters", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "remoteClusterServer", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "monitoring", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "http.tls.certificate", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "http.tls.client.authentication", WHEN_SET, NULL, NOT_YET},
+    {IN_SPEC, "transport.tls", WHEN_SET, NULL, NOT_YET},
+    {IN_GROUP, "ordinals.start", WHEN_SET, NULL, NOT_YET},
+    {IN_GROUP, "workload", WHEN_STARTS, "Deployment", VALUE_NOT_YET("Deployment")},
+    {IN_GROUP, "zoneAwareness", WHEN_PRESENT, NULL, NOT_YET},
+    {IN_ANNOTATIONS, ECK "managed", WHEN_NOT, "true", NOT_YET},
+    {IN_ANNOTATIONS, "common.k8s.elastic.co/pause", WHEN_NOT, "false", NOT_YET},
+    {IN_ANNOTATIONS, ECK "pause-orchestration", WHEN_NOT, "false", NOT_YET},
+    {IN_ANNOTATIONS, ECK "suspend", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, ECK "restart-trigger", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, ECK "restart-allocation-delay", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, ECK "downward-node-labels", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, ECK "disable-downgrade-validation", WHEN_NOT, "false", NOT_YET},
+    {IN_ANNOTATIONS, ECK "disable-upgrade-predicates", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, ECK "file-based-secure-settings", WHEN_NOT, "false", NOT_YET},
+    {IN_ANNOTATIONS, "eck.k8s.alpha.elastic.co/propagate-*", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, "drover.operator/replace", WHEN_SET, NULL, NOT_YET},
+    {IN_ANNOTATIONS, "drover.operator/rebootstrap", WHEN_SET, NULL, NOT_YET},
+
+    /* These stay. */
+    {IN_ANNOTATIONS, "elasticsearch.alpha.elastic.co/autoscaling-spec", WHEN_PRESENT, NULL, SEVERITY_ERROR,
+     "is not supported, by ECK either: remove it, and give each group a count"},
+    {IN_ANNOTATIONS, ECK "license", WHEN_SET, NULL, IGNORED("Drover does not manage licences")},
+    {IN_ANNOTATIONS, ECK "es-*", WHEN_SET, NULL, IGNORED("Drover sets its own timeouts and intervals")},
+    {IN_SPEC, "serviceAccountName", WHEN_SET, NULL,
+     IGNORED("the pods' account is podTemplate.spec.serviceAccountName")},
+    {IN_SPEC, "setVmMaxMapCount", WHEN_SET, NULL, IGNORED("set vm.max_map_count on the hosts or in an init container")},
+    {IN_SPEC, "featureFlags", WHEN_SET, NULL, IGNORED("it ended with v1alpha1")},
+    {IN_SPEC, "updateStrategy.groups", WHEN_SET, NULL, IGNORED("it ended with v1alpha1")},
+};
+
+static bool is_triggered(const struct row *row, const json_t *value)
+{
+    switch (row->trigger) {
+    case WHEN_PRESENT:
+        return value != NULL;
+    case WHEN_STARTS:
+        return text_starts(json_string_value(value), row->value);
+    case WHEN_NOT:
+        return field_is_set(value) && !text_equal(json_string_value(value), row->value);
+    default:
+        return field_is_set(value);
+    }
+}
+
+static bool parent_was_refused(const struct spec *spec, const char *path)
+{
+    EACH (finding, spec->findings) {
+        if (text_ends(finding->message, "not supported yet") && text_starts(path, finding->path) &&
+            path[strlen(finding->path)] == '.')
+            return true;
+    }
+    return false;
+}
+
+static void check_field(struct reader *reader, struct field field, const void *context)
+{
+    const struct row *row = context;
+    if (!is_triggered(row, field.value) || parent_was_refused(reader->spec, field.path))
+        return;
+    if (row->severity == SEVERITY_ERROR)
+        field_error(reader, field, "%s", row->message);
+    else
+        field_warn(reader, field, "%s", row->message);
+}
+
+static void check_annotations(struct reader *reader, struct field annotations, const struct row *row)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (annotations.value, key, value) {
+        bool matches = text_ends(row->path, "*") ? strncmp(key, row->path, strlen(row->path) - 1) == 0
+                                                 : text_equal(key, row->path);
+        if (matches)
+            check_field(reader, field_key(reader, annotations, key), row);
+    }
+}
+
+void unsupported_check(struct reader *reader, struct field resource)
+{
+    struct field spec = field_key(reader, resource, "spec");
+    struct field annotations = field_at(reader, resource, "metadata.annotations");
+    struct field groups = field_key(reader, spec, json_object_get(spec.value, "nodeSets") ? "nodeSets" : "nodes");
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        if (row->scope == IN_SPEC)
+            field_each(reader, spec, row->path, check_field, row);
+        else if (row->scope == IN_GROUP)
+            field_each(reader, groups, arena_printf(&reader->scratch, "[].%s", row->path), check_field, row);
+        else
+            check_annotations(reader, annotations, row);
+    }
+}
