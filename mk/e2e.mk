@@ -1,0 +1,28 @@
+# The targets that need Kubernetes. Each compiles in a second make, so that its prerequisites are installed first.
+E2E_MARKS = not slow
+
+.PHONY: demo demo-down test e2e e2e-full e2e-kind
+
+demo:
+	@tools/cluster check
+	@tools/install-deps build
+	@echo "==> Building Drover"
+	@$(MAKE) --no-print-directory --silent image
+	@tools/demo up $(BUILD)/drover-image.tar
+
+demo-down:
+	@tools/demo down
+
+test:
+	@tools/cluster check
+	@tools/install-deps build test
+	@$(MAKE) --no-print-directory unit
+	@$(MAKE) --no-print-directory e2e
+
+e2e-full: E2E_MARKS =
+e2e-kind: export DROVER_CLUSTER = kind
+e2e e2e-full e2e-kind:
+	@tools/cluster check
+	@tools/install-deps build test
+	@$(MAKE) --no-print-directory image
+	@tools/e2e $(BUILD)/drover-image.tar -m '$(E2E_MARKS)' $(PYTEST_ARGS)

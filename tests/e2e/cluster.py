@@ -1,0 +1,154 @@
+"""One Elasticsearch resource in a namespace of its own. Edit `spec`, then apply() it."""
+
+import contextlib
+import copy
+import json
+import secrets
+import subprocess
+
+from engine import Engine
+from kube import (
+    OPERATOR_NAMESPACE,
+    OPERATOR_SELECTOR,
+    KubectlError,
+    condition,
+    is_serving,
+    is_stopping,
+    kubectl,
+    objects,
+    uids,
+    wait_for,
+)
+
+ENGINE_VERSION = "8.19.21"
+OWNED_KINDS = "statefulsets,pods,services,secrets,configmaps,persistentvolumeclaims"
+
+
+def node_set(name, count):
+    container = {
+        "name": "elasticsearch",
+        "env": [{"name": "ES_JAVA_OPTS", "value": "-Xms256m -Xmx256m"}],
+        "resources": {"requests": {"memory": "512Mi"}},
+    }
+    config = {"node.store.allow_mmap": False, "cluster.routing.allocation.disk.threshold_enabled": False}
+    return {"name": name, "count": count, "config": config, "podTemplate": {"spec": {"containers": [container]}}}
+
+
+class Cluster:
+    def __init__(self):
+        self.name = "herd"
+        self.namespace = f"drover-e2e-{secrets.token_hex(3)}"
+        self.spec = {"version": ENGINE_VERSION}
+        self.engine = Engine(self)
+
+    def get(self, reference):
+        return json.loads(kubectl("-n", self.namespace, "get", reference, "-o", "json"))
+
+    def resource(self):
+        return self.get(f"elasticsearch/{self.name}")
+
+    def pods(self):
+        return objects(self.namespace, "pods")
+
+    def claims(self):
+        return objects(self.namespace, "persistentvolumeclaims")
+
+    def pod_names(self, group, count):
+        return {f"{self.name}-es-{group}-{ordinal}" for ordinal in range(count)}
+
+    def owned(self):
+        """Everything in the namespace that exists because of the resource, by kind and name."""
+        found = {f"{each['kind']}/{each['metadata']['name']}": each for each in objects(self.namespace, OWNED_KINDS)}
+        found.pop("ConfigMap/kube-root-ca.crt", None)
+        return found
+
+    def apply(self):
+        manifest = {
+            "apiVersion": "elasticsearch.k8s.elastic.co/v1",
+            "kind": "Elasticsearch",
+            "metadata": {"name": self.name},
+            "spec": self.spec,
+        }
+        kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=json.dumps(manifest))
+
+    def is_done(self):
+        resource = self.resource()
+        status = resource.get("status", {})
+        return (
+            status.get("observedGeneration") == resource["metadata"]["generation"]
+            and status.get("phase") == "Ready"
+            and condition(resource, "Ready").get("status") == "True"
+        )
+
+    def converge(self, meanwhile=lambda: None):
+        """Applies the spec and waits until Drover says that it is done, calling meanwhile() about once a second."""
+
+        def look():
+            done = self.is_done()
+            meanwhile()
+            return done
+
+        self.apply()
+        wait_for("the resource to be Ready", look, seconds=480)
+
+    def start(self, *node_sets, **fields):
+        self.spec.update(fields, nodeSets=list(node_sets))
+        self.converge()
+
+    def start_with_documents(self):
+        """Three nodes, an index with a replica, one with none, and a setting of the user's that Drover also uses."""
+        self.start(node_set("main", 3))
+        exclude = {"cluster.routing.allocation.exclude._name": "a-node-of-the-users"}
+        self.engine.call("PUT", "/_cluster/settings", {"persistent": exclude})
+        self.engine.fill("replicated", shards=3, replicas=1)
+        self.engine.fill("unreplicated", shards=3, replicas=0)
+        self.engine.wait_for_green()
+
+    @contextlib.contextmanager
+    def reverted(self):
+        before = copy.deepcopy(self.spec)
+        try:
+            yield
+        finally:
+            self.spec = before
+        self.converge()
+
+    def describe(self):
+        """Yields (title, text) for a failure's report."""
+        here = ("-n", self.namespace)
+        operator_log = ("-n", OPERATOR_NAMESPACE, "logs", "-l", OPERATOR_SELECTOR, "--tail=100")
+        for title, args in {
+            "status": (*here, "get", "elasticsearch", self.name, "-o", "jsonpath-as-json={.status}"),
+            "objects": (*here, "get", "pods,statefulsets,persistentvolumeclaims", "-o", "wide"),
+            "warnings": (*here, "get", "events", "--field-selector=type=Warning"),
+            "engine logs": (*here, "logs", "-l", "common.k8s.elastic.co/type", "--tail=10", "--prefix"),
+            "operator": ("-n", OPERATOR_NAMESPACE, "get", "pods"),
+            "operator log": operator_log,
+        }.items():
+            try:
+                yield title, kubectl(*args)
+            except (KubectlError, subprocess.TimeoutExpired) as error:
+                yield title, str(error)
+
+
+class Roll:
+    """Follows a rolling restart. Call it often: it fails as soon as two pods are away together."""
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.old = uids(cluster.pods())
+        self.stopped = []  # in order
+        self.back = set()
+
+    def __call__(self):
+        pods = {pod["metadata"]["name"]: pod for pod in self.cluster.pods()}
+        for name, old_uid in self.old.items():
+            pod = pods.get(name)
+            is_old = pod is not None and pod["metadata"]["uid"] == old_uid
+            if name not in self.stopped and (not is_old or is_stopping(pod)):
+                self.stopped.append(name)
+            if pod is not None and not is_old and is_serving(pod):
+                self.back.add(name)
+        # Readiness alone would not do: an election makes every pod unready for a moment.
+        away = set(self.stopped) - self.back
+        assert len(away) <= 1, f"{sorted(away)} are away together"

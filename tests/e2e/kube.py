@@ -1,0 +1,64 @@
+"""kubectl, and waiting."""
+
+import json
+import subprocess
+import time
+
+OPERATOR_NAMESPACE = "drover-system"
+OPERATOR_SELECTOR = "app.kubernetes.io/name=drover"
+
+
+class KubectlError(Exception):
+    def __init__(self, message, exit_code):
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+def kubectl(*args, stdin=""):
+    done = subprocess.run(["kubectl", *args], input=stdin, capture_output=True, text=True, timeout=180)
+    if done.returncode != 0:
+        raise KubectlError(f"kubectl {' '.join(args[:4])}: {done.stderr.strip()}", done.returncode)
+    return done.stdout
+
+
+def objects(namespace, kinds, *args):
+    return json.loads(kubectl("-n", namespace, "get", kinds, "-o", "json", *args))["items"]
+
+
+def uids(items):
+    return {item["metadata"]["name"]: item["metadata"]["uid"] for item in items}
+
+
+def condition(item, kind):
+    """The condition of that type, or an empty one."""
+    return next((each for each in item.get("status", {}).get("conditions", []) if each["type"] == kind), {})
+
+
+def is_stopping(pod):
+    return "deletionTimestamp" in pod["metadata"]
+
+
+def is_serving(pod):
+    return condition(pod, "Ready").get("status") == "True" and not is_stopping(pod)
+
+
+def operator_pods():
+    return objects(OPERATOR_NAMESPACE, "pods", "-l", OPERATOR_SELECTOR)
+
+
+def restart_operator():
+    kubectl("-n", OPERATOR_NAMESPACE, "delete", "pods", "-l", OPERATOR_SELECTOR, "--wait=false")
+
+
+def wait_for(what, check, seconds=300):
+    """Returns the first true result of check(). A failure of kubectl counts as "not yet"."""
+    deadline = time.monotonic() + seconds
+    while True:
+        problem = ""
+        try:
+            if result := check():
+                return result
+        except KubectlError as error:
+            problem = f" ({error})"
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}{problem}"
+        time.sleep(1)

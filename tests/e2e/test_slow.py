@@ -1,0 +1,68 @@
+"""Faults, and edits that move every shard."""
+
+import subprocess
+import time
+
+import pytest
+from cluster import Roll
+from kube import objects, restart_operator, uids
+
+pytestmark = pytest.mark.slow
+
+
+def test_an_api_server_outage_stops_no_pod_and_work_resumes_after_it(lab, cluster):
+    cluster.start_with_documents()
+    pods, claims, state = uids(cluster.pods()), uids(cluster.claims()), cluster.engine.lasting_state()
+
+    subprocess.run([lab, "kill-api"], check=True)
+    try:
+        time.sleep(30)  # longer than the Lease
+    finally:
+        subprocess.run([lab, "start-api"], check=True)
+
+    cluster.spec["nodeSets"][0]["count"] = 4
+    cluster.converge()
+    assert set(cluster.engine.node_settings()) == cluster.pod_names("main", 4)
+    assert pods.items() < uids(cluster.pods()).items()
+    assert claims.items() < uids(cluster.claims()).items()
+    assert cluster.engine.lasting_state() == state
+    cluster.engine.assert_every_document_is_there()
+
+
+def test_a_roll_finishes_though_the_operator_restarts_after_each_stop(cluster):
+    cluster.start_with_documents()
+    state = cluster.engine.lasting_state()
+    roll = Roll(cluster)
+
+    def restart_after_a_stop():
+        stopped = len(roll.stopped)
+        roll()
+        if len(roll.stopped) > stopped:
+            restart_operator()
+
+    cluster.spec["nodeSets"][0]["config"]["node.attr.pasture"] = "south"
+    cluster.converge(meanwhile=restart_after_a_stop)
+
+    assert set(roll.stopped) == cluster.pod_names("main", 3)
+    assert [each.get("node.attr.pasture") for each in cluster.engine.node_settings().values()] == ["south"] * 3
+    assert cluster.engine.lasting_state() == state
+    cluster.engine.assert_every_document_is_there()
+
+
+def test_renaming_a_group_moves_its_data_within_the_surge(cluster):
+    cluster.start_with_documents()
+    state = cluster.engine.lasting_state()
+
+    def within_the_surge():
+        assert len(cluster.pods()) <= 4
+
+    cluster.spec["updateStrategy"] = {"changeBudget": {"maxSurge": 1, "maxUnavailable": 1}}
+    cluster.spec["nodeSets"][0]["name"] = "next"
+    cluster.converge(meanwhile=within_the_surge)
+
+    names = cluster.pod_names("next", 3)
+    assert set(uids(cluster.pods())) == names
+    assert set(uids(cluster.claims())) == {f"elasticsearch-data-{name}" for name in names}
+    assert set(uids(objects(cluster.namespace, "statefulsets"))) == {"herd-es-next"}
+    assert cluster.engine.lasting_state() == state
+    cluster.engine.assert_every_document_is_there()
