@@ -1,0 +1,139 @@
+#include "operator/render/config.h"
+
+#include "base/buf.h"
+#include "operator/render/engine.h"
+#include "operator/render/object.h"
+#include "operator/render/scripts.h"
+
+#include <stdlib.h>
+
+/* The images turn a dotted environment variable into a setting, which beats the file's. */
+static bool is_single_node(const struct group *group)
+{
+    json_t *config = json_reparse(group->config);
+    json_t *pod = json_reparse(group->pod_template);
+    const json_t *engine = json_find(json_at(pod, "spec.containers"), "name", ENGINE_CONTAINER);
+    const json_t *variable = json_find(json_object_get(engine, "env"), "name", "discovery.type");
+    const char *type = text_or(json_text_of(variable, "value"), json_text_of(config, "discovery.type"));
+    bool single = text_equal(type, "single-node");
+    json_decref(pod);
+    json_decref(config);
+    return single;
+}
+
+bool config_takes_initial_masters(const struct group *group)
+{
+    return (group->roles & ROLE_MASTER) != 0 && !is_single_node(group);
+}
+
+int config_readiness_port(const struct group *group)
+{
+    json_t *config = json_reparse(group->config);
+    const json_t *value = json_object_get(config, "readiness.port");
+    json_int_t port = json_is_string(value) ? strtol(json_string_value(value), NULL, 10) : json_integer_value(value);
+    json_decref(config);
+    return port > 0 && port <= UINT16_MAX ? (int)port : PORT_READINESS;
+}
+
+static json_t *default_settings(const struct spec *spec, const struct engine_layout *layout, const char *set)
+{
+    json_t *settings = json_object();
+    json_object_set_new(settings, "cluster.name", json_string(spec->name));
+    json_object_set_new(settings, "node.name", json_string("${POD_NAME}"));
+    json_object_set_new(settings, "network.host", json_string("0"));
+    json_object_set_new(settings, "network.publish_host", json_string("${POD_IP}"));
+    if (object_set_has_service(spec, set))
+        json_object_set_new(settings, "http.publish_host",
+                            json_string("${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"));
+    json_object_set_new(settings, "path.data", json_sprintf("%s/data", layout->home));
+    json_object_set_new(settings, "path.logs", json_sprintf("%s/logs", layout->home));
+    json_object_set_new(settings, "node.attr.k8s_node_name", json_string("${NODE_NAME}"));
+    json_object_set_new(settings, "cluster.routing.allocation.awareness.attributes", json_string("k8s_node_name"));
+    json_object_set_new(settings, layout->seed_hosts_setting,
+                        json_pack("[s+]", spec->name, "-es-" SUFFIX_DISCOVERY_SERVICE));
+    if (layout->readiness_port)
+        json_object_set_new(settings, "readiness.port", json_integer(PORT_READINESS));
+    engine_add_security_settings(spec, settings);
+    return settings;
+}
+
+static void add_user_settings(json_t *settings, const struct group *group)
+{
+    json_t *config = json_reparse(group->config);
+    const char *key;
+    json_t *value;
+    json_object_foreach (config, key, value) {
+        json_t *ours = json_object_get(settings, key);
+        if (json_is_null(value)) /* the engine refuses to start on a null */
+            json_object_del(settings, key);
+        else if (json_is_array(ours) && json_is_array(value))
+            json_array_extend(ours, value);
+        else
+            json_object_set(settings, key, value);
+    }
+    json_decref(config);
+}
+
+/* JSON is YAML, once the one control character that JSON allows bare is escaped. */
+static int add_escaped(const char *data, size_t bytes, void *file)
+{
+    for (size_t i = 0; i < bytes; i++) {
+        if (data[i] == '\x7f')
+            buf_add_text(file, "\\u007F");
+        else
+            buf_add(file, &data[i], 1);
+    }
+    return 0;
+}
+
+/* Keys and values are written as JSON, so no text can become a number, a comment or another setting. */
+static void print_settings(struct buf *file, json_t *settings)
+{
+    const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_SORT_KEYS | JSON_REAL_PRECISION(15);
+    const char *key;
+    json_t *value;
+    json_object_foreach (settings, key, value) {
+        json_t *name = json_string(key);
+        json_dump_callback(name, add_escaped, file, flags);
+        buf_add_text(file, ": ");
+        json_dump_callback(value, add_escaped, file, flags);
+        buf_add_text(file, "\n");
+        json_decref(name);
+    }
+}
+
+json_t *render_config(const struct spec *spec, const struct group *group, const char *set)
+{
+    struct engine_layout layout = engine_layout_of(spec);
+    json_t *settings = default_settings(spec, &layout, set);
+    add_user_settings(settings, group);
+    /* A list of the user's would outlive the bootstrap, and let masters with empty disks found a second cluster.
+     * The engine drops a setting whose placeholder comes out empty. */
+    json_object_del(settings, layout.initial_masters_setting);
+    if (config_takes_initial_masters(group))
+        json_object_set_new(settings, layout.initial_masters_setting, json_string("${" VARIABLE_INITIAL_MASTERS ":}"));
+    struct buf file = {0};
+    print_settings(&file, settings);
+
+    struct arena arena = {0};
+    json_t *secret =
+        object_new(spec, "Secret", name_of_config(&arena, set, group->revision), &(struct set_name){set, group->name});
+    object_annotate_hash(secret, ANNOTATION_REVISION, group->revision);
+    json_t *data = json_make_path(secret, "data");
+    object_set_encoded(data, layout.settings_file, buf_text(&file));
+    scripts_add(data);
+
+    arena_free(&arena);
+    buf_free(&file);
+    json_decref(settings);
+    return secret;
+}
+
+json_t *render_startup(const struct spec *spec, const char *initial_masters)
+{
+    struct arena arena = {0};
+    json_t *map = object_new(spec, "ConfigMap", name_of(&arena, spec->name, SUFFIX_STARTUP), NULL);
+    json_put(map, "data", json_pack("{ss}", STARTUP_INITIAL_MASTERS, initial_masters));
+    arena_free(&arena);
+    return map;
+}

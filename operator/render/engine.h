@@ -1,0 +1,27 @@
+/* What differs between engines and versions in a pod and its settings. */
+#ifndef OPERATOR_RENDER_ENGINE_H
+#define OPERATOR_RENDER_ENGINE_H
+
+#include "base/json.h"
+#include "crd/spec.h"
+
+/* Under the engine's config directory. */
+#define DIRECTORY_HTTP_CERTS "http-certs"
+#define DIRECTORY_TRANSPORT_CERTS "transport-certs"
+
+struct engine_layout {
+    const char *home;
+    const char *settings_file;
+    const char *jvm_property_prefix;
+    const char *seed_hosts_setting;
+    const char *initial_masters_setting;
+    bool readiness_port;   /* it opens a port while it knows a master */
+    bool starts_unrooted;  /* its image needs no capability to start */
+    bool has_numeric_user; /* so the kubelet can check runAsNonRoot */
+};
+
+struct engine_layout engine_layout_of(const struct spec *spec);
+/* Adds the flat settings for TLS and users. */
+void engine_add_security_settings(const struct spec *spec, json_t *settings);
+
+#endif

@@ -1,0 +1,64 @@
+#include "operator/render/object.h"
+
+#include "base/encode.h"
+
+#include <string.h>
+
+json_t *object_selector(const struct spec *spec, const char *set)
+{
+    return json_pack("{ss ss ss*}", LABEL_TYPE, "elasticsearch", LABEL_CLUSTER, spec->name, LABEL_SET, set);
+}
+
+void object_label(json_t *object, const struct spec *spec, const struct set_name *set)
+{
+    json_t *labels = json_make_path(object, "metadata.labels");
+    json_object_update_new(labels, object_selector(spec, set != NULL ? set->set : NULL));
+    json_object_set_new(labels, LABEL_BUCKET, json_sprintf("%u", name_bucket(spec->namespace, spec->name)));
+    if (set != NULL)
+        json_object_set_new(labels, LABEL_GROUP, json_string(set->group));
+}
+
+json_t *object_new(const struct spec *spec, const char *kind, const char *name, const struct set_name *set)
+{
+    bool workload = text_equal(kind, "StatefulSet");
+    json_t *object = json_pack("{ss ss s{ss ss}}", "apiVersion", workload ? "apps/v1" : "v1", "kind", kind, "metadata",
+                               "name", name, "namespace", spec->namespace);
+    object_label(object, spec, set);
+    if (!workload)
+        json_object_set_new(json_at(object, "metadata.labels"), "eck.k8s.elastic.co/watched", json_string("true"));
+    if (spec->uid != NULL)
+        json_put(object, "metadata.ownerReferences",
+                 json_pack("[{ss ss ss ss sb sb}]", "apiVersion", API_VERSION, "kind", "Elasticsearch", "name",
+                           spec->name, "uid", spec->uid, "controller", true, "blockOwnerDeletion", true));
+    return object;
+}
+
+void object_annotate_hash(json_t *object, const char *annotation, uint64_t hash)
+{
+    struct hash_hex hex = hash_format(hash);
+    json_object_set_new(json_make_path(object, "metadata.annotations"), annotation, json_string(hex.text));
+}
+
+void object_set_encoded(json_t *data, const char *key, const char *text)
+{
+    struct arena arena = {0};
+    json_object_set_new(data, key, json_string_nocheck(base64_encode(&arena, text, strlen(text))));
+    arena_free(&arena);
+}
+
+const char *object_scheme(const struct spec *spec)
+{
+    return spec->security && spec->http_tls ? "https" : "http";
+}
+
+bool object_set_has_service(const struct spec *spec, const char *set)
+{
+    static const char *const taken[] = {SUFFIX_HTTP_SERVICE, SUFFIX_INTERNAL_HTTP_SERVICE, SUFFIX_TRANSPORT_SERVICE,
+                                        SUFFIX_DISCOVERY_SERVICE};
+    struct arena arena = {0};
+    bool available = true;
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        available = available && !text_equal(set, name_of(&arena, spec->name, taken[i]));
+    arena_free(&arena);
+    return available;
+}

@@ -1,0 +1,414 @@
+#include "operator/render/pod.h"
+
+#include "operator/render/config.h"
+#include "operator/render/engine.h"
+#include "operator/render/merge.h"
+#include "operator/render/object.h"
+#include "operator/render/scripts.h"
+
+#include <string.h>
+
+#define MOUNTS "/mnt/elastic-internal"
+#define SCRIPTS MOUNTS "/scripts/"
+#define PROBE_USER_MOUNT MOUNTS "/pod-mounted-users"
+#define PREPARE_CONTAINER "elastic-internal-init-filesystem"
+
+enum {
+    GRACE_PERIOD_S = 180,
+    ENGINE_GROUP_ID = 1000,
+    ELECTION_PATIENCE_S = 12, /* the readiness port closes while no master is known */
+    SCRIPT_PROBE_PERIOD_S = 5,
+    SCRIPT_PROBE_TIMEOUT_S = 5,
+    SCRIPT_PROBE_FAILURES = 3,
+};
+
+/* Directories of the image that the pod replaces with a writable copy. All but the first only on demand. */
+static const struct {
+    const char *directory, *volume;
+} copies[] = {
+    {"config", "elastic-internal-elasticsearch-config-local"},
+    {"bin", "elastic-internal-elasticsearch-bin-local"},
+    {"plugins", "elastic-internal-elasticsearch-plugins-local"},
+};
+
+struct draft {
+    struct arena arena;
+    const struct spec *spec;
+    const struct group *group;
+    const char *set;
+    struct engine_layout layout;
+    json_t *body;             /* the template's `spec` */
+    json_t *engine;           /* its main container */
+    json_t *volumes, *mounts; /* ours, before they meet the user's */
+    size_t copy_count;
+    bool has_data_volume;
+};
+
+static void add_metadata(struct draft *draft, json_t *template)
+{
+    const struct spec *spec = draft->spec;
+    object_label(template, spec, &(struct set_name){draft->set, draft->group->name});
+    json_t *labels = json_at(template, "metadata.labels");
+
+    char *version = arena_string(&draft->arena, spec->version_text);
+    for (char *plus = strchr(version, '+'); plus != NULL; plus = strchr(plus, '+'))
+        *plus = '-'; /* a label cannot hold it */
+    json_object_set_new(labels, LABEL_VERSION, json_string(version));
+    json_object_set_new(labels, LABEL_SCHEME, json_string(object_scheme(spec)));
+
+    unsigned labelled = roles_labelled(spec->distribution, spec->version);
+    for (unsigned role = 1; role < 1U << ROLE_COUNT; role <<= 1) {
+        if ((labelled & role) != 0)
+            json_object_set_new(labels, arena_printf(&draft->arena, LABEL_ROLE_PREFIX "%s", role_name(role)),
+                                json_string((draft->group->roles & role) != 0 ? "true" : "false"));
+    }
+    object_annotate_hash(template, ANNOTATION_REVISION, draft->group->revision);
+    merge_default(json_at(template, "metadata.annotations"), "co.elastic.logs/module", json_string("elasticsearch"));
+}
+
+/* A template written for ECK may tune init containers that these pods do not have. With no command, such an entry
+ * would start the engine and never finish. */
+static void drop_absent_init_containers(json_t *containers)
+{
+    static const char *const absent[] = {"elastic-internal-init-keystore", "elastic-internal-suspend"};
+    for (size_t i = 0; i < COUNT_OF(absent); i++) {
+        if (!merge_has(json_find(containers, "name", absent[i]), "command"))
+            merge_remove_named(containers, absent[i]);
+    }
+}
+
+static bool mounts_plugin_files(const json_t *container)
+{
+    size_t index;
+    json_t *mount;
+    json_array_foreach (json_object_get(container, "volumeMounts"), index, mount) {
+        const char *name = json_text_of(mount, "name");
+        if (text_equal(name, copies[1].volume) || text_equal(name, copies[2].volume) ||
+            text_ends(json_text_of(mount, "mountPath"), "/elasticsearch-plugins.yml"))
+            return true;
+    }
+    return false;
+}
+
+static bool may_install_plugins(const struct draft *draft)
+{
+    size_t index;
+    json_t *container;
+    json_array_foreach (json_object_get(draft->body, "initContainers"), index, container) {
+        if (!text_equal(json_text_of(container, "name"), PREPARE_CONTAINER) || merge_has(container, "command"))
+            return true;
+    }
+    json_array_foreach (json_object_get(draft->body, "containers"), index, container) {
+        if (mounts_plugin_files(container))
+            return true;
+    }
+    return merge_has(draft->engine, "command") || merge_has(draft->engine, "args") ||
+           json_at(draft->engine, "lifecycle.postStart") != NULL;
+}
+
+static bool has_data_volume(const struct draft *draft)
+{
+    EACH (claim, draft->group->claims) {
+        if (text_equal(claim->name, DATA_VOLUME))
+            return true;
+    }
+    return json_find(json_object_get(draft->body, "volumes"), "name", DATA_VOLUME) != NULL;
+}
+
+static const char *in_home(struct draft *draft, const char *path)
+{
+    return arena_printf(&draft->arena, "%s/%s", draft->layout.home, path);
+}
+
+static json_t *mount_new(const char *name, const char *path)
+{
+    return json_pack("{ss ss}", "name", name, "mountPath", path);
+}
+
+static void add_scratch(struct draft *draft, const char *name, const char *path)
+{
+    json_array_append_new(draft->volumes, json_pack("{ss s{}}", "name", name, "emptyDir"));
+    json_array_append_new(draft->mounts, mount_new(name, path));
+}
+
+/* Returns the volume's source, borrowed. */
+static json_t *add_read_only(struct draft *draft, const char *name, const char *path, const char *kind)
+{
+    json_t *source = json_object();
+    json_array_append_new(draft->volumes, json_pack("{ss so}", "name", name, kind, source));
+    json_array_append_new(draft->mounts, json_pack("{ss ss sb}", "name", name, "mountPath", path, "readOnly", true));
+    return source;
+}
+
+static json_t *add_secret(struct draft *draft, const char *name, const char *path, const char *secret)
+{
+    json_t *source = add_read_only(draft, name, path, "secret");
+    json_put(source, "secretName", json_string(secret));
+    return source;
+}
+
+static void add_security_volumes(struct draft *draft)
+{
+    struct arena *arena = &draft->arena;
+    const char *cluster = draft->spec->name;
+    add_secret(draft, "elastic-internal-http-certificates", in_home(draft, "config/" DIRECTORY_HTTP_CERTS),
+               name_of(arena, cluster, SUFFIX_HTTP_CERTS));
+    add_secret(draft, "elastic-internal-transport-certificates", in_home(draft, "config/" DIRECTORY_TRANSPORT_CERTS),
+               name_of(arena, draft->set, SUFFIX_TRANSPORT_CERTS));
+    add_secret(draft, "elastic-internal-xpack-file-realm", MOUNTS "/xpack-file-realm",
+               name_of(arena, cluster, SUFFIX_FILE_REALM));
+    json_t *users = add_secret(draft, "elastic-internal-probe-user", PROBE_USER_MOUNT,
+                               name_of(arena, cluster, SUFFIX_INTERNAL_USERS));
+    json_put(users, "items", json_pack("[{ss ss}]", "key", PROBE_USER, "path", PROBE_USER));
+}
+
+static void add_volumes(struct draft *draft)
+{
+    if (draft->has_data_volume)
+        json_array_append_new(draft->mounts, mount_new(DATA_VOLUME, in_home(draft, "data")));
+    add_scratch(draft, "elasticsearch-logs", in_home(draft, "logs"));
+    add_scratch(draft, "tmp-volume", "/tmp");
+    for (size_t i = 0; i < draft->copy_count; i++)
+        add_scratch(draft, copies[i].volume, in_home(draft, copies[i].directory));
+
+    const char *config = name_of_config(&draft->arena, draft->set, draft->group->revision);
+    add_secret(draft, "elastic-internal-elasticsearch-config", MOUNTS "/elasticsearch-config", config);
+    json_put(add_secret(draft, "elastic-internal-scripts", MOUNTS "/scripts", config), "defaultMode",
+             json_integer(0755));
+    json_put(add_read_only(draft, "downward-api", MOUNTS "/downward-api", "downwardAPI"), "items",
+             json_pack("[{ss s{ss}}]", "path", "labels", "fieldRef", "fieldPath", "metadata.labels"));
+    if (draft->spec->security)
+        add_security_volumes(draft);
+
+    json_t *volumes = merge_list(draft->body, "volumes");
+    merge_items(volumes, draft->volumes, NULL);
+    merge_sort_by_name(volumes);
+}
+
+static void add_value(json_t *env, const char *name, const char *value)
+{
+    json_array_append_new(env, json_pack("{ss ss}", "name", name, "value", value));
+}
+
+static void add_field(json_t *env, const char *name, const char *path)
+{
+    json_array_append_new(env, json_pack("{ss s{s{ss ss}}}", "name", name, "valueFrom", "fieldRef", "apiVersion", "v1",
+                                         "fieldPath", path));
+}
+
+static void add_engine_env(struct draft *draft)
+{
+    json_t *ours = json_array();
+    add_field(ours, "POD_IP", "status.podIP");
+    add_field(ours, "POD_NAME", "metadata.name");
+    add_field(ours, "NODE_NAME", "spec.nodeName");
+    add_field(ours, "NAMESPACE", "metadata.namespace");
+    add_value(ours, "HEADLESS_SERVICE_NAME", draft->set);
+    if (draft->spec->security) {
+        add_value(ours, "PROBE_USERNAME", PROBE_USER);
+        add_value(ours, "PROBE_PASSWORD_PATH", PROBE_USER_MOUNT "/" PROBE_USER);
+    }
+    add_value(ours, "READINESS_PROBE_PROTOCOL", object_scheme(draft->spec));
+    add_value(ours, "NSS_SDB_USE_CACHE", "no");
+
+    json_t *env = merge_list(draft->engine, "env");
+    if (config_takes_initial_masters(draft->group)) {
+        merge_remove_named(env, VARIABLE_INITIAL_MASTERS);
+        json_array_append_new(ours, json_pack("{ss s{s{ss ss}}}", "name", VARIABLE_INITIAL_MASTERS, "valueFrom",
+                                              "configMapKeyRef", "name",
+                                              name_of(&draft->arena, draft->spec->name, SUFFIX_STARTUP), "key",
+                                              STARTUP_INITIAL_MASTERS));
+    }
+    merge_items(env, ours, NULL);
+    json_decref(ours);
+}
+
+static json_t *script_probe(int period_s, int failures)
+{
+    return json_pack("{s{s[ss]} si si si}", "exec", "command", "bash", SCRIPTS SCRIPT_PROBE, "periodSeconds", period_s,
+                     "timeoutSeconds", SCRIPT_PROBE_TIMEOUT_S, "failureThreshold", failures);
+}
+
+static void add_probes(struct draft *draft)
+{
+    if (merge_has(draft->engine, "readinessProbe"))
+        return;
+    if (draft->layout.readiness_port) {
+        json_put(draft->engine, "readinessProbe",
+                 json_pack("{s{si} si si si}", "tcpSocket", "port", config_readiness_port(draft->group),
+                           "periodSeconds", 1, "timeoutSeconds", 1, "failureThreshold", ELECTION_PATIENCE_S));
+        return;
+    }
+    /* A script is too dear to run each second for ever. The kubelet probes readiness as soon as the startup probe
+     * passes, and that one must never give up: it would kill a node that only waits for its peers. */
+    merge_default(draft->engine, "startupProbe", script_probe(1, INT32_MAX));
+    json_put(draft->engine, "readinessProbe", script_probe(SCRIPT_PROBE_PERIOD_S, SCRIPT_PROBE_FAILURES));
+}
+
+static void complete_engine(struct draft *draft)
+{
+    json_t *engine = draft->engine;
+    if (text_is_empty(json_text_of(engine, "image")))
+        json_put(engine, "image", json_string(draft->spec->image));
+    json_t *resources = json_make_path(engine, "resources");
+    if (!merge_has(resources, "requests") && !merge_has(resources, "limits")) {
+        json_put(resources, "requests.memory", json_string("2Gi"));
+        json_put(resources, "limits.memory", json_string("2Gi"));
+    }
+
+    json_t *ports = json_pack("[{ss si}{ss si}]", "name", object_scheme(draft->spec), "containerPort", PORT_HTTP,
+                              "name", "transport", "containerPort", PORT_TRANSPORT);
+    merge_items(merge_list(engine, "ports"), ports, "containerPort");
+    merge_sort_by_name(json_object_get(engine, "ports"));
+    json_decref(ports);
+
+    merge_items(merge_list(engine, "volumeMounts"), draft->mounts, "mountPath");
+    merge_sort_by_name(json_object_get(engine, "volumeMounts"));
+    add_engine_env(draft);
+    add_probes(draft);
+    merge_default(json_make_path(engine, "lifecycle"), "preStop",
+                  json_pack("{s{s[ss]}}", "exec", "command", "bash", SCRIPTS SCRIPT_PRE_STOP));
+}
+
+/* Inherited resources cost nothing, since a pod reserves the larger of its init and main containers' requests. */
+static void inherit(const struct draft *draft, json_t *container, const json_t *mounts)
+{
+    if (text_is_empty(json_text_of(container, "image"))) {
+        json_put(container, "image", json_deep_copy(json_object_get(draft->engine, "image")));
+        merge_default(container, "imagePullPolicy", json_deep_copy(json_object_get(draft->engine, "imagePullPolicy")));
+    }
+    const json_t *resources = json_object_get(container, "resources");
+    if (!merge_has(resources, "requests") && !merge_has(resources, "limits"))
+        json_put(container, "resources", json_deep_copy(json_object_get(draft->engine, "resources")));
+    merge_items(merge_list(container, "env"), json_object_get(draft->engine, "env"), NULL);
+    merge_items(merge_list(container, "volumeMounts"), mounts, "mountPath");
+    merge_sort_by_name(json_object_get(container, "volumeMounts"));
+}
+
+static bool hides_image_files(struct draft *draft, const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        const char *directory = in_home(draft, copies[i].directory);
+        if (text_starts(path, directory) && (path[strlen(directory)] == '\0' || path[strlen(directory)] == '/'))
+            return true;
+    }
+    return false;
+}
+
+/* The container that makes the copies sees the image's own directories, and the copies beside them. */
+static json_t *prepare_mounts(struct draft *draft)
+{
+    json_t *mounts = json_array();
+    for (size_t i = 0; i < draft->copy_count; i++) {
+        const char *path = arena_printf(&draft->arena, MOUNTS "/elasticsearch-%s-local", copies[i].directory);
+        json_array_append_new(mounts, mount_new(copies[i].volume, path));
+    }
+    size_t index;
+    json_t *mount;
+    json_array_foreach (json_object_get(draft->engine, "volumeMounts"), index, mount) {
+        if (!hides_image_files(draft, json_text_of(mount, "mountPath")))
+            json_array_append(mounts, mount);
+    }
+    return mounts;
+}
+
+static void complete_init_containers(struct draft *draft)
+{
+    json_t *containers = merge_list(draft->body, "initContainers");
+    json_t *prepare = json_incref(json_find(containers, "name", PREPARE_CONTAINER));
+    if (prepare == NULL)
+        prepare = json_pack("{ss}", "name", PREPARE_CONTAINER);
+    merge_remove_named(containers, PREPARE_CONTAINER);
+
+    size_t index;
+    json_t *container;
+    json_array_foreach (containers, index, container)
+        inherit(draft, container, json_object_get(draft->engine, "volumeMounts"));
+
+    merge_default(
+        prepare, "command",
+        json_pack("[ssss]", "bash", SCRIPTS SCRIPT_PREPARE, draft->layout.home, draft->layout.jvm_property_prefix));
+    json_t *mounts = prepare_mounts(draft);
+    inherit(draft, prepare, mounts);
+    json_decref(mounts);
+    json_array_insert_new(containers, 0, prepare);
+}
+
+static json_t *container_security(const struct draft *draft)
+{
+    /* Without the data volume, the engine may be writing to the container's own file system. */
+    json_t *context = json_pack("{sb sb sb}", "privileged", false, "allowPrivilegeEscalation", false,
+                                "readOnlyRootFilesystem", draft->has_data_volume);
+    if (draft->layout.starts_unrooted)
+        json_put(context, "capabilities.drop", json_pack("[s]", "ALL"));
+    if (draft->layout.has_numeric_user)
+        json_put(context, "runAsNonRoot", json_true());
+    return context;
+}
+
+static void finish_containers(const struct draft *draft, const char *key)
+{
+    size_t index;
+    json_t *container;
+    json_array_foreach (json_object_get(draft->body, key), index, container) {
+        merge_default(container, "securityContext", container_security(draft));
+        merge_port_protocols(json_object_get(container, "ports"));
+        merge_keep_last_of_each_name(json_object_get(container, "env"));
+    }
+}
+
+static json_t *spread_over_hosts(const struct spec *spec)
+{
+    return json_pack("{s{s[{si s{ss s{s{ss}}}}]}}", "podAntiAffinity",
+                     "preferredDuringSchedulingIgnoredDuringExecution", "weight", 100, "podAffinityTerm", "topologyKey",
+                     "kubernetes.io/hostname", "labelSelector", "matchLabels", LABEL_CLUSTER, spec->name);
+}
+
+static void add_pod_defaults(const struct draft *draft)
+{
+    merge_default(draft->body, "automountServiceAccountToken", json_false());
+    merge_default(draft->body, "terminationGracePeriodSeconds", json_integer(GRACE_PERIOD_S));
+    merge_default(draft->body, "affinity", spread_over_hosts(draft->spec));
+    if (draft->layout.starts_unrooted)
+        merge_default(draft->body, "securityContext",
+                      json_pack("{si s{ss}}", "fsGroup", ENGINE_GROUP_ID, "seccompProfile", "type", "RuntimeDefault"));
+}
+
+static json_t *find_or_add_engine(json_t *body)
+{
+    json_t *containers = merge_list(body, "containers");
+    if (json_find(containers, "name", ENGINE_CONTAINER) == NULL)
+        json_array_insert_new(containers, 0, json_pack("{ss}", "name", ENGINE_CONTAINER));
+    return json_find(containers, "name", ENGINE_CONTAINER);
+}
+
+json_t *pod_template(const struct spec *spec, const struct group *group, const char *set)
+{
+    json_t *template = json_reparse(group->pod_template);
+    struct draft draft = {
+        .spec = spec,
+        .group = group,
+        .set = set,
+        .layout = engine_layout_of(spec),
+        .volumes = json_array(),
+        .mounts = json_array(),
+    };
+    add_metadata(&draft, template);
+    draft.body = json_make_path(template, "spec");
+    draft.engine = find_or_add_engine(draft.body);
+    drop_absent_init_containers(json_object_get(draft.body, "initContainers"));
+    draft.copy_count = may_install_plugins(&draft) ? COUNT_OF(copies) : 1;
+    draft.has_data_volume = has_data_volume(&draft);
+
+    add_volumes(&draft);
+    complete_engine(&draft);
+    complete_init_containers(&draft);
+    finish_containers(&draft, "initContainers");
+    finish_containers(&draft, "containers");
+    add_pod_defaults(&draft);
+
+    json_decref(draft.mounts);
+    json_decref(draft.volumes);
+    arena_free(&draft.arena);
+    return template;
+}

@@ -1,0 +1,41 @@
+#include "operator/render/merge.h"
+#include "operator/render/object.h"
+#include "operator/render/pod.h"
+
+static json_t *claim_new(const struct spec *spec, const struct set_name *set, const struct claim_template *template)
+{
+    json_t *claim = json_reparse(template->json);
+    object_label(claim, spec, set);
+    /* The garbage collector must not decide when data goes. */
+    json_object_del(json_object_get(claim, "metadata"), "ownerReferences");
+    json_object_del(claim, "status");
+    if (json_array_size(json_at(claim, "spec.accessModes")) == 0)
+        json_put(claim, "spec.accessModes", json_pack("[s]", "ReadWriteOnce"));
+    return claim;
+}
+
+json_t *render_statefulset(const struct spec *spec, const struct group *group, const char *set, int replicas)
+{
+    const struct set_name name = {set, group->name};
+    json_t *object = object_new(spec, "StatefulSet", set, &name);
+    object_annotate_hash(object, ANNOTATION_STORAGE, group->storage_shape);
+
+    json_t *body = json_make_path(object, "spec");
+    json_put(body, "replicas", json_integer(replicas));
+    json_put(body, "serviceName", json_string(set));
+    json_put(body, "podManagementPolicy", json_string("Parallel"));
+    json_put(body, "updateStrategy.type", json_string("OnDelete"));
+    json_put(body, "selector.matchLabels", object_selector(spec, set));
+    if (group->first_ordinal != 0)
+        json_put(body, "ordinals.start", json_integer(group->first_ordinal));
+
+    json_t *user = json_reparse(spec->json);
+    if (merge_has(user, "revisionHistoryLimit"))
+        json_object_set(body, "revisionHistoryLimit", json_object_get(user, "revisionHistoryLimit"));
+    json_decref(user);
+
+    json_put(body, "template", pod_template(spec, group, set));
+    EACH (claim, group->claims)
+        json_array_append_new(merge_list(body, "volumeClaimTemplates"), claim_new(spec, &name, claim));
+    return object;
+}
