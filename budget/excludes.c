@@ -1,0 +1,118 @@
+/* Keeps our entries in cluster.routing.allocation.exclude._name, beside the user's, and takes them out again. */
+#include "budget/planner.h"
+
+#include <string.h>
+
+/* The entries of a comma list, as written. NULL has none, and "" has one that is empty. */
+static names split(struct arena *arena, const char *text)
+{
+    names entries = {0};
+    while (text != NULL) {
+        size_t length = strcspn(text, ",");
+        *LIST_ADD(arena, entries) = arena_copy(arena, text, length);
+        text = text[length] != '\0' ? text + length + 1 : NULL;
+    }
+    return entries;
+}
+
+static bool entry_is(const char *entry, const char *name)
+{
+    entry += strspn(entry, " ");
+    return text_starts(entry, name) && strspn(entry + strlen(name), " ") == strlen(entry + strlen(name));
+}
+
+static bool lists(const names *entries, const char *name)
+{
+    EACH (entry, *entries) {
+        if (entry_is(*entry, name))
+            return true;
+    }
+    return false;
+}
+
+/* What the user wrote in a layer. */
+static names users_entries(const struct planner *p, enum layer layer)
+{
+    names users = {0};
+    names all = split(p->arena, p->engine->exclude[layer]);
+    EACH (entry, all) {
+        bool ours = false;
+        EACH (name, p->journal->excluded[layer])
+            ours |= entry_is(*entry, *name);
+        if (!ours)
+            *LIST_ADD(p->arena, users) = *entry;
+    }
+    return users;
+}
+
+bool exclusion_is_ours(const struct planner *p, const char *name)
+{
+    return names_have(&p->journal->excluded[LAYER_TRANSIENT], name) ||
+           names_have(&p->journal->excluded[LAYER_PERSISTENT], name);
+}
+
+bool exclusion_in_effect(const struct planner *p, const char *name)
+{
+    const char *const *values = p->engine->exclude;
+    names entries = split(p->arena, text_or(values[LAYER_TRANSIENT], values[LAYER_PERSISTENT]));
+    return lists(&entries, name);
+}
+
+/* Makes our entries in one layer those of `wanted` that the user does not have there already. */
+static void write_layer(struct planner *p, enum layer layer, const names *wanted)
+{
+    names entries = users_entries(p, layer);
+    names current = split(p->arena, p->engine->exclude[layer]);
+    names ours = {0};
+    bool differs = false;
+    EACH (name, *wanted) {
+        if (lists(&entries, *name))
+            continue;
+        names_add(p->arena, &ours, *name);
+        differs |= !lists(&current, *name);
+    }
+    EACH (name, ours)
+        *LIST_ADD(p->arena, entries) = *name;
+
+    /* An entry leaves the journal only once it is seen to have left the engine. */
+    names *recorded = &p->journal->excluded[layer];
+    names kept = {0};
+    EACH (name, *recorded) {
+        if (names_have(&ours, *name) || lists(&current, *name))
+            names_add(p->arena, &kept, *name);
+        differs |= !names_have(&ours, *name) && lists(&current, *name);
+    }
+    EACH (name, ours)
+        names_add(p->arena, &kept, *name);
+    *recorded = kept;
+
+    if (differs) {
+        struct step *step = add_step(p, STEP_SET_EXCLUDE, NULL);
+        step->layer = layer;
+        step->text = entries.count > 0 ? names_join(p->arena, &entries, ",") : NULL;
+    }
+}
+
+void excludes_write(struct planner *p)
+{
+    names wanted = {0};
+    const names none = {0};
+    EACH (slot, p->slots) {
+        if (slot->draining && holds_shards(slot->roles))
+            names_add(p->arena, &wanted, slot->name);
+    }
+    EACH (release, p->journal->releases) {
+        if (exclusion_is_ours(p, release->pod))
+            names_add(p->arena, &wanted, release->pod);
+    }
+
+    bool transient = users_entries(p, LAYER_TRANSIENT).count > 0;
+    /* Our value would hide the one in the user's config file, so it carries those entries too. */
+    if (wanted.count > 0 && !transient && users_entries(p, LAYER_PERSISTENT).count == 0) {
+        names from_file = split(p->arena, p->engine->exclude[LAYER_FILE]);
+        EACH (entry, from_file)
+            names_add(p->arena, &wanted, *entry + strspn(*entry, " "));
+    }
+    write_layer(p, LAYER_PERSISTENT, transient ? &none : &wanted);
+    write_layer(p, LAYER_TRANSIENT, transient ? &wanted : &none);
+}

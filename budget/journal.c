@@ -1,0 +1,100 @@
+#include "budget/journal.h"
+
+#define COPY_LIST(arena, list)                                                                                         \
+    ((list).capacity = (list).count,                                                                                   \
+     (list).items = arena_copy(arena, (list).items, sizeof(__typeof__(*(list).items)) * (size_t)(list).count))
+
+struct journal journal_copy(struct arena *arena, const struct journal *journal)
+{
+    struct journal copy = *journal;
+    COPY_LIST(arena, copy.initial_masters);
+    COPY_LIST(arena, copy.members);
+    for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
+        COPY_LIST(arena, copy.excluded[layer]);
+    COPY_LIST(arena, copy.releases);
+    COPY_LIST(arena, copy.wave);
+    return copy;
+}
+
+static uint64_t hash_names(uint64_t hash, const names *list)
+{
+    EACH (name, *list)
+        hash = hash_text(hash, *name);
+    return hash_text(hash, NULL);
+}
+
+static uint64_t hash_named(uint64_t hash, const named_list *list)
+{
+    EACH (item, *list)
+        hash = hash_text(hash_text(hash, item->name), item->id);
+    return hash_text(hash, NULL);
+}
+
+uint64_t journal_hash(const struct journal *journal)
+{
+    const int64_t numbers[] = {
+        journal->distribution,     journal->security,      journal->initial_masters_frozen,
+        journal->started.major,    journal->started.minor, journal->started.patch,
+        journal->hold.active,      journal->hold.layer,    journal->wave_ended_ms,
+        journal->wave_deadline_ms,
+    };
+    uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
+    hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
+    hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
+    for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
+        hash = hash_names(hash, &journal->excluded[layer]);
+    EACH (release, journal->releases) {
+        hash = hash_text(hash_text(hash, release->pod), release->node_id);
+        hash = hash_named(hash_number(hash, release->recheck), &release->claims);
+    }
+    return hash;
+}
+
+const struct named *named_find(const named_list *list, const char *name)
+{
+    EACH (item, *list) {
+        if (text_equal(item->name, name))
+            return item;
+    }
+    return NULL;
+}
+
+void named_set(struct arena *arena, named_list *list, const char *name, const char *id)
+{
+    EACH (item, *list) {
+        if (text_equal(item->name, name)) {
+            item->id = id;
+            return;
+        }
+    }
+    *LIST_ADD(arena, *list) = (struct named){name, id};
+}
+
+void named_remove(named_list *list, const char *name)
+{
+    int kept = 0;
+    EACH (item, *list) {
+        if (!text_equal(item->name, name))
+            list->items[kept++] = *item;
+    }
+    list->count = kept;
+}
+
+const struct release *release_find(const struct journal *journal, const char *pod)
+{
+    EACH (release, journal->releases) {
+        if (text_equal(release->pod, pod))
+            return release;
+    }
+    return NULL;
+}
+
+void release_erase(struct journal *journal, const char *pod)
+{
+    int kept = 0;
+    EACH (release, journal->releases) {
+        if (!text_equal(release->pod, pod))
+            journal->releases.items[kept++] = *release;
+    }
+    journal->releases.count = kept;
+}

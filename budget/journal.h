@@ -1,0 +1,62 @@
+/* What must survive a crash. It is stored in status.journal before the action that it describes. */
+#ifndef BUDGET_JOURNAL_H
+#define BUDGET_JOURNAL_H
+
+#include "crd/engine.h"
+
+/* Names are reused, so an object is remembered with its UID, and an engine node with its ID. */
+struct named {
+    const char *name, *id;
+};
+typedef LIST(struct named) named_list;
+
+/* A pod whose storage may be given up, because the evidence for it was seen. */
+struct release {
+    const char *pod;
+    const char *node_id; /* NULL if it never joined */
+    named_list claims;
+    bool recheck; /* it could hold shards, so its claims go only while every primary is active elsewhere */
+};
+
+/* Replica allocation is held back while a wave of pods restarts. */
+struct hold {
+    bool active;
+    enum layer layer;
+    const char *previous; /* the user's value in that layer, or NULL */
+};
+
+struct journal {
+    int64_t counter; /* raised by every write. 0 until the first */
+
+    enum distribution distribution; /* these two are fixed at creation */
+    bool security;
+
+    const char *uuid; /* NULL until the cluster has formed */
+    names initial_masters;
+    bool initial_masters_frozen;
+    struct version started; /* the highest that an engine container was seen to start on */
+    named_list members;     /* pods that have joined, with their node IDs */
+
+    names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
+    const char *retiring_master;     /* the pod whose vote we took away */
+    LIST(struct release) releases;
+
+    struct hold hold;
+    named_list wave;          /* pods that we stopped, or are about to, and that have not come back */
+    int64_t wave_deadline_ms; /* 0 between waves */
+    int64_t wave_ended_ms;
+};
+
+/* The copy's lists are its own, and its strings are borrowed. */
+struct journal journal_copy(struct arena *arena, const struct journal *journal);
+/* Of everything but the counter. */
+uint64_t journal_hash(const struct journal *journal);
+
+const struct named *named_find(const named_list *list, const char *name);
+void named_set(struct arena *arena, named_list *list, const char *name, const char *id);
+void named_remove(named_list *list, const char *name);
+
+const struct release *release_find(const struct journal *journal, const char *pod);
+void release_erase(struct journal *journal, const char *pod);
+
+#endif

@@ -1,0 +1,146 @@
+/* The Budget rule, over all groups. */
+#include "budget/planner.h"
+
+enum { DUTY_COORDINATING = 1U << ROLE_COUNT, DUTY_COUNT = ROLE_COUNT + 1 };
+
+/* What a node does for the cluster: its roles, with `data` spelled out as the tiers that it serves. */
+static unsigned duties_of(unsigned roles)
+{
+    if (roles == 0)
+        return DUTY_COORDINATING;
+    if ((roles & ROLE_VOTING_ONLY) != 0)
+        roles &= ~(unsigned)(ROLE_VOTING_ONLY | ROLE_MASTER);
+    return (roles & ROLE_DATA) != 0 ? (roles | ROLES_TIERS) & ~(unsigned)ROLE_DATA : roles;
+}
+
+static int wanted_with(const struct planner *p, unsigned duty)
+{
+    int wanted = 0;
+    EACH (group, p->spec->groups)
+        wanted += (duties_of(group->roles) & duty) != 0 ? group->count : 0;
+    return wanted;
+}
+
+static bool stays_up(const struct slot *slot, bool count_draining)
+{
+    return slot->available && !slot->chosen && !(count_draining && slot->draining);
+}
+
+int surge_room(const struct planner *p)
+{
+    int pods = 0;
+    EACH (lane, p->lanes)
+        pods += lane->end - lane->first;
+    EACH (slot, p->slots)
+        pods += slot->lane == NULL || slot->ordinal < slot->lane->first || slot->ordinal >= slot->lane->end;
+    return p->wanted + p->spec->max_surge - pods;
+}
+
+/* A duty that several pods share, or that a removal must hand over, and that only this available pod does now. */
+static unsigned last_duty(const struct planner *p, const struct slot *slot, bool count_draining)
+{
+    unsigned covered = 0;
+    unsigned shared = 0;
+    EACH (other, p->slots) {
+        if (other == slot || !other->placed)
+            continue;
+        shared |= duties_of(other->roles);
+        covered |= stays_up(other, count_draining) ? duties_of(other->roles) : 0;
+    }
+    for (unsigned duty = 1; duty < 1U << DUTY_COUNT; duty <<= 1) {
+        if ((duties_of(slot->roles) & duty & ~covered) != 0 &&
+            (slot->leaving ? wanted_with(p, duty) > 0 : (shared & duty) != 0))
+            return duty;
+    }
+    return 0;
+}
+
+static const char *someone_unavailable(struct planner *p, bool former_member)
+{
+    EACH (slot, p->slots) {
+        if (!slot->available && (!former_member || (slot->placed && slot->joined)))
+            return arena_printf(p->arena, ": %s", why_unavailable(p, slot));
+    }
+    return "";
+}
+
+static struct objection object_to_last(struct planner *p, const struct slot *slot, bool count_draining)
+{
+    unsigned duty = last_duty(p, slot, count_draining);
+    if (duty == 0)
+        return NO_OBJECTION;
+    const char *role = duty == DUTY_COORDINATING ? "coordinating" : role_name(duty);
+    if ((duty & ROLES_TIERS) != 0 && (slot->roles & ROLE_DATA) != 0)
+        role = "data";
+    return object(p, "Budget", "Budget: %s is the last available %s node%s", slot->name, role,
+                  someone_unavailable(p, false));
+}
+
+static int count_staying_up(const struct planner *p, bool count_draining)
+{
+    int count = 0;
+    EACH (slot, p->slots)
+        count += stays_up(slot, count_draining);
+    return count;
+}
+
+/* A pod that was added a moment ago is worth waiting for. One that never comes must not hold a restart up for ever. */
+static bool new_pod_is_coming(const struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (slot->placed && !slot->joined && !slot->leaving && slot->pod != NULL && slot->pod->problem == NULL &&
+            p->view->now_ms - slot->pod->created_ms < 5 * MINUTE_MS)
+            return true;
+    }
+    return false;
+}
+
+struct objection limits_object_to_restart(struct planner *p, const struct slot *slot)
+{
+    int down = 1;
+    EACH (other, p->slots)
+        down += other != slot && other->placed && other->joined && !stays_up(other, false);
+    if (down > p->spec->max_unavailable)
+        return object(p, "Budget", "Budget: maxUnavailable is %d, so %s waits to restart%s", p->spec->max_unavailable,
+                      slot->name, someone_unavailable(p, true));
+
+    /* Removals spend the same budget, although the pods that they took are no longer there to be counted. */
+    bool replacing = p->journal->releases.count > 0 || new_pod_is_coming(p);
+    EACH (other, p->slots)
+        replacing |= other->leaving;
+    if (replacing && count_staying_up(p, false) - 1 < p->wanted - p->spec->max_unavailable)
+        return object(p, "Budget", "Budget: %s restarts once more of the wanted pods are available%s", slot->name,
+                      someone_unavailable(p, false));
+    return object_to_last(p, slot, false);
+}
+
+struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining)
+{
+    if (!slot->available)
+        return NO_OBJECTION;
+    int needed = p->wanted - p->spec->max_unavailable;
+    if (count_staying_up(p, count_draining) - stays_up(slot, count_draining) < needed)
+        return object(p, "Budget", "Budget: %d pods must stay available, so %s waits to leave%s", needed, slot->name,
+                      someone_unavailable(p, false));
+    return object_to_last(p, slot, count_draining);
+}
+
+bool is_surplus(const struct planner *p, const struct slot *slot, bool count_unavailable)
+{
+    int others[DUTY_COUNT] = {0};
+    EACH (other, p->slots) {
+        if (other == slot || other->chosen || other->draining ||
+            !(count_unavailable ? other->placed : other->available))
+            continue;
+        for (int bit = 0; bit < DUTY_COUNT; bit++)
+            others[bit] += (int)(duties_of(other->roles) >> bit & 1);
+    }
+    unsigned duties = duties_of(slot->roles);
+    if ((duties & (ROLE_MASTER | ROLES_TIERS)) != 0)
+        duties &= ROLE_MASTER | ROLES_TIERS;
+    for (int bit = 0; bit < DUTY_COUNT; bit++) {
+        if ((duties >> bit & 1) != 0 && others[bit] < wanted_with(p, 1U << bit))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,116 @@
+/* Builds the plan: its steps, their place around the journal write, and the words for the status. */
+#include "budget/planner.h"
+
+#include <string.h>
+
+struct step *add_step(struct planner *p, enum step_kind kind, const char *name)
+{
+    struct step *step = LIST_ADD(p->arena, p->plan.steps);
+    *step = (struct step){.kind = kind, .name = name};
+    return step;
+}
+
+void notice(struct planner *p, enum step_kind kind, const char *reason, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    add_step(p, kind, reason)->text = arena_vprintf(p->arena, format, args);
+    va_end(args);
+}
+
+void say(struct planner *p, enum phase phase, const char *reason, const char *format, ...)
+{
+    if (p->plan.reason != NULL && phase <= p->plan.phase)
+        return;
+    va_list args;
+    va_start(args, format);
+    p->plan.phase = phase;
+    p->plan.reason = reason;
+    p->plan.message = arena_vprintf(p->arena, format, args);
+    va_end(args);
+}
+
+struct objection object(struct planner *p, const char *reason, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    struct objection objection = {reason, arena_vprintf(p->arena, format, args)};
+    va_end(args);
+    return objection;
+}
+
+bool ask(struct planner *p, enum depth depth)
+{
+    /* An engine that is silent about less will not tell more. */
+    if (p->engine->asked >= depth || (p->engine->asked > DEPTH_NONE && !p->engine->answered))
+        return true;
+    if (p->plan.need < depth)
+        p->plan.need = depth;
+    return false;
+}
+
+const char *why_unavailable(struct planner *p, const struct slot *slot)
+{
+    const struct pod *pod = slot->pod;
+    if (pod == NULL)
+        return arena_printf(p->arena, "%s has not been created yet", slot->name);
+    if (pod->terminating || !slot->placed)
+        return arena_printf(p->arena, "%s is stopping", slot->name);
+    if (pod->problem != NULL)
+        return arena_printf(p->arena, "%s is not running (%s)", slot->name, pod->problem);
+    if (!pod->running)
+        return arena_printf(p->arena, "%s is starting", slot->name);
+    if (slot->node == NULL)
+        return arena_printf(p->arena, "%s has not joined the cluster", slot->name);
+    return arena_printf(p->arena, "%s is not Ready", slot->name);
+}
+
+/* Whether a step would do harm if the view were stale. The journal write before it proves that it is not. */
+static bool needs_fence(const struct planner *p, const struct step *step)
+{
+    switch (step->kind) {
+    case STEP_NOTICE:
+    case STEP_WARNING:
+    case STEP_WRITE_CONFIG:
+    case STEP_FLUSH:
+        return false;
+    case STEP_WRITE_STARTUP:
+        return !text_is_empty(step->text);
+    case STEP_SCALE:
+        EACH (set, p->view->sets) {
+            if (text_equal((*set)->name, step->name))
+                return step->replicas < (*set)->replicas || step->first_ordinal != (*set)->first_ordinal;
+        }
+        return true;
+    default:
+        return true;
+    }
+}
+
+static void insert_record(struct planner *p)
+{
+    /* The initial masters are withdrawn before the UUID is recorded, so that no crash leaves both in place. */
+    const struct step *first = p->plan.steps.items;
+    int at = p->plan.steps.count > 0 && first->kind == STEP_WRITE_STARTUP && text_is_empty(first->text) ? 1 : 0;
+    add_step(p, STEP_RECORD, NULL);
+    struct step *steps = p->plan.steps.items;
+    memmove(steps + at + 1, steps + at, sizeof(*steps) * (size_t)(p->plan.steps.count - 1 - at));
+    steps[at] = (struct step){.kind = STEP_RECORD};
+    p->journal->counter++;
+}
+
+void finish_plan(struct planner *p)
+{
+    if (p->plan.need != DEPTH_NONE) {
+        p->plan = (struct plan){.need = p->plan.need};
+        return;
+    }
+    bool record = journal_hash(p->journal) != journal_hash(&p->view->journal);
+    record |= p->journal->counter == 0 && p->plan.steps.count > 0;
+    EACH (step, p->plan.steps)
+        record |= needs_fence(p, step);
+    if (record)
+        insert_record(p);
+    if (p->plan.reason == NULL)
+        say(p, PHASE_APPLYING, "Reconciling", "Bringing the cluster's objects up to date");
+}

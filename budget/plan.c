@@ -1,0 +1,160 @@
+/* The order of the planner's stages. A pass takes at most one risky step, and the next pass looks again. */
+#include "budget/planner.h"
+
+/* Whether a stage has asked for more of the engine, or has added steps whose effect must be seen first. */
+static bool is_decided(const struct planner *p)
+{
+    return p->plan.need != DEPTH_NONE || p->plan.steps.count > 0;
+}
+
+static void halt_if_invalid(struct planner *p)
+{
+    int errors = 0;
+    const struct finding *first = NULL;
+    EACH (finding, p->spec->findings) {
+        if (finding->severity == SEVERITY_ERROR && errors++ == 0)
+            first = finding;
+    }
+    if (first != NULL) {
+        const char *more = errors > 1 ? arena_printf(p->arena, " (and %d more)", errors - 1) : "";
+        say(p, PHASE_INVALID, "Invalid", "%s: %s%s", first->path, first->message, more);
+    }
+    if (p->view->obstacle != NULL)
+        say(p, PHASE_STALLED, "WriteFailed", "%s", p->view->obstacle);
+    p->halted = !p->spec->valid || p->view->obstacle != NULL;
+}
+
+static bool has_something_to_undo(const struct journal *journal)
+{
+    return journal->excluded[LAYER_TRANSIENT].count > 0 || journal->excluded[LAYER_PERSISTENT].count > 0 ||
+           journal->retiring_master != NULL || journal->releases.count > 0 || journal->hold.active ||
+           journal->wave_deadline_ms != 0;
+}
+
+/* Whether Kubernetes alone shows nothing left to do. */
+static bool looks_done(struct planner *p)
+{
+    if (p->journal->uuid == NULL || has_something_to_undo(p->journal) || p->slots.count != p->wanted)
+        return false;
+    EACH (lane, p->lanes) {
+        if (lane->set == NULL || lane->group == NULL || lane->set->revision != lane->group->revision)
+            return false;
+    }
+    EACH (slot, p->slots) {
+        const struct pod *pod = slot->pod;
+        if (!slot->placed || slot->leaving || !slot->joined || pod == NULL || !pod->ready || pod->terminating ||
+            is_outdated(slot))
+            return false;
+    }
+    return identity_claims_are_marked(p);
+}
+
+static void declare_ready(struct planner *p)
+{
+    sweep_parts(p);
+    if (p->plan.reason != NULL)
+        return;
+    p->plan.phase = PHASE_READY;
+    p->plan.reason = "Ready";
+    p->plan.message = "Every pod runs the current spec";
+}
+
+/* An idle cluster costs one health request. */
+static bool rest(struct planner *p)
+{
+    if (p->engine->asked > DEPTH_HEALTH || !looks_done(p))
+        return false;
+    if (!ask(p, DEPTH_HEALTH))
+        return true;
+    if (!p->engine->answered || p->engine->health.nodes < p->wanted)
+        return false;
+    declare_ready(p);
+    return true;
+}
+
+static void conclude(struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (slot->available)
+            continue;
+        say(p, PHASE_APPLYING, "WaitingForPod", "Waiting: %s", why_unavailable(p, slot));
+        if (slot->node == NULL && slot->pod != NULL && slot->pod->running && p->plan.wake == WAKE_NEVER) {
+            p->plan.wake = WAKE_NODES;
+            p->plan.wake_nodes = p->engine->nodes.count + 1;
+        }
+    }
+    if (!is_decided(p) && looks_done(p))
+        declare_ready(p);
+}
+
+static void change_with_engine(struct planner *p)
+{
+    wave_follow(p);
+    if (!is_decided(p))
+        quorum_tidy(p);
+    if (p->halted || is_decided(p))
+        return;
+    repair(p);
+    if (!is_decided(p))
+        releases_finish(p);
+    if (!is_decided(p))
+        shrink(p);
+    if (!is_decided(p))
+        restart(p);
+    if (!is_decided(p))
+        wave_close_if_empty(p);
+    conclude(p);
+}
+
+static void change_without_engine(struct planner *p)
+{
+    if (p->halted)
+        return;
+    if (is_unborn(p)) {
+        releases_finish(p);
+        if (!is_decided(p))
+            shrink(p);
+    }
+    if (!is_decided(p))
+        repair(p);
+    identity_explain_silence(p);
+}
+
+static void decide(struct planner *p)
+{
+    halt_if_invalid(p);
+    identity_learn(p);
+    survey(p);
+    versions_check(p);
+
+    /* Growing never waits for the engine, except while it may be forming or a wave's deadline is running. */
+    bool engine_first = p->journal->uuid == NULL || p->journal->wave_deadline_ms != 0;
+    if (engine_first && p->view->pods.count > 0 && !ask(p, DEPTH_MEMBERS))
+        return;
+    identity_bootstrap(p);
+    if (!p->halted) {
+        releases_revert(p);
+        grow(p);
+        sweep_sets(p);
+        identity_mark_claims(p);
+    }
+    if (is_decided(p) || (!p->halted && rest(p)))
+        return;
+
+    if (!ask(p, p->halted && !has_something_to_undo(p->journal) ? DEPTH_HEALTH : DEPTH_MEMBERS))
+        return;
+    if (p->trusted)
+        change_with_engine(p);
+    else
+        change_without_engine(p);
+}
+
+struct plan plan_next(struct arena *arena, const struct view *view)
+{
+    struct planner p = {.arena = arena, .view = view, .spec = view->spec, .engine = &view->engine};
+    p.plan.journal = journal_copy(arena, &view->journal);
+    p.journal = &p.plan.journal;
+    decide(&p);
+    finish_plan(&p);
+    return p.plan;
+}

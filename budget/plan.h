@@ -1,0 +1,60 @@
+/* The planner: from a view of one cluster to the next steps, and to the reason for whatever has to wait. */
+#ifndef BUDGET_PLAN_H
+#define BUDGET_PLAN_H
+
+#include "budget/view.h"
+
+enum step_kind {
+    STEP_RECORD,         /* store plan.journal. Fails if the resource has changed since the view was taken */
+    STEP_NOTICE,         /* an Event: `name` is its reason, `text` its note */
+    STEP_WARNING,        /* the same, of type Warning */
+    STEP_WRITE_STARTUP,  /* `text` is the initial masters */
+    STEP_WRITE_CONFIG,   /* the config Secret of `group`, for set `name` */
+    STEP_WRITE_SET,      /* create set `name` or replace its template, from `group`, with `replicas` */
+    STEP_SCALE,          /* set `name` gets `replicas` and `first_ordinal` */
+    STEP_MARK_CLAIM,     /* claim `name` gets the cluster UUID `text`, if any, and the owner that the spec asks for */
+    STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer` */
+    STEP_SET_ALLOCATION, /* `text`, or no value, in `layer` */
+    STEP_FLUSH,          /* may fail without ending the pass */
+    STEP_EXCLUDE_VOTER,  /* node `name`, whose ID is `text` if known */
+    STEP_CLEAR_VOTERS,   /* all voting exclusions */
+    STEP_DELETE_POD,     /* `name`. With `unchanged`, only if it is still as the view had it */
+    STEP_DELETE_CLAIM,   /* `name` */
+    STEP_DELETE_SET,     /* `name` */
+    STEP_DELETE_SECRET,  /* `name` */
+    STEP_DELETE_SERVICE, /* `name` */
+};
+
+struct step {
+    enum step_kind kind;
+    const char *name, *text;
+    const struct group *group;
+    int replicas, first_ordinal;
+    enum layer layer;
+    bool unchanged;
+};
+
+enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY };
+
+/* What the engine can be asked to wait for, so that the next look is neither early nor late. */
+enum wake { WAKE_NEVER, WAKE_NODES, WAKE_RECOVERED, WAKE_RELOCATED };
+
+struct plan {
+    /* Deeper than view.engine.asked when the planner cannot decide yet. Then all else is void. */
+    enum depth need;
+
+    LIST(struct step) steps; /* to be run in order, stopping at a failure. Afterwards, plan again */
+    struct journal journal;
+    named_list new_sets; /* those that the steps create, with their groups' names */
+
+    enum phase phase;
+    const char *reason, *message; /* for the Ready condition */
+
+    enum wake wake;
+    int wake_nodes;
+};
+
+/* The plan lives in the arena, and borrows from the view. */
+struct plan plan_next(struct arena *arena, const struct view *view);
+
+#endif

@@ -1,0 +1,155 @@
+/* What the planner's files share. plan.c says in which order they run. */
+#ifndef BUDGET_PLANNER_H
+#define BUDGET_PLANNER_H
+
+#include "budget/plan.h"
+
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+
+/* A StatefulSet as it is, as it should be, or both. */
+struct lane {
+    const char *name;
+    const struct set *set;     /* NULL until it is created */
+    const struct group *group; /* NULL if it is to go */
+    int first, end;            /* the ordinals that it has, or will have after this plan's steps */
+    int wanted_first, wanted_end;
+    unsigned roles;
+};
+
+/* A place for one pod: an ordinal within a set's range, or a pod that has not yet gone from outside it. */
+struct slot {
+    const char *name;
+    struct lane *lane; /* NULL if the set is gone */
+    int ordinal;
+    unsigned roles;
+    const struct pod *pod;   /* or NULL */
+    const struct node *node; /* or NULL, which means "not a member" only if the engine answered */
+
+    bool placed;    /* within its set's range */
+    bool leaving;   /* placed, but not wanted */
+    bool joined;    /* it has been a member */
+    bool available; /* placed, Ready, not terminating, and a member */
+    bool chosen;    /* this plan stops it */
+    bool draining;  /* this plan wants its shards moved away */
+
+    LIST(const struct shard *) shards; /* those that it holds, sends or receives */
+};
+
+struct planner {
+    struct arena *arena;
+    const struct view *view;
+    const struct spec *spec;
+    const struct engine *engine;
+    struct plan plan;
+    struct journal *journal; /* the plan's */
+
+    bool halted;  /* nothing new may begin */
+    bool trusted; /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
+    int wanted;   /* pods */
+    LIST(struct lane) lanes;
+    LIST(struct slot) slots;
+    struct slot **slot_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
+};
+
+static inline bool holds_shards(unsigned roles)
+{
+    return (roles & ROLES_HOLDING_SHARDS) != 0;
+}
+
+static inline bool is_master(unsigned roles)
+{
+    return (roles & ROLE_MASTER) != 0;
+}
+
+static inline bool is_electable(unsigned roles)
+{
+    return (roles & (ROLE_MASTER | ROLE_VOTING_ONLY)) == ROLE_MASTER;
+}
+
+/* A rule's objection to a step. No reason means none. */
+struct objection {
+    const char *reason, *message;
+};
+#define NO_OBJECTION ((struct objection){0})
+
+/* outcome.c: building the plan */
+struct step *add_step(struct planner *p, enum step_kind kind, const char *name);
+void notice(struct planner *p, enum step_kind kind, const char *reason, const char *format, ...) PRINTF_LIKE(4);
+/* What is happening or what blocks. The gravest phase is reported, and within a phase the first. */
+void say(struct planner *p, enum phase phase, const char *reason, const char *format, ...) PRINTF_LIKE(4);
+struct objection object(struct planner *p, const char *reason, const char *format, ...) PRINTF_LIKE(3);
+/* False if the engine has yet to be read that deeply: the caller returns, and the plan is void. */
+bool ask(struct planner *p, enum depth depth);
+/* Why a slot is not available, as a clause that starts with its name. */
+const char *why_unavailable(struct planner *p, const struct slot *slot);
+void finish_plan(struct planner *p);
+
+/* survey.c: matching sets to groups, and pods to nodes */
+void survey(struct planner *p);
+struct slot *find_slot(struct planner *p, const char *name);
+struct lane *find_lane(struct planner *p, const char *name);
+/* The lane whose pod has, or would have, this name. */
+struct lane *lane_of_pod(struct planner *p, const char *pod);
+bool is_wanted(struct planner *p, const char *pod);
+bool is_elected(const struct planner *p, const struct slot *slot);
+
+/* match.c */
+void match_lanes(struct planner *p);
+
+/* identity.c */
+void identity_learn(struct planner *p);
+void identity_check_engine(struct planner *p);
+void identity_bootstrap(struct planner *p);
+void identity_mark_claims(struct planner *p);
+bool identity_claims_are_marked(struct planner *p);
+void identity_explain_silence(struct planner *p);
+/* No master has ever started, so no document can exist. */
+bool is_unborn(const struct planner *p);
+
+/* versions.c */
+void versions_check(struct planner *p);
+struct objection versions_object(struct planner *p, const struct group *group);
+int version_rank(unsigned roles);
+
+/* limits.c: the Budget rule */
+int surge_room(const struct planner *p);
+struct objection limits_object_to_restart(struct planner *p, const struct slot *slot);
+struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining);
+/* Whether its roles would still have their wanted pods without it and those draining or chosen. */
+bool is_surplus(const struct planner *p, const struct slot *slot, bool count_unavailable);
+
+/* shards.c: the Shards and Data rules */
+struct objection shards_object_to_stop(struct planner *p, const struct slot *slot, const struct shard **offline);
+bool shards_are_recovering(const struct planner *p);
+struct objection data_objects_to_release(struct planner *p, const struct slot *slot, bool *saw_every_primary);
+struct objection data_objects_to_loss(struct planner *p, const char *pod);
+
+/* quorum.c */
+struct objection quorum_objects_to_stop(struct planner *p, const struct slot *slot, bool *downtime);
+struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot);
+void quorum_tidy(struct planner *p);
+
+/* excludes.c and wave.c: the No trace rule */
+void excludes_write(struct planner *p);
+bool exclusion_is_ours(const struct planner *p, const char *name);
+bool exclusion_in_effect(const struct planner *p, const char *name);
+void wave_follow(struct planner *p);
+bool wave_is_open(struct planner *p);
+/* False if steps were added that have to be seen to work before any pod stops. */
+bool wave_prepare(struct planner *p, bool moves_shards);
+void wave_close_if_empty(struct planner *p);
+bool allocation_is_open(const struct planner *p);
+
+/* The changes themselves. */
+void grow(struct planner *p);
+void shrink(struct planner *p);
+void releases_revert(struct planner *p);
+void releases_finish(struct planner *p);
+void restart(struct planner *p);
+void repair(struct planner *p);
+bool is_outdated(const struct slot *slot);
+void sweep_sets(struct planner *p);
+void sweep_parts(struct planner *p);
+
+#endif

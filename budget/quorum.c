@@ -1,0 +1,162 @@
+/* The Quorum rule, counted over all groups from the committed voting configuration. */
+#include "budget/planner.h"
+
+/* A bootstrap puts this in the configuration for an initial master that has not joined yet. */
+#define PLACEHOLDER_PREFIX "{bootstrap-placeholder}-"
+
+static bool is_stopping(const struct slot *slot)
+{
+    return slot->chosen || (slot->pod != NULL && (slot->pod->terminating || !slot->placed));
+}
+
+static struct objection object_to_company(struct planner *p, const struct slot *slot)
+{
+    EACH (other, p->slots) {
+        if (other == slot || !is_master(other->roles))
+            continue;
+        /* A master that we stopped counts until it is back, unless this one is down anyway. */
+        bool awaited = slot->node != NULL && !other->available && named_find(&p->journal->wave, other->name) != NULL;
+        if (is_stopping(other) || awaited)
+            return object(p, "Quorum", "Quorum: one master stops at a time, so %s waits: %s", slot->name,
+                          other->chosen ? "another goes first" : why_unavailable(p, other));
+    }
+    return NO_OBJECTION;
+}
+
+/* The ID under which a slot votes, or would. NULL if it never joined. */
+static const char *node_id_of(const struct planner *p, const struct slot *slot)
+{
+    const struct named *member = named_find(&p->journal->members, slot->name);
+    return member != NULL ? member->id : NULL;
+}
+
+static bool votes(const struct planner *p, const struct slot *slot)
+{
+    return node_id_of(p, slot) != NULL && names_have(&p->engine->voters, node_id_of(p, slot));
+}
+
+static bool majority_stays(const struct planner *p, const struct slot *slot)
+{
+    int live = 0;
+    bool electable = false;
+    EACH (other, p->slots) {
+        if (other == slot || !other->available || other->chosen)
+            continue;
+        live += votes(p, other);
+        electable |= is_electable(other->roles);
+    }
+    return electable && 2 * live > p->engine->voters.count && !p->engine->voters_changing;
+}
+
+static struct objection object_to_minority(struct planner *p, const struct slot *slot)
+{
+    const char *cause = "the voting configuration has yet to settle";
+    EACH (other, p->slots) {
+        if (other != slot && is_master(other->roles) && !other->available)
+            cause = why_unavailable(p, other);
+    }
+    return object(p, "Quorum", "Quorum: without %s too few masters could vote: %s", slot->name, cause);
+}
+
+/* With one or two masters, or one that can be elected, there is no majority to wait for. */
+static bool has_no_spare_master(const struct planner *p, const struct slot *slot)
+{
+    int masters = 0;
+    int electable = 0;
+    EACH (other, p->slots) {
+        if (!is_master(other->roles))
+            continue;
+        if (other != slot && !other->available)
+            return false;
+        masters++;
+        electable += is_electable(other->roles);
+    }
+    return masters <= 2 || (electable == 1 && is_electable(slot->roles));
+}
+
+struct objection quorum_objects_to_stop(struct planner *p, const struct slot *slot, bool *downtime)
+{
+    if (!is_master(slot->roles))
+        return NO_OBJECTION;
+    struct objection objection = object_to_company(p, slot);
+    if (objection.reason != NULL || slot->node == NULL || majority_stays(p, slot))
+        return objection;
+    if (p->journal->retiring_master != NULL || !has_no_spare_master(p, slot))
+        return object_to_minority(p, slot);
+    *downtime = true;
+    return NO_OBJECTION;
+}
+
+/* A voter that is no pod's known ID: a master that joined and left while Drover was not looking. */
+static const char *unknown_voter(const struct planner *p)
+{
+    EACH (voter, p->engine->voters) {
+        bool known = text_starts(*voter, PLACEHOLDER_PREFIX);
+        EACH (member, p->journal->members)
+            known |= text_equal(member->id, *voter);
+        EACH (node, p->engine->nodes)
+            known |= text_equal(node->id, *voter);
+        if (!known)
+            return *voter;
+    }
+    return NULL;
+}
+
+/* Adds the step that takes the vote away, when that is what is missing. */
+struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot)
+{
+    if (!is_master(slot->roles))
+        return NO_OBJECTION;
+    const char *retiring = p->journal->retiring_master;
+    if (retiring != NULL && !text_equal(retiring, slot->name))
+        return object(p, "Quorum", "Quorum: one master leaves at a time, and %s is first", retiring);
+    struct objection objection = object_to_company(p, slot);
+    if (objection.reason != NULL)
+        return objection;
+    bool heir = false;
+    EACH (other, p->slots)
+        heir |= other != slot && other->available && is_electable(other->roles);
+    if (!heir)
+        return object_to_minority(p, slot);
+
+    /* Even a master with no vote is excluded, because the engine could give it one at any moment. */
+    const char *id = node_id_of(p, slot) != NULL ? node_id_of(p, slot) : unknown_voter(p);
+    if (retiring == NULL || !names_have(&p->engine->voting_excluded, text_or(id, slot->name))) {
+        p->journal->retiring_master = slot->name;
+        add_step(p, STEP_EXCLUDE_VOTER, slot->name)->text = id;
+        return object(p, "Quorum", "Taking the vote from master %s, which is to leave", slot->name);
+    }
+    if ((id != NULL && names_have(&p->engine->voters, id)) || is_elected(p, slot))
+        return object(p, "Quorum", "Quorum: waiting for master %s to give up its vote", slot->name);
+    return slot->node == NULL || majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
+}
+
+static bool is_member(const struct planner *p, const char *name)
+{
+    EACH (node, p->engine->nodes) {
+        if (text_equal(node->name, name))
+            return true;
+    }
+    return false;
+}
+
+void quorum_tidy(struct planner *p)
+{
+    const char *name = p->journal->retiring_master;
+    if (name == NULL)
+        return;
+    const struct slot *slot = find_slot(p, name);
+    bool gone = slot == NULL && !is_member(p, name);
+    /* While halted it is not going anywhere, and the cluster is safer with its vote. */
+    bool staying =
+        slot != NULL && slot->placed &&
+        (p->halted || !slot->leaving || (slot->ordinal != slot->lane->end - 1 && slot->ordinal != slot->lane->first));
+    if (!gone && !staying)
+        return;
+    if (p->engine->voting_excluded.count == 0) {
+        p->journal->retiring_master = NULL;
+        return;
+    }
+    add_step(p, STEP_CLEAR_VOTERS, NULL);
+    say(p, PHASE_APPLYING, "CleaningUp", "Clearing the voting exclusion of %s", name);
+}

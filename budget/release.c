@@ -1,0 +1,102 @@
+/* Follows a removal from its record to its end: pod gone, claim gone, record erased. The exclusion goes last. */
+#include "budget/planner.h"
+
+static const struct claim *find_claim(const struct planner *p, const struct named *recorded)
+{
+    EACH (claim, p->view->claims) {
+        if (text_equal((*claim)->uid, recorded->id))
+            return *claim;
+    }
+    return NULL;
+}
+
+static bool has_terminating_claim(const struct planner *p, const struct release *release)
+{
+    EACH (recorded, release->claims) {
+        const struct claim *claim = find_claim(p, recorded);
+        if (claim != NULL && claim->terminating)
+            return true;
+    }
+    return false;
+}
+
+static bool has_claim(const struct planner *p, const char *pod)
+{
+    EACH (claim, p->view->claims) {
+        if (text_equal((*claim)->pod, pod))
+            return true;
+    }
+    return false;
+}
+
+/* Evidence is void once the pod is wanted again, and is never reused when the scale-down that it was for failed. */
+void releases_revert(struct planner *p)
+{
+    EACH (release, p->view->journal.releases) {
+        const struct slot *slot = find_slot(p, release->pod);
+        bool placed = slot != NULL && slot->placed;
+        if (!placed && (!is_wanted(p, release->pod) || has_terminating_claim(p, release)))
+            continue;
+        release_erase(p->journal, release->pod);
+        if (!placed && !has_claim(p, release->pod))
+            named_remove(&p->journal->members, release->pod);
+    }
+}
+
+static bool is_listed(const struct planner *p, const struct release *release)
+{
+    EACH (node, p->engine->nodes) {
+        if (text_equal(node->name, release->pod))
+            return true;
+    }
+    return false;
+}
+
+static void delete_claim(struct planner *p, const struct release *release, const struct claim *claim)
+{
+    if (claim->terminating) {
+        say(p, PHASE_APPLYING, "Removing", "Waiting for claim %s to be deleted", claim->name);
+        return;
+    }
+    /* A second look costs little, and catches a node that died after the evidence was taken. */
+    if (release->recheck) {
+        if (!p->trusted || !ask(p, DEPTH_SHARDS))
+            return;
+        struct objection objection = data_objects_to_loss(p, release->pod);
+        if (objection.reason != NULL) {
+            say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+            return;
+        }
+    }
+    add_step(p, STEP_DELETE_CLAIM, claim->name);
+    notice(p, STEP_NOTICE, "ClaimDeleted", "Deleted claim %s, whose pod has left", claim->name);
+    say(p, PHASE_APPLYING, "Removing", "Deleting claim %s", claim->name);
+}
+
+static bool is_finished(struct planner *p, const struct release *release)
+{
+    const struct lane *lane = lane_of_pod(p, release->pod);
+    if (find_slot(p, release->pod) != NULL || (lane != NULL && lane->set != NULL && !lane->set->settled) ||
+        (p->trusted && is_listed(p, release))) {
+        say(p, PHASE_APPLYING, "Removing", "Waiting for %s to stop", release->pod);
+        return false;
+    }
+    bool finished = true;
+    EACH (recorded, release->claims) {
+        const struct claim *claim = find_claim(p, recorded);
+        if (claim != NULL)
+            delete_claim(p, release, claim);
+        finished &= claim == NULL;
+    }
+    return finished;
+}
+
+void releases_finish(struct planner *p)
+{
+    EACH (release, p->view->journal.releases) {
+        if (release_find(p->journal, release->pod) == NULL || !is_finished(p, release))
+            continue;
+        release_erase(p->journal, release->pod);
+        named_remove(&p->journal->members, release->pod);
+    }
+}

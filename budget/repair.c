@@ -1,0 +1,59 @@
+/* Replaces outdated pods that are down anyway, which is how reverting a bad edit recovers. It waives only Budget. */
+#include "budget/planner.h"
+
+/* An election makes every pod unready for a moment, and so does a busy node. */
+#define UNREADY_MEMBER_MS (30 * SECOND_MS)
+#define MASTERLESS_MS (3 * MINUTE_MS)
+
+static bool is_down(const struct planner *p, const struct slot *slot)
+{
+    const struct pod *pod = slot->pod;
+    int64_t unready_ms = pod->ready ? 0 : p->view->now_ms - pod->ready_changed_ms;
+    if (p->trusted)
+        return slot->node == NULL ? !pod->ready : unready_ms >= UNREADY_MEMBER_MS;
+    /* Unknown membership is not "down". */
+    return !pod->ready &&
+           (!pod->running || (unready_ms >= MASTERLESS_MS && p->view->now_ms - pod->running_since_ms >= MASTERLESS_MS));
+}
+
+/* Whether deleting the pod deletes something that the cluster may need. */
+static bool takes_data_along(const struct slot *slot)
+{
+    return slot->lane->set->ephemeral && slot->pod->ever_started &&
+           (holds_shards(slot->roles) || is_master(slot->roles));
+}
+
+static struct objection object_to_repair(struct planner *p, const struct slot *slot)
+{
+    if (takes_data_along(slot))
+        return object(p, "Data", "Data: %s is down and outdated, but its data would not outlive it", slot->name);
+    bool downtime = false;
+    const struct shard *offline = NULL;
+    struct objection objection = quorum_objects_to_stop(p, slot, &downtime);
+    if (objection.reason == NULL && slot->node != NULL && holds_shards(slot->roles) && ask(p, DEPTH_SHARDS))
+        objection = shards_object_to_stop(p, slot, &offline);
+    if (objection.reason == NULL && (downtime || offline != NULL))
+        notice(p, STEP_WARNING, downtime ? "Downtime" : "ShardsOffline", "%s while %s restarts",
+               downtime ? "The cluster has no master" : "Shards with no replica are offline", slot->name);
+    return objection;
+}
+
+void repair(struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (!is_outdated(slot) || !slot->lane->set->settled || !is_down(p, slot))
+            continue;
+        struct objection objection = object_to_repair(p, slot);
+        if (objection.reason != NULL) {
+            say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+            continue;
+        }
+        slot->chosen = true;
+        if (named_find(&p->journal->wave, slot->name) != NULL)
+            named_set(p->arena, &p->journal->wave, slot->name, slot->pod->uid);
+        /* If it has started or joined since the view was taken, it is not down any more. */
+        add_step(p, STEP_DELETE_POD, slot->name)->unchanged = true;
+        notice(p, STEP_NOTICE, "Restarting", "Replacing %s, which is down and runs an old template", slot->name);
+        say(p, PHASE_APPLYING, "Restarting", "Replacing %s, which is down and runs an old template", slot->name);
+    }
+}

@@ -1,0 +1,205 @@
+/* Rolling restarts: picks the next wave of available pods that run an old template. */
+#include "budget/planner.h"
+
+#include <stdlib.h>
+
+typedef LIST(struct slot *) slot_list;
+
+struct choice {
+    int count;
+    struct objection objection; /* to the first pod that was passed over */
+};
+
+bool is_outdated(const struct slot *slot)
+{
+    return slot->placed && slot->pod != NULL && !slot->pod->terminating &&
+           slot->pod->revision != slot->lane->set->revision;
+}
+
+static bool template_is_current(const struct lane *lane)
+{
+    return lane->group != NULL && lane->set->revision == lane->group->revision;
+}
+
+/* Whether a slot has a restart ahead of it, or is in the middle of one. */
+static bool is_pending(const struct slot *slot)
+{
+    if (!slot->placed || slot->leaving || slot->lane->group == NULL)
+        return false;
+    return slot->pod != NULL ? slot->pod->revision != slot->lane->group->revision : !template_is_current(slot->lane);
+}
+
+static int by_turn(const void *left, const void *right)
+{
+    const struct slot *a = *(struct slot *const *)left;
+    const struct slot *b = *(struct slot *const *)right;
+    if (version_rank(a->roles) != version_rank(b->roles))
+        return version_rank(a->roles) - version_rank(b->roles);
+    if (a->lane != b->lane)
+        return a->lane < b->lane ? -1 : 1;
+    return b->ordinal - a->ordinal;
+}
+
+static slot_list candidates_of(struct planner *p)
+{
+    slot_list candidates = {0};
+    const struct slot *other_pending = NULL;
+    EACH (slot, p->slots) {
+        if (is_pending(slot) && !is_elected(p, slot))
+            other_pending = slot;
+    }
+    EACH (slot, p->slots) {
+        if (!is_pending(slot) || !slot->available || !template_is_current(slot->lane))
+            continue;
+        if (!slot->lane->set->settled)
+            say(p, PHASE_APPLYING, "Restarting", "Waiting for Kubernetes to take up the new template of %s",
+                slot->lane->name);
+        else if (!is_elected(p, slot) || other_pending == NULL)
+            *LIST_ADD(p->arena, candidates) = slot;
+    }
+    if (candidates.count > 1)
+        qsort(candidates.items, (size_t)candidates.count, sizeof(struct slot *), by_turn);
+    return candidates;
+}
+
+static struct objection object_to_restart(struct planner *p, const struct slot *slot)
+{
+    bool downtime = false;
+    const struct shard *offline = NULL;
+    struct objection objection = limits_object_to_restart(p, slot);
+    if (objection.reason == NULL)
+        objection = quorum_objects_to_stop(p, slot, &downtime);
+    if (objection.reason == NULL && holds_shards(slot->roles) && ask(p, DEPTH_SHARDS))
+        objection = shards_object_to_stop(p, slot, &offline);
+    return objection;
+}
+
+/* Marks as many as the rules allow, those of one zone first. */
+static struct choice choose(struct planner *p, const slot_list *candidates, const char *zone)
+{
+    struct choice choice = {0};
+    EACH (slot, *candidates)
+        (*slot)->chosen = false;
+    for (int others = 0; others <= 1; others++) {
+        EACH (item, *candidates) {
+            struct slot *slot = *item;
+            if (text_equal(slot->pod->zone, zone) == others || choice.count == p->spec->max_unavailable)
+                continue;
+            struct objection objection = object_to_restart(p, slot);
+            slot->chosen = objection.reason == NULL;
+            choice.count += slot->chosen;
+            if (choice.objection.reason == NULL)
+                choice.objection = objection;
+        }
+    }
+    return choice;
+}
+
+static struct choice choose_best(struct planner *p, const slot_list *candidates)
+{
+    names zones = {0};
+    EACH (slot, *candidates)
+        names_add(p->arena, &zones, (*slot)->pod->zone);
+    const char *best = zones.items[0];
+    int most = 0;
+    if (zones.count > 1 && p->spec->max_unavailable > 1) {
+        EACH (zone, zones) {
+            int count = choose(p, candidates, *zone).count;
+            best = count > most ? *zone : best;
+            most = count > most ? count : most;
+        }
+    }
+    return choose(p, candidates, best);
+}
+
+static void warn(struct planner *p, struct slot *slot)
+{
+    bool downtime = false;
+    const struct shard *offline = NULL;
+    quorum_objects_to_stop(p, slot, &downtime);
+    shards_object_to_stop(p, slot, &offline);
+    if (downtime)
+        notice(p, STEP_WARNING, "Downtime",
+               "The cluster has no master while %s restarts. With three masters it would keep one", slot->name);
+    if (offline != NULL)
+        notice(p, STEP_WARNING, "ShardsOffline",
+               "Shards with no replica, such as shard %d of index %s, are offline while %s restarts", offline->number,
+               offline->index, slot->name);
+}
+
+static void stop_chosen(struct planner *p, const slot_list *candidates)
+{
+    names stopped = {0};
+    int holders = 0;
+    bool moves_shards = false;
+    EACH (slot, p->slots) {
+        holders += holds_shards(slot->roles);
+        moves_shards |= slot->chosen && holds_shards(slot->roles);
+    }
+    EACH (slot, *candidates) {
+        if ((*slot)->chosen)
+            names_add(p->arena, &stopped, (*slot)->name);
+    }
+    const char *list = names_join(p->arena, &stopped, ", ");
+    say(p, PHASE_APPLYING, "Restarting", "Restarting %s", list);
+    if (!wave_prepare(p, moves_shards && holders > 1))
+        return;
+    EACH (slot, *candidates) {
+        if ((*slot)->chosen)
+            warn(p, *slot);
+    }
+    EACH (slot, *candidates) {
+        if (!(*slot)->chosen)
+            continue;
+        named_set(p->arena, &p->journal->wave, (*slot)->name, (*slot)->pod->uid);
+        add_step(p, STEP_DELETE_POD, (*slot)->name);
+    }
+    notice(p, STEP_NOTICE, "Restarting", "Restarting %s", list);
+}
+
+static void say_wave(struct planner *p)
+{
+    EACH (entry, p->journal->wave) {
+        const struct slot *slot = find_slot(p, entry->name);
+        if (slot != NULL && !slot->available)
+            say(p, PHASE_APPLYING, "Restarting", "Waiting for a restarted pod: %s", why_unavailable(p, slot));
+    }
+}
+
+static void say_version_order(struct planner *p)
+{
+    EACH (lane, p->lanes) {
+        if (lane->group == NULL || (lane->set != NULL && template_is_current(lane)))
+            continue;
+        struct objection objection = versions_object(p, lane->group);
+        if (objection.reason != NULL && (lane->set == NULL || !lane->set->terminating))
+            say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+    }
+}
+
+void restart(struct planner *p)
+{
+    say_wave(p);
+    slot_list candidates = candidates_of(p);
+    if (candidates.count == 0 || !wave_is_open(p)) {
+        EACH (slot, p->slots) {
+            if (!slot->available)
+                return;
+        }
+        say_version_order(p);
+        return;
+    }
+    struct choice choice = choose_best(p, &candidates);
+    if (p->plan.need != DEPTH_NONE)
+        return;
+    /* Once the hold is in place the wave has begun, and waiting would only keep it there. */
+    if (p->journal->wave_deadline_ms == 0 && shards_are_recovering(p) &&
+        (choice.count > 0 || text_equal(choice.objection.reason, "Shards"))) {
+        say(p, PHASE_APPLYING, "Recovering", "Waiting for shards to recover before the next pod restarts");
+        p->plan.wake = WAKE_RECOVERED;
+    } else if (choice.count > 0) {
+        stop_chosen(p, &candidates);
+    } else if (choice.objection.reason != NULL) {
+        say(p, PHASE_APPLYING, choice.objection.reason, "%s", choice.objection.message);
+    }
+}

@@ -1,0 +1,212 @@
+/* Chooses the pods that leave next, drains them, and lowers `replicas` once the evidence is there. */
+#include "budget/planner.h"
+#include "crd/names.h"
+
+/* The leaving slots, in the order in which their sets can give them up: from the ends of the range inwards. */
+typedef LIST(struct slot *) slot_list;
+
+static slot_list leaving_slots(struct planner *p)
+{
+    slot_list order = {0};
+    for (int elected_too = 0; elected_too <= 1; elected_too++) {
+        EACH (lane, p->lanes) {
+            struct slot *first = NULL;
+            bool has_elected = false;
+            EACH (slot, p->slots) {
+                if (slot->lane == lane && slot->placed && first == NULL)
+                    first = slot;
+                has_elected |= slot->lane == lane && slot->leaving && is_elected(p, slot);
+            }
+            if (first == NULL || has_elected != elected_too)
+                continue;
+            int top = lane->set->replicas - 1;
+            for (; top >= 0 && first[top].ordinal >= lane->wanted_end; top--)
+                *LIST_ADD(p->arena, order) = &first[top];
+            for (int i = 0; i <= top && first[i].leaving; i++)
+                *LIST_ADD(p->arena, order) = &first[i];
+        }
+    }
+    return order;
+}
+
+/* The slot that has to leave before this one can, or NULL. A set's slots lie side by side, in order. */
+static const struct slot *ahead_of(const struct slot *slot)
+{
+    const struct set *set = slot->lane->set;
+    if (slot->ordinal >= slot->lane->wanted_end)
+        return slot->ordinal < set->first_ordinal + set->replicas - 1 ? slot + 1 : NULL;
+    return slot->ordinal > set->first_ordinal ? slot - 1 : NULL;
+}
+
+/* Whether a wanted pod exists that is still expected to join for the first time. */
+static const struct slot *awaited_pod(const struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (slot->placed && !slot->leaving && !slot->joined && (slot->pod == NULL || !slot->pod->unschedulable))
+            return slot;
+    }
+    return NULL;
+}
+
+static bool is_under_way(const struct planner *p, const struct slot *slot)
+{
+    return exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name);
+}
+
+/* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
+static bool may_go(struct planner *p, const struct slot *slot)
+{
+    if (ahead_of(slot) != NULL && !ahead_of(slot)->draining)
+        return false;
+    if (!slot->available)
+        return !slot->joined || is_surplus(p, slot, true);
+    if (is_under_way(p, slot))
+        return is_surplus(p, slot, true);
+    return is_surplus(p, slot, false) && limits_object_to_removal(p, slot, true).reason == NULL;
+}
+
+/* With no surplus anywhere, one pod makes room. Only one: two drains could each take the place that the other needs. */
+static void make_room(struct planner *p, const slot_list *order)
+{
+    const struct slot *awaited = awaited_pod(p);
+    struct objection objection = NO_OBJECTION;
+    for (int pass = 0; pass < 2; pass++) {
+        EACH (item, *order) {
+            struct slot *slot = *item;
+            if (ahead_of(slot) != NULL || (pass == 0 ? !is_under_way(p, slot) : awaited != NULL))
+                continue;
+            objection = pass == 0 ? NO_OBJECTION : limits_object_to_removal(p, slot, true);
+            slot->draining = objection.reason == NULL;
+            if (slot->draining)
+                return;
+        }
+    }
+    if (awaited != NULL)
+        say(p, PHASE_APPLYING, "WaitingForPod", "%s leaves once the new pods have joined: %s", order->items[0]->name,
+            why_unavailable(p, awaited));
+    else if (p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p) <= 0)
+        say(p, PHASE_STALLED, "Budget",
+            "Budget: maxSurge and maxUnavailable are both 0, so no pod can take the place of %s. Raise one of them",
+            order->items[0]->name);
+    else if (objection.reason != NULL)
+        say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+}
+
+static void choose_drains(struct planner *p, const slot_list *order)
+{
+    bool any = false;
+    for (int fresh = 0; fresh <= 1; fresh++) {
+        EACH (item, *order) {
+            struct slot *slot = *item;
+            if (!slot->draining && (fresh || is_under_way(p, slot)))
+                slot->draining = may_go(p, slot);
+            any |= slot->draining;
+        }
+    }
+    /* A pod that is on its way out is about to make room. */
+    EACH (slot, p->slots)
+        any |= !slot->placed && !slot->draining && slot->pod != NULL && surge_room(p) <= 0;
+    if (!any)
+        make_room(p, order);
+}
+
+static void release(struct planner *p, struct slot *slot, bool recheck)
+{
+    struct release record = {.pod = slot->name, .recheck = recheck};
+    const struct named *member = named_find(&p->journal->members, slot->name);
+    record.node_id = member != NULL ? member->id : NULL;
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        bool foreign = claim->owner == OWNER_OTHER ||
+                       (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, p->journal->uuid));
+        /* With no engine to ask, only a claim that has no volume is known to hold nothing. */
+        if (text_equal(claim->pod, slot->name) && !foreign && (p->trusted || !claim->bound))
+            named_set(p->arena, &record.claims, claim->name, claim->uid);
+    }
+    *LIST_ADD(p->arena, p->journal->releases) = record;
+    slot->chosen = true;
+    if (slot->ordinal >= slot->lane->wanted_end)
+        slot->lane->end--;
+    else
+        slot->lane->first++;
+}
+
+static void try_release(struct planner *p, struct slot *slot)
+{
+    bool recheck = false;
+    struct objection objection = NO_OBJECTION;
+    if (holds_shards(slot->roles))
+        objection = data_objects_to_release(p, slot, &recheck);
+    if (objection.reason != NULL) {
+        say(p, PHASE_MIGRATING, objection.reason, "%s", objection.message);
+        if (p->engine->health.relocating > 0)
+            p->plan.wake = WAKE_RELOCATED;
+        return;
+    }
+    objection = limits_object_to_removal(p, slot, false);
+    if (objection.reason == NULL)
+        objection = quorum_objects_to_removal(p, slot);
+    if (objection.reason != NULL)
+        say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+    else
+        release(p, slot, recheck);
+}
+
+static void lower_replicas(struct planner *p)
+{
+    EACH (lane, p->lanes) {
+        if (lane->set == NULL || lane->end - lane->first == lane->set->replicas)
+            continue;
+        struct step *step = add_step(p, STEP_SCALE, lane->name);
+        step->replicas = lane->end - lane->first;
+        step->first_ordinal = lane->first;
+    }
+    EACH (slot, p->slots) {
+        if (!slot->chosen)
+            continue;
+        notice(p, STEP_NOTICE, "Removing", "Removing pod %s, which holds no shard and no vote", slot->name);
+        say(p, PHASE_APPLYING, "Removing", "Removing %s", slot->name);
+    }
+}
+
+static void announce_drains(struct planner *p, const slot_list *order)
+{
+    const struct journal *before = &p->view->journal;
+    EACH (item, *order) {
+        const struct slot *slot = *item;
+        if (!slot->draining || !holds_shards(slot->roles))
+            continue;
+        say(p, PHASE_MIGRATING, "Draining", "Moving shards off %s", slot->name);
+        if (exclusion_is_ours(p, slot->name) && !names_have(&before->excluded[LAYER_PERSISTENT], slot->name) &&
+            !names_have(&before->excluded[LAYER_TRANSIENT], slot->name))
+            notice(p, STEP_NOTICE, "Draining", "Moving shards off pod %s, which is to leave", slot->name);
+    }
+}
+
+void shrink(struct planner *p)
+{
+    slot_list order = leaving_slots(p);
+    if (!p->trusted) {
+        EACH (slot, order)
+            release(p, *slot, false);
+        lower_replicas(p);
+        return;
+    }
+    if (order.count > 0)
+        choose_drains(p, &order);
+    excludes_write(p);
+    if (p->plan.steps.count > 0) {
+        announce_drains(p, &order);
+        say(p, PHASE_APPLYING, "CleaningUp", "Removing Drover's entries from " SETTING_EXCLUDE);
+        return;
+    }
+    EACH (item, order) {
+        struct slot *slot = *item;
+        if (!slot->draining || (ahead_of(slot) != NULL && !ahead_of(slot)->chosen))
+            continue;
+        if (holds_shards(slot->roles) && !ask(p, DEPTH_SHARDS))
+            return;
+        try_release(p, slot);
+    }
+    lower_replicas(p);
+}

@@ -1,0 +1,122 @@
+/* Lays the view out as lanes and slots, and joins each pod to its engine node and shards. */
+#include "budget/planner.h"
+#include "crd/names.h"
+
+#include <string.h>
+
+struct slot *find_slot(struct planner *p, const char *name)
+{
+    EACH (slot, p->slots) {
+        if (text_equal(slot->name, name))
+            return slot;
+    }
+    return NULL;
+}
+
+struct lane *find_lane(struct planner *p, const char *name)
+{
+    EACH (lane, p->lanes) {
+        if (text_equal(lane->name, name))
+            return lane;
+    }
+    return NULL;
+}
+
+struct lane *lane_of_pod(struct planner *p, const char *pod)
+{
+    const char *dash = strrchr(pod, '-');
+    EACH (lane, p->lanes) {
+        if (dash != NULL && strlen(lane->name) == (size_t)(dash - pod) && text_starts(pod, lane->name))
+            return lane;
+    }
+    return NULL;
+}
+
+bool is_wanted(struct planner *p, const char *pod)
+{
+    const struct lane *lane = lane_of_pod(p, pod);
+    return lane != NULL && name_ordinal(pod) >= lane->wanted_first && name_ordinal(pod) < lane->wanted_end;
+}
+
+bool is_elected(const struct planner *p, const struct slot *slot)
+{
+    return slot->node != NULL && slot->node == &p->engine->nodes.items[p->engine->master];
+}
+
+static void lay_out_slots(struct planner *p)
+{
+    EACH (lane, p->lanes) {
+        for (int ordinal = lane->first; ordinal < lane->end; ordinal++) {
+            *LIST_ADD(p->arena, p->slots) = (struct slot){
+                .name = name_of_pod(p->arena, lane->name, ordinal),
+                .lane = lane,
+                .ordinal = ordinal,
+                .roles = lane->roles,
+                .placed = !lane->set->terminating,
+                .leaving = !lane->set->terminating && (ordinal < lane->wanted_first || ordinal >= lane->wanted_end),
+            };
+        }
+    }
+    EACH (item, p->view->pods) {
+        const struct pod *pod = *item;
+        struct slot *slot = find_slot(p, pod->name);
+        if (slot == NULL) {
+            slot = LIST_ADD(p->arena, p->slots);
+            *slot = (struct slot){.name = pod->name, .lane = find_lane(p, pod->set), .ordinal = pod->ordinal};
+        }
+        slot->pod = pod;
+        slot->roles = pod->roles;
+    }
+}
+
+static void join_nodes(struct planner *p)
+{
+    p->slot_of_node = ARENA_ARRAY(p->arena, struct slot *, p->engine->nodes.count);
+    for (int i = 0; i < p->engine->nodes.count; i++) {
+        const struct node *node = &p->engine->nodes.items[i];
+        struct slot *slot = find_slot(p, node->name);
+        if (slot == NULL)
+            continue;
+        /* A pod that came back on an empty disk is listed twice until the master notices that the first has gone. */
+        if (slot->node != NULL && (slot->pod == NULL || !text_equal(node->address, slot->pod->address)))
+            continue;
+        if (slot->node != NULL)
+            p->slot_of_node[slot->node - p->engine->nodes.items] = NULL;
+        slot->node = node;
+        p->slot_of_node[i] = slot;
+    }
+    EACH (slot, p->slots) {
+        if (slot->node != NULL && slot->placed)
+            named_set(p->arena, &p->journal->members, slot->name, slot->node->id);
+    }
+}
+
+static void join_shards(struct planner *p)
+{
+    EACH (shard, p->engine->shards) {
+        for (int i = 0; i < shard->copy_count; i++) {
+            const int nodes[] = {shard->copies[i].node, shard->copies[i].target};
+            for (size_t n = 0; n < COUNT_OF(nodes); n++) {
+                struct slot *slot = nodes[n] != NO_NODE ? p->slot_of_node[nodes[n]] : NULL;
+                if (slot != NULL)
+                    *LIST_ADD(p->arena, slot->shards) = shard;
+            }
+        }
+    }
+}
+
+void survey(struct planner *p)
+{
+    match_lanes(p);
+    lay_out_slots(p);
+    identity_check_engine(p);
+    if (p->trusted) {
+        join_nodes(p);
+        join_shards(p);
+    }
+    EACH (slot, p->slots) {
+        const struct pod *pod = slot->pod;
+        slot->joined = named_find(&p->journal->members, slot->name) != NULL;
+        slot->available = slot->placed && slot->node != NULL && pod != NULL && pod->ready && !pod->terminating;
+    }
+}

@@ -1,0 +1,77 @@
+/* The Versions rule: only supported paths, in order, and never back. */
+#include "budget/planner.h"
+
+int version_rank(unsigned roles)
+{
+    if (is_master(roles))
+        return 6;
+    if (!holds_shards(roles))
+        return 5;
+    if ((roles & (ROLE_DATA | ROLE_DATA_HOT | ROLE_DATA_CONTENT)) != 0)
+        return 4;
+    if ((roles & ROLE_DATA_WARM) != 0)
+        return 3;
+    return (roles & ROLE_DATA_COLD) != 0 ? 2 : 1;
+}
+
+static void refuse_path(struct planner *p, struct version from)
+{
+    struct error err;
+    if (from.major == 0 || version_compare(from, p->spec->version) >= 0 ||
+        version_check_upgrade(p->spec->distribution, from, p->spec->version, &err) == 0)
+        return;
+    say(p, PHASE_INVALID, "Invalid", "spec.version: %s", err.message);
+    p->halted = true;
+}
+
+void versions_check(struct planner *p)
+{
+    struct version *started = &p->journal->started;
+    struct version lowest = {0};
+    EACH (slot, p->slots) {
+        if (slot->pod != NULL && slot->pod->ever_started && version_compare(slot->pod->version, *started) > 0)
+            *started = slot->pod->version;
+        if (!slot->joined || !slot->placed)
+            continue;
+        struct version version = slot->pod != NULL ? slot->pod->version : slot->lane->set->version;
+        if (lowest.major == 0 || version_compare(version, lowest) < 0)
+            lowest = version;
+    }
+    if (!p->spec->valid)
+        return;
+    if (version_compare(p->spec->version, *started) < 0) {
+        say(p, PHASE_INVALID, "Invalid",
+            "spec.version: a node has already started on %s, and engines cannot be downgraded. Set that version or a "
+            "later one",
+            version_format(*started).text);
+        p->halted = true;
+    }
+    refuse_path(p, lowest);
+    refuse_path(p, *started);
+}
+
+static bool is_old(const struct planner *p, struct version version)
+{
+    return version_compare(version, p->spec->version) < 0;
+}
+
+/* Whether a group may be given the spec's version now. Sets that are to go are not upgraded, and hold nobody up. */
+struct objection versions_object(struct planner *p, const struct group *group)
+{
+    bool upgrading = false;
+    EACH (slot, p->slots)
+        upgrading |= slot->pod != NULL ? is_old(p, slot->pod->version) : is_old(p, slot->lane->set->version);
+    if (!upgrading || p->journal->uuid == NULL)
+        return NO_OBJECTION;
+    EACH (slot, p->slots) {
+        if (!slot->placed || slot->leaving || slot->lane->group == NULL || slot->lane->group == group ||
+            version_rank(slot->roles) >= version_rank(group->roles))
+            continue;
+        const struct pod *pod = slot->pod;
+        if (is_old(p, slot->lane->set->version) || (pod != NULL && is_old(p, pod->version)) ||
+            (slot->joined && (pod == NULL || !pod->ready)))
+            return object(p, "VersionOrder", "Versions: group %s is upgraded after %s runs %s", group->name, slot->name,
+                          p->spec->version_text);
+    }
+    return NO_OBJECTION;
+}

@@ -1,0 +1,75 @@
+/* Everything that a decision is made from. The planner only reads it. */
+#ifndef BUDGET_VIEW_H
+#define BUDGET_VIEW_H
+
+#include "budget/journal.h"
+#include "crd/spec.h"
+
+/* A StatefulSet. */
+struct set {
+    const char *name, *group;
+    int replicas, first_ordinal;
+    bool settled; /* its controller has seen its latest spec */
+    bool terminating;
+
+    uint64_t revision; /* these three describe its template */
+    struct version version;
+    unsigned roles;
+
+    uint64_t storage_shape;
+    bool ephemeral;
+    LIST(struct claim_template) claims; /* names and sizes */
+};
+
+struct pod {
+    const char *name, *uid, *set;
+    int ordinal;
+    uint64_t revision;
+    struct version version;
+    unsigned roles;
+    const char *address; /* NULL until it has an IP */
+    const char *zone;    /* or NULL */
+
+    bool ready, terminating, unschedulable;
+    bool running;      /* its engine container, now */
+    bool ever_started; /* its engine container, at any time */
+    int64_t created_ms, running_since_ms, ready_changed_ms;
+    const char *problem; /* Kubernetes' reason why it does not run, or NULL */
+};
+
+enum owner { OWNER_NONE, OWNER_US, OWNER_OTHER };
+
+struct claim {
+    const char *name, *uid;
+    const char *pod;
+    const char *cluster_uuid; /* NULL until its pod has joined */
+    enum owner owner;
+    bool bound, terminating;
+    int64_t created_ms;
+};
+
+/* A Secret or Service that exists for the sake of one StatefulSet. */
+struct part {
+    const char *name, *set;
+    bool service;
+    uint64_t revision; /* of a config Secret, else 0 */
+    bool altered;      /* by someone else */
+};
+
+struct view {
+    int64_t now_ms;
+    const struct spec *spec;
+    struct journal journal;
+    /* Set while a write that the next steps depend on keeps failing. Nothing new is begun, as for an invalid spec. */
+    const char *obstacle;
+
+    LIST(const struct set *) sets;
+    LIST(const struct pod *) pods;
+    LIST(const struct claim *) claims;
+    LIST(const struct part *) parts;
+    const char *startup_masters; /* what a master that started now would be told. NULL if that ConfigMap is missing */
+
+    struct engine engine;
+};
+
+#endif

@@ -1,0 +1,77 @@
+/* What an engine says about its cluster. esclient/ fills it in and budget/ reads it. */
+#ifndef CRD_ENGINE_H
+#define CRD_ENGINE_H
+
+#include "base/text.h"
+#include "crd/roles.h"
+
+#define SETTING_EXCLUDE "cluster.routing.allocation.exclude._name"
+#define SETTING_ENABLE "cluster.routing.allocation.enable"
+
+/* Where an engine setting can have a value. The first that has one is in effect. */
+enum layer { LAYER_TRANSIENT, LAYER_PERSISTENT, LAYER_FILE, LAYER_COUNT, WRITABLE_LAYERS = LAYER_FILE };
+
+/* How much was read. Each depth includes those before it, and costs the master more. */
+enum depth { DEPTH_NONE, DEPTH_HEALTH, DEPTH_MEMBERS, DEPTH_SHARDS, DEPTH_STORES };
+
+enum color { COLOR_UNKNOWN, COLOR_GREEN, COLOR_YELLOW, COLOR_RED };
+
+struct health {
+    enum color color;
+    int nodes;
+    int initializing, relocating, unassigned, delayed;
+    int fetches, pending_tasks; /* while there are any, the master may be about to assign a shard */
+};
+
+struct node {
+    const char *id, *name;
+    const char *address; /* its IP */
+};
+
+enum { NO_NODE = -1 };
+enum copy_state { COPY_UNASSIGNED, COPY_INITIALIZING, COPY_STARTED, COPY_RELOCATING };
+
+struct copy {
+    int node, target; /* indices into nodes, or NO_NODE */
+    enum copy_state state;
+    bool primary;
+};
+
+struct shard {
+    const char *index;
+    int number;
+    int copy_count;
+    struct copy *copies;
+    bool stores_known; /* at DEPTH_STORES, for a shard whose primary is not active: every member answered */
+    names stores;      /* the IDs of the members that have a copy on disk */
+};
+
+struct engine {
+    enum depth asked;
+    bool answered;       /* if not, all else is void but `failure` */
+    const char *failure; /* in words that stay the same from one try to the next */
+
+    struct health health;
+
+    /* From DEPTH_MEMBERS. The settings were read first, and the rest is one reply from the elected master. */
+    const char *exclude[LAYER_COUNT], *enable[LAYER_COUNT];
+    const char *uuid;
+    bool uuid_committed;
+    bool recovered; /* until then the routing table is not the truth */
+    LIST(struct node) nodes;
+    int master;
+    names voters;          /* node IDs of the committed configuration */
+    bool voters_changing;  /* another configuration is being committed */
+    names voting_excluded; /* node IDs and names */
+
+    /* From DEPTH_SHARDS. */
+    LIST(struct shard) shards;
+    const char *unrouted_index; /* a closed index whose copies the routing table does not show, or NULL */
+};
+
+static inline bool copy_is_active(const struct copy *copy)
+{
+    return copy->state == COPY_STARTED || copy->state == COPY_RELOCATING;
+}
+
+#endif
