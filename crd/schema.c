@@ -1,0 +1,164 @@
+#include "crd/schema.h"
+
+#include "crd/field.h"
+#include "crd/yaml.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+
+__asm__(".pushsection .rodata\n"
+        "schema_crd_text:\n"
+        ".incbin \"deploy/crd.yaml\"\n"
+        ".byte 0\n"
+        ".popsection\n");
+extern const char schema_crd_text[] __attribute__((visibility("hidden")));
+
+/* A CRD may not describe metadata, so the API server supplies these. */
+static const char *const metadata_fields[] = {
+    "name",
+    "namespace",
+    "labels",
+    "annotations",
+    "generateName",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "ownerReferences",
+    "finalizers",
+    "managedFields",
+    "selfLink",
+};
+
+enum { WORD_MAX = 40 };
+
+json_t *schema_load(void)
+{
+    struct error err;
+    json_t *documents = yaml_read(schema_crd_text, strlen(schema_crd_text), &err);
+    json_t *crd = json_incref(json_array_get(documents, 0));
+    assert(crd != NULL);
+    json_decref(documents);
+    return crd;
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, WORD_MAX);
+    size_t columns = strnlen(b, WORD_MAX);
+    size_t cost[WORD_MAX + 1][WORD_MAX + 1] = {0};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            bool differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            cost[i][j] = least(cost[i - 1][j - 1] + differs, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[rows][columns];
+}
+
+static void report_unknown(struct reader *reader, struct field field, const char *key, const names *known)
+{
+    const char *nearest = text_equal(key, "replicas") && names_have(known, "count") ? "count" : NULL;
+    size_t best = nearest != NULL ? 0 : strnlen(key, WORD_MAX) / 3 + 2;
+    EACH (name, *known) {
+        size_t distance = edit_distance(key, *name);
+        if (distance < best) {
+            best = distance;
+            nearest = *name;
+        }
+    }
+    if (nearest != NULL)
+        field_error(reader, field, "unknown field; did you mean %s?", nearest);
+    else
+        field_error(reader, field, "unknown field; the fields here are: %s", names_join(&reader->scratch, known, ", "));
+}
+
+static void check_keys(struct reader *reader, struct field object, const names *known)
+{
+    const char *key;
+    json_t *item;
+    int reported = 0;
+    json_object_foreach (object.value, key, item) {
+        if (!names_have(known, key) && reported++ < FINDINGS_MAX)
+            report_unknown(reader, field_key(reader, object, key), key, known);
+    }
+}
+
+static bool check_type(struct reader *reader, struct field field, const json_t *schema)
+{
+    static const struct {
+        const char *type;
+        enum shape shape;
+    } types[] = {
+        {"object", SHAPE_OBJECT},   {"array", SHAPE_LIST},      {"string", SHAPE_TEXT},
+        {"boolean", SHAPE_BOOLEAN}, {"integer", SHAPE_INTEGER},
+    };
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (text_equal(json_text_of(schema, "type"), types[i].type))
+            return field_expect(reader, field, types[i].shape);
+    }
+    if (json_true_at(schema, "x-kubernetes-int-or-string") && !json_is_integer(field.value))
+        return field_expect(reader, field, SHAPE_TEXT);
+    return true;
+}
+
+static void check_choice(struct reader *reader, struct field field, const json_t *choices)
+{
+    size_t index;
+    json_t *choice;
+    names words = {0};
+    json_array_foreach (choices, index, choice)
+        names_add(&reader->scratch, &words, json_string_value(choice));
+    if (words.count > 0 && !names_have(&words, json_string_value(field.value)))
+        field_error(reader, field, "must be %s", names_join(&reader->scratch, &words, " or "));
+}
+
+static void check_value(struct reader *reader, struct field field, const json_t *schema)
+{
+    if (field.value == NULL || json_is_null(field.value) || !check_type(reader, field, schema))
+        return;
+    check_choice(reader, field, json_object_get(schema, "enum"));
+    for (size_t i = 0; i < json_array_size(field.value); i++)
+        check_value(reader, field_item(reader, field, i), json_object_get(schema, "items"));
+
+    const char *key;
+    json_t *child;
+    names known = {0};
+    json_object_foreach (json_object_get(schema, "properties"), key, child) {
+        names_add(&reader->scratch, &known, key);
+        if (json_object_get(field.value, key) != NULL && (*field.path != '\0' || !text_equal(key, "status")))
+            check_value(reader, field_key(reader, field, key), child);
+    }
+    if (known.count > 0)
+        check_keys(reader, field, &known);
+}
+
+void schema_check(const json_t *crd, const json_t *resource, struct spec *spec)
+{
+    struct reader reader = {.spec = spec};
+    struct field root = {(json_t *)resource, ""};
+    /* Whichever version a manifest names, the API server keeps only what the stored one knows. */
+    check_value(&reader, root,
+                json_at(json_find(json_at(crd, "spec.versions"), "name", "v1"), "schema.openAPIV3Schema"));
+
+    names known = {0};
+    for (size_t i = 0; i < COUNT_OF(metadata_fields); i++)
+        names_add(&reader.scratch, &known, metadata_fields[i]);
+    check_keys(&reader, field_key(&reader, root, "metadata"), &known);
+    arena_free(&reader.scratch);
+}

@@ -1,0 +1,244 @@
+#include "operator/cli/manifest.h"
+
+#include "crd/names.h"
+#include "crd/read.h"
+#include "crd/schema.h"
+#include "crd/yaml.h"
+#include "operator/cli/cli.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct reading {
+    struct manifests *out;
+    json_t *crd;
+    int resources; /* valid or not */
+    bool invalid;
+
+    const char *file;
+    const json_t *place; /* of the current document */
+};
+
+/* `prefix` is the path of the object that the finding is about: "", or "items[0]." within a List. */
+static int line_of(const struct reading *reading, const char *prefix, const struct finding *finding)
+{
+    char *path = mem_printf("%s%s", prefix, finding->path);
+    int line = yaml_line(reading->place, path);
+    free(path);
+    return line;
+}
+
+static void report(struct reading *reading, const char *prefix, struct finding finding)
+{
+    reading->invalid |= finding.severity == SEVERITY_ERROR;
+    fprintf(stderr, "%s:%d: %s: %s%s%s%s\n", reading->file, line_of(reading, prefix, &finding),
+            finding.severity == SEVERITY_ERROR ? "error" : "warning", prefix, finding.path,
+            *prefix != '\0' || *finding.path != '\0' ? ": " : "", finding.message);
+}
+
+static void refuse(struct reading *reading, const char *prefix, const char *path, const char *message)
+{
+    report(reading, prefix, (struct finding){SEVERITY_ERROR, path, message});
+}
+
+struct placed_finding {
+    int line;
+    const struct finding *finding;
+};
+
+static int by_line(const void *left, const void *right)
+{
+    const struct placed_finding *a = left;
+    const struct placed_finding *b = right;
+    return a->line != b->line ? a->line - b->line : (int)(a->finding - b->finding);
+}
+
+static void report_findings(struct reading *reading, const char *prefix, const struct spec *spec)
+{
+    size_t count = 0;
+    struct placed_finding *sorted = ARENA_ARRAY(&reading->out->arena, struct placed_finding, spec->findings.count + 1);
+    EACH (finding, spec->findings)
+        sorted[count++] = (struct placed_finding){line_of(reading, prefix, finding), finding};
+    qsort(sorted, count, sizeof(*sorted), by_line);
+    for (size_t i = 0; i < count; i++)
+        report(reading, prefix, *sorted[i].finding);
+}
+
+static void keep(struct reading *reading, const char *prefix, struct spec *spec)
+{
+    struct manifests *out = reading->out;
+    EACH (earlier, out->specs) {
+        if (text_equal((*earlier)->name, spec->name) && text_equal((*earlier)->namespace, spec->namespace)) {
+            report(reading, prefix,
+                   (struct finding){SEVERITY_WARNING, "metadata.name", "replaces an earlier resource of this name"});
+            spec_free(*earlier);
+            *earlier = spec;
+            return;
+        }
+    }
+    *LIST_ADD(&out->arena, out->specs) = spec;
+}
+
+static void read_resource(struct reading *reading, const char *prefix, const json_t *resource)
+{
+    const char *api_version = text_or(json_text_of(resource, "apiVersion"), "");
+    const char *version = text_starts(api_version, API_GROUP "/") ? api_version + strlen(API_GROUP "/") : NULL;
+    reading->resources++;
+    if (json_find(json_at(reading->crd, "spec.versions"), "name", version) == NULL)
+        refuse(reading, prefix, "apiVersion", "must be " API_VERSION ", or its v1beta1 or v1alpha1");
+    if (!text_equal(json_text_of(resource, "kind"), "Elasticsearch"))
+        refuse(reading, prefix, "kind", "must be Elasticsearch");
+
+    struct spec *spec = spec_read(resource);
+    schema_check(reading->crd, resource, spec);
+    report_findings(reading, prefix, spec);
+    if (spec->valid)
+        keep(reading, prefix, spec);
+    else
+        spec_free(spec);
+}
+
+/* Near misses count, so that a typo in the first two lines does not pass as a document of another kind. */
+static bool is_meant_for_us(const char *api_version, const char *kind)
+{
+    if (text_starts(api_version, API_GROUP))
+        return true;
+    return kind != NULL && strcasecmp(kind, "Elasticsearch") == 0 &&
+           (api_version == NULL || strchr(api_version, '/') == NULL || strstr(api_version, "elastic") != NULL);
+}
+
+static void read_object(struct reading *reading, const char *prefix, const json_t *object)
+{
+    const char *kind = json_text_of(object, "kind");
+    const json_t *items = json_object_get(object, "items");
+    if (!json_is_object(object)) {
+        refuse(reading, prefix, "", "this is not a Kubernetes object, with apiVersion and kind");
+    } else if (text_equal(kind, "List") || (text_ends(kind, "List") && json_is_array(items))) {
+        if (items != NULL && !json_is_array(items) && !json_is_null(items))
+            refuse(reading, prefix, "items", "must be a list");
+        for (size_t i = 0; i < json_array_size(items); i++)
+            read_object(reading, arena_printf(&reading->out->arena, "%sitems[%zu].", prefix, i),
+                        json_array_get(items, i));
+    } else if (is_meant_for_us(json_text_of(object, "apiVersion"), kind)) {
+        read_resource(reading, prefix, object);
+    } else if (text_is_empty(kind)) {
+        refuse(reading, prefix, "kind", "is required");
+    }
+}
+
+static void read_text(struct reading *reading, const struct buf *text)
+{
+    struct error err;
+    json_t *places;
+    json_t *documents = yaml_read_placed(buf_text(text), text->length, &places, &err);
+    if (documents == NULL) {
+        char *rest = err.message;
+        long line = text_starts(rest, "line ") ? strtol(rest + strlen("line "), &rest, 10) : 1;
+        fprintf(stderr, "%s:%ld: error: %s\n", reading->file, line, rest + strspn(rest, ": "));
+        reading->invalid = true;
+    }
+    for (size_t i = 0; i < json_array_size(documents); i++) {
+        reading->place = json_array_get(places, i);
+        read_object(reading, "", json_array_get(documents, i));
+    }
+    json_decref(documents);
+    json_decref(places);
+}
+
+/* Stops just beyond the size that the parser takes, so that endless input is refused too. Returns an errno, or 0. */
+static int load_file(const char *path, struct buf *text)
+{
+    char chunk[16384];
+    FILE *file = text_equal(path, "-") ? stdin : fopen(path, "rb");
+    if (file == NULL)
+        return errno;
+    while (text->length <= YAML_BYTES_MAX && !feof(file) && !ferror(file))
+        buf_add(text, chunk, fread(chunk, 1, sizeof(chunk), file));
+    int failure = ferror(file) ? errno : 0;
+    if (file != stdin)
+        fclose(file);
+    return failure;
+}
+
+static int read_files(const char *command, const names *files, struct manifests *out)
+{
+    struct reading reading = {.out = out, .crd = schema_load()};
+    bool unreadable = false;
+    EACH (path, *files) {
+        struct buf text = {0};
+        int failure = load_file(*path, &text);
+        reading.file = text_equal(*path, "-") ? "<stdin>" : *path;
+        if (failure != 0)
+            fprintf(stderr, "drover %s: cannot read %s: %s\n", command, reading.file, strerror(failure));
+        else
+            read_text(&reading, &text);
+        unreadable |= failure != 0;
+        buf_free(&text);
+    }
+    json_decref(reading.crd);
+    if (unreadable)
+        return EXIT_MISUSE;
+    if (reading.resources == 0 && !reading.invalid)
+        fprintf(stderr, "drover %s: warning: found no Elasticsearch resource\n", command);
+    return reading.invalid ? EXIT_INVALID : MANIFESTS_READ;
+}
+
+static int misuse(const struct manifest_command *command, const char *name, const char *problem, const char *word)
+{
+    fprintf(stderr, "drover %s: %s%s\n%.*s\n", name, problem, word, (int)strcspn(command->help, "\n"), command->help);
+    return EXIT_MISUSE;
+}
+
+int manifests_read(const struct manifest_command *command, int argc, char **argv, struct manifests *out)
+{
+    static const struct option options[] = {
+        {"filename", required_argument, NULL, 'f'},
+        {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    names files = {0};
+    *out = (struct manifests){0};
+    optind = 0;
+    for (int option; (option = getopt_long(argc, argv, ":f:o:h", options, NULL)) != -1;) {
+        /* kubectl takes -o=json too. */
+        const char *value = optarg != NULL && optarg != argv[optind - 1] && *optarg == '=' ? optarg + 1 : optarg;
+        char letter[] = {'-', (char)optopt, '\0'};
+        switch (option) {
+        case 'f':
+            names_add(&out->arena, &files, value);
+            break;
+        case 'o':
+            if (!command->has_output_option)
+                return misuse(command, argv[0], "unknown option ", "-o");
+            if (!text_equal(value, "yaml") && !text_equal(value, "json"))
+                return misuse(command, argv[0], "-o must be yaml or json, not ", value);
+            out->wants_json = text_equal(value, "json");
+            break;
+        case 'h':
+            fputs(command->help, stdout);
+            return EXIT_SUCCESS;
+        case ':':
+            return misuse(command, argv[0], "a value must follow ", argv[optind - 1]);
+        default:
+            return misuse(command, argv[0], "unknown option ", optopt != 0 ? letter : argv[optind - 1]);
+        }
+    }
+    if (optind < argc)
+        return misuse(command, argv[0], "each file needs -f before it: ", argv[optind]);
+    if (files.count == 0)
+        return misuse(command, argv[0], "name a file with -f", "");
+    return read_files(argv[0], &files, out);
+}
+
+void manifests_free(struct manifests *manifests)
+{
+    EACH (spec, manifests->specs)
+        spec_free(*spec);
+    arena_free(&manifests->arena);
+    *manifests = (struct manifests){0};
+}

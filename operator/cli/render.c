@@ -1,0 +1,99 @@
+#include "operator/render/render.h"
+
+#include "crd/names.h"
+#include "crd/yaml.h"
+#include "operator/cli/cli.h"
+#include "operator/cli/manifest.h"
+#include "operator/pki/secrets.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct manifest_command command = {
+    .help = "Usage: drover render -f FILE [-f FILE]... [-o yaml|json]\n"
+            "\n"
+            "Prints the objects that Drover would create for each Elasticsearch resource, without a\n"
+            "cluster. Passwords, keys and certificates are left empty. Nothing is printed unless every\n"
+            "resource is valid.\n"
+            "\n"
+            "  -f, --filename FILE   a manifest, or - for standard input\n"
+            "  -o, --output FORMAT   yaml, a document for each object (the default), or json, one List\n"
+            "  -h, --help            print this text\n"
+            "\n"
+            "Exit status: 0 printed, 1 invalid, 2 misuse or a file that cannot be read or written.\n",
+    .has_output_option = true,
+};
+
+static void add_all(json_t *objects, json_t *more)
+{
+    json_array_extend(objects, more);
+    json_decref(more);
+}
+
+static void add_cluster(json_t *objects, const struct spec *spec)
+{
+    struct arena arena = {0};
+    set_names sets = {0};
+    names masters = {0};
+    EACH (group, spec->groups) {
+        const char *set = name_of_set(&arena, spec->name, group->name);
+        *LIST_ADD(&arena, sets) = (struct set_name){set, group->name};
+        for (int i = 0; (group->roles & ROLE_MASTER) != 0 && i < group->count; i++)
+            *LIST_ADD(&arena, masters) = name_of_pod(&arena, set, group->first_ordinal + i);
+    }
+    add_all(objects, render_services(spec, &sets));
+    add_all(objects, secrets_outline(spec, &sets));
+    json_array_append_new(objects, render_startup(spec, names_join(&arena, &masters, ",")));
+    EACH (group, spec->groups) {
+        const char *set = name_of_set(&arena, spec->name, group->name);
+        json_array_append_new(objects, render_config(spec, group, set));
+        json_array_append_new(objects, render_statefulset(spec, group, set, group->count));
+    }
+    arena_free(&arena);
+}
+
+static void print_json(json_t *objects)
+{
+    json_t *list = json_pack("{sssssO}", "apiVersion", "v1", "kind", "List", "items", objects);
+    json_dumpf(list, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(list);
+}
+
+static void print_yaml(const json_t *objects)
+{
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        struct buf text = {0};
+        yaml_write(&text, json_array_get(objects, i));
+        printf("---\n%s", buf_text(&text));
+        buf_free(&text);
+    }
+}
+
+static int print_objects(const struct manifests *manifests)
+{
+    json_t *objects = json_array();
+    EACH (spec, manifests->specs)
+        add_cluster(objects, *spec);
+    if (manifests->wants_json)
+        print_json(objects);
+    else
+        print_yaml(objects);
+    json_decref(objects);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "drover render: cannot write the output: %s\n", strerror(errno));
+    return EXIT_MISUSE;
+}
+
+int cli_render(int argc, char **argv)
+{
+    struct manifests manifests;
+    int status = manifests_read(&command, argc, argv, &manifests);
+    if (status == MANIFESTS_READ)
+        status = print_objects(&manifests);
+    manifests_free(&manifests);
+    return status;
+}
