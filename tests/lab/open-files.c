@@ -1,11 +1,11 @@
 /* Preloaded into the lab's engines. They refuse to start below 65535 open files, and a lab machine
  * may allow fewer. This changes only the number that they are told: the real limit still applies. */
-#define _GNU_SOURCE
 #include <stddef.h>
 #include <sys/resource.h>
 
 enum { DEMANDED = 65535 };
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
 int getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
 {
     int status = prlimit(0, resource, NULL, limit);
@@ -14,6 +14,7 @@ int getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
     return status;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
 int getrlimit64(__rlimit_resource_t resource, struct rlimit64 *limit)
 {
     return getrlimit(resource, (struct rlimit *)limit);
