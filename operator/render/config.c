@@ -108,10 +108,10 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     json_t *settings = default_settings(spec, &layout, set);
     add_user_settings(settings, group);
     /* A list of the user's would outlive the bootstrap, and let masters with empty disks found a second cluster.
-     * The engine drops a setting whose placeholder comes out empty. */
+     * An empty variable means no list. The placeholder has no default, since 8.19 reads ${NAME:} as always empty. */
     json_object_del(settings, layout.initial_masters_setting);
     if (config_takes_initial_masters(group))
-        json_object_set_new(settings, layout.initial_masters_setting, json_string("${" VARIABLE_INITIAL_MASTERS ":}"));
+        json_object_set_new(settings, layout.initial_masters_setting, json_string("${" VARIABLE_INITIAL_MASTERS "}"));
     struct buf file = {0};
     print_settings(&file, settings);
 
