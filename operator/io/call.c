@@ -1,0 +1,409 @@
+/* The life of an HTTP call: queued, running, finished, delivered.
+ *
+ * libcurl forbids touching its handles from its callbacks, and our callers do just that from theirs. So what arrives
+ * is only buffered, and an event of the call's own hands it over afterwards. */
+#include "base/buf.h"
+#include "base/text.h"
+#include "operator/io/internal.h"
+#include "operator/io/pool.h"
+#include "operator/io/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+enum {
+    ENGINE_CONNECTIONS_MAX = 4096,
+    TIMEOUT_MS_DEFAULT = 60000,
+    RETRY_AFTER_S_MAX = 3600,
+    HTTP_STATUS_OK = 200,
+    HTTP_STATUS_UNAUTHORIZED = 401,
+};
+
+/* Each lane has its own connections, so that endless streams cannot use up what ordinary calls need. */
+enum lane { LANE_ENGINE, LANE_API, LANE_STREAM, LANE_COUNT };
+
+/* Each stage is a list, and every call is on one. */
+enum stage {
+    STAGE_QUEUED,   /* waits for a login and its turn */
+    STAGE_URGENT,   /* waits for a login only */
+    STAGE_RUNNING,  /* in a pool */
+    STAGE_FINISHED, /* waits for its delivery */
+    STAGE_COUNT,
+};
+
+struct calls {
+    struct io *io;
+    struct pool *pools[LANE_COUNT];
+    struct io_call *stages[STAGE_COUNT];
+    struct event *dispatch;
+    int turns_taken;
+
+    struct arena arena; /* holds the route */
+    struct api_route route;
+    struct login_source source;
+};
+
+struct io_call {
+    struct calls *calls;
+    enum lane lane;
+    enum stage stage;
+    struct io_call *prev, *next;
+
+    struct arena arena; /* holds the request and the failure */
+    struct http_request request;
+    int64_t start_by_ms;
+    io_data_fn *on_data;
+    io_reply_fn *on_reply;
+    void *context;
+
+    struct pool *pool; /* while running */
+    struct transfer transfer;
+    int login_serial;
+    bool has_turn;
+    char curl_error[CURL_ERROR_SIZE];
+
+    struct http_reply reply;
+    struct buf body, streamed;
+    bool headers_ended;
+    struct event *deadline, *delivery;
+    bool delivering, cancelled;
+};
+
+static const char TOO_LATE[] = "the request's time to start had passed";
+
+static void on_transfer_done(void *owner, CURLcode result);
+
+static struct pool *new_pool(const struct io *io, enum lane lane)
+{
+    long idle_max = lane == LANE_ENGINE ? ENGINE_CONNECTIONS_MAX : io->options.api_calls_max;
+    return pool_new(io->base, idle_max, on_transfer_done);
+}
+
+static void move_to(struct io_call *call, enum stage stage)
+{
+    DL_DELETE(call->calls->stages[call->stage], call);
+    call->stage = stage;
+    DL_APPEND(call->calls->stages[stage], call);
+}
+
+static void end_transfer(struct io_call *call)
+{
+    if (call->pool != NULL)
+        pool_remove(call->pool, call->transfer.easy);
+    call->pool = NULL;
+    transfer_free(&call->transfer);
+    if (call->has_turn) {
+        call->has_turn = false;
+        call->calls->turns_taken--;
+        event_active(call->calls->dispatch, 0, 0);
+    }
+}
+
+static void call_free(struct io_call *call)
+{
+    end_transfer(call);
+    DL_DELETE(call->calls->stages[call->stage], call);
+    event_free(call->deadline);
+    event_free(call->delivery);
+    buf_free(&call->body);
+    buf_free(&call->streamed);
+    arena_free(&call->arena);
+    free(call);
+}
+
+static void finish(struct io_call *call)
+{
+    end_transfer(call);
+    event_del(call->deadline);
+    move_to(call, STAGE_FINISHED);
+    event_active(call->delivery, 0, 0);
+}
+
+static void fail(struct io_call *call, const char *failure)
+{
+    call->reply = (struct http_reply){.failure = arena_string(&call->arena, failure)};
+    buf_free(&call->body);
+    finish(call);
+}
+
+static void on_delivery(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct io_call *call = context;
+    call->delivering = true;
+    if (call->streamed.length > 0) {
+        call->on_data(call->context, call->streamed.data, call->streamed.length);
+        buf_free(&call->streamed);
+    }
+    if (call->stage == STAGE_FINISHED && !call->cancelled) {
+        call->reply.body = buf_text(&call->body);
+        call->reply.body_bytes = call->body.length;
+        call->on_reply(call->context, &call->reply);
+    }
+    call->delivering = false;
+    if (call->stage == STAGE_FINISHED || call->cancelled)
+        call_free(call);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct io_call *call = context;
+    struct calls *calls = call->calls;
+    /* A shared HTTP/2 connection that has gone silent would swallow every later request too, and libcurl cannot be
+     * told to drop one. So later calls get a new pool, while those under way finish on the old. */
+    if (call->lane != LANE_ENGINE && call->pool == calls->pools[call->lane]) {
+        pool_release(call->pool);
+        calls->pools[call->lane] = new_pool(calls->io, call->lane);
+    }
+    const char *detail = call->stage == STAGE_RUNNING ? "" : ", still waiting for credentials or its turn";
+    fail(call, arena_printf(&call->arena, "timed out after %d ms%s", call->request.timeout_ms, detail));
+}
+
+static bool is_too_late(const struct io_call *call)
+{
+    return call->start_by_ms > 0 && io_now_ms(call->calls->io) >= call->start_by_ms;
+}
+
+static int status_of(const struct io_call *call)
+{
+    long status = 0;
+    curl_easy_getinfo(call->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
+/* libcurl calls this with the connection made, just before it sends, and again before it resends on a new one. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the signature
+static int on_about_to_send(void *context, char *remote_ip, char *local_ip, int remote_port, int local_port)
+{
+    (void)remote_ip, (void)local_ip, (void)remote_port, (void)local_port;
+    struct io_call *call = context;
+    if (!is_too_late(call))
+        return CURL_PREREQFUNC_OK;
+    call->reply.failure = TOO_LATE;
+    return CURL_PREREQFUNC_ABORT;
+}
+
+/* libcurl reports success for a reply that is cut off among its headers. */
+static size_t on_header(char *line, size_t size, size_t count, void *context)
+{
+    struct io_call *call = context;
+    size_t bytes = size * count;
+    if (bytes > 0 && (line[0] == '\r' || line[0] == '\n') && status_of(call) >= HTTP_STATUS_OK)
+        call->headers_ended = true;
+    return bytes;
+}
+
+static size_t on_body(char *data, size_t size, size_t count, void *context)
+{
+    struct io_call *call = context;
+    size_t bytes = size * count;
+    bool streaming = call->on_data != NULL && status_of(call) == HTTP_STATUS_OK;
+    struct buf *buf = streaming ? &call->streamed : &call->body;
+    size_t bytes_max = call->calls->io->options.reply_bytes_max;
+    if (bytes > bytes_max - buf->length) {
+        call->reply.failure = arena_printf(&call->arena, "the reply is larger than %zu bytes", bytes_max);
+        return 0;
+    }
+    buf_add(buf, data, bytes);
+    if (streaming)
+        event_active(call->delivery, 0, 0);
+    return bytes;
+}
+
+/* NULL if a whole reply came. */
+static const char *failure_of(const struct io_call *call, CURLcode result)
+{
+    if (call->reply.failure != NULL)
+        return call->reply.failure;
+    if (result != CURLE_OK)
+        return call->curl_error[0] != '\0' ? call->curl_error : curl_easy_strerror(result);
+    return call->headers_ended ? NULL : "the reply ended among its headers";
+}
+
+static void on_transfer_done(void *owner, CURLcode result)
+{
+    struct io_call *call = owner;
+    const char *failure = failure_of(call, result);
+    if (failure != NULL) {
+        fail(call, failure);
+        return;
+    }
+    curl_off_t retry_after_s = 0;
+    curl_easy_getinfo(call->transfer.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
+    if (retry_after_s > 0)
+        call->reply.retry_after_s = retry_after_s < RETRY_AFTER_S_MAX ? (int)retry_after_s : RETRY_AFTER_S_MAX;
+    call->reply.status = status_of(call);
+
+    const struct login_source *source = &call->calls->source;
+    if (call->reply.status == HTTP_STATUS_UNAUTHORIZED && call->lane != LANE_ENGINE && source->refused != NULL)
+        source->refused(source->context, call->login_serial);
+    finish(call);
+}
+
+static void start_transfer(struct io_call *call)
+{
+    CURL *easy = call->transfer.easy;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->curl_error);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, call);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+
+    struct pool *pool = call->calls->pools[call->lane];
+    CURLMcode code = pool_add(pool, easy);
+    if (code != CURLM_OK) {
+        fail(call, curl_multi_strerror(code));
+        return;
+    }
+    call->pool = pool;
+    call->has_turn = call->lane == LANE_API && call->stage == STAGE_QUEUED;
+    call->calls->turns_taken += call->has_turn;
+    move_to(call, STAGE_RUNNING);
+}
+
+static enum login_state get_login(const struct calls *calls, struct api_login *login, struct error *err)
+{
+    if (calls->route.server.url == NULL) {
+        error_set(err, "no API server is set");
+        return LOGIN_FAILED;
+    }
+    return calls->source.get != NULL ? calls->source.get(calls->source.context, login, err) : LOGIN_READY;
+}
+
+static struct io_call *next_to_start(const struct calls *calls)
+{
+    if (calls->stages[STAGE_URGENT] != NULL)
+        return calls->stages[STAGE_URGENT];
+    return calls->turns_taken < calls->io->options.api_calls_max ? calls->stages[STAGE_QUEUED] : NULL;
+}
+
+static void on_dispatch(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct calls *calls = context;
+    for (struct io_call *call = next_to_start(calls); call != NULL; call = next_to_start(calls)) {
+        struct api_login login = {0};
+        struct error err;
+        enum login_state state = get_login(calls, &login, &err);
+        if (state == LOGIN_PENDING)
+            return;
+        call->login_serial = login.serial;
+        if (is_too_late(call))
+            fail(call, TOO_LATE);
+        else if (state == LOGIN_FAILED ||
+                 transfer_to_api(&call->transfer, &calls->route, &login, &call->request, &err) != 0)
+            fail(call, err.message);
+        else
+            start_transfer(call);
+    }
+}
+
+static struct io_call *call_new(struct io *io, enum lane lane, const struct http_request *request,
+                                io_reply_fn *on_reply, void *context)
+{
+    struct io_call *call = mem_alloc(sizeof *call);
+    call->calls = io->calls;
+    call->lane = lane;
+    call->on_reply = on_reply;
+    call->context = context;
+    call->request = (struct http_request){
+        .method = arena_string(&call->arena, request->method),
+        .path = arena_string(&call->arena, request->path),
+        .body = arena_string(&call->arena, request->body),
+        .content_type = arena_string(&call->arena, request->content_type),
+        .accept = arena_string(&call->arena, request->accept),
+        .timeout_ms = request->timeout_ms > 0 ? request->timeout_ms : TIMEOUT_MS_DEFAULT,
+    };
+    call->delivery = loop_require(event_new(io->base, -1, 0, on_delivery, call));
+    call->deadline = loop_require(evtimer_new(io->base, on_deadline, call));
+    loop_arm(call->deadline, call->request.timeout_ms);
+    DL_APPEND(io->calls->stages[call->stage], call);
+    return call;
+}
+
+struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const struct http_request *request,
+                               io_reply_fn *on_reply, void *context)
+{
+    struct io_call *call = call_new(io, LANE_ENGINE, request, on_reply, context);
+    struct error err;
+    if (transfer_to_engine(&call->transfer, peer, io->options.engine_port, &call->request, &err) != 0)
+        fail(call, err.message);
+    else
+        start_transfer(call);
+    return call;
+}
+
+struct io_call *io_call_api(struct io *io, const struct http_request *request, int64_t start_by_ms,
+                            io_reply_fn *on_reply, void *context)
+{
+    struct io_call *call = call_new(io, LANE_API, request, on_reply, context);
+    call->start_by_ms = start_by_ms;
+    /* A renewal that waited behind a fleet's writes would lose the Lease. */
+    if (strstr(request->path, "/leases") != NULL)
+        move_to(call, STAGE_URGENT);
+    event_active(io->calls->dispatch, 0, 0);
+    return call;
+}
+
+struct io_call *io_stream_api(struct io *io, const struct http_request *request, io_data_fn *on_data,
+                              io_reply_fn *on_reply, void *context)
+{
+    struct io_call *call = call_new(io, LANE_STREAM, request, on_reply, context);
+    call->on_data = on_data;
+    move_to(call, STAGE_URGENT);
+    event_active(io->calls->dispatch, 0, 0);
+    return call;
+}
+
+void io_call_cancel(struct io_call *call)
+{
+    if (call == NULL)
+        return;
+    call->cancelled = true;
+    if (!call->delivering)
+        call_free(call);
+}
+
+int loop_set_api(struct io *io, const struct api_server *server, const struct login_source *source, struct error *err)
+{
+    if (source != NULL)
+        io->calls->source = *source;
+    return transfer_route(&io->calls->route, &io->calls->arena, server, err);
+}
+
+void loop_login_settled(struct io *io)
+{
+    event_active(io->calls->dispatch, 0, 0);
+}
+
+struct calls *calls_new(struct io *io)
+{
+    struct calls *calls = mem_alloc(sizeof *calls);
+    calls->io = io;
+    calls->dispatch = loop_require(event_new(io->base, -1, 0, on_dispatch, calls));
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        calls->pools[lane] = new_pool(io, lane);
+    return calls;
+}
+
+void calls_free(struct calls *calls)
+{
+    if (calls == NULL)
+        return;
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        struct io_call *call;
+        struct io_call *next;
+        DL_FOREACH_SAFE (calls->stages[stage], call, next)
+            call_free(call);
+    }
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        pool_release(calls->pools[lane]);
+    event_free(calls->dispatch);
+    arena_free(&calls->arena);
+    free(calls);
+}

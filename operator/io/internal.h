@@ -1,0 +1,27 @@
+/* What the files of operator/io/ share. */
+#ifndef OPERATOR_IO_INTERNAL_H
+#define OPERATOR_IO_INTERNAL_H
+
+#include "operator/io/loop.h"
+
+#include <event2/event.h>
+
+struct io {
+    struct loop_options options; /* with the defaults filled in */
+    struct event_base *base;
+    struct calls *calls;
+    struct worker *worker; /* NULL until the first job */
+    struct event *signal_event;
+    void (*on_signal)(void *context);
+    void *signal_context;
+};
+
+/* Aborts if a library could not allocate the object, as base/mem.h does. */
+void *loop_require(void *object) __attribute__((returns_nonnull));
+void loop_arm(struct event *timer, int64_t delay_ms);
+
+struct calls *calls_new(struct io *io);
+void calls_free(struct calls *calls);    /* accepts NULL */
+void worker_free(struct worker *worker); /* accepts NULL */
+
+#endif
