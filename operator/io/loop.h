@@ -38,7 +38,7 @@ struct login_source {
 
 /* Also ignores SIGPIPE and raises the soft limit on open files, for the whole process. NULL on failure. */
 struct io *loop_new(const struct loop_options *options, struct error *err);
-/* Call it once: until then every API call fails. Copies both structs, but borrows the source's context for as long as
+/* Until this has succeeded, every API call fails. Copies both structs, but borrows the source's context for as long as
  * the loop runs. A NULL source sends no credentials. */
 int loop_set_api(struct io *io, const struct api_server *server, const struct login_source *source, struct error *err);
 void loop_login_settled(struct io *io);
