@@ -181,16 +181,22 @@ static unsigned read_roles(struct reader *reader, struct field flat)
     return roles;
 }
 
-/* Settings that would void a safety rule, or hide the engine from Drover. */
-static void check_forbidden(struct reader *reader, struct field flat)
+/* A list that outlived the bootstrap would let masters with empty disks found a second cluster. */
+static void drop_initial_masters(struct reader *reader, struct field flat)
 {
     static const char *const bootstrap[] = {"cluster.initial_master_nodes", "cluster.initial_cluster_manager_nodes"};
-    static const char *const tls[] = {"xpack.security.enabled", "xpack.security.http.ssl.enabled"};
     for (size_t i = 0; i < COUNT_OF(bootstrap); i++) {
         struct field field = field_key(reader, flat, bootstrap[i]);
         if (field.value != NULL)
-            field_error(reader, field, "must be left to Drover: if it stays set, a second, empty cluster can form");
+            field_warn(reader, field, "has no effect: Drover sets it, and only until the cluster first forms");
+        json_object_del(flat.value, bootstrap[i]);
     }
+}
+
+/* Settings that would void a safety rule, or hide the engine from Drover. */
+static void check_forbidden(struct reader *reader, struct field flat)
+{
+    static const char *const tls[] = {"xpack.security.enabled", "xpack.security.http.ssl.enabled"};
     for (size_t i = 0; i < COUNT_OF(tls); i++) {
         struct field field = field_key(reader, flat, tls[i]);
         if (reader->spec->http_tls && is_boolean(field.value, false))
@@ -221,6 +227,7 @@ json_t *config_read(struct reader *reader, struct field config, struct group *gr
     if (json_dumpb(flat.value, NULL, 0, JSON_COMPACT) > CONFIG_BYTES_MAX)
         field_error(reader, config, "is larger than %d KiB", CONFIG_BYTES_MAX >> 10);
     group->roles = read_roles(reader, flat);
+    drop_initial_masters(reader, flat);
     check_forbidden(reader, flat);
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         if (json_object_get(flat.value, reserved[i]) != NULL)

@@ -160,6 +160,10 @@ void groups_read(struct reader *reader, struct field spec)
         field_error(reader, list, "needs from 1 to %d groups, but has %zu", GROUPS_MAX, count);
         return;
     }
+    /* v1alpha1 needed no names. Several groups do, or reordering them would move data. */
+    json_t *first = json_array_get(list.value, 0);
+    if (list.value == old_spelling.value && count == 1 && json_object_get(first, "name") == NULL)
+        json_object_set_new(first, "name", json_string("default"));
     for (size_t i = 0; i < count; i++)
         read_group(reader, field_item(reader, list, i), json_text_of(spec.value, "image"));
 
