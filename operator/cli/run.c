@@ -23,17 +23,19 @@ enum {
     STATUS_UNAVAILABLE = 503,
 };
 
+#define SYNOPSIS "Usage: drover run [FLAGS]\n"
+
 static const char USAGE[] =
-    "Usage: drover run [FLAGS]\n\n"
-    "Runs the operator until SIGTERM or SIGINT. In a pod it needs no flags.\n\n"
-    "  --kubeconfig FILE        default: KUBECONFIG, else the pod's service account, else ~/.kube/config\n"
-    "  --context NAME           default: the kubeconfig's current context\n"
-    "  --namespaces A,B         the namespaces to manage; default: all\n"
-    "  --operator-namespace NS  where the Lease lives; default: the pod's, else the context's, else default\n"
-    "  --probe-port N           serves /healthz and /readyz, 0 for off; default: 8081 in a pod, else off\n"
-    "  --log-level LEVEL        debug, info, warning or error; default: info\n\n"
-    "Example:\n"
-    "  drover run --context staging --namespaces search,logs\n";
+    SYNOPSIS "\n"
+             "Runs the operator until SIGTERM or SIGINT. In a pod it needs no flags.\n\n"
+             "  --kubeconfig FILE        default: KUBECONFIG, else the pod's service account, else ~/.kube/config\n"
+             "  --context NAME           default: the kubeconfig's current context\n"
+             "  --namespaces A,B         the namespaces to manage; default: all\n"
+             "  --operator-namespace NS  where the Lease lives; default: the pod's, else the context's, else default\n"
+             "  --probe-port N           serves /healthz and /readyz, 0 for off; default: 8081 in a pod, else off\n"
+             "  --log-level LEVEL        debug, info, warning or error; default: info\n\n"
+             "Example:\n"
+             "  drover run --context staging --namespaces search,logs\n";
 
 static const struct option FLAGS[] = {
     {"kubeconfig", required_argument, NULL, 'k'},
@@ -240,7 +242,7 @@ int cli_run(int argc, char **argv)
     struct error err;
     int status = EXIT_SUCCESS;
     if (read_flags(&run, argc, argv, &err) != 0) {
-        fprintf(stderr, "drover run: %s\n\n%s", err.message, USAGE);
+        fprintf(stderr, "drover run: %s\n" SYNOPSIS "`drover run --help` lists the flags.\n", err.message);
         status = EXIT_MISUSE;
     } else if (run.wants_help) {
         fputs(USAGE, stdout);

@@ -82,6 +82,7 @@ static struct pool *new_pool(const struct io *io, enum lane lane)
 
 static void move_to(struct io_call *call, enum stage stage)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that every call is on its stage's list
     DL_DELETE(call->calls->stages[call->stage], call);
     call->stage = stage;
     DL_APPEND(call->calls->stages[stage], call);

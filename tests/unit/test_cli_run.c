@@ -1,0 +1,119 @@
+/* `drover run` around a stand-in for the operator, which notes its options and asks to be stopped. */
+#include "operator/cli/cli.h"
+#include "operator/reconcile/operator.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+static struct drover {
+    char identity[128], lease_namespace[64];
+    int namespace_count;
+    bool started, stopped, freed;
+} seen;
+
+struct drover *operator_start(struct io *io, const struct operator_options *options)
+{
+    (void)io;
+    seen.started = true;
+    seen.namespace_count = options->namespaces.count;
+    snprintf(seen.identity, sizeof seen.identity, "%s", options->identity);
+    snprintf(seen.lease_namespace, sizeof seen.lease_namespace, "%s", options->lease_namespace);
+    raise(SIGTERM);
+    return &seen;
+}
+
+bool operator_is_ready(const struct drover *drover)
+{
+    return drover->started;
+}
+
+void operator_stop(struct drover *drover, void (*on_stopped)(void *context), void *context)
+{
+    drover->stopped = true;
+    on_stopped(context);
+}
+
+void operator_free(struct drover *drover)
+{
+    if (drover != NULL)
+        drover->freed = true;
+}
+
+/* The stand-in sends nothing, so the server is never dialled. */
+static int run_with(char *flag, char *value)
+{
+    char path[] = "/tmp/drover-test-XXXXXX";
+    int fd = mkstemp(path);
+    dprintf(fd, "current-context: x\n"
+                "contexts: [{name: x, context: {cluster: c, namespace: team}}, {name: z, context: {cluster: c}}]\n"
+                "clusters: [{name: c, cluster: {server: 'https://api.invalid'}}]\n");
+    close(fd);
+    unsetenv("KUBERNETES_SERVICE_HOST");
+    seen = (struct drover){0};
+    char *argv[] = {"run", "--log-level=error", "--kubeconfig", path, flag, value, NULL};
+    int status = cli_run(4 + (flag != NULL) + (value != NULL), argv);
+    remove(path);
+    return status;
+}
+
+static void a_signal_stops_and_frees_the_operator(void **state)
+{
+    (void)state;
+    assert_int_equal(run_with("--namespaces", "a,b,a"), 0);
+    assert_true(seen.stopped && seen.freed);
+    assert_int_equal(seen.namespace_count, 2);
+
+    struct drover first = seen;
+    assert_int_equal(run_with(NULL, NULL), 0);
+    assert_string_not_equal(seen.identity, first.identity);
+}
+
+static void the_lease_lives_where_the_flag_or_else_the_context_says(void **state)
+{
+    (void)state;
+    run_with("--operator-namespace", "ops");
+    assert_string_equal(seen.lease_namespace, "ops");
+    run_with(NULL, NULL);
+    assert_string_equal(seen.lease_namespace, "team");
+    run_with("--context", "z");
+    assert_string_equal(seen.lease_namespace, "default");
+}
+
+static void misuse_and_missing_credentials_start_nothing(void **state)
+{
+    (void)state;
+    char *misuses[][2] = {
+        {"--opt-in"},
+        {"--metrics-port", "9090"},
+        {"--namespaces", ""},
+        {"--namespaces", "a/b"},
+        {"--probe-port", "65536"},
+        {"--log-level", "loud"},
+        {"--context"},
+        {"--nonsense"},
+        {"stray"},
+    };
+    for (size_t i = 0; i < COUNT_OF(misuses); i++) {
+        assert_int_equal(run_with(misuses[i][0], misuses[i][1]), EXIT_MISUSE);
+        assert_false(seen.started);
+    }
+    assert_int_equal(run_with("--context", "missing"), EXIT_FAILURE);
+    assert_false(seen.started);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_signal_stops_and_frees_the_operator),
+        cmocka_unit_test(the_lease_lives_where_the_flag_or_else_the_context_says),
+        cmocka_unit_test(misuse_and_missing_credentials_start_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
