@@ -41,6 +41,7 @@ struct objection object(struct planner *p, const char *reason, const char *forma
 
 bool ask(struct planner *p, enum depth depth)
 {
+    p->plan.used = depth > p->plan.used ? depth : p->plan.used;
     /* An engine that is silent about less will not tell more. */
     if (p->engine->asked >= depth || (p->engine->asked > DEPTH_NONE && !p->engine->answered))
         return true;
@@ -102,7 +103,7 @@ static void insert_record(struct planner *p)
 void finish_plan(struct planner *p)
 {
     if (p->plan.need != DEPTH_NONE) {
-        p->plan = (struct plan){.need = p->plan.need};
+        p->plan = (struct plan){.need = p->plan.need, .phase = p->plan.phase};
         return;
     }
     bool record = journal_hash(p->journal) != journal_hash(&p->view->journal);

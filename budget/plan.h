@@ -40,8 +40,9 @@ enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHAS
 enum wake { WAKE_NEVER, WAKE_NODES, WAKE_RECOVERED, WAKE_RELOCATED };
 
 struct plan {
-    /* Deeper than view.engine.asked when the planner cannot decide yet. Then all else is void. */
+    /* Deeper than view.engine.asked when the planner cannot decide yet. Then all else but `phase` is void. */
     enum depth need;
+    enum depth used; /* the deepest that it looked, and so the likely need of the next pass */
 
     LIST(struct step) steps; /* to be run in order, stopping at a failure. Afterwards, plan again */
     struct journal journal;

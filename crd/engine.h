@@ -19,7 +19,7 @@ enum color { COLOR_UNKNOWN, COLOR_GREEN, COLOR_YELLOW, COLOR_RED };
 struct health {
     enum color color;
     int nodes;
-    int initializing, relocating, unassigned, delayed;
+    int active, initializing, relocating, unassigned, delayed; /* shard copies */
     int fetches, pending_tasks; /* while there are any, the master may be about to assign a shard */
 };
 

@@ -15,6 +15,7 @@
 #define LABEL_VERSION API_GROUP "/version"
 #define LABEL_SCHEME API_GROUP "/http-scheme"
 #define LABEL_ROLE_PREFIX API_GROUP "/node-"
+#define LABEL_ZONE "topology.kubernetes.io/zone"
 #define LABEL_GROUP "drover.operator/group"
 #define LABEL_BUCKET "drover.operator/bucket"
 
@@ -22,7 +23,8 @@
 #define ANNOTATION_REVISION "drover.operator/revision" /* group.revision: on pod templates and config Secrets */
 #define ANNOTATION_STORAGE "drover.operator/storage"   /* group.storage_shape: on StatefulSets */
 #define ANNOTATION_APPLIED "drover.operator/applied"   /* the hash of a Service or Secret as Drover last applied it */
-#define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid" /* on claims */
+#define ANNOTATION_EPHEMERAL "drover.operator/ephemeral-data" /* "true" on a pod template whose data dies with it */
+#define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid"     /* on claims */
 
 #define ENGINE_CONTAINER "elasticsearch"
 #define DATA_VOLUME "elasticsearch-data"

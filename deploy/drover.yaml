@@ -32,7 +32,7 @@ spec:
         - {name: Phase, type: string, jsonPath: .status.phase}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
-      schema:
+      schema: &schema
         openAPIV3Schema:
           type: object
           description: A search cluster, which Drover creates, scales and restarts to match `spec`.
@@ -46,6 +46,11 @@ spec:
                 !has(self.spec.nodeSets) || self.spec.nodeSets.all(g, size(self.metadata.name) + size(g.name) +
                 (!has(g.count) || g.count < 10 ? 1 : g.count < 100 ? 2 : g.count < 1000 ? 3 : 4) <= 48)
               message: the StatefulSet name CLUSTER-es-GROUP and the digits of its count may have 52 characters together
+            - rule: >-
+                !has(self.spec.nodes) || self.spec.nodes.all(g, !has(g.name) ||
+                size(self.metadata.name) + size(g.name) +
+                (!has(g.nodeCount) || g.nodeCount < 10 ? 1 : g.nodeCount < 100 ? 2 : g.nodeCount < 1000 ? 3 : 4) <= 48)
+              message: the StatefulSet name CLUSTER-es-GROUP and the digits of its count may have 52 characters together
           properties:
             apiVersion: {type: string, description: The API group and version of this document.}
             kind: {type: string, description: Always Elasticsearch.}
@@ -57,14 +62,12 @@ spec:
               x-kubernetes-validations:
                 - rule: has(self.nodeSets) != has(self.nodes)
                   message: set exactly one of nodeSets and nodes
-                - &distribution-is-fixed
-                  rule: >-
+                - rule: >-
                     (has(self.distribution) ? self.distribution : 'elasticsearch') ==
                     (has(oldSelf.distribution) ? oldSelf.distribution : 'elasticsearch')
                   fieldPath: .distribution
                   message: cannot be changed once the cluster is created
-                - &security-is-fixed
-                  rule: >-
+                - rule: >-
                     (!has(self.security) || !has(self.security.enabled) || self.security.enabled) ==
                     (!has(oldSelf.security) || !has(oldSelf.security.enabled) || oldSelf.security.enabled)
                   fieldPath: .security.enabled
@@ -80,11 +83,11 @@ spec:
                 image:
                   type: string
                   description: The engine's image, which must hold `version`. By default the official one.
-                distribution: &distribution
+                distribution:
                   type: string
                   enum: [elasticsearch, opensearch]
                   description: Which engine runs; elasticsearch by default. Fixed at creation.
-                security: &security
+                security:
                   type: object
                   description: Encryption and authentication.
                   properties:
@@ -102,7 +105,7 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
                       message: each group needs a name of its own, whatever its case
-                  items:
+                  items: &group
                     type: object
                     description: One group of identical nodes.
                     required: [name]
@@ -192,6 +195,15 @@ spec:
                 nodes:
                   <<: *groups
                   description: The name that v1alpha1 has for `nodeSets`. Set exactly one of the two.
+                  x-kubernetes-validations:
+                    - rule: >-
+                        size(self) == 1 || self.all(a, has(a.name) &&
+                        self.exists_one(b, has(b.name) && a.name.lowerAscii() == b.name.lowerAscii()))
+                      message: each group needs a name of its own, whatever its case
+                  items:
+                    <<: *group
+                    description: One group of identical nodes. A sole group with no name is named default.
+                    required: []
                 updateStrategy:
                   type: object
                   description: How changes reach running nodes.
@@ -517,47 +529,28 @@ spec:
                   type: object
                   description: For each cluster in spec.monitoring, Pending, Established or Failed.
                   additionalProperties: {type: string}
-                journal: &journal
+                journal:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-map-type: atomic
                   description: What Drover must remember across a crash. Never edit it.
 
-    # The older versions pass every field through, so nothing needs converting. They repeat the two rules that compare
-    # with the old object. The operator checks the rest.
+    # One schema serves every version, so nothing is lost or converted. A looser one here would let a write bypass the
+    # rules, and its unknown fields would vanish without a word when stored as v1.
     - name: v1beta1
       served: true
       storage: false
       subresources:
         status: {}
       additionalPrinterColumns: *columns
-      schema: &older
-        openAPIV3Schema:
-          type: object
-          description: An older spelling of a search cluster. It is stored as v1, which describes the fields.
-          required: [spec]
-          properties:
-            spec:
-              type: object
-              description: The cluster that is wanted.
-              x-kubernetes-preserve-unknown-fields: true
-              x-kubernetes-validations: [*distribution-is-fixed, *security-is-fixed]
-              properties:
-                distribution: *distribution
-                security: *security
-            status:
-              type: object
-              description: What Drover last saw, and what it is doing.
-              x-kubernetes-preserve-unknown-fields: true
-              properties:
-                journal: *journal
+      schema: *schema
     - name: v1alpha1
       served: true
       storage: false
       subresources:
         status: {}
       additionalPrinterColumns: *columns
-      schema: *older
+      schema: *schema
 ---
 # The operator and its permissions. Deleting these objects uninstalls Drover and leaves every cluster running.
 apiVersion: v1
@@ -597,11 +590,8 @@ rules:
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [services, secrets]
+    resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
     verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, delete]

@@ -36,11 +36,8 @@ rules:
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [services, secrets]
+    resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
     verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, delete]

@@ -63,6 +63,9 @@ static void add_metadata(struct draft *draft, json_t *template)
                                 json_string((draft->group->roles & role) != 0 ? "true" : "false"));
     }
     object_annotate_hash(template, ANNOTATION_REVISION, draft->group->revision);
+    json_object_del(json_at(template, "metadata.annotations"), ANNOTATION_EPHEMERAL);
+    if (draft->group->ephemeral)
+        json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_EPHEMERAL, json_string("true"));
     merge_default(json_at(template, "metadata.annotations"), "co.elastic.logs/module", json_string("elasticsearch"));
 }
 

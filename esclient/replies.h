@@ -1,0 +1,20 @@
+/* Reads an engine's replies into a struct engine, whose strings and lists live in the arena. A reply that lacks
+ * anything that it should have is an error, because what is missing would otherwise read as "nothing there". */
+#ifndef ESCLIENT_REPLIES_H
+#define ESCLIENT_REPLIES_H
+
+#include "base/http.h"
+#include "crd/engine.h"
+
+int es_read_health(const struct http_reply *reply, struct engine *engine, struct error *err);
+int es_read_settings(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
+/* After es_read_health(), whose counts it is checked against. */
+int es_read_state(struct arena *arena, const struct http_reply *reply, bool with_shards, struct engine *engine,
+                  struct error *err);
+/* After es_read_state(). */
+int es_read_stores(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
+
+/* For a reply that is not 2xx. Returns -1. */
+int es_read_failure(const struct http_reply *reply, struct error *err);
+
+#endif

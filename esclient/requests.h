@@ -1,0 +1,31 @@
+/* The requests that Drover sends to an engine. What they point to lives in the arena. */
+#ifndef ESCLIENT_REQUESTS_H
+#define ESCLIENT_REQUESTS_H
+
+#include "base/http.h"
+#include "crd/engine.h"
+
+/* The node that is spoken to. */
+struct dialect {
+    enum distribution distribution;
+    struct version version;
+};
+
+struct http_request es_get_health(struct arena *arena, struct dialect dialect);
+struct http_request es_get_settings(struct arena *arena, struct dialect dialect);
+struct http_request es_get_state(struct arena *arena, struct dialect dialect, bool with_shards);
+struct http_request es_get_stores(void);
+
+/* These answer when the condition holds, or after some seconds. */
+struct http_request es_wait_for_nodes(struct arena *arena, int count);
+struct http_request es_wait_for_recoveries(void);
+struct http_request es_wait_for_relocations(void);
+
+/* A NULL value removes the setting. */
+struct http_request es_put_setting(struct arena *arena, enum layer layer, const char *name, const char *value);
+struct http_request es_flush(struct dialect dialect);
+/* The ID may be NULL. Only an ID takes the vote from a node that is not there. */
+struct http_request es_exclude_voter(struct arena *arena, struct dialect dialect, const char *name, const char *id);
+struct http_request es_clear_voters(void);
+
+#endif

@@ -1,0 +1,92 @@
+#include "operator/kube/cache.h"
+
+#include <string.h>
+
+struct object *cache_find(const struct cache *cache, enum kind kind, const char *name)
+{
+    EACH_CACHED (object, cache, kind) {
+        if (strcmp(object->name, name) == 0)
+            return object;
+    }
+    return NULL;
+}
+
+/* The link that points, or would point, at the object of that name. */
+static struct object **link_to(struct cache *cache, enum kind kind, const char *name)
+{
+    struct object **link = &cache->objects[kind];
+    while (*link != NULL && strcmp((*link)->name, name) < 0)
+        link = &(*link)->next;
+    return link;
+}
+
+static void unlink_object(struct object **link)
+{
+    struct object *object = *link;
+    *link = object->next;
+    object_free(object);
+}
+
+bool cache_put(struct cache *cache, struct object *object)
+{
+    struct object **link = link_to(cache, object->kind, object->name);
+    struct object *old = *link != NULL && strcmp((*link)->name, object->name) == 0 ? *link : NULL;
+    if (old != NULL && old->version >= object->version) {
+        old->listed |= object->listed;
+        old->just_written |= object->just_written && old->version == object->version;
+        object_free(object);
+        return false;
+    }
+    /* We may have deleted it already, and this event be from just before. */
+    if (old != NULL && old->terminating && text_equal(old->uid, object->uid))
+        object_set_terminating(object);
+    bool changed = old == NULL || old->digest != object->digest;
+    if (old != NULL) {
+        object->listed |= old->listed;
+        object->just_written |= old->just_written && !changed;
+        unlink_object(link);
+    }
+    object->next = *link;
+    *link = object;
+    return changed;
+}
+
+bool cache_remove(struct cache *cache, enum kind kind, const char *name, uint64_t version)
+{
+    struct object **link = link_to(cache, kind, name);
+    if (*link == NULL || strcmp((*link)->name, name) != 0 || (*link)->version > version)
+        return false;
+    unlink_object(link);
+    return true;
+}
+
+bool cache_drop_unlisted(struct cache *cache, enum kind kind, uint64_t version)
+{
+    bool changed = false;
+    for (struct object **link = &cache->objects[kind]; *link != NULL;) {
+        if (!(*link)->listed && (*link)->version <= version) {
+            unlink_object(link);
+            changed = true;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+    return changed;
+}
+
+bool cache_is_empty(const struct cache *cache)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        if (cache->objects[kind] != NULL)
+            return false;
+    }
+    return true;
+}
+
+void cache_clear(struct cache *cache)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        while (cache->objects[kind] != NULL)
+            unlink_object(&cache->objects[kind]);
+    }
+}

@@ -1,0 +1,33 @@
+/* The kinds of object that Drover watches, and the requests that read and write them. */
+#ifndef OPERATOR_KUBE_KIND_H
+#define OPERATOR_KUBE_KIND_H
+
+#include "base/http.h"
+#include "base/json.h"
+
+enum kind { KIND_RESOURCE, KIND_SET, KIND_POD, KIND_CLAIM, KIND_SERVICE, KIND_SECRET, KIND_CONFIGMAP, KIND_COUNT };
+
+enum { API_TIMEOUT_MS = 30000 };
+
+const char *kind_name(enum kind kind);
+/* With no name it is the collection's, and with no namespace that of all namespaces. */
+char *kind_path(struct arena *arena, enum kind kind, const char *namespace, const char *name);
+
+/* What an object must still be for a write to go through. */
+struct precondition {
+    const char *uid;
+    uint64_t version; /* its resourceVersion, or 0 for any */
+};
+/* No object has this version, so an apply that carries it can only create. */
+#define ONLY_IF_ABSENT ((struct precondition){.version = 1})
+
+/* These add the precondition to `body`. What the requests point to lives in the arena. */
+struct http_request kube_apply(struct arena *arena, const char *path, json_t *body, struct precondition precondition);
+struct http_request kube_merge(struct arena *arena, const char *path, json_t *body, struct precondition precondition);
+struct http_request kube_delete(struct arena *arena, const char *path, struct precondition precondition);
+struct http_request kube_get(const char *path);
+
+/* The server's reason for a reply that is not 2xx. Returns -1. */
+int kube_read_failure(const struct http_reply *reply, struct error *err);
+
+#endif

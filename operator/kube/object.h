@@ -1,0 +1,66 @@
+/* A Kubernetes object, cut down to what Drover decides by. */
+#ifndef OPERATOR_KUBE_OBJECT_H
+#define OPERATOR_KUBE_OBJECT_H
+
+#include "base/scan.h"
+#include "budget/view.h"
+#include "operator/kube/kind.h"
+
+struct object {
+    struct arena arena; /* holds this struct and all that it points to */
+    struct object *next;
+    enum kind kind;
+    const char *namespace, *name, *uid;
+    uint64_t version;
+    const char *cluster;   /* a resource's own name, or another object's label. May be NULL */
+    const char *set_name;  /* its label, or NULL */
+    const char *owner_uid; /* a pod's StatefulSet, a claim's resource, anything else's controller. May be NULL */
+    bool labelled;         /* so that the watches show it */
+    bool terminating;
+    uint64_t applied;  /* its ANNOTATION_APPLIED */
+    uint64_t digest;   /* of what a decision can depend on, so that other changes wake nobody */
+    bool just_written; /* this is the server's answer to our own write */
+    bool listed;       /* the cache's mark, during a list */
+
+    union {
+        struct {
+            int64_t generation;
+            const char *manifest; /* JSON: its identity, annotations and spec */
+            const char *status;   /* JSON, or NULL */
+            uint64_t manifest_hash;
+        } resource;
+        struct {
+            struct set set;
+            const char *claim_templates; /* JSON, or NULL */
+        };
+        struct {
+            struct pod pod;
+            bool tls;
+        };
+        struct {
+            struct claim claim;       /* whose `owner` is for the reader to work out */
+            const char *other_owners; /* JSON: its owner references but the resource's. May be NULL */
+        };
+        /* A Service, Secret or ConfigMap. */
+        struct {
+            const char *content; /* JSON: its spec or its data. NULL for a config Secret, which is never read */
+            uint64_t content_hash;
+            uint64_t revision;
+        };
+    };
+};
+
+/* NULL if the text is no such object. The caller releases it with object_free(). */
+struct object *object_read(enum kind kind, struct span text, struct error *err);
+void object_free(struct object *object); /* accepts NULL */
+void object_set_terminating(struct object *object);
+
+/* 0 if it has none. */
+uint64_t metadata_version(struct span metadata);
+
+static inline struct precondition as_seen(const struct object *object)
+{
+    return object != NULL ? (struct precondition){object->uid, object->version} : ONLY_IF_ABSENT;
+}
+
+#endif

@@ -1,0 +1,224 @@
+#include "operator/kube/watch.h"
+
+#include "base/log.h"
+#include "operator/kube/backoff.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE_OBJECTS = 100, EVENT_BYTES_MAX = 16 << 20, WATCH_SECONDS_MIN = 300, HTTP_GONE = 410 };
+
+static void resume(void *context);
+
+static void retry(struct watch *watch, const char *why, int retry_after_s)
+{
+    int64_t delay_ms = backoff_ms(watch->io, ++watch->failures, 800, 30000, retry_after_s);
+    log_at(LOG_WARNING, "watch", "%s: %s. Trying again in %.1f s", kind_name(watch->kind), why,
+           (double)delay_ms / 1000);
+    io_timer_set(watch->timer, delay_ms);
+}
+
+static void retry_after_reply(struct watch *watch, const struct http_reply *reply)
+{
+    struct error err;
+    kube_read_failure(reply, &err);
+    if (reply->status == 404 && watch->kind == KIND_RESOURCE)
+        error_wrap(&err, "the CRD is not installed");
+    retry(watch, err.message, reply->retry_after_s);
+}
+
+static void set_next_page(struct watch *watch, struct span quoted)
+{
+    struct error ignored;
+    json_t *token = quoted.at != NULL ? json_parse(quoted.at, quoted.bytes, &ignored) : NULL;
+    free(watch->next_page);
+    watch->next_page = text_is_empty(json_string_value(token)) ? NULL : mem_string(json_string_value(token));
+    json_decref(token);
+}
+
+static int read_page(struct watch *watch, struct span page, struct error *err)
+{
+    struct span metadata = {0};
+    struct span items = {0};
+    struct span key;
+    struct span value;
+    struct scan members = scan_open(page);
+    while (scan_next(&members, &key, &value)) {
+        metadata = span_is(key, "metadata") ? value : metadata;
+        items = span_is(key, "items") ? value : items;
+    }
+    /* Half a list would read as objects that are gone. */
+    if (members.broken || items.at == NULL || metadata_version(metadata) == 0)
+        return error_set(err, "the server sent a malformed list");
+    struct scan scan = scan_open(span_is(items, "null") ? (struct span){"[]", 2} : items);
+    while (scan_next(&scan, &key, &value)) {
+        struct object *object = object_read(watch->kind, value, err);
+        if (object == NULL)
+            return -1;
+        object->listed = true;
+        watch->handlers->on_object(watch, object, false);
+    }
+    if (scan.broken)
+        return error_set(err, "the server sent a malformed list");
+    set_next_page(watch, scan_member(metadata, "continue"));
+    if (watch->next_page == NULL)
+        watch->version = metadata_version(metadata);
+    return 0;
+}
+
+static void on_page(void *context, const struct http_reply *reply)
+{
+    struct watch *watch = context;
+    struct error err;
+    watch->call = NULL;
+    if (!http_ok(reply)) {
+        set_next_page(watch, (struct span){0});
+        retry_after_reply(watch, reply);
+        return;
+    }
+    if (read_page(watch, (struct span){reply->body, reply->body_bytes}, &err) != 0) {
+        set_next_page(watch, (struct span){0});
+        retry(watch, err.message, 0);
+        return;
+    }
+    if (watch->next_page == NULL) {
+        watch->expired = false;
+        watch->synced = true;
+        watch->handlers->on_list_end(watch);
+    }
+    resume(watch);
+}
+
+/* Returns false if the stream cannot go on. */
+static bool read_event(struct watch *watch, struct span event, struct error *err)
+{
+    struct span type = scan_member(event, "type");
+    struct span text = scan_member(event, "object");
+    if (span_is(type, "\"ERROR\"")) {
+        watch->expired = span_is(scan_member(text, "code"), "410");
+        error_set(err, "the server ended the watch with an error");
+        return false;
+    }
+    if (span_is(type, "\"BOOKMARK\"")) {
+        uint64_t version = metadata_version(scan_member(text, "metadata"));
+        watch->version = version > watch->version ? version : watch->version;
+        return true;
+    }
+    bool deleted = span_is(type, "\"DELETED\"");
+    error_set(err, "the server sent a malformed event");
+    bool known = deleted || span_is(type, "\"ADDED\"") || span_is(type, "\"MODIFIED\"");
+    struct object *object = known ? object_read(watch->kind, text, err) : NULL;
+    if (object == NULL) {
+        watch->expired = true;
+        return false;
+    }
+    watch->version = object->version;
+    watch->handlers->on_object(watch, object, deleted);
+    return true;
+}
+
+static void break_off(struct watch *watch, const char *why)
+{
+    io_call_cancel(watch->call);
+    watch->call = NULL;
+    watch->synced = !watch->expired;
+    retry(watch, watch->expired ? "the watch has expired, so it is listed again" : why, 0);
+}
+
+/* A watch that ran for a while was healthy, however it ended. */
+static void forgive_if_lasting(struct watch *watch)
+{
+    if (io_now_ms(watch->io) - watch->started_ms >= 10000)
+        watch->failures = 0;
+}
+
+static void on_data(void *context, const char *data, size_t bytes)
+{
+    struct watch *watch = context;
+    struct error err;
+    forgive_if_lasting(watch);
+    for (const char *end; (end = memchr(data, '\n', bytes)) != NULL;) {
+        struct span event = {data, (size_t)(end - data)};
+        if (watch->line.length > 0) {
+            buf_add(&watch->line, event.at, event.bytes);
+            event = (struct span){watch->line.data, watch->line.length};
+        }
+        bool healthy = event.bytes == 0 || read_event(watch, event, &err);
+        buf_free(&watch->line);
+        if (!healthy) {
+            break_off(watch, err.message);
+            return;
+        }
+        bytes -= (size_t)(end + 1 - data);
+        data = end + 1;
+    }
+    if (bytes + watch->line.length > EVENT_BYTES_MAX) {
+        watch->expired = true;
+        break_off(watch, "");
+    } else if (bytes > 0) {
+        buf_add(&watch->line, data, bytes);
+    }
+}
+
+static void on_stream_end(void *context, const struct http_reply *reply)
+{
+    struct watch *watch = context;
+    watch->call = NULL;
+    forgive_if_lasting(watch);
+    if (reply->status == HTTP_GONE) {
+        watch->expired = true;
+        break_off(watch, "");
+    } else if (!http_ok(reply)) {
+        retry_after_reply(watch, reply);
+    } else if (io_now_ms(watch->io) - watch->started_ms < 1000) {
+        retry(watch, "the server ended the watch at once", 0);
+    } else {
+        resume(watch);
+    }
+}
+
+static void resume(void *context)
+{
+    struct watch *watch = context;
+    struct arena arena = {0};
+    struct buf path = {0};
+    buf_printf(&path, "%s?", kind_path(&arena, watch->kind, watch->namespace, NULL));
+    if (watch->selector != NULL)
+        buf_printf(&path, "labelSelector=%s&", watch->selector);
+    buf_free(&watch->line);
+
+    if (watch->expired) {
+        buf_printf(&path, "limit=%d%s", PAGE_OBJECTS, watch->next_page != NULL ? "&continue=" : "");
+        buf_add_url_escaped(&path, text_or(watch->next_page, ""));
+        if (watch->next_page == NULL)
+            watch->handlers->on_list_start(watch);
+        struct http_request request = kube_get(buf_text(&path));
+        watch->call = io_call_api(watch->io, &request, 0, on_page, watch);
+    } else {
+        int seconds = WATCH_SECONDS_MIN + (int)random_below(watch->io, WATCH_SECONDS_MIN);
+        buf_printf(&path, "watch=true&allowWatchBookmarks=true&resourceVersion=%" PRIu64 "&timeoutSeconds=%d",
+                   watch->version, seconds);
+        struct http_request request = {.method = "GET", .path = buf_text(&path), .timeout_ms = (seconds + 15) * 1000};
+        watch->started_ms = io_now_ms(watch->io);
+        watch->call = io_stream_api(watch->io, &request, on_data, on_stream_end, watch);
+    }
+    buf_free(&path);
+    arena_free(&arena);
+}
+
+void watch_start(struct watch *watch)
+{
+    watch->expired = true;
+    watch->timer = io_timer_new(watch->io, resume, watch);
+    io_timer_set(watch->timer, 0);
+}
+
+void watch_stop(struct watch *watch)
+{
+    io_call_cancel(watch->call);
+    io_timer_free(watch->timer);
+    buf_free(&watch->line);
+    free(watch->next_page);
+    *watch = (struct watch){0};
+}

@@ -1,0 +1,216 @@
+/* Turns steps into requests, with the preconditions of the objects that the view was made from. */
+#include "base/encode.h"
+#include "crd/names.h"
+#include "operator/kube/backoff.h"
+#include "operator/reconcile/cluster.h"
+#include "operator/render/render.h"
+
+#include <inttypes.h>
+
+static struct action *add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *cached = cache_find(&cluster->cache, kind, name);
+    struct action *action = LIST_ADD(arena, cluster->pass.actions);
+    *action = (struct action){
+        .target = TARGET_API,
+        .what = arena_printf(arena, "%s %s %s", verb, kind_name(kind), name),
+        .kind = kind,
+        .name = arena_string(arena, name),
+        .uid = cached != NULL ? arena_string(arena, cached->uid) : NULL,
+    };
+    action->request.path = kind_path(arena, kind, cluster->namespace, name);
+    return action;
+}
+
+void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body)
+{
+    const char *name = json_text_at(body, "metadata.name");
+    struct action *action = add_write(cluster, "write", kind, name);
+    action->request =
+        kube_apply(&cluster->pass.arena, action->request.path, body, as_seen(cache_find(&cluster->cache, kind, name)));
+    json_decref(body);
+}
+
+/* For the few fields that change on their own. An apply would have to send the template again, as rendered today. */
+static void add_merge(struct cluster *cluster, const char *verb, enum kind kind, const char *name, json_t *body)
+{
+    struct action *action = add_write(cluster, verb, kind, name);
+    action->request =
+        kube_merge(&cluster->pass.arena, action->request.path, body, as_seen(cache_find(&cluster->cache, kind, name)));
+    json_decref(body);
+}
+
+static void add_delete(struct cluster *cluster, enum kind kind, const char *name, bool unchanged)
+{
+    struct precondition precondition = as_seen(cache_find(&cluster->cache, kind, name));
+    precondition.version = unchanged ? precondition.version : 0;
+    struct action *action = add_write(cluster, "delete", kind, name);
+    action->request = kube_delete(&cluster->pass.arena, action->request.path, precondition);
+}
+
+static void add_engine_call(struct cluster *cluster, const char *what, struct http_request request, bool optional)
+{
+    *LIST_ADD(&cluster->pass.arena, cluster->pass.actions) =
+        (struct action){.target = TARGET_ENGINE, .request = request, .what = what, .optional = optional};
+}
+
+void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
+                        bool records)
+{
+    struct arena *arena = &cluster->pass.arena;
+    json_t *body =
+        json_pack("{s:s,s:s,s:{s:s,s:s},s:o}", "apiVersion", API_VERSION, "kind", "Elasticsearch", "metadata", "name",
+                  cluster->name, "namespace", cluster->namespace, "status", stored_write(status, journal));
+    struct action *action = add_write(cluster, "write the status of", KIND_RESOURCE, cluster->name);
+    action->request = kube_apply(arena, arena_printf(arena, "%s/status", action->request.path), body,
+                                 as_seen(cluster_resource(cluster)));
+    action->records = records;
+    cluster->status_written_ms = io_now_ms(cluster->drover->io);
+    json_decref(body);
+}
+
+static void add_event(struct cluster *cluster, const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct io *io = cluster->drover->io;
+    char *note = arena_printf(arena, "%.1000s", step->text);
+    text_make_utf8(note);
+    /* A name of our own makes a request that was sent twice one Event. */
+    const char *name = arena_printf(arena, "%.200s.%" PRIx64 "%06" PRIx64, cluster->name, (uint64_t)io_wall_ms(io),
+                                    (uint64_t)random_below(io, 1 << 24));
+    json_t *event = json_pack("{s:s,s:s,s:{s:s},s:s,s:s,s:s,s:s,s:s,s:s,s:s,s:{s:s,s:s,s:s,s:s,s:s}}", "apiVersion",
+                              "events.k8s.io/v1", "kind", "Event", "metadata", "name", name, "eventTime",
+                              time_format_micro(io_wall_ms(io)).text, "type",
+                              step->kind == STEP_WARNING ? "Warning" : "Normal", "reason", step->name, "action",
+                              step->name, "note", note, "reportingController", "drover.operator/drover",
+                              "reportingInstance", arena_printf(arena, "%.128s", cluster->drover->options.identity),
+                              "regarding", "apiVersion", API_VERSION, "kind", "Elasticsearch", "namespace",
+                              cluster->namespace, "name", cluster->name, "uid", cluster_resource(cluster)->uid);
+    *LIST_ADD(arena, cluster->pass.actions) = (struct action){
+        .target = TARGET_API,
+        .request = {.method = "POST",
+                    .path = arena_printf(arena, "/apis/events.k8s.io/v1/namespaces/%s/events", cluster->namespace),
+                    .body = json_print(arena, event),
+                    .timeout_ms = 3000},
+        .what = arena_printf(arena, "announce %s", step->name),
+        .optional = true,
+    };
+    json_decref(event);
+}
+
+static void add_config(struct cluster *cluster, const struct step *step)
+{
+    json_t *secret = render_config(cluster->spec, step->group, step->name);
+    json_object_set_new(json_make_path(secret, "metadata.annotations"), ANNOTATION_APPLIED,
+                        json_string(hash_format(json_hash(HASH_START, json_object_get(secret, "data"))).text));
+    actions_add_apply(cluster, KIND_SECRET, secret);
+}
+
+static void set_range(json_t *set, const struct object *cached, const struct step *step)
+{
+    json_put(set, "spec.replicas", json_integer(step->replicas));
+    if (step->first_ordinal != 0 || (cached != NULL && cached->set.first_ordinal != 0))
+        json_put(set, "spec.ordinals.start", json_integer(step->first_ordinal));
+    else
+        json_object_del(json_object_get(set, "spec"), "ordinals");
+}
+
+static void add_set(struct cluster *cluster, const struct step *step)
+{
+    const struct object *cached = cache_find(&cluster->cache, KIND_SET, step->name);
+    json_t *set = render_statefulset(cluster->spec, step->group, step->name, step->replicas);
+    set_range(set, cached, step);
+    /* They cannot change, even where today's rendering would spell the same claims differently. */
+    if (cached != NULL)
+        json_put(set, "spec.volumeClaimTemplates", json_reparse(cached->claim_templates));
+    actions_add_apply(cluster, KIND_SET, set);
+}
+
+static void add_scale(struct cluster *cluster, const struct step *step)
+{
+    json_t *patch = json_object();
+    set_range(patch, cache_find(&cluster->cache, KIND_SET, step->name), step);
+    add_merge(cluster, "scale", KIND_SET, step->name, patch);
+}
+
+static void add_claim_marks(struct cluster *cluster, const struct step *step)
+{
+    const struct object *claim = cache_find(&cluster->cache, KIND_CLAIM, step->name);
+    json_t *owners = claim->other_owners != NULL ? json_reparse(claim->other_owners) : json_array();
+    if (!cluster->spec->keep_claims) {
+        json_array_append_new(owners, json_pack("{s:s,s:s,s:s,s:s}", "apiVersion", API_VERSION, "kind", "Elasticsearch",
+                                                "name", cluster->name, "uid", cluster_resource(cluster)->uid));
+    }
+    json_t *patch = json_pack("{s:{s:o}}", "metadata", "ownerReferences", owners);
+    if (step->text != NULL)
+        json_put(patch, "metadata.annotations", json_pack("{s:s}", ANNOTATION_CLUSTER_UUID, step->text));
+    add_merge(cluster, "mark", KIND_CLAIM, step->name, patch);
+}
+
+void actions_add_step(struct cluster *cluster, const struct view *view, const struct plan *plan,
+                      const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct dialect dialect = cluster->pass.observation.dialect;
+    struct status status;
+    switch (step->kind) {
+    case STEP_RECORD:
+        status =
+            status_next(arena, &cluster->stored.status, view, plan, cluster_resource(cluster)->resource.generation);
+        actions_add_status(cluster, &status, &plan->journal, true);
+        break;
+    case STEP_NOTICE:
+    case STEP_WARNING:
+        add_event(cluster, step);
+        break;
+    case STEP_WRITE_STARTUP:
+        actions_add_apply(cluster, KIND_CONFIGMAP, render_startup(cluster->spec, step->text));
+        break;
+    case STEP_WRITE_CONFIG:
+        add_config(cluster, step);
+        break;
+    case STEP_WRITE_SET:
+        add_set(cluster, step);
+        break;
+    case STEP_SCALE:
+        add_scale(cluster, step);
+        break;
+    case STEP_MARK_CLAIM:
+        add_claim_marks(cluster, step);
+        break;
+    case STEP_SET_EXCLUDE:
+        add_engine_call(cluster, "set " SETTING_EXCLUDE,
+                        es_put_setting(arena, step->layer, SETTING_EXCLUDE, step->text), false);
+        break;
+    case STEP_SET_ALLOCATION:
+        add_engine_call(cluster, "set " SETTING_ENABLE, es_put_setting(arena, step->layer, SETTING_ENABLE, step->text),
+                        false);
+        break;
+    case STEP_FLUSH:
+        add_engine_call(cluster, "flush", es_flush(dialect), true);
+        break;
+    case STEP_EXCLUDE_VOTER:
+        add_engine_call(cluster, arena_printf(arena, "take the vote from %s", step->name),
+                        es_exclude_voter(arena, dialect, step->name, step->text), false);
+        break;
+    case STEP_CLEAR_VOTERS:
+        add_engine_call(cluster, "clear the voting exclusions", es_clear_voters(), false);
+        break;
+    case STEP_DELETE_POD:
+        add_delete(cluster, KIND_POD, step->name, step->unchanged);
+        break;
+    case STEP_DELETE_CLAIM:
+        add_delete(cluster, KIND_CLAIM, step->name, false);
+        break;
+    case STEP_DELETE_SET:
+        add_delete(cluster, KIND_SET, step->name, true);
+        break;
+    case STEP_DELETE_SECRET:
+        add_delete(cluster, KIND_SECRET, step->name, true);
+        break;
+    case STEP_DELETE_SERVICE:
+        add_delete(cluster, KIND_SERVICE, step->name, true);
+        break;
+    }
+}

@@ -1,0 +1,81 @@
+/* A cluster's lifetime, and its place in the work queue: one timer, which a burst of events sets only once. */
+#include "operator/reconcile/cluster.h"
+
+#include "base/log.h"
+
+#include <stdlib.h>
+
+/* Kubernetes reports one change as several events, in several kinds. */
+enum { GATHER_MS = 20 };
+
+struct cluster *cluster_new(struct drover *drover, const char *namespace, const char *name)
+{
+    struct cluster *cluster = mem_alloc(sizeof(*cluster));
+    cluster->key = mem_printf("%s/%s", namespace, name);
+    cluster->namespace = mem_string(namespace);
+    cluster->name = mem_string(name);
+    cluster->drover = drover;
+    cluster->timer = io_timer_new(drover->io, pass_start, cluster);
+    return cluster;
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    pass_abandon(cluster);
+    upkeep_stop(&cluster->upkeep);
+    io_call_cancel(cluster->long_poll);
+    io_timer_free(cluster->timer);
+    cache_clear(&cluster->cache);
+    spec_free(cluster->spec);
+    arena_free(&cluster->stored_arena);
+    free(cluster->master);
+    free(cluster->doubt_name);
+    free(cluster->obstacle);
+    free(cluster->key);
+    free(cluster->namespace);
+    free(cluster->name);
+    free(cluster);
+}
+
+const struct object *cluster_resource(const struct cluster *cluster)
+{
+    return cluster->cache.objects[KIND_RESOURCE];
+}
+
+void cluster_wake(struct cluster *cluster, int64_t delay_ms)
+{
+    if (cluster->activity != IDLE) {
+        cluster->dirty = true;
+        return;
+    }
+    int64_t due_ms = io_now_ms(cluster->drover->io) + delay_ms;
+    if (cluster->due_ms != 0 && cluster->due_ms <= due_ms)
+        return;
+    cluster->due_ms = due_ms;
+    io_timer_set(cluster->timer, delay_ms);
+}
+
+void cluster_changed(struct cluster *cluster, enum kind kind)
+{
+    const struct object *resource = cluster_resource(cluster);
+    bool edited =
+        kind == KIND_RESOURCE && (resource == NULL || resource->resource.manifest_hash != cluster->manifest_hash);
+    cluster->pod_changes += kind == KIND_POD;
+    if (edited || kind != KIND_RESOURCE)
+        cluster->changed_ms = io_now_ms(cluster->drover->io);
+    if (edited) {
+        /* The edit may be the cure, and must not wait behind an engine that hangs. */
+        cluster->retry_at_ms = 0;
+        if (cluster->activity == OBSERVING)
+            pass_abandon(cluster);
+    }
+    cluster_wake(cluster, edited ? 0 : GATHER_MS);
+}
+
+void cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message)
+{
+    uint64_t hash = hash_text(hash_text(HASH_START, reason), message);
+    if (hash != cluster->logged)
+        log_at(warning ? LOG_WARNING : LOG_INFO, cluster->key, "%s: %s", reason, message);
+    cluster->logged = hash;
+}

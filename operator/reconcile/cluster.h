@@ -1,0 +1,180 @@
+/* One Elasticsearch resource in the running operator, and what the files of this folder share about it.
+ *
+ * A pass goes: view, plan, read the engine if the planner asks and plan again, then run the actions in order.
+ * Clusters share nothing but the loop, so one that hangs delays no other. */
+#ifndef OPERATOR_RECONCILE_CLUSTER_H
+#define OPERATOR_RECONCILE_CLUSTER_H
+
+#include "budget/plan.h"
+#include "esclient/requests.h"
+#include "operator/kube/cache.h"
+#include "operator/kube/lease.h"
+#include "operator/kube/watch.h"
+#include "operator/reconcile/operator.h"
+#include "operator/reconcile/status.h"
+
+#include <uthash.h>
+
+struct drover {
+    struct io *io;
+    struct operator_options options;
+    struct lease lease;
+
+    /* These exist only while the Lease is held. */
+    struct watch *watches;
+    int watch_count;
+    struct cluster *clusters; /* by key */
+
+    struct io_timer *stop_timer; /* set once operator_stop() was called */
+    int64_t stop_by_ms;
+    void (*on_stopped)(void *context);
+    void *stop_context;
+};
+
+enum target { TARGET_API, TARGET_ENGINE };
+
+/* A step, made into a request that borrows nothing from the cache. */
+struct action {
+    enum target target;
+    struct http_request request;
+    const char *what; /* for the log and the status, such as "delete Pod x" */
+    bool optional;    /* its failure does not end the pass */
+
+    /* The object that it writes, whose reply goes to the cache. No name for an Event or the engine. */
+    enum kind kind;
+    const char *name, *uid;
+    bool records; /* it writes the journal */
+};
+
+enum activity { IDLE, OBSERVING, PREPARING, ACTING };
+
+struct observation {
+    struct engine engine;
+    enum depth depth;
+    struct io_peer peer; /* the pod being asked, and in the end the elected master's */
+    struct dialect dialect;
+    const char *pod;
+    names tried;
+    uint64_t pod_changes; /* the cluster's, when this began */
+};
+
+/* What lives for one pass. */
+struct pass {
+    struct arena arena;
+    struct observation observation;
+    LIST(struct action) actions;
+    int next_action;
+    bool made_progress; /* the actions are more than a status update */
+    bool halted;        /* by an obstacle */
+    enum phase phase;
+    enum wake wake;
+    int wake_nodes;
+    bool status_deferred;
+};
+
+/* What was last found to need no write, so that an idle pass renders and checks nothing. */
+struct upkeep {
+    uint64_t services_digest, secrets_digest;
+    int64_t renew_at_ms;
+    struct io_job *job;
+    json_t *made; /* the job's Secrets, until the next pass takes them */
+    uint64_t made_digest;
+};
+
+struct cluster {
+    char *key; /* namespace/name */
+    char *namespace, *name;
+    struct drover *drover;
+    struct cache cache;
+    UT_hash_handle hh;
+
+    /* Parsed from the cached resource when it changes. */
+    struct spec *spec;
+    uint64_t manifest_hash;
+    const char *file_exclude, *file_enable; /* from the groups' config, in the spec's arena */
+    bool from_eck;
+    struct arena stored_arena;
+    struct stored stored;
+    uint64_t stored_version;
+
+    enum activity activity;
+    bool dirty; /* something changed during this pass */
+    struct io_timer *timer;
+    int64_t due_ms; /* of the timer, or 0 */
+    struct io_call *call, *long_poll;
+    uint64_t awaited; /* a hash of what the long poll waits for */
+    int64_t long_poll_since_ms;
+    struct pass pass;
+    struct upkeep upkeep;
+
+    uint64_t pod_changes;
+    char *master; /* the pod that last answered, which is asked first */
+    enum depth usual_depth;
+    int64_t changed_ms; /* the last step or event. The longer ago, the slower the polling */
+    int64_t status_written_ms;
+    uint64_t logged; /* the hash of the last thing said in the log */
+
+    /* A write whose outcome is unknown. No decision is made until the object has been read again. */
+    enum kind doubt_kind;
+    char *doubt_name;
+    uint64_t doubt_version; /* the cached one when that read began */
+
+    int failures; /* passes in a row that ended in a failed write */
+    int64_t retry_at_ms;
+    char *obstacle;
+    bool failed_while_halted;
+    int streak; /* passes in a row that wrote something */
+};
+
+/* operator.c */
+bool operator_may_act(const struct drover *drover, const char *namespace);
+/* Caches an object that a reply showed, unless the watch has already gone past it. Takes it over. */
+void operator_take_reply(struct cluster *cluster, struct object *object);
+
+/* cluster.c */
+struct cluster *cluster_new(struct drover *drover, const char *namespace, const char *name);
+void cluster_free(struct cluster *cluster);
+/* Queues a pass, no later than the delay. */
+void cluster_wake(struct cluster *cluster, int64_t delay_ms);
+void cluster_changed(struct cluster *cluster, enum kind kind);
+/* Says something once, however many passes repeat it. */
+void cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message);
+const struct object *cluster_resource(const struct cluster *cluster);
+
+/* pass.c */
+void pass_start(void *context);
+void pass_decide(struct cluster *cluster);
+void pass_end(struct cluster *cluster);
+void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry_after_s);
+void pass_abandon(struct cluster *cluster);
+
+/* view.c */
+/* Parses what changed in the cached resource. Fails if Drover must not act on it at all. */
+int view_refresh(struct cluster *cluster, struct error *err);
+struct view view_build(struct cluster *cluster);
+bool view_shows_pod(const struct cluster *cluster, const struct object *pod);
+
+/* observe.c */
+/* Reads the engine into the pass's observation, and then calls pass_decide(). */
+void observe(struct cluster *cluster, enum depth depth);
+void observe_long_poll(struct cluster *cluster);
+
+/* actions.c */
+void actions_add_step(struct cluster *cluster, const struct view *view, const struct plan *plan,
+                      const struct step *step);
+void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
+                        bool records);
+/* Takes the body over. */
+void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body);
+
+/* execute.c */
+void execute(struct cluster *cluster);
+void execute_resolve_doubt(struct cluster *cluster);
+
+/* upkeep.c */
+/* False if a job was started, which wakes the cluster when the Secrets are ready. */
+bool upkeep_prepare(struct cluster *cluster, const struct view *view, const struct plan *plan);
+void upkeep_add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan);
+void upkeep_stop(struct upkeep *upkeep);
+
+#endif

@@ -1,0 +1,131 @@
+/* The one executor: runs a pass's actions in order, stops at a failure, and shows each write to the cache. */
+#include "base/log.h"
+#include "esclient/replies.h"
+#include "operator/reconcile/cluster.h"
+
+#include <stdlib.h>
+
+enum { HTTP_NOT_FOUND = 404, HTTP_TOO_MANY = 429 };
+
+static bool is_refusal(int status)
+{
+    return status == 400 || status == 403 || status == 413 || status == 422;
+}
+
+static int show_write(struct cluster *cluster, const struct action *action, const struct http_reply *reply,
+                      struct error *err)
+{
+    if (text_equal(action->request.method, "DELETE")) {
+        struct object *cached = cache_find(&cluster->cache, action->kind, action->name);
+        if (cached != NULL && text_equal(cached->uid, action->uid)) {
+            object_set_terminating(cached);
+            cluster->pod_changes += action->kind == KIND_POD;
+        }
+        return 0;
+    }
+    struct object *object = object_read(action->kind, (struct span){reply->body, reply->body_bytes}, err);
+    if (object == NULL)
+        return -1;
+    const char *status = action->records ? object->resource.status : NULL;
+    bool pruned =
+        action->records && (status == NULL || scan_member((struct span){status, strlen(status)}, "journal").at == NULL);
+    object->just_written = true;
+    operator_take_reply(cluster, object);
+    return pruned ? error_set(err, "the installed CRD is not Drover's: it drops status.journal. Apply Drover's CRD")
+                  : 0;
+}
+
+static int read_reply(struct cluster *cluster, const struct action *action, const struct http_reply *reply,
+                      struct error *err)
+{
+    if (action->target == TARGET_ENGINE)
+        return http_ok(reply) ? 0 : es_read_failure(reply, err);
+    if (!http_ok(reply))
+        return kube_read_failure(reply, err);
+    return action->name != NULL ? show_write(cluster, action, reply, err) : 0;
+}
+
+static void on_reply(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    const struct action *action = &cluster->pass.actions.items[cluster->pass.next_action++];
+    struct error err;
+    cluster->call = NULL;
+    if (read_reply(cluster, action, reply, &err) == 0) {
+        log_at(LOG_DEBUG, cluster->key, "done: %s", action->what);
+        execute(cluster);
+        return;
+    }
+    /* A refusal can quote what was sent. */
+    if (action->name != NULL && action->kind == KIND_SECRET && reply->status != 0 && reply->status != 403)
+        error_set(&err, "HTTP %d", reply->status);
+    error_wrap(&err, "Cannot %s", action->what);
+    if (action->optional) {
+        log_at(LOG_WARNING, cluster->key, "%s", err.message);
+        execute(cluster);
+        return;
+    }
+    if (action->name != NULL && !is_refusal(reply->status) && reply->status != HTTP_TOO_MANY) {
+        cluster->doubt_kind = action->kind;
+        cluster->doubt_name = mem_string(action->name);
+    }
+    pass_fail(cluster, err.message, is_refusal(reply->status), reply->retry_after_s);
+}
+
+void execute(struct cluster *cluster)
+{
+    struct pass *pass = &cluster->pass;
+    struct drover *drover = cluster->drover;
+    cluster->activity = ACTING;
+    if (pass->next_action == pass->actions.count) {
+        pass_end(cluster);
+        return;
+    }
+    if (!operator_may_act(drover, cluster->namespace)) {
+        pass_abandon(cluster);
+        return;
+    }
+    const struct action *action = &pass->actions.items[pass->next_action];
+    if (action->target == TARGET_ENGINE)
+        cluster->call = io_call_engine(drover->io, &pass->observation.peer, &action->request, on_reply, cluster);
+    else
+        cluster->call = io_call_api(drover->io, &action->request, drover->lease.deadline_ms, on_reply, cluster);
+}
+
+/* It may also be an object without our labels, such as a password that the user created, which no watch shows. */
+static void on_doubt_reply(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct error err;
+    struct object *object = NULL;
+    cluster->call = NULL;
+    if (http_ok(reply))
+        object = object_read(cluster->doubt_kind, (struct span){reply->body, reply->body_bytes}, &err);
+    else
+        kube_read_failure(reply, &err);
+
+    if (object != NULL) {
+        operator_take_reply(cluster, object);
+    } else if (reply->status == HTTP_NOT_FOUND) {
+        cache_remove(&cluster->cache, cluster->doubt_kind, cluster->doubt_name, cluster->doubt_version);
+        cluster->pod_changes += cluster->doubt_kind == KIND_POD;
+    } else {
+        error_wrap(&err, "Cannot read %s %s", kind_name(cluster->doubt_kind), cluster->doubt_name);
+        pass_fail(cluster, err.message, false, reply->retry_after_s);
+        return;
+    }
+    free(cluster->doubt_name);
+    cluster->doubt_name = NULL;
+    pass_abandon(cluster);
+    cluster_wake(cluster, 0);
+}
+
+void execute_resolve_doubt(struct cluster *cluster)
+{
+    const struct object *cached = cache_find(&cluster->cache, cluster->doubt_kind, cluster->doubt_name);
+    struct http_request request =
+        kube_get(kind_path(&cluster->pass.arena, cluster->doubt_kind, cluster->namespace, cluster->doubt_name));
+    cluster->doubt_version = cached != NULL ? cached->version : 0;
+    cluster->activity = OBSERVING;
+    cluster->call = io_call_api(cluster->drover->io, &request, 0, on_doubt_reply, cluster);
+}

@@ -1,0 +1,153 @@
+/* The stored form of status.journal. docs/architecture.md describes it. Every later release must read it. */
+#include "base/encode.h"
+#include "operator/reconcile/status.h"
+
+enum { JOURNAL_FORMAT = 1 };
+
+static const char *const layer_names[WRITABLE_LAYERS] = {"transient", "persistent"};
+
+/* The writers give NULL for what is empty, which json_put() leaves out. */
+static json_t *write_names(const names *list)
+{
+    json_t *array = list->count > 0 ? json_array() : NULL;
+    EACH (name, *list)
+        json_array_append_new(array, json_string(*name));
+    return array;
+}
+
+static json_t *write_named(const named_list *list)
+{
+    json_t *object = list->count > 0 ? json_object() : NULL;
+    EACH (item, *list)
+        json_object_set_new(object, item->name, json_string(item->id));
+    return object;
+}
+
+static json_t *write_time(int64_t ms)
+{
+    return ms != 0 ? json_string(time_format(ms).text) : NULL;
+}
+
+json_t *journal_write(const struct journal *journal)
+{
+    const char *distribution = journal->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : "elasticsearch";
+    json_t *json = json_pack("{s:i,s:I,s:s,s:b}", "format", JOURNAL_FORMAT, "counter", (json_int_t)journal->counter,
+                             "distribution", distribution, "security", journal->security);
+    json_put(json, "clusterUUID", json_string(journal->uuid));
+    json_put(json, "initialMasters", write_names(&journal->initial_masters));
+    json_put(json, "initialMastersFrozen", journal->initial_masters_frozen ? json_true() : NULL);
+    if (journal->started.major != 0)
+        json_put(json, "startedVersion", json_string(version_format(journal->started).text));
+    json_put(json, "members", write_named(&journal->members));
+    json_put(json, "excluded.transient", write_names(&journal->excluded[LAYER_TRANSIENT]));
+    json_put(json, "excluded.persistent", write_names(&journal->excluded[LAYER_PERSISTENT]));
+    json_put(json, "retiringMaster", json_string(journal->retiring_master));
+    EACH (release, journal->releases) {
+        json_object_set_new(json_make_path(json, "releases"), release->pod,
+                            json_pack("{s:s*,s:o*,s:b}", "nodeID", release->node_id, "claims",
+                                      write_named(&release->claims), "recheck", release->recheck));
+    }
+    if (journal->hold.active) {
+        json_put(
+            json, "hold",
+            json_pack("{s:s,s:s*}", "layer", layer_names[journal->hold.layer], "previous", journal->hold.previous));
+    }
+    json_put(json, "wave.pods", write_named(&journal->wave));
+    json_put(json, "wave.deadline", write_time(journal->wave_deadline_ms));
+    json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
+    return json;
+}
+
+struct reader {
+    struct arena *arena;
+    const char *bad; /* the first field of a wrong type */
+};
+
+static json_t *field(struct reader *reader, const json_t *json, const char *path, json_type type)
+{
+    json_t *value = json_at(json, path);
+    if (value == NULL || json_typeof(value) == type)
+        return value;
+    reader->bad = text_or(reader->bad, path);
+    return NULL;
+}
+
+static const char *read_text(struct reader *reader, const json_t *json, const char *path)
+{
+    return arena_string(reader->arena, json_string_value(field(reader, json, path, JSON_STRING)));
+}
+
+static names read_names(struct reader *reader, const json_t *json, const char *path)
+{
+    names list = {0};
+    const json_t *array = field(reader, json, path, JSON_ARRAY);
+    size_t index;
+    json_t *item;
+    json_array_foreach (array, index, item) {
+        if (json_is_string(item))
+            *LIST_ADD(reader->arena, list) = arena_string(reader->arena, json_string_value(item));
+        else
+            reader->bad = path;
+    }
+    return list;
+}
+
+static named_list read_named(struct reader *reader, const json_t *json, const char *path)
+{
+    named_list list = {0};
+    json_t *object = field(reader, json, path, JSON_OBJECT);
+    const char *key;
+    json_t *item;
+    json_object_foreach (object, key, item) {
+        if (json_is_string(item))
+            *LIST_ADD(reader->arena, list) =
+                (struct named){arena_string(reader->arena, key), arena_string(reader->arena, json_string_value(item))};
+        else
+            reader->bad = path;
+    }
+    return list;
+}
+
+int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
+{
+    int64_t format = json_int_at(json, "format", 0);
+    if (format != JOURNAL_FORMAT)
+        return error_set(err, "status.journal has format %lld, and this release reads format %d", (long long)format,
+                         JOURNAL_FORMAT);
+    struct reader reader = {.arena = arena};
+    *journal = (struct journal){
+        .counter = json_int_at(json, "counter", 0) & INT64_MAX / 2,
+        .distribution = text_equal(json_text_at(json, "distribution"), "opensearch") ? DISTRIBUTION_OPENSEARCH
+                                                                                     : DISTRIBUTION_ELASTICSEARCH,
+        .security = json_true_at(json, "security"),
+        .uuid = read_text(&reader, json, "clusterUUID"),
+        .initial_masters = read_names(&reader, json, "initialMasters"),
+        .initial_masters_frozen = json_true_at(json, "initialMastersFrozen"),
+        .members = read_named(&reader, json, "members"),
+        .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
+        .retiring_master = read_text(&reader, json, "retiringMaster"),
+        .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
+        .hold.previous = read_text(&reader, json, "hold.previous"),
+        .wave = read_named(&reader, json, "wave.pods"),
+        .wave_deadline_ms = time_parse(json_text_at(json, "wave.deadline")),
+        .wave_ended_ms = time_parse(json_text_at(json, "wave.lastEnded")),
+    };
+    if (text_equal(json_text_at(json, "hold.layer"), layer_names[LAYER_PERSISTENT]))
+        journal->hold.layer = LAYER_PERSISTENT;
+    version_parse(json_text_at(json, "startedVersion"), &journal->started);
+    json_t *releases = field(&reader, json, "releases", JSON_OBJECT);
+    const char *pod;
+    json_t *item;
+    json_object_foreach (releases, pod, item) {
+        struct release release = {
+            .pod = arena_string(arena, pod),
+            .node_id = read_text(&reader, item, "nodeID"),
+            .claims = read_named(&reader, item, "claims"),
+            .recheck = json_true_at(item, "recheck"),
+        };
+        *LIST_ADD(arena, journal->releases) = release;
+    }
+    if (journal->counter == 0)
+        reader.bad = "counter";
+    return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;
+}

@@ -1,0 +1,231 @@
+/* Reads a cluster's engine: health, then settings, then the state, which must come from the elected master itself. */
+#include "base/encode.h"
+#include "base/log.h"
+#include "crd/names.h"
+#include "esclient/replies.h"
+#include "operator/reconcile/cluster.h"
+
+#include <stdlib.h>
+
+enum { PODS_TRIED_MAX = 4, LONG_POLL_GAP_MS = 100 };
+
+static void ask_pod(struct cluster *cluster, const struct object *pod);
+
+static const char *secret_value(struct cluster *cluster, const char *suffix, const char *key)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *secret = cache_find(&cluster->cache, KIND_SECRET, name_of(arena, cluster->name, suffix));
+    if (secret == NULL || secret->content == NULL)
+        return NULL;
+    struct span quoted = scan_member((struct span){secret->content, strlen(secret->content)}, key);
+    return quoted.bytes >= 2 ? base64_decode(arena, arena_copy(arena, quoted.at + 1, quoted.bytes - 2), NULL) : NULL;
+}
+
+static int dial(struct cluster *cluster, const struct object *pod, struct error *err)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct observation *observation = &cluster->pass.observation;
+    const struct journal *journal = &cluster->stored.journal;
+    bool recorded = journal->counter > 0;
+    observation->pod = arena_string(arena, pod->name);
+    observation->dialect =
+        (struct dialect){recorded ? journal->distribution : cluster->spec->distribution, pod->pod.version};
+    struct io_peer *peer = &observation->peer;
+    *peer = (struct io_peer){
+        .address = arena_string(arena, pod->pod.address),
+        .host = arena_printf(arena, "%s-es-" SUFFIX_INTERNAL_HTTP_SERVICE ".%s.svc", cluster->name, cluster->namespace),
+        .tls = pod->tls,
+    };
+    if (recorded ? journal->security : cluster->spec->security) {
+        peer->user = OPERATOR_USER;
+        peer->password = secret_value(cluster, SUFFIX_INTERNAL_USERS, OPERATOR_USER);
+    }
+    if (peer->tls)
+        peer->ca_pem = secret_value(cluster, SUFFIX_HTTP_CERTS, "ca.crt");
+    if ((peer->user != NULL && peer->password == NULL) || (peer->tls && peer->ca_pem == NULL))
+        return error_set(err, "the cluster's Secrets are missing");
+    return 0;
+}
+
+static bool can_ask(const struct cluster *cluster, const struct object *pod)
+{
+    return pod != NULL && pod->pod.address != NULL && pod->pod.running && view_shows_pod(cluster, pod) &&
+           !names_have(&cluster->pass.observation.tried, pod->name);
+}
+
+/* The last master first, then Ready pods before others, and among those masters first. */
+static const struct object *next_pod(const struct cluster *cluster)
+{
+    const struct object *best = NULL;
+    int best_score = -1;
+    EACH_CACHED (pod, &cluster->cache, KIND_POD) {
+        int score = 8 * !pod->terminating + 4 * pod->pod.ready + 2 * text_equal(pod->name, cluster->master) +
+                    ((pod->pod.roles & ROLE_MASTER) != 0);
+        if (score > best_score && can_ask(cluster, pod)) {
+            best = pod;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void try_next(struct cluster *cluster, const char *failure)
+{
+    struct observation *observation = &cluster->pass.observation;
+    const char *first_failure = text_or(observation->engine.failure, failure);
+    observation->engine = (struct engine){.asked = observation->depth, .failure = first_failure};
+    const struct object *pod = observation->tried.count < PODS_TRIED_MAX ? next_pod(cluster) : NULL;
+    if (pod != NULL) {
+        ask_pod(cluster, pod);
+        return;
+    }
+    observation->engine.failure = text_or(first_failure, "no engine is running");
+    observation->pod = NULL;
+    pass_decide(cluster);
+}
+
+static void give_up_on_pod(struct cluster *cluster, const struct http_reply *reply, const struct error *err)
+{
+    const char *pod = cluster->pass.observation.pod;
+    log_at(LOG_DEBUG, cluster->key, "asking %s: %s", pod, err->message);
+    /* libcurl's words carry timings, which would make every try a new status. */
+    const char *why = reply != NULL && reply->status == 0 ? "no connection, or no reply in time" : err->message;
+    if (reply != NULL && reply->status == 0 && strcasestr(err->message, "certificate") != NULL)
+        why = "its certificate is not trusted";
+    try_next(cluster, arena_printf(&cluster->pass.arena, "asked %s: %s", pod, why));
+}
+
+static void succeed(struct cluster *cluster)
+{
+    struct observation *observation = &cluster->pass.observation;
+    observation->engine.answered = true;
+    if (!text_equal(cluster->master, observation->pod)) {
+        free(cluster->master);
+        cluster->master = mem_string(observation->pod);
+    }
+    /* A pod that was replaced meanwhile would be credited with its predecessor's shards. */
+    if (observation->depth > DEPTH_HEALTH && observation->pod_changes != cluster->pod_changes)
+        observe(cluster, observation->depth);
+    else
+        pass_decide(cluster);
+}
+
+static void send_request(struct cluster *cluster, struct http_request request, io_reply_fn *on_reply)
+{
+    cluster->call = io_call_engine(cluster->drover->io, &cluster->pass.observation.peer, &request, on_reply, cluster);
+}
+
+static void on_stores(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct error err;
+    cluster->call = NULL;
+    /* Without it no store is known, which only keeps a blocker in place. */
+    if (es_read_stores(&cluster->pass.arena, reply, &cluster->pass.observation.engine, &err) != 0)
+        log_at(LOG_WARNING, cluster->key, "reading the shard stores: %s", err.message);
+    succeed(cluster);
+}
+
+static void on_state(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct observation *observation = &cluster->pass.observation;
+    struct engine *engine = &observation->engine;
+    struct error err;
+    cluster->call = NULL;
+    if (es_read_state(&cluster->pass.arena, reply, observation->depth >= DEPTH_SHARDS, engine, &err) != 0) {
+        give_up_on_pod(cluster, reply, &err);
+        return;
+    }
+    const char *master = engine->nodes.items[engine->master].name;
+    if (!text_equal(master, observation->pod)) {
+        const struct object *pod = cache_find(&cluster->cache, KIND_POD, master);
+        error_set(&err, "its master %.100s does not answer", master);
+        if (can_ask(cluster, pod))
+            ask_pod(cluster, pod);
+        else
+            give_up_on_pod(cluster, NULL, &err);
+    } else if (observation->depth == DEPTH_STORES) {
+        send_request(cluster, es_get_stores(), on_stores);
+    } else {
+        succeed(cluster);
+    }
+}
+
+static void on_settings(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct arena *arena = &cluster->pass.arena;
+    struct observation *observation = &cluster->pass.observation;
+    struct error err;
+    cluster->call = NULL;
+    if (es_read_settings(arena, reply, &observation->engine, &err) != 0)
+        give_up_on_pod(cluster, reply, &err);
+    else
+        send_request(cluster, es_get_state(arena, observation->dialect, observation->depth >= DEPTH_SHARDS), on_state);
+}
+
+static void on_health(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct observation *observation = &cluster->pass.observation;
+    struct error err;
+    cluster->call = NULL;
+    if (es_read_health(reply, &observation->engine, &err) != 0)
+        give_up_on_pod(cluster, reply, &err);
+    else if (observation->depth == DEPTH_HEALTH)
+        succeed(cluster);
+    else
+        send_request(cluster, es_get_settings(&cluster->pass.arena, observation->dialect), on_settings);
+}
+
+static void ask_pod(struct cluster *cluster, const struct object *pod)
+{
+    struct observation *observation = &cluster->pass.observation;
+    struct error err;
+    observation->engine = (struct engine){.asked = observation->depth, .failure = observation->engine.failure};
+    observation->pod_changes = cluster->pod_changes;
+    int failed = dial(cluster, pod, &err);
+    names_add(&cluster->pass.arena, &observation->tried, observation->pod);
+    if (failed != 0)
+        give_up_on_pod(cluster, NULL, &err);
+    else
+        send_request(cluster, es_get_health(&cluster->pass.arena, observation->dialect), on_health);
+}
+
+void observe(struct cluster *cluster, enum depth depth)
+{
+    cluster->activity = OBSERVING;
+    /* Nothing from an earlier reading is in use, and a large cluster's are large. */
+    arena_free(&cluster->pass.arena);
+    cluster->pass.observation = (struct observation){.depth = depth};
+    try_next(cluster, NULL);
+}
+
+static void on_long_poll(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    cluster->long_poll = NULL;
+    if (http_ok(reply))
+        cluster_wake(cluster, cluster->long_poll_since_ms + LONG_POLL_GAP_MS > io_now_ms(cluster->drover->io)
+                                  ? 2 * LONG_POLL_GAP_MS
+                                  : 0);
+}
+
+void observe_long_poll(struct cluster *cluster)
+{
+    struct pass *pass = &cluster->pass;
+    uint64_t awaited =
+        hash_number(hash_number(hash_text(HASH_START, pass->observation.pod), pass->wake), (uint64_t)pass->wake_nodes);
+    /* One that is no longer wanted is left to run out, because cancelling it would cost the connection. */
+    if (pass->wake == WAKE_NEVER || !pass->observation.engine.answered ||
+        (cluster->long_poll != NULL && cluster->awaited == awaited))
+        return;
+    io_call_cancel(cluster->long_poll);
+    struct http_request request = pass->wake == WAKE_RECOVERED ? es_wait_for_recoveries() : es_wait_for_relocations();
+    if (pass->wake == WAKE_NODES)
+        request = es_wait_for_nodes(&pass->arena, pass->wake_nodes);
+    cluster->awaited = awaited;
+    cluster->long_poll_since_ms = io_now_ms(cluster->drover->io);
+    cluster->long_poll = io_call_engine(cluster->drover->io, &pass->observation.peer, &request, on_long_poll, cluster);
+}

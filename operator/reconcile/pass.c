@@ -1,0 +1,184 @@
+/* One pass over one cluster, and when the next one comes. */
+#include "base/log.h"
+#include "operator/kube/backoff.h"
+#include "operator/reconcile/cluster.h"
+
+#include <stdlib.h>
+
+enum {
+    IDLE_POLL_MS = 20000,
+    BUSY_POLL_MS_MIN = 500,
+    BUSY_POLL_MS_MAX = 10000,
+    STATUS_GAP_MS = 2000,
+    FAILURES_BEFORE_REPORT = 4,
+    STREAK_MAX = 30,
+};
+
+void pass_abandon(struct cluster *cluster)
+{
+    io_call_cancel(cluster->call);
+    cluster->call = NULL;
+    arena_free(&cluster->pass.arena);
+    cluster->pass = (struct pass){0};
+    cluster->activity = IDLE;
+}
+
+static void rest(struct cluster *cluster, int64_t delay_ms)
+{
+    pass_abandon(cluster);
+    cluster_wake(cluster, cluster->dirty ? 0 : delay_ms);
+}
+
+void pass_start(void *context)
+{
+    struct cluster *cluster = context;
+    cluster->due_ms = 0;
+    cluster->dirty = false;
+    int64_t wait_ms = cluster->retry_at_ms - io_now_ms(cluster->drover->io);
+    /* Behind a lasting obstacle passes go on, to report it and to undo what can be undone. */
+    if (wait_ms > 0 && (cluster->obstacle == NULL || cluster->doubt_name != NULL || cluster->failed_while_halted)) {
+        cluster_wake(cluster, wait_ms);
+        return;
+    }
+    cluster->pass.halted = wait_ms > 0;
+    if (cluster->doubt_name != NULL)
+        execute_resolve_doubt(cluster);
+    else
+        pass_decide(cluster);
+}
+
+/* Progress within a phase is worth a write only now and then. */
+static bool can_wait(const struct cluster *cluster, const struct status *status, enum phase phase)
+{
+    const struct status *last = &cluster->stored.status;
+    return phase != PHASE_READY && text_equal(last->phase, status->phase) &&
+           last->observed_generation == status->observed_generation &&
+           io_now_ms(cluster->drover->io) - cluster->status_written_ms < STATUS_GAP_MS;
+}
+
+static void add_report(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    struct pass *pass = &cluster->pass;
+    const struct status *last = &cluster->stored.status;
+    struct status status = status_next(&pass->arena, last, view, plan, cluster_resource(cluster)->resource.generation);
+    if (status_equal(last, &status))
+        return;
+    pass->status_deferred = can_wait(cluster, &status, plan->phase);
+    if (pass->status_deferred)
+        return;
+    actions_add_status(cluster, &status, &view->journal, false);
+    bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
+    if (grave && !text_equal(last->conditions[CONDITION_READY].message, status.conditions[CONDITION_READY].message))
+        actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, plan->reason, .text = plan->message});
+}
+
+/* The journal comes before the Services and Secrets, and those before the pods that need them. */
+static void add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan, bool upkeep)
+{
+    int step = 0;
+    for (int i = 0; i < plan->steps.count; i++) {
+        while (plan->steps.items[i].kind == STEP_RECORD && step <= i)
+            actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
+    }
+    if (upkeep)
+        upkeep_add_actions(cluster, view, plan);
+    while (step < plan->steps.count)
+        actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
+}
+
+void pass_decide(struct cluster *cluster)
+{
+    struct pass *pass = &cluster->pass;
+    const struct object *resource = cluster_resource(cluster);
+    struct error err;
+    /* Whatever ends these states wakes the cluster. */
+    if (resource == NULL || resource->terminating || !operator_may_act(cluster->drover, cluster->namespace)) {
+        pass_abandon(cluster);
+        return;
+    }
+    if (view_refresh(cluster, &err) != 0) {
+        cluster_log(cluster, true, "Left alone", err.message);
+        pass_abandon(cluster);
+        return;
+    }
+
+    struct view view = view_build(cluster);
+    struct plan plan = plan_next(&pass->arena, &view);
+    bool upkeep =
+        view.obstacle == NULL && plan.phase != PHASE_INVALID && (view.journal.counter > 0 || plan.journal.counter > 0);
+    if (upkeep && !upkeep_prepare(cluster, &view, &plan)) {
+        pass_abandon(cluster);
+        cluster->activity = PREPARING;
+        return;
+    }
+    add_actions(cluster, &view, &plan, upkeep);
+    pass->made_progress = pass->actions.count > 0;
+    if (plan.need != DEPTH_NONE && !pass->made_progress) {
+        observe(cluster, plan.need == DEPTH_MEMBERS && cluster->usual_depth == DEPTH_SHARDS ? DEPTH_SHARDS : plan.need);
+        return;
+    }
+    if (plan.need == DEPTH_NONE) {
+        if (!pass->made_progress)
+            add_report(cluster, &view, &plan);
+        cluster_log(cluster, plan.phase == PHASE_INVALID || plan.phase == PHASE_STALLED, plan.reason, plan.message);
+        cluster->usual_depth = plan.used;
+        pass->phase = plan.phase;
+        pass->wake = plan.wake;
+        pass->wake_nodes = plan.wake_nodes;
+    }
+    execute(cluster);
+}
+
+static int64_t poll_delay_ms(const struct cluster *cluster)
+{
+    struct io *io = cluster->drover->io;
+    const struct pass *pass = &cluster->pass;
+    int64_t most_ms = BUSY_POLL_MS_MAX;
+    if (pass->phase == PHASE_READY || pass->phase == PHASE_INVALID)
+        most_ms = IDLE_POLL_MS - random_below(io, IDLE_POLL_MS / 10);
+    if (pass->phase == PHASE_READY && pass->observation.engine.health.color == COLOR_GREEN)
+        return most_ms;
+    int64_t delay_ms = (io_now_ms(io) - cluster->changed_ms) / 4;
+    delay_ms = delay_ms < BUSY_POLL_MS_MIN ? BUSY_POLL_MS_MIN : delay_ms;
+    if (pass->status_deferred || pass->halted)
+        most_ms = STATUS_GAP_MS;
+    return delay_ms < most_ms ? delay_ms : most_ms;
+}
+
+void pass_end(struct cluster *cluster)
+{
+    struct pass *pass = &cluster->pass;
+    if (!pass->halted) {
+        cluster->failures = 0;
+        free(cluster->obstacle);
+        cluster->obstacle = NULL;
+    }
+    if (!pass->made_progress) {
+        observe_long_poll(cluster);
+        rest(cluster, poll_delay_ms(cluster));
+        cluster->streak = 0;
+        return;
+    }
+    /* Writes that succeed and never take effect, as when a webhook undoes them, must not become a flood. */
+    int64_t delay_ms = ++cluster->streak > STREAK_MAX
+                           ? backoff_ms(cluster->drover->io, cluster->streak - STREAK_MAX, 100, 30000, 0)
+                           : 0;
+    cluster->changed_ms = io_now_ms(cluster->drover->io);
+    cluster->retry_at_ms = pass->halted || delay_ms == 0 ? cluster->retry_at_ms : cluster->changed_ms + delay_ms;
+    rest(cluster, delay_ms);
+}
+
+void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry_after_s)
+{
+    struct io *io = cluster->drover->io;
+    cluster->failures += lasting && cluster->failures < FAILURES_BEFORE_REPORT ? FAILURES_BEFORE_REPORT : 1;
+    cluster->failed_while_halted = cluster->pass.halted;
+    log_at(cluster->failures > 1 ? LOG_WARNING : LOG_DEBUG, cluster->key, "%s", why);
+    if (cluster->failures >= FAILURES_BEFORE_REPORT && !cluster->pass.halted) {
+        free(cluster->obstacle);
+        cluster->obstacle = mem_string(why);
+    }
+    int64_t delay_ms = backoff_ms(io, cluster->failures, 100, 30000, retry_after_s);
+    cluster->retry_at_ms = io_now_ms(io) + (cluster->failures == 1 && retry_after_s == 0 ? 0 : delay_ms);
+    rest(cluster, 0);
+}

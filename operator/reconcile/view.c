@@ -1,0 +1,160 @@
+/* Makes the planner's view from a cluster's cache. */
+#include "crd/names.h"
+#include "crd/read.h"
+#include "operator/reconcile/cluster.h"
+
+#include <string.h>
+
+/* A value in the user's config is in effect until one is set through the API. */
+static const char *file_setting(struct spec *spec, const char *name)
+{
+    const char *found = NULL;
+    EACH (group, spec->groups) {
+        if (found != NULL || strstr(group->config, name) == NULL)
+            continue;
+        json_t *config = json_reparse(group->config);
+        const json_t *value = json_object_get(config, name);
+        names entries = {0};
+        size_t index;
+        json_t *entry;
+        json_array_foreach (value, index, entry)
+            names_add(&spec->arena, &entries, text_or(json_string_value(entry), ""));
+        found = entries.count > 0 ? names_join(&spec->arena, &entries, ",")
+                                  : arena_string(&spec->arena, json_string_value(value));
+        json_decref(config);
+    }
+    return found;
+}
+
+static bool has_ecks_marks(const json_t *manifest)
+{
+    const json_t *annotations = json_at(manifest, "metadata.annotations");
+    return json_object_get(annotations, ANNOTATION_CLUSTER_UUID) != NULL ||
+           json_object_get(annotations, API_GROUP "/initial-master-nodes") != NULL ||
+           json_object_get(annotations, "eck.k8s.elastic.co/orchestration-hints") != NULL;
+}
+
+static void read_manifest(struct cluster *cluster, const struct object *resource)
+{
+    json_t *manifest = json_reparse(resource->resource.manifest);
+    spec_free(cluster->spec);
+    cluster->spec = spec_read(manifest);
+    cluster->manifest_hash = resource->resource.manifest_hash;
+    cluster->from_eck = has_ecks_marks(manifest);
+    cluster->file_exclude = cluster->spec->valid ? file_setting(cluster->spec, SETTING_EXCLUDE) : NULL;
+    cluster->file_enable = cluster->spec->valid ? file_setting(cluster->spec, SETTING_ENABLE) : NULL;
+    json_decref(manifest);
+}
+
+int view_refresh(struct cluster *cluster, struct error *err)
+{
+    const struct object *resource = cluster_resource(cluster);
+    if (cluster->spec == NULL || cluster->manifest_hash != resource->resource.manifest_hash)
+        read_manifest(cluster, resource);
+    if (cluster->stored_version != resource->version) {
+        json_t *status = json_reparse(resource->resource.status);
+        arena_free(&cluster->stored_arena);
+        cluster->stored_version = 0;
+        int result = status == NULL && resource->resource.status != NULL
+                         ? error_set(err, "its status is not JSON")
+                         : stored_read(&cluster->stored_arena, status, &cluster->stored, err);
+        json_decref(status);
+        if (result != 0)
+            return -1;
+        cluster->stored_version = resource->version;
+    }
+    if (cluster->from_eck && cluster->stored.journal.counter == 0)
+        return error_set(err, "ECK runs this cluster, and taking one over is not supported yet");
+    return 0;
+}
+
+bool view_shows_pod(const struct cluster *cluster, const struct object *pod)
+{
+    const struct object *set = cache_find(&cluster->cache, KIND_SET, pod->pod.set);
+    if (set != NULL && set->owner_uid != NULL && !text_equal(set->owner_uid, cluster_resource(cluster)->uid))
+        return false;
+    return pod->owner_uid == NULL || (set != NULL && text_equal(set->uid, pod->owner_uid));
+}
+
+/* What a resource of the same name left behind, or what is not Drover's at all, is neither used nor overwritten. */
+static const char *stranger(struct cluster *cluster, const struct object *object)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const char *kind = kind_name(object->kind);
+    if (object->kind == KIND_POD)
+        return view_shows_pod(cluster, object)
+                   ? NULL
+                   : arena_printf(arena, "Waiting for pod %s to go, because its StatefulSet was deleted", object->name);
+    if (object->owner_uid != NULL && !text_equal(object->owner_uid, cluster_resource(cluster)->uid))
+        return arena_printf(arena, "Waiting for %s %s to be deleted, because it has another owner", kind, object->name);
+    if (object->kind == KIND_SET && object->set.storage_shape == 0)
+        return arena_printf(arena, "%s %s exists and was not made by Drover, which leaves it alone", kind,
+                            object->name);
+    return NULL;
+}
+
+static void add_claim(struct cluster *cluster, struct view *view, struct object *object)
+{
+    if (object->owner_uid == NULL)
+        object->claim.owner = OWNER_NONE;
+    else
+        object->claim.owner = text_equal(object->owner_uid, cluster_resource(cluster)->uid) ? OWNER_US : OWNER_OTHER;
+    *LIST_ADD(&cluster->pass.arena, view->claims) = &object->claim;
+}
+
+static void add_part(struct arena *arena, struct view *view, const struct object *object)
+{
+    if (object->set_name == NULL || object->terminating || !object->labelled)
+        return;
+    struct part *part = arena_alloc(arena, sizeof(*part));
+    *part = (struct part){
+        .name = object->name,
+        .set = object->set_name,
+        .service = object->kind == KIND_SERVICE,
+        .revision = object->revision,
+        .altered = object->applied != object->content_hash && !object->just_written,
+    };
+    *LIST_ADD(arena, view->parts) = part;
+}
+
+static const char *startup_masters(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *object =
+        cache_find(&cluster->cache, KIND_CONFIGMAP, name_of(arena, cluster->name, SUFFIX_STARTUP));
+    json_t *data = object != NULL ? json_reparse(object->content) : NULL;
+    const char *masters = arena_string(arena, json_text_of(data, STARTUP_INITIAL_MASTERS));
+    json_decref(data);
+    return masters;
+}
+
+struct view view_build(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct view view = {
+        .now_ms = io_wall_ms(cluster->drover->io),
+        .spec = cluster->spec,
+        .journal = cluster->stored.journal,
+        .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
+        .startup_masters = startup_masters(cluster),
+        .engine = cluster->pass.observation.engine,
+    };
+    view.engine.exclude[LAYER_FILE] = cluster->file_exclude;
+    view.engine.enable[LAYER_FILE] = cluster->file_enable;
+    for (enum kind kind = KIND_SET; kind < KIND_COUNT; kind++) {
+        EACH_CACHED (object, &cluster->cache, kind) {
+            const char *obstacle = kind != KIND_CLAIM ? stranger(cluster, object) : NULL;
+            if (obstacle != NULL)
+                view.obstacle = text_or(view.obstacle, obstacle);
+            else if (kind == KIND_SET)
+                *LIST_ADD(arena, view.sets) = &object->set;
+            else if (kind == KIND_POD)
+                *LIST_ADD(arena, view.pods) = &object->pod;
+            else if (kind == KIND_CLAIM)
+                add_claim(cluster, &view, object);
+            else if (kind != KIND_CONFIGMAP)
+                add_part(arena, &view, object);
+        }
+    }
+    return view;
+}
