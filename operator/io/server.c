@@ -60,11 +60,7 @@ static void hang_up(struct bufferevent *connection)
 {
     if (connection == NULL)
         return;
-    /* evhttp clears the callbacks when it closes a connection, whose descriptor may since have been reused. */
-    bufferevent_event_cb on_event = NULL;
-    bufferevent_getcb(connection, NULL, NULL, &on_event, NULL);
-    if (on_event != NULL)
-        shutdown(bufferevent_getfd(connection), SHUT_RDWR);
+    shutdown(bufferevent_getfd(connection), SHUT_RDWR);
     bufferevent_decref(connection);
 }
 
@@ -72,7 +68,9 @@ static void hang_up(struct bufferevent *connection)
 static struct bufferevent *on_connection(struct event_base *base, void *context)
 {
     struct server *server = context;
-    struct bufferevent *connection = loop_require(bufferevent_socket_new(base, -1, 0));
+    /* Our reference keeps its events registered, so it must keep the descriptor open too. If evhttp closed it, libevent
+     * would take whatever got that number next for watched already, and it would never be heard. */
+    struct bufferevent *connection = loop_require(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
     bufferevent_incref(connection);
     hang_up(server->recent[server->oldest]);
     server->recent[server->oldest] = connection;

@@ -201,6 +201,21 @@ static void idle_clients_are_dropped_oldest_first_and_block_no_probe(void **stat
     server_free(server);
 }
 
+static void a_descriptor_that_follows_a_probe_is_heard(void **state)
+{
+    struct server *server = start_server(*state);
+    assert_int_equal(outcome_of_get(*state, "/readyz").status, 503);
+    run_loop_for(*state, 20);
+    int lowest_free = dup(0); /* the client's, so that the worker gets the number after it */
+    struct chore chore = {0};
+    io_job_start(*state, do_chore, end_chore, &chore);
+    for (int tries = 0; tries < 500 && chore.endings == 0; tries++)
+        run_loop_for(*state, 10);
+    assert_int_equal(chore.endings, 1);
+    close(lowest_free);
+    server_free(server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +223,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(every_job_ends_once_whether_run_cancelled_or_abandoned, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_first_signal_reaches_the_loop_and_the_second_exits, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_command_is_bounded_in_time_and_output, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_descriptor_that_follows_a_probe_is_heard, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_server_answers_for_its_pages_only, set_up, tear_down),
         cmocka_unit_test_setup_teardown(idle_clients_are_dropped_oldest_first_and_block_no_probe, set_up, tear_down),
     };
