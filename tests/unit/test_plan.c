@@ -1,0 +1,310 @@
+/* The planner's decisions, one view at a time. */
+#include "budget/plan.h"
+#include "crd/names.h"
+#include "crd/read.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define UUID "uuid-1"
+#define MASTERS(count) "{\"name\":\"m\",\"count\":" #count ",\"config\":{\"node.roles\":[\"master\"]}}"
+#define DATA(count) "{\"name\":\"d\",\"count\":" #count ",\"config\":{\"node.roles\":[\"data\"]}}"
+#define EDITED(name, count, role)                                                                                      \
+    "{\"name\":\"" name "\",\"count\":" #count ",\"config\":{\"node.roles\":[\"" role "\"],\"node.attr.a\":\"b\"}}"
+
+enum { NOW_MS = 3600000 };
+
+static struct arena arena;
+static struct view view;
+static struct plan plan;
+
+static void want(const char *groups)
+{
+    json_t *resource = json_reparse(arena_printf(&arena,
+                                                 "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
+                                                 "\"metadata\":{\"name\":\"x\"},"
+                                                 "\"spec\":{\"version\":\"8.19.0\",\"nodeSets\":[%s]}}",
+                                                 groups));
+    spec_free((struct spec *)view.spec);
+    view.spec = spec_read(resource);
+    json_decref(resource);
+}
+
+static void add_pod(const struct set *set, int ordinal)
+{
+    const char *name = name_of_pod(&arena, set->name, ordinal);
+    const char *id = arena_printf(&arena, "id-%s", name);
+    const struct pod pod = {.name = name,
+                            .uid = name,
+                            .set = set->name,
+                            .ordinal = ordinal,
+                            .revision = set->revision,
+                            .version = set->version,
+                            .roles = set->roles,
+                            .address = name,
+                            .ready = true,
+                            .running = true,
+                            .ever_started = true};
+    const char *claim_name = arena_printf(&arena, "data-%s", name);
+    const struct claim claim = {claim_name, claim_name, name, UUID, OWNER_US, .bound = true};
+    *LIST_ADD(&arena, view.pods) = arena_copy(&arena, &pod, sizeof(pod));
+    *LIST_ADD(&arena, view.claims) = arena_copy(&arena, &claim, sizeof(claim));
+    *LIST_ADD(&arena, view.engine.nodes) = (struct node){id, name, name};
+    named_set(&arena, &view.journal.members, name, id);
+    if ((set->roles & ROLE_MASTER) != 0)
+        names_add(&arena, &view.engine.voters, id);
+}
+
+/* Gives every set its group's template and config, as the pass after an edit does. */
+static void write_templates(void)
+{
+    for (int i = 0; i < view.sets.count; i++) {
+        struct set *set = (struct set *)view.sets.items[i];
+        set->revision = view.spec->groups.items[i].revision;
+        const struct part part = {name_of_config(&arena, set->name, set->revision), set->name,
+                                  .revision = set->revision};
+        *LIST_ADD(&arena, view.parts) = arena_copy(&arena, &part, sizeof(part));
+    }
+}
+
+/* A settled cluster of these groups, whose first pod is the elected master. */
+static void run(const char *groups)
+{
+    want(groups);
+    view.startup_masters = "";
+    view.journal = (struct journal){.counter = 1, .security = true, .uuid = UUID, .started = view.spec->version};
+    view.engine = (struct engine){
+        .asked = DEPTH_STORES, .answered = true, .uuid = UUID, .uuid_committed = true, .recovered = true};
+    EACH (group, view.spec->groups) {
+        struct set *set = arena_alloc(&arena, sizeof(*set));
+        *set = (struct set){.name = name_of_set(&arena, "x", group->name),
+                            .group = arena_string(&arena, group->name),
+                            .replicas = group->count,
+                            .settled = true,
+                            .revision = group->revision,
+                            .version = view.spec->version,
+                            .roles = group->roles,
+                            .storage_shape = group->storage_shape};
+        *LIST_ADD(&arena, view.sets) = set;
+        for (int ordinal = 0; ordinal < group->count; ordinal++)
+            add_pod(set, ordinal);
+    }
+    write_templates();
+}
+
+static int index_of(const char *pod)
+{
+    for (int i = 0; i < view.pods.count; i++) {
+        if (text_ends(view.pods.items[i]->name, pod))
+            return i;
+    }
+    return NO_NODE;
+}
+
+/* A pod that does not exist stands for an unassigned copy, and NULL for no replica. */
+static void add_shard(const char *primary, const char *replica)
+{
+    struct shard *shard = LIST_ADD(&arena, view.engine.shards);
+    *shard = (struct shard){.index = "logs", .number = view.engine.shards.count - 1, .copy_count = replica ? 2 : 1};
+    shard->copies = ARENA_ARRAY(&arena, struct copy, 2);
+    for (int i = 0; i < shard->copy_count; i++) {
+        int node = index_of(i == 0 ? primary : replica);
+        shard->copies[i] = (struct copy){node, NO_NODE, node == NO_NODE ? COPY_UNASSIGNED : COPY_STARTED, i == 0};
+    }
+}
+
+static void exclude(const char *pod)
+{
+    view.engine.exclude[LAYER_PERSISTENT] = pod;
+    names_add(&arena, &view.journal.excluded[LAYER_PERSISTENT], pod);
+}
+
+/* The next steps in short, Events left out. */
+static const char *steps(void)
+{
+    static const char *const verbs[] = {
+        [STEP_RECORD] = "record",        [STEP_WRITE_STARTUP] = "startup", [STEP_WRITE_CONFIG] = "config",
+        [STEP_WRITE_SET] = "set",        [STEP_SCALE] = "scale",           [STEP_MARK_CLAIM] = "mark",
+        [STEP_SET_EXCLUDE] = "exclude",  [STEP_SET_ALLOCATION] = "enable", [STEP_FLUSH] = "flush",
+        [STEP_EXCLUDE_VOTER] = "unvote", [STEP_CLEAR_VOTERS] = "clear",    [STEP_DELETE_POD] = "stop",
+        [STEP_DELETE_CLAIM] = "delete",  [STEP_DELETE_SET] = "delete",     [STEP_DELETE_SECRET] = "delete",
+        [STEP_DELETE_SERVICE] = "delete"};
+    plan = plan_next(&arena, &view);
+    assert_int_equal(plan.need, DEPTH_NONE);
+    names words = {0};
+    EACH (step, plan.steps) {
+        const char *object = text_or(step->name, step->text);
+        if (verbs[step->kind] != NULL)
+            *LIST_ADD(&arena, words) =
+                arena_printf(&arena, "%s%s%s", verbs[step->kind], object ? " " : "", text_or(object, ""));
+    }
+    return names_join(&arena, &words, "; ");
+}
+
+static void expect_wait(const char *reason, const char *words)
+{
+    assert_string_equal(steps(), "");
+    assert_string_equal(plan.reason, reason);
+    if (strstr(plan.message, words) == NULL)
+        fail_msg("'%s' lacks '%s'", plan.message, words);
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    view = (struct view){.now_ms = NOW_MS};
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    spec_free((struct spec *)view.spec);
+    arena_free(&arena);
+    return 0;
+}
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+TEST(a_settled_cluster_is_ready_with_no_step)
+{
+    run(MASTERS(3) "," DATA(2));
+    expect_wait("Ready", "Every pod");
+    assert_int_equal(plan.phase, PHASE_READY);
+}
+
+TEST(the_initial_masters_are_recorded_before_any_exists)
+{
+    want(MASTERS(3));
+    assert_string_equal(steps(), "record; startup x-es-m-0,x-es-m-1,x-es-m-2; config x-es-m; set x-es-m");
+    assert_int_equal(plan.journal.initial_masters.count, 3);
+}
+
+TEST(an_invalid_edit_changes_nothing)
+{
+    run(MASTERS(3) "," DATA(2));
+    want(DATA(2));
+    expect_wait("Invalid", "spec.nodeSets");
+}
+
+TEST(growing_does_not_wait_for_the_engine)
+{
+    run(MASTERS(1) "," DATA(2));
+    view.engine = (struct engine){0};
+    want(MASTERS(1) "," DATA(4));
+    assert_string_equal(steps(), "scale x-es-d");
+    assert_int_equal(plan.steps.items[0].replicas, 4);
+}
+
+TEST(a_drain_keeps_the_users_excludes)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    view.engine.exclude[LAYER_TRANSIENT] = "theirs";
+    assert_string_equal(steps(), "record; exclude theirs,x-es-d-1");
+    assert_int_equal(plan.steps.items[1].layer, LAYER_TRANSIENT);
+}
+
+TEST(a_pod_leaves_only_when_it_is_empty)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-d-1");
+    add_shard("d-1", NULL);
+    expect_wait("Draining", "index logs");
+    view.engine.shards.items[0].copies[0].node = index_of("d-0");
+    assert_string_equal(steps(), "record; scale x-es-d");
+    assert_string_equal(plan.journal.releases.items[0].claims.items[0].name, "data-x-es-d-1");
+}
+
+TEST(an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-d-1");
+    add_shard("nowhere", NULL);
+    expect_wait("Data", "x-es-d-1");
+    view.engine.shards.items[0].stores_known = true;
+    assert_string_equal(steps(), "record; scale x-es-d");
+    names_add(&arena, &view.engine.shards.items[0].stores, "id-x-es-d-1");
+    expect_wait("Data", "x-es-d-1");
+}
+
+TEST(a_silent_or_foreign_engine_is_no_evidence)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-d-1");
+    view.engine.uuid = "another";
+    expect_wait("IdentityMismatch", "another");
+    view.engine = (struct engine){.asked = DEPTH_MEMBERS, .failure = "it knows no master"};
+    expect_wait("NoMaster", "it knows no master");
+}
+
+TEST(a_master_gives_up_its_vote_first)
+{
+    run(MASTERS(3) "," DATA(1));
+    want(MASTERS(2) "," DATA(1));
+    assert_string_equal(steps(), "record; unvote x-es-m-2");
+    view.journal = plan.journal;
+    names_add(&arena, &view.engine.voting_excluded, "id-x-es-m-2");
+    expect_wait("Quorum", "give up its vote");
+    view.engine.voters.count = 1;
+    assert_string_equal(steps(), "record; scale x-es-m");
+}
+
+TEST(a_restart_holds_allocation_and_then_stops_one_pod)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," EDITED("d", 2, "data"));
+    assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
+    write_templates();
+    add_shard("d-0", "d-1");
+    assert_string_equal(steps(), "record; enable primaries; flush");
+    view.journal = plan.journal;
+    view.engine.enable[LAYER_PERSISTENT] = "primaries";
+    assert_string_equal(steps(), "record; stop x-es-d-1");
+}
+
+TEST(the_elected_master_restarts_last)
+{
+    run(MASTERS(3) "," DATA(1));
+    want(EDITED("m", 3, "master") "," DATA(1));
+    write_templates();
+    view.engine.master = index_of("m-2");
+    assert_string_equal(steps(), "record; stop x-es-m-1");
+}
+
+TEST(an_outside_failure_uses_up_the_budget)
+{
+    run(MASTERS(3) "," DATA(1));
+    want(EDITED("m", 3, "master") "," DATA(1));
+    write_templates();
+    ((struct pod *)view.pods.items[index_of("d-0")])->ready = false;
+    expect_wait("Budget", "x-es-d-0");
+}
+
+#define ENTRY(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ENTRY(a_settled_cluster_is_ready_with_no_step),
+        ENTRY(the_initial_masters_are_recorded_before_any_exists),
+        ENTRY(an_invalid_edit_changes_nothing),
+        ENTRY(growing_does_not_wait_for_the_engine),
+        ENTRY(a_drain_keeps_the_users_excludes),
+        ENTRY(a_pod_leaves_only_when_it_is_empty),
+        ENTRY(an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it),
+        ENTRY(a_silent_or_foreign_engine_is_no_evidence),
+        ENTRY(a_master_gives_up_its_vote_first),
+        ENTRY(a_restart_holds_allocation_and_then_stops_one_pod),
+        ENTRY(the_elected_master_restarts_last),
+        ENTRY(an_outside_failure_uses_up_the_budget),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
