@@ -16,7 +16,8 @@ char *base64_encode(struct arena *arena, const void *data, size_t bytes)
 
 char *base64_decode(struct arena *arena, const char *text, size_t *bytes)
 {
-    if (text == NULL || strlen(text) > INT_MAX)
+    /* OpenSSL takes a '-' for the end of the data, and reports success. */
+    if (text == NULL || strlen(text) > INT_MAX || strchr(text, '-') != NULL)
         return NULL;
     unsigned char *data = arena_alloc(arena, strlen(text) / 4 * 3 + 4);
     EVP_ENCODE_CTX *context = EVP_ENCODE_CTX_new();
