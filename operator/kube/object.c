@@ -118,7 +118,8 @@ static void read_set(struct object *object, struct parts *parts)
     }
     object->claim_templates = json_print(arena, json_object_get(spec, "volumeClaimTemplates"));
     parts->broken |= template == NULL;
-    object->digest = hash_number(json_int_at(parts->metadata, "generation", 0), set->settled);
+    uint64_t generation = (uint64_t)json_int_at(parts->metadata, "generation", 0);
+    object->digest = hash_number(hash_number(HASH_START, generation), set->settled);
     json_decref(spec);
     json_decref(status);
     json_decref(template);
