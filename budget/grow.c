@@ -119,6 +119,7 @@ static void write_lane(struct planner *p, const struct lane *lane, bool template
 {
     const struct set *set = lane->set;
     bool current = lane->group != NULL && (template || (set != NULL && set->revision == lane->group->revision));
+    template = template &&current;
     if (current && !has_config(p, lane))
         add_step(p, STEP_WRITE_CONFIG, lane->name)->group = lane->group;
 

@@ -123,6 +123,7 @@ bool is_surplus(const struct planner *p, const struct slot *slot, bool count_una
 struct objection shards_object_to_stop(struct planner *p, const struct slot *slot, const struct shard **offline);
 bool shards_are_recovering(const struct planner *p);
 struct objection data_objects_to_release(struct planner *p, const struct slot *slot, bool *saw_every_primary);
+struct objection data_objects_to_stop(struct planner *p, const struct slot *slot);
 struct objection data_objects_to_loss(struct planner *p, const char *pod);
 
 /* quorum.c */

@@ -102,6 +102,14 @@ static const char *unknown_voter(const struct planner *p)
     return NULL;
 }
 
+/* Before 7.8 the engine refuses an exclusion that matches no member. */
+static bool can_exclude_absent_voter(const struct planner *p)
+{
+    const struct slot *master = p->slot_of_node[p->engine->master];
+    return p->journal->distribution != DISTRIBUTION_ELASTICSEARCH || master == NULL || master->pod == NULL ||
+           version_at_least(master->pod->version, 7, 8);
+}
+
 /* Adds the step that takes the vote away, when that is what is missing. */
 struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot)
 {
@@ -118,6 +126,9 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
         heir |= other != slot && other->available && is_electable(other->roles);
     if (!heir)
         return object_to_minority(p, slot);
+
+    if (slot->node == NULL && !can_exclude_absent_voter(p))
+        return !votes(p, slot) || majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
 
     /* Even a master with no vote is excluded, because the engine could give it one at any moment. */
     const char *id = node_id_of(p, slot) != NULL ? node_id_of(p, slot) : unknown_voter(p);

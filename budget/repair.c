@@ -5,31 +5,35 @@
 #define UNREADY_MEMBER_MS (30 * SECOND_MS)
 #define MASTERLESS_MS (3 * MINUTE_MS)
 
+/* After an outage the master is back before the others have found it. */
+static bool has_had_time_to_rejoin(const struct planner *p)
+{
+    const struct slot *master = p->slot_of_node[p->engine->master];
+    const struct pod *pod = master != NULL ? master->pod : NULL;
+    return pod == NULL ||
+           p->view->now_ms - (pod->ready ? pod->ready_changed_ms : pod->running_since_ms) >= UNREADY_MEMBER_MS;
+}
+
 static bool is_down(const struct planner *p, const struct slot *slot)
 {
     const struct pod *pod = slot->pod;
     int64_t unready_ms = pod->ready ? 0 : p->view->now_ms - pod->ready_changed_ms;
+    if (p->trusted && slot->node == NULL)
+        return !pod->ready && (!pod->running || !slot->joined || has_had_time_to_rejoin(p));
     if (p->trusted)
-        return slot->node == NULL ? !pod->ready : unready_ms >= UNREADY_MEMBER_MS;
+        return unready_ms >= UNREADY_MEMBER_MS && has_had_time_to_rejoin(p);
     /* Unknown membership is not "down". */
     return !pod->ready &&
            (!pod->running || (unready_ms >= MASTERLESS_MS && p->view->now_ms - pod->running_since_ms >= MASTERLESS_MS));
 }
 
-/* Whether deleting the pod deletes something that the cluster may need. */
-static bool takes_data_along(const struct slot *slot)
-{
-    return slot->lane->set->ephemeral && slot->pod->ever_started &&
-           (holds_shards(slot->roles) || is_master(slot->roles));
-}
-
 static struct objection object_to_repair(struct planner *p, const struct slot *slot)
 {
-    if (takes_data_along(slot))
-        return object(p, "Data", "Data: %s is down and outdated, but its data would not outlive it", slot->name);
     bool downtime = false;
     const struct shard *offline = NULL;
-    struct objection objection = quorum_objects_to_stop(p, slot, &downtime);
+    struct objection objection = data_objects_to_stop(p, slot);
+    if (objection.reason == NULL)
+        objection = quorum_objects_to_stop(p, slot, &downtime);
     if (objection.reason == NULL && slot->node != NULL && holds_shards(slot->roles) && ask(p, DEPTH_SHARDS))
         objection = shards_object_to_stop(p, slot, &offline);
     if (objection.reason == NULL && (downtime || offline != NULL))

@@ -66,7 +66,9 @@ static struct objection object_to_restart(struct planner *p, const struct slot *
 {
     bool downtime = false;
     const struct shard *offline = NULL;
-    struct objection objection = limits_object_to_restart(p, slot);
+    struct objection objection = data_objects_to_stop(p, slot);
+    if (objection.reason == NULL)
+        objection = limits_object_to_restart(p, slot);
     if (objection.reason == NULL)
         objection = quorum_objects_to_stop(p, slot, &downtime);
     if (objection.reason == NULL && holds_shards(slot->roles) && ask(p, DEPTH_SHARDS))
@@ -83,7 +85,8 @@ static struct choice choose(struct planner *p, const slot_list *candidates, cons
     for (int others = 0; others <= 1; others++) {
         EACH (item, *candidates) {
             struct slot *slot = *item;
-            if (text_equal(slot->pod->zone, zone) == others || choice.count == p->spec->max_unavailable)
+            if (text_equal(slot->pod->zone, zone) == others ||
+                (choice.count > 0 && choice.count == p->spec->max_unavailable))
                 continue;
             struct objection objection = object_to_restart(p, slot);
             slot->chosen = objection.reason == NULL;
@@ -100,7 +103,7 @@ static struct choice choose_best(struct planner *p, const slot_list *candidates)
     names zones = {0};
     EACH (slot, *candidates)
         names_add(p->arena, &zones, (*slot)->pod->zone);
-    const char *best = zones.items[0];
+    const char *best = candidates->items[0]->pod->zone;
     int most = 0;
     if (zones.count > 1 && p->spec->max_unavailable > 1) {
         EACH (zone, zones) {

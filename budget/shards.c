@@ -49,8 +49,11 @@ static bool has_no_placeable_replica(const struct planner *p, const struct shard
         alone = false;
         calm_since_ms = other->pod->ready_changed_ms > calm_since_ms ? other->pod->ready_changed_ms : calm_since_ms;
     }
-    return alone || (p->view->now_ms - calm_since_ms >= CALM_MS && allocation_is_open(p) &&
-                     p->engine->health.delayed == 0 && !shards_are_recovering(p));
+    /* Our own hold comes between the decision to stop a pod and the stop. */
+    bool open = allocation_is_open(p) ||
+                (p->journal->hold.active && p->journal->wave.count == 0 && p->journal->wave_deadline_ms != 0);
+    return alone || (p->view->now_ms - calm_since_ms >= CALM_MS && open && p->engine->health.delayed == 0 &&
+                     !shards_are_recovering(p));
 }
 
 struct objection shards_object_to_stop(struct planner *p, const struct slot *slot, const struct shard **offline)
@@ -132,4 +135,15 @@ struct objection data_objects_to_loss(struct planner *p, const char *pod)
 {
     bool saw_every_primary = false;
     return object_to_primaries(p, pod, NULL, &saw_every_primary);
+}
+
+struct objection data_objects_to_stop(struct planner *p, const struct slot *slot)
+{
+    if (!slot->lane->set->ephemeral || !slot->pod->ever_started || is_unborn(p) ||
+        !(holds_shards(slot->roles) || is_master(slot->roles)))
+        return NO_OBJECTION;
+    return object(p, "Data",
+                  "Data: %s is outdated, but its data would not outlive it. Give its group a new name, and its data "
+                  "moves there",
+                  slot->name);
 }

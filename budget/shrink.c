@@ -68,6 +68,11 @@ static bool may_go(struct planner *p, const struct slot *slot)
 /* With no surplus anywhere, one pod makes room. Only one: two drains could each take the place that the other needs. */
 static void make_room(struct planner *p, const slot_list *order)
 {
+    /* A set that waits for its turn in an upgrade has no use for room, and the upgrade needs the budget. */
+    EACH (lane, p->lanes) {
+        if (lane->set == NULL)
+            return;
+    }
     const struct slot *awaited = awaited_pod(p);
     struct objection objection = NO_OBJECTION;
     for (int pass = 0; pass < 2; pass++) {

@@ -59,8 +59,11 @@ static bool is_old(const struct planner *p, struct version version)
 struct objection versions_object(struct planner *p, const struct group *group)
 {
     bool upgrading = false;
-    EACH (slot, p->slots)
+    bool led = false; /* with no master no pod is Ready, and the masters' new template may be the cure */
+    EACH (slot, p->slots) {
         upgrading |= slot->pod != NULL ? is_old(p, slot->pod->version) : is_old(p, slot->lane->set->version);
+        led |= is_electable(slot->roles) && slot->pod != NULL && slot->pod->ready;
+    }
     if (!upgrading || p->journal->uuid == NULL)
         return NO_OBJECTION;
     EACH (slot, p->slots) {
@@ -69,7 +72,7 @@ struct objection versions_object(struct planner *p, const struct group *group)
             continue;
         const struct pod *pod = slot->pod;
         if (is_old(p, slot->lane->set->version) || (pod != NULL && is_old(p, pod->version)) ||
-            (slot->joined && (pod == NULL || !pod->ready)))
+            (slot->joined && (pod == NULL || !(led ? pod->ready : pod->ever_started))))
             return object(p, "VersionOrder", "Versions: group %s is upgraded after %s runs %s", group->name, slot->name,
                           p->spec->version_text);
     }

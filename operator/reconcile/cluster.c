@@ -72,10 +72,12 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
     cluster_wake(cluster, edited ? 0 : GATHER_MS);
 }
 
-void cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message)
+bool cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message)
 {
     uint64_t hash = hash_text(hash_text(HASH_START, reason), message);
-    if (hash != cluster->logged)
-        log_at(warning ? LOG_WARNING : LOG_INFO, cluster->key, "%s: %s", reason, message);
+    if (hash == cluster->logged)
+        return false;
+    log_at(warning ? LOG_WARNING : LOG_INFO, cluster->key, "%s: %s", reason, message);
     cluster->logged = hash;
+    return true;
 }

@@ -70,6 +70,9 @@ struct pass {
     enum wake wake;
     int wake_nodes;
     bool status_deferred;
+    /* An object in the way that no watch shows, and that has to be read again to see it go. */
+    enum kind unwatched_kind;
+    const char *unwatched_name;
 };
 
 /* What was last found to need no write, so that an idle pass renders and checks nothing. */
@@ -119,7 +122,8 @@ struct cluster {
     char *doubt_name;
     uint64_t doubt_version; /* the cached one when that read began */
 
-    int failures; /* passes in a row that ended in a failed write */
+    int failures;           /* passes in a row that ended in a failed write */
+    uint64_t failed_action; /* a hash of what failed last, or 0 once that has succeeded */
     int64_t retry_at_ms;
     char *obstacle;
     bool failed_while_halted;
@@ -137,8 +141,8 @@ void cluster_free(struct cluster *cluster);
 /* Queues a pass, no later than the delay. */
 void cluster_wake(struct cluster *cluster, int64_t delay_ms);
 void cluster_changed(struct cluster *cluster, enum kind kind);
-/* Says something once, however many passes repeat it. */
-void cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message);
+/* Says something once, however many passes repeat it. True if it was new. */
+bool cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message);
 const struct object *cluster_resource(const struct cluster *cluster);
 
 /* pass.c */

@@ -53,6 +53,8 @@ static void on_reply(void *context, const struct http_reply *reply)
     cluster->call = NULL;
     if (read_reply(cluster, action, reply, &err) == 0) {
         log_at(LOG_DEBUG, cluster->key, "done: %s", action->what);
+        if (cluster->failed_action == hash_text(HASH_START, action->what))
+            cluster->failed_action = 0;
         execute(cluster);
         return;
     }
@@ -69,6 +71,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         cluster->doubt_kind = action->kind;
         cluster->doubt_name = mem_string(action->name);
     }
+    cluster->failed_action = hash_text(HASH_START, action->what);
     pass_fail(cluster, err.message, is_refusal(reply->status), reply->retry_after_s);
 }
 

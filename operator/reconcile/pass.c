@@ -86,6 +86,16 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
 }
 
+/* Its status may be another program's, or a later release's, so only an Event can tell the user. */
+static void leave_alone(struct cluster *cluster, const char *why)
+{
+    pass_abandon(cluster);
+    if (!cluster_log(cluster, true, "LeftAlone", why))
+        return;
+    actions_add_step(cluster, NULL, NULL, &(struct step){STEP_WARNING, "LeftAlone", .text = why});
+    execute(cluster);
+}
+
 void pass_decide(struct cluster *cluster)
 {
     struct pass *pass = &cluster->pass;
@@ -97,15 +107,17 @@ void pass_decide(struct cluster *cluster)
         return;
     }
     if (view_refresh(cluster, &err) != 0) {
-        cluster_log(cluster, true, "Left alone", err.message);
-        pass_abandon(cluster);
+        leave_alone(cluster, err.message);
         return;
     }
 
     struct view view = view_build(cluster);
     struct plan plan = plan_next(&pass->arena, &view);
-    bool upkeep =
-        view.obstacle == NULL && plan.phase != PHASE_INVALID && (view.journal.counter > 0 || plan.journal.counter > 0);
+    if (plan.need != DEPTH_NONE) {
+        observe(cluster, plan.need == DEPTH_MEMBERS && cluster->usual_depth == DEPTH_SHARDS ? DEPTH_SHARDS : plan.need);
+        return;
+    }
+    bool upkeep = view.obstacle == NULL && plan.phase != PHASE_INVALID && plan.journal.counter > 0;
     if (upkeep && !upkeep_prepare(cluster, &view, &plan)) {
         pass_abandon(cluster);
         cluster->activity = PREPARING;
@@ -113,19 +125,13 @@ void pass_decide(struct cluster *cluster)
     }
     add_actions(cluster, &view, &plan, upkeep);
     pass->made_progress = pass->actions.count > 0;
-    if (plan.need != DEPTH_NONE && !pass->made_progress) {
-        observe(cluster, plan.need == DEPTH_MEMBERS && cluster->usual_depth == DEPTH_SHARDS ? DEPTH_SHARDS : plan.need);
-        return;
-    }
-    if (plan.need == DEPTH_NONE) {
-        if (!pass->made_progress)
-            add_report(cluster, &view, &plan);
-        cluster_log(cluster, plan.phase == PHASE_INVALID || plan.phase == PHASE_STALLED, plan.reason, plan.message);
-        cluster->usual_depth = plan.used;
-        pass->phase = plan.phase;
-        pass->wake = plan.wake;
-        pass->wake_nodes = plan.wake_nodes;
-    }
+    if (!pass->made_progress)
+        add_report(cluster, &view, &plan);
+    cluster_log(cluster, plan.phase == PHASE_INVALID || plan.phase == PHASE_STALLED, plan.reason, plan.message);
+    cluster->usual_depth = plan.used;
+    pass->phase = plan.phase;
+    pass->wake = plan.wake;
+    pass->wake_nodes = plan.wake_nodes;
     execute(cluster);
 }
 
@@ -148,12 +154,17 @@ static int64_t poll_delay_ms(const struct cluster *cluster)
 void pass_end(struct cluster *cluster)
 {
     struct pass *pass = &cluster->pass;
-    if (!pass->halted) {
+    /* The steps that lead up to a refused one succeed each time, and must not reset the back-off. */
+    if (!pass->halted && (!pass->made_progress || cluster->failed_action == 0)) {
         cluster->failures = 0;
         free(cluster->obstacle);
         cluster->obstacle = NULL;
     }
     if (!pass->made_progress) {
+        if (pass->unwatched_name != NULL) {
+            cluster->doubt_kind = pass->unwatched_kind;
+            cluster->doubt_name = mem_string(pass->unwatched_name);
+        }
         observe_long_poll(cluster);
         rest(cluster, poll_delay_ms(cluster));
         cluster->streak = 0;

@@ -93,8 +93,36 @@ static const char *stranger(struct cluster *cluster, const struct object *object
     return NULL;
 }
 
+/* A copy of a claim, such as a backup, has its labels too. Only the name shows which one a pod mounts. */
+static bool is_mounted_claim(struct cluster *cluster, const struct object *claim)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *set = cache_find(&cluster->cache, KIND_SET, text_or(claim->set_name, ""));
+    if (set == NULL)
+        return text_ends(claim->name, claim->claim.pod);
+    EACH (template, set->set.claims) {
+        if (text_equal(claim->name, arena_printf(arena, "%s-%s", template->name, claim->claim.pod)))
+            return true;
+    }
+    return false;
+}
+
+static void add_obstacle(struct cluster *cluster, struct view *view, const struct object *object, const char *message)
+{
+    if (view->obstacle != NULL)
+        return;
+    view->obstacle = message;
+    view->obstacle_is_object = true;
+    if (!object->labelled) {
+        cluster->pass.unwatched_kind = object->kind;
+        cluster->pass.unwatched_name = arena_string(&cluster->pass.arena, object->name);
+    }
+}
+
 static void add_claim(struct cluster *cluster, struct view *view, struct object *object)
 {
+    if (!is_mounted_claim(cluster, object))
+        return;
     if (object->owner_uid == NULL)
         object->claim.owner = OWNER_NONE;
     else
@@ -145,7 +173,7 @@ struct view view_build(struct cluster *cluster)
         EACH_CACHED (object, &cluster->cache, kind) {
             const char *obstacle = kind != KIND_CLAIM ? stranger(cluster, object) : NULL;
             if (obstacle != NULL)
-                view.obstacle = text_or(view.obstacle, obstacle);
+                add_obstacle(cluster, &view, object, obstacle);
             else if (kind == KIND_SET)
                 *LIST_ADD(arena, view.sets) = &object->set;
             else if (kind == KIND_POD)

@@ -288,6 +288,90 @@ TEST(an_outside_failure_uses_up_the_budget)
     expect_wait("Budget", "x-es-d-0");
 }
 
+static struct pod *pod_of(const char *name)
+{
+    return (struct pod *)view.pods.items[index_of(name)];
+}
+
+TEST(pods_get_time_to_rejoin_a_master_that_has_just_come_back)
+{
+    run(MASTERS(1) "," DATA(1));
+    want(MASTERS(1) "," EDITED("d", 1, "data"));
+    write_templates();
+    view.engine.nodes.count = 1;
+    pod_of("d-0")->ready = false;
+    pod_of("m-0")->ready_changed_ms = NOW_MS - 1000;
+    expect_wait("WaitingForPod", "x-es-d-0");
+    pod_of("m-0")->ready_changed_ms = 0;
+    assert_string_equal(steps(), "record; stop x-es-d-0");
+}
+
+TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," EDITED("d", 2, "data"));
+    write_templates();
+    add_shard("d-1", "nowhere");
+    add_shard("d-0", "nowhere");
+    assert_string_equal(steps(), "record; enable primaries; flush");
+    view.journal = plan.journal;
+    view.engine.enable[LAYER_PERSISTENT] = "primaries";
+    assert_string_equal(steps(), "record; stop x-es-d-1");
+}
+
+TEST(a_pod_whose_data_would_go_with_it_is_not_restarted)
+{
+    run(MASTERS(1) "," DATA(1));
+    want(MASTERS(1) "," EDITED("d", 1, "data"));
+    write_templates();
+    ((struct set *)view.sets.items[1])->ephemeral = true;
+    expect_wait("Data", "x-es-d-0");
+}
+
+TEST(a_budget_of_0_in_the_middle_of_a_roll_is_named)
+{
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," EDITED("d", 2, "data"));
+    write_templates();
+    ((struct spec *)view.spec)->max_unavailable = 0;
+    expect_wait("Budget", "maxUnavailable is 0");
+}
+
+TEST(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade)
+{
+    run(MASTERS(3) "," DATA(1));
+    want(EDITED("n", 3, "master") "," DATA(1));
+    ((struct spec *)view.spec)->version.patch++;
+    ((struct set *)view.sets.items[1])->version.patch++;
+    pod_of("d-0")->revision++;
+    assert_string_equal(steps(), "record; stop x-es-d-0");
+}
+
+TEST(masters_that_break_in_an_upgrade_get_their_cure)
+{
+    run(MASTERS(1) "," DATA(1));
+    want(EDITED("m", 1, "master") "," DATA(1));
+    ((struct spec *)view.spec)->version.patch++;
+    ((struct set *)view.sets.items[1])->version.patch++;
+    pod_of("d-0")->version.patch++;
+    pod_of("d-0")->ready = pod_of("m-0")->ready = false;
+    assert_string_equal(steps(), "record; config x-es-m; set x-es-m");
+}
+
+TEST(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away)
+{
+    run(DATA(1) "," MASTERS(3));
+    want(DATA(1) "," MASTERS(2));
+    view.engine.master = index_of("m-0");
+    view.engine.nodes.count--;
+    pod_of("m-2")->ready = false;
+    assert_string_equal(steps(), "record; unvote x-es-m-2");
+    view.journal.started = ((struct spec *)view.spec)->version = (struct version){7, 7, 0};
+    EACH (pod, view.pods)
+        ((struct pod *)*pod)->version = view.spec->version;
+    assert_string_equal(steps(), "record; scale x-es-m");
+}
+
 #define ENTRY(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -305,6 +389,13 @@ int main(void)
         ENTRY(a_restart_holds_allocation_and_then_stops_one_pod),
         ENTRY(the_elected_master_restarts_last),
         ENTRY(an_outside_failure_uses_up_the_budget),
+        ENTRY(pods_get_time_to_rejoin_a_master_that_has_just_come_back),
+        ENTRY(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
+        ENTRY(a_pod_whose_data_would_go_with_it_is_not_restarted),
+        ENTRY(a_budget_of_0_in_the_middle_of_a_roll_is_named),
+        ENTRY(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade),
+        ENTRY(masters_that_break_in_an_upgrade_get_their_cure),
+        ENTRY(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
