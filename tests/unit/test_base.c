@@ -191,7 +191,7 @@ static void a_hash_is_sixteen_lower_case_digits(void **state)
 {
     (void)state;
     static const char *const bad[] = {
-        NULL, "", "ab", "000000000000000ab", "00000000000000AB", "0x000000000000ab", "-00000000000000a"};
+        NULL, "", "ab", "00000000000000ab ", "00000000000000AB", "0x000000000000ab", "-00000000000000a"};
     assert_string_equal(hex(0xab), "00000000000000ab");
     assert_int_equal(hash_parse("fedcba9876543210"), 0xfedcba9876543210);
     for (size_t i = 0; i < COUNT_OF(bad); i++)
