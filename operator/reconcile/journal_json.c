@@ -108,6 +108,26 @@ static named_list read_named(struct reader *reader, const json_t *json, const ch
     return list;
 }
 
+static void require(struct reader *reader, const char *path, bool sound)
+{
+    if (!sound)
+        reader->bad = text_or(reader->bad, path);
+}
+
+static bool read_flag(struct reader *reader, const json_t *json, const char *path)
+{
+    const json_t *value = json_at(json, path);
+    require(reader, path, value == NULL || json_is_boolean(value));
+    return json_is_true(value);
+}
+
+static int64_t read_time(struct reader *reader, const json_t *json, const char *path)
+{
+    int64_t ms = time_parse(json_text_at(json, path));
+    require(reader, path, ms != 0 || json_at(json, path) == NULL);
+    return ms;
+}
+
 int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
 {
     int64_t format = json_int_at(json, "format", 0);
@@ -119,35 +139,43 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .counter = json_int_at(json, "counter", 0) & INT64_MAX / 2,
         .distribution = text_equal(json_text_at(json, "distribution"), "opensearch") ? DISTRIBUTION_OPENSEARCH
                                                                                      : DISTRIBUTION_ELASTICSEARCH,
-        .security = json_true_at(json, "security"),
+        .security = read_flag(&reader, json, "security"),
         .uuid = read_text(&reader, json, "clusterUUID"),
         .initial_masters = read_names(&reader, json, "initialMasters"),
-        .initial_masters_frozen = json_true_at(json, "initialMastersFrozen"),
+        .initial_masters_frozen = read_flag(&reader, json, "initialMastersFrozen"),
         .members = read_named(&reader, json, "members"),
         .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
         .retiring_master = read_text(&reader, json, "retiringMaster"),
         .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),
-        .wave_deadline_ms = time_parse(json_text_at(json, "wave.deadline")),
-        .wave_ended_ms = time_parse(json_text_at(json, "wave.lastEnded")),
+        .wave_deadline_ms = read_time(&reader, json, "wave.deadline"),
+        .wave_ended_ms = read_time(&reader, json, "wave.lastEnded"),
     };
     if (text_equal(json_text_at(json, "hold.layer"), layer_names[LAYER_PERSISTENT]))
         journal->hold.layer = LAYER_PERSISTENT;
-    version_parse(json_text_at(json, "startedVersion"), &journal->started);
+    else if (journal->hold.active)
+        require(&reader, "hold.layer", text_equal(json_text_at(json, "hold.layer"), layer_names[LAYER_TRANSIENT]));
+    if (journal->distribution != DISTRIBUTION_OPENSEARCH)
+        require(&reader, "distribution", text_equal(json_text_at(json, "distribution"), "elasticsearch"));
+    if (json_at(json, "startedVersion") != NULL)
+        require(&reader, "startedVersion", version_parse(json_text_at(json, "startedVersion"), &journal->started));
+    field(&reader, json, "excluded", JSON_OBJECT);
+    field(&reader, json, "wave", JSON_OBJECT);
     json_t *releases = field(&reader, json, "releases", JSON_OBJECT);
     const char *pod;
     json_t *item;
     json_object_foreach (releases, pod, item) {
+        require(&reader, "releases", json_is_object(item));
         struct release release = {
             .pod = arena_string(arena, pod),
             .node_id = read_text(&reader, item, "nodeID"),
             .claims = read_named(&reader, item, "claims"),
-            .recheck = json_true_at(item, "recheck"),
+            .recheck = read_flag(&reader, item, "recheck"),
         };
         *LIST_ADD(arena, journal->releases) = release;
     }
-    if (journal->counter == 0)
+    if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
         reader.bad = "counter";
     return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;
 }
