@@ -29,7 +29,7 @@ static struct objection object_to_pod(struct planner *p, const struct lane *lane
     return object_to_claims(p, pod);
 }
 
-static bool is_wanting(const struct lane *lane)
+bool is_wanting(const struct lane *lane)
 {
     return lane->end < lane->wanted_end || (lane->first > lane->wanted_first && lane->wanted_end > lane->wanted_first);
 }

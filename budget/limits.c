@@ -106,9 +106,13 @@ struct objection limits_object_to_restart(struct planner *p, const struct slot *
 
     /* Removals spend the same budget, although the pods that they took are no longer there to be counted. */
     bool replacing = p->journal->releases.count > 0 || new_pod_is_coming(p);
-    EACH (other, p->slots)
+    int pods = p->journal->releases.count;
+    EACH (other, p->slots) {
         replacing |= other->leaving;
-    if (replacing && count_staying_up(p, false) - 1 < p->wanted - p->spec->max_unavailable)
+        pods += other->placed;
+    }
+    /* Pods that wait for this very restart before they can be added are not missed. */
+    if (replacing && count_staying_up(p, false) - 1 < (pods < p->wanted ? pods : p->wanted) - p->spec->max_unavailable)
         return object(p, "Budget", "Budget: %s restarts once more of the wanted pods are available%s", slot->name,
                       someone_unavailable(p, false));
     return object_to_last(p, slot, false);

@@ -30,6 +30,15 @@ void say(struct planner *p, enum phase phase, const char *reason, const char *fo
     va_end(args);
 }
 
+void announce(struct planner *p, const char *reason, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    p->plan.reason = reason;
+    p->plan.message = arena_vprintf(p->arena, format, args);
+    va_end(args);
+}
+
 struct objection object(struct planner *p, const char *reason, const char *format, ...)
 {
     va_list args;

@@ -147,6 +147,7 @@ static void decide(struct planner *p)
         change_with_engine(p);
     else
         change_without_engine(p);
+    explain_causes(p);
 }
 
 struct plan plan_next(struct arena *arena, const struct view *view)

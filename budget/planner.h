@@ -78,12 +78,17 @@ struct step *add_step(struct planner *p, enum step_kind kind, const char *name);
 void notice(struct planner *p, enum step_kind kind, const char *reason, const char *format, ...) PRINTF_LIKE(4);
 /* What is happening or what blocks. The gravest phase is reported, and within a phase the first. */
 void say(struct planner *p, enum phase phase, const char *reason, const char *format, ...) PRINTF_LIKE(4);
+/* The status of a plan that stops pods. It beats any wait, since an Event may be lost and the status cannot. */
+void announce(struct planner *p, const char *reason, const char *format, ...) PRINTF_LIKE(3);
 struct objection object(struct planner *p, const char *reason, const char *format, ...) PRINTF_LIKE(3);
 /* False if the engine has yet to be read that deeply: the caller returns, and the plan is void. */
 bool ask(struct planner *p, enum depth depth);
 /* Why a slot is not available, as a clause that starts with its name. */
 const char *why_unavailable(struct planner *p, const struct slot *slot);
 void finish_plan(struct planner *p);
+
+/* causes.c */
+void explain_causes(struct planner *p);
 
 /* survey.c: matching sets to groups, and pods to nodes */
 void survey(struct planner *p);
@@ -144,10 +149,13 @@ bool allocation_is_open(const struct planner *p);
 
 /* The changes themselves. */
 void grow(struct planner *p);
+bool is_wanting(const struct lane *lane);
 void shrink(struct planner *p);
 void releases_revert(struct planner *p);
 void releases_finish(struct planner *p);
 void restart(struct planner *p);
+/* Adds a Warning for whatever goes down with the pod, and returns the same as sentences to append to the status. */
+const char *warn_of_stop(struct planner *p, const struct slot *slot);
 void repair(struct planner *p);
 bool is_outdated(const struct slot *slot);
 void sweep_sets(struct planner *p);

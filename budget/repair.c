@@ -36,14 +36,12 @@ static struct objection object_to_repair(struct planner *p, const struct slot *s
         objection = quorum_objects_to_stop(p, slot, &downtime);
     if (objection.reason == NULL && slot->node != NULL && holds_shards(slot->roles) && ask(p, DEPTH_SHARDS))
         objection = shards_object_to_stop(p, slot, &offline);
-    if (objection.reason == NULL && (downtime || offline != NULL))
-        notice(p, STEP_WARNING, downtime ? "Downtime" : "ShardsOffline", "%s while %s restarts",
-               downtime ? "The cluster has no master" : "Shards with no replica are offline", slot->name);
     return objection;
 }
 
 void repair(struct planner *p)
 {
+    const char *warnings = "";
     EACH (slot, p->slots) {
         if (!is_outdated(slot) || !slot->lane->set->settled || !is_down(p, slot))
             continue;
@@ -53,11 +51,13 @@ void repair(struct planner *p)
             continue;
         }
         slot->chosen = true;
+        if (slot->node != NULL)
+            warnings = arena_printf(p->arena, "%s%s", warnings, warn_of_stop(p, slot));
         if (named_find(&p->journal->wave, slot->name) != NULL)
             named_set(p->arena, &p->journal->wave, slot->name, slot->pod->uid);
         /* If it has started or joined since the view was taken, it is not down any more. */
         add_step(p, STEP_DELETE_POD, slot->name)->unchanged = true;
         notice(p, STEP_NOTICE, "Restarting", "Replacing %s, which is down and runs an old template", slot->name);
-        say(p, PHASE_APPLYING, "Restarting", "Replacing %s, which is down and runs an old template", slot->name);
+        announce(p, "Restarting", "Replacing %s, which is down and runs an old template%.1000s", slot->name, warnings);
     }
 }

@@ -115,19 +115,27 @@ static struct choice choose_best(struct planner *p, const slot_list *candidates)
     return choose(p, candidates, best);
 }
 
-static void warn(struct planner *p, struct slot *slot)
+const char *warn_of_stop(struct planner *p, const struct slot *slot)
 {
     bool downtime = false;
     const struct shard *offline = NULL;
+    const char *warnings = "";
     quorum_objects_to_stop(p, slot, &downtime);
     shards_object_to_stop(p, slot, &offline);
-    if (downtime)
-        notice(p, STEP_WARNING, "Downtime",
-               "The cluster has no master while %s restarts. With three masters it would keep one", slot->name);
-    if (offline != NULL)
-        notice(p, STEP_WARNING, "ShardsOffline",
-               "Shards with no replica, such as shard %d of index %s, are offline while %s restarts", offline->number,
-               offline->index, slot->name);
+    if (downtime) {
+        const char *text = arena_printf(
+            p->arena, "The cluster has no master while %s restarts. With three masters it would keep one", slot->name);
+        notice(p, STEP_WARNING, "Downtime", "%s", text);
+        warnings = arena_printf(p->arena, ". %s", text);
+    }
+    if (offline != NULL) {
+        const char *text = arena_printf(
+            p->arena, "Shards with no replica, such as shard %d of index %s, are offline while %s restarts",
+            offline->number, offline->index, slot->name);
+        notice(p, STEP_WARNING, "ShardsOffline", "%s", text);
+        warnings = arena_printf(p->arena, "%s. %s", warnings, text);
+    }
+    return warnings;
 }
 
 static void stop_chosen(struct planner *p, const slot_list *candidates)
@@ -144,13 +152,16 @@ static void stop_chosen(struct planner *p, const slot_list *candidates)
             names_add(p->arena, &stopped, (*slot)->name);
     }
     const char *list = names_join(p->arena, &stopped, ", ");
-    say(p, PHASE_APPLYING, "Restarting", "Restarting %s", list);
-    if (!wave_prepare(p, moves_shards && holders > 1))
+    if (!wave_prepare(p, moves_shards && holders > 1)) {
+        say(p, PHASE_APPLYING, "Restarting", "Restarting %s", list);
         return;
+    }
+    const char *warnings = "";
     EACH (slot, *candidates) {
         if ((*slot)->chosen)
-            warn(p, *slot);
+            warnings = arena_printf(p->arena, "%s%s", warnings, warn_of_stop(p, *slot));
     }
+    announce(p, "Restarting", "Restarting %s%.1000s", list, warnings);
     EACH (slot, *candidates) {
         if (!(*slot)->chosen)
             continue;

@@ -2,6 +2,8 @@
 #include "budget/planner.h"
 #include "crd/names.h"
 
+#define CLAIM_LAG_MS MINUTE_MS
+
 /* The leaving slots, in the order in which their sets can give them up: from the ends of the range inwards. */
 typedef LIST(struct slot *) slot_list;
 
@@ -136,8 +138,23 @@ static void release(struct planner *p, struct slot *slot, bool recheck)
         slot->lane->first++;
 }
 
+/* A claim that the record misses is left behind for ever. One that has not shown up by now was never made. */
+static bool claims_are_known(struct planner *p, const struct slot *slot)
+{
+    const struct set *set = slot->lane->set;
+    int claims = 0;
+    EACH (claim, p->view->claims)
+        claims += text_equal((*claim)->pod, slot->name);
+    if (claims >= set->claims.count || (set->settled && p->view->now_ms - set->seen_ms >= CLAIM_LAG_MS))
+        return true;
+    say(p, PHASE_APPLYING, "Removing", "Waiting for the claims of %s to show, so that they go with it", slot->name);
+    return false;
+}
+
 static void try_release(struct planner *p, struct slot *slot)
 {
+    if (!claims_are_known(p, slot))
+        return;
     bool recheck = false;
     struct objection objection = NO_OBJECTION;
     if (holds_shards(slot->roles))
@@ -192,8 +209,10 @@ void shrink(struct planner *p)
 {
     slot_list order = leaving_slots(p);
     if (!p->trusted) {
-        EACH (slot, order)
-            release(p, *slot, false);
+        EACH (slot, order) {
+            if ((ahead_of(*slot) == NULL || ahead_of(*slot)->chosen) && claims_are_known(p, *slot))
+                release(p, *slot, false);
+        }
         lower_replicas(p);
         return;
     }

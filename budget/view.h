@@ -11,6 +11,7 @@ struct set {
     int replicas, first_ordinal;
     bool settled; /* its controller has seen its latest spec */
     bool terminating;
+    int64_t seen_ms; /* since when this process has known it as it is */
 
     uint64_t revision; /* these three describe its template */
     struct version version;

@@ -110,7 +110,9 @@ static void on_read(void *context, const struct http_reply *reply)
 {
     struct lease *lease = context;
     lease->call = NULL;
-    if (reply->status == 404) {
+    /* Deleting the Lease does not stop the holder that we last saw. */
+    if (reply->status == 404 &&
+        (lease->held || lease->version == 0 || (io_now_ms(lease->io) - lease->seen_ms) / 1000 >= DURATION_S)) {
         lease->version = 0;
         claim(lease);
         return;

@@ -119,6 +119,12 @@ static void add_obstacle(struct cluster *cluster, struct view *view, const struc
     }
 }
 
+static void add_set(struct cluster *cluster, struct view *view, struct set *set)
+{
+    set->seen_ms = set->seen_ms != 0 ? set->seen_ms : view->now_ms;
+    *LIST_ADD(&cluster->pass.arena, view->sets) = set;
+}
+
 static void add_claim(struct cluster *cluster, struct view *view, struct object *object)
 {
     if (!is_mounted_claim(cluster, object))
@@ -175,7 +181,7 @@ struct view view_build(struct cluster *cluster)
             if (obstacle != NULL)
                 add_obstacle(cluster, &view, object, obstacle);
             else if (kind == KIND_SET)
-                *LIST_ADD(arena, view.sets) = &object->set;
+                add_set(cluster, &view, &object->set);
             else if (kind == KIND_POD)
                 *LIST_ADD(arena, view.pods) = &object->pod;
             else if (kind == KIND_CLAIM)

@@ -1,0 +1,43 @@
+/* Adds to the status what lies behind a wait, where that is something only the user can change. */
+#include "budget/planner.h"
+
+#include <string.h>
+
+static void add_sentence(struct planner *p, const char *sentence)
+{
+    p->plan.message = arena_printf(p->arena, "%s. %s", p->plan.message, sentence);
+}
+
+static void name_broken_pod(struct planner *p, const struct slot *slot)
+{
+    if (strstr(p->plan.message, slot->pod->problem) == NULL)
+        add_sentence(p, why_unavailable(p, slot));
+    if (slot->lane->group == NULL && slot->joined)
+        add_sentence(p, arena_printf(p->arena, "To mend it, put group %s back in the spec with a working template",
+                                     slot->lane->set->group));
+    else if (slot->lane->group != NULL && slot->lane->group->revision != slot->lane->set->revision)
+        add_sentence(p, "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable");
+}
+
+void explain_causes(struct planner *p)
+{
+    if (p->plan.reason == NULL || p->plan.steps.count > 0 || p->plan.phase >= PHASE_INVALID)
+        return;
+    const struct slot *broken = NULL;
+    bool in_flux = false;
+    EACH (slot, p->slots) {
+        bool has_problem = slot->placed && slot->pod != NULL && slot->pod->problem != NULL;
+        if (has_problem && (broken == NULL || (slot->joined && !broken->joined)))
+            broken = slot;
+        in_flux |= !slot->available && !has_problem;
+    }
+    if (broken != NULL)
+        name_broken_pod(p, broken);
+
+    bool wanting = false;
+    EACH (lane, p->lanes)
+        wanting |= lane->set != NULL && is_wanting(lane);
+    if (wanting && surge_room(p) <= 0 && !in_flux && p->engine->health.relocating == 0 &&
+        strstr(p->plan.message, "maxSurge") == NULL)
+        add_sentence(p, "No new pod can be added meanwhile, unless maxSurge is raised");
+}
