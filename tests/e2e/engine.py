@@ -26,6 +26,8 @@ class Engine:
         config = f'user = "elastic:{password}"' if password else ""
         url = f"{'https' if tls else 'http'}://{cluster.name}-es-http.{cluster.namespace}.svc:9200{path}"
         options = ["--silent", "--show-error", "--max-time", "150", "--write-out", r"\n%{http_code}", "-X", method]
+        # A connection that is opened before the Service has its endpoint can hang instead of being refused.
+        options += ["--connect-timeout", "10"]
         if body:
             options += ["--header", "Content-Type: application/json", "--data-binary", "@-"]
 
@@ -37,7 +39,8 @@ class Engine:
                 reply = kubectl(*in_pod, "bash", "-c", CURL, ca, *options, url, stdin=f"{config}\n{body}")
             except KubectlError as error:
                 attempts_left -= 1
-                if error.exit_code not in CURL_NEVER_CONNECTED or attempts_left == 0:
+                never_connected = error.exit_code in CURL_NEVER_CONNECTED or "Failed to connect" in str(error)
+                if not never_connected or attempts_left == 0:
                     raise
                 time.sleep(1)
             else:
