@@ -19,6 +19,19 @@ static void name_broken_pod(struct planner *p, const struct slot *slot)
         add_sentence(p, "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable");
 }
 
+static void name_locked_out_pod(struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (!p->trusted || !slot->placed || slot->lane->group != NULL || slot->node != NULL || slot->pod == NULL ||
+            !slot->pod->running || version_compare(slot->pod->version, p->journal->started) >= 0)
+            continue;
+        add_sentence(p,
+                     arena_printf(p->arena, "%s may be too old to join. To upgrade it, put group %s back in the spec",
+                                  slot->name, slot->lane->set->group));
+        return;
+    }
+}
+
 void explain_causes(struct planner *p)
 {
     if (p->plan.reason == NULL || p->plan.steps.count > 0 || p->plan.phase >= PHASE_INVALID)
@@ -26,13 +39,14 @@ void explain_causes(struct planner *p)
     const struct slot *broken = NULL;
     bool in_flux = false;
     EACH (slot, p->slots) {
-        bool has_problem = slot->placed && slot->pod != NULL && slot->pod->problem != NULL;
+        bool has_problem = slot->placed && slot->pod != NULL && !slot->pod->terminating && slot->pod->problem != NULL;
         if (has_problem && (broken == NULL || (slot->joined && !broken->joined)))
             broken = slot;
         in_flux |= !slot->available && !has_problem;
     }
     if (broken != NULL)
         name_broken_pod(p, broken);
+    name_locked_out_pod(p);
 
     bool wanting = false;
     EACH (lane, p->lanes)

@@ -106,13 +106,17 @@ void excludes_write(struct planner *p)
             names_add(p->arena, &wanted, release->pod);
     }
 
-    bool transient = users_entries(p, LAYER_TRANSIENT).count > 0;
+    /* A full restart drops transient values, and a pod that is about to go could then be given shards. So our entries
+     * are always in the persistent layer, and in the transient one too where the user's value there would hide them. */
+    names lasting = {0};
+    EACH (name, wanted)
+        names_add(p->arena, &lasting, *name);
     /* Our value would hide the one in the user's config file, so it carries those entries too. */
-    if (wanted.count > 0 && !transient && users_entries(p, LAYER_PERSISTENT).count == 0) {
+    if (wanted.count > 0 && users_entries(p, LAYER_PERSISTENT).count == 0) {
         names from_file = split(p->arena, p->engine->exclude[LAYER_FILE]);
         EACH (entry, from_file)
-            names_add(p->arena, &wanted, *entry + strspn(*entry, " "));
+            names_add(p->arena, &lasting, *entry + strspn(*entry, " "));
     }
-    write_layer(p, LAYER_PERSISTENT, transient ? &none : &wanted);
-    write_layer(p, LAYER_TRANSIENT, transient ? &wanted : &none);
+    write_layer(p, LAYER_PERSISTENT, &lasting);
+    write_layer(p, LAYER_TRANSIENT, users_entries(p, LAYER_TRANSIENT).count > 0 ? &wanted : &none);
 }

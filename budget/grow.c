@@ -22,7 +22,8 @@ static struct objection object_to_claims(struct planner *p, const char *pod)
 
 static struct objection object_to_pod(struct planner *p, const struct lane *lane, const char *pod)
 {
-    if (release_find(p->journal, pod) != NULL)
+    const struct release *release = release_find(p->journal, pod);
+    if (release != NULL && !release_is_revertible(p, release))
         return object(p, "WaitingForClaim", "Data: %s is added once its old storage has been deleted", pod);
     if (is_master(lane->roles) && p->journal->uuid == NULL && !names_have(&p->journal->initial_masters, pod))
         return object(p, NULL, "added once the cluster has formed");
@@ -44,6 +45,7 @@ static bool add_pod(struct planner *p, struct lane *lane)
             objection.message);
     if (objection.message != NULL)
         return false;
+    release_revert(p, pod);
     if (upwards)
         lane->end++;
     else
@@ -75,7 +77,7 @@ static bool may_create(struct planner *p, const struct lane *lane)
         if (lane_of_pod(p, member->name) == lane)
             return true;
     }
-    return !is_master(lane->roles) || versions_object(p, lane->group).reason == NULL;
+    return !is_master(lane->roles) || versions_object(p, lane).reason == NULL;
 }
 
 /* One pod to each wanting set in turn, so that none starves while the surge is scarce. */
@@ -112,7 +114,7 @@ static bool template_is_due(struct planner *p, const struct lane *lane)
         return false;
     if (p->journal->initial_masters_frozen && is_master(lane->group->roles) && !is_master(lane->set->roles))
         return false;
-    return version_compare(lane->set->version, p->spec->version) >= 0 || versions_object(p, lane->group).reason == NULL;
+    return version_compare(lane->set->version, p->spec->version) >= 0 || versions_object(p, lane).reason == NULL;
 }
 
 static void write_lane(struct planner *p, const struct lane *lane, bool template)

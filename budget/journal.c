@@ -33,10 +33,10 @@ static uint64_t hash_named(uint64_t hash, const named_list *list)
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
-        journal->distribution,     journal->security,      journal->initial_masters_frozen,
-        journal->started.major,    journal->started.minor, journal->started.patch,
-        journal->hold.active,      journal->hold.layer,    journal->wave_ended_ms,
-        journal->wave_deadline_ms,
+        journal->distribution,     journal->security,        journal->initial_masters_frozen,
+        journal->started.major,    journal->started.minor,   journal->started.patch,
+        journal->hold.active,      journal->hold.layer,      journal->wave_ended_ms,
+        journal->wave_deadline_ms, journal->hold.unassigned,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);

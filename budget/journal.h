@@ -23,6 +23,7 @@ struct hold {
     bool active;
     enum layer layer;
     const char *previous; /* the user's value in that layer, or NULL */
+    int unassigned;       /* the copies that had found no place before it */
 };
 
 struct journal {

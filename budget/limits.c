@@ -120,7 +120,9 @@ struct objection limits_object_to_restart(struct planner *p, const struct slot *
 
 struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining)
 {
-    if (!slot->available)
+    /* A member that has only just joined is about to be Ready. */
+    if (!slot->available && (slot->node == NULL || slot->pod == NULL || slot->pod->terminating ||
+                             p->view->now_ms - slot->pod->ready_changed_ms >= 5 * MINUTE_MS))
         return NO_OBJECTION;
     int needed = p->wanted - p->spec->max_unavailable;
     if (count_staying_up(p, count_draining) - stays_up(slot, count_draining) < needed)

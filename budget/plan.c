@@ -133,7 +133,7 @@ static void decide(struct planner *p)
         return;
     identity_bootstrap(p);
     if (!p->halted) {
-        releases_revert(p);
+        releases_void(p);
         grow(p);
         sweep_sets(p);
         identity_mark_claims(p);

@@ -114,7 +114,7 @@ bool is_unborn(const struct planner *p);
 
 /* versions.c */
 void versions_check(struct planner *p);
-struct objection versions_object(struct planner *p, const struct group *group);
+struct objection versions_object(struct planner *p, const struct lane *lane);
 int version_rank(unsigned roles);
 
 /* limits.c: the Budget rule */
@@ -151,7 +151,9 @@ bool allocation_is_open(const struct planner *p);
 void grow(struct planner *p);
 bool is_wanting(const struct lane *lane);
 void shrink(struct planner *p);
-void releases_revert(struct planner *p);
+void releases_void(struct planner *p);
+bool release_is_revertible(struct planner *p, const struct release *release);
+void release_revert(struct planner *p, const char *pod);
 void releases_finish(struct planner *p);
 void restart(struct planner *p);
 /* Adds a Warning for whatever goes down with the pod, and returns the same as sentences to append to the status. */

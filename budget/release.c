@@ -29,18 +29,26 @@ static bool has_claim(const struct planner *p, const char *pod)
     return false;
 }
 
-/* Evidence is void once the pod is wanted again, and is never reused when the scale-down that it was for failed. */
-void releases_revert(struct planner *p)
+/* Evidence is never reused when the scale-down that it was for failed. */
+void releases_void(struct planner *p)
 {
     EACH (release, p->view->journal.releases) {
         const struct slot *slot = find_slot(p, release->pod);
-        bool placed = slot != NULL && slot->placed;
-        if (!placed && (!is_wanted(p, release->pod) || has_terminating_claim(p, release)))
-            continue;
-        release_erase(p->journal, release->pod);
-        if (!placed && !has_claim(p, release->pod))
-            named_remove(&p->journal->members, release->pod);
+        if (slot != NULL && slot->placed)
+            release_erase(p->journal, release->pod);
     }
+}
+
+bool release_is_revertible(struct planner *p, const struct release *release)
+{
+    return is_wanted(p, release->pod) && !has_terminating_claim(p, release);
+}
+
+void release_revert(struct planner *p, const char *pod)
+{
+    if (release_find(p->journal, pod) != NULL && !has_claim(p, pod))
+        named_remove(&p->journal->members, pod);
+    release_erase(p->journal, pod);
 }
 
 static bool is_listed(const struct planner *p, const struct release *release)
@@ -81,6 +89,9 @@ static bool is_finished(struct planner *p, const struct release *release)
         say(p, PHASE_APPLYING, "Removing", "Waiting for %s to stop", release->pod);
         return false;
     }
+    /* The record stays until there is room for the pod, so that a further edit does not strand its claim. */
+    if (release_is_revertible(p, release))
+        return false;
     bool finished = true;
     EACH (recorded, release->claims) {
         const struct claim *claim = find_claim(p, recorded);

@@ -185,7 +185,7 @@ static void say_version_order(struct planner *p)
     EACH (lane, p->lanes) {
         if (lane->group == NULL || (lane->set != NULL && template_is_current(lane)))
             continue;
-        struct objection objection = versions_object(p, lane->group);
+        struct objection objection = versions_object(p, lane);
         if (objection.reason != NULL && (lane->set == NULL || !lane->set->terminating))
             say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
     }

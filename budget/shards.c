@@ -51,7 +51,8 @@ static bool has_no_placeable_replica(const struct planner *p, const struct shard
     }
     /* Our own hold comes between the decision to stop a pod and the stop. */
     bool open = allocation_is_open(p) ||
-                (p->journal->hold.active && p->journal->wave.count == 0 && p->journal->wave_deadline_ms != 0);
+                (p->journal->hold.active && p->journal->wave.count == 0 && p->journal->wave_deadline_ms != 0 &&
+                 p->engine->health.unassigned <= p->journal->hold.unassigned);
     return alone || (p->view->now_ms - calm_since_ms >= CALM_MS && open && p->engine->health.delayed == 0 &&
                      !shards_are_recovering(p));
 }

@@ -68,21 +68,27 @@ static bool may_go(struct planner *p, const struct slot *slot)
 }
 
 /* With no surplus anywhere, one pod makes room. Only one: two drains could each take the place that the other needs. */
-static void make_room(struct planner *p, const slot_list *order)
+static void make_room(struct planner *p, const slot_list *order, bool with_shards)
 {
-    /* A set that waits for its turn in an upgrade has no use for room, and the upgrade needs the budget. */
-    EACH (lane, p->lanes) {
-        if (lane->set == NULL)
+    bool heirs_wait = false; /* for their turn in an upgrade, which needs the budget */
+    bool any_under_way = false;
+    EACH (lane, p->lanes)
+        heirs_wait |= lane->set == NULL;
+    EACH (slot, *order)
+        any_under_way |= exclusion_is_ours(p, (*slot)->name);
+    EACH (slot, *order) {
+        if ((*slot)->draining && (holds_shards((*slot)->roles) == with_shards || (with_shards && !any_under_way)))
             return;
     }
     const struct slot *awaited = awaited_pod(p);
     struct objection objection = NO_OBJECTION;
-    for (int pass = 0; pass < 2; pass++) {
+    for (int fresh = 0; fresh <= 1; fresh++) {
         EACH (item, *order) {
             struct slot *slot = *item;
-            if (ahead_of(slot) != NULL || (pass == 0 ? !is_under_way(p, slot) : awaited != NULL))
+            if (ahead_of(slot) != NULL || (heirs_wait && is_master(slot->roles)) ||
+                holds_shards(slot->roles) != with_shards || (fresh ? awaited != NULL : !is_under_way(p, slot)))
                 continue;
-            objection = pass == 0 ? NO_OBJECTION : limits_object_to_removal(p, slot, true);
+            objection = fresh ? limits_object_to_removal(p, slot, false) : NO_OBJECTION;
             slot->draining = objection.reason == NULL;
             if (slot->draining)
                 return;
@@ -101,20 +107,23 @@ static void make_room(struct planner *p, const slot_list *order)
 
 static void choose_drains(struct planner *p, const slot_list *order)
 {
-    bool any = false;
     for (int fresh = 0; fresh <= 1; fresh++) {
         EACH (item, *order) {
             struct slot *slot = *item;
             if (!slot->draining && (fresh || is_under_way(p, slot)))
                 slot->draining = may_go(p, slot);
-            any |= slot->draining;
         }
     }
-    /* A pod that is on its way out is about to make room. */
-    EACH (slot, p->slots)
-        any |= !slot->placed && !slot->draining && slot->pod != NULL && surge_room(p) <= 0;
-    if (!any)
-        make_room(p, order);
+    bool any = false;
+    EACH (slot, p->slots) {
+        if (!slot->placed && slot->pod != NULL && surge_room(p) <= 0)
+            return; /* it is about to make room */
+        any |= slot->draining;
+    }
+    /* A drain may stall for the very room that it is to make, so a pod without shards does not wait for one. */
+    if (!any || surge_room(p) <= 0)
+        make_room(p, order, false);
+    make_room(p, order, true);
 }
 
 static void release(struct planner *p, struct slot *slot, bool recheck)

@@ -55,9 +55,20 @@ static bool is_old(const struct planner *p, struct version version)
     return version_compare(version, p->spec->version) < 0;
 }
 
-/* Whether a group may be given the spec's version now. Sets that are to go are not upgraded, and hold nobody up. */
-struct objection versions_object(struct planner *p, const struct group *group)
+/* A set that is to go is never upgraded, and new masters would lock its nodes out with their data on them. Masters
+ * that hold shards may be where that data has to go, so they wait only if their restart is the whole cluster's. */
+static bool waits_for_leavers(const struct planner *p, const struct lane *lane)
 {
+    int masters = 0;
+    EACH (slot, p->slots)
+        masters += is_master(slot->roles);
+    return is_master(lane->group->roles) && (!holds_shards(lane->group->roles) || (masters < 3 && lane->set != NULL));
+}
+
+/* Whether a lane's group may be given the spec's version now. */
+struct objection versions_object(struct planner *p, const struct lane *lane)
+{
+    const struct group *group = lane->group;
     bool upgrading = false;
     bool led = false; /* with no master no pod is Ready, and the masters' new template may be the cure */
     EACH (slot, p->slots) {
@@ -67,8 +78,13 @@ struct objection versions_object(struct planner *p, const struct group *group)
     if (!upgrading || p->journal->uuid == NULL)
         return NO_OBJECTION;
     EACH (slot, p->slots) {
-        if (!slot->placed || slot->leaving || slot->lane->group == NULL || slot->lane->group == group ||
-            version_rank(slot->roles) >= version_rank(group->roles))
+        if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles))
+            continue;
+        if (slot->lane->group == NULL && holds_shards(slot->roles) && is_old(p, slot->lane->set->version) &&
+            waits_for_leavers(p, lane))
+            return object(p, "VersionOrder", "Versions: group %s is upgraded after %s has left", group->name,
+                          slot->name);
+        if (slot->leaving || slot->lane->group == NULL)
             continue;
         const struct pod *pod = slot->pod;
         if (is_old(p, slot->lane->set->version) || (pod != NULL && is_old(p, pod->version)) ||

@@ -98,7 +98,7 @@ bool wave_prepare(struct planner *p, bool moves_shards)
     /* If the user has overridden our hold, theirs is the last word. */
     if (journal->hold.active && (journal->hold.layer != layer || journal->wave.count > 0))
         return true;
-    journal->hold = (struct hold){.active = true, .layer = layer, .previous = p->engine->enable[layer]};
+    journal->hold = (struct hold){true, layer, p->engine->enable[layer], p->engine->health.unassigned};
     set_allocation(p, HELD);
     add_step(p, STEP_FLUSH, NULL);
     return false;

@@ -86,6 +86,8 @@ static void read_resource(struct object *object, struct parts *parts)
         object->name, object->namespace, object->uid, (int)annotations.bytes, annotations.at, (int)spec.bytes, spec.at);
     if (parts->status.at != NULL)
         object->resource.status = arena_copy(&object->arena, parts->status.at, parts->status.bytes);
+    struct span counter = scan_member(scan_member(parts->status, "journal"), "counter");
+    object->resource.journal_counter = counter.at != NULL ? strtoll(counter.at, NULL, 10) : 0;
     object->resource.manifest_hash = hash_text(HASH_START, object->resource.manifest);
     object->digest = object->version;
 }

@@ -28,6 +28,7 @@ struct object {
             const char *manifest; /* JSON: its identity, annotations and spec */
             const char *status;   /* JSON, or NULL */
             uint64_t manifest_hash;
+            int64_t journal_counter;
         } resource;
         struct {
             struct set set;

@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_OBJECTS = 100, EVENT_BYTES_MAX = 16 << 20, WATCH_SECONDS_MIN = 300, HTTP_GONE = 410 };
+enum {
+    PAGE_OBJECTS = 100,
+    EVENT_BYTES_MAX = 16 << 20,
+    WATCH_SECONDS_MIN = 300,
+    HTTP_GONE = 410,
+    HTTP_VERSION_TOO_LARGE = 504
+};
 
 static void resume(void *context);
 
@@ -62,8 +68,10 @@ static int read_page(struct watch *watch, struct span page, struct error *err)
     if (scan.broken)
         return error_set(err, "the server sent a malformed list");
     set_next_page(watch, scan_member(metadata, "continue"));
-    if (watch->next_page == NULL)
+    if (watch->next_page == NULL) {
+        watch->went_back = metadata_version(metadata) < watch->version;
         watch->version = metadata_version(metadata);
+    }
     return 0;
 }
 
@@ -96,7 +104,7 @@ static bool read_event(struct watch *watch, struct span event, struct error *err
     struct span type = scan_member(event, "type");
     struct span text = scan_member(event, "object");
     if (span_is(type, "\"ERROR\"")) {
-        watch->expired = span_is(scan_member(text, "code"), "410");
+        watch->expired = span_is(scan_member(text, "code"), "410") || span_is(scan_member(text, "code"), "504");
         error_set(err, "the server ended the watch with an error");
         return false;
     }
@@ -166,7 +174,7 @@ static void on_stream_end(void *context, const struct http_reply *reply)
     struct watch *watch = context;
     watch->call = NULL;
     forgive_if_lasting(watch);
-    if (reply->status == HTTP_GONE) {
+    if (reply->status == HTTP_GONE || reply->status == HTTP_VERSION_TOO_LARGE) {
         watch->expired = true;
         break_off(watch, "");
     } else if (!http_ok(reply)) {

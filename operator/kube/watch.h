@@ -27,6 +27,7 @@ struct watch {
 
     /* For the owner to read. */
     bool synced;      /* a list has ended, and no other has begun */
+    bool went_back;   /* that list was older than what came before it, as after a restore of etcd */
     uint64_t version; /* every change up to this one has been handed over */
 
     struct io_call *call;

@@ -66,6 +66,7 @@ void actions_add_status(struct cluster *cluster, const struct status *status, co
     action->request = kube_apply(arena, arena_printf(arena, "%s/status", action->request.path), body,
                                  as_seen(cluster_resource(cluster)));
     action->records = records;
+    cluster->counter_sent = journal->counter > cluster->counter_sent ? journal->counter : cluster->counter_sent;
     cluster->status_written_ms = io_now_ms(cluster->drover->io);
     json_decref(body);
 }

@@ -23,7 +23,8 @@ struct drover {
     /* These exist only while the Lease is held. */
     struct watch *watches;
     int watch_count;
-    struct cluster *clusters; /* by key */
+    struct cluster *clusters;      /* by key */
+    struct io_timer *relist_timer; /* set while the cache is not to be trusted */
 
     struct io_timer *stop_timer; /* set once operator_stop() was called */
     int64_t stop_by_ms;
@@ -99,6 +100,7 @@ struct cluster {
     struct arena stored_arena;
     struct stored stored;
     uint64_t stored_version;
+    int64_t counter_sent; /* of the last journal that this process tried to write */
 
     enum activity activity;
     bool dirty; /* something changed during this pass */

@@ -51,6 +51,7 @@ json_t *journal_write(const struct journal *journal)
         json_put(
             json, "hold",
             json_pack("{s:s,s:s*}", "layer", layer_names[journal->hold.layer], "previous", journal->hold.previous));
+        json_put(json, "hold.unassigned", journal->hold.unassigned > 0 ? json_integer(journal->hold.unassigned) : NULL);
     }
     json_put(json, "wave.pods", write_named(&journal->wave));
     json_put(json, "wave.deadline", write_time(journal->wave_deadline_ms));
@@ -147,6 +148,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
         .retiring_master = read_text(&reader, json, "retiringMaster"),
         .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
+        .hold.unassigned = (int)(json_integer_value(field(&reader, json, "hold.unassigned", JSON_INTEGER)) & INT32_MAX),
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),
         .wave_deadline_ms = read_time(&reader, json, "wave.deadline"),

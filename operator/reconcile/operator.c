@@ -1,11 +1,14 @@
 /* Ties the Lease, the watches and the clusters together. */
+#include "base/log.h"
 #include "crd/names.h"
 #include "operator/reconcile/cluster.h"
 
 #include <stdlib.h>
 
 #define OUR_OBJECTS "drover.operator%2Fbucket"
-enum { STOP_WAIT_MS = 3000, STOP_POLL_MS = 20 };
+enum { STOP_WAIT_MS = 3000, STOP_POLL_MS = 20, RELIST_MS = 1000 };
+
+static void on_lease_change(void *context);
 
 static bool covers(const struct watch *watch, const char *namespace)
 {
@@ -18,7 +21,8 @@ bool operator_may_act(const struct drover *drover, const char *namespace)
         if (!drover->watches[i].synced && covers(&drover->watches[i], namespace))
             return false;
     }
-    return drover->stop_timer == NULL && drover->lease.held && io_now_ms(drover->io) < drover->lease.deadline_ms;
+    return drover->stop_timer == NULL && drover->relist_timer == NULL && drover->lease.held &&
+           io_now_ms(drover->io) < drover->lease.deadline_ms;
 }
 
 static struct cluster *cluster_for(struct drover *drover, const struct object *object, bool create)
@@ -48,12 +52,31 @@ static void after_change(struct cluster *cluster, enum kind kind)
         cluster_changed(cluster, kind);
 }
 
+static void start_over(struct drover *drover, const char *why)
+{
+    if (drover->relist_timer != NULL)
+        return;
+    log_at(LOG_WARNING, "cache", "%s, so everything is listed again", why);
+    drover->relist_timer = io_timer_new(drover->io, on_lease_change, drover);
+    io_timer_set(drover->relist_timer, RELIST_MS);
+}
+
+/* A journal that this process did not write describes deeds that the rest of its cache may not show yet. */
+static bool put_object(struct cluster *cluster, struct object *object)
+{
+    const struct object *known = object->kind == KIND_RESOURCE ? cluster_resource(cluster) : NULL;
+    if (known != NULL && object->resource.journal_counter > known->resource.journal_counter &&
+        object->resource.journal_counter > cluster->counter_sent)
+        start_over(cluster->drover, "another process has written a journal");
+    return cache_put(&cluster->cache, object);
+}
+
 static void on_object(const struct watch *watch, struct object *object, bool deleted)
 {
     struct cluster *cluster = object->cluster != NULL ? cluster_for(watch->context, object, !deleted) : NULL;
     bool changed = false;
     if (cluster != NULL && !deleted) {
-        changed = cache_put(&cluster->cache, object);
+        changed = put_object(cluster, object);
     } else {
         changed = cluster != NULL && cache_remove(&cluster->cache, object->kind, object->name, object->version);
         object_free(object);
@@ -78,6 +101,8 @@ static void on_list_end(const struct watch *watch)
     struct drover *drover = watch->context;
     struct cluster *cluster;
     struct cluster *next;
+    if (watch->went_back)
+        start_over(drover, "the API server has gone back in time");
     HASH_ITER (hh, drover->clusters, cluster, next) {
         if (!covers(watch, cluster->namespace))
             continue;
@@ -102,7 +127,7 @@ void operator_take_reply(struct cluster *cluster, struct object *object)
         }
     }
     enum kind kind = object->kind;
-    if (cache_put(&cluster->cache, object))
+    if (put_object(cluster, object))
         cluster->pod_changes += kind == KIND_POD;
 }
 
@@ -110,6 +135,8 @@ static void stop_leading(struct drover *drover)
 {
     for (int i = 0; i < drover->watch_count; i++)
         watch_stop(&drover->watches[i]);
+    io_timer_free(drover->relist_timer);
+    drover->relist_timer = NULL;
     free(drover->watches);
     drover->watches = NULL;
     drover->watch_count = 0;

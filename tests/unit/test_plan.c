@@ -205,8 +205,8 @@ TEST(a_drain_keeps_the_users_excludes)
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," DATA(1));
     view.engine.exclude[LAYER_TRANSIENT] = "theirs";
-    assert_string_equal(steps(), "record; exclude theirs,x-es-d-1");
-    assert_int_equal(plan.steps.items[1].layer, LAYER_TRANSIENT);
+    assert_string_equal(steps(), "record; exclude x-es-d-1; exclude theirs,x-es-d-1");
+    assert_int_equal(plan.steps.items[2].layer, LAYER_TRANSIENT);
 }
 
 TEST(a_pod_leaves_only_when_it_is_empty)
