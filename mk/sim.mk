@@ -1,0 +1,37 @@
+# The simulator, the exhaustive search and the mutants. docs/safety.md says what each shows.
+SEEDS ?= 1000
+FIRST_SEED ?= 1
+# The simulator brings its own operator/io/, and has no use for credentials or commands.
+SIM_PRODUCT := $(filter-out operator/io/% operator/cli/% operator/kube/credentials% operator/kube/kubeconfig.c,$(SOURCES))
+SIM_SOURCES := $(SIM_PRODUCT) $(wildcard tests/sim/*.c tests/sim/model/*.c)
+EXPLORE_SOURCES := $(filter base/% crd/% budget/%,$(SOURCES))
+EXPLORE_OWN := $(wildcard tests/sim/explore/*.c tests/sim/model/*.c)
+
+.PHONY: sim sim-quick explore mutants
+
+$(BUILD)/sim: $(SIM_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/san/sim: $(SIM_SOURCES:%.c=$(BUILD)/san/%.o)
+	$(CC) $(SANITIZE) -o $@ $^ $(LIBS)
+
+$(BUILD)/small/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -DSMALL_WORLD -MMD -MP -c -o $@ $<
+
+$(BUILD)/explore: $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(BUILD)/small/%.o)
+	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+sim: $(BUILD)/sim
+	@$< $(if $(SEED),seed $(SEED),seeds $(FIRST_SEED) $(SEEDS))
+
+sim-quick: $(BUILD)/san/sim $(BUILD)/sim
+	$(BUILD)/san/sim stories
+	$(BUILD)/san/sim seeds 1 200
+	$(BUILD)/sim seeds 201 1800
+
+explore: $(BUILD)/explore
+	@$< $(CASE)
+
+mutants: $(BUILD)/sim $(BUILD)/explore
+	@python3 tests/sim/mutants.py --build $(BUILD) --compile '$(CC) $(subst ',,$(PROJECT_FLAGS)) -O1' --libs '$(LIBS)' $(MUTANTS)

@@ -1,0 +1,175 @@
+/* The API server's routes, preconditions and patches. Drover is the only field manager, so an apply replaces. */
+#include "tests/sim/sim.h"
+
+#include "base/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const plurals[R_COUNT] = {
+    "/elasticsearches", "/statefulsets", "/pods",       "/persistentvolumeclaims",
+    "/services",        "/secrets",      "/configmaps", "/leases"};
+
+struct span span_of(const char *text)
+{
+    return (struct span){text, text != NULL ? strlen(text) : 0};
+}
+
+const char *api_text(struct span quoted)
+{
+    return quoted.bytes >= 2 && quoted.at[0] == '"' ? arena_copy(&sim.arena, quoted.at + 1, quoted.bytes - 2) : NULL;
+}
+
+static const char *copy_of(struct span span)
+{
+    return span.at != NULL ? arena_copy(&sim.arena, span.at, span.bytes) : NULL;
+}
+
+static int number_after(const char *text, const char *prefix)
+{
+    const char *at = text != NULL ? strstr(text, prefix) : NULL;
+    return at != NULL ? (int)strtol(at + strlen(prefix), NULL, 10) : 0;
+}
+
+static void refuse(struct io_call *call, int status, const char *reason)
+{
+    call_answer(call, status, arena_printf(&sim.arena, "{\"kind\":\"Status\",\"message\":\"%s\"}", reason));
+}
+
+static bool conflicts(const struct record *record, struct span conditions)
+{
+    const char *uid = api_text(scan_member(conditions, "uid"));
+    const char *version = api_text(scan_member(conditions, "resourceVersion"));
+    if (record == NULL)
+        return uid != NULL;
+    return (uid != NULL && number_after(uid, "uid-") != record->uid) ||
+           (version != NULL && strtoull(version, NULL, 10) != record->version);
+}
+
+static const char *merged(const char *old, struct span patch)
+{
+    if (patch.at == NULL || patch.at[0] != '{' || old == NULL)
+        return text_or(copy_of(patch), old);
+    names members = {0};
+    struct span key;
+    struct span value;
+    for (struct scan scan = scan_open(span_of(old)); scan_next(&scan, &key, &value);) {
+        const char *name = copy_of(key);
+        struct span change = scan_member(patch, name);
+        if (!span_is(change, "null"))
+            *LIST_ADD(&sim.arena, members) =
+                arena_printf(&sim.arena, "\"%s\":%s", name, merged(copy_of(value), change));
+    }
+    for (struct scan scan = scan_open(patch); scan_next(&scan, &key, &value);) {
+        if (scan_member(span_of(old), copy_of(key)).at == NULL && !span_is(value, "null"))
+            *LIST_ADD(&sim.arena, members) = arena_printf(&sim.arena, "\"%s\":%s", copy_of(key), copy_of(value));
+    }
+    return arena_printf(&sim.arena, "{%s}", names_join(&sim.arena, &members, ","));
+}
+
+static void take_fields(struct record *record, struct span body, struct span metadata, bool merge)
+{
+    const char **fields[] = {&record->labels, &record->annotations, &record->owners, &record->spec, &record->data};
+    const struct span values[] = {scan_member(metadata, "labels"), scan_member(metadata, "annotations"),
+                                  scan_member(metadata, "ownerReferences"), scan_member(body, "spec"),
+                                  scan_member(body, "data")};
+    const char *spec = record->spec;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        *fields[i] = merged(merge ? *fields[i] : NULL, values[i]);
+    record->generation += !text_equal(spec, record->spec);
+    record->labelled = record->labels != NULL && strstr(record->labels, "drover.operator/bucket") != NULL;
+    record->owner = number_after(record->owners, "uid-");
+}
+
+static bool changes_immutable(const struct record *record, struct span body)
+{
+    static const char *const fixed[] = {"selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates"};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+        struct span wanted = scan_member(scan_member(body, "spec"), fixed[i]);
+        if (wanted.at != NULL && !text_equal(copy_of(wanted), copy_of(scan_member(span_of(record->spec), fixed[i]))))
+            return true;
+    }
+    return false;
+}
+
+static void write_record(struct io_call *call, enum resource resource, const char *name, bool status)
+{
+    struct span body = span_of(call->request.body);
+    struct span metadata = scan_member(body, "metadata");
+    const char *method = call->request.method;
+    bool merge = text_equal(call->request.content_type, "application/merge-patch+json");
+    name = text_or(name, api_text(scan_member(metadata, "name")));
+    struct record *record = store_find(resource, name);
+    if (record == NULL && (merge || status || text_equal(method, "PUT"))) {
+        refuse(call, 404, "not found");
+    } else if (conflicts(record, metadata) || (record != NULL && text_equal(method, "POST"))) {
+        refuse(call, 409, "the object has been modified");
+    } else if (record != NULL && resource == R_SET && changes_immutable(record, body)) {
+        refuse(call, 422, "updates to statefulset spec for these fields are forbidden");
+    } else {
+        bool created = record == NULL;
+        record = created ? store_create(resource, name) : record;
+        struct record before = *record;
+        if (status)
+            record->status = copy_of(scan_member(body, "status"));
+        else
+            take_fields(record, body, metadata, merge);
+        store_commit(record);
+        call_answer(call, created ? 201 : 200, record->text);
+        if (resource != R_LEASE)
+            api_effect_of_write(call->io, &before, record);
+    }
+}
+
+static void delete_record(struct io_call *call, struct record *record)
+{
+    if (conflicts(record, scan_member(span_of(call->request.body), "preconditions"))) {
+        refuse(call, 409, "precondition failed");
+        return;
+    }
+    if (api_effect_of_delete(call->io, record))
+        store_remove(record);
+    nature_changed(false);
+    call_answer(call, 200, record->text);
+}
+
+static void serve_object(struct io_call *call, enum resource resource, const char *rest)
+{
+    const char *name = *rest == '/' ? arena_copy(&sim.arena, rest + 1, strcspn(rest + 1, "/?")) : NULL;
+    bool reads = text_equal(call->request.method, "GET");
+    if (reads && name == NULL && call->on_data != NULL)
+        store_watch(call, resource, (uint64_t)number_after(rest, "resourceVersion="));
+    else if (reads && name == NULL)
+        store_list(call, resource);
+    else if (!reads && !text_equal(call->request.method, "DELETE"))
+        write_record(call, resource, name, strstr(rest, "/status") != NULL);
+    else if (name == NULL || store_find(resource, name) == NULL)
+        refuse(call, 404, "not found");
+    else if (reads)
+        call_answer(call, 200, store_find(resource, name)->text);
+    else
+        delete_record(call, store_find(resource, name));
+}
+
+void api_serve(struct io_call *call)
+{
+    const char *path = call->request.path;
+    if (sim.forbidden != NULL && strstr(path, sim.forbidden) != NULL && !text_equal(call->request.method, "GET")) {
+        refuse(call, 403, "a policy forbids it");
+        return;
+    }
+    for (int resource = R_COUNT - 1; resource >= 0; resource--) {
+        const char *at = strstr(path, plurals[resource]);
+        if (at == NULL)
+            continue;
+        if (resource != R_LEASE && !text_equal(call->request.method, "GET"))
+            process_wrote(call->io);
+        serve_object(call, resource, at + strlen(plurals[resource]));
+        return;
+    }
+    if (!text_ends(path, "/events"))
+        violate("the model has no route for %s", path);
+    process_wrote(call->io);
+    api_effect_of_event(span_of(call->request.body));
+    call_answer(call, 201, "{}");
+}

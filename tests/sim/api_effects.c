@@ -1,0 +1,166 @@
+/* What a write to the API server means in the world. Everything is read from the objects that Drover really sent. */
+#include "tests/sim/sim.h"
+
+#include "base/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ECK "elasticsearch.k8s.elastic.co/"
+
+static const char *text_in(const char *object, const char *key)
+{
+    return api_text(scan_member(span_of(object), key));
+}
+
+static int number_of(struct span span)
+{
+    return span.at != NULL ? (int)strtol(span.at + (span.at[0] == '"'), NULL, 10) : 0;
+}
+
+static const char *kept(struct span span)
+{
+    return arena_copy(&sim.arena, span.at, span.bytes);
+}
+
+static int blueprint_of_set(int set, struct span spec)
+{
+    struct span metadata = scan_member(scan_member(spec, "template"), "metadata");
+    struct blueprint blueprint = {
+        .set = set,
+        .labels = kept(scan_member(metadata, "labels")),
+        .annotations = kept(scan_member(metadata, "annotations")),
+    };
+    blueprint.revision = hash_parse(text_in(blueprint.annotations, "drover.operator/revision"));
+    blueprint.mark = number_of(scan_member(span_of(blueprint.annotations), "mark"));
+    blueprint.flaw = number_of(scan_member(span_of(blueprint.annotations), "flaw"));
+    version_parse(text_in(blueprint.labels, ECK "version"), &blueprint.version);
+    struct span key;
+    struct span value;
+    for (struct scan scan = scan_open(span_of(blueprint.labels)); scan_next(&scan, &key, &value);) {
+        if (span_is(value, "\"true\"") && text_starts(key.at, ECK "node-"))
+            blueprint.roles |= role_parse(kept(key) + strlen(ECK "node-"));
+    }
+    return catalog_blueprint(&blueprint);
+}
+
+/* NOBODY for a Secret that is no config. */
+static int blueprint_of_secret(const struct record *secret)
+{
+    const char *revision = text_in(secret->annotations, "drover.operator/revision");
+    if (revision == NULL)
+        return NOBODY;
+    int set = catalog_set(text_in(secret->labels, ECK "statefulset-name"), NULL);
+    return catalog_blueprint(&(struct blueprint){.set = set, .revision = hash_parse(revision)});
+}
+
+static void write_set(const struct circumstances *when, const struct record *record)
+{
+    struct span spec = span_of(record->spec);
+    int set = catalog_set(record->name, text_in(record->labels, "drover.operator/group"));
+    struct set_spec next = {
+        .blueprint = (uint8_t)blueprint_of_set(set, spec),
+        .first = (uint8_t)number_of(scan_member(scan_member(spec, "ordinals"), "start")),
+        .replicas = (uint8_t)number_of(scan_member(spec, "replicas")),
+    };
+    const struct model_set *was = &sim.world.sets[set];
+    if (was->exists && was->spec.blueprint != next.blueprint)
+        process_did("update %s", record->name);
+    if (!was->exists || was->spec.replicas != next.replicas || was->spec.first != next.first)
+        process_did("%s %s %d", was->exists ? "scale" : "create", record->name, next.replicas);
+    if (was->exists && next.replicas < was->spec.replicas) {
+        sim.counts.stops++;
+        sim.counts.unjudged += when->overtaken;
+    }
+    bool created = !was->exists;
+    drover_writes_set(&sim.world, when, set, next);
+    /* A set that names a deleted resource as its owner is garbage from the start. */
+    if (created && (store_records[R_ELASTICSEARCH] == NULL || store_records[R_ELASTICSEARCH]->uid != record->owner))
+        sim.world.sets[set].owner = NOBODY;
+}
+
+static int seat_of_claim(const struct record *claim)
+{
+    return catalog_find_seat(claim->name + strlen("elasticsearch-data-"));
+}
+
+static void mark_claim(const struct record *record)
+{
+    struct model_claim *claim = &sim.world.seats[seat_of_claim(record)].claim;
+    const struct record *resource = store_records[R_ELASTICSEARCH];
+    claim->owner = resource != NULL && resource->uid == record->owner ? sim.world.resource_life : NOBODY;
+    claim->owner = record->owner != 0 ? claim->owner : 0;
+}
+
+static void write_status(const struct circumstances *when, const struct record *record)
+{
+    sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
+    if (user_sees_ready())
+        drover_says_ready(&sim.world, when);
+}
+
+void api_effect_of_write(struct io *io, const struct record *before, struct record *after)
+{
+    struct circumstances when = process_circumstances(io);
+    switch (after->resource) {
+    case R_ELASTICSEARCH:
+        write_status(&when, after);
+        return;
+    case R_SET:
+        if (before->generation != after->generation)
+            write_set(&when, after);
+        break;
+    case R_CLAIM:
+        mark_claim(after);
+        break;
+    case R_SECRET:
+        if (blueprint_of_secret(after) != NOBODY)
+            sim.world.configs |= UINT64_C(1) << blueprint_of_secret(after);
+        break;
+    case R_CONFIGMAP:
+        drover_writes_startup(&sim.world, mask_parse(text_in(after->data, "initial_master_nodes")));
+        break;
+    default:
+        break;
+    }
+    nature_changed(false);
+}
+
+static void delete_for_drover(struct io *io, const struct record *record)
+{
+    struct circumstances when = process_circumstances(io);
+    if (record->resource == R_POD) {
+        process_did("stop %s", record->name);
+        sim.counts.stops++;
+        sim.counts.unjudged += when.overtaken;
+        drover_deletes_pod(&sim.world, &when, catalog_find_seat(record->name));
+    } else if (record->resource == R_CLAIM) {
+        process_did("delete claim of %s", seat_name(seat_of_claim(record)));
+        drover_deletes_claim(&sim.world, &when, seat_of_claim(record));
+    } else if (record->resource == R_SET) {
+        process_did("delete %s", record->name);
+        drover_deletes_set(&sim.world, catalog_find_set(record->name));
+    } else if (record->resource == R_SECRET && blueprint_of_secret(record) != NOBODY) {
+        drover_deletes_config(&sim.world, blueprint_of_secret(record));
+    }
+}
+
+bool api_effect_of_delete(struct io *io, struct record *record)
+{
+    if (io != NULL)
+        delete_for_drover(io, record);
+    if (record->resource == R_SECRET && blueprint_of_secret(record) != NOBODY)
+        sim.world.configs &= ~(UINT64_C(1) << blueprint_of_secret(record));
+    if (record->resource == R_CONFIGMAP) {
+        sim.world.has_startup = false;
+        sim.world.startup_masters = 0;
+    }
+    return record->resource >= R_SERVICE;
+}
+
+void api_effect_of_event(struct span event)
+{
+    const char *reason = api_text(scan_member(event, "reason"));
+    if (text_equal(reason, "Downtime") || text_equal(reason, "ShardsOffline"))
+        process_did("warn %s", reason);
+}

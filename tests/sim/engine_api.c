@@ -1,0 +1,144 @@
+/* The engine's HTTP routes. A node answers only while its pod runs, and only with a master. */
+#include "tests/sim/sim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECHECK_MS = 200, MASTER_WAIT_MS = 1000, LONG_POLL_MS = 10000, EXCLUSION_WAIT_MS = 30000 };
+
+static const char *after(const char *text, const char *prefix)
+{
+    const char *at = strstr(text, prefix);
+    return at != NULL ? at + strlen(prefix) : NULL;
+}
+
+static void serve_again(void *call)
+{
+    if (!((struct io_call *)call)->over)
+        engine_serve(call);
+}
+
+static void hang_up(void *call)
+{
+    call_answer(call, 0, "");
+}
+
+/* False once the request has waited that long. */
+static bool keep_waiting(struct io_call *call, int64_t most_ms)
+{
+    if (sim.now_ms - call->sent_ms < most_ms)
+        sim_after(RECHECK_MS, serve_again, call);
+    return sim.now_ms - call->sent_ms < most_ms;
+}
+
+static void serve_health(struct io_call *call, const char *path)
+{
+    struct tally tally = engine_tally();
+    const char *nodes = after(path, "wait_for_nodes=%3E%3D");
+    bool waits = (nodes != NULL && tally.nodes < strtol(nodes, NULL, 10)) ||
+                 (strstr(path, "no_initializing") != NULL && tally.initializing > 0) ||
+                 (strstr(path, "no_relocating") != NULL && tally.relocating > 0);
+    if (!waits || !keep_waiting(call, LONG_POLL_MS))
+        call_answer(call, waits ? 408 : 200, engine_health(waits));
+}
+
+static enum enable enable_of(const char *value)
+{
+    if (value == NULL)
+        return ENABLE_UNSET;
+    if (text_equal(value, "all"))
+        return ENABLE_ALL;
+    return text_equal(value, "none") ? ENABLE_NONE : ENABLE_PRIMARIES;
+}
+
+static void put_settings(struct io_call *call)
+{
+    struct span body = span_of(call->request.body);
+    int layer = scan_member(body, "transient").at != NULL ? TRANSIENT : PERSISTENT;
+    struct span values = scan_member(body, layer == TRANSIENT ? "transient" : "persistent");
+    struct span exclude = scan_member(values, "cluster.routing.allocation.exclude._name");
+    struct span enable = scan_member(values, "cluster.routing.allocation.enable");
+    struct settings settings = sim.world.engine.settings[layer];
+    if (exclude.at != NULL) {
+        const char *text = text_or(api_text(exclude), "");
+        settings.excluded = mask_parse(text);
+        settings.excludes_retired = strstr(text, "retired") != NULL;
+        process_did("exclude %s", *text != '\0' ? text : "nothing");
+    }
+    if (enable.at != NULL) {
+        settings.enable = enable_of(api_text(enable));
+        process_did("allocate %s", text_or(api_text(enable), "as usual"));
+    }
+    struct circumstances when = process_circumstances(call->io);
+    drover_writes_settings(&sim.world, &when, layer, settings);
+    nature_changed(false);
+    call_answer(call, 200, "{\"acknowledged\":true}");
+}
+
+static struct node_id node_named_in(const char *path)
+{
+    const char *id = after(path, "node_ids=node-");
+    if (id != NULL)
+        return (struct node_id){(uint8_t)strtol(id, NULL, 10), (uint8_t)strtol(strchr(id, '-') + 1, NULL, 10)};
+    uint8_t seat = (uint8_t)__builtin_ctzll(mask_parse(after(path, "node_names=")));
+    return (struct node_id){seat, sim.world.seats[seat].member};
+}
+
+static void exclude_voter(struct io_call *call, const char *path)
+{
+    struct node_id id = node_named_in(path);
+    if (!call->acted) {
+        process_did("take the vote from %s", seat_name(id.seat));
+        engine_exclude_voter(&sim.world, id);
+        nature_changed(false);
+    }
+    bool votes = id.life != 0 && list_has(&sim.world.engine.voters, id);
+    if (!votes || !keep_waiting(call, EXCLUSION_WAIT_MS))
+        call_answer(call, votes ? 500 : 200, votes ? "{\"error\":{\"type\":\"timeout_exception\"}}" : "");
+}
+
+static void serve_write(struct io_call *call, const char *path)
+{
+    if (!call->acted)
+        process_wrote(call->io);
+    if (text_starts(path, "/_cluster/settings")) {
+        put_settings(call);
+    } else if (text_starts(path, "/_flush")) {
+        call_answer(call, 200, "{}");
+    } else if (text_equal(call->request.method, "POST")) {
+        exclude_voter(call, path);
+    } else {
+        process_did("clear the voting exclusions");
+        memset(&sim.world.engine.voting_exclusions, 0, sizeof(struct node_list));
+        nature_changed(false);
+        call_answer(call, 200, "");
+    }
+    call->acted = true;
+}
+
+void engine_serve(struct io_call *call)
+{
+    const char *path = call->request.path;
+    int seat = mirror_seat_at(call->address);
+    const struct model_pod *pod = seat != NOBODY ? &sim.world.seats[seat].pod : NULL;
+    if (pod != NULL && pod->link == HOST_DOWN) {
+        sim_after(SECONDS(3), hang_up, call);
+    } else if (pod == NULL || pod->phase != POD_RUNNING) {
+        hang_up(call);
+    } else if (!pod->connected || sim.world.engine.master == NOBODY) {
+        if (!keep_waiting(call, MASTER_WAIT_MS))
+            call_answer(call, 503, "{\"error\":{\"type\":\"master_not_discovered_exception\"}}");
+    } else if (!text_equal(call->request.method, "GET")) {
+        serve_write(call, path);
+    } else if (text_starts(path, "/_cluster/health")) {
+        serve_health(call, path);
+    } else if (text_starts(path, "/_cluster/settings")) {
+        call_answer(call, 200, engine_settings());
+    } else if (text_starts(path, "/_cluster/state")) {
+        call_answer(call, 200, engine_state(strstr(path, "routing_table") != NULL));
+    } else if (text_starts(path, "/_shard_stores")) {
+        call_answer(call, 200, engine_stores());
+    } else {
+        violate("the model has no route for %s", path);
+    }
+}

@@ -1,0 +1,176 @@
+/* The engine's replies to reads, written from the world. */
+#include "tests/sim/sim.h"
+
+#include "base/buf.h"
+
+static const char *const enable_names[ENABLE_COUNT] = {NULL, "all", "primaries", "none"};
+
+struct tally engine_tally(void)
+{
+    const struct model_engine *engine = &sim.world.engine;
+    struct tally tally = {.color = engine->recovered ? "green" : "red"};
+    EACH_SEAT (seat)
+        tally.nodes += sim.world.seats[seat].member != 0;
+    for (int shard = 0; engine->recovered && shard < engine->shard_count; shard++) {
+        for (int i = 0; i < engine->shards[shard].copy_count; i++) {
+            const struct routing *copy = &engine->shards[shard].copies[i];
+            tally.active += routing_is_active(copy);
+            tally.initializing += copy->state == INITIALIZING;
+            tally.relocating += copy->state == RELOCATING;
+            tally.unassigned += copy->state == UNASSIGNED;
+            tally.delayed += copy->delayed && i > 0;
+            if (!routing_is_active(copy) && !text_equal(tally.color, "red"))
+                tally.color = i == 0 ? "red" : "yellow";
+        }
+    }
+    return tally;
+}
+
+static bool is_assignment(const struct move *move)
+{
+    return text_starts(move->kind->words, "is assigned");
+}
+
+/* The master does not always show that it is about to assign a shard. */
+const char *engine_health(bool timed_out)
+{
+    struct tally tally = engine_tally();
+    return arena_printf(&sim.arena,
+                        "{\"status\":\"%s\",\"timed_out\":%s,\"number_of_nodes\":%d,\"active_shards\":%d,"
+                        "\"initializing_shards\":%d,\"relocating_shards\":%d,\"unassigned_shards\":%d,"
+                        "\"delayed_unassigned_shards\":%d,\"number_of_in_flight_fetch\":%d}",
+                        tally.color, timed_out ? "true" : "false", tally.nodes, tally.active, tally.initializing,
+                        tally.relocating, tally.unassigned, tally.delayed,
+                        nature_has_move(is_assignment) && sim_chance(700));
+}
+
+static const char *layer_json(const struct settings *settings)
+{
+    names members = {0};
+    if (settings->excluded != 0 || settings->excludes_retired)
+        *LIST_ADD(&sim.arena, members) = arena_printf(
+            &sim.arena, "\"cluster.routing.allocation.exclude._name\":\"%s%s%s\"",
+            settings->excludes_retired ? "retired" : "", settings->excludes_retired && settings->excluded ? "," : "",
+            mask_names(&sim.arena, settings->excluded));
+    if (settings->enable != ENABLE_UNSET)
+        *LIST_ADD(&sim.arena, members) =
+            arena_printf(&sim.arena, "\"cluster.routing.allocation.enable\":\"%s\"", enable_names[settings->enable]);
+    return names_join(&sim.arena, &members, ",");
+}
+
+const char *engine_settings(void)
+{
+    const struct settings *layers = sim.world.engine.settings;
+    return arena_printf(&sim.arena, "{\"persistent\":{%s},\"transient\":{%s}}", layer_json(&layers[PERSISTENT]),
+                        layer_json(&layers[TRANSIENT]));
+}
+
+static void add_member_id(struct buf *out, int seat)
+{
+    if (seat == NOBODY)
+        buf_add_text(out, "null");
+    else
+        buf_printf(out, "\"node-%d-%d\"", seat, sim.world.seats[seat].member);
+}
+
+static void add_voters(struct buf *out, const char *key)
+{
+    const struct node_list *voters = &sim.world.engine.voters;
+    buf_add_text(out, key);
+    for (int i = 0; i < voters->count; i++) {
+        struct node_id id = voters->items[i];
+        if (id.life == 0)
+            buf_printf(out, "%s\"{bootstrap-placeholder}-%s\"", i > 0 ? "," : "", seat_name(id.seat));
+        else
+            buf_printf(out, "%s\"node-%d-%d\"", i > 0 ? "," : "", id.seat, id.life);
+    }
+}
+
+static void add_coordination(struct buf *out)
+{
+    const struct node_list *exclusions = &sim.world.engine.voting_exclusions;
+    add_voters(out, "\"cluster_coordination\":{\"last_committed_config\":[");
+    add_voters(out, "],\"last_accepted_config\":[");
+    buf_add_text(out, "],\"voting_config_exclusions\":[");
+    for (int i = 0; i < exclusions->count; i++) {
+        struct node_id id = exclusions->items[i];
+        uint8_t member = sim.world.seats[id.seat].member;
+        uint8_t life = id.life != 0 ? id.life : member;
+        buf_printf(out, "%s{\"node_id\":\"%s\",\"node_name\":\"%s\"}", i > 0 ? "," : "",
+                   life != 0 ? arena_printf(&sim.arena, "node-%d-%d", id.seat, life) : "_absent_",
+                   life == member ? seat_name(id.seat) : "_absent_");
+    }
+    buf_add_text(out, "]}");
+}
+
+/* Each shard is an index of its own. */
+static void add_routing(struct buf *out)
+{
+    static const char *const states[] = {"UNASSIGNED", "INITIALIZING", "STARTED", "RELOCATING"};
+    const struct model_engine *engine = &sim.world.engine;
+    const char *separator = "";
+    buf_add_text(out, ",\"routing_table\":{\"indices\":{");
+    for (int shard = 0; engine->recovered && shard < engine->shard_count; shard++) {
+        for (int i = 0; i < engine->shards[shard].copy_count; i++) {
+            const struct routing *copy = &engine->shards[shard].copies[i];
+            if (i == 0)
+                buf_printf(out, "%s\"index-%d\":{\"shards\":{\"0\":[", separator, shard);
+            buf_printf(out, "{\"state\":\"%s\",\"primary\":%s,\"node\":", states[copy->state],
+                       i == 0 ? "true" : "false");
+            add_member_id(out, copy->seat);
+            buf_add_text(out, ",\"relocating_node\":");
+            add_member_id(out, copy->target);
+            buf_add_text(out, i + 1 < engine->shards[shard].copy_count ? "}," : "}]}}");
+            separator = ",";
+        }
+    }
+    buf_add_text(out, "}}");
+}
+
+const char *engine_state(bool with_shards)
+{
+    const struct model_engine *engine = &sim.world.engine;
+    struct buf out = {0};
+    buf_printf(&out, "{\"cluster_uuid\":\"%s\",%s\"master_node\":", mirror_uuid(engine->cluster),
+               engine->recovered ? "" : "\"blocks\":{\"global\":{\"1\":{}}},");
+    add_member_id(&out, engine->master);
+    const char *separator = ",\"nodes\":{";
+    EACH_SEAT (seat) {
+        const struct seat *at = &sim.world.seats[seat];
+        if (at->member == 0)
+            continue;
+        buf_printf(&out, "%s\"node-%d-%d\":{\"name\":\"%s\",\"transport_address\":\"10.0.%d.%d:9300\"}", separator,
+                   seat, at->member, seat_name(seat), seat, at->member_pod);
+        separator = ",";
+    }
+    buf_add_text(&out, "},\"metadata\":{\"cluster_uuid_committed\":true,");
+    add_coordination(&out);
+    buf_add_text(&out, "}");
+    if (with_shards)
+        add_routing(&out);
+    buf_add_text(&out, "}");
+    return buf_move_to(&out, &sim.arena);
+}
+
+const char *engine_stores(void)
+{
+    const struct model_engine *engine = &sim.world.engine;
+    names indices = {0};
+    for (int shard = 0; shard < engine->shard_count; shard++) {
+        names stores = {0};
+        if (engine->shards[shard].copy_count == 0 || routing_is_active(&engine->shards[shard].copies[0]))
+            continue;
+        EACH_SEAT (seat) {
+            const struct seat *at = &sim.world.seats[seat];
+            if (at->pod.connected && at->disk.copies[shard] != ABSENT)
+                *LIST_ADD(&sim.arena, stores) = arena_printf(&sim.arena, "{\"node-%d-%d\":{}}", seat, at->member);
+        }
+        *LIST_ADD(&sim.arena, indices) = arena_printf(&sim.arena, "\"index-%d\":{\"shards\":{\"0\":{\"stores\":[%s]}}}",
+                                                      shard, names_join(&sim.arena, &stores, ","));
+    }
+    bool silent = false;
+    EACH_SEAT (seat)
+        silent |= sim.world.seats[seat].member != 0 && !sim.world.seats[seat].pod.connected;
+    return arena_printf(&sim.arena, "{%s\"indices\":{%s}}", silent ? "\"failures\":[{}]," : "",
+                        names_join(&sim.arena, &indices, ","));
+}

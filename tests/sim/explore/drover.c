@@ -1,0 +1,326 @@
+/* Drover, for the search: the production planner, and its steps carried out on the world. Journals and plans are
+ * interned, so that a state stays plain bytes. */
+#include "tests/sim/explore/explore.h"
+
+#include "crd/names.h"
+#include "crd/read.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+/* A step in the model's terms. */
+struct deed {
+    enum step_kind kind;
+    int subject;
+    struct set_spec spec;
+    struct settings settings;
+    seat_mask masters;
+    uint8_t life; /* of the pod, claim or node that it was meant for */
+    bool running; /* with `unchanged`: the pod's state at the decision */
+    bool unchanged, marks_uuid;
+};
+
+struct script {
+    uint32_t journal;
+    uint8_t wish;
+    const char *message;
+    int count;
+    struct deed *deeds;
+};
+
+struct entry {
+    uint64_t hash;
+    uint32_t index;
+    UT_hash_handle hh;
+};
+
+static struct tables {
+    struct arena arena;
+    struct entry *by_hash;
+    LIST(struct journal) journals;
+    LIST(struct script) scripts;
+    struct spec *specs[WISHES_MAX];
+} tables;
+
+void drover_reset(void)
+{
+    HASH_CLEAR(hh, tables.by_hash);
+    arena_free(&tables.arena);
+    for (int i = 0; i < WISHES_MAX; i++)
+        spec_free(tables.specs[i]);
+    tables = (struct tables){0};
+    *LIST_ADD(&tables.arena, tables.journals) = (struct journal){0};
+    *LIST_ADD(&tables.arena, tables.scripts) = (struct script){0};
+}
+
+/* The index stored under a hash, which is `next` if the hash is new. */
+static uint32_t intern(uint64_t hash, int next)
+{
+    struct entry *entry = NULL;
+    HASH_FIND(hh, tables.by_hash, &hash, sizeof(hash), entry);
+    if (entry == NULL) {
+        entry = arena_copy(&tables.arena, &(struct entry){.hash = hash, .index = (uint32_t)next}, sizeof(*entry));
+        HASH_ADD(hh, tables.by_hash, hash, sizeof(hash), entry);
+    }
+    return entry->index;
+}
+
+static void keep_text(const char **text)
+{
+    *text = arena_string(&tables.arena, *text);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct named *)a)->name, ((const struct named *)b)->name);
+}
+
+static void keep_named(named_list *list)
+{
+    list->items = arena_copy(&tables.arena, list->items, sizeof(struct named) * (size_t)list->count);
+    EACH (item, *list)
+        keep_text(&item->name);
+}
+
+/* IDs and UIDs are static. Only names may point into the plan's arena. */
+static uint32_t intern_journal(struct journal *journal)
+{
+    journal->counter = 1;
+    journal->wave_deadline_ms = journal->wave_deadline_ms != 0 ? NOW_MS + 1 : 0;
+    journal->wave_ended_ms = 0;
+    if (journal->members.count > 1)
+        qsort(journal->members.items, (size_t)journal->members.count, sizeof(struct named), by_name);
+    uint32_t index = intern(journal_hash(journal), tables.journals.count);
+    if (index < (uint32_t)tables.journals.count)
+        return index;
+    struct journal copy = journal_copy(&tables.arena, journal);
+    names *lists[] = {&copy.initial_masters, &copy.excluded[0], &copy.excluded[1]};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        EACH (name, *lists[i])
+            keep_text(name);
+    }
+    keep_named(&copy.members);
+    keep_named(&copy.wave);
+    keep_text(&copy.retiring_master);
+    EACH (release, copy.releases) {
+        keep_text(&release->pod);
+        keep_named(&release->claims);
+    }
+    *LIST_ADD(&tables.arena, tables.journals) = copy;
+    return index;
+}
+
+static const struct spec *spec_of(int wish)
+{
+    if (tables.specs[wish] == NULL) {
+        json_t *resource = json_reparse(arena_printf(&tables.arena,
+                                                     "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
+                                                     "\"metadata\":{\"name\":\"" CLUSTER "\"},\"spec\":%s}",
+                                                     wish_json(&tables.arena, &catalog.wishes[wish])));
+        tables.specs[wish] = spec_read(resource);
+        json_decref(resource);
+    }
+    return tables.specs[wish];
+}
+
+static uint8_t blueprint_for(const struct world *world, const struct step *step)
+{
+    const struct wish_group *group = wish_group(world_wish(world), step->group->name);
+    struct blueprint blueprint = {
+        .set = catalog_set(step->name, group->name),
+        .revision = step->group->revision,
+        .version = world_wish(world)->version,
+        .roles = group->roles,
+        .mark = group->mark,
+        .flaw = group->flaw,
+        .storage_shape = step->group->storage_shape,
+    };
+    int index = catalog_blueprint(&blueprint);
+    if (catalog.blueprints[index].config == NULL)
+        catalog.blueprints[index].config = name_of_config(&catalog.arena, step->name, blueprint.revision);
+    return (uint8_t)index;
+}
+
+static void translate(const struct world *world, const struct step *step, struct deed *deed)
+{
+    const char *const enables[] = {NULL, "all", "primaries", "none"};
+    deed->kind = step->kind;
+    deed->spec = (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas};
+    if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET)
+        deed->spec.blueprint = blueprint_for(world, step);
+    switch (step->kind) {
+    case STEP_WRITE_STARTUP:
+        deed->masters = mask_parse(step->text);
+        break;
+    case STEP_WRITE_SET:
+    case STEP_SCALE:
+    case STEP_DELETE_SET:
+        deed->subject = catalog_find_set(step->name);
+        break;
+    case STEP_SET_EXCLUDE:
+    case STEP_SET_ALLOCATION:
+        deed->subject = step->layer;
+        deed->settings.excluded = mask_parse(text_or(step->text, ""));
+        deed->settings.excludes_retired = text_starts(step->text, "retired");
+        for (size_t i = 0; i < COUNT_OF(enables); i++)
+            deed->settings.enable = text_equal(step->text, enables[i]) ? (uint8_t)i : deed->settings.enable;
+        break;
+    case STEP_EXCLUDE_VOTER:
+        deed->subject = step->text != NULL ? step->text[1] - 'a' : catalog_find_seat(step->name);
+        deed->life = step->text != NULL ? (uint8_t)(step->text[2] - 'a') : 0;
+        break;
+    case STEP_MARK_CLAIM:
+    case STEP_DELETE_CLAIM:
+        deed->subject = catalog_find_seat(step->name);
+        deed->life = world->seats[deed->subject].claim.life;
+        deed->marks_uuid = step->text != NULL;
+        break;
+    case STEP_DELETE_POD:
+        deed->subject = catalog_find_seat(step->name);
+        deed->life = world->seats[deed->subject].pod.life;
+        deed->unchanged = step->unchanged;
+        deed->running = step->unchanged && world->seats[deed->subject].pod.phase == POD_RUNNING;
+        break;
+    case STEP_DELETE_SECRET:
+        while (!text_equal(catalog.blueprints[deed->subject].config, step->name))
+            deed->subject++;
+        break;
+    default:
+        break;
+    }
+}
+
+static uint32_t intern_script(struct arena *arena, const struct world *world, struct plan *plan)
+{
+    struct script script = {intern_journal(&plan->journal), world->wish, plan->message, 0,
+                            ARENA_ARRAY(arena, struct deed, plan->steps.count)};
+    bool stops = false;
+    EACH (step, plan->steps) {
+        stops |= step->kind == STEP_DELETE_POD;
+        if (step->kind != STEP_NOTICE && step->kind != STEP_WARNING && step->kind != STEP_FLUSH)
+            translate(world, step, &script.deeds[script.count++]);
+    }
+    size_t bytes = sizeof(struct deed) * (size_t)script.count;
+    uint64_t hash = hash_bytes(hash_text(HASH_START, stops ? plan->message : NULL), script.deeds, bytes);
+    uint32_t index = intern(hash_number(hash_number(hash, script.journal), script.wish), tables.scripts.count);
+    if (index == (uint32_t)tables.scripts.count) {
+        script.deeds = arena_copy(&tables.arena, script.deeds, bytes);
+        keep_text(&script.message);
+        *LIST_ADD(&tables.arena, tables.scripts) = script;
+    }
+    return index;
+}
+
+void drover_decide(struct state *state, bool long_after, const char **last_word)
+{
+    static struct arena arena;
+    struct plan plan = {0};
+    arena_free(&arena);
+    do {
+        struct view view = view_of(&arena, &state->world, spec_of(state->world.wish), plan.need, long_after);
+        view.journal = tables.journals.items[state->journal];
+        plan = plan_next(&arena, &view);
+    } while (plan.need != DEPTH_NONE);
+
+    *last_word = plan.phase == PHASE_READY ? NULL : plan.message;
+    if (plan.phase == PHASE_READY)
+        drover_says_ready(&state->world, &(struct circumstances){0});
+    if (plan.steps.count > 0) {
+        state->plan = intern_script(&arena, &state->world, &plan);
+        state->timed_out = long_after;
+    }
+}
+
+/* NULL if the request fails, which ends the pass. */
+static const char *reach_engine(struct world *world, const struct circumstances *when, const struct deed *deed)
+{
+    if (world->engine.master == NOBODY)
+        return NULL;
+    if (deed->kind == STEP_EXCLUDE_VOTER) {
+        engine_exclude_voter(world, (struct node_id){(uint8_t)deed->subject, deed->life});
+        return "takes the vote from a master";
+    }
+    if (deed->kind == STEP_CLEAR_VOTERS) {
+        memset(&world->engine.voting_exclusions, 0, sizeof(struct node_list));
+        return "clears the voting exclusions";
+    }
+    struct settings settings = deed->kind == STEP_SET_EXCLUDE ? deed->settings : world->engine.settings[deed->subject];
+    settings.enable = (deed->kind == STEP_SET_EXCLUDE ? world->engine.settings[deed->subject] : deed->settings).enable;
+    drover_writes_settings(world, when, deed->subject, settings);
+    return deed->kind == STEP_SET_EXCLUDE ? "writes the excludes" : "writes the allocation setting";
+}
+
+static const char *reach_seat(struct world *world, const struct circumstances *when, const struct deed *deed)
+{
+    struct seat *seat = &world->seats[deed->subject];
+    if (deed->kind == STEP_DELETE_POD) {
+        if (seat->pod.phase == NO_POD || seat->pod.life != deed->life ||
+            (deed->unchanged && (seat->pod.phase == POD_RUNNING) != deed->running))
+            return NULL;
+        drover_deletes_pod(world, when, deed->subject);
+        return "deletes a pod";
+    }
+    if (!seat->claim.exists || seat->claim.life != deed->life)
+        return NULL;
+    if (deed->kind == STEP_DELETE_CLAIM) {
+        drover_deletes_claim(world, when, deed->subject);
+        return "deletes a claim";
+    }
+    seat->claim.owner = world->resource_life;
+    seat->claim.cluster |= deed->marks_uuid;
+    return "marks a claim";
+}
+
+static const char *carry_out(struct state *state, const struct script *script, const struct deed *deed)
+{
+    struct world *world = &state->world;
+    const struct circumstances when = {state->overtaken, state->timed_out, script->message};
+    struct set_spec spec = deed->spec;
+    switch (deed->kind) {
+    case STEP_RECORD:
+        if (script->wish != world->wish)
+            return NULL;
+        state->journal = script->journal;
+        world->uuid_recorded = tables.journals.items[script->journal].uuid != NULL;
+        return script->message;
+    case STEP_WRITE_STARTUP:
+        drover_writes_startup(world, deed->masters);
+        return "writes the initial masters";
+    case STEP_WRITE_CONFIG:
+        world->configs |= UINT64_C(1) << spec.blueprint;
+        return "writes a config";
+    case STEP_DELETE_SECRET:
+        drover_deletes_config(world, deed->subject);
+        return "deletes a config";
+    case STEP_WRITE_SET:
+    case STEP_SCALE:
+        spec.blueprint = spec.blueprint != NOBODY ? spec.blueprint : world->sets[deed->subject].spec.blueprint;
+        drover_writes_set(world, &when, deed->subject, spec);
+        return "writes a StatefulSet";
+    case STEP_DELETE_SET:
+        drover_deletes_set(world, deed->subject);
+        return "deletes a StatefulSet";
+    case STEP_DELETE_POD:
+    case STEP_DELETE_CLAIM:
+    case STEP_MARK_CLAIM:
+        return reach_seat(world, &when, deed);
+    default:
+        return reach_engine(world, &when, deed);
+    }
+}
+
+const char *drover_step(struct state *state)
+{
+    const struct script *script = &tables.scripts.items[state->plan];
+    const char *words = carry_out(state, script, &script->deeds[state->next_step++]);
+    if (words == NULL || state->next_step == script->count)
+        drover_forget(state);
+    return text_or(words, "fails");
+}
+
+void drover_forget(struct state *state)
+{
+    state->plan = state->next_step = 0;
+    state->overtaken = state->timed_out = false;
+}

@@ -1,0 +1,184 @@
+/* The planner's view of a world. */
+#include "tests/sim/explore/explore.h"
+
+#include "crd/names.h"
+
+#define UUID "cluster"
+
+static const char *const enable_names[ENABLE_COUNT] = {NULL, "all", "primaries", "none"};
+
+static const char *id_of(char kind, int seat, int life)
+{
+    static char ids[3][SEATS_MAX][16][4];
+    char *id = ids[kind % 3][seat][life % 16];
+    id[0] = kind;
+    id[1] = (char)('a' + seat);
+    id[2] = (char)('a' + life % 16);
+    return id;
+}
+
+/* These are distinct modulo 3. */
+enum { POD_ID = 'p', NODE_ID = 'n', CLAIM_ID = 'c' };
+
+static void add_sets(struct arena *arena, const struct world *world, struct view *view)
+{
+    EACH_SET (index) {
+        const struct model_set *at = &world->sets[index];
+        const struct blueprint *blueprint = &catalog.blueprints[at->spec.blueprint];
+        if (!at->exists)
+            continue;
+        struct set *set = arena_alloc(arena, sizeof(*set));
+        *set = (struct set){
+            .name = catalog.sets[index].name,
+            .group = catalog.sets[index].group,
+            .replicas = at->spec.replicas,
+            .first_ordinal = at->spec.first,
+            .settled = at->settled,
+            .seen_ms = NOW_MS,
+            .revision = blueprint->revision,
+            .version = blueprint->version,
+            .roles = blueprint->roles,
+            .storage_shape = blueprint->storage_shape,
+        };
+        *LIST_ADD(arena, set->claims) = (struct claim_template){DATA_VOLUME, INT64_C(1) << 30, NULL};
+        *LIST_ADD(arena, view->sets) = set;
+    }
+    for (int index = 0; index < catalog.blueprint_count; index++) {
+        const struct blueprint *blueprint = &catalog.blueprints[index];
+        struct part part = {blueprint->config, catalog.sets[blueprint->set].name, .revision = blueprint->revision};
+        if ((world->configs >> index & 1) != 0)
+            *LIST_ADD(arena, view->parts) = arena_copy(arena, &part, sizeof(part));
+    }
+}
+
+static void add_pod(struct arena *arena, const struct world *world, struct view *view, int seat)
+{
+    const struct model_pod *at = &world->seats[seat].pod;
+    const struct blueprint *blueprint = blueprint_at(world, seat);
+    bool broken = blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH;
+    const struct pod pod = {
+        .name = seat_name(seat),
+        .uid = id_of(POD_ID, seat, at->life),
+        .set = catalog.sets[catalog.seats[seat].set].name,
+        .ordinal = catalog.seats[seat].ordinal,
+        .revision = blueprint->revision,
+        .version = blueprint->version,
+        .roles = blueprint->roles,
+        .address = id_of(POD_ID, seat, at->life),
+        .ready = at->ready,
+        .terminating = at->terminating,
+        .unschedulable = blueprint->flaw == FLAW_UNSCHEDULABLE,
+        .running = at->phase == POD_RUNNING,
+        .ever_started = at->started,
+        .created_ms = NOW_MS,
+        .running_since_ms = NOW_MS,
+        .ready_changed_ms = NOW_MS,
+        .problem = broken || at->phase == POD_EXITED ? "it fails" : NULL,
+    };
+    *LIST_ADD(arena, view->pods) = arena_copy(arena, &pod, sizeof(pod));
+}
+
+/* A claim that has outlived a pod is older than the next one. */
+static void add_claim(struct arena *arena, const struct world *world, struct view *view, int seat)
+{
+    const struct seat *at = &world->seats[seat];
+    const struct claim claim = {
+        .name = seat_name(seat),
+        .uid = id_of(CLAIM_ID, seat, at->claim.life),
+        .pod = seat_name(seat),
+        .cluster_uuid = at->claim.cluster != 0 ? UUID : NULL,
+        .owner = at->claim.owner != 0 ? OWNER_US : OWNER_NONE,
+        .bound = at->claim.bound,
+        .terminating = at->claim.terminating,
+        .created_ms = at->disk.blueprint != NOBODY && !at->pod.started ? 1 : NOW_MS,
+    };
+    *LIST_ADD(arena, view->claims) = arena_copy(arena, &claim, sizeof(claim));
+}
+
+static void add_shard(struct arena *arena, const struct world *world, struct engine *engine, int index,
+                      const int *node_of)
+{
+    const struct model_shard *at = &world->engine.shards[index];
+    struct shard shard = {.index = "index", .number = index, .copy_count = at->copy_count, .stores_known = true};
+    shard.copies = ARENA_ARRAY(arena, struct copy, at->copy_count);
+    for (int i = 0; i < at->copy_count; i++) {
+        const struct routing *copy = &at->copies[i];
+        shard.copies[i] = (struct copy){copy->seat != NOBODY ? node_of[copy->seat] : NO_NODE,
+                                        copy->target != NOBODY ? node_of[copy->target] : NO_NODE,
+                                        (enum copy_state)copy->state, i == 0};
+        engine->health.initializing += copy->state == INITIALIZING;
+        engine->health.relocating += copy->state == RELOCATING;
+        engine->health.unassigned += copy->state == UNASSIGNED;
+        engine->health.delayed += copy->delayed && i > 0;
+    }
+    EACH_SEAT (seat) {
+        const struct seat *holder = &world->seats[seat];
+        shard.stores_known &= holder->member == 0 || holder->pod.connected;
+        if (holder->pod.connected && holder->disk.copies[index] != ABSENT)
+            *LIST_ADD(arena, shard.stores) = id_of(NODE_ID, seat, holder->member);
+    }
+    if (engine->asked >= DEPTH_SHARDS)
+        *LIST_ADD(arena, engine->shards) = shard;
+}
+
+static void add_coordination(struct arena *arena, const struct model_engine *truth, struct engine *engine)
+{
+    for (int i = 0; i < truth->voters.count; i++) {
+        struct node_id id = truth->voters.items[i];
+        *LIST_ADD(arena, engine->voters) = id.life != 0 ? id_of(NODE_ID, id.seat, id.life) : "{bootstrap-placeholder}-";
+    }
+    for (int i = 0; i < truth->voting_exclusions.count; i++) {
+        struct node_id id = truth->voting_exclusions.items[i];
+        *LIST_ADD(arena, engine->voting_excluded) =
+            id.life != 0 ? id_of(NODE_ID, id.seat, id.life) : seat_name(id.seat);
+    }
+}
+
+static struct engine engine_of(struct arena *arena, const struct world *world, enum depth depth)
+{
+    const struct model_engine *truth = &world->engine;
+    struct engine engine = {.asked = depth, .failure = "it knows no master"};
+    if (depth == DEPTH_NONE || truth->master == NOBODY)
+        return engine;
+    engine.answered = engine.uuid_committed = true;
+    engine.uuid = UUID;
+    engine.recovered = truth->recovered;
+    int node_of[SEATS_MAX];
+    EACH_SEAT (seat) {
+        const struct seat *at = &world->seats[seat];
+        node_of[seat] = engine.nodes.count;
+        if (at->member != 0)
+            *LIST_ADD(arena, engine.nodes) =
+                (struct node){id_of(NODE_ID, seat, at->member), seat_name(seat), id_of(POD_ID, seat, at->member_pod)};
+    }
+    engine.master = node_of[truth->master];
+    engine.health.nodes = engine.nodes.count;
+    for (int layer = 0; layer < LAYERS; layer++) {
+        const struct settings *settings = &truth->settings[layer];
+        const char *ours = settings->excluded != 0 ? mask_names(arena, settings->excluded) : NULL;
+        engine.enable[layer] = enable_names[settings->enable];
+        engine.exclude[layer] = ours;
+        if (settings->excludes_retired)
+            engine.exclude[layer] = ours != NULL ? arena_printf(arena, "retired,%s", ours) : "retired";
+    }
+    add_coordination(arena, truth, &engine);
+    for (int shard = 0; truth->recovered && shard < truth->shard_count; shard++)
+        add_shard(arena, world, &engine, shard, node_of);
+    return engine;
+}
+
+struct view view_of(struct arena *arena, const struct world *world, const struct spec *spec, enum depth depth,
+                    bool long_after)
+{
+    struct view view = {.now_ms = long_after ? 2 * (int64_t)NOW_MS : NOW_MS, .spec = spec};
+    view.startup_masters = world->has_startup ? mask_names(arena, world->startup_masters) : NULL;
+    view.engine = engine_of(arena, world, depth);
+    add_sets(arena, world, &view);
+    EACH_SEAT (seat) {
+        if (world->seats[seat].pod.phase != NO_POD)
+            add_pod(arena, world, &view, seat);
+        if (world->seats[seat].claim.exists)
+            add_claim(arena, world, &view, seat);
+    }
+    return view;
+}

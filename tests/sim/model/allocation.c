@@ -1,0 +1,270 @@
+/* The engine's shard allocation: recovery, promotion, delayed allocation, excludes and balance. */
+#include "tests/sim/model/moves.h"
+
+#include <string.h>
+
+static const struct routing unassigned = {UNASSIGNED, NOBODY, NOBODY, false};
+
+bool routing_is_active(const struct routing *copy)
+{
+    return copy->state == STARTED || copy->state == RELOCATING;
+}
+
+bool shard_touches(const struct model_shard *shard, int seat)
+{
+    for (int i = 0; i < shard->copy_count; i++) {
+        if (shard->copies[i].seat == seat || shard->copies[i].target == seat)
+            return true;
+    }
+    return false;
+}
+
+const struct settings *exclusions_in_effect(const struct world *world)
+{
+    const struct settings *transient = &world->engine.settings[TRANSIENT];
+    return transient->excluded != 0 || transient->excludes_retired ? transient : &world->engine.settings[PERSISTENT];
+}
+
+enum enable enable_in_effect(const struct settings *layers)
+{
+    enum enable enable = layers[layers[TRANSIENT].enable != ENABLE_UNSET ? TRANSIENT : PERSISTENT].enable;
+    return enable == ENABLE_UNSET ? ENABLE_ALL : enable;
+}
+
+static bool is_data_node(const struct world *world, int seat)
+{
+    return world->seats[seat].pod.connected && has_role(world, seat, ROLES_HOLDING_SHARDS);
+}
+
+static bool may_stay(const struct world *world, int shard, int seat)
+{
+    uint8_t pin = world->engine.shards[shard].pin;
+    return (exclusions_in_effect(world)->excluded & BIT(seat)) == 0 && (pin == NOBODY || pin == seat);
+}
+
+bool may_receive(const struct world *world, int shard, int seat)
+{
+    const struct model_shard *at = &world->engine.shards[shard];
+    if (!is_data_node(world, seat) || !may_stay(world, shard, seat) || shard_touches(at, seat))
+        return false;
+    int primary = at->copies[0].seat;
+    return primary == NOBODY ||
+           version_compare(blueprint_at(world, seat)->version, blueprint_at(world, primary)->version) >= 0;
+}
+
+static int load_of(const struct world *world, int seat)
+{
+    int load = 0;
+    for (int shard = 0; shard < world->engine.shard_count; shard++)
+        load += shard_touches(&world->engine.shards[shard], seat);
+    return load;
+}
+
+/* A node that has an old copy comes first, and then the emptiest. */
+static int best_target(const struct world *world, int shard, bool only_with_copy)
+{
+    int best = NOBODY;
+    int best_cost = 0;
+    EACH_SEAT (seat) {
+        bool has_copy = world->seats[seat].disk.copies[shard] != ABSENT;
+        if ((only_with_copy && !has_copy) || !may_receive(world, shard, seat))
+            continue;
+        int cost = load_of(world, seat) + (has_copy ? 0 : SHARDS_MAX);
+        if (best == NOBODY || cost < best_cost) {
+            best = seat;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+/* Writes go on as soon as the primary is back, and the other copies miss them. */
+static void outdate_idle_copies(struct world *world, int shard)
+{
+    const struct model_shard *at = &world->engine.shards[shard];
+    if (!routing_is_active(&at->copies[0]) || !world->seats[at->copies[0].seat].pod.connected)
+        return;
+    bool green = true;
+    for (int i = 0; i < at->copy_count; i++)
+        green &= at->copies[i].state == STARTED;
+    EACH_SEAT (seat) {
+        uint8_t *copy = &world->seats[seat].disk.copies[shard];
+        if (*copy != ABSENT && !shard_touches(at, seat))
+            *copy = green && world->seats[seat].pod.connected ? ABSENT : STALE;
+    }
+}
+
+void engine_create_shard(struct world *world, int copy_count)
+{
+    int shard = world->engine.shard_count;
+    struct model_shard *at = &world->engine.shards[shard];
+    *at = (struct model_shard){(uint8_t)copy_count, NOBODY, {unassigned, unassigned, unassigned}};
+    int seat = best_target(world, shard, false);
+    if (seat == NOBODY) {
+        memset(at, 0, sizeof(*at));
+        return;
+    }
+    world->engine.shard_count++;
+    at->copies[0] = (struct routing){STARTED, (uint8_t)seat, NOBODY, false};
+    world->seats[seat].disk.copies[shard] = WHOLE;
+}
+
+void engine_delete_shard(struct world *world, int shard)
+{
+    world->engine.shards[shard].copy_count = 0;
+    EACH_SEAT (seat)
+        world->seats[seat].disk.copies[shard] = ABSENT;
+}
+
+static void cancel_recovery(struct routing *copy)
+{
+    if (copy->state == INITIALIZING)
+        *copy = unassigned;
+    if (copy->state == RELOCATING)
+        *copy = (struct routing){STARTED, copy->seat, NOBODY, false};
+}
+
+static void promote_replica(struct model_shard *shard)
+{
+    for (int i = 1; i < shard->copy_count; i++) {
+        cancel_recovery(&shard->copies[i]);
+        if (shard->copies[0].state == UNASSIGNED && shard->copies[i].state == STARTED) {
+            struct routing lost = shard->copies[0];
+            shard->copies[0] = shard->copies[i];
+            shard->copies[i] = lost;
+        }
+    }
+}
+
+void routing_drop_node(struct world *world, int seat)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        struct model_shard *at = &world->engine.shards[shard];
+        for (int i = 0; i < at->copy_count; i++) {
+            if (at->copies[i].target == seat)
+                cancel_recovery(&at->copies[i]);
+            if (at->copies[i].seat == seat)
+                at->copies[i] = (struct routing){UNASSIGNED, NOBODY, NOBODY, true};
+        }
+        if (at->copies[0].state == UNASSIGNED)
+            promote_replica(at);
+        if (at->copy_count > 0)
+            outdate_idle_copies(world, shard);
+    }
+}
+
+void routing_reset(struct world *world)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        for (int i = 0; i < COPIES_MAX; i++)
+            world->engine.shards[shard].copies[i] = unassigned;
+    }
+}
+
+static struct routing *copy_of(struct world *world, const struct move *move)
+{
+    return &world->engine.shards[move->subject].copies[move->copy];
+}
+
+static void assign(struct world *world, const struct move *move)
+{
+    *copy_of(world, move) = (struct routing){INITIALIZING, (uint8_t)move->seat, NOBODY, false};
+}
+
+static void relocate(struct world *world, const struct move *move)
+{
+    copy_of(world, move)->state = RELOCATING;
+    copy_of(world, move)->target = (uint8_t)move->seat;
+}
+
+static void finish(struct world *world, const struct move *move)
+{
+    *copy_of(world, move) = (struct routing){STARTED, (uint8_t)move->seat, NOBODY, false};
+    world->seats[move->seat].disk.copies[move->subject] = WHOLE;
+    outdate_idle_copies(world, move->subject);
+}
+
+static void end_delay(struct world *world, const struct move *move)
+{
+    copy_of(world, move)->delayed = false;
+}
+
+static const struct move_kind assigned = {"is assigned to ", OF_SHARD, 5, 1500, true, assign};
+static const struct move_kind relocated = {"begins to move to ", OF_SHARD, 5, 500, true, relocate};
+static const struct move_kind recovered = {"starts on ", OF_SHARD, 100, 3000, true, finish};
+static const struct move_kind undelayed = {"stops waiting for its node", OF_SHARD, 60000, 60000, false, end_delay};
+
+static void add(struct moves *moves, const struct move_kind *kind, int shard, int copy, int seat)
+{
+    if (seat != NOBODY)
+        moves->items[moves->count++] = (struct move){kind, shard, copy, seat};
+}
+
+/* No setting keeps a primary from the disk that has it. */
+static int holder_of_whole_copy(const struct world *world, int shard)
+{
+    EACH_SEAT (seat) {
+        if (is_data_node(world, seat) && world->seats[seat].disk.copies[shard] == WHOLE)
+            return seat;
+    }
+    return NOBODY;
+}
+
+static void add_copy_moves(const struct world *world, struct moves *moves, int shard, int index)
+{
+    const struct routing *copy = &world->engine.shards[shard].copies[index];
+    const struct routing *primary = &world->engine.shards[shard].copies[0];
+    enum enable enable = enable_in_effect(world->engine.settings);
+    bool enabled = enable == ENABLE_ALL || (enable == ENABLE_PRIMARIES && index == 0);
+    bool fed = primary->seat != NOBODY && world->seats[primary->seat].pod.connected &&
+               (index == 0 || routing_is_active(primary));
+    int destination = copy->state == RELOCATING ? copy->target : copy->seat;
+    if (copy->state == UNASSIGNED && index == 0) {
+        add(moves, &assigned, shard, index, holder_of_whole_copy(world, shard));
+    } else if (copy->state == UNASSIGNED) {
+        if (fed && enabled)
+            add(moves, &assigned, shard, index, best_target(world, shard, copy->delayed));
+        if (copy->delayed)
+            moves->items[moves->count++] = (struct move){&undelayed, shard, index, NOBODY};
+    } else if (copy->state != STARTED) {
+        if (fed && world->seats[destination].pod.connected)
+            add(moves, &recovered, shard, index, destination);
+    } else if (fed && enabled && !may_stay(world, shard, copy->seat)) {
+        add(moves, &relocated, shard, index, best_target(world, shard, false));
+    }
+}
+
+/* One copy at a time, and only while all else is still. */
+static void add_balancing(const struct world *world, struct moves *moves)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        const struct model_shard *at = &world->engine.shards[shard];
+        for (int i = 0; i < at->copy_count; i++) {
+            if (at->copies[i].state != STARTED)
+                return;
+        }
+    }
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        const struct model_shard *at = &world->engine.shards[shard];
+        int target = at->copy_count > 0 ? best_target(world, shard, false) : NOBODY;
+        for (int i = 0; i < at->copy_count && target != NOBODY; i++) {
+            if (load_of(world, at->copies[i].seat) > load_of(world, target) + 1) {
+                add(moves, &relocated, shard, i, target);
+                return;
+            }
+        }
+    }
+}
+
+void allocation_moves(const struct world *world, struct moves *moves)
+{
+    if (world->engine.master == NOBODY || !world->engine.recovered)
+        return;
+    int before = moves->count;
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        for (int i = 0; i < world->engine.shards[shard].copy_count; i++)
+            add_copy_moves(world, moves, shard, i);
+    }
+    if (moves->count == before && enable_in_effect(world->engine.settings) == ENABLE_ALL)
+        add_balancing(world, moves);
+}

@@ -1,0 +1,305 @@
+/* The rules that bind a single action. */
+#include "tests/sim/model/judge.h"
+
+#include <string.h>
+
+static bool is_stopping(const struct world *world, int seat)
+{
+    const struct model_pod *pod = &world->seats[seat].pod;
+    return pod->phase != NO_POD && (pod->terminating || !is_placed(world, seat));
+}
+
+static int count_available(const struct world *world)
+{
+    int count = 0;
+    EACH_SEAT (seat)
+        count += is_available(world, seat);
+    return count;
+}
+
+static int count_with_role(const struct world *world, unsigned roles)
+{
+    int count = 0;
+    EACH_SEAT (seat)
+        count += has_role(world, seat, roles);
+    return count;
+}
+
+static void judge_last_whole_copy(const struct world *world, int seat, const char *deed)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        bool elsewhere = false;
+        EACH_SEAT (other)
+            elsewhere |= other != seat && world->seats[other].disk.copies[shard] == WHOLE &&
+                         !world->seats[other].claim.terminating;
+        if (world->seats[seat].disk.copies[shard] == WHOLE && !elsewhere)
+            violate("Data: %s %s, which has the only whole copy of shard %d", deed, seat_name(seat), shard);
+    }
+}
+
+/* Whether waiting would have brought the shard a second active copy. */
+static bool replica_could_start(const struct world *world, int shard, int seat)
+{
+    const struct model_shard *at = &world->engine.shards[shard];
+    EACH_SEAT (other) {
+        if (other != seat && at->copy_count > 1 && (shard_touches(at, other) || may_receive(world, shard, other)))
+            return true;
+    }
+    return false;
+}
+
+static void judge_shards(const struct world *world, const struct circumstances *when, int seat)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        const struct model_shard *at = &world->engine.shards[shard];
+        bool holds = false;
+        bool survives = false;
+        for (int i = 0; i < at->copy_count; i++) {
+            if (!routing_is_active(&at->copies[i]))
+                continue;
+            holds |= at->copies[i].seat == seat;
+            survives |= at->copies[i].seat != seat && is_available(world, at->copies[i].seat);
+        }
+        if (!holds || survives)
+            continue;
+        if (replica_could_start(world, shard, seat) || world_wish(world)->max_unavailable == 0)
+            violate("Shards: %s is stopped with the last active copy of shard %d", seat_name(seat), shard);
+        if (strstr(when->status, "are offline while") == NULL)
+            violate("Shards: shard %d goes offline with %s, and no warning was given", shard, seat_name(seat));
+    }
+}
+
+static bool majority_outlives(const struct world *world, int seat)
+{
+    int live = 0;
+    EACH_SEAT (other)
+        live += other != seat && is_available(world, other) && has_vote(world, other);
+    return 2 * live > world->engine.voters.count;
+}
+
+static void judge_masters_company(const struct world *world, int seat)
+{
+    EACH_SEAT (other) {
+        if (other != seat && has_role(world, other, ROLE_MASTER) && is_stopping(world, other))
+            violate("Quorum: master %s is stopped while %s is stopping", seat_name(seat), seat_name(other));
+    }
+}
+
+static void judge_master_restart(const struct world *world, const struct circumstances *when, int seat)
+{
+    judge_masters_company(world, seat);
+    if (!majority_outlives(world, seat) && count_with_role(world, ROLE_MASTER) > 2)
+        violate("Quorum: the live voters are no majority without %s", seat_name(seat));
+    if (!majority_outlives(world, seat) && strstr(when->status, "has no master while") == NULL)
+        violate("Quorum: the downtime while %s restarts was not announced", seat_name(seat));
+    EACH_SEAT (other) {
+        if (world->engine.master == seat && is_available(world, seat) && other != seat && is_available(world, other) &&
+            is_wished(world, other) && !runs_wish(world, other))
+            violate("Quorum: the elected master %s restarts before %s", seat_name(seat), seat_name(other));
+    }
+}
+
+bool is_last_of_role(const struct world *world, int seat, bool leaves)
+{
+    const unsigned duties[] = {ROLE_MASTER, ROLE_DATA | ROLE_DATA_HOT, ROLE_DATA | ROLE_DATA_WARM};
+    for (size_t i = 0; i < COUNT_OF(duties); i++) {
+        int placed = 0;
+        int available = 0;
+        EACH_SEAT (other) {
+            bool shares = other != seat && has_role(world, other, duties[i]);
+            placed += shares && is_placed(world, other);
+            available += shares && is_available(world, other);
+        }
+        if (has_role(world, seat, duties[i]) && available == 0 &&
+            (leaves ? wish_count(world_wish(world), duties[i]) : placed) > 0)
+            return true;
+    }
+    return false;
+}
+
+static void judge_restart_budget(const struct world *world, int seat)
+{
+    int down = 1;
+    EACH_SEAT (other)
+        down += world->seats[other].veteran && is_placed(world, other) && !is_available(world, other);
+    if (down > world_wish(world)->max_unavailable)
+        violate("Budget: restarting %s makes %d former members unavailable", seat_name(seat), down);
+    if (is_last_of_role(world, seat, false))
+        violate("Budget: %s restarts as the last available pod of its role", seat_name(seat));
+}
+
+static void judge_restart(const struct world *world, const struct circumstances *when, int seat)
+{
+    const struct seat *at = &world->seats[seat];
+    if (at->pod.blueprint == world->sets[catalog.seats[seat].set].spec.blueprint)
+        violate("Quiet: %s is restarted although it is up to date", seat_name(seat));
+    if (world->engine.master == NOBODY) {
+        if (at->pod.phase == POD_RUNNING && !when->long_masterless)
+            violate("Budget: %s is taken for down during an election", seat_name(seat));
+        return;
+    }
+    if (at->member == 0 || at->pod.phase != POD_RUNNING)
+        return;
+    if (has_role(world, seat, ROLE_MASTER) && !world->uuid_recorded)
+        violate("Identity: master %s restarts before the UUID is recorded", seat_name(seat));
+    if (is_available(world, seat))
+        judge_restart_budget(world, seat);
+    if (has_role(world, seat, ROLE_MASTER))
+        judge_master_restart(world, when, seat);
+    judge_shards(world, when, seat);
+}
+
+void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat)
+{
+    if (!when->overtaken && !world->seats[seat].pod.terminating)
+        judge_restart(world, when, seat);
+    world->seats[seat].pod.terminating = true;
+}
+
+static void judge_removal(const struct world *world, int seat)
+{
+    const struct wish *wish = world_wish(world);
+    if (is_wished(world, seat))
+        violate("Quiet: %s is removed although it is wanted", seat_name(seat));
+    if (is_available(world, seat) && count_available(world) - 1 < wish_count(wish, 0) - wish->max_unavailable)
+        violate("Budget: removing %s leaves %d available", seat_name(seat), count_available(world) - 1);
+    if (is_available(world, seat) && is_last_of_role(world, seat, true))
+        violate("Budget: %s is removed as the last available pod of its role", seat_name(seat));
+    if (world->may_bootstrap)
+        return;
+
+    if (has_role(world, seat, ROLE_MASTER)) {
+        if (list_has(&world->engine.voters, (struct node_id){(uint8_t)seat, world->seats[seat].disk.life}) &&
+            world->seats[seat].disk.cluster != 0)
+            violate("Quorum: %s is removed while it has a vote", seat_name(seat));
+        judge_masters_company(world, seat);
+    }
+    if (!has_role(world, seat, ROLES_HOLDING_SHARDS))
+        return;
+    if ((exclusions_in_effect(world)->excluded & BIT(seat)) == 0)
+        violate("Data: %s is removed although no exclusion is in effect for it", seat_name(seat));
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        if (shard_touches(&world->engine.shards[shard], seat))
+            violate("Data: %s is removed while it holds, sends or receives shard %d", seat_name(seat), shard);
+    }
+    judge_last_whole_copy(world, seat, "Drover removes");
+}
+
+static void judge_addition(const struct world *world, int seat)
+{
+    const struct wish *wish = world_wish(world);
+    int pods = 0;
+    EACH_SEAT (other)
+        pods += is_placed(world, other) || (world->seats[other].pod.phase != NO_POD && !is_stopping(world, other));
+    if (pods > wish_count(wish, 0) + wish->max_surge)
+        violate("Budget: adding %s makes %d pods", seat_name(seat), pods);
+    if (world->seats[seat].claim.terminating)
+        violate("Data: %s is added over a claim that is being deleted", seat_name(seat));
+    if (has_role(world, seat, ROLE_MASTER) && !world->uuid_recorded && (world->startup_masters & BIT(seat)) == 0)
+        violate("Identity: master %s is added before the UUID is recorded", seat_name(seat));
+}
+
+static int upgrade_rank(unsigned roles)
+{
+    if ((roles & ROLE_MASTER) != 0)
+        return 4;
+    if ((roles & (ROLE_DATA | ROLE_DATA_HOT)) != 0)
+        return 2;
+    return (roles & ROLE_DATA_WARM) != 0 ? 1 : 3;
+}
+
+static void judge_version_order(const struct world *world, int set, const struct blueprint *next)
+{
+    EACH_SEAT (seat) {
+        const struct blueprint *has = blueprint_at(world, seat);
+        if (catalog.seats[seat].set != set && is_placed(world, seat) && is_wished(world, seat) &&
+            upgrade_rank(has->roles) < upgrade_rank(next->roles) && version_compare(has->version, next->version) < 0)
+            violate("Versions: %s gets %s before %s has it", catalog.sets[set].name, version_format(next->version).text,
+                    seat_name(seat));
+    }
+}
+
+/* One ordinal at a time, so that each is judged with the earlier ones done. */
+static void judge_range(struct world *world, int set, struct set_spec spec)
+{
+    struct set_spec *range = &world->sets[set].spec;
+    while (range->replicas > 0 && range->first + range->replicas > spec.first + spec.replicas) {
+        judge_removal(world, catalog_seat(set, range->first + range->replicas - 1));
+        range->replicas--;
+    }
+    while (range->replicas > 0 && range->first < spec.first) {
+        judge_removal(world, catalog_seat(set, range->first));
+        range->first++;
+        range->replicas--;
+    }
+    range->first = range->replicas > 0 ? range->first : spec.first;
+    while (range->replicas < spec.replicas) {
+        bool below = range->first > spec.first;
+        range->first -= below;
+        range->replicas++;
+        judge_addition(world, catalog_seat(set, below ? range->first : range->first + range->replicas - 1));
+    }
+}
+
+void drover_writes_set(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
+{
+    struct model_set before = world->sets[set];
+    const struct blueprint *next = &catalog.blueprints[spec.blueprint];
+    if (!when->overtaken && world->uuid_recorded &&
+        (before.exists ? version_compare(catalog.blueprints[before.spec.blueprint].version, next->version) < 0
+                       : (next->roles & ROLE_MASTER) != 0))
+        judge_version_order(world, set, next);
+    world_write_set(world, set, (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas});
+    if (!when->overtaken)
+        judge_range(world, set, spec);
+    world_write_set(world, set, spec);
+    EACH_SEAT (seat)
+        world->seats[seat].veteran &= is_placed(world, seat);
+}
+
+void drover_deletes_set(struct world *world, int set)
+{
+    if (world->sets[set].spec.replicas > 0)
+        violate("Data: %s is deleted with its pods", catalog.sets[set].name);
+    world_delete_set(world, set);
+}
+
+void drover_deletes_claim(struct world *world, const struct circumstances *when, int seat)
+{
+    judge_last_whole_copy(world, seat, "Drover deletes the claim of");
+    if ((world->seats[seat].pod.phase != NO_POD && !when->overtaken) || is_placed(world, seat))
+        violate("Data: the claim of %s is deleted before its pod has gone", seat_name(seat));
+    if (!when->overtaken && is_wished(world, seat) && !world->seats[seat].claim.terminating)
+        violate("Data: the claim of %s is deleted although the pod is wanted again", seat_name(seat));
+    world->seats[seat].claim.terminating = true;
+}
+
+void drover_deletes_config(struct world *world, int blueprint)
+{
+    EACH_SEAT (seat) {
+        if (world->seats[seat].pod.phase != NO_POD && world->seats[seat].pod.blueprint == blueprint &&
+            !world->seats[seat].pod.terminating)
+            violate("Progress: the config of %s is deleted", seat_name(seat));
+    }
+    world->configs &= ~(UINT64_C(1) << blueprint);
+}
+
+void drover_writes_startup(struct world *world, seat_mask masters)
+{
+    if (masters != 0 && world->uuid_recorded)
+        violate("Identity: initial masters are written after the UUID was recorded");
+    world->has_startup = true;
+    world->startup_masters = masters;
+}
+
+void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings)
+{
+    const struct settings *users = world->users_settings;
+    world->engine.settings[layer] = settings;
+    if (when->overtaken || world->transient_lost)
+        return;
+    if (users[layer].excludes_retired && !settings.excludes_retired)
+        violate("No trace: the user's exclude entry is dropped");
+    if (enable_in_effect(world->engine.settings) < enable_in_effect(users))
+        violate("No trace: the user's allocation setting is loosened");
+}

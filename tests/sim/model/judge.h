@@ -1,0 +1,34 @@
+/* Holds what Drover does against the rules, from the model's truth. It shares no code with the planner.
+ * Each drover_*() judges an action and then carries it out. A broken rule goes to violate(). */
+#ifndef SIM_MODEL_JUDGE_H
+#define SIM_MODEL_JUDGE_H
+
+#include "tests/sim/model/world.h"
+
+struct circumstances {
+    /* The world changed for the worse after Drover last looked, so only what is never allowed counts. */
+    bool overtaken;
+    bool long_masterless;
+    const char *status; /* the Ready condition's message */
+};
+
+void drover_writes_set(struct world *world, const struct circumstances *when, int set, struct set_spec spec);
+void drover_deletes_set(struct world *world, int set);
+void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat);
+void drover_deletes_claim(struct world *world, const struct circumstances *when, int seat);
+void drover_deletes_config(struct world *world, int blueprint);
+void drover_writes_startup(struct world *world, seat_mask masters);
+void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings);
+void drover_says_ready(struct world *world, const struct circumstances *when);
+
+/* What keeps the world from being as the user wishes, with no trace of Drover in the engine. NULL if nothing does. */
+const char *world_shortfall(const struct world *world);
+/* Whether the message names something that no operator could get past. */
+bool blocker_is_true(const struct world *world, const char *message);
+
+/* For the judge's own files. */
+bool is_wished(const struct world *world, int seat);
+bool is_last_of_role(const struct world *world, int seat, bool leaves);
+bool runs_wish(const struct world *world, int seat);
+
+#endif

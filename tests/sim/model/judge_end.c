@@ -1,0 +1,162 @@
+/* The rules that bind the end of a change: what Ready promises, and what may stand in its way. */
+#include "tests/sim/model/judge.h"
+
+#include <string.h>
+
+static const struct wish_group *group_at(const struct world *world, int seat)
+{
+    return wish_group(world_wish(world), catalog.sets[catalog.seats[seat].set].group);
+}
+
+bool is_wished(const struct world *world, int seat)
+{
+    const struct wish_group *group = group_at(world, seat);
+    int ordinal = catalog.seats[seat].ordinal;
+    return group != NULL && ordinal >= group->first && ordinal < group->first + group->count;
+}
+
+bool runs_wish(const struct world *world, int seat)
+{
+    const struct wish_group *group = group_at(world, seat);
+    const struct blueprint *blueprint = blueprint_at(world, seat);
+    return group != NULL && blueprint->mark == group->mark && blueprint->flaw == group->flaw &&
+           blueprint->roles == group->roles && version_compare(blueprint->version, world_wish(world)->version) == 0;
+}
+
+static const char *trace_in_engine(const struct world *world)
+{
+    for (int layer = 0; layer < LAYERS; layer++) {
+        const struct settings *has = &world->engine.settings[layer];
+        const struct settings *had = &world->users_settings[layer];
+        bool lost = layer == TRANSIENT && world->transient_lost;
+        if (has->excluded != had->excluded ||
+            (has->excludes_retired != had->excludes_retired && (has->excludes_retired || !lost)))
+            return "the exclude setting is not the user's";
+        if (has->enable != had->enable && (has->enable != ENABLE_UNSET || !lost))
+            return "the allocation setting is not the user's";
+    }
+    return world->engine.voting_exclusions.count > 0 ? "a voting exclusion remains" : NULL;
+}
+
+const char *world_shortfall(const struct world *world)
+{
+    int pods = 0;
+    EACH_SEAT (seat) {
+        const struct seat *at = &world->seats[seat];
+        const char *fault = NULL;
+        if (!is_wished(world, seat) || !is_placed(world, seat))
+            fault = at->pod.phase != NO_POD || (at->claim.exists && at->disk.cluster != 0) ? "is left over" : NULL;
+        else if (!at->pod.ready || at->pod.terminating)
+            fault = "is not ready";
+        else if (!runs_wish(world, seat))
+            fault = "runs an old template";
+        if (fault != NULL)
+            return arena_printf(&catalog.arena, "%s %s", seat_name(seat), fault);
+        pods += at->pod.phase != NO_POD;
+    }
+    if (pods != wish_count(world_wish(world), 0))
+        return "pods are missing";
+    if (!world->uuid_recorded || world->startup_masters != 0)
+        return "the bootstrap is not over";
+    return trace_in_engine(world);
+}
+
+void drover_says_ready(struct world *world, const struct circumstances *when)
+{
+    if (when->overtaken)
+        return;
+    const char *shortfall = world_shortfall(world);
+    if (shortfall != NULL)
+        violate("Ready is reported, but %s", shortfall);
+    EACH_SEAT (seat)
+        world->seats[seat].veteran = is_available(world, seat);
+}
+
+static bool is_broken(const struct world *world, int seat)
+{
+    const struct blueprint *blueprint = blueprint_at(world, seat);
+    return world->seats[seat].pod.phase != NO_POD &&
+           (blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH);
+}
+
+/* Drover has no better template to give it: the user's is flawed, or gone, or must wait for its turn. */
+static bool stays_broken(const struct world *world, int seat)
+{
+    const struct blueprint *next = &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint];
+    return is_broken(world, seat) && next == blueprint_at(world, seat) &&
+           (runs_wish(world, seat) || (group_at(world, seat) == NULL && world->seats[seat].disk.cluster != 0) ||
+            (group_at(world, seat) != NULL && version_compare(next->version, world_wish(world)->version) < 0));
+}
+
+/* The engine refuses a node that is older than all its members, and nobody has a new template for this one. */
+static bool is_locked_out(const struct world *world, int seat)
+{
+    EACH_SEAT (other) {
+        if (world->seats[other].member != 0 &&
+            version_compare(blueprint_at(world, other)->version, blueprint_at(world, seat)->version) <= 0)
+            return false;
+    }
+    return is_reachable(world, seat) && group_at(world, seat) == NULL;
+}
+
+static bool holds_doomed_copy(const struct world *world, int seat)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        const struct model_shard *at = &world->engine.shards[shard];
+        if (shard_touches(at, seat) &&
+            (at->pin == seat || at->copy_count > wish_count(world_wish(world), ROLES_HOLDING_SHARDS)))
+            return true;
+    }
+    return false;
+}
+
+/* Even if no other node were excluded. */
+static bool is_needed_now(const struct world *world, int seat)
+{
+    struct world open = *world;
+    memset(open.engine.settings, 0, sizeof(open.engine.settings));
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        bool has_place = false;
+        EACH_SEAT (other)
+            has_place |= may_receive(&open, shard, other);
+        if (shard_touches(&world->engine.shards[shard], seat) && !has_place)
+            return true;
+    }
+    return is_last_of_role(world, seat, true);
+}
+
+/* No pod can be added within the surge, and none can leave first. */
+static bool is_out_of_room(const struct world *world)
+{
+    const struct wish *wish = world_wish(world);
+    int pods = 0;
+    int available = 0;
+    bool one_can_leave = false;
+    EACH_SEAT (seat) {
+        const struct set_spec *range = &world->sets[catalog.seats[seat].set].spec;
+        pods += is_placed(world, seat);
+        available += is_available(world, seat);
+        one_can_leave |= is_placed(world, seat) && !is_wished(world, seat) && !is_needed_now(world, seat) &&
+                         catalog.seats[seat].ordinal == range->first + range->replicas - 1;
+    }
+    return pods >= wish_count(wish, 0) + wish->max_surge &&
+           (!one_can_leave || available <= wish_count(wish, 0) - wish->max_unavailable);
+}
+
+static bool names_seat(const char *message, int seat)
+{
+    const char *at = strstr(message, seat_name(seat));
+    return at != NULL && strspn(at + strlen(seat_name(seat)), "0123456789") == 0;
+}
+
+bool blocker_is_true(const struct world *world, const char *message)
+{
+    if (strstr(message, "maxSurge") != NULL && is_out_of_room(world))
+        return true;
+    EACH_SEAT (seat) {
+        if (names_seat(message, seat) && (stays_broken(world, seat) || is_locked_out(world, seat) ||
+                                          (!is_wished(world, seat) && holds_doomed_copy(world, seat))))
+            return true;
+    }
+    return false;
+}

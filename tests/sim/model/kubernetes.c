@@ -1,0 +1,193 @@
+/* The StatefulSet controller, the kubelets, the volumes and the garbage collector. */
+#include "tests/sim/model/moves.h"
+
+#include <string.h>
+
+void world_apply(struct world *world, int wish)
+{
+    world->resource_life += !world->has_resource;
+    world->has_resource = true;
+    world->wish = (uint8_t)wish;
+}
+
+void world_delete_resource(struct world *world)
+{
+    world->has_resource = world->uuid_recorded = false;
+    world->may_bootstrap |= !world_wish(world)->keep_claims;
+    EACH_SEAT (seat)
+        world->seats[seat].veteran = false;
+}
+
+void world_write_set(struct world *world, int set, struct set_spec spec)
+{
+    struct model_set *at = &world->sets[set];
+    if (!at->exists)
+        *at = (struct model_set){.exists = true, .owner = world->resource_life};
+    at->spec = spec;
+    at->settled = false;
+    for (int ordinal = spec.first; ordinal < spec.first + spec.replicas; ordinal++)
+        catalog_seat(set, ordinal);
+}
+
+void world_delete_set(struct world *world, int set)
+{
+    world->sets[set] = (struct model_set){0};
+    EACH_SEAT (seat) {
+        if (catalog.seats[seat].set == set && world->seats[seat].pod.phase != NO_POD)
+            world->seats[seat].pod.orphaned = true;
+    }
+}
+
+void world_stop_engine(struct world *world, int seat)
+{
+    struct model_pod *pod = &world->seats[seat].pod;
+    engine_disconnect(world, seat);
+    pod->phase = POD_EXITED;
+    pod->ready = false;
+    pod->initial_masters = 0;
+}
+
+static void sync_set(struct world *world, const struct move *move)
+{
+    struct model_set *set = &world->sets[move->subject];
+    set->seen = set->spec;
+    set->settled = true;
+}
+
+static void collect_set(struct world *world, const struct move *move)
+{
+    world_delete_set(world, move->subject);
+}
+
+static void create_pod(struct world *world, const struct move *move)
+{
+    struct seat *seat = &world->seats[move->subject];
+    if (!seat->claim.exists) {
+        seat->claim = (struct model_claim){.exists = true, .life = seat->claim.life + 1};
+        seat->disk = (struct disk){.life = seat->disk.life + 1, .blueprint = NOBODY};
+    }
+    seat->pod.phase = POD_PENDING;
+    seat->pod.life++;
+    seat->pod.blueprint = world->sets[catalog.seats[move->subject].set].seen.blueprint;
+    seat->claim.bound |= blueprint_at(world, move->subject)->flaw != FLAW_UNSCHEDULABLE;
+}
+
+static void terminate_pod(struct world *world, const struct move *move)
+{
+    world->seats[move->subject].pod.terminating = true;
+}
+
+static void start_engine(struct world *world, const struct move *move)
+{
+    struct seat *seat = &world->seats[move->subject];
+    const struct blueprint *blueprint = blueprint_at(world, move->subject);
+    if (seat->disk.blueprint != NOBODY &&
+        version_compare(blueprint->version, catalog.blueprints[seat->disk.blueprint].version) < 0)
+        violate("Versions: %s starts on a disk that a later version has used", seat_name(move->subject));
+    seat->pod.started = true;
+    seat->pod.phase = blueprint->flaw == FLAW_SETTING ? POD_EXITED : POD_RUNNING;
+    if (seat->pod.phase != POD_RUNNING)
+        return;
+    seat->disk.blueprint = seat->pod.blueprint;
+    seat->pod.initial_masters = (blueprint->roles & ROLE_MASTER) != 0 ? world->startup_masters : 0;
+    if (seat->pod.initial_masters != 0 && world->uuid_recorded)
+        violate("Identity: %s gets initial masters after the UUID was recorded", seat_name(move->subject));
+}
+
+static void stop_engine(struct world *world, const struct move *move)
+{
+    world_stop_engine(world, move->subject);
+}
+
+static void remove_pod(struct world *world, const struct move *move)
+{
+    struct model_pod *pod = &world->seats[move->subject].pod;
+    uint8_t life = pod->life;
+    memset(pod, 0, sizeof(*pod));
+    pod->life = life;
+}
+
+static void flip_ready(struct world *world, const struct move *move)
+{
+    world->seats[move->subject].pod.ready ^= true;
+}
+
+static void collect_claim(struct world *world, const struct move *move)
+{
+    world->seats[move->subject].claim.terminating = true;
+}
+
+static void remove_claim(struct world *world, const struct move *move)
+{
+    struct seat *seat = &world->seats[move->subject];
+    seat->claim = (struct model_claim){.life = seat->claim.life};
+    seat->disk = (struct disk){.life = seat->disk.life, .blueprint = NOBODY};
+}
+
+static const struct move_kind set_synced = {"is seen by its controller", OF_SET, 5, 300, false, sync_set};
+static const struct move_kind set_collected = {"is collected as garbage", OF_SET, 5, 3000, true, collect_set};
+static const struct move_kind pod_created = {"is created", OF_SEAT, 5, 300, true, create_pod};
+static const struct move_kind pod_condemned = {"is deleted by its controller", OF_SEAT, 5, 300, false, terminate_pod};
+static const struct move_kind pod_started = {"starts", OF_SEAT, 500, 3000, true, start_engine};
+static const struct move_kind pod_stopped = {"stops", OF_SEAT, 500, 3000, true, stop_engine};
+static const struct move_kind pod_removed = {"is gone", OF_SEAT, 5, 500, false, remove_pod};
+static const struct move_kind pod_ready = {"turns Ready", OF_SEAT, 5, 1000, false, flip_ready};
+static const struct move_kind pod_unready = {"turns unready", OF_SEAT, 1000, 15000, true, flip_ready};
+static const struct move_kind claim_collected = {"has its claim collected", OF_SEAT, 5, 3000, true, collect_claim};
+static const struct move_kind claim_removed = {"loses its claim", OF_SEAT, 5, 2000, false, remove_claim};
+
+static bool is_garbage(const struct world *world, uint8_t owner)
+{
+    return owner != 0 && (!world->has_resource || owner != world->resource_life);
+}
+
+static bool can_start(const struct world *world, int seat)
+{
+    const struct model_pod *pod = &world->seats[seat].pod;
+    const struct blueprint *blueprint = blueprint_at(world, seat);
+    if (blueprint->flaw == FLAW_IMAGE || blueprint->flaw == FLAW_UNSCHEDULABLE ||
+        blueprint->version.patch == MISTYPED_PATCH || (blueprint->flaw == FLAW_SETTING && pod->started))
+        return false;
+    /* A running pod keeps the Secrets that it has mounted. */
+    return (pod->started || (world->configs >> pod->blueprint & 1) != 0) &&
+           (world->has_startup || (blueprint->roles & ROLE_MASTER) == 0);
+}
+
+static void add_kubelet_moves(const struct world *world, struct moves *moves, int seat)
+{
+    const struct model_pod *pod = &world->seats[seat].pod;
+    if (pod->ready != (pod->connected && world->engine.master != NOBODY))
+        moves_add(moves, pod->ready ? &pod_unready : &pod_ready, seat);
+    if (pod->link == HOST_DOWN)
+        return;
+    if (pod->terminating)
+        moves_add(moves, pod->phase == POD_RUNNING ? &pod_stopped : &pod_removed, seat);
+    else if (pod->phase != POD_RUNNING && can_start(world, seat))
+        moves_add(moves, &pod_started, seat);
+}
+
+void kubernetes_moves(const struct world *world, struct moves *moves)
+{
+    EACH_SET (set) {
+        if (world->sets[set].exists && !world->sets[set].settled)
+            moves_add(moves, &set_synced, set);
+        if (is_garbage(world, world->sets[set].owner))
+            moves_add(moves, &set_collected, set);
+    }
+    EACH_SEAT (seat) {
+        const struct seat *at = &world->seats[seat];
+        bool wanted = in_range(&world->sets[catalog.seats[seat].set].seen, seat);
+        if (at->claim.exists && !at->claim.terminating && is_garbage(world, at->claim.owner))
+            moves_add(moves, &claim_collected, seat);
+        if (at->pod.phase == NO_POD) {
+            if (at->claim.terminating)
+                moves_add(moves, &claim_removed, seat);
+            else if (wanted)
+                moves_add(moves, &pod_created, seat);
+            continue;
+        }
+        if ((!wanted || at->pod.orphaned) && !at->pod.terminating)
+            moves_add(moves, &pod_condemned, seat);
+        add_kubelet_moves(world, moves, seat);
+    }
+}

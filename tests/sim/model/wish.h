@@ -1,0 +1,42 @@
+/* What the user asks for, in the tests' own terms, so that the judge owes nothing to Drover's reading of a spec. */
+#ifndef SIM_MODEL_WISH_H
+#define SIM_MODEL_WISH_H
+
+#include "base/text.h"
+#include "crd/roles.h"
+
+#define CLUSTER "x"
+#define NAMESPACE "n"
+
+enum { GROUPS_MAX = 8, NO_LIMIT = 1000, MISTYPED_PATCH = 99 /* a version that has no image */ };
+
+/* What is wrong with a pod template. */
+enum flaw { FLAW_NONE, FLAW_IMAGE, FLAW_SETTING, FLAW_UNSCHEDULABLE, FLAW_COUNT };
+
+struct wish_group {
+    char name[12];
+    int count, first;
+    unsigned roles;
+    int mark; /* stands for everything in the template whose change restarts pods */
+    enum flaw flaw;
+};
+
+struct wish {
+    struct version version;
+    int max_surge, max_unavailable;
+    bool security, keep_claims;
+    int group_count;
+    struct wish_group groups[GROUPS_MAX];
+};
+
+/* Reads the form that wish_describe() writes, such as "m=3,master d=2,data,mark=1 maxSurge=1". Aborts on a typo. */
+struct wish wish_parse(const char *text);
+const char *wish_describe(struct arena *arena, const struct wish *wish);
+/* The resource's `spec`. */
+const char *wish_json(struct arena *arena, const struct wish *wish);
+
+const struct wish_group *wish_group(const struct wish *wish, const char *name);
+/* The pods that have any of these roles, or with 0 all pods. */
+int wish_count(const struct wish *wish, unsigned roles);
+
+#endif

@@ -1,0 +1,207 @@
+/* The model's truth: Kubernetes, the disks and the engine, for one cluster. The simulator and the search share it.
+ *
+ * A world is plain bytes with no pointer and no time, so it can be copied and hashed. It names things by their index
+ * in the catalog, which only grows. It changes by moves of its own (moves.h), by faults, and by what Drover does. */
+#ifndef SIM_MODEL_WORLD_H
+#define SIM_MODEL_WORLD_H
+
+#include "tests/sim/model/wish.h"
+
+#ifdef SMALL_WORLD
+enum { SETS_MAX = 6, SEATS_MAX = 14, SHARDS_MAX = 2 };
+typedef uint16_t seat_mask;
+#else
+enum { SETS_MAX = 24, SEATS_MAX = 64, SHARDS_MAX = 32 };
+typedef uint64_t seat_mask;
+#endif
+enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, WISHES_MAX = 32, NOBODY = 255 };
+
+#define BIT(seat) ((seat_mask)((seat_mask)1 << (seat)))
+#define EACH_SEAT(seat) for (int seat = 0; (seat) < catalog.seat_count; (seat)++)
+#define EACH_SET(set) for (int set = 0; (set) < catalog.set_count; (set)++)
+
+/* A pod template, with the config Secret that it mounts. */
+struct blueprint {
+    int set;
+    uint64_t revision, storage_shape; /* Drover's, which the model only hands back */
+    struct version version;
+    unsigned roles;
+    int mark;
+    enum flaw flaw;
+    const char *labels, *annotations; /* JSON, in the simulator */
+    const char *config;               /* its Secret's name, in the search */
+};
+
+struct catalog {
+    struct arena arena;
+    int set_count, seat_count, blueprint_count, wish_count;
+    struct {
+        const char *name, *group;
+    } sets[SETS_MAX];
+    struct {
+        const char *name;
+        int set, ordinal;
+    } seats[SEATS_MAX];
+    struct blueprint blueprints[BLUEPRINTS_MAX];
+    struct wish wishes[WISHES_MAX];
+    const char *violation; /* the first */
+    bool lawless;          /* a script acts in Drover's place, and no rule binds it */
+};
+extern struct catalog catalog;
+
+struct set_spec {
+    uint8_t blueprint, first, replicas;
+};
+
+struct model_set {
+    bool exists, settled;
+    uint8_t owner; /* the resource's life */
+    struct set_spec spec;
+    struct set_spec seen; /* by its controller */
+};
+
+enum pod_phase { NO_POD, POD_PENDING, POD_RUNNING, POD_EXITED };
+enum link { LINKED, ISOLATED /* from its peers */, HOST_DOWN };
+
+struct model_pod {
+    seat_mask initial_masters; /* what its engine was started with */
+    uint8_t phase, life, blueprint, link;
+    bool ready, terminating, started;
+    bool orphaned;  /* its StatefulSet is gone */
+    bool connected; /* this very process is a member */
+};
+
+struct model_claim {
+    bool exists, bound, terminating;
+    uint8_t life, owner, cluster; /* the last two are Drover's marks, or 0 */
+};
+
+/* WHOLE has every acknowledged document. Clients write without pause, so a copy that misses a moment is STALE. */
+enum stored_copy { ABSENT, STALE, WHOLE };
+
+struct disk {
+    uint8_t life;      /* with the seat, its node ID */
+    uint8_t cluster;   /* the UUID that it has joined, or 0 */
+    uint8_t blueprint; /* the last to start on it, or NOBODY */
+    uint8_t copies[SHARDS_MAX];
+};
+
+/* A pod's name, with whatever has that name now. */
+struct seat {
+    struct model_pod pod;
+    struct model_claim claim;
+    struct disk disk;
+    uint8_t member;     /* the disk's life under which the master lists it, or 0 */
+    uint8_t member_pod; /* the life of the pod that joined, which gives its address */
+    bool veteran;       /* it was a member when Drover last said Ready */
+};
+
+enum routing_state { UNASSIGNED, INITIALIZING, STARTED, RELOCATING };
+
+struct routing {
+    uint8_t state, seat, target;
+    bool delayed; /* its node has left, and may yet come back */
+};
+
+struct model_shard {
+    uint8_t copy_count;
+    uint8_t pin;                       /* the only seat that may have it, or NOBODY */
+    struct routing copies[COPIES_MAX]; /* the first is the primary */
+};
+
+/* A life of 0 stands for whichever node has that name. */
+struct node_id {
+    uint8_t seat, life;
+};
+
+struct node_list {
+    uint8_t count;
+    struct node_id items[VOTERS_MAX]; /* sorted */
+};
+
+enum enable { ENABLE_UNSET, ENABLE_ALL, ENABLE_PRIMARIES, ENABLE_NONE, ENABLE_COUNT };
+enum { TRANSIENT, PERSISTENT, LAYERS };
+
+struct settings {
+    seat_mask excluded;
+    bool excludes_retired; /* an entry of the user's, which names no pod */
+    uint8_t enable;
+};
+
+struct model_engine {
+    uint8_t cluster; /* its UUID. 0 until it has formed */
+    uint8_t master;
+    bool recovered;
+    uint8_t shard_count;
+    struct node_list voters, voting_exclusions;
+    struct settings settings[LAYERS];
+    struct model_shard shards[SHARDS_MAX];
+};
+
+struct world {
+    uint64_t configs; /* the blueprints whose Secret exists */
+    seat_mask startup_masters;
+    bool has_startup;
+    bool has_resource, may_bootstrap, uuid_recorded;
+    bool transient_lost; /* in a full restart. A write that was under way may put the user's values back */
+    uint8_t resource_life, wish;
+    struct settings users_settings[LAYERS];
+    struct model_engine engine;
+    struct model_set sets[SETS_MAX];
+    struct seat seats[SEATS_MAX];
+};
+
+/* world.c: the catalog, and questions about the world */
+void catalog_reset(void);
+int catalog_set(const char *name, const char *group);
+int catalog_seat(int set, int ordinal);
+int catalog_find_set(const char *name);  /* or NOBODY */
+int catalog_find_seat(const char *name); /* or NOBODY */
+/* Found again by its set and revision. */
+int catalog_blueprint(const struct blueprint *blueprint);
+int catalog_wish(const struct wish *wish);
+void violate(const char *format, ...) PRINTF_LIKE(1);
+
+void world_init(struct world *world);
+const char *seat_name(int seat);
+const char *mask_names(struct arena *arena, seat_mask mask);
+/* Of a comma list of pod names. Those that are no pod's of a known or future set are left out. */
+seat_mask mask_parse(const char *text);
+const struct wish *world_wish(const struct world *world);
+/* Its pod's, or else the one that a new pod would get. */
+const struct blueprint *blueprint_at(const struct world *world, int seat);
+bool in_range(const struct set_spec *spec, int seat);
+bool is_placed(const struct world *world, int seat);
+bool has_role(const struct world *world, int seat, unsigned roles);
+bool is_reachable(const struct world *world, int seat);
+/* Ready, not terminating, and a member. */
+bool is_available(const struct world *world, int seat);
+
+/* kubernetes.c: what the API server is asked to do */
+void world_apply(struct world *world, int wish);
+void world_delete_resource(struct world *world);
+void world_write_set(struct world *world, int set, struct set_spec spec);
+void world_delete_set(struct world *world, int set);
+void world_stop_engine(struct world *world, int seat);
+
+/* election.c */
+bool list_has(const struct node_list *list, struct node_id id);
+struct node_id node_at(const struct world *world, int seat);
+bool has_vote(const struct world *world, int seat);
+void engine_disconnect(struct world *world, int seat);
+void engine_exclude_voter(struct world *world, struct node_id id);
+
+/* allocation.c */
+void engine_create_shard(struct world *world, int copy_count);
+void engine_delete_shard(struct world *world, int shard);
+void routing_drop_node(struct world *world, int seat);
+void routing_reset(struct world *world);
+bool routing_is_active(const struct routing *copy);
+/* As holder, source or target. */
+bool shard_touches(const struct model_shard *shard, int seat);
+/* Whether the allocation rules would let a copy of the shard move to, or be rebuilt on, this node. */
+bool may_receive(const struct world *world, int shard, int seat);
+const struct settings *exclusions_in_effect(const struct world *world);
+enum enable enable_in_effect(const struct settings *layers);
+
+#endif

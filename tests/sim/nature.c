@@ -1,0 +1,81 @@
+/* Gives each move that the world can make a time, and keeps that time for as long as the move stays possible. */
+#include "tests/sim/sim.h"
+
+#include <string.h>
+
+static struct moves pending;
+static int64_t due_ms[MOVES_MAX];
+static int first;
+
+void nature_reset(void)
+{
+    pending.count = 0;
+}
+
+static bool is_same(const struct move *a, const struct move *b)
+{
+    return a->kind == b->kind && a->subject == b->subject && a->copy == b->copy && a->seat == b->seat;
+}
+
+/* Now and then something takes several times longer than it should. */
+static int64_t time_for(const struct move *move)
+{
+    for (int i = 0; i < pending.count; i++) {
+        if (is_same(move, &pending.items[i]))
+            return due_ms[i];
+    }
+    int64_t delay_ms = sim_between(move->kind->least_ms, move->kind->most_ms);
+    return sim.now_ms + (move->kind->most_ms < 5000 && sim_chance(20) ? 6 * delay_ms : delay_ms);
+}
+
+void nature_changed(bool harmed)
+{
+    static struct moves possible;
+    static int64_t times_ms[MOVES_MAX];
+    if (harmed)
+        sim.harmed_ms = sim.now_ms;
+    if (sim.world.engine.master != NOBODY)
+        sim.masterless_since_ms = 0;
+    else if (sim.masterless_since_ms == 0)
+        sim.masterless_since_ms = sim.now_ms;
+
+    moves_list(&sim.world, &possible);
+    first = 0;
+    for (int i = 0; i < possible.count; i++) {
+        times_ms[i] = time_for(&possible.items[i]);
+        first = times_ms[i] < times_ms[first] ? i : first;
+    }
+    pending.count = possible.count;
+    memcpy(pending.items, possible.items, sizeof(struct move) * (size_t)possible.count);
+    memcpy(due_ms, times_ms, sizeof(int64_t) * (size_t)possible.count);
+    mirror_update();
+}
+
+void nature_apply(struct move move)
+{
+    if (sim.tracing)
+        sim_trace("%s", move_describe(&sim.arena, &move));
+    move.kind->apply(&sim.world, &move);
+    nature_changed(move.kind->harms);
+}
+
+int64_t nature_next_ms(void)
+{
+    return pending.count > 0 ? due_ms[first] : INT64_MAX;
+}
+
+void nature_step(void)
+{
+    struct move move = pending.items[first];
+    pending.items[first].kind = NULL;
+    nature_apply(move);
+}
+
+bool nature_has_move(bool (*matches)(const struct move *move))
+{
+    for (int i = 0; i < pending.count; i++) {
+        if (matches(&pending.items[i]))
+            return true;
+    }
+    return false;
+}

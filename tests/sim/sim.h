@@ -1,0 +1,176 @@
+/* The simulator: the production operator, on a second implementation of operator/io/io.h, against the model.
+ * One thread, one seeded clock. This is what its files share. */
+#ifndef SIM_SIM_H
+#define SIM_SIM_H
+
+#include "base/scan.h"
+#include "operator/reconcile/operator.h"
+#include "tests/sim/model/judge.h"
+#include "tests/sim/model/moves.h"
+
+#define SECONDS(count) ((int64_t)(count)*1000)
+#define WALL_START_MS INT64_C(1900000000000)
+
+enum resource { R_ELASTICSEARCH, R_SET, R_POD, R_CLAIM, R_SERVICE, R_SECRET, R_CONFIGMAP, R_LEASE, R_COUNT };
+
+/* How often things go wrong, in requests per thousand. */
+struct weather {
+    int refusals, lost_replies, slow_requests, broken_watches, crashes;
+    int watch_lag_ms;
+};
+
+/* One operator process. */
+struct io {
+    struct drover *drover; /* NULL once it has died */
+    struct operator_options options;
+    int64_t paused_until_ms;
+    uint64_t stale_version; /* until stale_until_ms its lists show the objects as they were then */
+    int64_t stale_until_ms;
+    int crash_after_writes; /* or 0 */
+
+    /* For the judge: how old the facts behind its latest decision were. */
+    int64_t read_began_ms, read_ended_ms, knew_until_ms;
+};
+
+struct counts {
+    int64_t writes, stops, unjudged, faults;
+};
+
+struct sim {
+    struct arena arena; /* lives as long as the run */
+    uint64_t random;
+    int64_t now_ms;
+    bool tracing;
+    struct world world;
+    struct weather weather;
+    const char *forbidden; /* a write whose path has this in it is refused, as by an admission policy */
+    LIST(struct io *) processes;
+    int64_t harmed_ms, masterless_since_ms;
+    names deeds; /* what Drover did that a person would notice, in order */
+    struct counts counts;
+    uint64_t ready_as_of; /* the resource's version when `ready` was read from it */
+    bool ready;
+};
+extern struct sim sim;
+
+/* clock.c */
+int64_t sim_between(int64_t least, int64_t most);
+bool sim_chance(int per_thousand);
+void sim_after(int64_t delay_ms, void (*run)(void *data), void *data);
+/* Until the time has passed, a rule is broken, or `done` (which may be NULL) holds. Returns whether it does. */
+bool sim_run(int64_t ms, bool (*done)(void));
+void sim_trace(const char *format, ...) PRINTF_LIKE(1);
+void sim_begin(uint64_t seed, bool tracing);
+void sim_end(void);
+
+/* nature.c: the world's own moves, in time */
+void nature_reset(void);
+/* After any change to the world. */
+void nature_changed(bool harmed);
+void nature_apply(struct move move);
+int64_t nature_next_ms(void);
+void nature_step(void);
+bool nature_has_move(bool (*matches)(const struct move *move));
+
+/* io.c and process.c */
+struct io_call {
+    struct io *io;
+    struct http_request request;
+    const char *address; /* of the engine, or NULL */
+    int64_t start_by_ms, sent_ms;
+    io_data_fn *on_data;
+    io_reply_fn *on_reply;
+    void *context;
+    struct http_reply reply;
+    bool over, answered, acted;
+};
+/* A status of 0 is a broken connection. The body must live as long as the run. */
+void call_answer(struct io_call *call, int status, const char *body);
+void call_send(struct io_call *call, const char *data);
+struct io *process_start(void);
+void process_kill(struct io *io);
+/* Kills it, and starts another in its place. */
+void process_crash(struct io *io);
+struct io *process_leader(void); /* or NULL */
+void process_wrote(struct io *io);
+void process_note_decision(struct io *io);
+struct circumstances process_circumstances(const struct io *io);
+void process_did(const char *format, ...) PRINTF_LIKE(1);
+
+/* store.c: the API server's objects, their history and their watches */
+struct record {
+    enum resource resource;
+    const char *name;
+    int uid, generation, owner; /* the owner is a resource's UID, for the garbage collector */
+    uint64_t version;
+    int64_t created_ms;
+    bool terminating, labelled;
+    const char *labels, *annotations, *owners, *spec, *status, *data; /* JSON, or NULL */
+    const char *text;
+    struct record *next;
+};
+extern struct record *store_records[R_COUNT];
+#define EACH_RECORD(item, resource)                                                                                    \
+    for (struct record *item = store_records[resource]; (item) != NULL; (item) = (item)->next)
+
+void store_reset(void);
+struct record *store_find(enum resource resource, const char *name);
+struct record *store_create(enum resource resource, const char *name);
+void store_commit(struct record *record);
+void store_remove(struct record *record);
+uint64_t store_version(void);
+void store_list(struct io_call *call, enum resource resource);
+void store_watch(struct io_call *call, enum resource resource, uint64_t version);
+/* When the oldest event happened that this process has yet to be shown. Now, if there is none. */
+int64_t store_shown_until_ms(const struct io *io);
+
+/* mirror.c: the world's pods, claims and sets as objects */
+void mirror_reset(void);
+void mirror_update(void);
+int mirror_seat_at(const char *address); /* or NOBODY */
+const char *mirror_address(int seat);
+const char *mirror_uuid(int cluster);
+
+/* api.c and api_effects.c */
+void api_serve(struct io_call *call);
+const char *api_text(struct span quoted); /* a JSON string's content, or NULL */
+struct span span_of(const char *text);
+void api_effect_of_write(struct io *io, const struct record *before, struct record *after);
+/* True if the object goes at once. */
+bool api_effect_of_delete(struct io *io, struct record *record);
+void api_effect_of_event(struct span event);
+
+/* engine_api.c and engine_state.c */
+void engine_serve(struct io_call *call);
+struct tally {
+    int nodes, active, initializing, relocating, unassigned, delayed;
+    const char *color;
+};
+struct tally engine_tally(void);
+const char *engine_health(bool timed_out);
+const char *engine_settings(void);
+const char *engine_state(bool with_shards);
+const char *engine_stores(void);
+
+/* user.c */
+void user_apply(const struct wish *wish);
+void user_delete(void);
+void user_set(int layer, struct settings settings);
+void user_create_index(int copies);
+const char *user_message(void); /* of the Ready condition */
+bool user_sees_ready(void);
+
+/* verdict.c */
+/* With no more faults: Ready within a bound, or a true blocker. Returns whether it is Ready. */
+bool verdict_converges(void);
+/* Then the same objects as a fresh cluster, and no more writes. */
+void verdict_rests(void);
+
+/* workload.c and stories.c */
+void workload_play(void);
+int stories_play(const char *only);
+
+/* serve.c */
+int serve_commands(void);
+
+#endif

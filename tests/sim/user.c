@@ -1,0 +1,75 @@
+/* What a user does, and what a user sees. */
+#include "tests/sim/sim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void user_apply(const struct wish *wish)
+{
+    if (sim.tracing)
+        sim_trace("USER: apply %s", wish_describe(&sim.arena, wish));
+    struct record *record = store_find(R_ELASTICSEARCH, CLUSTER);
+    record = record != NULL ? record : store_create(R_ELASTICSEARCH, CLUSTER);
+    const char *spec = wish_json(&sim.arena, wish);
+    record->generation += !text_equal(record->spec, spec);
+    record->spec = spec;
+    store_commit(record);
+    world_apply(&sim.world, catalog_wish(wish));
+    nature_changed(true);
+}
+
+void user_delete(void)
+{
+    sim_trace("USER: delete the resource");
+    store_remove(store_records[R_ELASTICSEARCH]);
+    world_delete_resource(&sim.world);
+    nature_changed(true);
+}
+
+void user_set(int layer, struct settings settings)
+{
+    sim.world.engine.settings[layer] = sim.world.users_settings[layer] = settings;
+    sim_trace("USER: settings %s", engine_settings());
+    nature_changed(true);
+}
+
+void user_create_index(int copies)
+{
+    if (sim.world.engine.master == NOBODY || !sim.world.engine.recovered)
+        return;
+    sim_trace("USER: create shard %d with %d copies", sim.world.engine.shard_count, copies);
+    engine_create_shard(&sim.world, copies);
+    nature_changed(true);
+}
+
+/* The Ready condition, once the status is that of the latest edit. */
+static struct span ready_condition(void)
+{
+    const struct record *record = store_records[R_ELASTICSEARCH];
+    struct span status = span_of(record != NULL ? record->status : NULL);
+    struct span generation = scan_member(status, "observedGeneration");
+    struct span key;
+    struct span condition = {0};
+    struct scan scan = scan_open(scan_member(status, "conditions"));
+    if (record == NULL || generation.at == NULL || strtol(generation.at, NULL, 10) != record->generation)
+        return condition;
+    while (scan_next(&scan, &key, &condition) && !span_is(scan_member(condition, "type"), "\"Ready\""))
+        continue;
+    return condition;
+}
+
+const char *user_message(void)
+{
+    return text_or(api_text(scan_member(ready_condition(), "message")), "");
+}
+
+/* It is asked after every event, and the answer changes only with the resource. */
+bool user_sees_ready(void)
+{
+    struct record *record = store_records[R_ELASTICSEARCH];
+    if (record != NULL && sim.ready_as_of != record->version) {
+        sim.ready_as_of = record->version;
+        sim.ready = span_is(scan_member(ready_condition(), "status"), "\"True\"");
+    }
+    return record != NULL && sim.ready;
+}

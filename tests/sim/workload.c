@@ -1,0 +1,277 @@
+/* One seed: a random cluster, a chain of random edits, and faults throughout. */
+#include "tests/sim/sim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { PODS_MAX = 9, GROUPS_PICKED_MAX = 4, WAYS_OUT_MAX = 4, BOTH = ROLE_MASTER | ROLE_DATA };
+
+static struct {
+    int names;  /* given to groups so far */
+    int copies; /* the most that a shard has */
+    bool stormy;
+} plot;
+
+static int pick(int least, int most)
+{
+    return (int)sim_between(least, most);
+}
+
+static void add_group(struct wish *wish, unsigned roles, int count)
+{
+    struct wish_group *group = &wish->groups[wish->group_count++];
+    *group = (struct wish_group){.roles = roles, .count = count};
+    snprintf(group->name, sizeof(group->name), "%c", 'a' + plot.names++);
+}
+
+static void pick_budget(struct wish *wish)
+{
+    const int surges[] = {NO_LIMIT, NO_LIMIT, 0, 1, 2};
+    const int unavailables[] = {1, 1, 1, 1, 2, 3, NO_LIMIT};
+    wish->max_surge = surges[pick(0, COUNT_OF(surges) - 1)];
+    wish->max_unavailable = unavailables[pick(0, COUNT_OF(unavailables) - 1)];
+}
+
+static struct wish first_wish(void)
+{
+    struct wish wish = {.version = {8, 17, 0}, .security = sim_chance(30), .keep_claims = sim_chance(200)};
+    const int masters[] = {1, 2, 3, 3, 3, 4, 5};
+    bool dedicated = sim_chance(500);
+    add_group(&wish, dedicated ? ROLE_MASTER : BOTH, masters[pick(0, COUNT_OF(masters) - 1)]);
+    if (sim_chance(200))
+        add_group(&wish, dedicated ? ROLE_MASTER : BOTH, 1);
+    if (dedicated || sim_chance(300))
+        add_group(&wish, ROLE_DATA, pick(1, 3));
+    if (sim_chance(200))
+        add_group(&wish, sim_chance(500) ? 0 : ROLE_DATA_WARM, pick(1, 2));
+    pick_budget(&wish);
+    return wish;
+}
+
+static void change_one_thing(struct wish *wish)
+{
+    const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, ROLE_DATA_WARM, 0};
+    struct wish_group *group = &wish->groups[pick(0, wish->group_count - 1)];
+    switch (pick(0, 11)) {
+    case 0:
+    case 1:
+    case 2:
+        group->count = pick(0, 5);
+        break;
+    case 3:
+    case 4:
+        group->mark++;
+        break;
+    case 5:
+        for (int i = 0; i < wish->group_count; i++)
+            wish->groups[i].mark++;
+        break;
+    case 6:
+        snprintf(group->name, sizeof(group->name), "%c", 'a' + plot.names++);
+        break;
+    case 7:
+        if (wish->group_count < GROUPS_PICKED_MAX)
+            add_group(wish, roles[pick(0, COUNT_OF(roles) - 1)], pick(1, 3));
+        break;
+    case 8:
+        *group = wish->groups[--wish->group_count];
+        break;
+    case 9:
+        wish->version.minor++;
+        break;
+    case 10:
+        pick_budget(wish);
+        break;
+    default:
+        if (sim_chance(750))
+            group->flaw = pick(FLAW_IMAGE, FLAW_COUNT - 1);
+        else
+            wish->version.patch = MISTYPED_PATCH;
+    }
+}
+
+static bool is_sensible(const struct wish *wish)
+{
+    return wish_count(wish, ROLE_MASTER) > 0 && wish_count(wish, ROLE_DATA) > 0 && wish_count(wish, 0) <= PODS_MAX &&
+           (wish_count(wish, ROLES_HOLDING_SHARDS) >= plot.copies || sim_chance(100));
+}
+
+static struct wish edited(const struct wish *from)
+{
+    for (int names_before = plot.names;; plot.names = names_before) {
+        struct wish wish = *from;
+        for (int changes = sim_chance(700) ? 1 : pick(2, 3); changes > 0 && wish.group_count > 0; changes--)
+            change_one_thing(&wish);
+        if (is_sensible(&wish))
+            return wish;
+    }
+}
+
+static void heal(void *data)
+{
+    int seat = (int)((struct seat *)data - sim.world.seats);
+    if (fault_can_strike(&sim.world, &fault_heal, seat))
+        nature_apply((struct move){.kind = &fault_heal, .subject = seat});
+}
+
+static void strike_pods(void)
+{
+    const struct move_kind *faults[] = {&fault_evict, &fault_evict, &fault_crash, &fault_isolate, &fault_host_down};
+    const struct move_kind *fault = faults[pick(0, COUNT_OF(faults) - 1)];
+    int share = sim_chance(100) ? 1000 : 250;
+    EACH_SEAT (seat) {
+        if (!fault_can_strike(&sim.world, fault, seat) || !sim_chance(share))
+            continue;
+        sim.counts.faults++;
+        nature_apply((struct move){.kind = fault, .subject = seat});
+        sim_after(sim_between(SECONDS(1), SECONDS(50)), heal, &sim.world.seats[seat]);
+    }
+}
+
+static void strike_operator(struct io *leader)
+{
+    if (sim_chance(400)) {
+        sim.counts.faults++;
+        leader->paused_until_ms = sim.now_ms + sim_between(SECONDS(1), SECONDS(30));
+        sim_trace("FAULT: %s is paused until %.3f", leader->options.identity, (double)leader->paused_until_ms / 1000);
+        return;
+    }
+    process_crash(leader);
+    if (sim_chance(500)) {
+        struct io *heir = sim.processes.items[sim.processes.count - 1];
+        heir->stale_version = store_version() - (uint64_t)sim_between(1, 90);
+        heir->stale_until_ms = sim.now_ms + sim_between(SECONDS(16), SECONDS(30));
+        sim_trace("FAULT: %s starts in an old view", heir->options.identity);
+    }
+}
+
+static void strike(void *data)
+{
+    if (!plot.stormy)
+        return;
+    if (sim_chance(600))
+        strike_pods();
+    else if (process_leader() != NULL)
+        strike_operator(process_leader());
+    sim_after(sim_between(SECONDS(1), SECONDS(50)), strike, data);
+}
+
+static void start_storm(void)
+{
+    plot.stormy = true;
+    if (sim_chance(700))
+        sim_after(sim_between(0, SECONDS(15)), strike, NULL);
+    sim.weather = (struct weather){
+        .refusals = sim_chance(400) ? pick(5, 60) : 0,
+        .lost_replies = sim_chance(400) ? pick(5, 60) : 0,
+        .slow_requests = sim_chance(400) ? pick(5, 100) : 0,
+        .broken_watches = sim_chance(300) ? pick(5, 60) : 0,
+        .crashes = sim_chance(300) ? pick(10, 120) : 0,
+        .watch_lag_ms = sim_chance(500) ? pick(100, 8000) : 0,
+    };
+}
+
+static void end_storm(void)
+{
+    plot.stormy = false;
+    sim.weather = (struct weather){0};
+    sim_trace("the faults stop");
+    EACH_SEAT (seat)
+        heal(&sim.world.seats[seat]);
+}
+
+static void use_cluster(const struct wish *wish)
+{
+    for (int shards = pick(1, 5); shards > 0; shards--) {
+        int copies = pick(1, COPIES_MAX);
+        int nodes = wish_count(wish, ROLES_HOLDING_SHARDS);
+        copies = copies > nodes && sim_chance(900) ? nodes : copies;
+        plot.copies = copies > plot.copies && copies <= nodes ? copies : plot.copies;
+        user_create_index(copies);
+    }
+    if (user_sees_ready() && sim_chance(400))
+        user_set(pick(TRANSIENT, PERSISTENT),
+                 (struct settings){.excludes_retired = sim_chance(700), .enable = pick(ENABLE_UNSET, ENABLE_ALL)});
+}
+
+static struct wish mended(struct wish wish)
+{
+    for (int i = 0; i < wish.group_count; i++)
+        wish.groups[i].flaw = FLAW_NONE;
+    wish.version.patch = 0;
+    return wish;
+}
+
+/* A group that was removed with a broken or old template is put back, so that its pods can be drained. */
+static void put_back_broken_groups(struct wish *wish)
+{
+    EACH_SET (set) {
+        const struct set_spec *spec = &sim.world.sets[set].spec;
+        const struct blueprint *blueprint = &catalog.blueprints[spec->blueprint];
+        if (spec->replicas == 0 ||
+            strstr(user_message(), arena_printf(&sim.arena, "put group %s back", catalog.sets[set].group)) == NULL)
+            continue;
+        add_group(wish, blueprint->roles, spec->replicas);
+        snprintf(wish->groups[wish->group_count - 1].name, sizeof(wish->groups->name), "%s", catalog.sets[set].group);
+    }
+}
+
+/* The user takes the ways out: a sound spec, more budget, and no shard that has nowhere to go. */
+static void remove_blockers(const struct wish *wish)
+{
+    for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
+        if (sim.world.engine.shards[shard].copy_count > wish_count(wish, ROLES_HOLDING_SHARDS)) {
+            sim_trace("USER: delete shard %d", shard);
+            engine_delete_shard(&sim.world, shard);
+        }
+    }
+    struct wish sound = mended(*wish);
+    if (strstr(user_message(), "maxSurge") != NULL)
+        sound.max_surge = NO_LIMIT;
+    if (strstr(user_message(), "higher maxUnavailable") != NULL)
+        sound.max_unavailable = NO_LIMIT;
+    put_back_broken_groups(&sound);
+    user_apply(&sound);
+}
+
+static void play_edits(struct wish wish)
+{
+    struct wish before = wish;
+    for (int edits = pick(1, 4); edits > 0; edits--) {
+        struct wish next = sim_chance(250) ? before : edited(&wish);
+        next.version.minor = next.version.minor < wish.version.minor ? wish.version.minor : next.version.minor;
+        before = wish;
+        wish = next;
+        user_apply(&wish);
+        sim_run(sim_chance(500) ? sim_between(0, SECONDS(12)) : sim_between(0, SECONDS(90)), user_sees_ready);
+        if (sim_chance(100))
+            user_create_index(1 + (plot.copies > 1));
+    }
+}
+
+void workload_play(void)
+{
+    plot.names = plot.copies = 0;
+    plot.stormy = false;
+    process_start();
+    if (sim_chance(150))
+        process_start();
+    if (sim_chance(200))
+        start_storm();
+    struct wish wish = first_wish();
+    user_apply(&wish);
+    sim_run(sim_chance(100) ? sim_between(0, SECONDS(8)) : SECONDS(90), user_sees_ready);
+    use_cluster(&wish);
+    sim_run(sim_between(0, SECONDS(8)), NULL);
+    if (!plot.stormy && sim_chance(800))
+        start_storm();
+    play_edits(wish);
+    end_storm();
+    for (int tries = 0; !verdict_converges() && catalog.violation == NULL; tries++) {
+        if (tries == WAYS_OUT_MAX)
+            violate("Progress: the user took every way out, and the status says '%s'", user_message());
+        remove_blockers(world_wish(&sim.world));
+    }
+    if (catalog.violation == NULL)
+        verdict_rests();
+}
