@@ -2,7 +2,7 @@
 #include "budget/planner.h"
 
 /* How long everything must have been up before a replica that is still unassigned counts as impossible to place. */
-#define CALM_MS (30 * SECOND_MS)
+#define CALM_MS (15 * SECOND_MS)
 
 static const struct slot *holder_of(const struct planner *p, const struct copy *copy)
 {
@@ -41,6 +41,7 @@ static bool has_no_placeable_replica(const struct planner *p, const struct shard
     }
     bool alone = true;
     int64_t calm_since_ms = p->journal->wave_ended_ms;
+    calm_since_ms = p->view->unassigned_since_ms > calm_since_ms ? p->view->unassigned_since_ms : calm_since_ms;
     EACH (other, p->slots) {
         if (other == slot || !holds_shards(other->roles))
             continue;

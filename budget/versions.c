@@ -57,12 +57,15 @@ static bool is_old(const struct planner *p, struct version version)
 
 /* A set that is to go is never upgraded, and new masters would lock its nodes out with their data on them. Masters
  * that hold shards may be where that data has to go, so they wait only if their restart is the whole cluster's. */
-static bool waits_for_leavers(const struct planner *p, const struct lane *lane)
+static bool waits_for_leavers(const struct planner *p, const struct lane *lane, bool led)
 {
     int masters = 0;
-    EACH (slot, p->slots)
+    EACH (slot, p->slots) {
+        if (!led && slot->lane == lane && slot->pod != NULL && slot->pod->problem != NULL)
+            return false;
         masters += is_master(slot->roles);
-    return is_master(lane->group->roles) && (!holds_shards(lane->group->roles) || (masters < 3 && lane->set != NULL));
+    }
+    return lane->set != NULL && is_master(lane->group->roles) && (!holds_shards(lane->group->roles) || masters < 3);
 }
 
 /* Whether a lane's group may be given the spec's version now. */
@@ -81,7 +84,7 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
         if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles))
             continue;
         if (slot->lane->group == NULL && holds_shards(slot->roles) && is_old(p, slot->lane->set->version) &&
-            waits_for_leavers(p, lane))
+            waits_for_leavers(p, lane, led))
             return object(p, "VersionOrder", "Versions: group %s is upgraded after %s has left", group->name,
                           slot->name);
         if (slot->leaving || slot->lane->group == NULL)

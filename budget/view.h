@@ -72,6 +72,7 @@ struct view {
     const char *startup_masters; /* what a master that started now would be told. NULL if that ConfigMap is missing */
 
     struct engine engine;
+    int64_t unassigned_since_ms; /* since when this process has seen the same counts of unassigned and delayed shards */
 };
 
 #endif

@@ -17,6 +17,7 @@ test:
 	@tools/cluster check
 	@tools/install-deps build test
 	@$(MAKE) --no-print-directory unit
+	@$(MAKE) --no-print-directory sim-quick
 	@$(MAKE) --no-print-directory e2e
 
 e2e-full: E2E_MARKS =

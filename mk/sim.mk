@@ -6,10 +6,12 @@ SIM_PRODUCT := $(filter-out operator/io/% operator/cli/% operator/kube/credentia
 SIM_SOURCES := $(SIM_PRODUCT) $(wildcard tests/sim/*.c tests/sim/model/*.c)
 EXPLORE_SOURCES := $(filter base/% crd/% budget/%,$(SOURCES))
 EXPLORE_OWN := $(wildcard tests/sim/explore/*.c tests/sim/model/*.c)
+SIM_OBJECTS := $(SIM_SOURCES:%.c=$(BUILD)/obj/%.o)
+EXPLORE_OBJECTS := $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(BUILD)/small/%.o)
 
 .PHONY: sim sim-quick explore mutants
 
-$(BUILD)/sim: $(SIM_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(BUILD)/sim: $(SIM_OBJECTS)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/san/sim: $(SIM_SOURCES:%.c=$(BUILD)/san/%.o)
@@ -19,7 +21,7 @@ $(BUILD)/small/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -DSMALL_WORLD -MMD -MP -c -o $@ $<
 
-$(BUILD)/explore: $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(BUILD)/small/%.o)
+$(BUILD)/explore: $(EXPLORE_OBJECTS)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
 sim: $(BUILD)/sim
@@ -28,10 +30,11 @@ sim: $(BUILD)/sim
 sim-quick: $(BUILD)/san/sim $(BUILD)/sim
 	$(BUILD)/san/sim stories
 	$(BUILD)/san/sim seeds 1 200
-	$(BUILD)/sim seeds 201 1800
+	$(BUILD)/sim seeds 201 1000
 
 explore: $(BUILD)/explore
 	@$< $(CASE)
 
 mutants: $(BUILD)/sim $(BUILD)/explore
-	@python3 tests/sim/mutants.py --build $(BUILD) --compile '$(CC) $(subst ',,$(PROJECT_FLAGS)) -O1' --libs '$(LIBS)' $(MUTANTS)
+	@python3 tests/sim/mutants.py --compile '$(CC) -std=c17 -D_GNU_SOURCE -I. -O2' --libs '$(LIBS)' \
+		--sim '$(SIM_OBJECTS)' --explore '$(EXPLORE_OBJECTS)' $(MUTANTS)

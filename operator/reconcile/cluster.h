@@ -115,6 +115,8 @@ struct cluster {
     uint64_t pod_changes;
     char *master; /* the pod that last answered, which is asked first */
     enum depth usual_depth;
+    struct health last_health;
+    int64_t unassigned_since_ms;
     int64_t changed_ms; /* the last step or event. The longer ago, the slower the polling */
     int64_t status_written_ms;
     uint64_t logged; /* the hash of the last thing said in the log */

@@ -99,6 +99,11 @@ static void succeed(struct cluster *cluster)
 {
     struct observation *observation = &cluster->pass.observation;
     observation->engine.answered = true;
+    const struct health *health = &observation->engine.health;
+    if (cluster->unassigned_since_ms == 0 || health->unassigned != cluster->last_health.unassigned ||
+        health->delayed != cluster->last_health.delayed)
+        cluster->unassigned_since_ms = io_wall_ms(cluster->drover->io);
+    cluster->last_health = *health;
     if (!text_equal(cluster->master, observation->pod)) {
         free(cluster->master);
         cluster->master = mem_string(observation->pod);

@@ -172,6 +172,7 @@ struct view view_build(struct cluster *cluster)
         .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
         .startup_masters = startup_masters(cluster),
         .engine = cluster->pass.observation.engine,
+        .unassigned_since_ms = cluster->unassigned_since_ms,
     };
     view.engine.exclude[LAYER_FILE] = cluster->file_exclude;
     view.engine.enable[LAYER_FILE] = cluster->file_enable;

@@ -214,12 +214,14 @@ void store_watch(struct io_call *call, enum resource resource, uint64_t version)
 int64_t store_shown_until_ms(const struct io *io)
 {
     int64_t until_ms = sim.now_ms;
+    int watched = 0;
     EACH (item, store.watchers) {
         const struct watcher *watcher = *item;
+        watched += watcher->call->io == io;
         if (watcher->call->io != io || watcher->next == store.history[watcher->resource].count)
             continue;
         int64_t at_ms = store.history[watcher->resource].items[watcher->next].at_ms;
         until_ms = at_ms < until_ms ? at_ms : until_ms;
     }
-    return until_ms;
+    return watched == R_LEASE ? until_ms : 0;
 }

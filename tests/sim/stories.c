@@ -178,6 +178,34 @@ static void a_user_who_holds_allocation_back_keeps_that(void)
     expect("update d; stop d-1; warn ShardsOffline; stop d-0");
 }
 
+static void a_downgrade_is_refused_once_a_node_has_started(void)
+{
+    given("m=1,master d=2,data 8.18.0", "2");
+    apply("m=1,master d=2,data 8.18.99");
+    wait_s(60);
+    converge("m=1,master d=2,data 8.18.0");
+    expect("update d; allocate primaries; stop d-1; update d; stop d-1; allocate as usual");
+    converge("m=1,master d=2,data 8.19.0");
+    deeds_seen = sim.deeds.count;
+    apply("m=1,master d=2,data 8.18.0");
+    wait_s(60);
+    expect("");
+    expect_status("cannot be downgraded");
+    converge("m=1,master d=2,data 8.19.0");
+}
+
+static void masters_are_upgraded_after_an_old_group_has_left(void)
+{
+    given("m=1,master d=1,data 8.18.0", "1");
+    sim.world.engine.shards[0].pin = (uint8_t)seat("d-0");
+    apply("m=1,master e=1,data 8.19.0");
+    wait_s(120);
+    expect("create e 1; exclude d-0");
+    sim.world.engine.shards[0].pin = NOBODY;
+    nature_changed(true);
+    verdict_converges();
+}
+
 static bool a_pod_is_stopping(void)
 {
     return sim.deeds.count > 0 && text_starts(sim.deeds.items[sim.deeds.count - 1], "stop");
@@ -248,6 +276,8 @@ static const struct {
     {STORY(an_election_in_a_roll_stops_no_pod)},
     {STORY(a_bad_edit_stops_at_one_pod_until_it_is_reverted)},
     {STORY(a_user_who_holds_allocation_back_keeps_that)},
+    {STORY(a_downgrade_is_refused_once_a_node_has_started)},
+    {STORY(masters_are_upgraded_after_an_old_group_has_left)},
     {STORY(a_group_is_added_during_a_wave)},
     {STORY(a_refused_delete_is_tried_ever_less_often)},
     {STORY(a_copy_of_a_claim_is_not_deleted)},

@@ -324,9 +324,10 @@ int main(int argc, char **argv)
     unsigned long states = 0;
     int cases = 0;
     int failures = 0;
+    bool stop_early = argc > 1 && text_equal(argv[1], "--first-failure");
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (const struct search_case *plot = search_cases; plot < search_cases + search_case_count; plot++) {
-        if (argc > 1 && !text_starts(plot->name, argv[1]))
+        if (stop_early ? failures > 0 : argc > 1 && !text_starts(plot->name, argv[1]))
             continue;
         catalog_reset();
         drover_reset();

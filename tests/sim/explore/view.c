@@ -170,7 +170,8 @@ static struct engine engine_of(struct arena *arena, const struct world *world, e
 struct view view_of(struct arena *arena, const struct world *world, const struct spec *spec, enum depth depth,
                     bool long_after)
 {
-    struct view view = {.now_ms = long_after ? 2 * (int64_t)NOW_MS : NOW_MS, .spec = spec};
+    struct view view = {
+        .now_ms = long_after ? 2 * (int64_t)NOW_MS : NOW_MS, .spec = spec, .unassigned_since_ms = NOW_MS};
     view.startup_masters = world->has_startup ? mask_names(arena, world->startup_masters) : NULL;
     view.engine = engine_of(arena, world, depth);
     add_sets(arena, world, &view);

@@ -99,19 +99,28 @@ static void judge_master_restart(const struct world *world, const struct circums
     }
 }
 
+/* A duty of 0 is that of a node with no role. */
+static bool does(unsigned roles, unsigned duty)
+{
+    return duty != 0 ? (roles & duty) != 0 : roles == 0;
+}
+
 bool is_last_of_role(const struct world *world, int seat, bool leaves)
 {
-    const unsigned duties[] = {ROLE_MASTER, ROLE_DATA | ROLE_DATA_HOT, ROLE_DATA | ROLE_DATA_WARM};
+    const unsigned duties[] = {ROLE_MASTER, ROLE_DATA | ROLE_DATA_HOT, ROLE_DATA | ROLE_DATA_WARM, 0};
+    const struct wish *wish = world_wish(world);
     for (size_t i = 0; i < COUNT_OF(duties); i++) {
-        int placed = 0;
+        int peers = 0;
         int available = 0;
         EACH_SEAT (other) {
-            bool shares = other != seat && has_role(world, other, duties[i]);
-            placed += shares && is_placed(world, other);
+            bool shares =
+                other != seat && is_placed(world, other) && does(blueprint_at(world, other)->roles, duties[i]);
+            peers += shares && !leaves;
             available += shares && is_available(world, other);
         }
-        if (has_role(world, seat, duties[i]) && available == 0 &&
-            (leaves ? wish_count(world_wish(world), duties[i]) : placed) > 0)
+        for (int group = 0; leaves && group < wish->group_count; group++)
+            peers += does(wish->groups[group].roles, duties[i]) ? wish->groups[group].count : 0;
+        if (does(blueprint_at(world, seat)->roles, duties[i]) && available == 0 && peers > 0)
             return true;
     }
     return false;

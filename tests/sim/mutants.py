@@ -1,0 +1,77 @@
+"""Breaks each guard in turn, in a copy of its file, and expects the stories, the simulator or the search to notice.
+
+mutants.toml lists the bugs. `make mutants` builds the sound objects first and passes the compiler's command line."""
+
+import argparse
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+SEEDS = 6000
+
+
+def mutate(mutant: dict[str, str]) -> str:
+    """The file's text with the bug in it. White space in the pattern matches any, so reformatting breaks nothing."""
+    pattern = r"\s+".join(map(re.escape, mutant["old"].split()))
+    text, count = re.subn(pattern, lambda _: mutant["new"], Path(mutant["file"]).read_text())
+    if count != 1:
+        sys.exit(f"{mutant['name']}: its pattern is in {mutant['file']} {count} times")
+    return text
+
+
+def trials(options: argparse.Namespace, mutant: dict[str, str], folder: Path) -> Iterator[tuple[str, list[str]]]:
+    source, changed = folder / "mutant.c", folder / "mutant.o"
+    source.write_text(mutate(mutant))
+    subprocess.run([*shlex.split(options.compile), "-w", "-c", "-o", changed, source], check=True)
+    original = mutant["file"].removesuffix(".c") + ".o"
+
+    def link(name: str, objects: str) -> str:
+        chosen = [changed if each.endswith("/" + original) else each for each in objects.split()]
+        subprocess.run(["cc", "-o", folder / name, *chosen, *shlex.split(options.libs)], check=True)
+        return str(folder / name)
+
+    sim = link("sim", options.sim)
+    yield "a story", [sim, "stories"]
+    yield "the simulator", [sim, "seeds", "1", "300"]
+    if original in options.explore:
+        yield "the search", [link("explore", options.explore), "--first-failure"]
+    yield "the simulator", [sim, "seeds", "301", str(SEEDS)]
+
+
+def is_caught(options: argparse.Namespace, mutant: dict[str, str]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        for catcher, command in trials(options, mutant, Path(folder)):
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if done.returncode != 0:
+                lines = [line for line in done.stdout.splitlines() if not line.startswith("ok")] or ["it crashed"]
+                print(f"caught    {mutant['name']}, by {catcher}: {lines[0][:130]}", flush=True)
+                return True
+    print(f"SURVIVED  {mutant['name']}", flush=True)
+    return False
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for option in "compile", "libs", "sim", "explore":
+        parser.add_argument(f"--{option}", required=True)
+    parser.add_argument("names", nargs="*", help="only the mutants whose names have one of these in them")
+    options = parser.parse_args()
+    mutants = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutant"]
+    mutants = [each for each in mutants if any(name in each["name"] for name in options.names or [""])]
+    for mutant in mutants:
+        mutate(mutant)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        caught = sum(pool.map(lambda mutant: is_caught(options, mutant), mutants))
+    print(f"{caught} of {len(mutants)} mutants were caught")
+    return 0 if caught == len(mutants) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
