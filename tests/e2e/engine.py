@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import time
 
 from kube import KubectlError, is_serving, kubectl, wait_for
@@ -9,6 +10,7 @@ from kube import KubectlError, is_serving, kubectl, wait_for
 # $0 is the CA. The first line of stdin is curl's configuration, which keeps the password out of `ps`; the body follows.
 CURL = 'IFS= read -r config; curl --cacert <(echo "$0") --config <(echo "$config") "$@"'
 CURL_NEVER_CONNECTED = (6, 7)
+CURL_HUNG = "Failed to connect|Connection timeout"
 
 
 class Engine:
@@ -39,7 +41,7 @@ class Engine:
                 reply = kubectl(*in_pod, "bash", "-c", CURL, ca, *options, url, stdin=f"{config}\n{body}")
             except KubectlError as error:
                 attempts_left -= 1
-                never_connected = error.exit_code in CURL_NEVER_CONNECTED or "Failed to connect" in str(error)
+                never_connected = error.exit_code in CURL_NEVER_CONNECTED or re.search(CURL_HUNG, str(error))
                 if not never_connected or attempts_left == 0:
                     raise
                 time.sleep(1)
