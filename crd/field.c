@@ -271,3 +271,12 @@ void field_expect_all(struct reader *reader, struct field root, const struct sha
     for (size_t i = 0; i < count; i++)
         field_each(reader, root, rules[i].path, expect_rule, &rules[i]);
 }
+
+bool field_is_label_key(const char *text)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
+    size_t first = strspn(text, allowed);
+    const char *name = text[first] == '/' ? text + first + 1 : text;
+    size_t length = strspn(name, allowed);
+    return first > 0 && first <= 253 && length > 0 && length <= 63 && name[length] == '\0';
+}

@@ -32,6 +32,7 @@ bool field_is_set(const json_t *value);
 bool field_is_dns_label(const char *text);
 /* Labels joined by dots, 253 characters at most. */
 bool field_is_dns_name(const char *text);
+bool field_is_label_key(const char *text);
 
 enum shape {
     SHAPE_OBJECT,

@@ -85,6 +85,14 @@ static uint64_t mix_object(uint64_t hash, const char *tag, const json_t *object)
     return json_object_size(object) == 0 ? hash : json_hash(hash_text(hash, tag), object);
 }
 
+static uint64_t mix_set(uint64_t hash, const char *tag, const names *list)
+{
+    uint64_t sum = 0;
+    EACH (name, *list)
+        sum += hash_text(HASH_START, *name);
+    return list->count == 0 ? hash : hash_number(hash_text(hash, tag), sum);
+}
+
 /* A stored format. An input leaves no trace while it is unset, so a new one goes at the end under a new tag and
  * changes no existing revision. */
 static uint64_t revision_of(const struct spec *spec, const struct group *group, const char *written_image,
@@ -102,6 +110,11 @@ static uint64_t revision_of(const struct spec *spec, const struct group *group, 
     hash = mix_object(hash, "config", config);
     hash = mix_object(hash, "pod-template", pod_template);
     hash = mix_object(hash, "claims", claims);
+    hash = mix_text(hash, "restart-trigger", spec->restart_trigger);
+    hash = mix_text(hash, "zone-key", spec->zone_key);
+    hash = mix_text(hash, "zone-spread", group->spreads_over_zones ? "on" : NULL);
+    hash = mix_set(hash, "zones", &group->zones);
+    hash = mix_set(hash, "node-labels", &spec->node_labels);
     json_decref(claims);
     return hash != 0 ? hash : 1;
 }
@@ -126,6 +139,7 @@ static void read_group(struct reader *reader, struct field node_set, const char 
     json_t *config = config_read(reader, field_key(reader, node_set, "config"), &group);
     const json_t *pod_template = pod_read(reader, node_set);
     storage_read(reader, node_set, config, &group);
+    zones_read_group(reader, node_set, &group);
     check_workload(reader, field_key(reader, node_set, "workload"), &group);
 
     group.config = json_print(&spec->arena, config);
@@ -164,6 +178,7 @@ void groups_read(struct reader *reader, struct field spec)
     json_t *first = json_array_get(list.value, 0);
     if (list.value == old_spelling.value && count == 1 && json_object_get(first, "name") == NULL)
         json_object_set_new(first, "name", json_string("default"));
+    zones_read_key(reader, list);
     for (size_t i = 0; i < count; i++)
         read_group(reader, field_item(reader, list, i), json_text_of(spec.value, "image"));
 

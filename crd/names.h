@@ -18,6 +18,7 @@
 #define LABEL_ZONE "topology.kubernetes.io/zone"
 #define LABEL_GROUP "drover.operator/group"
 #define LABEL_BUCKET "drover.operator/bucket"
+#define LABEL_CLASS "drover.operator/class" /* on pods: class_name() */
 
 /* Hashes are written with hash_format(). */
 #define ANNOTATION_REVISION "drover.operator/revision" /* group.revision: on pod templates and config Secrets */
@@ -25,6 +26,11 @@
 #define ANNOTATION_APPLIED "drover.operator/applied"   /* the hash of a Service or Secret as Drover last applied it */
 #define ANNOTATION_EPHEMERAL "drover.operator/ephemeral-data" /* "true" on a pod template whose data dies with it */
 #define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid"     /* on claims */
+#define ANNOTATION_NODE_LABELS "drover.operator/node-labels"  /* on pods: the Node labels that they wait for */
+#define ANNOTATION_MISSING_LABEL "drover.operator/missing-node-label" /* on a pod: one that its Node lacks */
+#define ANNOTATION_CLASSES "drover.operator/classes" /* on a PodDisruptionBudget: those that it selects, as a number   \
+                                                      */
+#define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
 
 #define ENGINE_CONTAINER "elasticsearch"
 #define DATA_VOLUME "elasticsearch-data"
@@ -36,9 +42,12 @@
 #define SUFFIX_INTERNAL_USERS "internal-users"
 #define SUFFIX_HTTP_CERTS "http-certs-internal"
 #define SUFFIX_STARTUP "startup"
+#define SUFFIX_DEFAULT_BUDGET "default"
 
 /* In the startup ConfigMap, which each engine container reads as it starts. Always there, and empty after bootstrap. */
 #define STARTUP_INITIAL_MASTERS "initial_master_nodes"
+#define STARTUP_MINIMUM_MASTERS "minimum_master_nodes" /* for Elasticsearch 6.8 */
+#define STARTUP_SUSPENDED "suspended_pods.txt"         /* a name on each line */
 
 enum { BUCKET_COUNT = 64, SET_NAME_MAX = 52 };
 

@@ -8,6 +8,12 @@
 /* Needs the spec's name, engine, version and security. `spec` is the resource's field of that name. */
 void groups_read(struct reader *reader, struct field spec);
 
+void annotations_read(struct reader *reader, struct field resource);
+
+/* Sets spec->zone_key, which every group depends on. */
+void zones_read_key(struct reader *reader, struct field node_sets);
+void zones_read_group(struct reader *reader, struct field node_set, struct group *group);
+
 /* Sets group->roles. Returns the settings with flat keys, which the caller releases with json_decref(). */
 json_t *config_read(struct reader *reader, struct field config, struct group *group);
 /* Why a container variable of this name is refused, or NULL. */

@@ -39,6 +39,10 @@ static const struct shape_rule spec_rules[] = {
     {"updateStrategy.changeBudget.maxSurge", SHAPE_INTEGER},
     {"updateStrategy.changeBudget.maxUnavailable", SHAPE_INTEGER},
     {"podDisruptionBudget", SHAPE_OBJECT},
+    {"podDisruptionBudget.metadata", SHAPE_OBJECT},
+    {"podDisruptionBudget.metadata.labels", SHAPE_TEXT_MAP},
+    {"podDisruptionBudget.metadata.annotations", SHAPE_TEXT_MAP},
+    {"podDisruptionBudget.spec", SHAPE_OBJECT},
     {"auth", SHAPE_OBJECT},
     {"secureSettings", SHAPE_OBJECT_LIST},
     {"remoteClusters", SHAPE_KEYED_LIST},
@@ -171,7 +175,7 @@ static void read_version(struct reader *reader, struct field field)
         field_error(reader, field, "OpenSearch %s is not supported: use 1.x to 3.x", spec->version_text);
     } else if (spec->distribution == DISTRIBUTION_ELASTICSEARCH &&
                (!version_at_least(version, 6, 8) || version.major > 9)) {
-        field_error(reader, field, "Elasticsearch %s is not supported: use 7.x to 9.x", spec->version_text);
+        field_error(reader, field, "Elasticsearch %s is not supported: use 6.8 to 9.x", spec->version_text);
     } else {
         spec->version = version;
     }
@@ -255,9 +259,27 @@ static void read_policies(struct reader *reader, struct field root)
     struct spec *spec = reader->spec;
     spec->keep_claims = read_choice(reader, field_at(reader, root, "volumeClaimDeletePolicy"),
                                     "DeleteOnScaledownAndClusterDeletion", "DeleteOnScaledownOnly");
-    read_choice(reader, field_at(reader, root, "updateStrategy.type"), "OnDelete", "Partition");
+    spec->partition = read_choice(reader, field_at(reader, root, "updateStrategy.type"), "OnDelete", "Partition");
+    spec->max_drains = read_limit(root.value, "updateStrategy.maxConcurrentDrains", UNLIMITED);
+    if (spec->max_drains == 0)
+        field_error(reader, field_at(reader, root, "updateStrategy.maxConcurrentDrains"), "must be 1 or more");
     spec->max_surge = read_limit(root.value, "updateStrategy.changeBudget.maxSurge", UNLIMITED);
     spec->max_unavailable = read_limit(root.value, "updateStrategy.changeBudget.maxUnavailable", 1);
+}
+
+static void read_disruption(struct reader *reader, struct field budget)
+{
+    struct spec *spec = reader->spec;
+    struct field body = field_key(reader, budget, "spec");
+    spec->disruption_hash = budget.value != NULL ? json_hash(HASH_START, budget.value) : HASH_START;
+    if (json_object_size(body.value) > 0)
+        spec->disruption = DISRUPTION_USERS;
+    else if (budget.value != NULL && !field_is_set(budget.value))
+        spec->disruption = DISRUPTION_NONE;
+    if (json_at(body.value, "minAvailable") != NULL && json_at(body.value, "maxUnavailable") != NULL)
+        field_error(reader, body, "takes minAvailable or maxUnavailable, not both");
+    if (spec->disruption == DISRUPTION_USERS && json_at(body.value, "selector") == NULL)
+        field_warn(reader, field_key(reader, body, "selector"), "is missing, so the budget protects no pod");
 }
 
 static const char *print_without_groups(struct spec *spec, json_t *root)
@@ -275,6 +297,7 @@ static void read_resource(struct reader *reader, struct field resource)
     struct spec *spec = reader->spec;
     struct field root = field_key(reader, resource, "spec");
     check_metadata(reader, resource);
+    annotations_read(reader, resource);
     if (root.value == NULL)
         field_error(reader, root, "is required");
     if (!field_expect(reader, root, SHAPE_OBJECT))
@@ -287,6 +310,7 @@ static void read_resource(struct reader *reader, struct field resource)
     read_image(reader, field_key(reader, root, "image"));
     read_network(reader, root);
     read_policies(reader, root);
+    read_disruption(reader, field_key(reader, root, "podDisruptionBudget"));
     groups_read(reader, root);
     unsupported_check(reader, resource);
     spec->json = print_without_groups(spec, root.value);

@@ -54,3 +54,17 @@ unsigned roles_labelled(enum distribution distribution, struct version version)
     }
     return roles;
 }
+
+unsigned class_of(unsigned roles)
+{
+    if ((roles & ROLES_HOLDING_SHARDS) != 0)
+        return CLASS_DATA;
+    return (roles & ROLE_MASTER) != 0 ? CLASS_MASTER : CLASS_OTHER;
+}
+
+const char *class_name(unsigned class)
+{
+    if (class == CLASS_DATA)
+        return "data";
+    return class == CLASS_MASTER ? "master" : "other";
+}

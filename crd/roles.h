@@ -23,6 +23,11 @@ enum {
     ROLES_HOLDING_SHARDS = ROLE_DATA | ROLES_TIERS,
 };
 
+/* What an eviction puts at risk: shards, a vote, or neither. Every pod is in exactly one class. */
+enum { CLASS_DATA = 1U << 0, CLASS_MASTER = 1U << 1, CLASS_OTHER = 1U << 2, CLASS_END = 1U << 3 };
+unsigned class_of(unsigned roles);
+const char *class_name(unsigned class);
+
 /* The bit for a name in node.roles or in an engine's reply, or 0. */
 unsigned role_parse(const char *name);
 /* Elasticsearch's name for one bit, which also ends the pod label `elasticsearch.k8s.elastic.co/node-NAME`. */

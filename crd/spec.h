@@ -22,7 +22,9 @@ struct group {
     const char *config;                 /* the user's settings, as one object with flat, dotted keys. Never NULL */
     const char *pod_template;           /* an object, with the group's `resources` folded in. Never NULL */
     LIST(struct claim_template) claims; /* with the default claim, where it applies */
-    bool ephemeral;                     /* the data directory does not outlive the pod */
+    bool spreads_over_zones;
+    names zones;    /* those that it may run in. None means any */
+    bool ephemeral; /* the data directory does not outlive the pod */
 
     /* A hash of all that the user wrote that shapes this group's pods, and of nothing else: neither its count, name
      * and claim sizes, nor Drover's defaults. Pods restart when it changes, so its recipe is a stored format. */
@@ -30,6 +32,13 @@ struct group {
     /* A hash of what a StatefulSet cannot change in place: the claim templates but for their sizes, and where the data
      * directory lives. A stored format too. */
     uint64_t storage_shape;
+};
+
+/* What an engine reads as it starts, and that can change with no restart. */
+struct startup {
+    const char *initial_masters; /* pod names joined by commas, or "" */
+    int minimum_masters;         /* for Elasticsearch 6.8, or 0 */
+    const char *suspended;       /* pod names, one on each line, or "" */
 };
 
 enum severity {
@@ -43,13 +52,29 @@ struct finding {
     const char *message;
 };
 
+/* The checks before a restart that the user has switched off. None of them guards data. */
+enum {
+    WAIVE_TIER_ORDER = 1U << 0,
+    WAIVE_MASTERS_LAST = 1U << 1,
+    WAIVE_MAX_UNAVAILABLE = 1U << 2,
+    WAIVE_LAST_OF_ROLE = 1U << 3,
+    WAIVE_RECOVERIES = 1U << 4,
+    WAIVE_SHARDS = 1U << 5,
+    WAIVE_QUORUM = 1U << 6,
+    WAIVE_ALL = (1U << 7) - 1,
+};
+
+enum disruption { DISRUPTION_OURS, DISRUPTION_USERS, DISRUPTION_NONE };
+
 struct spec {
     struct arena arena; /* holds this struct and all that it points to */
     LIST(struct finding) findings;
-    bool valid; /* no finding is an error. If false, only the findings and the next three fields can be relied on */
+    bool valid; /* no finding is an error. If false, only the findings and the next five fields can be relied on */
 
     const char *namespace, *name;
     const char *uid; /* NULL offline */
+    bool paused;     /* no pod is added, removed or restarted */
+    bool unmanaged;  /* and nothing else is written either */
 
     const char *json; /* the whole `spec`, in v1's spelling, without nodeSets */
     enum distribution distribution;
@@ -59,7 +84,15 @@ struct spec {
     bool security;
     bool http_tls;
     bool keep_claims; /* they outlive the resource */
-    int max_surge, max_unavailable;
+    int max_surge, max_unavailable, max_drains;
+    bool partition;
+    unsigned waivers;
+    names suspended;             /* pods */
+    const char *restart_trigger; /* or NULL */
+    const char *zone_key;        /* NULL unless a group is aware of zones */
+    names node_labels;           /* those that the user wants copied to pods */
+    enum disruption disruption;  /* whose PodDisruptionBudget applies */
+    uint64_t disruption_hash;    /* of what the user wrote for it */
     LIST(struct group) groups;
 };
 

@@ -32,15 +32,8 @@ struct row {
 #define IGNORED(why) SEVERITY_WARNING, "has no effect: " why
 
 static const struct row rows[] = {
-    {IN_SPEC, "distribution", WHEN_STARTS, "opensearch", VALUE_NOT_YET("opensearch")},
-    {IN_SPEC, "version", WHEN_STARTS, "6.", VALUE_NOT_YET("Elasticsearch 6")},
-    {IN_SPEC, "updateStrategy.type", WHEN_STARTS, "Partition", VALUE_NOT_YET("Partition")},
-    {IN_SPEC, "updateStrategy.maxConcurrentDrains", WHEN_PRESENT, NULL, NOT_YET},
     {IN_SPEC, "recovery", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "hibernate", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "podDisruptionBudget", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "podDisruptionBudget.spec.maxUnavailable", WHEN_PRESENT, NULL, NOT_YET}, /* 0 means something */
-    {IN_SPEC, "podDisruptionBudget.spec.minAvailable", WHEN_PRESENT, NULL, NOT_YET},
     {IN_SPEC, "auth", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "secureSettings", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "remoteClusters", WHEN_SET, NULL, NOT_YET},
@@ -51,16 +44,8 @@ static const struct row rows[] = {
     {IN_SPEC, "transport.tls", WHEN_SET, NULL, NOT_YET},
     {IN_GROUP, "ordinals.start", WHEN_SET, NULL, NOT_YET},
     {IN_GROUP, "workload", WHEN_STARTS, "Deployment", VALUE_NOT_YET("Deployment")},
-    {IN_GROUP, "zoneAwareness", WHEN_PRESENT, NULL, NOT_YET},
-    {IN_ANNOTATIONS, ECK "managed", WHEN_NOT, "true", NOT_YET},
-    {IN_ANNOTATIONS, "common.k8s.elastic.co/pause", WHEN_NOT, "false", NOT_YET},
-    {IN_ANNOTATIONS, ECK "pause-orchestration", WHEN_NOT, "false", NOT_YET},
-    {IN_ANNOTATIONS, ECK "suspend", WHEN_SET, NULL, NOT_YET},
-    {IN_ANNOTATIONS, ECK "restart-trigger", WHEN_SET, NULL, NOT_YET},
     {IN_ANNOTATIONS, ECK "restart-allocation-delay", WHEN_SET, NULL, NOT_YET},
-    {IN_ANNOTATIONS, ECK "downward-node-labels", WHEN_SET, NULL, NOT_YET},
     {IN_ANNOTATIONS, ECK "disable-downgrade-validation", WHEN_NOT, "false", NOT_YET},
-    {IN_ANNOTATIONS, ECK "disable-upgrade-predicates", WHEN_SET, NULL, NOT_YET},
     {IN_ANNOTATIONS, ECK "file-based-secure-settings", WHEN_NOT, "false", NOT_YET},
     {IN_ANNOTATIONS, "eck.k8s.alpha.elastic.co/propagate-*", WHEN_SET, NULL, NOT_YET},
     {IN_ANNOTATIONS, "drover.operator/replace", WHEN_SET, NULL, NOT_YET},

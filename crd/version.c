@@ -62,6 +62,11 @@ bool version_at_least(struct version version, int major, int minor)
     return version_compare(version, (struct version){major, minor, 0}) >= 0;
 }
 
+bool version_is_zen1(enum distribution distribution, struct version version)
+{
+    return distribution == DISTRIBUTION_ELASTICSEARCH && version.major == 6;
+}
+
 /* The lowest minor of `major` from which nodes can roll to `to`, or -1 if Drover knows of none. */
 static int last_minor_needed(enum distribution distribution, int major, struct version to)
 {

@@ -593,8 +593,14 @@ rules:
     resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [pods]
-    verbs: [get, list, watch, delete]
+    resources: [pods] # create is for dry runs only, and patch copies Node labels
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch, delete]

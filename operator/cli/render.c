@@ -43,9 +43,14 @@ static void add_cluster(json_t *objects, const struct spec *spec)
         for (int i = 0; (group->roles & ROLE_MASTER) != 0 && i < group->count; i++)
             *LIST_ADD(&arena, masters) = name_of_pod(&arena, set, group->first_ordinal + i);
     }
+    const struct startup startup = {names_join(&arena, &masters, ","),
+                                    version_is_zen1(spec->distribution, spec->version) ? masters.count / 2 + 1 : 0, ""};
+    if (spec->disruption == DISRUPTION_USERS)
+        json_array_append_new(objects,
+                              render_disruption_budget(spec, name_of(&arena, spec->name, SUFFIX_DEFAULT_BUDGET), 0, 0));
     add_all(objects, render_services(spec, &sets));
     add_all(objects, secrets_outline(spec, &sets));
-    json_array_append_new(objects, render_startup(spec, names_join(&arena, &masters, ",")));
+    json_array_append_new(objects, render_startup(spec, &startup));
     EACH (group, spec->groups) {
         const char *set = name_of_set(&arena, spec->name, group->name);
         json_array_append_new(objects, render_config(spec, group, set));

@@ -166,7 +166,7 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         add_event(cluster, step);
         break;
     case STEP_WRITE_STARTUP:
-        actions_add_apply(cluster, KIND_CONFIGMAP, render_startup(cluster->spec, step->text));
+        actions_add_apply(cluster, KIND_CONFIGMAP, render_startup(cluster->spec, &(struct startup){step->text, 0, ""}));
         break;
     case STEP_WRITE_CONFIG:
         add_config(cluster, step);

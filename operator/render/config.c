@@ -4,6 +4,7 @@
 #include "operator/render/engine.h"
 #include "operator/render/object.h"
 #include "operator/render/scripts.h"
+#include "operator/render/zones.h"
 
 #include <stdlib.h>
 
@@ -53,6 +54,7 @@ static json_t *default_settings(const struct spec *spec, const struct engine_lay
                         json_pack("[s+]", spec->name, "-es-" SUFFIX_DISCOVERY_SERVICE));
     if (layout->readiness_port)
         json_object_set_new(settings, "readiness.port", json_integer(PORT_READINESS));
+    zones_add_settings(spec, settings);
     engine_add_security_settings(spec, settings);
     return settings;
 }
@@ -129,11 +131,16 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     return secret;
 }
 
-json_t *render_startup(const struct spec *spec, const char *initial_masters)
+json_t *render_startup(const struct spec *spec, const struct startup *startup)
 {
     struct arena arena = {0};
     json_t *map = object_new(spec, "ConfigMap", name_of(&arena, spec->name, SUFFIX_STARTUP), NULL);
-    json_put(map, "data", json_pack("{ss}", STARTUP_INITIAL_MASTERS, initial_masters));
+    json_put(map, "data", json_pack("{ss}", STARTUP_INITIAL_MASTERS, startup->initial_masters));
+    json_t *data = json_object_get(map, "data");
+    if (startup->minimum_masters > 0)
+        json_object_set_new(data, STARTUP_MINIMUM_MASTERS, json_sprintf("%d", startup->minimum_masters));
+    if (!text_is_empty(startup->suspended))
+        json_object_set_new(data, STARTUP_SUSPENDED, json_string(startup->suspended));
     arena_free(&arena);
     return map;
 }

@@ -5,6 +5,7 @@
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 #include "operator/render/scripts.h"
+#include "operator/render/zones.h"
 
 #include <string.h>
 
@@ -55,6 +56,7 @@ static void add_metadata(struct draft *draft, json_t *template)
         *plus = '-'; /* a label cannot hold it */
     json_object_set_new(labels, LABEL_VERSION, json_string(version));
     json_object_set_new(labels, LABEL_SCHEME, json_string(object_scheme(spec)));
+    json_object_set_new(labels, LABEL_CLASS, json_string(class_name(class_of(draft->group->roles))));
 
     unsigned labelled = roles_labelled(spec->distribution, spec->version);
     for (unsigned role = 1; role < 1U << ROLE_COUNT; role <<= 1) {
@@ -63,6 +65,9 @@ static void add_metadata(struct draft *draft, json_t *template)
                                 json_string((draft->group->roles & role) != 0 ? "true" : "false"));
     }
     object_annotate_hash(template, ANNOTATION_REVISION, draft->group->revision);
+    if (spec->restart_trigger != NULL)
+        json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_RESTART_TRIGGER,
+                            json_string(spec->restart_trigger));
     json_object_del(json_at(template, "metadata.annotations"), ANNOTATION_EPHEMERAL);
     if (draft->group->ephemeral)
         json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_EPHEMERAL, json_string("true"));
@@ -179,7 +184,10 @@ static void add_volumes(struct draft *draft)
     json_put(add_secret(draft, "elastic-internal-scripts", MOUNTS "/scripts", config), "defaultMode",
              json_integer(0755));
     json_put(add_read_only(draft, "downward-api", MOUNTS "/downward-api", "downwardAPI"), "items",
-             json_pack("[{ss s{ss}}]", "path", "labels", "fieldRef", "fieldPath", "metadata.labels"));
+             json_pack("[{ss s{ss}}{ss s{ss}}]", "path", "labels", "fieldRef", "fieldPath", "metadata.labels", "path",
+                       "annotations", "fieldRef", "fieldPath", "metadata.annotations"));
+    json_put(add_read_only(draft, "elastic-internal-startup", MOUNTS "/startup", "configMap"), "name",
+             json_string(name_of(&draft->arena, draft->spec->name, SUFFIX_STARTUP)));
     if (draft->spec->security)
         add_security_volumes(draft);
 
@@ -206,6 +214,8 @@ static void add_engine_env(struct draft *draft)
     add_field(ours, "POD_NAME", "metadata.name");
     add_field(ours, "NODE_NAME", "spec.nodeName");
     add_field(ours, "NAMESPACE", "metadata.namespace");
+    if (draft->spec->zone_key != NULL)
+        add_field(ours, "ZONE", arena_printf(&draft->arena, "metadata.annotations['%s']", draft->spec->zone_key));
     add_value(ours, "HEADLESS_SERVICE_NAME", draft->set);
     if (draft->spec->security) {
         add_value(ours, "PROBE_USERNAME", PROBE_USER);
@@ -409,6 +419,7 @@ json_t *pod_template(const struct spec *spec, const struct group *group, const c
     finish_containers(&draft, "initContainers");
     finish_containers(&draft, "containers");
     add_pod_defaults(&draft);
+    zones_shape_pod(spec, group, set, template);
 
     json_decref(draft.mounts);
     json_decref(draft.volumes);

@@ -17,8 +17,11 @@ typedef LIST(struct set_name) set_names;
 json_t *render_statefulset(const struct spec *spec, const struct group *group, const char *set, int replicas);
 /* The Secret that this revision's pods mount: engine settings and scripts. Named by name_of_config(). */
 json_t *render_config(const struct spec *spec, const struct group *group, const char *set);
-/* `initial_masters` is pod names joined by commas, or "". */
-json_t *render_startup(const struct spec *spec, const char *initial_masters);
+json_t *render_startup(const struct spec *spec, const struct startup *startup);
+/* With no classes it is the user's own. */
+json_t *render_disruption_budget(const struct spec *spec, const char *name, unsigned classes, int min_available);
+/* A pod as the set's controller would create it. */
+json_t *render_trial_pod(const struct spec *spec, const struct group *group, const char *set);
 /* An array: the cluster's Services, and a headless one for each set. */
 json_t *render_services(const struct spec *spec, const set_names *sets);
 

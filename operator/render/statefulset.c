@@ -39,3 +39,20 @@ json_t *render_statefulset(const struct spec *spec, const struct group *group, c
         json_array_append_new(merge_list(body, "volumeClaimTemplates"), claim_new(spec, &name, claim));
     return object;
 }
+
+json_t *render_trial_pod(const struct spec *spec, const struct group *group, const char *set)
+{
+    json_t *pod = pod_template(spec, group, set);
+    json_put(pod, "apiVersion", json_string("v1"));
+    json_put(pod, "kind", json_string("Pod"));
+    json_put(pod, "metadata.name", json_sprintf("%s-trial", set));
+    json_object_del(json_object_get(pod, "metadata"), "namespace");
+    json_t *volumes = merge_list(json_object_get(pod, "spec"), "volumes");
+    EACH (claim, group->claims) {
+        merge_remove_named(volumes, claim->name);
+        json_array_append_new(volumes,
+                              json_pack("{ss s{so}}", "name", claim->name, "persistentVolumeClaim", "claimName",
+                                        json_sprintf("%s-%s-%d", claim->name, set, group->first_ordinal)));
+    }
+    return pod;
+}

@@ -39,7 +39,7 @@ static void check_rendering(const struct spec *spec)
         check_statefulset(spec, group, set);
         check_object(spec, render_config(spec, group, set));
     }
-    check_object(spec, render_startup(spec, ""));
+    check_object(spec, render_startup(spec, &(struct startup){"", 0, ""}));
     json_t *services = render_services(spec, &sets);
     CHECK(json_array_size(services) > 0);
     for (size_t i = 0; i < json_array_size(services); i++)

@@ -275,11 +275,13 @@ static void nothing_is_silently_ignored(void **state)
 {
     (void)state;
     refused(SPEC("hibernate: true"), "spec.hibernate", "not supported yet");
-    refused(SPEC("podDisruptionBudget: {spec: {maxUnavailable: 0}}"), "spec.podDisruptionBudget.spec.maxUnavailable",
-            "not supported yet");
-    refused(GROUP("zoneAwareness: {}"), A ".zoneAwareness", "not supported yet");
-    refused(RESOURCE("annotations: {eck.k8s.elastic.co/managed: 'false'}", ""),
-            "metadata.annotations.eck.k8s.elastic.co/managed", "not supported yet");
+    refused(SPEC("podDisruptionBudget: {spec: {maxUnavailable: 0, minAvailable: 1}}"), "spec.podDisruptionBudget.spec",
+            "not both");
+    refused(GROUP("zoneAwareness: {topologyKey: 'a b'}"), A ".zoneAwareness.topologyKey", "label's key");
+    refused(RESOURCE("annotations: {eck.k8s.elastic.co/managed: 'nope'}", ""),
+            "metadata.annotations.eck.k8s.elastic.co/managed", "must be");
+    refused(RESOURCE("annotations: {eck.k8s.elastic.co/disable-upgrade-predicates: 'one_master_at_a_time,typo'}", ""),
+            "metadata.annotations.eck.k8s.elastic.co/disable-upgrade-predicates", "typo");
     expect_finding(RESOURCE("annotations: {eck.k8s.elastic.co/es-client-timeout: 1m}", ""), SEVERITY_WARNING,
                    "metadata.annotations.eck.k8s.elastic.co/es-client-timeout", "no effect");
     expect_finding(SPEC("serviceAccountName: a"), SEVERITY_WARNING, "spec.serviceAccountName", "no effect");

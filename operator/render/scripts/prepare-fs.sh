@@ -35,3 +35,15 @@ if ((EUID == 0)); then
     chown 1000 "$directory" || echo "cannot give $directory to user 1000" >&2
   done
 fi
+
+annotations=$mounts/downward-api/annotations
+IFS=, read -ra keys < <(sed -n 's|^drover.operator/node-labels="\(.*\)"$|\1|p' "$annotations"; echo)
+for key in "${keys[@]}"; do
+  echo "waiting for Drover to copy the label $key from this pod's Node"
+  until [[ $'\n'$(<"$annotations") == *$'\n'"$key="* ]]; do sleep 0.2; done
+done
+
+while grep -qsxF "$POD_NAME" "$mounts/startup/suspended_pods.txt"; do
+  echo "this pod is suspended by the annotation eck.k8s.elastic.co/suspend"
+  sleep 5
+done

@@ -1,0 +1,96 @@
+/* ECK's annotations on the resource, which steer how changes are carried out. */
+#include "crd/names.h"
+#include "crd/parts.h"
+
+#include <string.h>
+
+#define ECK "eck.k8s.elastic.co/"
+
+enum { ENTRIES_MAX = 200, TRIGGER_MAX = 256 };
+
+static const struct {
+    const char *name;
+    unsigned waivers;
+} predicates[] = {
+    {"*", WAIVE_ALL},
+    {"data_tier_with_higher_priority_must_be_upgraded_first", WAIVE_TIER_ORDER},
+    {"do_not_delete_last_master_if_all_master_ineligible_nodes_are_not_upgraded", WAIVE_MASTERS_LAST},
+    {"do_not_restart_healthy_node_if_MaxUnavailable_reached", WAIVE_MAX_UNAVAILABLE},
+    {"do_not_delete_all_members_of_a_tier", WAIVE_LAST_OF_ROLE},
+    {"only_restart_healthy_node_if_green_or_yellow", WAIVE_RECOVERIES},
+    {"if_yellow_only_restart_upgrading_nodes_with_unassigned_replicas", WAIVE_RECOVERIES},
+    {"require_started_replica", WAIVE_SHARDS},
+    {"do_not_delete_pods_with_same_shards", WAIVE_SHARDS},
+    {"one_master_at_a_time", WAIVE_QUORUM},
+    {"skip_already_terminating_pods", 0},
+};
+
+static names read_list(struct reader *reader, struct field field)
+{
+    struct arena *arena = &reader->spec->arena;
+    names list = {0};
+    for (char *rest = arena_string(arena, json_string_value(field.value)); rest != NULL;) {
+        const char *entry = strsep(&rest, ", \t\r\n");
+        if (list.count == ENTRIES_MAX) {
+            field_error(reader, field, "has more than %d entries", ENTRIES_MAX);
+            break;
+        }
+        if (*entry != '\0')
+            names_add(arena, &list, entry);
+    }
+    return list;
+}
+
+static bool says(struct reader *reader, struct field field, const char *word)
+{
+    const char *text = json_string_value(field.value);
+    if (!text_is_empty(text) && !text_equal(text, "true") && !text_equal(text, "false"))
+        field_error(reader, field, "must be \"true\" or \"false\"");
+    return text_equal(text, word);
+}
+
+static void read_waivers(struct reader *reader, struct field field)
+{
+    names list = read_list(reader, field);
+    EACH (name, list) {
+        size_t at = 0;
+        while (at < COUNT_OF(predicates) && !text_equal(predicates[at].name, *name))
+            at++;
+        if (at == COUNT_OF(predicates))
+            field_error(reader, field, "has no predicate named %.100s", *name);
+        else
+            reader->spec->waivers |= predicates[at].waivers;
+    }
+    if (reader->spec->waivers != 0)
+        field_warn(reader, field, "lets restarts take shards or the whole cluster offline. Remove it when done");
+}
+
+void annotations_read(struct reader *reader, struct field resource)
+{
+    struct spec *spec = reader->spec;
+    struct field all = field_at(reader, resource, "metadata.annotations");
+    spec->unmanaged = says(reader, field_key(reader, all, ECK "managed"), "false");
+    spec->unmanaged |= says(reader, field_key(reader, all, "common.k8s.elastic.co/pause"), "true");
+    spec->paused = says(reader, field_key(reader, all, ECK "pause-orchestration"), "true") || spec->unmanaged;
+    read_waivers(reader, field_key(reader, all, ECK "disable-upgrade-predicates"));
+
+    struct field suspend = field_key(reader, all, ECK "suspend");
+    spec->suspended = read_list(reader, suspend);
+    EACH (pod, spec->suspended) {
+        if (!text_starts(*pod, name_of(&reader->scratch, spec->name, "")) || name_ordinal(*pod) < 0)
+            field_warn(reader, suspend, "has no effect on %.100s, which is no pod of this cluster", *pod);
+    }
+
+    struct field trigger = field_key(reader, all, ANNOTATION_RESTART_TRIGGER);
+    if (json_string_length(trigger.value) > TRIGGER_MAX)
+        field_error(reader, trigger, "must have %d characters at most", TRIGGER_MAX);
+    else if (json_string_length(trigger.value) > 0)
+        spec->restart_trigger = arena_string(&spec->arena, json_string_value(trigger.value));
+
+    struct field labels = field_key(reader, all, ECK "downward-node-labels");
+    spec->node_labels = read_list(reader, labels);
+    EACH (key, spec->node_labels) {
+        if (!field_is_label_key(*key))
+            field_error(reader, labels, "must be a comma list of label keys, such as " LABEL_ZONE);
+    }
+}
