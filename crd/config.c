@@ -28,6 +28,12 @@ static const char *const reserved[] = {
     "discovery.seed_hosts",
     "discovery.seed_providers",
     "discovery.zen.minimum_master_nodes",
+    "discovery.zen.ping.unicast.hosts",
+    "plugins.security.disabled",
+    "plugins.security.allow_default_init_securityindex",
+    "plugins.security.ssl.http.enabled",
+    "plugins.security.ssl.http.pemkey_filepath",
+    "plugins.security.ssl.http.pemcert_filepath",
     "xpack.security.enabled",
     "xpack.security.authc.reserved_realm.enabled",
     "xpack.security.http.ssl.enabled",
@@ -80,6 +86,9 @@ static unsigned read_role(struct reader *reader, struct field field, const char 
 {
     const struct spec *spec = reader->spec;
     unsigned role = role_parse(name);
+    if (spec->distribution == DISTRIBUTION_OPENSEARCH && spec->version.major == 1 &&
+        text_equal(name, "cluster_manager"))
+        field_error(reader, field, "cluster_manager needs OpenSearch 2 or later; on %s use master", spec->version_text);
     if (spec->distribution == DISTRIBUTION_OPENSEARCH) /* its plugins define roles of their own */
         return role & roles_labelled(spec->distribution, spec->version);
 
@@ -193,6 +202,29 @@ static void drop_initial_masters(struct reader *reader, struct field flat)
     }
 }
 
+/* A fixed number stops being a majority when masters are added, and then two can be elected at once. */
+static void drop_minimum_masters(struct reader *reader, struct field flat)
+{
+    static const char key[] = "discovery.zen.minimum_master_nodes";
+    struct field field = field_key(reader, flat, key);
+    if (!version_is_zen1(reader->spec->distribution, reader->spec->version))
+        return;
+    if (field.value != NULL)
+        field_warn(reader, field, "has no effect: Drover keeps it at a majority of the masters");
+    json_object_del(flat.value, key);
+}
+
+static void check_security_plugin(struct reader *reader, struct field flat)
+{
+    const struct spec *spec = reader->spec;
+    struct field disabled = field_key(reader, flat, "plugins.security.disabled");
+    if (is_boolean(disabled.value, spec->security))
+        field_error(reader, disabled, "contradicts spec.security.enabled, which is fixed at creation");
+    struct field http_tls = field_key(reader, flat, "plugins.security.ssl.http.enabled");
+    if (is_boolean(http_tls.value, !spec->http_tls))
+        field_error(reader, http_tls, "contradicts the spec: use spec.http.tls.selfSignedCertificate.disabled");
+}
+
 /* Settings that would void a safety rule, or hide the engine from Drover. */
 static void check_forbidden(struct reader *reader, struct field flat)
 {
@@ -228,7 +260,9 @@ json_t *config_read(struct reader *reader, struct field config, struct group *gr
         field_error(reader, config, "is larger than %d KiB", CONFIG_BYTES_MAX >> 10);
     group->roles = read_roles(reader, flat);
     drop_initial_masters(reader, flat);
+    drop_minimum_masters(reader, flat);
     check_forbidden(reader, flat);
+    check_security_plugin(reader, flat);
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         if (json_object_get(flat.value, reserved[i]) != NULL)
             field_warn(reader, field_key(reader, flat, reserved[i]), "is normally set by Drover; yours replaces it");
@@ -252,6 +286,8 @@ const char *config_refuse_variable(const char *name)
         sets_roles |= text_equal(name, role_switches[i].key) || text_equal(name, role_switches[i].variable);
     if (sets_roles)
         return "sets the node's roles, which Drover must know to keep quorum and data: put it in the group's config";
+    if (text_equal(name, "discovery.zen.minimum_master_nodes"))
+        return "sets the quorum, which Drover keeps at a majority of the masters: remove it";
     for (size_t i = 0; i < COUNT_OF(watched); i++) {
         if (text_equal(name, watched[i].key) || text_equal(name, watched[i].variable))
             return "sets the node's identity or data directory where Drover cannot check it: use the group's config";

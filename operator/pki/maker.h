@@ -19,7 +19,6 @@
 #define KEY_USERS_ROLES "users_roles"
 #define KEY_ROLES "roles.yml"
 #define KEY_TOKENS "service_tokens"
-#define ELASTIC_USER "elastic"
 
 struct maker {
     struct arena arena;

@@ -2,6 +2,7 @@
 
 #include "operator/pki/tls.h"
 #include "operator/pki/users.h"
+#include "operator/render/opensearch.h"
 
 #include <openssl/err.h>
 
@@ -25,11 +26,12 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
 }
 
 /* `keys` ends with NULL. */
-static void outline(struct maker *maker, const char *secret, const struct set_name *set, const char *const *keys)
+static json_t *outline(struct maker *maker, const char *secret, const struct set_name *set, const char *const *keys)
 {
     json_t *data = maker_add(maker, secret, set);
     for (; *keys != NULL; keys++)
         object_set_encoded(data, *keys, "");
+    return data;
 }
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -47,7 +49,13 @@ static void outline_all(struct maker *maker)
         outline(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), NULL, KEYS(KEY_TRUSTED, KEY_CERT));
     outline(maker, maker_name(maker, SUFFIX_ELASTIC_USER), NULL, KEYS(ELASTIC_USER));
     outline(maker, maker_name(maker, SUFFIX_INTERNAL_USERS), NULL, KEYS(OPERATOR_USER, PROBE_USER));
-    outline(maker, maker_name(maker, SUFFIX_FILE_REALM), NULL, KEYS(KEY_USERS, KEY_USERS_ROLES, KEY_ROLES, KEY_TOKENS));
+    const char *realm = maker_name(maker, SUFFIX_FILE_REALM);
+    if (maker->in->spec->distribution == DISTRIBUTION_OPENSEARCH)
+        opensearch_add_security_files(
+            outline(maker, realm, NULL,
+                    KEYS(ELASTIC_USER HASH_KEY_SUFFIX, OPERATOR_USER HASH_KEY_SUFFIX, PROBE_USER HASH_KEY_SUFFIX)));
+    else
+        outline(maker, realm, NULL, KEYS(KEY_USERS, KEY_USERS_ROLES, KEY_ROLES, KEY_TOKENS));
 }
 
 json_t *secrets_outline(const struct spec *spec, const set_names *sets)

@@ -26,7 +26,7 @@ names secrets_names(struct arena *arena, const struct spec *spec, const set_name
 /* May be slow, and may run on any thread. The caller releases out->secrets with json_decref(). */
 int secrets_make(const struct secrets_input *in, struct secrets_output *out, struct error *err);
 
-/* An array of the same Secrets with their keys, but empty values. Generates nothing. */
+/* An array of the same Secrets with their keys, but every secret value empty. Generates nothing. */
 json_t *secrets_outline(const struct spec *spec, const set_names *sets);
 
 #endif

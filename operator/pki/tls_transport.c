@@ -8,6 +8,7 @@ static int open_leaf(struct maker *maker, const char *set, const json_t *user, s
 {
     struct arena *arena = &maker->arena;
     const struct spec *spec = maker->in->spec;
+    /* OpenSearch admits nodes by this name: see its nodes_dn setting. */
     const char *domain = arena_printf(arena, "node.%s.%s.es.local", spec->name, spec->namespace);
     *leaf = leaf_open(maker, name_of(arena, set, SUFFIX_TRANSPORT_CERTS), arena_printf(arena, "%s.%s", set, domain));
     const char *hosts[] = {

@@ -1,6 +1,7 @@
 #include "operator/pki/users.h"
 
 #include "base/buf.h"
+#include "operator/render/opensearch.h"
 
 #include <crypt.h>
 #include <openssl/hmac.h>
@@ -71,37 +72,67 @@ static const char *bcrypt(struct arena *arena, const char *password, const char 
     return hash;
 }
 
-/* The user's hash in a `users` file, if it is that of the password. */
+static bool is_hash_of(struct arena *arena, const char *hash, const char *password)
+{
+    return hash != NULL && text_starts(hash, BCRYPT_PREFIX) &&
+           strtol(hash + strlen(BCRYPT_PREFIX), NULL, 10) <= COST_MAX &&
+           text_equal(bcrypt(arena, password, hash), hash);
+}
+
+/* The old hash if it fits the password, else a new one. NULL on failure. */
+static const char *settle_hash(struct maker *maker, const char *old_hash, const struct user *user)
+{
+    if (!user->generated && is_hash_of(&maker->arena, old_hash, user->password))
+        return old_hash;
+    unsigned char salt[SHA256_DIGEST_LENGTH];
+    char setting[CRYPT_GENSALT_OUTPUT_SIZE];
+    if (derive(maker, arena_printf(&maker->arena, "salt %s", user->name), salt) != 0)
+        return NULL;
+    const char *hash = NULL;
+    if (crypt_gensalt_rn(BCRYPT_PREFIX, user->generated ? COST_GENERATED : COST_CHOSEN, (const char *)salt, SALT_BYTES,
+                         setting, sizeof(setting)) != NULL)
+        hash = bcrypt(&maker->arena, user->password, setting);
+    if (hash == NULL)
+        error_set(maker->err, "cannot hash the password of %s: libcrypt has no bcrypt", user->name);
+    return hash;
+}
+
+/* The user's hash in a `users` file, or NULL. */
 static const char *find_hash(struct arena *arena, const char *file, const struct user *user)
 {
-    const char *start = arena_printf(arena, "\n%s:" BCRYPT_PREFIX, user->name);
+    const char *start = arena_printf(arena, "\n%s:", user->name);
     const char *line = strstr(arena_printf(arena, "\n%s", text_or(file, "")), start);
-    if (line == NULL || strtol(line + strlen(start), NULL, 10) > COST_MAX)
+    if (line == NULL)
         return NULL;
-    const char *text = line + strlen(start) - strlen(BCRYPT_PREFIX);
-    const char *hash = arena_copy(arena, text, strcspn(text, "\n"));
-    return text_equal(bcrypt(arena, user->password, hash), hash) ? hash : NULL;
+    const char *hash = line + strlen(start);
+    return arena_copy(arena, hash, strcspn(hash, "\n"));
 }
 
 static int add_user_line(struct maker *maker, const char *old_file, const struct user *user, struct buf *file)
 {
-    const char *hash = user->generated ? NULL : find_hash(&maker->arena, old_file, user);
-    if (hash == NULL) {
-        unsigned char salt[SHA256_DIGEST_LENGTH];
-        char setting[CRYPT_GENSALT_OUTPUT_SIZE];
-        if (derive(maker, arena_printf(&maker->arena, "salt %s", user->name), salt) != 0)
-            return -1;
-        if (crypt_gensalt_rn(BCRYPT_PREFIX, user->generated ? COST_GENERATED : COST_CHOSEN, (const char *)salt,
-                             SALT_BYTES, setting, sizeof(setting)) != NULL)
-            hash = bcrypt(&maker->arena, user->password, setting);
-    }
+    const char *hash = settle_hash(maker, find_hash(&maker->arena, old_file, user), user);
     if (hash == NULL)
-        return error_set(maker->err, "cannot hash the password of %s: libcrypt has no bcrypt", user->name);
+        return -1;
     buf_printf(file, "%s:%s\n", user->name, hash);
     return 0;
 }
 
-static int add_realm(struct maker *maker, const struct user *users, size_t count)
+static int add_opensearch_realm(struct maker *maker, const struct user *users, size_t count)
+{
+    const char *secret = maker_name(maker, SUFFIX_FILE_REALM);
+    json_t *data = maker_add(maker, secret, NULL);
+    opensearch_add_security_files(data);
+    for (size_t i = 0; i < count; i++) {
+        const char *key = arena_printf(&maker->arena, "%s" HASH_KEY_SUFFIX, users[i].name);
+        const char *hash = settle_hash(maker, maker_read(maker, secret, key), &users[i]);
+        if (hash == NULL)
+            return -1;
+        object_set_encoded(data, key, hash);
+    }
+    return 0;
+}
+
+static int add_file_realm(struct maker *maker, const struct user *users, size_t count)
 {
     const char *secret = maker_name(maker, SUFFIX_FILE_REALM);
     const char *old_file = maker_read(maker, secret, KEY_USERS);
@@ -133,5 +164,7 @@ int users_make(struct maker *maker)
         settle_password(maker, internal, internal_data, &users[1]) != 0 ||
         settle_password(maker, internal, internal_data, &users[2]) != 0)
         return -1;
-    return add_realm(maker, users, COUNT_OF(users));
+    if (maker->in->spec->distribution == DISTRIBUTION_OPENSEARCH)
+        return add_opensearch_realm(maker, users, COUNT_OF(users));
+    return add_file_realm(maker, users, COUNT_OF(users));
 }

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#define AWARENESS "cluster.routing.allocation.awareness.attributes"
+
 /* The images turn a dotted environment variable into a setting, which beats the file's. */
 static bool is_single_node(const struct group *group)
 {
@@ -22,7 +24,7 @@ static bool is_single_node(const struct group *group)
     return single;
 }
 
-bool config_takes_initial_masters(const struct group *group)
+bool config_holds_elections(const struct group *group)
 {
     return (group->roles & ROLE_MASTER) != 0 && !is_single_node(group);
 }
@@ -49,12 +51,16 @@ static json_t *default_settings(const struct spec *spec, const struct engine_lay
     json_object_set_new(settings, "path.data", json_sprintf("%s/data", layout->home));
     json_object_set_new(settings, "path.logs", json_sprintf("%s/logs", layout->home));
     json_object_set_new(settings, "node.attr.k8s_node_name", json_string("${NODE_NAME}"));
-    json_object_set_new(settings, "cluster.routing.allocation.awareness.attributes", json_string("k8s_node_name"));
+    json_object_set_new(settings, AWARENESS, json_string("k8s_node_name"));
     json_object_set_new(settings, layout->seed_hosts_setting,
                         json_pack("[s+]", spec->name, "-es-" SUFFIX_DISCOVERY_SERVICE));
     if (layout->readiness_port)
         json_object_set_new(settings, "readiness.port", json_integer(PORT_READINESS));
     zones_add_settings(spec, settings);
+    if (!layout->aware_of_hosts && spec->zone_key != NULL)
+        json_object_set_new(settings, AWARENESS, json_string("zone"));
+    else if (!layout->aware_of_hosts)
+        json_object_del(settings, AWARENESS);
     engine_add_security_settings(spec, settings);
     return settings;
 }
@@ -111,9 +117,9 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     add_user_settings(settings, group);
     /* A list of the user's would outlive the bootstrap, and let masters with empty disks found a second cluster.
      * An empty variable means no list. The placeholder has no default, since 8.19 reads ${NAME:} as always empty. */
-    json_object_del(settings, layout.initial_masters_setting);
-    if (config_takes_initial_masters(group))
-        json_object_set_new(settings, layout.initial_masters_setting, json_string("${" VARIABLE_INITIAL_MASTERS "}"));
+    json_object_del(settings, layout.election.name);
+    if (config_holds_elections(group))
+        json_object_set_new(settings, layout.election.name, json_sprintf("${%s}", layout.election.variable));
     struct buf file = {0};
     print_settings(&file, settings);
 

@@ -4,10 +4,8 @@
 
 #include "crd/spec.h"
 
-#define VARIABLE_INITIAL_MASTERS "INITIAL_MASTER_NODES"
-
-/* Whether the group's engines read VARIABLE_INITIAL_MASTERS. */
-bool config_takes_initial_masters(const struct group *group);
+/* Whether the group's engines get the layout's `election` setting. */
+bool config_holds_elections(const struct group *group);
 int config_readiness_port(const struct group *group);
 
 #endif

@@ -1,21 +1,64 @@
 #include "operator/render/engine.h"
 
+#include "crd/names.h"
+#include "operator/render/opensearch.h"
+
+#define OPENSEARCH_HOME "/usr/share/opensearch"
 #define ELASTICSEARCH_HOME "/usr/share/elasticsearch"
 #define HTTP_CERTS ELASTICSEARCH_HOME "/config/" DIRECTORY_HTTP_CERTS
 #define TRANSPORT_CERTS ELASTICSEARCH_HOME "/config/" DIRECTORY_TRANSPORT_CERTS
 
-struct engine_layout engine_layout_of(const struct spec *spec)
+static struct startup_setting initial_masters(const char *name)
 {
-    return (struct engine_layout){
+    return (struct startup_setting){name, "INITIAL_MASTER_NODES", STARTUP_INITIAL_MASTERS};
+}
+
+static struct engine_layout elasticsearch_layout(struct version version)
+{
+    struct engine_layout layout = {
         .home = ELASTICSEARCH_HOME,
         .settings_file = "elasticsearch.yml",
+        .users_directory = MOUNTS "/xpack-file-realm",
         .jvm_property_prefix = "es",
         .seed_hosts_setting = "discovery.seed_hosts",
-        .initial_masters_setting = "cluster.initial_master_nodes",
-        .readiness_port = version_at_least(spec->version, 8, 2),
-        .starts_unrooted = version_at_least(spec->version, 8, 0),
-        .has_numeric_user = version_at_least(spec->version, 8, 8),
+        .election = initial_masters("cluster.initial_master_nodes"),
+        .aware_of_hosts = true,
+        .readiness_port = version_at_least(version, 8, 2),
+        .starts_unrooted = version_at_least(version, 8, 0),
+        .has_numeric_user = version_at_least(version, 8, 8),
     };
+    if (version_is_zen1(DISTRIBUTION_ELASTICSEARCH, version)) {
+        layout.seed_hosts_setting = "discovery.zen.ping.unicast.hosts";
+        layout.election = (struct startup_setting){"discovery.zen.minimum_master_nodes", "MINIMUM_MASTER_NODES",
+                                                   STARTUP_MINIMUM_MASTERS};
+    }
+    return layout;
+}
+
+static struct engine_layout opensearch_layout(struct version version)
+{
+    bool first = version.major == 1;
+    return (struct engine_layout){
+        .home = OPENSEARCH_HOME,
+        .settings_file = "opensearch.yml",
+        .users_directory = first ? OPENSEARCH_HOME "/plugins/opensearch-security/securityconfig"
+                                 : OPENSEARCH_HOME "/config/opensearch-security",
+        .jvm_property_prefix = "opensearch",
+        .seed_hosts_setting = "discovery.seed_hosts",
+        .election = initial_masters(first ? "cluster.initial_master_nodes" : "cluster.initial_cluster_manager_nodes"),
+        /* Its plugins' indices want a copy on every data node, and awareness caps the copies on one host. With pods
+         * spread unevenly, such an index would stay yellow, and its copy could not leave a draining node. */
+        .aware_of_hosts = false,
+        .starts_unrooted = true,
+        .has_numeric_user = true,
+        .refuses_root = true,
+    };
+}
+
+struct engine_layout engine_layout_of(const struct spec *spec)
+{
+    return spec->distribution == DISTRIBUTION_OPENSEARCH ? opensearch_layout(spec->version)
+                                                         : elasticsearch_layout(spec->version);
 }
 
 static void set(json_t *settings, const char *key, json_t *value)
@@ -23,14 +66,29 @@ static void set(json_t *settings, const char *key, json_t *value)
     json_object_set_new(settings, key, value);
 }
 
-void engine_add_security_settings(const struct spec *spec, json_t *settings)
+static void add_realms(json_t *settings, bool zen1)
 {
-    set(settings, "xpack.security.enabled", json_boolean(spec->security));
+    set(settings, "xpack.security.authc.reserved_realm.enabled", json_false());
+    if (zen1) {
+        set(settings, "xpack.security.authc.realms.file1.type", json_string("file"));
+        set(settings, "xpack.security.authc.realms.file1.order", json_integer(-100));
+        set(settings, "xpack.security.authc.realms.native1.type", json_string("native"));
+        set(settings, "xpack.security.authc.realms.native1.order", json_integer(-99));
+    } else {
+        set(settings, "xpack.security.authc.realms.file.file1.order", json_integer(-100));
+        set(settings, "xpack.security.authc.realms.native.native1.order", json_integer(-99));
+    }
+}
+
+static void add_xpack_settings(const struct spec *spec, json_t *settings)
+{
+    /* 6.8 has security off unless asked, and a build without the module refuses even `false`. */
+    bool zen1 = version_is_zen1(spec->distribution, spec->version);
+    if (spec->security || !zen1)
+        set(settings, "xpack.security.enabled", json_boolean(spec->security));
     if (!spec->security)
         return;
-    set(settings, "xpack.security.authc.reserved_realm.enabled", json_false());
-    set(settings, "xpack.security.authc.realms.file.file1.order", json_integer(-100));
-    set(settings, "xpack.security.authc.realms.native.native1.order", json_integer(-99));
+    add_realms(settings, zen1);
 
     set(settings, "xpack.security.transport.ssl.enabled", json_true());
     set(settings, "xpack.security.transport.ssl.verification_mode", json_string("certificate"));
@@ -44,4 +102,12 @@ void engine_add_security_settings(const struct spec *spec, json_t *settings)
     set(settings, "xpack.security.http.ssl.key", json_string(HTTP_CERTS "/tls.key"));
     set(settings, "xpack.security.http.ssl.certificate", json_string(HTTP_CERTS "/tls.crt"));
     set(settings, "xpack.security.http.ssl.certificate_authorities", json_pack("[s]", HTTP_CERTS "/ca.crt"));
+}
+
+void engine_add_security_settings(const struct spec *spec, json_t *settings)
+{
+    if (spec->distribution == DISTRIBUTION_OPENSEARCH)
+        opensearch_add_security_settings(spec, settings);
+    else
+        add_xpack_settings(spec, settings);
 }

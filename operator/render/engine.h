@@ -9,15 +9,25 @@
 #define DIRECTORY_HTTP_CERTS "http-certs"
 #define DIRECTORY_TRANSPORT_CERTS "transport-certs"
 
+#define MOUNTS "/mnt/elastic-internal"
+
+/* A setting of masters that comes from the startup ConfigMap, through an environment variable. */
+struct startup_setting {
+    const char *name, *variable, *key;
+};
+
 struct engine_layout {
     const char *home;
     const char *settings_file;
+    const char *users_directory; /* where the Secret with users and roles is mounted */
     const char *jvm_property_prefix;
     const char *seed_hosts_setting;
-    const char *initial_masters_setting;
-    bool readiness_port;   /* it opens a port while it knows a master */
-    bool starts_unrooted;  /* its image needs no capability to start */
-    bool has_numeric_user; /* so the kubelet can check runAsNonRoot */
+    struct startup_setting election; /* the initial masters, or on 6.8 the quorum */
+    bool aware_of_hosts;             /* it can keep a shard's copies on different hosts and still be drained */
+    bool readiness_port;             /* it opens a port while it knows a master */
+    bool starts_unrooted;            /* its image needs no capability to start */
+    bool has_numeric_user;           /* so the kubelet can check runAsNonRoot */
+    bool refuses_root;
 };
 
 struct engine_layout engine_layout_of(const struct spec *spec);

@@ -12,6 +12,7 @@
 /* Follows "<set>-es-". */
 #define SUFFIX_TRANSPORT_CERTS "transport-certs"
 
+#define ELASTIC_USER "elastic"
 #define PROBE_USER "elastic-internal-probe"
 
 enum { PORT_HTTP = 9200, PORT_TRANSPORT = 9300, PORT_READINESS = 8080 };

@@ -4,18 +4,19 @@
 #include "operator/render/engine.h"
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
+#include "operator/render/opensearch.h"
 #include "operator/render/scripts.h"
 #include "operator/render/zones.h"
 
 #include <string.h>
 
-#define MOUNTS "/mnt/elastic-internal"
 #define SCRIPTS MOUNTS "/scripts/"
 #define PROBE_USER_MOUNT MOUNTS "/pod-mounted-users"
 #define PREPARE_CONTAINER "elastic-internal-init-filesystem"
 
 enum {
     GRACE_PERIOD_S = 180,
+    ENGINE_USER_ID = 1000,
     ENGINE_GROUP_ID = 1000,
     ELECTION_PATIENCE_S = 12, /* the readiness port closes while no master is known */
     SCRIPT_PROBE_PERIOD_S = 5,
@@ -163,7 +164,7 @@ static void add_security_volumes(struct draft *draft)
                name_of(arena, cluster, SUFFIX_HTTP_CERTS));
     add_secret(draft, "elastic-internal-transport-certificates", in_home(draft, "config/" DIRECTORY_TRANSPORT_CERTS),
                name_of(arena, draft->set, SUFFIX_TRANSPORT_CERTS));
-    add_secret(draft, "elastic-internal-xpack-file-realm", MOUNTS "/xpack-file-realm",
+    add_secret(draft, "elastic-internal-xpack-file-realm", draft->layout.users_directory,
                name_of(arena, cluster, SUFFIX_FILE_REALM));
     json_t *users = add_secret(draft, "elastic-internal-probe-user", PROBE_USER_MOUNT,
                                name_of(arena, cluster, SUFFIX_INTERNAL_USERS));
@@ -223,14 +224,16 @@ static void add_engine_env(struct draft *draft)
     }
     add_value(ours, "READINESS_PROBE_PROTOCOL", object_scheme(draft->spec));
     add_value(ours, "NSS_SDB_USE_CACHE", "no");
+    if (draft->spec->distribution == DISTRIBUTION_OPENSEARCH)
+        opensearch_add_env(draft->spec, ours);
 
     json_t *env = merge_list(draft->engine, "env");
-    if (config_takes_initial_masters(draft->group)) {
-        merge_remove_named(env, VARIABLE_INITIAL_MASTERS);
-        json_array_append_new(ours, json_pack("{ss s{s{ss ss}}}", "name", VARIABLE_INITIAL_MASTERS, "valueFrom",
-                                              "configMapKeyRef", "name",
-                                              name_of(&draft->arena, draft->spec->name, SUFFIX_STARTUP), "key",
-                                              STARTUP_INITIAL_MASTERS));
+    if (config_holds_elections(draft->group)) {
+        const struct startup_setting *election = &draft->layout.election;
+        merge_remove_named(env, election->variable);
+        json_array_append_new(
+            ours, json_pack("{ss s{s{ss ss}}}", "name", election->variable, "valueFrom", "configMapKeyRef", "name",
+                            name_of(&draft->arena, draft->spec->name, SUFFIX_STARTUP), "key", election->key));
     }
     merge_items(env, ours, NULL);
     json_decref(ours);
@@ -377,14 +380,21 @@ static json_t *spread_over_hosts(const struct spec *spec)
                      "kubernetes.io/hostname", "labelSelector", "matchLabels", LABEL_CLUSTER, spec->name);
 }
 
+static json_t *pod_security(const struct draft *draft)
+{
+    json_t *context = json_pack("{si s{ss}}", "fsGroup", ENGINE_GROUP_ID, "seccompProfile", "type", "RuntimeDefault");
+    if (draft->layout.refuses_root)
+        json_put(context, "runAsUser", json_integer(ENGINE_USER_ID));
+    return context;
+}
+
 static void add_pod_defaults(const struct draft *draft)
 {
     merge_default(draft->body, "automountServiceAccountToken", json_false());
     merge_default(draft->body, "terminationGracePeriodSeconds", json_integer(GRACE_PERIOD_S));
     merge_default(draft->body, "affinity", spread_over_hosts(draft->spec));
     if (draft->layout.starts_unrooted)
-        merge_default(draft->body, "securityContext",
-                      json_pack("{si s{ss}}", "fsGroup", ENGINE_GROUP_ID, "seccompProfile", "type", "RuntimeDefault"));
+        merge_default(draft->body, "securityContext", pod_security(draft));
 }
 
 static json_t *find_or_add_engine(json_t *body)
