@@ -9,6 +9,10 @@
 #include <cmocka.h>
 
 #define HOME "/usr/share/elasticsearch"
+#define OPENSEARCH_HOME "/usr/share/opensearch"
+#define OPENSEARCH "'distribution':'opensearch'"
+#define INSECURE "'security':{'enabled':false}"
+#define AWARENESS "cluster.routing.allocation.awareness.attributes"
 #define ENGINE(fields) "'podTemplate':{'spec':{'containers':[{'name':'elasticsearch'," fields "}]}}"
 
 static struct {
@@ -41,8 +45,8 @@ static int release(void **state)
     return 0;
 }
 
-/* Renders group "a" of cluster "c", given more fields for the spec and for the group. */
-static void render(const char *version, const char *spec_fields, const char *group_fields)
+/* Reads cluster "c", given more fields for the spec and for its group "a". */
+static void read_spec(const char *version, const char *spec_fields, const char *group_fields)
 {
     release(NULL);
     json_t *resource = parse(arena_printf(
@@ -52,6 +56,11 @@ static void render(const char *version, const char *spec_fields, const char *gro
         version, *group_fields ? "," : "", group_fields, *spec_fields ? "," : "", spec_fields));
     got.spec = spec_read(resource);
     json_decref(resource);
+}
+
+static void render(const char *version, const char *spec_fields, const char *group_fields)
+{
+    read_spec(version, spec_fields, group_fields);
     EACH (finding, got.spec->findings) {
         if (finding->severity == SEVERITY_ERROR)
             fail_msg("%s: %s", finding->path, finding->message);
@@ -63,7 +72,8 @@ static void render(const char *version, const char *spec_fields, const char *gro
     got.services = render_services(got.spec, &sets);
     got.pod = json_at(got.set, "spec.template.spec");
     got.engine = json_find(json_at(got.pod, "containers"), "name", ENGINE_CONTAINER);
-    got.settings = base64_decode(&got.arena, json_text_of(json_at(got.config, "data"), "elasticsearch.yml"), NULL);
+    const char *file = got.spec->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch.yml" : "elasticsearch.yml";
+    got.settings = base64_decode(&got.arena, json_text_of(json_at(got.config, "data"), file), NULL);
 }
 
 static void expect(const json_t *root, const char *path, const char *wanted)
@@ -83,6 +93,21 @@ static json_t *named(const json_t *root, const char *list, const char *name)
 static json_t *mount_at(const json_t *container, const char *path)
 {
     return json_find(json_at(container, "volumeMounts"), "mountPath", path);
+}
+
+static void expect_setting(const char *key, const char *json)
+{
+    if (strstr(got.settings, arena_printf(&got.arena, "\"%s\": %s\n", key, json)) == NULL)
+        fail_msg("%s is not %s in:\n%s", key, json, got.settings);
+}
+
+static void expect_finding(enum severity severity, const char *words)
+{
+    EACH (finding, got.spec->findings) {
+        if (finding->severity == severity && strstr(finding->message, words) != NULL)
+            return;
+    }
+    fail_msg("no finding says \"%s\"", words);
 }
 
 static void a_statefulset_has_the_selector_that_eck_gives_it(void **state)
@@ -263,6 +288,153 @@ static void services_take_the_users_template_but_keep_their_names(void **state)
     assert_true(json_equal(json_at(service[4], "spec.selector"), json_at(got.set, "spec.selector.matchLabels")));
 }
 
+static void opensearch_has_its_own_home_user_and_election_setting(void **state)
+{
+    (void)state;
+    render("3.5.0", OPENSEARCH, "");
+    expect_setting("cluster.initial_cluster_manager_nodes", "\"${INITIAL_MASTER_NODES}\"");
+    expect_setting("path.data", "\"" OPENSEARCH_HOME "/data\"");
+    assert_null(strstr(got.settings, "xpack"));
+    expect(got.pod, "securityContext.runAsUser", "1000");
+    expect(named(got.engine, "env", "DISABLE_INSTALL_DEMO_CONFIG"), "value", "'true'");
+    expect(got.engine, "startupProbe.periodSeconds", "1");
+    assert_non_null(mount_at(got.engine, OPENSEARCH_HOME "/config/opensearch-security"));
+
+    render("1.3.0", OPENSEARCH, "");
+    expect_setting("cluster.initial_master_nodes", "\"${INITIAL_MASTER_NODES}\"");
+    assert_non_null(mount_at(got.engine, OPENSEARCH_HOME "/plugins/opensearch-security/securityconfig"));
+    read_spec("1.3.0", OPENSEARCH, "'config':{'node.roles':['cluster_manager']}");
+    expect_finding(SEVERITY_ERROR, "needs OpenSearch 2");
+}
+
+static void the_security_plugin_follows_the_version_and_the_spec(void **state)
+{
+    (void)state;
+    render("3.5.0", OPENSEARCH, "");
+    expect_setting("plugins.security.nodes_dn", "[\"CN=*.node.c.n.es.local,OU=c\"]");
+    expect_setting("transport.ssl.enforce_hostname_verification", "false");
+    expect_setting("plugins.security.ssl.certificates_hot_reload.enabled", "true");
+    expect_setting("plugins.security.ssl.http.enforce_cert_reload_dn_verification", "false");
+    expect(named(got.engine, "env", "PASSWORD_HASH_OPERATOR"), "valueFrom.secretKeyRef",
+           "{'name':'c-es-xpack-file-realm','key':'elastic-internal.hash'}");
+    assert_null(named(got.engine, "env", "DISABLE_SECURITY_PLUGIN"));
+
+    render("2.18.0", OPENSEARCH ",'http':{'tls':{'selfSignedCertificate':{'disabled':true}}}", "");
+    expect_setting("plugins.security.ssl.transport.enforce_hostname_verification", "false");
+    expect_setting("plugins.security.ssl.http.enabled", "false");
+    assert_null(strstr(got.settings, "reload"));
+
+    render("2.19.0", OPENSEARCH "," INSECURE, "");
+    expect(named(got.engine, "env", "DISABLE_SECURITY_PLUGIN"), "value", "'true'");
+    assert_null(strstr(got.settings, "plugins.security"));
+    assert_null(strstr(json_print(&got.arena, got.pod), "realm"));
+
+    read_spec("2.19.0", OPENSEARCH, "'config':{'plugins.security':{'disabled':true,'ssl.http.enabled':false}}");
+    expect_finding(SEVERITY_ERROR, "contradicts spec.security.enabled");
+    expect_finding(SEVERITY_ERROR, "selfSignedCertificate.disabled");
+}
+
+static void hosts_do_not_cap_the_copies_of_opensearchs_security_index(void **state)
+{
+    (void)state;
+    render("3.5.0", OPENSEARCH, "");
+    assert_null(strstr(got.settings, AWARENESS));
+    render("3.5.0", OPENSEARCH, "'zoneAwareness':{}");
+    expect_setting(AWARENESS, "\"zone\"");
+}
+
+static void masters_of_6_8_get_their_quorum_from_drover_alone(void **state)
+{
+    (void)state;
+    render("6.8.23", "", "'config':{'discovery.zen.minimum_master_nodes':1}");
+    expect_finding(SEVERITY_WARNING, "has no effect");
+    expect_setting("discovery.zen.minimum_master_nodes", "\"${MINIMUM_MASTER_NODES}\"");
+    expect_setting("discovery.zen.ping.unicast.hosts", "[\"c-es-discovery\"]");
+    expect(named(got.engine, "env", "MINIMUM_MASTER_NODES"), "valueFrom.configMapKeyRef",
+           "{'name':'c-es-startup','key':'minimum_master_nodes'}");
+    assert_null(strstr(got.settings, "initial_master"));
+    assert_null(strstr(got.settings, "seed_hosts"));
+
+    render("6.8.23", "", "'config':{'node.master':false}");
+    assert_null(strstr(got.settings, "minimum_master"));
+    read_spec("6.8.23", "", ENGINE("'env':[{'name':'discovery.zen.minimum_master_nodes','value':'1'}]"));
+    expect_finding(SEVERITY_ERROR, "sets the quorum");
+}
+
+static void security_on_6_8_has_the_old_spelling_or_none(void **state)
+{
+    (void)state;
+    render("6.8.23", "", "");
+    expect_setting("xpack.security.enabled", "true");
+    expect_setting("xpack.security.authc.realms.file1.type", "\"file\"");
+    assert_null(strstr(got.settings, "realms.file.file1"));
+    render("6.8.23", INSECURE, "");
+    assert_null(strstr(got.settings, "xpack"));
+}
+
+#define NODE_TERMS "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"
+#define IN_ZONE_X "{'key':'" LABEL_ZONE "','operator':'In','values':['x']}"
+
+static void zones_narrow_each_of_the_users_node_terms(void **state)
+{
+    (void)state;
+    render("8.19.0", "",
+           "'zoneAwareness':{'zones':['x']},'podTemplate':{'spec':{'affinity':{'nodeAffinity':{"
+           "'requiredDuringSchedulingIgnoredDuringExecution':{'nodeSelectorTerms':["
+           "{'matchExpressions':[{'key':'k','operator':'Exists'}]},{}]}}}}}");
+    expect(got.pod, NODE_TERMS,
+           "[{'matchExpressions':[{'key':'k','operator':'Exists'}," IN_ZONE_X "]},{'matchExpressions':[" IN_ZONE_X
+           "]}]");
+    expect(json_array_get(json_at(got.pod, "topologySpreadConstraints"), 0), "whenUnsatisfiable", "'DoNotSchedule'");
+    expect_setting("node.attr.zone", "\"${ZONE}\"");
+    expect_setting(AWARENESS, "\"k8s_node_name,zone\"");
+    assert_string_equal(json_text_of(json_at(got.set, "spec.template.metadata.annotations"), ANNOTATION_NODE_LABELS),
+                        LABEL_ZONE);
+}
+
+static void a_group_without_zones_learns_its_zone_but_is_not_spread(void **state)
+{
+    (void)state;
+    render("8.19.0", "", "'zoneAwareness':{'topologyKey':'rack'}");
+    json_decref(got.set);
+    got.set = render_statefulset(got.spec, &got.spec->groups.items[1], "c-es-z", 1);
+    const json_t *pod = json_at(got.set, "spec.template.spec");
+    expect(pod, NODE_TERMS, "[{'matchExpressions':[{'key':'rack','operator':'Exists'}]}]");
+    assert_non_null(json_at(pod, "affinity.podAntiAffinity"));
+    assert_non_null(named(named(pod, "containers", ENGINE_CONTAINER), "env", "ZONE"));
+    assert_null(json_at(pod, "topologySpreadConstraints"));
+}
+
+static void a_disruption_budget_selects_classes_or_is_the_users(void **state)
+{
+    (void)state;
+    render("8.19.0", "'podDisruptionBudget':{'metadata':{'labels':{'team':'x'}},'spec':{'maxUnavailable':2}}", "");
+    assert_string_equal(json_text_of(json_at(got.set, "spec.template.metadata.labels"), LABEL_CLASS), "data");
+    json_t *ours = render_disruption_budget(got.spec, "b", CLASS_DATA | CLASS_OTHER, 4);
+    expect(ours, "apiVersion", "'policy/v1'");
+    expect(ours, "spec.minAvailable", "4");
+    expect(ours, "spec.selector.matchExpressions",
+           "[{'key':'" LABEL_CLASS "','operator':'In','values':['data','other']}]");
+    assert_string_equal(json_text_of(json_at(ours, "metadata.annotations"), ANNOTATION_CLASSES), "5");
+    json_decref(ours);
+
+    json_t *theirs = render_disruption_budget(got.spec, "b", 0, 0);
+    expect(theirs, "spec", "{'maxUnavailable':2}");
+    expect(theirs, "metadata.labels.team", "'x'");
+    json_decref(theirs);
+}
+
+static void a_trial_pod_has_a_volume_for_each_claim(void **state)
+{
+    (void)state;
+    render("8.19.0", "", "");
+    json_t *pod = render_trial_pod(got.spec, got.spec->groups.items, "c-es-a");
+    expect(pod, "kind", "'Pod'");
+    expect(named(pod, "spec.volumes", DATA_VOLUME), "persistentVolumeClaim.claimName", "'elasticsearch-data-c-es-a-0'");
+    assert_true(json_equal(json_at(pod, "spec.containers"), json_at(got.pod, "containers")));
+    json_decref(pod);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +449,15 @@ int main(void)
         cmocka_unit_test(probes_follow_the_version),
         cmocka_unit_test(without_security_a_pod_mounts_no_credentials),
         cmocka_unit_test(services_take_the_users_template_but_keep_their_names),
+        cmocka_unit_test(opensearch_has_its_own_home_user_and_election_setting),
+        cmocka_unit_test(the_security_plugin_follows_the_version_and_the_spec),
+        cmocka_unit_test(hosts_do_not_cap_the_copies_of_opensearchs_security_index),
+        cmocka_unit_test(masters_of_6_8_get_their_quorum_from_drover_alone),
+        cmocka_unit_test(security_on_6_8_has_the_old_spelling_or_none),
+        cmocka_unit_test(zones_narrow_each_of_the_users_node_terms),
+        cmocka_unit_test(a_group_without_zones_learns_its_zone_but_is_not_spread),
+        cmocka_unit_test(a_disruption_budget_selects_classes_or_is_the_users),
+        cmocka_unit_test(a_trial_pod_has_a_volume_for_each_claim),
     };
     return cmocka_run_group_tests(tests, NULL, release);
 }

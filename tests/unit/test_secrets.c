@@ -285,6 +285,45 @@ static void an_rsa_ca_with_a_pkcs1_key_is_kept(void **state)
     assert_true(trusts(ca, NODES, NULL));
 }
 
+static bool hash_fits(const char *key, const char *password)
+{
+    return text_equal(crypt(password, get(REALM, key)), get(REALM, key));
+}
+
+static void opensearchs_files_name_variables_and_the_hashes_follow_the_passwords(void **state)
+{
+    (void)state;
+    world.spec.distribution = DISTRIBUTION_OPENSEARCH;
+    expect_changes(9);
+    assert_true(hash_fits("elastic-internal.hash", get("c-es-internal-users", OPERATOR_USER)));
+    const char *users = get(REALM, "internal_users.yml");
+    assert_non_null(strstr(users, "\nelastic:\n  hash: '${env.PASSWORD_HASH_ELASTIC}'\n"));
+    assert_null(strstr(users, "$2a$"));
+
+    put("c-es-elastic-user", "elastic", "let me in");
+    put(REALM, "elastic-internal.hash", "$2a$31$nonsense");
+    expect_changes(1);
+    assert_true(hash_fits("elastic.hash", "let me in"));
+    assert_true(hash_fits("elastic-internal.hash", get("c-es-internal-users", OPERATOR_USER)));
+    assert_string_equal(get(REALM, "internal_users.yml"), users);
+
+    json_t *outline = secrets_outline(&world.spec, &world.in.sets);
+    assert_int_equal(json_object_size(json_at(json_array_get(outline, 8), "data")),
+                     json_object_size(json_object_get(world.stored, REALM)));
+    json_decref(outline);
+}
+
+static void a_nodes_subject_is_the_one_that_opensearch_admits(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    X509 *cert = cert_read(get(NODES, "tls.crt"));
+    char subject[100];
+    X509_NAME_oneline(X509_get_subject_name(cert), subject, sizeof(subject));
+    X509_free(cert);
+    assert_string_equal(subject, "/OU=c/CN=c-es-a.node.c.n.es.local");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -299,6 +338,8 @@ int main(void)
         TEST(a_lost_transport_ca_never_splits_the_cluster),
         TEST(a_lost_http_ca_is_trusted_until_it_expires),
         TEST(an_rsa_ca_with_a_pkcs1_key_is_kept),
+        TEST(opensearchs_files_name_variables_and_the_hashes_follow_the_passwords),
+        TEST(a_nodes_subject_is_the_one_that_opensearch_admits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
