@@ -55,3 +55,45 @@ void explain_causes(struct planner *p)
         strstr(p->plan.message, "maxSurge") == NULL)
         add_sentence(p, "No new pod can be added meanwhile, unless maxSurge is raised");
 }
+
+/* While a pod is on its way, or Drover holds allocation, the engine's refusal would not last. */
+static bool is_worth_asking(const struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (holds_shards(slot->roles) && !slot->available && (slot->pod == NULL || slot->pod->problem == NULL))
+            return false;
+    }
+    return !p->journal->hold.active && p->plan.question.index == NULL;
+}
+
+static struct question question_about(const struct planner *p, const struct slot *slot)
+{
+    struct question question = {0};
+    int node = slot->node != NULL ? (int)(slot->node - p->engine->nodes.items) : NO_NODE;
+    EACH (item, slot->shards) {
+        for (const struct copy *copy = (*item)->copies; copy < (*item)->copies + (*item)->copy_count; copy++) {
+            if ((copy->node == node || copy->target == node) && copy->state != COPY_STARTED)
+                return (struct question){0};
+            if (copy->node == node && question.index == NULL)
+                question = (struct question){(*item)->index, (*item)->number, copy->primary, slot->name};
+        }
+    }
+    return question;
+}
+
+void explain_drain(struct planner *p, const struct slot *slot)
+{
+    const struct explanation *known = &p->engine->explanation;
+    struct question question = is_worth_asking(p) ? question_about(p, slot) : (struct question){0};
+    if (question.index == NULL || !exclusion_in_effect(p, slot->name))
+        return;
+    if (known->question.index == NULL) {
+        p->plan.question = question;
+        p->plan.need = p->engine->asked;
+    } else if (known->rules != NULL && text_equal(known->question.node, slot->name)) {
+        say(p, PHASE_STALLED, "DrainStalled",
+            "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s", slot->name,
+            known->question.shard, known->question.index, known->rules, known->reason != NULL ? ". " : "",
+            text_or(known->reason, ""));
+    }
+}

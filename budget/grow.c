@@ -27,6 +27,8 @@ static struct objection object_to_pod(struct planner *p, const struct lane *lane
         return object(p, "WaitingForClaim", "Data: %s is added once its old storage has been deleted", pod);
     if (is_master(lane->roles) && p->journal->uuid == NULL && !names_have(&p->journal->initial_masters, pod))
         return object(p, NULL, "added once the cluster has formed");
+    if (is_master(lane->roles) && named_find(&p->journal->members, pod) == NULL && !zen1_may_add_master(p))
+        return object(p, NULL, "added after the one before it");
     return object_to_claims(p, pod);
 }
 
@@ -117,11 +119,20 @@ static bool template_is_due(struct planner *p, const struct lane *lane)
     return version_compare(lane->set->version, p->spec->version) >= 0 || versions_object(p, lane).reason == NULL;
 }
 
-static void write_lane(struct planner *p, const struct lane *lane, bool template)
+static void write_lane(struct planner *p, const struct lane *lane, bool due)
 {
     const struct set *set = lane->set;
-    bool current = lane->group != NULL && (template || (set != NULL && set->revision == lane->group->revision));
-    template = template &&current;
+    bool template = due && lane->group != NULL;
+    int partition = template ? partition_for_template(p, lane) : ON_DELETE;
+    /* An apply cannot take away the partition that a patch has set. */
+    if (template && set != NULL && set->partition != ON_DELETE && partition == ON_DELETE) {
+        partition_write(p, lane, ON_DELETE);
+        return;
+    }
+    /* Admission looks at pods, so it would object only after the first had been stopped. */
+    if (template && p->journal->uuid != NULL)
+        add_step(p, STEP_TRY_TEMPLATE, lane->name)->group = lane->group;
+    bool current = template || (lane->group != NULL && set != NULL && set->revision == lane->group->revision);
     if (current && !has_config(p, lane))
         add_step(p, STEP_WRITE_CONFIG, lane->name)->group = lane->group;
 
@@ -132,6 +143,7 @@ static void write_lane(struct planner *p, const struct lane *lane, bool template
     step->group = lane->group;
     step->replicas = replicas;
     step->first_ordinal = lane->first;
+    step->partition = partition;
     if (set == NULL)
         named_set(p->arena, &p->plan.new_sets, lane->name, lane->group->name);
     if (set != NULL && template)
@@ -150,6 +162,9 @@ void grow(struct planner *p)
         closed[i] = lane->set == NULL ? !template[i] : lane->set->terminating;
         if (lane->set == NULL && template[i])
             reclaim_pods(p, lane);
+        /* A pod that is added now would come from the old template. */
+        closed[i] |= template[i] && lane->set != NULL && lane->set->partition != ON_DELETE &&
+                     partition_for_template(p, lane) == ON_DELETE;
         if (template[i])
             lane->roles = lane->group->roles;
     }

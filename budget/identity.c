@@ -44,13 +44,15 @@ void identity_learn(struct planner *p)
         journal->distribution = p->spec->distribution;
         journal->security = p->spec->security;
     }
+    if (p->spec->valid && p->spec->restart_trigger != NULL)
+        journal->restart_trigger = p->spec->restart_trigger;
     if (p->spec->valid && (journal->distribution != p->spec->distribution || journal->security != p->spec->security)) {
         say(p, PHASE_INVALID, "Invalid", "%s: cannot change once the cluster exists",
             journal->security != p->spec->security ? "spec.security.enabled" : "spec.distribution");
         p->halted = true;
     }
     EACH (name, journal->initial_masters)
-        journal->initial_masters_frozen |= may_have_started(p, *name);
+        journal->initial_masters_frozen |= journal->uuid == NULL && may_have_started(p, *name);
 }
 
 static void record_uuid(struct planner *p, const char *uuid)
@@ -136,11 +138,7 @@ void identity_bootstrap(struct planner *p)
         choose_initial_masters(p);
     if (p->journal->initial_masters_frozen)
         keep_initial_masters(p);
-
-    const char *masters = names_join(p->arena, &p->journal->initial_masters, ",");
-    bool withdrawing = p->journal->uuid != NULL && !text_is_empty(p->view->startup_masters);
-    if (!text_equal(masters, p->view->startup_masters) && (withdrawing || !p->halted))
-        add_step(p, STEP_WRITE_STARTUP, NULL)->text = masters;
+    zen1_bridge_upgrade(p);
 }
 
 static bool owner_is_wrong(const struct planner *p, const struct claim *claim)

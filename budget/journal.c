@@ -33,13 +33,22 @@ static uint64_t hash_named(uint64_t hash, const named_list *list)
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
-        journal->distribution,     journal->security,        journal->initial_masters_frozen,
-        journal->started.major,    journal->started.minor,   journal->started.patch,
-        journal->hold.active,      journal->hold.layer,      journal->wave_ended_ms,
-        journal->wave_deadline_ms, journal->hold.unassigned,
+        journal->distribution,
+        journal->security,
+        journal->initial_masters_frozen,
+        journal->started.major,
+        journal->started.minor,
+        journal->started.patch,
+        journal->hold.active,
+        journal->hold.layer,
+        journal->wave_ended_ms,
+        journal->wave_deadline_ms,
+        journal->unassigned_before_wave,
+        journal->minimum_masters,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
+    hash = hash_text(hash, journal->restart_trigger);
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         hash = hash_names(hash, &journal->excluded[layer]);

@@ -23,8 +23,9 @@ struct hold {
     bool active;
     enum layer layer;
     const char *previous; /* the user's value in that layer, or NULL */
-    int unassigned;       /* the copies that had found no place before it */
 };
+
+enum { MINIMUM_IN_DOUBT = -1 };
 
 struct journal {
     int64_t counter; /* raised by every write. 0 until the first */
@@ -40,12 +41,16 @@ struct journal {
 
     names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
     const char *retiring_master;     /* the pod whose vote we took away */
+    int minimum_masters;             /* as last seen in effect on Elasticsearch 6.8, MINIMUM_IN_DOUBT, or 0 */
     LIST(struct release) releases;
 
     struct hold hold;
     named_list wave;          /* pods that we stopped, or are about to, and that have not come back */
     int64_t wave_deadline_ms; /* 0 between waves */
     int64_t wave_ended_ms;
+    int unassigned_before_wave; /* shard copies */
+
+    const char *restart_trigger; /* the last, so that removing the annotation restarts nothing */
 };
 
 /* The copy's lists are its own, and its strings are borrowed. */

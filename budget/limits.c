@@ -95,7 +95,7 @@ static bool new_pod_is_coming(const struct planner *p)
     return false;
 }
 
-struct objection limits_object_to_restart(struct planner *p, const struct slot *slot)
+static struct objection object_to_count(struct planner *p, const struct slot *slot)
 {
     int down = 1;
     EACH (other, p->slots)
@@ -115,7 +115,13 @@ struct objection limits_object_to_restart(struct planner *p, const struct slot *
     if (replacing && count_staying_up(p, false) - 1 < (pods < p->wanted ? pods : p->wanted) - p->spec->max_unavailable)
         return object(p, "Budget", "Budget: %s restarts once more of the wanted pods are available%s", slot->name,
                       someone_unavailable(p, false));
-    return object_to_last(p, slot, false);
+    return NO_OBJECTION;
+}
+
+struct objection limits_object_to_restart(struct planner *p, const struct slot *slot)
+{
+    struct objection objection = is_waived(p, WAIVE_MAX_UNAVAILABLE) ? NO_OBJECTION : object_to_count(p, slot);
+    return objection.reason != NULL || is_waived(p, WAIVE_LAST_OF_ROLE) ? objection : object_to_last(p, slot, false);
 }
 
 struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining)

@@ -10,6 +10,15 @@ struct step *add_step(struct planner *p, enum step_kind kind, const char *name)
     return step;
 }
 
+struct step *insert_step(struct planner *p, int at, enum step_kind kind, const char *name)
+{
+    struct step step = *add_step(p, kind, name);
+    struct step *steps = p->plan.steps.items;
+    memmove(steps + at + 1, steps + at, sizeof(*steps) * (size_t)(p->plan.steps.count - 1 - at));
+    steps[at] = step;
+    return &steps[at];
+}
+
 void notice(struct planner *p, enum step_kind kind, const char *reason, const char *format, ...)
 {
     va_list args;
@@ -66,6 +75,8 @@ const char *why_unavailable(struct planner *p, const struct slot *slot)
         return arena_printf(p->arena, "%s has not been created yet", slot->name);
     if (pod->terminating || !slot->placed)
         return arena_printf(p->arena, "%s is stopping", slot->name);
+    if (slot->suspended && !pod->ever_started)
+        return arena_printf(p->arena, "%s is suspended", slot->name);
     if (pod->problem != NULL)
         return arena_printf(p->arena, "%s is not running (%s)", slot->name, pod->problem);
     if (!pod->running)
@@ -82,10 +93,12 @@ static bool needs_fence(const struct planner *p, const struct step *step)
     case STEP_NOTICE:
     case STEP_WARNING:
     case STEP_WRITE_CONFIG:
+    case STEP_TRY_TEMPLATE:
+    case STEP_WRITE_BUDGET:
     case STEP_FLUSH:
         return false;
     case STEP_WRITE_STARTUP:
-        return !text_is_empty(step->text);
+        return !text_is_empty(step->startup.initial_masters) || text_is_empty(p->view->startup.initial_masters);
     case STEP_SCALE:
         EACH (set, p->view->sets) {
             if (text_equal((*set)->name, step->name))
@@ -101,18 +114,15 @@ static void insert_record(struct planner *p)
 {
     /* The initial masters are withdrawn before the UUID is recorded, so that no crash leaves both in place. */
     const struct step *first = p->plan.steps.items;
-    int at = p->plan.steps.count > 0 && first->kind == STEP_WRITE_STARTUP && text_is_empty(first->text) ? 1 : 0;
-    add_step(p, STEP_RECORD, NULL);
-    struct step *steps = p->plan.steps.items;
-    memmove(steps + at + 1, steps + at, sizeof(*steps) * (size_t)(p->plan.steps.count - 1 - at));
-    steps[at] = (struct step){.kind = STEP_RECORD};
+    bool withdraws = p->plan.steps.count > 0 && first->kind == STEP_WRITE_STARTUP && !needs_fence(p, first);
+    insert_step(p, withdraws ? 1 : 0, STEP_RECORD, NULL);
     p->journal->counter++;
 }
 
 void finish_plan(struct planner *p)
 {
     if (p->plan.need != DEPTH_NONE) {
-        p->plan = (struct plan){.need = p->plan.need, .phase = p->plan.phase};
+        p->plan = (struct plan){.need = p->plan.need, .question = p->plan.question, .phase = p->plan.phase};
         return;
     }
     bool record = journal_hash(p->journal) != journal_hash(&p->view->journal);

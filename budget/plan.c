@@ -28,7 +28,7 @@ static bool has_something_to_undo(const struct journal *journal)
 {
     return journal->excluded[LAYER_TRANSIENT].count > 0 || journal->excluded[LAYER_PERSISTENT].count > 0 ||
            journal->retiring_master != NULL || journal->releases.count > 0 || journal->hold.active ||
-           journal->wave_deadline_ms != 0;
+           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0;
 }
 
 /* Whether Kubernetes alone shows nothing left to do. */
@@ -46,7 +46,7 @@ static bool looks_done(struct planner *p)
             is_outdated(slot))
             return false;
     }
-    return identity_claims_are_marked(p);
+    return identity_claims_are_marked(p) && zen1_is_settled(p);
 }
 
 static void declare_ready(struct planner *p)
@@ -92,6 +92,8 @@ static void change_with_engine(struct planner *p)
     wave_follow(p);
     if (!is_decided(p))
         quorum_tidy(p);
+    if (!is_decided(p))
+        zen1_keep_minimum(p);
     if (p->halted || is_decided(p))
         return;
     repair(p);
@@ -126,9 +128,15 @@ static void decide(struct planner *p)
     identity_learn(p);
     survey(p);
     versions_check(p);
+    p->may_write = !p->halted;
+    if (p->spec->paused && !looks_done(p)) {
+        say(p, PHASE_APPLYING, "Paused", "An annotation has paused the changes to this cluster. Remove it to go on");
+        p->halted = true;
+    }
 
     /* Growing never waits for the engine, except while it may be forming or a wave's deadline is running. */
-    bool engine_first = p->journal->uuid == NULL || p->journal->wave_deadline_ms != 0;
+    bool engine_first =
+        p->journal->uuid == NULL || p->journal->initial_masters.count > 0 || p->journal->wave_deadline_ms != 0;
     if (engine_first && p->view->pods.count > 0 && !ask(p, DEPTH_MEMBERS))
         return;
     identity_bootstrap(p);
@@ -138,10 +146,15 @@ static void decide(struct planner *p)
         sweep_sets(p);
         identity_mark_claims(p);
     }
+    startup_write(p);
+    if (!is_decided(p))
+        partition_keep(p);
+    if (!is_decided(p))
+        startup_suspend(p);
     if (is_decided(p) || (!p->halted && rest(p)))
         return;
 
-    if (!ask(p, p->halted && !has_something_to_undo(p->journal) ? DEPTH_HEALTH : DEPTH_MEMBERS))
+    if (!ask(p, p->halted && !has_something_to_undo(p->journal) && !zen1_applies(p) ? DEPTH_HEALTH : DEPTH_MEMBERS))
         return;
     if (p->trusted)
         change_with_engine(p);
@@ -156,6 +169,8 @@ struct plan plan_next(struct arena *arena, const struct view *view)
     p.plan.journal = journal_copy(arena, &view->journal);
     p.journal = &p.plan.journal;
     decide(&p);
+    if (p.plan.need == DEPTH_NONE)
+        disruption_follow(&p);
     finish_plan(&p);
     return p.plan;
 }

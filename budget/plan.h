@@ -8,28 +8,35 @@ enum step_kind {
     STEP_RECORD,         /* store plan.journal. Fails if the resource has changed since the view was taken */
     STEP_NOTICE,         /* an Event: `name` is its reason, `text` its note */
     STEP_WARNING,        /* the same, of type Warning */
-    STEP_WRITE_STARTUP,  /* `text` is the initial masters */
+    STEP_WRITE_STARTUP,  /* `startup` */
+    STEP_TRY_TEMPLATE,   /* a dry run of a pod of `group`, for set `name` */
     STEP_WRITE_CONFIG,   /* the config Secret of `group`, for set `name` */
-    STEP_WRITE_SET,      /* create set `name` or replace its template, from `group`, with `replicas` */
+    STEP_WRITE_SET,      /* create set `name` or replace its template, from `group`, with `replicas` and `partition` */
     STEP_SCALE,          /* set `name` gets `replicas` and `first_ordinal` */
+    STEP_SET_PARTITION,  /* set `name` gets `partition` */
+    STEP_WRITE_BUDGET,   /* `budget` */
     STEP_MARK_CLAIM,     /* claim `name` gets the cluster UUID `text`, if any, and the owner that the spec asks for */
     STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer` */
     STEP_SET_ALLOCATION, /* `text`, or no value, in `layer` */
-    STEP_FLUSH,          /* may fail without ending the pass */
-    STEP_EXCLUDE_VOTER,  /* node `name`, whose ID is `text` if known */
-    STEP_CLEAR_VOTERS,   /* all voting exclusions */
-    STEP_DELETE_POD,     /* `name`. With `unchanged`, only if it is still as the view had it */
-    STEP_DELETE_CLAIM,   /* `name` */
-    STEP_DELETE_SET,     /* `name` */
-    STEP_DELETE_SECRET,  /* `name` */
-    STEP_DELETE_SERVICE, /* `name` */
+    STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
+    STEP_FLUSH,               /* may fail without ending the pass */
+    STEP_EXCLUDE_VOTER,       /* node `name`, whose ID is `text` if known */
+    STEP_CLEAR_VOTERS,        /* all voting exclusions */
+    STEP_DELETE_POD,          /* `name`. With `unchanged`, only if it is still as the view had it */
+    STEP_DELETE_CLAIM,        /* `name` */
+    STEP_DELETE_SET,          /* `name` */
+    STEP_DELETE_SECRET,       /* `name` */
+    STEP_DELETE_BUDGET,       /* `name` */
+    STEP_DELETE_SERVICE,      /* `name` */
 };
 
 struct step {
     enum step_kind kind;
     const char *name, *text;
     const struct group *group;
-    int replicas, first_ordinal;
+    int replicas, first_ordinal, partition;
+    struct startup startup;
+    struct disruption_budget budget;
     enum layer layer;
     bool unchanged;
 };
@@ -42,7 +49,8 @@ enum wake { WAKE_NEVER, WAKE_NODES, WAKE_RECOVERED, WAKE_RELOCATED };
 struct plan {
     /* Deeper than view.engine.asked when the planner cannot decide yet. Then all else but `phase` is void. */
     enum depth need;
-    enum depth used; /* the deepest that it looked, and so the likely need of the next pass */
+    struct question question; /* with a need: what else the engine is to explain */
+    enum depth used;          /* the deepest that it looked, and so the likely need of the next pass */
 
     LIST(struct step) steps; /* to be run in order, stopping at a failure. Afterwards, plan again */
     struct journal journal;

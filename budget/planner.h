@@ -30,6 +30,7 @@ struct slot {
     bool leaving;   /* placed, but not wanted */
     bool joined;    /* it has been a member */
     bool available; /* placed, Ready, not terminating, and a member */
+    bool suspended; /* by the user */
     bool chosen;    /* this plan stops it */
     bool draining;  /* this plan wants its shards moved away */
 
@@ -44,9 +45,10 @@ struct planner {
     struct plan plan;
     struct journal *journal; /* the plan's */
 
-    bool halted;  /* nothing new may begin */
-    bool trusted; /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
-    int wanted;   /* pods */
+    bool halted;    /* nothing new may begin */
+    bool may_write; /* it is not halted, or only by the user's pause */
+    bool trusted;   /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
+    int wanted;     /* pods */
     LIST(struct lane) lanes;
     LIST(struct slot) slots;
     struct slot **slot_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
@@ -62,6 +64,11 @@ static inline bool is_master(unsigned roles)
     return (roles & ROLE_MASTER) != 0;
 }
 
+static inline bool is_waived(const struct planner *p, unsigned waiver)
+{
+    return (p->spec->waivers & waiver) != 0;
+}
+
 static inline bool is_electable(unsigned roles)
 {
     return (roles & (ROLE_MASTER | ROLE_VOTING_ONLY)) == ROLE_MASTER;
@@ -75,6 +82,7 @@ struct objection {
 
 /* outcome.c: building the plan */
 struct step *add_step(struct planner *p, enum step_kind kind, const char *name);
+struct step *insert_step(struct planner *p, int at, enum step_kind kind, const char *name);
 void notice(struct planner *p, enum step_kind kind, const char *reason, const char *format, ...) PRINTF_LIKE(4);
 /* What is happening or what blocks. The gravest phase is reported, and within a phase the first. */
 void say(struct planner *p, enum phase phase, const char *reason, const char *format, ...) PRINTF_LIKE(4);
@@ -89,6 +97,8 @@ void finish_plan(struct planner *p);
 
 /* causes.c */
 void explain_causes(struct planner *p);
+/* Asks the engine why a drain stands still, and says so. */
+void explain_drain(struct planner *p, const struct slot *slot);
 
 /* survey.c: matching sets to groups, and pods to nodes */
 void survey(struct planner *p);
@@ -127,6 +137,8 @@ bool is_surplus(const struct planner *p, const struct slot *slot, bool count_una
 /* shards.c: the Shards and Data rules */
 struct objection shards_object_to_stop(struct planner *p, const struct slot *slot, const struct shard **offline);
 bool shards_are_recovering(const struct planner *p);
+/* False once the engine has had time to give the last wave's replicas a place. */
+bool shards_await_assignment(const struct planner *p);
 struct objection data_objects_to_release(struct planner *p, const struct slot *slot, bool *saw_every_primary);
 struct objection data_objects_to_stop(struct planner *p, const struct slot *slot);
 struct objection data_objects_to_loss(struct planner *p, const char *pod);
@@ -146,6 +158,27 @@ bool wave_is_open(struct planner *p);
 bool wave_prepare(struct planner *p, bool moves_shards);
 void wave_close_if_empty(struct planner *p);
 bool allocation_is_open(const struct planner *p);
+
+/* zen1.c */
+bool zen1_applies(const struct planner *p);
+int zen1_startup_minimum(const struct planner *p);
+int zen1_minimum_in_effect(const struct planner *p);
+bool zen1_is_settled(struct planner *p);
+bool zen1_may_add_master(struct planner *p);
+void zen1_keep_minimum(struct planner *p);
+void zen1_bridge_upgrade(struct planner *p);
+
+/* partition.c */
+int partition_for_template(const struct planner *p, const struct lane *lane);
+void partition_write(struct planner *p, const struct lane *lane, int partition);
+void partition_keep(struct planner *p);
+bool partition_allows(const struct planner *p, const struct slot *slot);
+void partition_open_for(struct planner *p, const struct slot *slot);
+
+/* startup.c and disruption.c */
+void startup_write(struct planner *p);
+void startup_suspend(struct planner *p);
+void disruption_follow(struct planner *p);
 
 /* The changes themselves. */
 void grow(struct planner *p);

@@ -32,6 +32,8 @@ static const char *node_id_of(const struct planner *p, const struct slot *slot)
 
 static bool votes(const struct planner *p, const struct slot *slot)
 {
+    if (p->engine->zen1)
+        return is_master(slot->roles);
     return node_id_of(p, slot) != NULL && names_have(&p->engine->voters, node_id_of(p, slot));
 }
 
@@ -45,6 +47,8 @@ static bool majority_stays(const struct planner *p, const struct slot *slot)
         live += votes(p, other);
         electable |= is_electable(other->roles);
     }
+    if (p->engine->zen1)
+        return electable && zen1_minimum_in_effect(p) > 0 && live >= zen1_minimum_in_effect(p);
     return electable && 2 * live > p->engine->voters.count && !p->engine->voters_changing;
 }
 
@@ -78,6 +82,10 @@ struct objection quorum_objects_to_stop(struct planner *p, const struct slot *sl
 {
     if (!is_master(slot->roles))
         return NO_OBJECTION;
+    if (is_waived(p, WAIVE_QUORUM)) {
+        *downtime = slot->node != NULL && !majority_stays(p, slot);
+        return NO_OBJECTION;
+    }
     struct objection objection = object_to_company(p, slot);
     if (objection.reason != NULL || slot->node == NULL || majority_stays(p, slot))
         return objection;
@@ -127,6 +135,10 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
     if (!heir)
         return object_to_minority(p, slot);
 
+    if (p->engine->zen1) {
+        p->journal->retiring_master = slot->name;
+        return zen1_is_settled(p) && majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
+    }
     if (slot->node == NULL && !can_exclude_absent_voter(p))
         return !votes(p, slot) || majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
 

@@ -43,8 +43,12 @@ void repair(struct planner *p)
 {
     const char *warnings = "";
     EACH (slot, p->slots) {
-        if (!is_outdated(slot) || !slot->lane->set->settled || !is_down(p, slot))
+        if (!is_outdated(slot) || slot->suspended || !slot->lane->set->settled || !is_down(p, slot))
             continue;
+        if (slot->lane->set->partition != ON_DELETE) {
+            partition_write(p, slot->lane, ON_DELETE);
+            return;
+        }
         struct objection objection = object_to_repair(p, slot);
         if (objection.reason != NULL) {
             say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);

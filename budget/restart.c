@@ -2,6 +2,7 @@
 #include "budget/planner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef LIST(struct slot *) slot_list;
 
@@ -54,7 +55,8 @@ static slot_list candidates_of(struct planner *p)
         if (!slot->lane->set->settled)
             say(p, PHASE_APPLYING, "Restarting", "Waiting for Kubernetes to take up the new template of %s",
                 slot->lane->name);
-        else if (!is_elected(p, slot) || other_pending == NULL)
+        else if (slot->lane->set->partition != ON_DELETE ? partition_allows(p, slot)
+                                                         : !is_elected(p, slot) || other_pending == NULL)
             *LIST_ADD(p->arena, candidates) = slot;
     }
     if (candidates.count > 1)
@@ -86,7 +88,7 @@ static struct choice choose(struct planner *p, const slot_list *candidates, cons
         EACH (item, *candidates) {
             struct slot *slot = *item;
             if (text_equal(slot->pod->zone, zone) == others ||
-                (choice.count > 0 && choice.count == p->spec->max_unavailable))
+                (choice.count > 0 && choice.count == p->spec->max_unavailable && !is_waived(p, WAIVE_MAX_UNAVAILABLE)))
                 continue;
             struct objection objection = object_to_restart(p, slot);
             slot->chosen = objection.reason == NULL;
@@ -138,7 +140,7 @@ const char *warn_of_stop(struct planner *p, const struct slot *slot)
     return warnings;
 }
 
-static void stop_chosen(struct planner *p, const slot_list *candidates)
+static void stop_chosen(struct planner *p, const slot_list *candidates, bool every_master)
 {
     names stopped = {0};
     int holders = 0;
@@ -157,8 +159,12 @@ static void stop_chosen(struct planner *p, const slot_list *candidates)
         return;
     }
     const char *warnings = "";
+    if (every_master) {
+        warnings = ". The cluster has no master while both are upgraded. With three masters it would keep one";
+        notice(p, STEP_WARNING, "Downtime", "%s", warnings + strlen(". "));
+    }
     EACH (slot, *candidates) {
-        if ((*slot)->chosen)
+        if ((*slot)->chosen && !every_master)
             warnings = arena_printf(p->arena, "%s%s", warnings, warn_of_stop(p, *slot));
     }
     announce(p, "Restarting", "Restarting %s%.1000s", list, warnings);
@@ -166,6 +172,7 @@ static void stop_chosen(struct planner *p, const slot_list *candidates)
         if (!(*slot)->chosen)
             continue;
         named_set(p->arena, &p->journal->wave, (*slot)->name, (*slot)->pod->uid);
+        partition_open_for(p, *slot);
         add_step(p, STEP_DELETE_POD, (*slot)->name);
     }
     notice(p, STEP_NOTICE, "Restarting", "Restarting %s", list);
@@ -191,9 +198,60 @@ static void say_version_order(struct planner *p)
     }
 }
 
+/* Two masters have no majority to keep, and an old one may be refused by a new one. They go together once nothing else
+ * is left and the version is known to start, so that a mistyped one still stops at one pod. */
+static slot_list pair_of_masters(struct planner *p)
+{
+    slot_list pair = {0};
+    EACH (slot, p->slots) {
+        bool fit = is_master(slot->roles)
+                       ? is_pending(slot) && template_is_current(slot->lane) && slot->lane->set->settled &&
+                             slot->available && version_compare(slot->pod->version, p->spec->version) < 0 &&
+                             data_objects_to_stop(p, slot).reason == NULL
+                       : slot->available && !slot->leaving && !is_pending(slot);
+        if (!fit)
+            return (slot_list){0};
+        if (is_master(slot->roles))
+            *LIST_ADD(p->arena, pair) = slot;
+    }
+    bool proven = version_compare(p->journal->started, p->spec->version) == 0;
+    return pair.count == 2 && proven && p->spec->max_unavailable > 0 ? pair : (slot_list){0};
+}
+
+static bool waits_for_recoveries(struct planner *p)
+{
+    /* Once the hold is in place the wave has begun, and waiting would only keep it there. */
+    if (p->journal->wave_deadline_ms != 0 || is_waived(p, WAIVE_RECOVERIES) ||
+        !(shards_are_recovering(p) || shards_await_assignment(p)))
+        return false;
+    say(p, PHASE_APPLYING, "Recovering", "Waiting for shards to recover before the next pod restarts");
+    p->plan.wake = WAKE_RECOVERED;
+    return true;
+}
+
+static void restart_pair(struct planner *p, const slot_list *pair)
+{
+    EACH (slot, *pair) {
+        if ((*slot)->lane->set->partition != ON_DELETE) {
+            partition_write(p, (*slot)->lane, ON_DELETE);
+            return;
+        }
+    }
+    if (waits_for_recoveries(p))
+        return;
+    EACH (slot, *pair)
+        (*slot)->chosen = true;
+    stop_chosen(p, pair, true);
+}
+
 void restart(struct planner *p)
 {
     say_wave(p);
+    slot_list pair = pair_of_masters(p);
+    if (pair.count > 0) {
+        restart_pair(p, &pair);
+        return;
+    }
     slot_list candidates = candidates_of(p);
     if (candidates.count == 0 || !wave_is_open(p)) {
         EACH (slot, p->slots) {
@@ -206,14 +264,10 @@ void restart(struct planner *p)
     struct choice choice = choose_best(p, &candidates);
     if (p->plan.need != DEPTH_NONE)
         return;
-    /* Once the hold is in place the wave has begun, and waiting would only keep it there. */
-    if (p->journal->wave_deadline_ms == 0 && shards_are_recovering(p) &&
-        (choice.count > 0 || text_equal(choice.objection.reason, "Shards"))) {
-        say(p, PHASE_APPLYING, "Recovering", "Waiting for shards to recover before the next pod restarts");
-        p->plan.wake = WAKE_RECOVERED;
-    } else if (choice.count > 0) {
-        stop_chosen(p, &candidates);
-    } else if (choice.objection.reason != NULL) {
+    if ((choice.count > 0 || text_equal(choice.objection.reason, "Shards")) && waits_for_recoveries(p))
+        return;
+    if (choice.count > 0)
+        stop_chosen(p, &candidates, false);
+    else if (choice.objection.reason != NULL)
         say(p, PHASE_APPLYING, choice.objection.reason, "%s", choice.objection.message);
-    }
 }

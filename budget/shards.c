@@ -30,6 +30,12 @@ bool shards_are_recovering(const struct planner *p)
     return false;
 }
 
+bool shards_await_assignment(const struct planner *p)
+{
+    return p->engine->health.unassigned > p->journal->unassigned_before_wave &&
+           p->view->now_ms - p->journal->wave_ended_ms < CALM_MS;
+}
+
 /* Whether the engine has had every chance to place this shard's replicas, and has placed none. */
 static bool has_no_placeable_replica(const struct planner *p, const struct shard *shard, const struct slot *slot)
 {
@@ -53,7 +59,7 @@ static bool has_no_placeable_replica(const struct planner *p, const struct shard
     /* Our own hold comes between the decision to stop a pod and the stop. */
     bool open = allocation_is_open(p) ||
                 (p->journal->hold.active && p->journal->wave.count == 0 && p->journal->wave_deadline_ms != 0 &&
-                 p->engine->health.unassigned <= p->journal->hold.unassigned);
+                 p->engine->health.unassigned <= p->journal->unassigned_before_wave);
     return alone || (p->view->now_ms - calm_since_ms >= CALM_MS && open && p->engine->health.delayed == 0 &&
                      !shards_are_recovering(p));
 }
@@ -72,7 +78,7 @@ struct objection shards_object_to_stop(struct planner *p, const struct slot *slo
         }
         if (!holds || survives)
             continue;
-        if (!has_no_placeable_replica(p, shard, slot)) {
+        if (!is_waived(p, WAIVE_SHARDS) && !has_no_placeable_replica(p, shard, slot)) {
             bool users_setting = !allocation_is_open(p) && !p->journal->hold.active;
             return object(p, "Shards", "Shards: %s has the last active copy of shard %d of index %s, and waits for %s",
                           slot->name, shard->number, shard->index,

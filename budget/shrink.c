@@ -55,10 +55,18 @@ static bool is_under_way(const struct planner *p, const struct slot *slot)
     return exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name);
 }
 
+static bool has_room_for_drain(const struct planner *p, const struct slot *slot)
+{
+    int drains = 0;
+    EACH (other, p->slots)
+        drains += other->draining && holds_shards(other->roles);
+    return !holds_shards(slot->roles) || drains < p->spec->max_drains;
+}
+
 /* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
 static bool may_go(struct planner *p, const struct slot *slot)
 {
-    if (ahead_of(slot) != NULL && !ahead_of(slot)->draining)
+    if ((ahead_of(slot) != NULL && !ahead_of(slot)->draining) || !has_room_for_drain(p, slot))
         return false;
     if (!slot->available)
         return !slot->joined || is_surplus(p, slot, true);
@@ -172,6 +180,7 @@ static void try_release(struct planner *p, struct slot *slot)
         say(p, PHASE_MIGRATING, objection.reason, "%s", objection.message);
         if (p->engine->health.relocating > 0)
             p->plan.wake = WAKE_RELOCATED;
+        explain_drain(p, slot);
         return;
     }
     objection = limits_object_to_removal(p, slot, false);

@@ -117,6 +117,7 @@ void survey(struct planner *p)
     EACH (slot, p->slots) {
         const struct pod *pod = slot->pod;
         slot->joined = named_find(&p->journal->members, slot->name) != NULL;
+        slot->suspended = names_have(&p->spec->suspended, slot->name);
         slot->available = slot->placed && slot->node != NULL && pod != NULL && pod->ready && !pod->terminating;
     }
 }

@@ -81,7 +81,8 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
     if (!upgrading || p->journal->uuid == NULL)
         return NO_OBJECTION;
     EACH (slot, p->slots) {
-        if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles))
+        if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles) ||
+            is_waived(p, is_master(group->roles) ? WAIVE_MASTERS_LAST : WAIVE_TIER_ORDER))
             continue;
         if (slot->lane->group == NULL && holds_shards(slot->roles) && is_old(p, slot->lane->set->version) &&
             waits_for_leavers(p, lane, led))

@@ -5,6 +5,8 @@
 #include "budget/journal.h"
 #include "crd/spec.h"
 
+enum { ON_DELETE = -1 };
+
 /* A StatefulSet. */
 struct set {
     const char *name, *group;
@@ -17,6 +19,9 @@ struct set {
     struct version version;
     unsigned roles;
 
+    int partition;                              /* or ON_DELETE */
+    uint64_t current_revision, update_revision; /* hashes of the controller's names for its templates */
+
     uint64_t storage_shape;
     bool ephemeral;
     LIST(struct claim_template) claims; /* names and sizes */
@@ -25,7 +30,7 @@ struct set {
 struct pod {
     const char *name, *uid, *set;
     int ordinal;
-    uint64_t revision;
+    uint64_t revision, controller_revision;
     struct version version;
     unsigned roles;
     const char *address; /* NULL until it has an IP */
@@ -57,6 +62,13 @@ struct part {
     bool altered;      /* by someone else */
 };
 
+struct disruption_budget {
+    const char *name;
+    unsigned classes; /* of the pods that it selects. 0 for the user's own */
+    int min_available;
+    uint64_t applied; /* the spec's disruption_hash when it was written */
+};
+
 struct view {
     int64_t now_ms;
     const struct spec *spec;
@@ -69,7 +81,8 @@ struct view {
     LIST(const struct pod *) pods;
     LIST(const struct claim *) claims;
     LIST(const struct part *) parts;
-    const char *startup_masters; /* what a master that started now would be told. NULL if that ConfigMap is missing */
+    LIST(struct disruption_budget) budgets;
+    struct startup startup; /* what an engine that started now would be told. Zeroed if that ConfigMap is missing */
 
     struct engine engine;
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of unassigned and delayed shards */

@@ -90,6 +90,8 @@ bool wave_is_open(struct planner *p)
 bool wave_prepare(struct planner *p, bool moves_shards)
 {
     struct journal *journal = p->journal;
+    if (journal->wave_deadline_ms == 0)
+        journal->unassigned_before_wave = p->engine->health.unassigned;
     if (journal->wave.count == 0)
         journal->wave_deadline_ms = p->view->now_ms + WAVE_MS;
     if (!moves_shards || !allocation_is_open(p))
@@ -98,7 +100,7 @@ bool wave_prepare(struct planner *p, bool moves_shards)
     /* If the user has overridden our hold, theirs is the last word. */
     if (journal->hold.active && (journal->hold.layer != layer || journal->wave.count > 0))
         return true;
-    journal->hold = (struct hold){true, layer, p->engine->enable[layer], p->engine->health.unassigned};
+    journal->hold = (struct hold){true, layer, p->engine->enable[layer]};
     set_allocation(p, HELD);
     add_step(p, STEP_FLUSH, NULL);
     return false;

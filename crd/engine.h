@@ -7,6 +7,7 @@
 
 #define SETTING_EXCLUDE "cluster.routing.allocation.exclude._name"
 #define SETTING_ENABLE "cluster.routing.allocation.enable"
+#define SETTING_MINIMUM_MASTERS "discovery.zen.minimum_master_nodes"
 
 /* Where an engine setting can have a value. The first that has one is in effect. */
 enum layer { LAYER_TRANSIENT, LAYER_PERSISTENT, LAYER_FILE, LAYER_COUNT, WRITABLE_LAYERS = LAYER_FILE };
@@ -46,6 +47,20 @@ struct shard {
     names stores;      /* the IDs of the members that have a copy on disk */
 };
 
+/* Why a copy of a shard does not move off a node. */
+struct question {
+    const char *index; /* NULL for no question */
+    int shard;
+    bool primary;
+    const char *node; /* its name */
+};
+
+struct explanation {
+    struct question question;
+    const char *rules;  /* the allocation rules that refuse every other node, or NULL if it can move */
+    const char *reason; /* one of them in the engine's words, or NULL */
+};
+
 struct engine {
     enum depth asked;
     bool answered;       /* if not, all else is void but `failure` */
@@ -55,6 +70,8 @@ struct engine {
 
     /* From DEPTH_MEMBERS. The settings were read first, and the rest is one reply from the elected master. */
     const char *exclude[LAYER_COUNT], *enable[LAYER_COUNT];
+    int minimum_masters[WRITABLE_LAYERS]; /* 0 where it has no value */
+    bool zen1; /* the master is Elasticsearch 6, which has no voters. Known before any reply is read */
     const char *uuid;
     bool uuid_committed;
     bool recovered; /* until then the routing table is not the truth */
@@ -66,7 +83,8 @@ struct engine {
 
     /* From DEPTH_SHARDS. */
     LIST(struct shard) shards;
-    const char *unrouted_index; /* a closed index whose copies the routing table does not show, or NULL */
+    const char *unrouted_index;     /* a closed index whose copies the routing table does not show, or NULL */
+    struct explanation explanation; /* of the planner's question, if it asked one */
 };
 
 static inline bool copy_is_active(const struct copy *copy)

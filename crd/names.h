@@ -28,8 +28,9 @@
 #define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid"     /* on claims */
 #define ANNOTATION_NODE_LABELS "drover.operator/node-labels"  /* on pods: the Node labels that they wait for */
 #define ANNOTATION_MISSING_LABEL "drover.operator/missing-node-label" /* on a pod: one that its Node lacks */
-#define ANNOTATION_CLASSES "drover.operator/classes" /* on a PodDisruptionBudget: those that it selects, as a number   \
-                                                      */
+#define ANNOTATION_CLASSES                                                                                             \
+    "drover.operator/classes" /* on a PodDisruptionBudget: those that it selects, as a number                          \
+                               */
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
 
 #define ENGINE_CONTAINER "elasticsearch"

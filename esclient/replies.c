@@ -91,6 +91,8 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
         whole &= json_is_object(values) && json_object_get(values, "cluster") == NULL;
         engine->exclude[layer] = setting_text(arena, json_object_get(values, SETTING_EXCLUDE));
         engine->enable[layer] = setting_text(arena, json_object_get(values, SETTING_ENABLE));
+        long minimum = strtol(text_or(json_text_of(values, SETTING_MINIMUM_MASTERS), "0"), NULL, 10);
+        engine->minimum_masters[layer] = minimum > 0 && minimum < INT_MAX ? (int)minimum : 0;
     }
     json_decref(body);
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
@@ -228,14 +230,15 @@ int es_read_state(struct arena *arena, const struct http_reply *reply, bool with
     engine->master =
         node_index(index_of, text_or(json_text_at(body, "cluster_manager_node"), json_text_at(body, "master_node")));
     engine->uuid = arena_string(arena, json_text_at(body, "cluster_uuid"));
-    engine->uuid_committed = json_true_at(body, "metadata.cluster_uuid_committed") && !text_equal(engine->uuid, "_na_");
+    engine->uuid_committed =
+        (engine->zen1 || json_true_at(body, "metadata.cluster_uuid_committed")) && !text_equal(engine->uuid, "_na_");
     engine->recovered = json_at(body, "blocks.global." BLOCK_NOT_RECOVERED) == NULL;
     read_voting(arena, json_at(body, "metadata.cluster_coordination"), engine);
 
     int result = 0;
     if (engine->master == NO_NODE)
         result = error_set(err, "it knows no master");
-    else if (text_is_empty(engine->uuid) || engine->voters.count == 0)
+    else if (text_is_empty(engine->uuid) || (engine->voters.count == 0 && !engine->zen1))
         result = error_set(err, "its state reply is incomplete");
     else if (with_shards)
         result = read_shards(arena, body, index_of, engine, err);
@@ -263,6 +266,38 @@ int es_read_stores(struct arena *arena, const struct http_reply *reply, struct e
             json_object_foreach (store, key, value)
                 add_text(arena, &shard->stores, json_is_object(value) ? key : NULL);
         }
+    }
+    json_decref(body);
+    return 0;
+}
+
+int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
+                        struct error *err)
+{
+    enum { RULES_MAX = 8 };
+    json_t *body = body_of(reply, err);
+    if (body == NULL)
+        return -1;
+    names rules = {0};
+    const char *reason = NULL;
+    size_t index;
+    json_t *node;
+    json_array_foreach (json_object_get(body, "node_allocation_decisions"), index, node) {
+        size_t at;
+        json_t *decider;
+        json_array_foreach (json_object_get(node, "deciders"), at, decider) {
+            const char *rule = json_text_at(decider, "decider");
+            if (rule == NULL || !text_equal(json_text_at(decider, "decision"), "NO") || rules.count == RULES_MAX)
+                continue;
+            /* That a node has a copy already is rarely the whole story. */
+            if (reason == NULL || (rules.count == 1 && names_have(&rules, "same_shard") && !names_have(&rules, rule)))
+                reason = json_text_at(decider, "explanation");
+            names_add(arena, &rules, arena_printf(arena, "%.40s", rule));
+        }
+    }
+    if (text_equal(json_text_at(body, "can_move_to_other_node"), "no")) {
+        explanation->rules = rules.count > 0 ? names_join(arena, &rules, ", ") : "the lack of another data node";
+        explanation->reason = reason != NULL ? arena_printf(arena, "The engine says: %.300s", reason) : NULL;
     }
     json_decref(body);
     return 0;

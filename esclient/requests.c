@@ -52,6 +52,20 @@ struct http_request es_get_stores(void)
     return get("/_shard_stores?status=red&expand_wildcards=all", LARGE_READ_MS);
 }
 
+struct http_request es_explain(struct arena *arena, const struct question *question)
+{
+    json_t *body = json_pack("{s:s,s:i,s:b,s:s}", "index", question->index, "shard", question->shard, "primary",
+                             question->primary, "current_node", question->node);
+    struct http_request request = {
+        .method = "POST",
+        .path = "/_cluster/allocation/explain?filter_path=can_move_to_other_node,node_allocation_decisions.deciders",
+        .body = json_print(arena, body),
+        .timeout_ms = READ_MS,
+    };
+    json_decref(body);
+    return request;
+}
+
 struct http_request es_wait_for_nodes(struct arena *arena, int count)
 {
     return get(arena_printf(arena, WAIT_PATH "wait_for_nodes=%%3E%%3D%d", count), WAIT_MS);

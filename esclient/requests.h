@@ -15,6 +15,7 @@ struct http_request es_get_health(struct arena *arena, struct dialect dialect);
 struct http_request es_get_settings(struct arena *arena, struct dialect dialect);
 struct http_request es_get_state(struct arena *arena, struct dialect dialect, bool with_shards);
 struct http_request es_get_stores(void);
+struct http_request es_explain(struct arena *arena, const struct question *question);
 
 /* These answer when the condition holds, or after some seconds. */
 struct http_request es_wait_for_nodes(struct arena *arena, int count);

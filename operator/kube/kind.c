@@ -15,6 +15,7 @@ static const struct {
     [KIND_SERVICE] = {"Service", "/api/v1", "services"},
     [KIND_SECRET] = {"Secret", "/api/v1", "secrets"},
     [KIND_CONFIGMAP] = {"ConfigMap", "/api/v1", "configmaps"},
+    [KIND_BUDGET] = {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets"},
 };
 
 const char *kind_name(enum kind kind)

@@ -5,7 +5,17 @@
 #include "base/http.h"
 #include "base/json.h"
 
-enum kind { KIND_RESOURCE, KIND_SET, KIND_POD, KIND_CLAIM, KIND_SERVICE, KIND_SECRET, KIND_CONFIGMAP, KIND_COUNT };
+enum kind {
+    KIND_RESOURCE,
+    KIND_SET,
+    KIND_POD,
+    KIND_CLAIM,
+    KIND_SERVICE,
+    KIND_SECRET,
+    KIND_CONFIGMAP,
+    KIND_BUDGET,
+    KIND_COUNT
+};
 
 enum { API_TIMEOUT_MS = 30000 };
 

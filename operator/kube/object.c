@@ -53,6 +53,13 @@ static const char *annotation(const json_t *metadata, const char *key)
     return json_text_of(json_object_get(metadata, "annotations"), key);
 }
 
+/* Names and UIDs go into URLs and JSON as they are. */
+static const char *copy_name(struct arena *arena, const char *name)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
+    return !text_is_empty(name) && name[strspn(name, allowed)] == '\0' ? arena_string(arena, name) : NULL;
+}
+
 static int bounded(int64_t number, int most)
 {
     if (number < 0)
@@ -95,8 +102,8 @@ static void read_resource(struct object *object, struct parts *parts)
 static void read_set(struct object *object, struct parts *parts)
 {
     struct arena *arena = &object->arena;
-    json_t *spec = PARSE_ONLY(parts, parts->spec, "replicas", "ordinals", "volumeClaimTemplates");
-    json_t *status = PARSE_ONLY(parts, parts->status, "observedGeneration");
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "replicas", "ordinals", "updateStrategy", "volumeClaimTemplates");
+    json_t *status = PARSE_ONLY(parts, parts->status, "observedGeneration", "currentRevision", "updateRevision");
     json_t *template = parse(parts, scan_member(scan_member(parts->spec, "template"), "metadata"));
     struct set *set = &object->set;
     *set = (struct set){
@@ -105,6 +112,11 @@ static void read_set(struct object *object, struct parts *parts)
         .replicas = bounded(json_int_at(spec, "replicas", 1), REPLICAS_MAX),
         .first_ordinal = bounded(json_int_at(spec, "ordinals.start", 0), ORDINAL_MAX),
         .settled = json_int_at(status, "observedGeneration", 0) >= json_int_at(parts->metadata, "generation", 0),
+        .partition = text_equal(json_text_at(spec, "updateStrategy.type"), "RollingUpdate")
+                         ? bounded(json_int_at(spec, "updateStrategy.rollingUpdate.partition", 0), REPLICAS_MAX)
+                         : ON_DELETE,
+        .current_revision = hash_text(HASH_START, json_text_at(status, "currentRevision")),
+        .update_revision = hash_text(HASH_START, json_text_at(status, "updateRevision")),
         .revision = hash_parse(annotation(template, ANNOTATION_REVISION)),
         .roles = roles_of(template),
         .storage_shape = hash_parse(annotation(parts->metadata, ANNOTATION_STORAGE)),
@@ -122,6 +134,7 @@ static void read_set(struct object *object, struct parts *parts)
     parts->broken |= template == NULL;
     uint64_t generation = (uint64_t)json_int_at(parts->metadata, "generation", 0);
     object->digest = hash_number(hash_number(HASH_START, generation), set->settled);
+    object->digest = hash_number(object->digest, set->current_revision);
     json_decref(spec);
     json_decref(status);
     json_decref(template);
@@ -167,6 +180,30 @@ static void read_pod_status(struct arena *arena, const json_t *status, struct po
         pod->problem = container_problem(arena, engine);
 }
 
+/* The first label that a pod asks for is its zone, whatever the key. */
+static void read_node_labels(struct object *object, struct parts *parts)
+{
+    struct arena *arena = &object->arena;
+    names awaited = {0};
+    char *rest = arena_string(arena, annotation(parts->metadata, ANNOTATION_NODE_LABELS));
+    for (bool first = true; rest != NULL; first = false) {
+        const char *key = strsep(&rest, ",");
+        if (annotation(parts->metadata, key) == NULL)
+            *LIST_ADD(arena, awaited) = key;
+        else if (first && object->pod.zone == NULL)
+            object->pod.zone = arena_string(arena, annotation(parts->metadata, key));
+    }
+    if (awaited.count == 0)
+        return;
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "nodeName");
+    object->node = copy_name(arena, json_text_at(spec, "nodeName"));
+    object->awaited_labels = names_join(arena, &awaited, ",");
+    object->missing_label = arena_string(arena, annotation(parts->metadata, ANNOTATION_MISSING_LABEL));
+    if (object->missing_label != NULL)
+        object->pod.problem = arena_printf(arena, "its Node has no label %.320s", object->missing_label);
+    json_decref(spec);
+}
+
 static void read_pod(struct object *object, struct parts *parts)
 {
     const json_t *metadata = parts->metadata;
@@ -177,6 +214,7 @@ static void read_pod(struct object *object, struct parts *parts)
         .set = text_or(object->set_name, ""),
         .ordinal = name_ordinal(object->name),
         .revision = hash_parse(annotation(metadata, ANNOTATION_REVISION)),
+        .controller_revision = hash_text(HASH_START, label(metadata, "controller-revision-hash")),
         .roles = roles_of(metadata),
         .zone = arena_string(&object->arena, text_or(annotation(metadata, LABEL_ZONE), label(metadata, LABEL_ZONE))),
         .created_ms = time_parse(json_text_at(metadata, "creationTimestamp")),
@@ -187,10 +225,11 @@ static void read_pod(struct object *object, struct parts *parts)
         PARSE_ONLY(parts, parts->status, "podIP", "conditions", "containerStatuses", "initContainerStatuses");
     read_pod_status(&object->arena, status, pod);
     json_decref(status);
+    read_node_labels(object, parts);
 
     uint64_t digest = hash_text(hash_text(hash_text(HASH_START, pod->address), pod->problem), pod->zone);
     digest = hash_number(digest, (uint64_t)(pod->ready | pod->running << 1 | pod->ever_started << 2));
-    object->digest = hash_number(digest, (uint64_t)pod->running_since_ms);
+    object->digest = hash_number(hash_text(digest, object->node), (uint64_t)pod->running_since_ms);
 }
 
 static bool is_resource_reference(const json_t *owner)
@@ -241,19 +280,25 @@ static void read_content(struct object *object, struct parts *parts)
     json_decref(content);
 }
 
+static void read_budget(struct object *object, struct parts *parts)
+{
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "minAvailable");
+    object->budget = (struct disruption_budget){
+        .name = object->name,
+        .classes = strtoul(text_or(annotation(parts->metadata, ANNOTATION_CLASSES), "0"), NULL, 10) % CLASS_END,
+        .min_available = bounded(json_int_at(spec, "minAvailable", REPLICAS_MAX), REPLICAS_MAX),
+        .applied = object->applied,
+    };
+    object->digest = hash_number(object->applied, json_int_at(parts->metadata, "generation", 0));
+    json_decref(spec);
+}
+
 uint64_t metadata_version(struct span metadata)
 {
     struct span quoted = scan_member(metadata, "resourceVersion");
     return quoted.bytes > 2 && quoted.at[0] == '"' && quoted.at[quoted.bytes - 1] == '"'
                ? strtoull(quoted.at + 1, NULL, 10)
                : 0;
-}
-
-/* Names and UIDs go into URLs and JSON as they are. */
-static const char *copy_name(struct arena *arena, const char *name)
-{
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
-    return !text_is_empty(name) && name[strspn(name, allowed)] == '\0' ? arena_string(arena, name) : NULL;
 }
 
 static void read_metadata(struct object *object, const json_t *metadata)
@@ -299,7 +344,7 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     static void (*const readers[KIND_COUNT])(struct object *, struct parts *) = {
         [KIND_RESOURCE] = read_resource, [KIND_SET] = read_set,         [KIND_POD] = read_pod,
         [KIND_CLAIM] = read_claim,       [KIND_SERVICE] = read_content, [KIND_SECRET] = read_content,
-        [KIND_CONFIGMAP] = read_content,
+        [KIND_CONFIGMAP] = read_content, [KIND_BUDGET] = read_budget,
     };
     struct parts parts = {0};
     struct span metadata = split(text, &parts);

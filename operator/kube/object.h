@@ -37,11 +37,15 @@ struct object {
         struct {
             struct pod pod;
             bool tls;
+            const char *node;           /* NULL until it is scheduled */
+            const char *awaited_labels; /* its Node's that it has yet to be given, joined by commas, or NULL */
+            const char *missing_label;  /* one that its Node was found to lack, or NULL */
         };
         struct {
             struct claim claim;       /* whose `owner` is for the reader to work out */
             const char *other_owners; /* JSON: its owner references but the resource's. May be NULL */
         };
+        struct disruption_budget budget;
         /* A Service, Secret or ConfigMap. */
         struct {
             const char *content; /* JSON: its spec or its data. NULL for a config Secret, which is never read */

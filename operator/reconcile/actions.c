@@ -27,8 +27,12 @@ void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body)
 {
     const char *name = json_text_at(body, "metadata.name");
     struct action *action = add_write(cluster, "write", kind, name);
-    action->request =
-        kube_apply(&cluster->pass.arena, action->request.path, body, as_seen(cache_find(&cluster->cache, kind, name)));
+    const struct object *cached = cache_find(&cluster->cache, kind, name);
+    struct precondition precondition = as_seen(cached);
+    /* Its controller rewrites a budget's status with every change to a pod. */
+    if (kind == KIND_BUDGET && cached != NULL)
+        precondition.version = 0;
+    action->request = kube_apply(&cluster->pass.arena, action->request.path, body, precondition);
     json_decref(body);
 }
 
@@ -117,11 +121,49 @@ static void set_range(json_t *set, const struct object *cached, const struct ste
         json_object_del(json_object_get(set, "spec"), "ordinals");
 }
 
+static void add_partition(struct cluster *cluster, const struct step *step)
+{
+    json_t *strategy = render_strategy(step->partition);
+    if (step->partition == ON_DELETE)
+        json_object_set_new(strategy, "rollingUpdate", json_null());
+    add_merge(cluster, "set the partition of", KIND_SET, step->name,
+              json_pack("{s:{s:o}}", "spec", "updateStrategy", strategy));
+}
+
+static void add_trial(struct cluster *cluster, const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    json_t *pod = render_trial_pod(cluster->spec, step->group, step->name);
+    *LIST_ADD(arena, cluster->pass.actions) = (struct action){
+        .target = TARGET_API,
+        .request = {.method = "POST",
+                    .path = arena_printf(arena, "%s?dryRun=All", kind_path(arena, KIND_POD, cluster->namespace, NULL)),
+                    .body = json_print(arena, pod),
+                    .timeout_ms = API_TIMEOUT_MS},
+        .what = arena_printf(arena, "create a pod from the template of group %s", step->group->name),
+        .trial = true,
+    };
+    json_decref(pod);
+}
+
+/* An invalid spec cannot be rendered, and the number must follow the cluster's health all the same. */
+static void add_budget(struct cluster *cluster, const struct disruption_budget *budget)
+{
+    if (cluster->spec->valid)
+        actions_add_apply(
+            cluster, KIND_BUDGET,
+            render_disruption_budget(cluster->spec, budget->name, budget->classes, budget->min_available));
+    else
+        add_merge(cluster, "write", KIND_BUDGET, budget->name,
+                  json_pack("{s:{s:i}}", "spec", "minAvailable", budget->min_available));
+}
+
 static void add_set(struct cluster *cluster, const struct step *step)
 {
     const struct object *cached = cache_find(&cluster->cache, KIND_SET, step->name);
     json_t *set = render_statefulset(cluster->spec, step->group, step->name, step->replicas);
     set_range(set, cached, step);
+    json_put(set, "spec.updateStrategy", render_strategy(step->partition));
     /* They cannot change, even where today's rendering would spell the same claims differently. */
     if (cached != NULL)
         json_put(set, "spec.volumeClaimTemplates", json_reparse(cached->claim_templates));
@@ -166,7 +208,7 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         add_event(cluster, step);
         break;
     case STEP_WRITE_STARTUP:
-        actions_add_apply(cluster, KIND_CONFIGMAP, render_startup(cluster->spec, &(struct startup){step->text, 0, ""}));
+        actions_add_apply(cluster, KIND_CONFIGMAP, render_startup(cluster->spec, &step->startup));
         break;
     case STEP_WRITE_CONFIG:
         add_config(cluster, step);
@@ -176,6 +218,22 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         break;
     case STEP_SCALE:
         add_scale(cluster, step);
+        break;
+    case STEP_SET_PARTITION:
+        add_partition(cluster, step);
+        break;
+    case STEP_TRY_TEMPLATE:
+        add_trial(cluster, step);
+        break;
+    case STEP_WRITE_BUDGET:
+        add_budget(cluster, &step->budget);
+        break;
+    case STEP_DELETE_BUDGET:
+        add_delete(cluster, KIND_BUDGET, step->name, false);
+        break;
+    case STEP_SET_MINIMUM_MASTERS:
+        add_engine_call(cluster, "set " SETTING_MINIMUM_MASTERS,
+                        es_put_setting(arena, step->layer, SETTING_MINIMUM_MASTERS, step->text), false);
         break;
     case STEP_MARK_CLAIM:
         add_claim_marks(cluster, step);

@@ -23,6 +23,7 @@ void cluster_free(struct cluster *cluster)
 {
     pass_abandon(cluster);
     upkeep_stop(&cluster->upkeep);
+    node_labels_stop(cluster);
     io_call_cancel(cluster->long_poll);
     io_timer_free(cluster->timer);
     cache_clear(&cluster->cache);
@@ -69,6 +70,8 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
         if (cluster->activity == OBSERVING)
             pass_abandon(cluster);
     }
+    if (kind == KIND_POD && cluster->spec != NULL && !cluster->spec->unmanaged)
+        node_labels_copy(cluster);
     cluster_wake(cluster, edited ? 0 : GATHER_MS);
 }
 

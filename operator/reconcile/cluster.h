@@ -44,6 +44,7 @@ struct action {
     /* The object that it writes, whose reply goes to the cache. No name for an Event or the engine. */
     enum kind kind;
     const char *name, *uid;
+    bool trial;   /* it is a dry run */
     bool records; /* it writes the journal */
 };
 
@@ -52,6 +53,7 @@ enum activity { IDLE, OBSERVING, PREPARING, ACTING };
 struct observation {
     struct engine engine;
     enum depth depth;
+    struct question question;
     struct io_peer peer; /* the pod being asked, and in the end the elected master's */
     struct dialect dialect;
     const char *pod;
@@ -85,6 +87,11 @@ struct upkeep {
     uint64_t made_digest;
 };
 
+struct labelling {
+    struct io_call *call;
+    char *pod;
+};
+
 struct cluster {
     char *key; /* namespace/name */
     char *namespace, *name;
@@ -111,6 +118,7 @@ struct cluster {
     int64_t long_poll_since_ms;
     struct pass pass;
     struct upkeep upkeep;
+    struct labelling labelling;
 
     uint64_t pod_changes;
     char *master; /* the pod that last answered, which is asked first */
@@ -164,7 +172,7 @@ bool view_shows_pod(const struct cluster *cluster, const struct object *pod);
 
 /* observe.c */
 /* Reads the engine into the pass's observation, and then calls pass_decide(). */
-void observe(struct cluster *cluster, enum depth depth);
+void observe(struct cluster *cluster, enum depth depth, struct question question);
 void observe_long_poll(struct cluster *cluster);
 
 /* actions.c */
@@ -178,6 +186,10 @@ void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body);
 /* execute.c */
 void execute(struct cluster *cluster);
 void execute_resolve_doubt(struct cluster *cluster);
+
+/* node_labels.c */
+void node_labels_copy(struct cluster *cluster);
+void node_labels_stop(struct cluster *cluster);
 
 /* upkeep.c */
 /* False if a job was started, which wakes the cluster when the Secrets are ready. */

@@ -40,6 +40,9 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
 {
     if (action->target == TARGET_ENGINE)
         return http_ok(reply) ? 0 : es_read_failure(reply, err);
+    /* A quota that is full has room again once the pod that is replaced has gone. */
+    if (action->trial && reply->status == 403 && strstr(reply->body, "exceeded quota") != NULL)
+        return 0;
     if (!http_ok(reply))
         return kube_read_failure(reply, err);
     return action->name != NULL ? show_write(cluster, action, reply, err) : 0;

@@ -23,6 +23,11 @@ static json_t *write_named(const named_list *list)
     return object;
 }
 
+static json_t *write_number(int number)
+{
+    return number != 0 ? json_integer(number) : NULL;
+}
+
 static json_t *write_time(int64_t ms)
 {
     return ms != 0 ? json_string(time_format(ms).text) : NULL;
@@ -51,11 +56,13 @@ json_t *journal_write(const struct journal *journal)
         json_put(
             json, "hold",
             json_pack("{s:s,s:s*}", "layer", layer_names[journal->hold.layer], "previous", journal->hold.previous));
-        json_put(json, "hold.unassigned", journal->hold.unassigned > 0 ? json_integer(journal->hold.unassigned) : NULL);
     }
     json_put(json, "wave.pods", write_named(&journal->wave));
     json_put(json, "wave.deadline", write_time(journal->wave_deadline_ms));
     json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
+    json_put(json, "wave.unassignedBefore", write_number(journal->unassigned_before_wave));
+    json_put(json, "minimumMasters", write_number(journal->minimum_masters));
+    json_put(json, "restartTrigger", json_string(journal->restart_trigger));
     return json;
 }
 
@@ -76,6 +83,11 @@ static json_t *field(struct reader *reader, const json_t *json, const char *path
 static const char *read_text(struct reader *reader, const json_t *json, const char *path)
 {
     return arena_string(reader->arena, json_string_value(field(reader, json, path, JSON_STRING)));
+}
+
+static int read_number(struct reader *reader, const json_t *json, const char *path)
+{
+    return (int)(json_integer_value(field(reader, json, path, JSON_INTEGER)) % INT32_MAX);
 }
 
 static names read_names(struct reader *reader, const json_t *json, const char *path)
@@ -148,7 +160,9 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
         .retiring_master = read_text(&reader, json, "retiringMaster"),
         .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
-        .hold.unassigned = (int)(json_integer_value(field(&reader, json, "hold.unassigned", JSON_INTEGER)) & INT32_MAX),
+        .unassigned_before_wave = read_number(&reader, json, "wave.unassignedBefore"),
+        .minimum_masters = read_number(&reader, json, "minimumMasters"),
+        .restart_trigger = read_text(&reader, json, "restartTrigger"),
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),
         .wave_deadline_ms = read_time(&reader, json, "wave.deadline"),

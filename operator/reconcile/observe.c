@@ -110,7 +110,7 @@ static void succeed(struct cluster *cluster)
     }
     /* A pod that was replaced meanwhile would be credited with its predecessor's shards. */
     if (observation->depth > DEPTH_HEALTH && observation->pod_changes != cluster->pod_changes)
-        observe(cluster, observation->depth);
+        observe(cluster, observation->depth, observation->question);
     else
         pass_decide(cluster);
 }
@@ -118,6 +118,27 @@ static void succeed(struct cluster *cluster)
 static void send_request(struct cluster *cluster, struct http_request request, io_reply_fn *on_reply)
 {
     cluster->call = io_call_engine(cluster->drover->io, &cluster->pass.observation.peer, &request, on_reply, cluster);
+}
+
+static void on_explanation(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct observation *observation = &cluster->pass.observation;
+    struct error err;
+    cluster->call = NULL;
+    observation->engine.explanation.question = observation->question;
+    if (es_read_explanation(&cluster->pass.arena, reply, &observation->engine.explanation, &err) != 0)
+        log_at(LOG_DEBUG, cluster->key, "asking why a shard stays: %s", err.message);
+    succeed(cluster);
+}
+
+static void ask_question(struct cluster *cluster)
+{
+    const struct question *question = &cluster->pass.observation.question;
+    if (question->index != NULL)
+        send_request(cluster, es_explain(&cluster->pass.arena, question), on_explanation);
+    else
+        succeed(cluster);
 }
 
 static void on_stores(void *context, const struct http_reply *reply)
@@ -128,7 +149,7 @@ static void on_stores(void *context, const struct http_reply *reply)
     /* Without it no store is known, which only keeps a blocker in place. */
     if (es_read_stores(&cluster->pass.arena, reply, &cluster->pass.observation.engine, &err) != 0)
         log_at(LOG_WARNING, cluster->key, "reading the shard stores: %s", err.message);
-    succeed(cluster);
+    ask_question(cluster);
 }
 
 static void on_state(void *context, const struct http_reply *reply)
@@ -138,12 +159,14 @@ static void on_state(void *context, const struct http_reply *reply)
     struct engine *engine = &observation->engine;
     struct error err;
     cluster->call = NULL;
-    if (es_read_state(&cluster->pass.arena, reply, observation->depth >= DEPTH_SHARDS, engine, &err) != 0) {
+    engine->master = NO_NODE;
+    engine->zen1 = version_is_zen1(observation->dialect.distribution, observation->dialect.version);
+    int failed = es_read_state(&cluster->pass.arena, reply, observation->depth >= DEPTH_SHARDS, engine, &err);
+    /* In the middle of an upgrade the master may speak another dialect, so only its own reply has to be whole. */
+    const char *master = engine->master != NO_NODE ? engine->nodes.items[engine->master].name : observation->pod;
+    if (failed != 0 && text_equal(master, observation->pod)) {
         give_up_on_pod(cluster, reply, &err);
-        return;
-    }
-    const char *master = engine->nodes.items[engine->master].name;
-    if (!text_equal(master, observation->pod)) {
+    } else if (!text_equal(master, observation->pod)) {
         const struct object *pod = cache_find(&cluster->cache, KIND_POD, master);
         error_set(&err, "its master %.100s does not answer", master);
         if (can_ask(cluster, pod))
@@ -153,7 +176,7 @@ static void on_state(void *context, const struct http_reply *reply)
     } else if (observation->depth == DEPTH_STORES) {
         send_request(cluster, es_get_stores(), on_stores);
     } else {
-        succeed(cluster);
+        ask_question(cluster);
     }
 }
 
@@ -198,12 +221,16 @@ static void ask_pod(struct cluster *cluster, const struct object *pod)
         send_request(cluster, es_get_health(&cluster->pass.arena, observation->dialect), on_health);
 }
 
-void observe(struct cluster *cluster, enum depth depth)
+void observe(struct cluster *cluster, enum depth depth, struct question question)
 {
     cluster->activity = OBSERVING;
-    /* Nothing from an earlier reading is in use, and a large cluster's are large. */
+    /* Nothing else from an earlier reading is in use, and a large cluster's are large. */
+    struct arena fresh = {0};
+    question.index = arena_string(&fresh, question.index);
+    question.node = arena_string(&fresh, question.node);
     arena_free(&cluster->pass.arena);
-    cluster->pass.observation = (struct observation){.depth = depth};
+    cluster->pass.arena = fresh;
+    cluster->pass.observation = (struct observation){.depth = depth, .question = question};
     try_next(cluster, NULL);
 }
 

@@ -111,10 +111,19 @@ void pass_decide(struct cluster *cluster)
         return;
     }
 
+    /* A restart that is under way is seen to its end, so that no setting of Drover's stays in the engine. */
+    const struct journal *journal = &cluster->stored.journal;
+    if (cluster->spec->unmanaged && !journal->hold.active && journal->retiring_master == NULL) {
+        leave_alone(cluster, "An annotation says that this resource is not managed");
+        return;
+    }
+    node_labels_copy(cluster);
+
     struct view view = view_build(cluster);
     struct plan plan = plan_next(&pass->arena, &view);
     if (plan.need != DEPTH_NONE) {
-        observe(cluster, plan.need == DEPTH_MEMBERS && cluster->usual_depth == DEPTH_SHARDS ? DEPTH_SHARDS : plan.need);
+        observe(cluster, plan.need == DEPTH_MEMBERS && cluster->usual_depth == DEPTH_SHARDS ? DEPTH_SHARDS : plan.need,
+                plan.question);
         return;
     }
     bool upkeep = view.obstacle == NULL && plan.phase != PHASE_INVALID && plan.journal.counter > 0;

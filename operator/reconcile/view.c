@@ -3,6 +3,7 @@
 #include "crd/read.h"
 #include "operator/reconcile/cluster.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A value in the user's config is in effect until one is set through the API. */
@@ -37,6 +38,10 @@ static bool has_ecks_marks(const json_t *manifest)
 static void read_manifest(struct cluster *cluster, const struct object *resource)
 {
     json_t *manifest = json_reparse(resource->resource.manifest);
+    json_t *annotations = json_make_path(manifest, "metadata.annotations");
+    if (text_is_empty(json_text_of(annotations, ANNOTATION_RESTART_TRIGGER)))
+        json_object_set_new(annotations, ANNOTATION_RESTART_TRIGGER,
+                            json_string(text_or(cluster->stored.journal.restart_trigger, "")));
     spec_free(cluster->spec);
     cluster->spec = spec_read(manifest);
     cluster->manifest_hash = resource->resource.manifest_hash;
@@ -49,8 +54,6 @@ static void read_manifest(struct cluster *cluster, const struct object *resource
 int view_refresh(struct cluster *cluster, struct error *err)
 {
     const struct object *resource = cluster_resource(cluster);
-    if (cluster->spec == NULL || cluster->manifest_hash != resource->resource.manifest_hash)
-        read_manifest(cluster, resource);
     if (cluster->stored_version != resource->version) {
         json_t *status = json_reparse(resource->resource.status);
         arena_free(&cluster->stored_arena);
@@ -63,6 +66,8 @@ int view_refresh(struct cluster *cluster, struct error *err)
             return -1;
         cluster->stored_version = resource->version;
     }
+    if (cluster->spec == NULL || cluster->manifest_hash != resource->resource.manifest_hash)
+        read_manifest(cluster, resource);
     if (cluster->from_eck && cluster->stored.journal.counter == 0)
         return error_set(err, "ECK runs this cluster, and taking one over is not supported yet");
     return 0;
@@ -151,15 +156,19 @@ static void add_part(struct arena *arena, struct view *view, const struct object
     *LIST_ADD(arena, view->parts) = part;
 }
 
-static const char *startup_masters(struct cluster *cluster)
+static struct startup startup_of(struct cluster *cluster)
 {
     struct arena *arena = &cluster->pass.arena;
     const struct object *object =
         cache_find(&cluster->cache, KIND_CONFIGMAP, name_of(arena, cluster->name, SUFFIX_STARTUP));
     json_t *data = object != NULL ? json_reparse(object->content) : NULL;
-    const char *masters = arena_string(arena, json_text_of(data, STARTUP_INITIAL_MASTERS));
+    struct startup startup = {
+        arena_string(arena, json_text_of(data, STARTUP_INITIAL_MASTERS)),
+        (int)(strtol(text_or(json_text_of(data, STARTUP_MINIMUM_MASTERS), "0"), NULL, 10) & INT32_MAX),
+        arena_string(arena, json_text_of(data, STARTUP_SUSPENDED)),
+    };
     json_decref(data);
-    return masters;
+    return startup;
 }
 
 struct view view_build(struct cluster *cluster)
@@ -170,7 +179,7 @@ struct view view_build(struct cluster *cluster)
         .spec = cluster->spec,
         .journal = cluster->stored.journal,
         .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
-        .startup_masters = startup_masters(cluster),
+        .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
         .unassigned_since_ms = cluster->unassigned_since_ms,
     };
@@ -187,6 +196,8 @@ struct view view_build(struct cluster *cluster)
                 *LIST_ADD(arena, view.pods) = &object->pod;
             else if (kind == KIND_CLAIM)
                 add_claim(cluster, &view, object);
+            else if (kind == KIND_BUDGET)
+                *LIST_ADD(arena, view.budgets) = object->budget;
             else if (kind != KIND_CONFIGMAP)
                 add_part(arena, &view, object);
         }

@@ -14,6 +14,8 @@ struct set_name {
 };
 typedef LIST(struct set_name) set_names;
 
+/* A StatefulSet's updateStrategy. A negative partition means OnDelete. */
+json_t *render_strategy(int partition);
 json_t *render_statefulset(const struct spec *spec, const struct group *group, const char *set, int replicas);
 /* The Secret that this revision's pods mount: engine settings and scripts. Named by name_of_config(). */
 json_t *render_config(const struct spec *spec, const struct group *group, const char *set);

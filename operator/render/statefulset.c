@@ -14,6 +14,13 @@ static json_t *claim_new(const struct spec *spec, const struct set_name *set, co
     return claim;
 }
 
+json_t *render_strategy(int partition)
+{
+    if (partition < 0)
+        return json_pack("{ss}", "type", "OnDelete");
+    return json_pack("{ss s{si}}", "type", "RollingUpdate", "rollingUpdate", "partition", partition);
+}
+
 json_t *render_statefulset(const struct spec *spec, const struct group *group, const char *set, int replicas)
 {
     const struct set_name name = {set, group->name};
@@ -24,7 +31,7 @@ json_t *render_statefulset(const struct spec *spec, const struct group *group, c
     json_put(body, "replicas", json_integer(replicas));
     json_put(body, "serviceName", json_string(set));
     json_put(body, "podManagementPolicy", json_string("Parallel"));
-    json_put(body, "updateStrategy.type", json_string("OnDelete"));
+    json_put(body, "updateStrategy", render_strategy(spec->partition ? replicas : -1));
     json_put(body, "selector.matchLabels", object_selector(spec, set));
     if (group->first_ordinal != 0)
         json_put(body, "ordinals.start", json_integer(group->first_ordinal));

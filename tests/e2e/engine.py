@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import time
 
 from kube import KubectlError, is_serving, kubectl, wait_for
@@ -10,7 +9,6 @@ from kube import KubectlError, is_serving, kubectl, wait_for
 # $0 is the CA. The first line of stdin is curl's configuration, which keeps the password out of `ps`; the body follows.
 CURL = 'IFS= read -r config; curl --cacert <(echo "$0") --config <(echo "$config") "$@"'
 CURL_NEVER_CONNECTED = (6, 7)
-CURL_HUNG = "Failed to connect|Connection timeout"
 
 
 class Engine:
@@ -28,8 +26,8 @@ class Engine:
         config = f'user = "elastic:{password}"' if password else ""
         url = f"{'https' if tls else 'http'}://{cluster.name}-es-http.{cluster.namespace}.svc:9200{path}"
         options = ["--silent", "--show-error", "--max-time", "150", "--write-out", r"\n%{http_code}", "-X", method]
-        # A connection that is opened before the Service has its endpoint can hang instead of being refused.
-        options += ["--connect-timeout", "10"]
+        if len(cluster.pods()) == 1:  # not every network lets a pod reach itself through a Service
+            options += ["--connect-to", "::127.0.0.1:"]
         if body:
             options += ["--header", "Content-Type: application/json", "--data-binary", "@-"]
 
@@ -41,8 +39,7 @@ class Engine:
                 reply = kubectl(*in_pod, "bash", "-c", CURL, ca, *options, url, stdin=f"{config}\n{body}")
             except KubectlError as error:
                 attempts_left -= 1
-                never_connected = error.exit_code in CURL_NEVER_CONNECTED or re.search(CURL_HUNG, str(error))
-                if not never_connected or attempts_left == 0:
+                if error.exit_code not in CURL_NEVER_CONNECTED or attempts_left == 0:
                     raise
                 time.sleep(1)
             else:

@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const char *const plurals[R_COUNT] = {
-    "/elasticsearches", "/statefulsets", "/pods",       "/persistentvolumeclaims",
-    "/services",        "/secrets",      "/configmaps", "/leases"};
+    "/elasticsearches", "/statefulsets",         "/pods",  "/persistentvolumeclaims", "/services", "/secrets",
+    "/configmaps",      "/poddisruptionbudgets", "/leases"};
 
 struct span span_of(const char *text)
 {
@@ -102,10 +102,15 @@ static void write_record(struct io_call *call, enum resource resource, const cha
     struct record *record = store_find(resource, name);
     if (record == NULL && (merge || status || text_equal(method, "PUT"))) {
         refuse(call, 404, "not found");
+    } else if (record != NULL && conflicts(record, metadata) && scan_member(metadata, "resourceVersion").at == NULL) {
+        refuse(call, 422, "metadata.uid: field is immutable");
     } else if (conflicts(record, metadata) || (record != NULL && text_equal(method, "POST"))) {
         refuse(call, 409, "the object has been modified");
     } else if (record != NULL && resource == R_SET && changes_immutable(record, body)) {
         refuse(call, 422, "updates to statefulset spec for these fields are forbidden");
+    } else if (record != NULL && resource == R_SET && !merge && strstr(record->spec, "rollingUpdate") != NULL &&
+               strstr(call->request.body, "OnDelete") != NULL) {
+        refuse(call, 422, "rollingUpdate is only allowed for updateStrategy RollingUpdate");
     } else {
         bool created = record == NULL;
         record = created ? store_create(resource, name) : record;
@@ -156,6 +161,20 @@ void api_serve(struct io_call *call)
     const char *path = call->request.path;
     if (sim.forbidden != NULL && strstr(path, sim.forbidden) != NULL && !text_equal(call->request.method, "GET")) {
         refuse(call, 403, "a policy forbids it");
+        return;
+    }
+    if (strstr(path, "/pods?dryRun=All") != NULL) {
+        process_wrote(call->io);
+        bool refused = number_after(call->request.body, "\"flaw\":\"") == FLAW_REFUSED;
+        refuse(call, refused ? 403 : 201, refused ? "violates PodSecurity" : "");
+        return;
+    }
+    if (text_starts(path, "/api/v1/nodes/")) {
+        const char *node = path + strlen("/api/v1/nodes/");
+        call_answer(call, 200,
+                    arena_printf(&sim.arena,
+                                 "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%s\"}}}",
+                                 node, node));
         return;
     }
     for (int resource = R_COUNT - 1; resource >= 0; resource--) {

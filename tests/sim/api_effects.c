@@ -34,6 +34,7 @@ static int blueprint_of_set(int set, struct span spec)
     blueprint.revision = hash_parse(text_in(blueprint.annotations, "drover.operator/revision"));
     blueprint.mark = number_of(scan_member(span_of(blueprint.annotations), "mark"));
     blueprint.flaw = number_of(scan_member(span_of(blueprint.annotations), "flaw"));
+    blueprint.needs_labels = text_in(blueprint.annotations, "drover.operator/node-labels") != NULL;
     version_parse(text_in(blueprint.labels, ECK "version"), &blueprint.version);
     struct span key;
     struct span value;
@@ -57,18 +58,24 @@ static int blueprint_of_secret(const struct record *secret)
 static void write_set(const struct circumstances *when, const struct record *record)
 {
     struct span spec = span_of(record->spec);
+    struct span strategy = scan_member(spec, "updateStrategy");
     int set = catalog_set(record->name, text_in(record->labels, "drover.operator/group"));
     struct set_spec next = {
         .blueprint = (uint8_t)blueprint_of_set(set, spec),
         .first = (uint8_t)number_of(scan_member(scan_member(spec, "ordinals"), "start")),
         .replicas = (uint8_t)number_of(scan_member(spec, "replicas")),
+        .rolling = span_is(scan_member(strategy, "type"), "\"RollingUpdate\""),
+        .partition = (uint8_t)number_of(scan_member(scan_member(strategy, "rollingUpdate"), "partition")),
     };
     const struct model_set *was = &sim.world.sets[set];
     if (was->exists && was->spec.blueprint != next.blueprint)
         process_did("update %s", record->name);
     if (!was->exists || was->spec.replicas != next.replicas || was->spec.first != next.first)
         process_did("%s %s %d", was->exists ? "scale" : "create", record->name, next.replicas);
+    if (was->exists && (was->spec.rolling != next.rolling || was->spec.partition != next.partition))
+        process_did(next.rolling ? "partition %s %d" : "OnDelete %s", record->name, next.partition);
     if (was->exists && next.replicas < was->spec.replicas) {
+        disruption_judge_stop(when);
         sim.counts.stops++;
         sim.counts.unjudged += when->overtaken;
     }
@@ -90,6 +97,13 @@ static void mark_claim(const struct record *record)
     const struct record *resource = store_records[R_ELASTICSEARCH];
     claim->owner = resource != NULL && resource->uid == record->owner ? sim.world.resource_life : NOBODY;
     claim->owner = record->owner != 0 ? claim->owner : 0;
+}
+
+static void write_startup(const char *data)
+{
+    drover_writes_startup(&sim.world, mask_parse(text_in(data, "initial_master_nodes")),
+                          number_of(scan_member(span_of(data), "minimum_master_nodes")));
+    sim.world.suspended = mask_parse(text_or(text_in(data, "suspended_pods.txt"), ""));
 }
 
 static void write_status(const struct circumstances *when, const struct record *record)
@@ -118,7 +132,11 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
             sim.world.configs |= UINT64_C(1) << blueprint_of_secret(after);
         break;
     case R_CONFIGMAP:
-        drover_writes_startup(&sim.world, mask_parse(text_in(after->data, "initial_master_nodes")));
+        write_startup(after->data);
+        break;
+    case R_POD:
+        if (text_in(after->annotations, "topology.kubernetes.io/zone") != NULL)
+            sim.world.seats[catalog_find_seat(after->name)].pod.awaits_labels = false;
         break;
     default:
         break;
@@ -131,6 +149,8 @@ static void delete_for_drover(struct io *io, const struct record *record)
     struct circumstances when = process_circumstances(io);
     if (record->resource == R_POD) {
         process_did("stop %s", record->name);
+        if ((sim.world.suspended & BIT(catalog_find_seat(record->name))) == 0)
+            disruption_judge_stop(&when);
         sim.counts.stops++;
         sim.counts.unjudged += when.overtaken;
         drover_deletes_pod(&sim.world, &when, catalog_find_seat(record->name));

@@ -58,18 +58,32 @@ static void put_settings(struct io_call *call)
     struct span values = scan_member(body, layer == TRANSIENT ? "transient" : "persistent");
     struct span exclude = scan_member(values, "cluster.routing.allocation.exclude._name");
     struct span enable = scan_member(values, "cluster.routing.allocation.enable");
+    struct span minimum = scan_member(values, "discovery.zen.minimum_master_nodes");
     struct settings settings = sim.world.engine.settings[layer];
+    struct circumstances when = process_circumstances(call->io);
+    if (minimum.at != NULL) {
+        int count = (int)strtol(text_or(api_text(minimum), "0"), NULL, 10);
+        int live = 0;
+        EACH_SEAT (seat)
+            live += sim.world.seats[seat].member != 0 && has_role(&sim.world, seat, ROLE_MASTER);
+        if (count > live) {
+            call_answer(call, 400, "{}");
+            return;
+        }
+        process_did("minimum %d", count);
+        drover_writes_minimum(&sim.world, &when, count);
+    }
     if (exclude.at != NULL) {
         const char *text = text_or(api_text(exclude), "");
         settings.excluded = mask_parse(text);
         settings.excludes_retired = strstr(text, "retired") != NULL;
+        settings.exclude_is_empty = api_text(exclude) != NULL && (*text == '\0' || *text == ',');
         process_did("exclude %s", *text != '\0' ? text : "nothing");
     }
     if (enable.at != NULL) {
         settings.enable = enable_of(api_text(enable));
         process_did("allocate %s", text_or(api_text(enable), "as usual"));
     }
-    struct circumstances when = process_circumstances(call->io);
     drover_writes_settings(&sim.world, &when, layer, settings);
     nature_changed(false);
     call_answer(call, 200, "{\"acknowledged\":true}");
@@ -77,7 +91,7 @@ static void put_settings(struct io_call *call)
 
 static struct node_id node_named_in(const char *path)
 {
-    const char *id = after(path, "node_ids=node-");
+    const char *id = text_or(after(path, "node_ids=node-"), after(path, "exclusions/node-"));
     if (id != NULL)
         return (struct node_id){(uint8_t)strtol(id, NULL, 10), (uint8_t)strtol(strchr(id, '-') + 1, NULL, 10)};
     uint8_t seat = (uint8_t)__builtin_ctzll(mask_parse(after(path, "node_names=")));
@@ -87,6 +101,10 @@ static struct node_id node_named_in(const char *path)
 static void exclude_voter(struct io_call *call, const char *path)
 {
     struct node_id id = node_named_in(path);
+    if (!call->acted && strstr(path, "exclusions/") != NULL && sim.world.seats[id.seat].member == 0) {
+        call_answer(call, 400, "{}");
+        return;
+    }
     if (!call->acted) {
         process_did("take the vote from %s", seat_name(id.seat));
         engine_exclude_voter(&sim.world, id);
@@ -116,6 +134,24 @@ static void serve_write(struct io_call *call, const char *path)
     call->acted = true;
 }
 
+/* Whether a node of this version would answer 400 or 404. */
+static bool is_foreign(const char *path, struct version version)
+{
+    bool opensearch = world_wish(&sim.world)->opensearch;
+    bool old_exclusions = !opensearch && !version_at_least(version, 7, 8);
+    return (strstr(path, "cluster_manager_timeout") != NULL && !opensearch) ||
+           (strstr(path, "voting_config") != NULL && !opensearch && version.major < 7) ||
+           strstr(path, old_exclusions ? "exclusions?node_" : "exclusions/") != NULL ||
+           (strstr(path, "_flush/synced") != NULL && (opensearch || version.major >= 8));
+}
+
+static void explain(struct io_call *call)
+{
+    int shard = (int)strtol(after(call->request.body, "index-"), NULL, 10);
+    int seat = catalog_find_seat(api_text(scan_member(span_of(call->request.body), "current_node")));
+    call_answer(call, 200, engine_explanation(shard, seat));
+}
+
 void engine_serve(struct io_call *call)
 {
     const char *path = call->request.path;
@@ -125,9 +161,13 @@ void engine_serve(struct io_call *call)
         sim_after(SECONDS(3), hang_up, call);
     } else if (pod == NULL || pod->phase != POD_RUNNING) {
         hang_up(call);
+    } else if (is_foreign(path, blueprint_at(&sim.world, seat)->version)) {
+        violate("%s does not know %s", seat_name(seat), path);
     } else if (!pod->connected || sim.world.engine.master == NOBODY) {
         if (!keep_waiting(call, MASTER_WAIT_MS))
             call_answer(call, 503, "{\"error\":{\"type\":\"master_not_discovered_exception\"}}");
+    } else if (text_starts(path, "/_cluster/allocation/explain")) {
+        explain(call);
     } else if (!text_equal(call->request.method, "GET")) {
         serve_write(call, path);
     } else if (text_starts(path, "/_cluster/health")) {

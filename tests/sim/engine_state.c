@@ -18,7 +18,7 @@ struct tally engine_tally(void)
             tally.initializing += copy->state == INITIALIZING;
             tally.relocating += copy->state == RELOCATING;
             tally.unassigned += copy->state == UNASSIGNED;
-            tally.delayed += copy->delayed && i > 0;
+            tally.delayed += copy->delayed;
             if (!routing_is_active(copy) && !text_equal(tally.color, "red"))
                 tally.color = i == 0 ? "red" : "yellow";
         }
@@ -28,7 +28,7 @@ struct tally engine_tally(void)
 
 static bool is_assignment(const struct move *move)
 {
-    return text_starts(move->kind->words, "is assigned");
+    return move->kind == &shard_assigned;
 }
 
 /* The master does not always show that it is about to assign a shard. */
@@ -47,11 +47,15 @@ const char *engine_health(bool timed_out)
 static const char *layer_json(const struct settings *settings)
 {
     names members = {0};
-    if (settings->excluded != 0 || settings->excludes_retired)
-        *LIST_ADD(&sim.arena, members) = arena_printf(
-            &sim.arena, "\"cluster.routing.allocation.exclude._name\":\"%s%s%s\"",
-            settings->excludes_retired ? "retired" : "", settings->excludes_retired && settings->excluded ? "," : "",
-            mask_names(&sim.arena, settings->excluded));
+    if (settings == &sim.world.engine.settings[PERSISTENT] && sim.world.engine.minimum_masters != 0)
+        *LIST_ADD(&sim.arena, members) =
+            arena_printf(&sim.arena, "\"discovery.zen.minimum_master_nodes\":\"%d\"", sim.world.engine.minimum_masters);
+    if (settings->excluded != 0 || settings->excludes_retired || settings->exclude_is_empty)
+        *LIST_ADD(&sim.arena, members) =
+            arena_printf(&sim.arena, "\"cluster.routing.allocation.exclude._name\":\"%s%s%s\"",
+                         settings->excludes_retired ? "retired" : "",
+                         (settings->excludes_retired || settings->exclude_is_empty) && settings->excluded ? "," : "",
+                         mask_names(&sim.arena, settings->excluded));
     if (settings->enable != ENABLE_UNSET)
         *LIST_ADD(&sim.arena, members) =
             arena_printf(&sim.arena, "\"cluster.routing.allocation.enable\":\"%s\"", enable_names[settings->enable]);
@@ -89,7 +93,7 @@ static void add_voters(struct buf *out, const char *key)
 static void add_coordination(struct buf *out)
 {
     const struct node_list *exclusions = &sim.world.engine.voting_exclusions;
-    add_voters(out, "\"cluster_coordination\":{\"last_committed_config\":[");
+    add_voters(out, "\"cluster_uuid_committed\":true,\"cluster_coordination\":{\"last_committed_config\":[");
     add_voters(out, "],\"last_accepted_config\":[");
     buf_add_text(out, "],\"voting_config_exclusions\":[");
     for (int i = 0; i < exclusions->count; i++) {
@@ -131,8 +135,9 @@ const char *engine_state(bool with_shards)
 {
     const struct model_engine *engine = &sim.world.engine;
     struct buf out = {0};
-    buf_printf(&out, "{\"cluster_uuid\":\"%s\",%s\"master_node\":", mirror_uuid(engine->cluster),
-               engine->recovered ? "" : "\"blocks\":{\"global\":{\"1\":{}}},");
+    buf_printf(&out, "{\"cluster_uuid\":\"%s\",%s\"%s_node\":", mirror_uuid(engine->cluster),
+               engine->recovered ? "" : "\"blocks\":{\"global\":{\"1\":{}}},",
+               world_wish(&sim.world)->opensearch ? "cluster_manager" : "master");
     add_member_id(&out, engine->master);
     const char *separator = ",\"nodes\":{";
     EACH_SEAT (seat) {
@@ -143,8 +148,9 @@ const char *engine_state(bool with_shards)
                    seat, at->member, seat_name(seat), seat, at->member_pod);
         separator = ",";
     }
-    buf_add_text(&out, "},\"metadata\":{\"cluster_uuid_committed\":true,");
-    add_coordination(&out);
+    buf_add_text(&out, "},\"metadata\":{");
+    if (!engine->zen1)
+        add_coordination(&out);
     buf_add_text(&out, "}");
     if (with_shards)
         add_routing(&out);
@@ -173,4 +179,23 @@ const char *engine_stores(void)
         silent |= sim.world.seats[seat].member != 0 && !sim.world.seats[seat].pod.connected;
     return arena_printf(&sim.arena, "{%s\"indices\":{%s}}", silent ? "\"failures\":[{}]," : "",
                         names_join(&sim.arena, &indices, ","));
+}
+
+const char *engine_explanation(int shard, int from)
+{
+    const struct model_shard *at = &sim.world.engine.shards[shard];
+    names decisions = {0};
+    bool movable = false;
+    EACH_SEAT (seat) {
+        if (seat == from || !sim.world.seats[seat].pod.connected || !has_role(&sim.world, seat, ROLES_HOLDING_SHARDS))
+            continue;
+        bool filtered = at->pin != NOBODY || (exclusions_in_effect(&sim.world)->excluded & BIT(seat)) != 0;
+        const char *rule = filtered ? "filter" : "node_version";
+        movable |= may_receive(&sim.world, shard, seat);
+        *LIST_ADD(&sim.arena, decisions) =
+            arena_printf(&sim.arena, "{\"deciders\":[{\"decider\":\"%s\",\"decision\":\"NO\",\"explanation\":\"no\"}]}",
+                         shard_touches(at, seat) ? "same_shard" : rule);
+    }
+    return arena_printf(&sim.arena, "{\"can_move_to_other_node\":\"%s\",\"node_allocation_decisions\":[%s]}",
+                        movable ? "yes" : "no", movable ? "" : names_join(&sim.arena, &decisions, ","));
 }

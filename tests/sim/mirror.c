@@ -15,6 +15,7 @@ static struct mirror {
         int restarts;
     } seats[SEATS_MAX];
     bool shown_settled[SETS_MAX];
+    uint8_t shown_current[SETS_MAX];
 } mirror;
 
 void mirror_reset(void)
@@ -87,7 +88,10 @@ static void show_pod(int seat)
         const struct record *set = store_find(R_SET, catalog.sets[catalog.seats[seat].set].name);
         at->pod = store_create(R_POD, seat_name(seat));
         at->pod->labelled = true;
-        at->pod->labels = blueprint_at(&sim.world, seat)->labels;
+        at->pod->labels = arena_printf(&sim.arena, "{\"controller-revision-hash\":\"%d\",%s", pod->blueprint,
+                                       blueprint_at(&sim.world, seat)->labels + 1);
+        if (blueprint_at(&sim.world, seat)->flaw != FLAW_UNSCHEDULABLE)
+            at->pod->spec = arena_printf(&sim.arena, "{\"nodeName\":\"host-%d\"}", zone_of(seat));
         at->pod->annotations = blueprint_at(&sim.world, seat)->annotations;
         at->pod->owners = arena_printf(&sim.arena, "[{\"controller\":true,\"uid\":\"uid-%d\"}]", set->uid);
         at->restarts = 0;
@@ -131,14 +135,17 @@ static void show_claim(int seat)
 static void show_set(int set)
 {
     const struct model_set *at = &sim.world.sets[set];
-    if (at->settled && mirror.shown_settled[set])
+    if (at->settled && mirror.shown_settled[set] && at->current == mirror.shown_current[set])
         return;
+    mirror.shown_current[set] = at->current;
     mirror.shown_settled[set] = at->settled;
     struct record *record = store_find(R_SET, catalog.sets[set].name);
     if (record != NULL && !at->exists) {
         store_remove(record);
     } else if (record != NULL && at->settled) {
-        record->status = arena_printf(&sim.arena, "{\"observedGeneration\":%d}", record->generation);
+        record->status =
+            arena_printf(&sim.arena, "{\"observedGeneration\":%d,\"currentRevision\":\"%d\",\"updateRevision\":\"%d\"}",
+                         record->generation, at->current, at->seen.blueprint);
         store_commit(record);
     }
 }

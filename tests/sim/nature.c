@@ -55,6 +55,8 @@ void nature_apply(struct move move)
 {
     if (sim.tracing)
         sim_trace("%s", move_describe(&sim.arena, &move));
+    sim.counts.rebuilt +=
+        move.kind == &shard_assigned && sim.world.seats[move.seat].disk.copies[move.subject] == ABSENT;
     move.kind->apply(&sim.world, &move);
     nature_changed(move.kind->harms);
 }

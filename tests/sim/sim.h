@@ -11,7 +11,7 @@
 #define SECONDS(count) ((int64_t)(count)*1000)
 #define WALL_START_MS INT64_C(1900000000000)
 
-enum resource { R_ELASTICSEARCH, R_SET, R_POD, R_CLAIM, R_SERVICE, R_SECRET, R_CONFIGMAP, R_LEASE, R_COUNT };
+enum resource { R_ELASTICSEARCH, R_SET, R_POD, R_CLAIM, R_SERVICE, R_SECRET, R_CONFIGMAP, R_BUDGET, R_LEASE, R_COUNT };
 
 /* How often things go wrong, in requests per thousand. */
 struct weather {
@@ -34,6 +34,7 @@ struct io {
 
 struct counts {
     int64_t writes, stops, unjudged, faults;
+    int64_t rebuilt; /* replicas assigned to a disk that had no copy */
 };
 
 struct sim {
@@ -151,6 +152,7 @@ const char *engine_health(bool timed_out);
 const char *engine_settings(void);
 const char *engine_state(bool with_shards);
 const char *engine_stores(void);
+const char *engine_explanation(int shard, int from);
 
 /* user.c */
 void user_apply(const struct wish *wish);
@@ -159,6 +161,11 @@ void user_set(int layer, struct settings settings);
 void user_create_index(int copies);
 const char *user_message(void); /* of the Ready condition */
 bool user_sees_ready(void);
+
+/* disruption.c */
+bool disruption_allows(const char *pod);
+void disruption_judge_stop(const struct circumstances *when);
+void disruption_judge_rest(void);
 
 /* verdict.c */
 /* With no more faults: Ready within a bound, or a true blocker. Returns whether it is Ready. */

@@ -13,6 +13,7 @@ void user_apply(const struct wish *wish)
     const char *spec = wish_json(&sim.arena, wish);
     record->generation += !text_equal(record->spec, spec);
     record->spec = spec;
+    record->annotations = wish_annotations(&sim.arena, wish);
     store_commit(record);
     world_apply(&sim.world, catalog_wish(wish));
     nature_changed(true);

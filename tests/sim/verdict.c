@@ -81,7 +81,8 @@ static void compare_with_fresh(const struct spec *spec)
     expect_all(expected, R_CONFIGMAP, json_pack("[o]", render_startup(spec, &(struct startup){"", 0, ""})));
     for (enum resource resource = R_SET; resource < R_LEASE; resource++) {
         EACH_RECORD (record, resource) {
-            if (resource != R_POD && resource != R_CLAIM && !names_have(&expected[resource], record->name))
+            if (resource != R_POD && resource != R_CLAIM && resource != R_BUDGET &&
+                !names_have(&expected[resource], record->name))
                 violate("a fresh cluster would not have %s", record->name);
         }
     }
@@ -104,6 +105,7 @@ void verdict_rests(void)
     if (sim.counts.writes != writes)
         violate("Quiet: an idle cluster caused %d writes", (int)(sim.counts.writes - writes));
 
+    disruption_judge_rest();
     json_t *resource = json_reparse(store_records[R_ELASTICSEARCH]->text);
     json_put(resource, "apiVersion", json_string(API_VERSION));
     json_put(resource, "kind", json_string("Elasticsearch"));

@@ -9,6 +9,7 @@ enum { PODS_MAX = 9, GROUPS_PICKED_MAX = 4, WAYS_OUT_MAX = 4, BOTH = ROLE_MASTER
 static struct {
     int names;  /* given to groups so far */
     int copies; /* the most that a shard has */
+    struct version first_version;
     bool stormy;
 } plot;
 
@@ -24,17 +25,44 @@ static void add_group(struct wish *wish, unsigned roles, int count)
     snprintf(group->name, sizeof(group->name), "%c", 'a' + plot.names++);
 }
 
+static unsigned warm_role(void)
+{
+    return version_at_least(plot.first_version, 7, 10) ? ROLE_DATA_WARM : ROLE_DATA;
+}
+
+/* One major upgrade at most, since a second may not begin before the first has ended. */
+static void upgrade(struct version *version)
+{
+    const struct version from[] = {{6, 8, 0}, {7, 17, 0}, {8, 19, 0}, {2, 19, 0}};
+    const struct version to[] = {{7, 17, 0}, {8, 17, 0}, {9, 1, 0}, {3, 0, 0}};
+    for (size_t i = 0; i < COUNT_OF(from); i++) {
+        if (version_compare(plot.first_version, from[i]) == 0 && version->major == from[i].major) {
+            *version = (struct version){to[i].major, to[i].minor, version->patch};
+            return;
+        }
+    }
+    version->minor = version->minor == 6 ? 17 : version->minor + 1;
+}
+
 static void pick_budget(struct wish *wish)
 {
     const int surges[] = {NO_LIMIT, NO_LIMIT, 0, 1, 2};
     const int unavailables[] = {1, 1, 1, 1, 2, 3, NO_LIMIT};
     wish->max_surge = surges[pick(0, COUNT_OF(surges) - 1)];
     wish->max_unavailable = unavailables[pick(0, COUNT_OF(unavailables) - 1)];
+    wish->max_drains = sim_chance(200) ? pick(1, 2) : 0;
 }
 
 static struct wish first_wish(void)
 {
-    struct wish wish = {.version = {8, 17, 0}, .security = sim_chance(30), .keep_claims = sim_chance(200)};
+    const struct version versions[] = {{6, 8, 0},  {6, 8, 0},  {7, 6, 0},  {7, 17, 0},
+                                       {8, 17, 0}, {8, 17, 0}, {8, 19, 0}, {2, 19, 0}};
+    struct wish wish = {.security = sim_chance(20)};
+    wish.version = plot.first_version = versions[pick(0, COUNT_OF(versions) - 1)];
+    wish.opensearch = wish.version.major == 2;
+    wish.keep_claims = sim_chance(200);
+    wish.partition = sim_chance(300);
+    wish.zones = sim_chance(100);
     const int masters[] = {1, 2, 3, 3, 3, 4, 5};
     bool dedicated = sim_chance(500);
     add_group(&wish, dedicated ? ROLE_MASTER : BOTH, masters[pick(0, COUNT_OF(masters) - 1)]);
@@ -43,16 +71,16 @@ static struct wish first_wish(void)
     if (dedicated || sim_chance(300))
         add_group(&wish, ROLE_DATA, pick(1, 3));
     if (sim_chance(200))
-        add_group(&wish, sim_chance(500) ? 0 : ROLE_DATA_WARM, pick(1, 2));
+        add_group(&wish, sim_chance(500) ? 0 : warm_role(), pick(1, 2));
     pick_budget(&wish);
     return wish;
 }
 
 static void change_one_thing(struct wish *wish)
 {
-    const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, ROLE_DATA_WARM, 0};
+    const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, warm_role(), 0};
     struct wish_group *group = &wish->groups[pick(0, wish->group_count - 1)];
-    switch (pick(0, 11)) {
+    switch (pick(0, 14)) {
     case 0:
     case 1:
     case 2:
@@ -77,9 +105,16 @@ static void change_one_thing(struct wish *wish)
         *group = wish->groups[--wish->group_count];
         break;
     case 9:
-        wish->version.minor++;
-        break;
     case 10:
+        upgrade(&wish->version);
+        break;
+    case 11:
+        wish->partition ^= true;
+        break;
+    case 12:
+        wish->paused = !wish->paused && sim_chance(500);
+        break;
+    case 13:
         pick_budget(wish);
         break;
     default:
@@ -189,6 +224,11 @@ static void use_cluster(const struct wish *wish)
         plot.copies = copies > plot.copies && copies <= nodes ? copies : plot.copies;
         user_create_index(copies);
     }
+    struct model_shard *first = &sim.world.engine.shards[0];
+    if (first->copy_count == 1 && sim_chance(100))
+        first->pin = first->copies[0].seat;
+    if (user_sees_ready() && sim_chance(30))
+        user_set(TRANSIENT, (struct settings){.exclude_is_empty = true});
     if (user_sees_ready() && sim_chance(400))
         user_set(pick(TRANSIENT, PERSISTENT),
                  (struct settings){.excludes_retired = sim_chance(700), .enable = pick(ENABLE_UNSET, ENABLE_ALL)});
@@ -199,6 +239,7 @@ static struct wish mended(struct wish wish)
     for (int i = 0; i < wish.group_count; i++)
         wish.groups[i].flaw = FLAW_NONE;
     wish.version.patch = 0;
+    wish.paused = false;
     return wish;
 }
 
@@ -225,6 +266,7 @@ static void remove_blockers(const struct wish *wish)
             engine_delete_shard(&sim.world, shard);
         }
     }
+    sim.world.engine.shards[0].pin = NOBODY;
     struct wish sound = mended(*wish);
     if (strstr(user_message(), "maxSurge") != NULL)
         sound.max_surge = NO_LIMIT;
@@ -239,7 +281,8 @@ static void play_edits(struct wish wish)
     struct wish before = wish;
     for (int edits = pick(1, 4); edits > 0; edits--) {
         struct wish next = sim_chance(250) ? before : edited(&wish);
-        next.version.minor = next.version.minor < wish.version.minor ? wish.version.minor : next.version.minor;
+        struct version floor = {wish.version.major, wish.version.minor, next.version.patch};
+        next.version = version_compare(next.version, floor) < 0 ? floor : next.version;
         before = wish;
         wish = next;
         user_apply(&wish);

@@ -24,11 +24,12 @@ static struct plan plan;
 
 static void want(const char *groups)
 {
-    json_t *resource = json_reparse(arena_printf(&arena,
-                                                 "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
-                                                 "\"metadata\":{\"name\":\"x\"},"
-                                                 "\"spec\":{\"version\":\"8.19.0\",\"nodeSets\":[%s]}}",
-                                                 groups));
+    json_t *resource =
+        json_reparse(arena_printf(&arena,
+                                  "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
+                                  "\"metadata\":{\"name\":\"x\"},"
+                                  "\"spec\":{\"version\":\"8.19.0\",\"podDisruptionBudget\":{},\"nodeSets\":[%s]}}",
+                                  groups));
     spec_free((struct spec *)view.spec);
     view.spec = spec_read(resource);
     json_decref(resource);
@@ -75,7 +76,7 @@ static void write_templates(void)
 static void run(const char *groups)
 {
     want(groups);
-    view.startup_masters = "";
+    view.startup.initial_masters = "";
     view.journal = (struct journal){.counter = 1, .security = true, .uuid = UUID, .started = view.spec->version};
     view.engine = (struct engine){
         .asked = DEPTH_STORES, .answered = true, .uuid = UUID, .uuid_committed = true, .recovered = true};
@@ -85,6 +86,7 @@ static void run(const char *groups)
                             .group = arena_string(&arena, group->name),
                             .replicas = group->count,
                             .settled = true,
+                            .partition = ON_DELETE,
                             .revision = group->revision,
                             .version = view.spec->version,
                             .roles = group->roles,
@@ -137,7 +139,7 @@ static const char *steps(void)
     assert_int_equal(plan.need, DEPTH_NONE);
     names words = {0};
     EACH (step, plan.steps) {
-        const char *object = text_or(step->name, step->text);
+        const char *object = text_or(step->name, text_or(step->text, step->startup.initial_masters));
         if (verbs[step->kind] != NULL)
             *LIST_ADD(&arena, words) =
                 arena_printf(&arena, "%s%s%s", verbs[step->kind], object ? " " : "", text_or(object, ""));

@@ -88,7 +88,7 @@ static uint32_t intern_journal(struct journal *journal)
 {
     journal->counter = 1;
     journal->wave_deadline_ms = journal->wave_deadline_ms != 0 ? NOW_MS + 1 : 0;
-    journal->wave_ended_ms = 0;
+    journal->wave_ended_ms = journal->wave_ended_ms != 0 ? NOW_MS : 0;
     if (journal->members.count > 1)
         qsort(journal->members.items, (size_t)journal->members.count, sizeof(struct named), by_name);
     uint32_t index = intern(journal_hash(journal), tables.journals.count);
@@ -146,13 +146,20 @@ static void translate(const struct world *world, const struct step *step, struct
 {
     const char *const enables[] = {NULL, "all", "primaries", "none"};
     deed->kind = step->kind;
-    deed->spec = (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas};
+    deed->spec =
+        (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas, step->partition != ON_DELETE,
+                          (uint8_t)(step->partition != ON_DELETE ? step->partition : 0)};
     if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET)
         deed->spec.blueprint = blueprint_for(world, step);
     switch (step->kind) {
     case STEP_WRITE_STARTUP:
-        deed->masters = mask_parse(step->text);
+        deed->masters = mask_parse(step->startup.initial_masters);
+        deed->subject = step->startup.minimum_masters;
         break;
+    case STEP_SET_MINIMUM_MASTERS:
+        deed->subject = (int)strtol(text_or(step->text, "0"), NULL, 10);
+        break;
+    case STEP_SET_PARTITION:
     case STEP_WRITE_SET:
     case STEP_SCALE:
     case STEP_DELETE_SET:
@@ -198,7 +205,8 @@ static uint32_t intern_script(struct arena *arena, const struct world *world, st
     bool stops = false;
     EACH (step, plan->steps) {
         stops |= step->kind == STEP_DELETE_POD;
-        if (step->kind != STEP_NOTICE && step->kind != STEP_WARNING && step->kind != STEP_FLUSH)
+        if (step->kind != STEP_NOTICE && step->kind != STEP_WARNING && step->kind != STEP_FLUSH &&
+            step->kind != STEP_TRY_TEMPLATE)
             translate(world, step, &script.deeds[script.count++]);
     }
     size_t bytes = sizeof(struct deed) * (size_t)script.count;
@@ -241,6 +249,10 @@ static const char *reach_engine(struct world *world, const struct circumstances 
         engine_exclude_voter(world, (struct node_id){(uint8_t)deed->subject, deed->life});
         return "takes the vote from a master";
     }
+    if (deed->kind == STEP_SET_MINIMUM_MASTERS) {
+        drover_writes_minimum(world, when, deed->subject);
+        return "writes minimum_master_nodes";
+    }
     if (deed->kind == STEP_CLEAR_VOTERS) {
         memset(&world->engine.voting_exclusions, 0, sizeof(struct node_list));
         return "clears the voting exclusions";
@@ -272,6 +284,16 @@ static const char *reach_seat(struct world *world, const struct circumstances *w
     return "marks a claim";
 }
 
+static struct set_spec patched(struct set_spec spec, const struct deed *deed)
+{
+    struct set_spec next = deed->spec;
+    if (deed->kind == STEP_SCALE)
+        return (struct set_spec){spec.blueprint, next.first, next.replicas, spec.rolling, spec.partition};
+    if (deed->kind == STEP_SET_PARTITION)
+        return (struct set_spec){spec.blueprint, spec.first, spec.replicas, next.rolling, next.partition};
+    return next;
+}
+
 static const char *carry_out(struct state *state, const struct script *script, const struct deed *deed)
 {
     struct world *world = &state->world;
@@ -285,7 +307,7 @@ static const char *carry_out(struct state *state, const struct script *script, c
         world->uuid_recorded = tables.journals.items[script->journal].uuid != NULL;
         return script->message;
     case STEP_WRITE_STARTUP:
-        drover_writes_startup(world, deed->masters);
+        drover_writes_startup(world, deed->masters, deed->subject);
         return "writes the initial masters";
     case STEP_WRITE_CONFIG:
         world->configs |= UINT64_C(1) << spec.blueprint;
@@ -295,8 +317,8 @@ static const char *carry_out(struct state *state, const struct script *script, c
         return "deletes a config";
     case STEP_WRITE_SET:
     case STEP_SCALE:
-        spec.blueprint = spec.blueprint != NOBODY ? spec.blueprint : world->sets[deed->subject].spec.blueprint;
-        drover_writes_set(world, &when, deed->subject, spec);
+    case STEP_SET_PARTITION:
+        drover_writes_set(world, &when, deed->subject, patched(world->sets[deed->subject].spec, deed));
         return "writes a StatefulSet";
     case STEP_DELETE_SET:
         drover_deletes_set(world, deed->subject);

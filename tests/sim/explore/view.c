@@ -38,6 +38,9 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
             .revision = blueprint->revision,
             .version = blueprint->version,
             .roles = blueprint->roles,
+            .partition = at->spec.rolling ? at->spec.partition : ON_DELETE,
+            .current_revision = at->current,
+            .update_revision = at->seen.blueprint,
             .storage_shape = blueprint->storage_shape,
         };
         *LIST_ADD(arena, set->claims) = (struct claim_template){DATA_VOLUME, INT64_C(1) << 30, NULL};
@@ -61,6 +64,7 @@ static void add_pod(struct arena *arena, const struct world *world, struct view 
         .uid = id_of(POD_ID, seat, at->life),
         .set = catalog.sets[catalog.seats[seat].set].name,
         .ordinal = catalog.seats[seat].ordinal,
+        .controller_revision = at->blueprint,
         .revision = blueprint->revision,
         .version = blueprint->version,
         .roles = blueprint->roles,
@@ -109,7 +113,7 @@ static void add_shard(struct arena *arena, const struct world *world, struct eng
         engine->health.initializing += copy->state == INITIALIZING;
         engine->health.relocating += copy->state == RELOCATING;
         engine->health.unassigned += copy->state == UNASSIGNED;
-        engine->health.delayed += copy->delayed && i > 0;
+        engine->health.delayed += copy->delayed;
     }
     EACH_SEAT (seat) {
         const struct seat *holder = &world->seats[seat];
@@ -143,6 +147,9 @@ static struct engine engine_of(struct arena *arena, const struct world *world, e
     engine.answered = engine.uuid_committed = true;
     engine.uuid = UUID;
     engine.recovered = truth->recovered;
+    engine.zen1 = truth->zen1;
+    engine.minimum_masters[LAYER_PERSISTENT] = truth->minimum_masters;
+    engine.explanation.question.index = "index"; /* asked already, and of no help */
     int node_of[SEATS_MAX];
     EACH_SEAT (seat) {
         const struct seat *at = &world->seats[seat];
@@ -172,7 +179,8 @@ struct view view_of(struct arena *arena, const struct world *world, const struct
 {
     struct view view = {
         .now_ms = long_after ? 2 * (int64_t)NOW_MS : NOW_MS, .spec = spec, .unassigned_since_ms = NOW_MS};
-    view.startup_masters = world->has_startup ? mask_names(arena, world->startup_masters) : NULL;
+    if (world->has_startup)
+        view.startup = (struct startup){mask_names(arena, world->startup_masters), world->startup_minimum, NULL};
     view.engine = engine_of(arena, world, depth);
     add_sets(arena, world, &view);
     EACH_SEAT (seat) {

@@ -22,7 +22,9 @@ bool shard_touches(const struct model_shard *shard, int seat)
 const struct settings *exclusions_in_effect(const struct world *world)
 {
     const struct settings *transient = &world->engine.settings[TRANSIENT];
-    return transient->excluded != 0 || transient->excludes_retired ? transient : &world->engine.settings[PERSISTENT];
+    return transient->excluded != 0 || transient->excludes_retired || transient->exclude_is_empty
+               ? transient
+               : &world->engine.settings[PERSISTENT];
 }
 
 enum enable enable_in_effect(const struct settings *layers)
@@ -47,6 +49,10 @@ bool may_receive(const struct world *world, int shard, int seat)
     const struct model_shard *at = &world->engine.shards[shard];
     if (!is_data_node(world, seat) || !may_stay(world, shard, seat) || shard_touches(at, seat))
         return false;
+    EACH_SEAT (other) {
+        if (world->engine.knows_zones && zone_of(other) == zone_of(seat) && shard_touches(at, other))
+            return false;
+    }
     int primary = at->copies[0].seat;
     return primary == NOBODY ||
            version_compare(blueprint_at(world, seat)->version, blueprint_at(world, primary)->version) >= 0;
@@ -189,7 +195,7 @@ static void end_delay(struct world *world, const struct move *move)
     copy_of(world, move)->delayed = false;
 }
 
-static const struct move_kind assigned = {"is assigned to ", OF_SHARD, 5, 1500, true, assign};
+const struct move_kind shard_assigned = {"is assigned to ", OF_SHARD, 5, 1500, true, assign};
 static const struct move_kind relocated = {"begins to move to ", OF_SHARD, 5, 500, true, relocate};
 static const struct move_kind recovered = {"starts on ", OF_SHARD, 100, 3000, true, finish};
 static const struct move_kind undelayed = {"stops waiting for its node", OF_SHARD, 60000, 60000, false, end_delay};
@@ -219,13 +225,13 @@ static void add_copy_moves(const struct world *world, struct moves *moves, int s
     bool fed = primary->seat != NOBODY && world->seats[primary->seat].pod.connected &&
                (index == 0 || routing_is_active(primary));
     int destination = copy->state == RELOCATING ? copy->target : copy->seat;
+    if (copy->delayed)
+        moves->items[moves->count++] = (struct move){&undelayed, shard, index, NOBODY};
     if (copy->state == UNASSIGNED && index == 0) {
-        add(moves, &assigned, shard, index, holder_of_whole_copy(world, shard));
+        add(moves, &shard_assigned, shard, index, holder_of_whole_copy(world, shard));
     } else if (copy->state == UNASSIGNED) {
         if (fed && enabled)
-            add(moves, &assigned, shard, index, best_target(world, shard, copy->delayed));
-        if (copy->delayed)
-            moves->items[moves->count++] = (struct move){&undelayed, shard, index, NOBODY};
+            add(moves, &shard_assigned, shard, index, best_target(world, shard, copy->delayed));
     } else if (copy->state != STARTED) {
         if (fed && world->seats[destination].pod.connected)
             add(moves, &recovered, shard, index, destination);

@@ -29,7 +29,17 @@ struct node_id node_at(const struct world *world, int seat)
 
 bool has_vote(const struct world *world, int seat)
 {
-    return list_has(&world->engine.voters, node_at(world, seat));
+    return world->engine.zen1 ? has_role(world, seat, ROLE_MASTER)
+                              : list_has(&world->engine.voters, node_at(world, seat));
+}
+
+int quorum_size(const struct world *world)
+{
+    const struct model_engine *engine = &world->engine;
+    if (!engine->zen1)
+        return engine->voters.count / 2 + 1;
+    return engine->minimum_masters != 0 || engine->master == NOBODY ? engine->minimum_masters
+                                                                    : world->seats[engine->master].pod.minimum_masters;
 }
 
 static bool can_vote(const struct world *world, int seat)
@@ -48,11 +58,20 @@ static bool has_quorum(const struct world *world, const struct node_list *voters
     return 2 * votes > voters->count;
 }
 
+static int count_masters(const struct world *world, bool members_only)
+{
+    int count = 0;
+    EACH_SEAT (seat)
+        count += can_vote(world, seat) && (!members_only || world->seats[seat].pod.connected);
+    return count;
+}
+
 void engine_disconnect(struct world *world, int seat)
 {
     struct model_engine *engine = &world->engine;
     world->seats[seat].pod.connected = false;
-    if (engine->master == seat || !has_quorum(world, &engine->voters, true))
+    if (engine->master == seat ||
+        (engine->zen1 ? count_masters(world, true) < quorum_size(world) : !has_quorum(world, &engine->voters, true)))
         engine->master = NOBODY;
 }
 
@@ -92,6 +111,7 @@ static void elect(struct world *world, const struct move *move)
         engine->recovered = false;
         memset(&engine->settings[TRANSIENT], 0, sizeof(struct settings));
         world->transient_lost = world->users_settings[TRANSIENT].excludes_retired ||
+                                world->users_settings[TRANSIENT].exclude_is_empty ||
                                 world->users_settings[TRANSIENT].enable != ENABLE_UNSET;
     }
     engine->master = (uint8_t)move->subject;
@@ -109,10 +129,22 @@ static void bootstrap(struct world *world, const struct move *move)
     memset(&world->engine, 0, sizeof(world->engine));
     memset(world->users_settings, 0, sizeof(world->users_settings));
     world->engine.cluster = cluster;
+    world->engine.zen1 = runs_zen1(world, move->subject);
     world->may_bootstrap = false;
     EACH_SEAT (seat) {
         if ((world->seats[move->subject].pod.initial_masters & BIT(seat)) != 0)
             list_add(&world->engine.voters, (struct node_id){(uint8_t)seat, 0});
+    }
+    elect(world, move);
+}
+
+/* The masters on version 7 become the first voters. */
+static void adopt_voting(struct world *world, const struct move *move)
+{
+    world->engine.zen1 = false;
+    EACH_SEAT (seat) {
+        if (can_vote(world, seat) && !runs_zen1(world, seat))
+            list_add(&world->engine.voters, node_at(world, seat));
     }
     elect(world, move);
 }
@@ -180,31 +212,65 @@ static void reconfigure(struct world *world, const struct move *move)
 
 static const struct move_kind bootstrapped = {"bootstraps the cluster", OF_SEAT, 200, 2000, true, bootstrap};
 static const struct move_kind elected = {"is elected", OF_SEAT, 100, 2000, true, elect};
+static const struct move_kind converted = {"is elected by the first voters", OF_SEAT, 100, 2000, true, adopt_voting};
 static const struct move_kind joined = {"joins", OF_SEAT, 100, 2000, true, join};
 static const struct move_kind left = {"leaves the cluster", OF_SEAT, 5, 200, true, drop};
 static const struct move_kind missed = {"is missed by the master", OF_SEAT, 5000, 30000, true, drop};
 static const struct move_kind recovered = {"the cluster's state is recovered", OF_CLUSTER, 5, 1500, true, recover};
 static const struct move_kind reconfigured = {"the voters change", OF_CLUSTER, 5, 1500, true, reconfigure};
 
+static bool is_fresh_master(const struct world *world, int seat)
+{
+    return can_vote(world, seat) && world->seats[seat].disk.cluster == 0;
+}
+
 static bool can_bootstrap(const struct world *world, int seat)
 {
-    seat_mask list = world->seats[seat].pod.initial_masters;
-    if ((list & BIT(seat)) == 0 || !is_reachable(world, seat) || world->seats[seat].disk.cluster != 0)
+    const struct model_pod *pod = &world->seats[seat].pod;
+    int fresh = 0;
+    int listed = 0;
+    if (!is_fresh_master(world, seat))
         return false;
-    int found = 0;
-    EACH_SEAT (other)
-        found += (list & BIT(other)) != 0 && is_reachable(world, other) && world->seats[other].disk.cluster == 0;
-    return 2 * found > __builtin_popcountll(list);
+    EACH_SEAT (other) {
+        fresh += is_fresh_master(world, other);
+        listed += is_fresh_master(world, other) && (pod->initial_masters & BIT(other)) != 0;
+    }
+    if (runs_zen1(world, seat))
+        return fresh >= pod->minimum_masters;
+    return (pod->initial_masters & BIT(seat)) != 0 && 2 * listed > __builtin_popcountll(pod->initial_masters);
+}
+
+static void add_zen1_candidate(const struct world *world, struct moves *moves, int seat)
+{
+    const struct model_pod *pod = &world->seats[seat].pod;
+    int minimum =
+        pod->connected && world->engine.minimum_masters != 0 ? world->engine.minimum_masters : pod->minimum_masters;
+    int upgraded = 0;
+    int listed = 0;
+    EACH_SEAT (other) {
+        bool counts = can_vote(world, other) && !runs_zen1(world, other);
+        upgraded += counts;
+        listed += counts && (pod->initial_masters & BIT(other)) != 0;
+    }
+    if (runs_zen1(world, seat) && count_masters(world, false) >= minimum)
+        moves_add(moves, &elected, seat);
+    if (!runs_zen1(world, seat) && ((pod->connected && minimum > 0 && upgraded >= minimum) ||
+                                    2 * listed > __builtin_popcountll(pod->initial_masters)))
+        moves_add(moves, &converted, seat);
 }
 
 static void add_candidates(const struct world *world, struct moves *moves)
 {
     int before = moves->count;
-    bool quorum = world->engine.cluster != 0 && has_quorum(world, &world->engine.voters, false);
+    bool quorum = world->engine.cluster != 0 && (world->engine.zen1 || has_quorum(world, &world->engine.voters, false));
     for (int restarted = 0; quorum && restarted <= 1 && moves->count == before; restarted++) {
         EACH_SEAT (seat) {
-            if (can_vote(world, seat) && has_vote(world, seat) && world->seats[seat].disk.cluster != 0 &&
-                world->seats[seat].pod.connected != restarted)
+            if (!can_vote(world, seat) || !has_vote(world, seat) || world->seats[seat].disk.cluster == 0 ||
+                world->seats[seat].pod.connected == restarted)
+                continue;
+            if (world->engine.zen1)
+                add_zen1_candidate(world, moves, seat);
+            else
                 moves_add(moves, &elected, seat);
         }
     }
@@ -245,6 +311,8 @@ void election_moves(const struct world *world, struct moves *moves)
     }
     if (!world->engine.recovered)
         moves_add(moves, &recovered, 0);
+    if (world->engine.zen1)
+        return;
     struct node_list best = best_voters(world);
     if (memcmp(&best, &world->engine.voters, sizeof(best)) != 0)
         moves_add(moves, &reconfigured, 0);

@@ -25,6 +25,14 @@ static int count_with_role(const struct world *world, unsigned roles)
     return count;
 }
 
+int count_placed_masters(const struct world *world)
+{
+    int count = 0;
+    EACH_SEAT (seat)
+        count += is_placed(world, seat) && has_role(world, seat, ROLE_MASTER);
+    return count;
+}
+
 static void judge_last_whole_copy(const struct world *world, int seat, const char *deed)
 {
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
@@ -74,7 +82,7 @@ static bool majority_outlives(const struct world *world, int seat)
     int live = 0;
     EACH_SEAT (other)
         live += other != seat && is_available(world, other) && has_vote(world, other);
-    return 2 * live > world->engine.voters.count;
+    return live >= quorum_size(world);
 }
 
 static void judge_masters_company(const struct world *world, int seat)
@@ -93,8 +101,8 @@ static void judge_master_restart(const struct world *world, const struct circums
     if (!majority_outlives(world, seat) && strstr(when->status, "has no master while") == NULL)
         violate("Quorum: the downtime while %s restarts was not announced", seat_name(seat));
     EACH_SEAT (other) {
-        if (world->engine.master == seat && is_available(world, seat) && other != seat && is_available(world, other) &&
-            is_wished(world, other) && !runs_wish(world, other))
+        if (world->engine.master == seat && !world_wish(world)->partition && is_available(world, seat) &&
+            other != seat && is_available(world, other) && is_wished(world, other) && !runs_wish(world, other))
             violate("Quorum: the elected master %s restarts before %s", seat_name(seat), seat_name(other));
     }
 }
@@ -137,9 +145,25 @@ static void judge_restart_budget(const struct world *world, int seat)
         violate("Budget: %s restarts as the last available pod of its role", seat_name(seat));
 }
 
+/* The last step of an upgrade with two masters, which stops both. */
+static bool goes_with_its_twin(const struct world *world, const struct circumstances *when, int seat)
+{
+    EACH_SEAT (other) {
+        if (is_placed(world, other) && !has_role(world, other, ROLE_MASTER) && !runs_wish(world, other))
+            return false;
+    }
+    return has_role(world, seat, ROLE_MASTER) && count_with_role(world, ROLE_MASTER) == 2 &&
+           version_compare(blueprint_at(world, seat)->version, world_wish(world)->version) < 0 &&
+           strstr(when->status, "has no master while both") != NULL;
+}
+
 static void judge_restart(const struct world *world, const struct circumstances *when, int seat)
 {
     const struct seat *at = &world->seats[seat];
+    if ((world->suspended & BIT(seat)) != 0)
+        return;
+    if (world_wish(world)->paused)
+        violate("Quiet: %s is restarted during a pause", seat_name(seat));
     if (at->pod.blueprint == world->sets[catalog.seats[seat].set].spec.blueprint)
         violate("Quiet: %s is restarted although it is up to date", seat_name(seat));
     if (world->engine.master == NOBODY) {
@@ -147,7 +171,8 @@ static void judge_restart(const struct world *world, const struct circumstances 
             violate("Budget: %s is taken for down during an election", seat_name(seat));
         return;
     }
-    if (at->member == 0 || at->pod.phase != POD_RUNNING)
+    if (at->member == 0 || at->pod.phase != POD_RUNNING || world_wish(world)->waives_all ||
+        goes_with_its_twin(world, when, seat))
         return;
     if (has_role(world, seat, ROLE_MASTER) && !world->uuid_recorded)
         violate("Identity: master %s restarts before the UUID is recorded", seat_name(seat));
@@ -178,6 +203,8 @@ static void judge_removal(const struct world *world, int seat)
         return;
 
     if (has_role(world, seat, ROLE_MASTER)) {
+        if (world->engine.zen1 && !majority_outlives(world, seat))
+            violate("Quorum: without %s there are fewer masters than the minimum", seat_name(seat));
         if (list_has(&world->engine.voters, (struct node_id){(uint8_t)seat, world->seats[seat].disk.life}) &&
             world->seats[seat].disk.cluster != 0)
             violate("Quorum: %s is removed while it has a vote", seat_name(seat));
@@ -202,6 +229,12 @@ static void judge_addition(const struct world *world, int seat)
         pods += is_placed(world, other) || (world->seats[other].pod.phase != NO_POD && !is_stopping(world, other));
     if (pods > wish_count(wish, 0) + wish->max_surge)
         violate("Budget: adding %s makes %d pods", seat_name(seat), pods);
+    if (has_role(world, seat, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&
+        world->seats[seat].disk.cluster == 0 && count_placed_masters(world) > 2 * world->startup_minimum - 1)
+        violate("Quorum: %s would start with too low a minimum_master_nodes", seat_name(seat));
+    if (has_role(world, seat, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&
+        world->seats[seat].disk.cluster == 0 && count_placed_masters(world) > 2 * world->engine.minimum_masters)
+        violate("Quorum: %s is added before the minimum has followed the master before it", seat_name(seat));
     if (world->seats[seat].claim.terminating)
         violate("Data: %s is added over a claim that is being deleted", seat_name(seat));
     if (has_role(world, seat, ROLE_MASTER) && !world->uuid_recorded && (world->startup_masters & BIT(seat)) == 0)
@@ -250,18 +283,55 @@ static void judge_range(struct world *world, int set, struct set_spec spec)
     }
 }
 
+/* Whatever is outdated at or above the partition is as good as stopped, and whatever is below it would come back on
+ * the current revision. */
+static void judge_partition(const struct world *world, const struct circumstances *when, int index, struct set_spec was)
+{
+    const struct model_set *set = &world->sets[index];
+    int opened = 0;
+    EACH_SEAT (seat) {
+        const struct model_pod *pod = &world->seats[seat].pod;
+        int place = catalog.seats[seat].ordinal - set->spec.first;
+        if (catalog.seats[seat].set != index || !is_placed(world, seat) || pod->phase == NO_POD || pod->terminating)
+            continue;
+        if (place < set->spec.partition && pod->blueprint != set->current && set->current != set->spec.blueprint)
+            violate("Versions: %s would come back on a template that it does not run", seat_name(seat));
+        if (place < set->spec.partition || pod->blueprint == set->spec.blueprint ||
+            (was.rolling && place >= was.partition && was.blueprint == set->spec.blueprint))
+            continue;
+        if (++opened > 1)
+            violate("Budget: the partition of %s falls by several pods at once", catalog.sets[index].name);
+        judge_restart(world, when, seat);
+    }
+}
+
+static void judge_template(const struct world *world, int set, const struct blueprint *next)
+{
+    const struct model_set *was = &world->sets[set];
+    if (was->exists && next == &catalog.blueprints[was->spec.blueprint])
+        return;
+    if (next->flaw == FLAW_REFUSED)
+        violate("Progress: %s gets a template whose pods are refused", catalog.sets[set].name);
+    if (!world_wish(world)->waives_all &&
+        (was->exists ? version_compare(catalog.blueprints[was->spec.blueprint].version, next->version) < 0
+                     : (next->roles & ROLE_MASTER) != 0))
+        judge_version_order(world, set, next);
+}
+
 void drover_writes_set(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
 {
     struct model_set before = world->sets[set];
-    const struct blueprint *next = &catalog.blueprints[spec.blueprint];
-    if (!when->overtaken && world->uuid_recorded &&
-        (before.exists ? version_compare(catalog.blueprints[before.spec.blueprint].version, next->version) < 0
-                       : (next->roles & ROLE_MASTER) != 0))
-        judge_version_order(world, set, next);
-    world_write_set(world, set, (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas});
+    if (!when->overtaken && world_wish(world)->paused &&
+        (spec.blueprint != before.spec.blueprint || spec.replicas != before.spec.replicas))
+        violate("Quiet: %s is changed during a pause", catalog.sets[set].name);
+    if (!when->overtaken && world->uuid_recorded)
+        judge_template(world, set, &catalog.blueprints[spec.blueprint]);
+    world_write_set(world, set, (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas, false, 0});
     if (!when->overtaken)
         judge_range(world, set, spec);
     world_write_set(world, set, spec);
+    if (!when->overtaken && spec.rolling)
+        judge_partition(world, when, set, before.spec);
     EACH_SEAT (seat)
         world->seats[seat].veteran &= is_placed(world, seat);
 }
@@ -293,20 +363,42 @@ void drover_deletes_config(struct world *world, int blueprint)
     world->configs &= ~(UINT64_C(1) << blueprint);
 }
 
-void drover_writes_startup(struct world *world, seat_mask masters)
+void drover_writes_startup(struct world *world, seat_mask masters, int minimum)
 {
-    if (masters != 0 && world->uuid_recorded)
+    world->bridging = masters != 0 && (world->bridging || (world->engine.zen1 && world->uuid_recorded));
+    if (masters != 0 && world->uuid_recorded && !world->bridging)
         violate("Identity: initial masters are written after the UUID was recorded");
     world->has_startup = true;
     world->startup_masters = masters;
+    world->startup_minimum = (uint8_t)minimum;
+}
+
+void drover_writes_minimum(struct world *world, const struct circumstances *when, int minimum)
+{
+    int staying = 0;
+    int members = 0;
+    EACH_SEAT (seat) {
+        bool counts = is_placed(world, seat) && has_role(world, seat, ROLE_MASTER) && world->seats[seat].member != 0;
+        members += counts;
+        staying += counts && is_wished(world, seat);
+    }
+    if (!when->overtaken && world->engine.zen1 && 2 * minimum <= members - (staying < members))
+        violate("Quorum: a minimum of %d lets %d masters split", minimum, members);
+    world->engine.minimum_masters = (uint8_t)minimum;
 }
 
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings)
 {
     const struct settings *users = world->users_settings;
+    bool grows = (settings.excluded & ~world->engine.settings[layer].excluded) != 0;
     world->engine.settings[layer] = settings;
     if (when->overtaken || world->transient_lost)
         return;
+    int draining = 0;
+    EACH_SEAT (seat)
+        draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat);
+    if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && grows)
+        violate("Budget: %d nodes are drained at once", draining);
     if (users[layer].excludes_retired && !settings.excludes_retired)
         violate("No trace: the user's exclude entry is dropped");
     if (enable_in_effect(world->engine.settings) < enable_in_effect(users))

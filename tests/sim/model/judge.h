@@ -17,7 +17,8 @@ void drover_deletes_set(struct world *world, int set);
 void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat);
 void drover_deletes_claim(struct world *world, const struct circumstances *when, int seat);
 void drover_deletes_config(struct world *world, int blueprint);
-void drover_writes_startup(struct world *world, seat_mask masters);
+void drover_writes_startup(struct world *world, seat_mask masters, int minimum);
+void drover_writes_minimum(struct world *world, const struct circumstances *when, int minimum);
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings);
 void drover_says_ready(struct world *world, const struct circumstances *when);
 
@@ -27,6 +28,7 @@ const char *world_shortfall(const struct world *world);
 bool blocker_is_true(const struct world *world, const char *message);
 
 /* For the judge's own files. */
+int count_placed_masters(const struct world *world);
 bool is_wished(const struct world *world, int seat);
 bool is_last_of_role(const struct world *world, int seat, bool leaves);
 bool runs_wish(const struct world *world, int seat);

@@ -29,12 +29,15 @@ static const char *trace_in_engine(const struct world *world)
         const struct settings *has = &world->engine.settings[layer];
         const struct settings *had = &world->users_settings[layer];
         bool lost = layer == TRANSIENT && world->transient_lost;
-        if (has->excluded != had->excluded ||
+        if (has->excluded != had->excluded || (has->exclude_is_empty != had->exclude_is_empty && !lost) ||
             (has->excludes_retired != had->excludes_retired && (has->excludes_retired || !lost)))
             return "the exclude setting is not the user's";
         if (has->enable != had->enable && (has->enable != ENABLE_UNSET || !lost))
             return "the allocation setting is not the user's";
     }
+    int minimum = world->engine.zen1 ? count_placed_masters(world) / 2 + 1 : 0;
+    if (world->engine.minimum_masters != minimum || world->startup_minimum != minimum)
+        return "minimum_master_nodes is wrong";
     return world->engine.voting_exclusions.count > 0 ? "a voting exclusion remains" : NULL;
 }
 
@@ -75,7 +78,7 @@ void drover_says_ready(struct world *world, const struct circumstances *when)
 static bool is_broken(const struct world *world, int seat)
 {
     const struct blueprint *blueprint = blueprint_at(world, seat);
-    return world->seats[seat].pod.phase != NO_POD &&
+    return (world->seats[seat].pod.phase != NO_POD || is_placed(world, seat)) &&
            (blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH);
 }
 
@@ -151,6 +154,13 @@ static bool names_seat(const char *message, int seat)
 
 bool blocker_is_true(const struct world *world, const char *message)
 {
+    const struct wish *wish = world_wish(world);
+    for (int group = 0; group < wish->group_count; group++) {
+        if (wish->groups[group].flaw == FLAW_REFUSED && strstr(message, "Cannot create a pod") != NULL)
+            return true;
+    }
+    if (wish->paused && strstr(message, "paused") != NULL)
+        return true;
     if (strstr(message, "maxSurge") != NULL && is_out_of_room(world))
         return true;
     EACH_SEAT (seat) {

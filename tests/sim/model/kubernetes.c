@@ -22,7 +22,7 @@ void world_write_set(struct world *world, int set, struct set_spec spec)
 {
     struct model_set *at = &world->sets[set];
     if (!at->exists)
-        *at = (struct model_set){.exists = true, .owner = world->resource_life};
+        *at = (struct model_set){.exists = true, .owner = world->resource_life, .current = spec.blueprint};
     at->spec = spec;
     at->settled = false;
     for (int ordinal = spec.first; ordinal < spec.first + spec.replicas; ordinal++)
@@ -44,7 +44,7 @@ void world_stop_engine(struct world *world, int seat)
     engine_disconnect(world, seat);
     pod->phase = POD_EXITED;
     pod->ready = false;
-    pod->initial_masters = 0;
+    pod->initial_masters = pod->minimum_masters = 0;
 }
 
 static void sync_set(struct world *world, const struct move *move)
@@ -59,6 +59,16 @@ static void collect_set(struct world *world, const struct move *move)
     world_delete_set(world, move->subject);
 }
 
+static bool is_held_back(const struct model_set *set, int seat)
+{
+    return set->seen.rolling && catalog.seats[seat].ordinal - set->seen.first < set->seen.partition;
+}
+
+static void complete_set(struct world *world, const struct move *move)
+{
+    world->sets[move->subject].current = world->sets[move->subject].seen.blueprint;
+}
+
 static void create_pod(struct world *world, const struct move *move)
 {
     struct seat *seat = &world->seats[move->subject];
@@ -68,7 +78,9 @@ static void create_pod(struct world *world, const struct move *move)
     }
     seat->pod.phase = POD_PENDING;
     seat->pod.life++;
-    seat->pod.blueprint = world->sets[catalog.seats[move->subject].set].seen.blueprint;
+    const struct model_set *set = &world->sets[catalog.seats[move->subject].set];
+    seat->pod.blueprint = is_held_back(set, move->subject) ? set->current : set->seen.blueprint;
+    seat->pod.awaits_labels = blueprint_at(world, move->subject)->needs_labels;
     seat->claim.bound |= blueprint_at(world, move->subject)->flaw != FLAW_UNSCHEDULABLE;
 }
 
@@ -89,8 +101,11 @@ static void start_engine(struct world *world, const struct move *move)
     if (seat->pod.phase != POD_RUNNING)
         return;
     seat->disk.blueprint = seat->pod.blueprint;
-    seat->pod.initial_masters = (blueprint->roles & ROLE_MASTER) != 0 ? world->startup_masters : 0;
-    if (seat->pod.initial_masters != 0 && world->uuid_recorded)
+    if ((blueprint->roles & ROLE_MASTER) != 0 && runs_zen1(world, move->subject))
+        seat->pod.minimum_masters = world->startup_minimum;
+    else if ((blueprint->roles & ROLE_MASTER) != 0)
+        seat->pod.initial_masters = world->startup_masters;
+    if (seat->pod.initial_masters != 0 && world->uuid_recorded && !world->bridging)
         violate("Identity: %s gets initial masters after the UUID was recorded", seat_name(move->subject));
 }
 
@@ -125,9 +140,11 @@ static void remove_claim(struct world *world, const struct move *move)
 }
 
 static const struct move_kind set_synced = {"is seen by its controller", OF_SET, 5, 300, false, sync_set};
+static const struct move_kind set_completed = {"advances its currentRevision", OF_SET, 5, 300, false, complete_set};
 static const struct move_kind set_collected = {"is collected as garbage", OF_SET, 5, 3000, true, collect_set};
 static const struct move_kind pod_created = {"is created", OF_SEAT, 5, 300, true, create_pod};
 static const struct move_kind pod_condemned = {"is deleted by its controller", OF_SEAT, 5, 300, false, terminate_pod};
+static const struct move_kind pod_rolled = {"is rolled by its controller", OF_SEAT, 5, 300, true, terminate_pod};
 static const struct move_kind pod_started = {"starts", OF_SEAT, 500, 3000, true, start_engine};
 static const struct move_kind pod_stopped = {"stops", OF_SEAT, 500, 3000, true, stop_engine};
 static const struct move_kind pod_removed = {"is gone", OF_SEAT, 5, 500, false, remove_pod};
@@ -148,6 +165,9 @@ static bool can_start(const struct world *world, int seat)
     if (blueprint->flaw == FLAW_IMAGE || blueprint->flaw == FLAW_UNSCHEDULABLE ||
         blueprint->version.patch == MISTYPED_PATCH || (blueprint->flaw == FLAW_SETTING && pod->started))
         return false;
+    if (pod->awaits_labels || (!pod->started && (world->suspended & BIT(seat)) != 0) ||
+        (runs_zen1(world, seat) && (blueprint->roles & ROLE_MASTER) != 0 && world->startup_minimum == 0))
+        return false;
     /* A running pod keeps the Secrets that it has mounted. */
     return (pod->started || (world->configs >> pod->blueprint & 1) != 0) &&
            (world->has_startup || (blueprint->roles & ROLE_MASTER) == 0);
@@ -166,23 +186,43 @@ static void add_kubelet_moves(const struct world *world, struct moves *moves, in
         moves_add(moves, &pod_started, seat);
 }
 
+/* From the top down, each pod once those above it are Ready. */
+static void add_rolling_update(const struct world *world, struct moves *moves, int index)
+{
+    const struct model_set *set = &world->sets[index];
+    for (int ordinal = set->seen.first + set->seen.replicas - 1; ordinal >= set->seen.first; ordinal--) {
+        int seat = catalog_seat(index, ordinal);
+        const struct model_pod *pod = &world->seats[seat].pod;
+        bool outdated = pod->phase != NO_POD && pod->blueprint != set->seen.blueprint;
+        if (outdated && !pod->terminating && !is_held_back(set, seat))
+            moves_add(moves, &pod_rolled, seat);
+        if (outdated || !pod->ready || pod->terminating)
+            return;
+    }
+    if (set->current != set->seen.blueprint)
+        moves_add(moves, &set_completed, index);
+}
+
 void kubernetes_moves(const struct world *world, struct moves *moves)
 {
     EACH_SET (set) {
         if (world->sets[set].exists && !world->sets[set].settled)
             moves_add(moves, &set_synced, set);
+        if (world->sets[set].seen.rolling)
+            add_rolling_update(world, moves, set);
         if (is_garbage(world, world->sets[set].owner))
             moves_add(moves, &set_collected, set);
     }
     EACH_SEAT (seat) {
         const struct seat *at = &world->seats[seat];
-        bool wanted = in_range(&world->sets[catalog.seats[seat].set].seen, seat);
+        const struct model_set *set = &world->sets[catalog.seats[seat].set];
+        bool wanted = in_range(&set->seen, seat);
         if (at->claim.exists && !at->claim.terminating && is_garbage(world, at->claim.owner))
             moves_add(moves, &claim_collected, seat);
         if (at->pod.phase == NO_POD) {
             if (at->claim.terminating)
                 moves_add(moves, &claim_removed, seat);
-            else if (wanted)
+            else if (wanted && catalog.blueprints[set->seen.blueprint].flaw != FLAW_REFUSED)
                 moves_add(moves, &pod_created, seat);
             continue;
         }

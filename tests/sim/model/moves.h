@@ -34,6 +34,7 @@ void moves_add(struct moves *moves, const struct move_kind *kind, int subject);
 void kubernetes_moves(const struct world *world, struct moves *moves);
 void election_moves(const struct world *world, struct moves *moves);
 void allocation_moves(const struct world *world, struct moves *moves);
+extern const struct move_kind shard_assigned;
 
 /* Faults that strike one pod. They are never listed. fault_can_strike() says whether one would change anything. */
 extern const struct move_kind fault_evict, fault_crash, fault_isolate, fault_host_down, fault_heal;

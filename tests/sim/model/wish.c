@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const flaw_names[FLAW_COUNT] = {"sound", "bad-image", "bad-setting", "unschedulable"};
+static const char *const flaw_names[FLAW_COUNT] = {"sound", "bad-image", "bad-setting", "unschedulable", "refused"};
 static const struct wish defaults = {.version = {8, 19, 0}, .max_surge = NO_LIMIT, .max_unavailable = 1};
 
 static bool read_number(const char *word, const char *prefix, int *out)
@@ -17,10 +17,32 @@ static bool read_number(const char *word, const char *prefix, int *out)
     return true;
 }
 
-static bool read_flag(const char *word, const char *name, bool *out)
+static const struct {
+    const char *name;
+    size_t offset;
+} flags[] = {
+    {"opensearch", offsetof(struct wish, opensearch)},
+    {"security", offsetof(struct wish, security)},
+    {"keep-claims", offsetof(struct wish, keep_claims)},
+    {"partition", offsetof(struct wish, partition)},
+    {"zones", offsetof(struct wish, zones)},
+    {"paused", offsetof(struct wish, paused)},
+    {"waives-all", offsetof(struct wish, waives_all)},
+};
+
+static bool read_option(const char *word, struct wish *wish)
 {
-    *out |= text_equal(word, name);
-    return text_equal(word, name);
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (text_equal(word, flags[i].name)) {
+            *((bool *)wish + flags[i].offset) = true;
+            return true;
+        }
+    }
+    if (text_starts(word, "suspend="))
+        return snprintf(wish->suspended, sizeof(wish->suspended), "%s", word + strlen("suspend=")) > 0;
+    return version_parse(word, &wish->version) || read_number(word, "maxSurge=", &wish->max_surge) ||
+           read_number(word, "maxUnavailable=", &wish->max_unavailable) ||
+           read_number(word, "drains=", &wish->max_drains) || read_number(word, "trigger=", &wish->trigger);
 }
 
 static bool read_trait(const char *word, struct wish_group *group)
@@ -56,10 +78,7 @@ struct wish wish_parse(const char *text)
     char *copy = mem_string(text);
     for (char *rest = copy; rest != NULL;) {
         char *word = strsep(&rest, " ");
-        if (!version_parse(word, &wish.version) && !read_number(word, "maxSurge=", &wish.max_surge) &&
-            !read_number(word, "maxUnavailable=", &wish.max_unavailable) &&
-            !read_flag(word, "security", &wish.security) && !read_flag(word, "keep-claims", &wish.keep_claims) &&
-            !read_group(word, &wish)) {
+        if (!read_option(word, &wish) && !read_group(word, &wish)) {
             fprintf(stderr, "cannot read '%s'\n", text);
             abort();
         }
@@ -100,15 +119,35 @@ const char *wish_describe(struct arena *arena, const struct wish *wish)
     buf_add_text(&out, version_format(wish->version).text);
     add_number(&out, " maxSurge=", wish->max_surge, defaults.max_surge);
     add_number(&out, " maxUnavailable=", wish->max_unavailable, defaults.max_unavailable);
-    buf_printf(&out, "%s%s", wish->security ? " security" : "", wish->keep_claims ? " keep-claims" : "");
+    add_number(&out, " drains=", wish->max_drains, 0);
+    add_number(&out, " trigger=", wish->trigger, 0);
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (*((const bool *)wish + flags[i].offset))
+            buf_printf(&out, " %s", flags[i].name);
+    }
+    if (wish->suspended[0] != '\0')
+        buf_printf(&out, " suspend=%s", wish->suspended);
     return buf_move_to(&out, arena);
 }
 
-static void add_group(struct buf *out, const struct wish_group *group)
+static const char *truth(bool holds)
 {
-    buf_printf(out, "{\"name\":\"%s\",\"count\":%d,\"config\":{\"node.roles\":[", group->name, group->count);
-    add_roles(out, group->roles, "\"");
-    buf_printf(out, "]},\"podTemplate\":{\"metadata\":{\"annotations\":{\"mark\":\"%d\",\"flaw\":\"%d\"}}}}",
+    return holds ? "true" : "false";
+}
+
+static void add_group(struct buf *out, const struct wish *wish, const struct wish_group *group)
+{
+    buf_printf(out, "{\"name\":\"%s\",\"count\":%d,%s\"config\":{", group->name, group->count,
+               wish->zones ? "\"zoneAwareness\":{}," : "");
+    if (wish->opensearch || version_at_least(wish->version, 7, 9)) {
+        buf_add_text(out, "\"node.roles\":[");
+        add_roles(out, group->roles, "\"");
+        buf_add_text(out, "]");
+    } else {
+        buf_printf(out, "\"node.master\":%s,\"node.data\":%s,\"node.ingest\":false,\"node.ml\":false",
+                   truth((group->roles & ROLE_MASTER) != 0), truth((group->roles & ROLE_DATA) != 0));
+    }
+    buf_printf(out, "},\"podTemplate\":{\"metadata\":{\"annotations\":{\"mark\":\"%d\",\"flaw\":\"%d\"}}}}",
                group->mark, group->flaw);
 }
 
@@ -116,18 +155,36 @@ const char *wish_json(struct arena *arena, const struct wish *wish)
 {
     struct buf out = {0};
     buf_printf(&out, "{\"version\":\"%s\",\"security\":{\"enabled\":%s},", version_format(wish->version).text,
-               wish->security ? "true" : "false");
+               truth(wish->security));
+#ifdef SMALL_WORLD /* The search has no evictions that ask. */
+    buf_add_text(&out, "\"podDisruptionBudget\":{},");
+#endif
+    if (wish->opensearch)
+        buf_add_text(&out, "\"distribution\":\"opensearch\",");
     if (wish->keep_claims)
         buf_add_text(&out, "\"volumeClaimDeletePolicy\":\"DeleteOnScaledownOnly\",");
-    buf_printf(&out, "\"updateStrategy\":{\"changeBudget\":{\"maxSurge\":%d,\"maxUnavailable\":%d}},\"nodeSets\":[",
+    buf_printf(&out, "\"updateStrategy\":{\"type\":\"%s\",", wish->partition ? "Partition" : "OnDelete");
+    if (wish->max_drains > 0)
+        buf_printf(&out, "\"maxConcurrentDrains\":%d,", wish->max_drains);
+    buf_printf(&out, "\"changeBudget\":{\"maxSurge\":%d,\"maxUnavailable\":%d}},\"nodeSets\":[",
                wish->max_surge == NO_LIMIT ? -1 : wish->max_surge,
                wish->max_unavailable == NO_LIMIT ? -1 : wish->max_unavailable);
     for (int i = 0; i < wish->group_count; i++) {
         buf_add_text(&out, i > 0 ? "," : "");
-        add_group(&out, &wish->groups[i]);
+        add_group(&out, wish, &wish->groups[i]);
     }
     buf_add_text(&out, "]}");
     return buf_move_to(&out, arena);
+}
+
+const char *wish_annotations(struct arena *arena, const struct wish *wish)
+{
+    return arena_printf(arena,
+                        "{\"eck.k8s.elastic.co/pause-orchestration\":\"%s\",\"eck.k8s.elastic.co/suspend\":\"%s%s\","
+                        "\"eck.k8s.elastic.co/disable-upgrade-predicates\":\"%s\","
+                        "\"eck.k8s.elastic.co/restart-trigger\":\"%.0d\"}",
+                        truth(wish->paused), wish->suspended[0] != '\0' ? CLUSTER "-es-" : "", wish->suspended,
+                        wish->waives_all ? "*" : "", wish->trigger);
 }
 
 const struct wish_group *wish_group(const struct wish *wish, const char *name)

@@ -11,7 +11,7 @@
 enum { GROUPS_MAX = 8, NO_LIMIT = 1000, MISTYPED_PATCH = 99 /* a version that has no image */ };
 
 /* What is wrong with a pod template. */
-enum flaw { FLAW_NONE, FLAW_IMAGE, FLAW_SETTING, FLAW_UNSCHEDULABLE, FLAW_COUNT };
+enum flaw { FLAW_NONE, FLAW_IMAGE, FLAW_SETTING, FLAW_UNSCHEDULABLE, FLAW_REFUSED /* by admission */, FLAW_COUNT };
 
 struct wish_group {
     char name[12];
@@ -23,8 +23,12 @@ struct wish_group {
 
 struct wish {
     struct version version;
-    int max_surge, max_unavailable;
-    bool security, keep_claims;
+    int max_surge, max_unavailable, max_drains;
+    bool opensearch, security, keep_claims, partition, zones;
+    /* Annotations. */
+    bool paused, waives_all;
+    int trigger;
+    char suspended[16]; /* a pod, without the cluster's prefix */
     int group_count;
     struct wish_group groups[GROUPS_MAX];
 };
@@ -34,6 +38,7 @@ struct wish wish_parse(const char *text);
 const char *wish_describe(struct arena *arena, const struct wish *wish);
 /* The resource's `spec`. */
 const char *wish_json(struct arena *arena, const struct wish *wish);
+const char *wish_annotations(struct arena *arena, const struct wish *wish);
 
 const struct wish_group *wish_group(const struct wish *wish, const char *name);
 /* The pods that have any of these roles, or with 0 all pods. */

@@ -123,7 +123,7 @@ seat_mask mask_parse(const char *text)
     seat_mask mask = 0;
     char *copy = mem_string(text);
     for (char *rest = copy; rest != NULL;) {
-        char *name = strsep(&rest, ",");
+        char *name = strsep(&rest, ",\\");
         char *dash = strrchr(name, '-');
         if (dash == NULL || !text_starts(name, CLUSTER "-es-"))
             continue;
@@ -161,6 +161,16 @@ bool has_role(const struct world *world, int seat, unsigned roles)
 {
     return (world->seats[seat].pod.phase != NO_POD || is_placed(world, seat)) &&
            (blueprint_at(world, seat)->roles & roles) != 0;
+}
+
+bool runs_zen1(const struct world *world, int seat)
+{
+    return blueprint_at(world, seat)->version.major == 6;
+}
+
+int zone_of(int seat)
+{
+    return catalog.seats[seat].ordinal % ZONES;
 }
 
 bool is_reachable(const struct world *world, int seat)

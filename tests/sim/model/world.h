@@ -14,7 +14,7 @@ typedef uint16_t seat_mask;
 enum { SETS_MAX = 24, SEATS_MAX = 64, SHARDS_MAX = 32 };
 typedef uint64_t seat_mask;
 #endif
-enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, WISHES_MAX = 32, NOBODY = 255 };
+enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, WISHES_MAX = 32, ZONES = 3, NOBODY = 255 };
 
 #define BIT(seat) ((seat_mask)((seat_mask)1 << (seat)))
 #define EACH_SEAT(seat) for (int seat = 0; (seat) < catalog.seat_count; (seat)++)
@@ -28,6 +28,7 @@ struct blueprint {
     unsigned roles;
     int mark;
     enum flaw flaw;
+    bool needs_labels;                /* of its Node */
     const char *labels, *annotations; /* JSON, in the simulator */
     const char *config;               /* its Secret's name, in the search */
 };
@@ -51,11 +52,14 @@ extern struct catalog catalog;
 
 struct set_spec {
     uint8_t blueprint, first, replicas;
+    bool rolling; /* RollingUpdate, and not OnDelete */
+    uint8_t partition;
 };
 
 struct model_set {
     bool exists, settled;
-    uint8_t owner; /* the resource's life */
+    uint8_t owner;   /* the resource's life */
+    uint8_t current; /* the blueprint of its currentRevision */
     struct set_spec spec;
     struct set_spec seen; /* by its controller */
 };
@@ -65,7 +69,9 @@ enum link { LINKED, ISOLATED /* from its peers */, HOST_DOWN };
 
 struct model_pod {
     seat_mask initial_masters; /* what its engine was started with */
+    uint8_t minimum_masters;
     uint8_t phase, life, blueprint, link;
+    bool awaits_labels;
     bool ready, terminating, started;
     bool orphaned;  /* its StatefulSet is gone */
     bool connected; /* this very process is a member */
@@ -125,6 +131,7 @@ enum { TRANSIENT, PERSISTENT, LAYERS };
 struct settings {
     seat_mask excluded;
     bool excludes_retired; /* an entry of the user's, which names no pod */
+    bool exclude_is_empty; /* it is set, to "" */
     uint8_t enable;
 };
 
@@ -132,6 +139,9 @@ struct model_engine {
     uint8_t cluster; /* its UUID. 0 until it has formed */
     uint8_t master;
     bool recovered;
+    bool zen1;               /* it has no voters, as Elasticsearch 6 has none */
+    uint8_t minimum_masters; /* the persistent setting, or 0 */
+    bool knows_zones;        /* a pod's zone is its ordinal modulo ZONES */
     uint8_t shard_count;
     struct node_list voters, voting_exclusions;
     struct settings settings[LAYERS];
@@ -140,7 +150,9 @@ struct model_engine {
 
 struct world {
     uint64_t configs; /* the blueprints whose Secret exists */
-    seat_mask startup_masters;
+    seat_mask startup_masters, suspended;
+    uint8_t startup_minimum;
+    bool bridging; /* the initial masters are for an upgrade from Elasticsearch 6 */
     bool has_startup;
     bool has_resource, may_bootstrap, uuid_recorded;
     bool transient_lost; /* in a full restart. A write that was under way may put the user's values back */
@@ -173,6 +185,8 @@ const struct blueprint *blueprint_at(const struct world *world, int seat);
 bool in_range(const struct set_spec *spec, int seat);
 bool is_placed(const struct world *world, int seat);
 bool has_role(const struct world *world, int seat, unsigned roles);
+bool runs_zen1(const struct world *world, int seat);
+int zone_of(int seat);
 bool is_reachable(const struct world *world, int seat);
 /* Ready, not terminating, and a member. */
 bool is_available(const struct world *world, int seat);
@@ -187,6 +201,8 @@ void world_stop_engine(struct world *world, int seat);
 /* election.c */
 bool list_has(const struct node_list *list, struct node_id id);
 struct node_id node_at(const struct world *world, int seat);
+/* How many votes a master needs. */
+int quorum_size(const struct world *world);
 bool has_vote(const struct world *world, int seat);
 void engine_disconnect(struct world *world, int seat);
 void engine_exclude_voter(struct world *world, struct node_id id);

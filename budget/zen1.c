@@ -1,0 +1,115 @@
+/* Elasticsearch 6.8 has no voting configuration: minimum_master_nodes must follow every change to the masters, both in
+ * the running cluster and in what a master reads as it starts. */
+#include "budget/planner.h"
+
+static int majority_of(int masters)
+{
+    return masters / 2 + 1;
+}
+
+static bool is_zen1_master(const struct planner *p, const struct slot *slot)
+{
+    struct version version = slot->pod != NULL ? slot->pod->version : slot->lane->set->version;
+    return is_master(slot->roles) && version_is_zen1(p->journal->distribution, version);
+}
+
+bool zen1_applies(const struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (is_zen1_master(p, slot))
+            return true;
+    }
+    return p->spec->valid && version_is_zen1(p->spec->distribution, p->spec->version);
+}
+
+/* With those that this plan adds. */
+static int planned_masters(const struct planner *p)
+{
+    int masters = 0;
+    EACH (lane, p->lanes)
+        masters += is_master(lane->roles) ? lane->end - lane->first : 0;
+    return masters;
+}
+
+static int joined_masters(const struct planner *p)
+{
+    int masters = 0;
+    EACH (slot, p->slots)
+        masters += slot->placed && slot->joined && is_master(slot->roles);
+    return masters;
+}
+
+int zen1_startup_minimum(const struct planner *p)
+{
+    if (!zen1_applies(p))
+        return 0;
+    return majority_of(p->journal->uuid == NULL ? p->journal->initial_masters.count : planned_masters(p));
+}
+
+/* The last of two masters could not go on alone, so for it the value falls before the other leaves. */
+static int live_minimum(struct planner *p)
+{
+    if (!zen1_applies(p))
+        return 0;
+    const struct slot *retiring =
+        p->journal->retiring_master != NULL ? find_slot(p, p->journal->retiring_master) : NULL;
+    int masters = joined_masters(p);
+    return masters == 2 && retiring != NULL && retiring->placed && retiring->joined ? 1 : majority_of(masters);
+}
+
+bool zen1_is_settled(struct planner *p)
+{
+    return p->journal->minimum_masters == live_minimum(p);
+}
+
+/* Two new masters could elect each other. */
+bool zen1_may_add_master(struct planner *p)
+{
+    return p->journal->uuid == NULL || !zen1_applies(p) ||
+           (planned_masters(p) == joined_masters(p) && p->journal->retiring_master == NULL && zen1_is_settled(p));
+}
+
+int zen1_minimum_in_effect(const struct planner *p)
+{
+    const int *values = p->engine->minimum_masters;
+    return values[LAYER_TRANSIENT] != 0 ? values[LAYER_TRANSIENT] : values[LAYER_PERSISTENT];
+}
+
+void zen1_keep_minimum(struct planner *p)
+{
+    int wanted = live_minimum(p);
+    int live = 0;
+    EACH (slot, p->slots)
+        live += slot->node != NULL && is_master(slot->roles);
+    /* Before the state is recovered the setting reads as unset, and the engine refuses more than it has. */
+    if ((wanted == 0 && p->journal->minimum_masters == 0) || !p->engine->recovered || wanted > live)
+        return;
+    if (zen1_minimum_in_effect(p) == wanted) {
+        p->journal->minimum_masters = wanted;
+        return;
+    }
+    if (wanted != 0)
+        p->journal->minimum_masters = MINIMUM_IN_DOUBT;
+    struct step *step = add_step(p, STEP_SET_MINIMUM_MASTERS, NULL);
+    step->layer = p->engine->minimum_masters[LAYER_TRANSIENT] != 0 ? LAYER_TRANSIENT : LAYER_PERSISTENT;
+    step->text = wanted != 0 ? arena_printf(p->arena, "%d", wanted) : NULL;
+    say(p, PHASE_APPLYING, "Quorum", "Setting " SETTING_MINIMUM_MASTERS " to %s", text_or(step->text, "nothing"));
+}
+
+/* Masters carry their quorum into version 7 only while a majority stays up. Otherwise they need to be named once. */
+void zen1_bridge_upgrade(struct planner *p)
+{
+    names *list = &p->journal->initial_masters;
+    if (p->journal->uuid == NULL || !p->spec->valid)
+        return;
+    bool staying = version_is_zen1(p->spec->distribution, p->spec->version);
+    if (!staying && zen1_applies(p)) {
+        list->count = 0;
+        EACH (slot, p->slots) {
+            if (slot->placed && is_master(slot->roles))
+                names_add(p->arena, list, slot->name);
+        }
+    } else if (staying || (p->trusted && !p->engine->zen1)) {
+        list->count = 0;
+    }
+}
