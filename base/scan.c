@@ -17,11 +17,12 @@ static const char *skip_space(const char *at, const char *end)
 /* These two return what follows, or NULL if the text ends first. */
 static const char *skip_string(const char *at, const char *end)
 {
-    for (at++; at < end; at++) {
-        if (*at == '"')
+    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1))) != NULL) {
+        const char *before = at;
+        while (before[-1] == '\\')
+            before--;
+        if ((at - before) % 2 == 0)
             return at + 1;
-        if (*at == '\\' && ++at == end)
-            break;
     }
     return NULL;
 }

@@ -7,7 +7,7 @@ typedef LIST(struct disruption_budget) budget_list;
 static bool drover_is_stopping_pods(const struct planner *p)
 {
     EACH (slot, p->slots) {
-        if (slot->chosen || !slot->placed)
+        if (slot->chosen || slot->doomed || !slot->placed)
             return true;
     }
     return p->journal->wave_deadline_ms != 0 || p->journal->retiring_master != NULL;

@@ -73,7 +73,7 @@ const char *why_unavailable(struct planner *p, const struct slot *slot)
     const struct pod *pod = slot->pod;
     if (pod == NULL)
         return arena_printf(p->arena, "%s has not been created yet", slot->name);
-    if (pod->terminating || !slot->placed)
+    if (pod->terminating || !slot->placed || slot->doomed)
         return arena_printf(p->arena, "%s is stopping", slot->name);
     if (slot->suspended && !pod->ever_started)
         return arena_printf(p->arena, "%s is suspended", slot->name);
@@ -98,7 +98,8 @@ static bool needs_fence(const struct planner *p, const struct step *step)
     case STEP_FLUSH:
         return false;
     case STEP_WRITE_STARTUP:
-        return !text_is_empty(step->startup.initial_masters) || text_is_empty(p->view->startup.initial_masters);
+        return !text_is_empty(step->startup.initial_masters) || text_is_empty(p->view->startup.initial_masters) ||
+               p->view->journal.uuid != NULL;
     case STEP_SCALE:
         EACH (set, p->view->sets) {
             if (text_equal((*set)->name, step->name))

@@ -2,6 +2,8 @@
  * only while that is what those pods run. Otherwise the set is OnDelete until every pod is up to date. */
 #include "budget/planner.h"
 
+#define CONTROLLER_MS (5 * SECOND_MS)
+
 static int index_of(const struct slot *slot)
 {
     return slot->ordinal - slot->lane->set->first_ordinal;
@@ -56,7 +58,8 @@ static int wanted_partition(const struct planner *p, const struct lane *lane)
     if (set->partition == ON_DELETE)
         return ON_DELETE;
     /* A pod that the controller has not stopped yet would be stopped later, on an old decision. */
-    int partition = outdated_end > set->partition ? outdated_end : set->partition;
+    bool overdue = outdated_end > set->partition && p->view->now_ms - set->seen_ms >= CONTROLLER_MS;
+    int partition = overdue ? outdated_end : set->partition;
     return outdated_end == 0 || would_come_back_the_same(p, lane, partition) ? partition : ON_DELETE;
 }
 
@@ -88,9 +91,16 @@ bool partition_allows(const struct planner *p, const struct slot *slot)
     return index_of(slot) == set->partition - 1;
 }
 
-/* Drover deletes the pod itself all the same, so that it stops now or not at all. */
-void partition_open_for(struct planner *p, const struct slot *slot)
+bool partition_dooms(const struct slot *slot)
+{
+    return is_outdated(slot) && slot->lane->set->partition != ON_DELETE && index_of(slot) >= slot->lane->set->partition;
+}
+
+/* Deleting the pod as well could bring it back before the controller has seen the new partition. */
+void stop_pod(struct planner *p, const struct slot *slot)
 {
     if (slot->lane->set->partition != ON_DELETE)
         partition_write(p, slot->lane, index_of(slot));
+    else
+        add_step(p, STEP_DELETE_POD, slot->name);
 }

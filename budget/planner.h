@@ -30,6 +30,7 @@ struct slot {
     bool leaving;   /* placed, but not wanted */
     bool joined;    /* it has been a member */
     bool available; /* placed, Ready, not terminating, and a member */
+    bool doomed;    /* the partition has passed it, so its controller is about to stop it */
     bool suspended; /* by the user */
     bool chosen;    /* this plan stops it */
     bool draining;  /* this plan wants its shards moved away */
@@ -173,7 +174,8 @@ int partition_for_template(const struct planner *p, const struct lane *lane);
 void partition_write(struct planner *p, const struct lane *lane, int partition);
 void partition_keep(struct planner *p);
 bool partition_allows(const struct planner *p, const struct slot *slot);
-void partition_open_for(struct planner *p, const struct slot *slot);
+bool partition_dooms(const struct slot *slot);
+void stop_pod(struct planner *p, const struct slot *slot);
 
 /* startup.c and disruption.c */
 void startup_write(struct planner *p);

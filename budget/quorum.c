@@ -6,7 +6,7 @@
 
 static bool is_stopping(const struct slot *slot)
 {
-    return slot->chosen || (slot->pod != NULL && (slot->pod->terminating || !slot->placed));
+    return slot->chosen || slot->doomed || (slot->pod != NULL && (slot->pod->terminating || !slot->placed));
 }
 
 static struct objection object_to_company(struct planner *p, const struct slot *slot)

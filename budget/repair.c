@@ -43,7 +43,7 @@ void repair(struct planner *p)
 {
     const char *warnings = "";
     EACH (slot, p->slots) {
-        if (!is_outdated(slot) || slot->suspended || !slot->lane->set->settled || !is_down(p, slot))
+        if (!is_outdated(slot) || slot->suspended || slot->doomed || !slot->lane->set->settled || !is_down(p, slot))
             continue;
         if (slot->lane->set->partition != ON_DELETE) {
             partition_write(p, slot->lane, ON_DELETE);

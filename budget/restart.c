@@ -172,8 +172,7 @@ static void stop_chosen(struct planner *p, const slot_list *candidates, bool eve
         if (!(*slot)->chosen)
             continue;
         named_set(p->arena, &p->journal->wave, (*slot)->name, (*slot)->pod->uid);
-        partition_open_for(p, *slot);
-        add_step(p, STEP_DELETE_POD, (*slot)->name);
+        stop_pod(p, *slot);
     }
     notice(p, STEP_NOTICE, "Restarting", "Restarting %s", list);
 }

@@ -118,6 +118,8 @@ void survey(struct planner *p)
         const struct pod *pod = slot->pod;
         slot->joined = named_find(&p->journal->members, slot->name) != NULL;
         slot->suspended = names_have(&p->spec->suspended, slot->name);
-        slot->available = slot->placed && slot->node != NULL && pod != NULL && pod->ready && !pod->terminating;
+        slot->doomed = partition_dooms(slot);
+        slot->available =
+            slot->placed && !slot->doomed && slot->node != NULL && pod != NULL && pod->ready && !pod->terminating;
     }
 }

@@ -67,7 +67,7 @@ void wave_follow(struct planner *p)
     EACH (entry, journal->wave) {
         const struct slot *slot = find_slot(p, entry->name);
         /* Recorded, but never deleted: the rules decide about it afresh. */
-        if (slot != NULL && is_same_pod(slot, entry) && !slot->pod->terminating)
+        if (slot != NULL && is_same_pod(slot, entry) && !slot->pod->terminating && !slot->doomed)
             continue;
         *LIST_ADD(p->arena, stopped) = *entry;
         awaited |= !is_back(slot, entry);

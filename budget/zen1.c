@@ -65,8 +65,11 @@ bool zen1_is_settled(struct planner *p)
 /* Two new masters could elect each other. */
 bool zen1_may_add_master(struct planner *p)
 {
-    return p->journal->uuid == NULL || !zen1_applies(p) ||
-           (planned_masters(p) == joined_masters(p) && p->journal->retiring_master == NULL && zen1_is_settled(p));
+    if (p->journal->uuid == NULL)
+        return true;
+    if (!zen1_applies(p))
+        return p->journal->initial_masters.count == 0;
+    return planned_masters(p) == joined_masters(p) && p->journal->retiring_master == NULL && zen1_is_settled(p);
 }
 
 int zen1_minimum_in_effect(const struct planner *p)

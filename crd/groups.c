@@ -158,6 +158,15 @@ static bool has_electable_master(const struct spec *spec)
     return false;
 }
 
+static bool has_data_node(const struct spec *spec)
+{
+    EACH (group, spec->groups) {
+        if (group->count > 0 && (group->roles & ROLE_DATA) != 0)
+            return true;
+    }
+    return false;
+}
+
 void groups_read(struct reader *reader, struct field spec)
 {
     struct field list = field_key(reader, spec, "nodeSets");
@@ -185,4 +194,7 @@ void groups_read(struct reader *reader, struct field spec)
     /* After another error, the counts and roles may not be what the user meant. */
     if (reader->spec->valid && !has_electable_master(reader->spec))
         field_error(reader, list, "needs a group with the master role, without voting_only, and a count of 1 or more");
+    if (reader->spec->valid && reader->spec->distribution == DISTRIBUTION_OPENSEARCH && reader->spec->security &&
+        !has_data_node(reader->spec))
+        field_error(reader, list, "needs a group with the data role, because OpenSearch keeps its users in an index");
 }

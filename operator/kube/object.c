@@ -24,6 +24,40 @@ static json_t *parse(struct parts *parts, struct span text)
     return value;
 }
 
+static bool is_plain(struct span text)
+{
+    for (size_t i = 0; i < text.bytes; i++) {
+        if (text.at[i] < ' ' || text.at[i] > '~' || text.at[i] == '\\' || text.at[i] == '"')
+            return false;
+    }
+    return true;
+}
+
+static json_t *parse_member(struct parts *parts, struct span text)
+{
+    struct span inner = {text.at + 1, text.bytes >= 2 ? text.bytes - 2 : 0};
+    bool quoted = text.bytes >= 2 && text.at[0] == '"' && text.at[text.bytes - 1] == '"';
+    return quoted && is_plain(inner) ? json_stringn_nocheck(inner.at, inner.bytes) : parse(parts, text);
+}
+
+/* Labels and annotations are most of what is read, and their plain text needs no lexer. */
+static json_t *parse_map(struct parts *parts, struct span text)
+{
+    json_t *map = json_object();
+    struct scan scan = scan_open(text);
+    struct span key;
+    struct span value;
+    bool plain = true;
+    while (plain && scan_next(&scan, &key, &value)) {
+        plain = is_plain(key);
+        json_object_setn_new_nocheck(map, key.at, key.bytes, parse_member(parts, value));
+    }
+    if (plain && !scan.broken)
+        return map;
+    json_decref(map);
+    return parse(parts, text);
+}
+
 /* The named members of an object, parsed. `keys` ends with NULL. */
 static json_t *parse_only(struct parts *parts, struct span text, const char *const *keys)
 {
@@ -34,7 +68,8 @@ static json_t *parse_only(struct parts *parts, struct span text, const char *con
     while (scan_next(&scan, &key, &value)) {
         for (const char *const *wanted = keys; *wanted != NULL; wanted++) {
             if (span_is(key, *wanted))
-                json_object_set_new_nocheck(object, *wanted, parse(parts, value));
+                json_object_set_new_nocheck(object, *wanted,
+                                            *value.at == '{' ? parse_map(parts, value) : parse_member(parts, value));
         }
     }
     parts->broken |= text.at != NULL && scan.broken;
@@ -104,7 +139,8 @@ static void read_set(struct object *object, struct parts *parts)
     struct arena *arena = &object->arena;
     json_t *spec = PARSE_ONLY(parts, parts->spec, "replicas", "ordinals", "updateStrategy", "volumeClaimTemplates");
     json_t *status = PARSE_ONLY(parts, parts->status, "observedGeneration", "currentRevision", "updateRevision");
-    json_t *template = parse(parts, scan_member(scan_member(parts->spec, "template"), "metadata"));
+    struct span template_text = scan_member(scan_member(parts->spec, "template"), "metadata");
+    json_t *template = PARSE_ONLY(parts, template_text, "labels", "annotations");
     struct set *set = &object->set;
     *set = (struct set){
         .name = object->name,
@@ -131,7 +167,7 @@ static void read_set(struct object *object, struct parts *parts)
         quantity_parse(json_text_at(item, "spec.resources.requests.storage"), &claim->bytes);
     }
     object->claim_templates = json_print(arena, json_object_get(spec, "volumeClaimTemplates"));
-    parts->broken |= template == NULL;
+    parts->broken |= template_text.at == NULL;
     uint64_t generation = (uint64_t)json_int_at(parts->metadata, "generation", 0);
     object->digest = hash_number(hash_number(HASH_START, generation), set->settled);
     object->digest = hash_number(object->digest, set->current_revision);

@@ -137,7 +137,7 @@ static bool read_flag(struct reader *reader, const json_t *json, const char *pat
 static int64_t read_time(struct reader *reader, const json_t *json, const char *path)
 {
     int64_t ms = time_parse(json_text_at(json, path));
-    require(reader, path, ms != 0 || json_at(json, path) == NULL);
+    require(reader, path, (ms != 0 && time_parse(time_format(ms).text) != 0) || json_at(json, path) == NULL);
     return ms;
 }
 

@@ -13,7 +13,7 @@ static bool is_node_or_none(const struct engine *engine, int index)
 static void check_state(const struct engine *engine)
 {
     CHECK(engine->master >= 0 && engine->master < engine->nodes.count);
-    CHECK(!text_is_empty(engine->uuid) && engine->voters.count > 0);
+    CHECK(!text_is_empty(engine->uuid) && (engine->zen1 || engine->voters.count > 0));
     EACH (node, engine->nodes)
         CHECK(node->id != NULL && node->name != NULL);
     EACH (shard, engine->shards) {
@@ -31,7 +31,8 @@ static void read_all(const struct http_reply *replies, bool with_shards)
 {
     struct arena arena = {0};
     struct error err = {0};
-    struct engine engine = {0};
+    struct engine engine = {.zen1 = replies[STATE].body_bytes % 4 == 0};
+    succeeded(es_read_explanation(&arena, &replies[STORES], &engine.explanation, &err), &err);
     if (succeeded(es_read_health(&replies[HEALTH], &engine, &err), &err))
         CHECK(engine.health.color != COLOR_UNKNOWN && engine.health.nodes > 0 && engine.health.active >= 0);
     succeeded(es_read_settings(&arena, &replies[SETTINGS], &engine, &err), &err);

@@ -74,7 +74,10 @@ static void write_set(const struct circumstances *when, const struct record *rec
         process_did("%s %s %d", was->exists ? "scale" : "create", record->name, next.replicas);
     if (was->exists && (was->spec.rolling != next.rolling || was->spec.partition != next.partition))
         process_did(next.rolling ? "partition %s %d" : "OnDelete %s", record->name, next.partition);
-    if (was->exists && next.replicas < was->spec.replicas) {
+    bool opens = next.rolling && was->spec.rolling && next.partition < was->spec.partition &&
+                 sim.world.seats[catalog_seat(set, next.first + next.partition)].pod.blueprint != next.blueprint &&
+                 next.partition < next.replicas;
+    if (was->exists && (next.replicas < was->spec.replicas || opens)) {
         disruption_judge_stop(when);
         sim.counts.stops++;
         sim.counts.unjudged += when->overtaken;

@@ -173,7 +173,7 @@ bool verdict_converges(void);
 /* Then the same objects as a fresh cluster, and no more writes. */
 void verdict_rests(void);
 
-/* workload.c and stories.c */
+/* workload.c and story.c */
 void workload_play(void);
 int stories_play(const char *only);
 

@@ -21,7 +21,7 @@ struct successor {
     const char *words, *violation;
 };
 
-enum { SUCCESSORS_MAX = 128 };
+enum { SUCCESSORS_MAX = 128, LIVES_MAX = 6, STATES_MAX = 5000000 };
 
 #define GROW(array, count)                                                                                             \
     ((array) = ((count) & ((count)-1)) == 0 ? mem_resize(array, sizeof(*(array)) * 2 * ((size_t)(count) + 1)) : (array))
@@ -259,6 +259,9 @@ static struct state *search_level(const struct state *level, uint32_t first, uin
                 search.edges[search.edge_count++] = (struct edge){index, to};
             }
         }
+        fault = search.count > STATES_MAX ? "Progress: the states never end" : fault;
+        EACH_SEAT (seat)
+            fault = state->world.seats[seat].pod.life > LIVES_MAX ? "Progress: a pod is replaced over and over" : fault;
         if (fault != NULL) {
             free(next);
             fail(index, NULL, fault);

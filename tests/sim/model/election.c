@@ -90,6 +90,8 @@ static void connect_node(struct world *world, int seat)
     at->member = at->disk.life;
     at->member_pod = at->pod.life;
     at->pod.connected = true;
+    if (world->engine.minimum_masters != 0)
+        at->pod.minimum_masters = world->engine.minimum_masters;
     at->disk.cluster = world->engine.cluster;
     for (int i = 0; i < world->engine.voters.count; i++) {
         struct node_id *voter = &world->engine.voters.items[i];
@@ -142,6 +144,7 @@ static void bootstrap(struct world *world, const struct move *move)
 static void adopt_voting(struct world *world, const struct move *move)
 {
     world->engine.zen1 = false;
+    world->bridging = world->startup_masters != 0;
     EACH_SEAT (seat) {
         if (can_vote(world, seat) && !runs_zen1(world, seat))
             list_add(&world->engine.voters, node_at(world, seat));
@@ -243,8 +246,7 @@ static bool can_bootstrap(const struct world *world, int seat)
 static void add_zen1_candidate(const struct world *world, struct moves *moves, int seat)
 {
     const struct model_pod *pod = &world->seats[seat].pod;
-    int minimum =
-        pod->connected && world->engine.minimum_masters != 0 ? world->engine.minimum_masters : pod->minimum_masters;
+    int minimum = pod->minimum_masters;
     int upgraded = 0;
     int listed = 0;
     EACH_SEAT (other) {

@@ -6,7 +6,7 @@
 static bool is_stopping(const struct world *world, int seat)
 {
     const struct model_pod *pod = &world->seats[seat].pod;
-    return pod->phase != NO_POD && (pod->terminating || !is_placed(world, seat));
+    return pod->phase != NO_POD && (pod->terminating || !is_placed(world, seat) || is_doomed(world, seat));
 }
 
 static int count_available(const struct world *world)
@@ -190,6 +190,15 @@ void drover_deletes_pod(struct world *world, const struct circumstances *when, i
     world->seats[seat].pod.terminating = true;
 }
 
+/* Version 6 has no votes to take, and before 7.8 only a member can be excluded. */
+static bool vote_can_be_taken(const struct world *world, int seat)
+{
+    int master = world->engine.master;
+    return !world->engine.zen1 &&
+           (master == NOBODY || world->seats[seat].member != 0 || world_wish(world)->opensearch ||
+            version_at_least(blueprint_at(world, master)->version, 7, 8));
+}
+
 static void judge_removal(const struct world *world, int seat)
 {
     const struct wish *wish = world_wish(world);
@@ -203,10 +212,10 @@ static void judge_removal(const struct world *world, int seat)
         return;
 
     if (has_role(world, seat, ROLE_MASTER)) {
-        if (world->engine.zen1 && !majority_outlives(world, seat))
-            violate("Quorum: without %s there are fewer masters than the minimum", seat_name(seat));
-        if (list_has(&world->engine.voters, (struct node_id){(uint8_t)seat, world->seats[seat].disk.life}) &&
-            world->seats[seat].disk.cluster != 0)
+        bool excludable = vote_can_be_taken(world, seat);
+        if (!excludable && has_vote(world, seat) && !majority_outlives(world, seat))
+            violate("Quorum: without %s too few masters could vote", seat_name(seat));
+        if (excludable && has_vote(world, seat) && world->seats[seat].disk.cluster != 0)
             violate("Quorum: %s is removed while it has a vote", seat_name(seat));
         judge_masters_company(world, seat);
     }
@@ -285,7 +294,8 @@ static void judge_range(struct world *world, int set, struct set_spec spec)
 
 /* Whatever is outdated at or above the partition is as good as stopped, and whatever is below it would come back on
  * the current revision. */
-static void judge_partition(const struct world *world, const struct circumstances *when, int index, struct set_spec was)
+static void judge_partition(const struct world *world, const struct circumstances *when, int index, struct set_spec was,
+                            int partition)
 {
     const struct model_set *set = &world->sets[index];
     int opened = 0;
@@ -294,9 +304,9 @@ static void judge_partition(const struct world *world, const struct circumstance
         int place = catalog.seats[seat].ordinal - set->spec.first;
         if (catalog.seats[seat].set != index || !is_placed(world, seat) || pod->phase == NO_POD || pod->terminating)
             continue;
-        if (place < set->spec.partition && pod->blueprint != set->current && set->current != set->spec.blueprint)
+        if (place < partition && pod->blueprint != set->current && set->current != set->spec.blueprint)
             violate("Versions: %s would come back on a template that it does not run", seat_name(seat));
-        if (place < set->spec.partition || pod->blueprint == set->spec.blueprint ||
+        if (place < partition || pod->blueprint == set->spec.blueprint ||
             (was.rolling && place >= was.partition && was.blueprint == set->spec.blueprint))
             continue;
         if (++opened > 1)
@@ -329,9 +339,9 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
     world_write_set(world, set, (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas, false, 0});
     if (!when->overtaken)
         judge_range(world, set, spec);
-    world_write_set(world, set, spec);
     if (!when->overtaken && spec.rolling)
-        judge_partition(world, when, set, before.spec);
+        judge_partition(world, when, set, before.spec, spec.partition);
+    world_write_set(world, set, spec);
     EACH_SEAT (seat)
         world->seats[seat].veteran &= is_placed(world, seat);
 }
@@ -365,8 +375,8 @@ void drover_deletes_config(struct world *world, int blueprint)
 
 void drover_writes_startup(struct world *world, seat_mask masters, int minimum)
 {
-    world->bridging = masters != 0 && (world->bridging || (world->engine.zen1 && world->uuid_recorded));
-    if (masters != 0 && world->uuid_recorded && !world->bridging)
+    world->bridging &= masters != 0;
+    if (masters != 0 && world->uuid_recorded && !world->bridging && !world->engine.zen1)
         violate("Identity: initial masters are written after the UUID was recorded");
     world->has_startup = true;
     world->startup_masters = masters;
@@ -385,6 +395,10 @@ void drover_writes_minimum(struct world *world, const struct circumstances *when
     if (!when->overtaken && world->engine.zen1 && 2 * minimum <= members - (staying < members))
         violate("Quorum: a minimum of %d lets %d masters split", minimum, members);
     world->engine.minimum_masters = (uint8_t)minimum;
+    EACH_SEAT (seat) {
+        if (world->seats[seat].pod.connected && minimum != 0)
+            world->seats[seat].pod.minimum_masters = (uint8_t)minimum;
+    }
 }
 
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings)

@@ -105,7 +105,7 @@ static void start_engine(struct world *world, const struct move *move)
         seat->pod.minimum_masters = world->startup_minimum;
     else if ((blueprint->roles & ROLE_MASTER) != 0)
         seat->pod.initial_masters = world->startup_masters;
-    if (seat->pod.initial_masters != 0 && world->uuid_recorded && !world->bridging)
+    if (seat->pod.initial_masters != 0 && world->uuid_recorded && !world->bridging && !world->engine.zen1)
         violate("Identity: %s gets initial masters after the UUID was recorded", seat_name(move->subject));
 }
 

@@ -178,8 +178,17 @@ bool is_reachable(const struct world *world, int seat)
     return world->seats[seat].pod.phase == POD_RUNNING && world->seats[seat].pod.link == LINKED;
 }
 
+bool is_doomed(const struct world *world, int seat)
+{
+    const struct set_spec *spec = &world->sets[catalog.seats[seat].set].spec;
+    return spec->rolling && world->seats[seat].pod.phase != NO_POD &&
+           world->seats[seat].pod.blueprint != spec->blueprint &&
+           catalog.seats[seat].ordinal - spec->first >= spec->partition;
+}
+
 bool is_available(const struct world *world, int seat)
 {
     const struct seat *at = &world->seats[seat];
-    return at->pod.ready && !at->pod.terminating && at->member != 0 && is_placed(world, seat);
+    return at->pod.ready && !at->pod.terminating && at->member != 0 && is_placed(world, seat) &&
+           !is_doomed(world, seat);
 }

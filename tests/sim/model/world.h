@@ -69,7 +69,7 @@ enum link { LINKED, ISOLATED /* from its peers */, HOST_DOWN };
 
 struct model_pod {
     seat_mask initial_masters; /* what its engine was started with */
-    uint8_t minimum_masters;
+    uint8_t minimum_masters;   /* from its config, and then from the cluster */
     uint8_t phase, life, blueprint, link;
     bool awaits_labels;
     bool ready, terminating, started;
@@ -188,6 +188,8 @@ bool has_role(const struct world *world, int seat, unsigned roles);
 bool runs_zen1(const struct world *world, int seat);
 int zone_of(int seat);
 bool is_reachable(const struct world *world, int seat);
+/* Outdated, and not below the partition. */
+bool is_doomed(const struct world *world, int seat);
 /* Ready, not terminating, and a member. */
 bool is_available(const struct world *world, int seat);
 

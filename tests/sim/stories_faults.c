@@ -1,0 +1,183 @@
+/* Stories of crashes, old views, refusals and pods that go down. */
+#include "tests/sim/story.h"
+
+static void restart_into(uint64_t version)
+{
+    process_crash(process_leader());
+    struct io *heir = sim.processes.items[sim.processes.count - 1];
+    heir->stale_version = version;
+    heir->stale_until_ms = sim.now_ms + SECONDS(40);
+    wait_s(90);
+}
+
+static const char *password(void)
+{
+    const struct record *secret = store_find(R_SECRET, CLUSTER "-es-elastic-user");
+    return secret != NULL ? secret->data : NULL;
+}
+
+static void a_recreated_resource_keeps_its_secrets(void)
+{
+    given("a=1,master,data security", "1");
+    uint64_t old_view = store_version();
+    const char *old_password = password();
+    user_delete();
+    converge("a=1,master,data security");
+    expect("create a 0; scale a 1"); /* once the old claim has gone */
+    const char *new_password = password();
+    expect_true(!text_equal(old_password, new_password), "the new cluster has a password of its own");
+
+    restart_into(old_view + 1); /* the resource is deleted, and all that it owned is still there */
+    restart_into(old_view);
+    expect("");
+    expect_true(text_equal(password(), new_password), "the new Secrets survive");
+}
+
+static void an_old_scale_down_drains_nothing(void)
+{
+    given("m=1,master d=2,data", "11");
+    apply("m=1,master d=1,data");
+    uint64_t old_view = store_version();
+    verdict_converges();
+    converge("m=1,master d=2,data");
+    expect("exclude d-1; scale d 1; delete claim of d-1; exclude nothing; scale d 2");
+    restart_into(old_view);
+    expect("");
+}
+
+static void a_draining_node_restarts_and_keeps_its_volume(void)
+{
+    given("m=1,master d=2,data", "11");
+    sim.world.engine.shards[1].pin = (uint8_t)seat("d-1");
+    apply("m=1,master d=1,data");
+    wait_s(10);
+    strike(&fault_host_down, "d-1");
+    wait_s(120);
+    expect("exclude d-1");
+    expect_status("the volume of x-es-d-1 may hold its last copy");
+    strike(&fault_heal, "d-1");
+    wait_s(60);
+    expect("");
+
+    sim.world.engine.shards[1].pin = NOBODY;
+    nature_changed(true);
+    verdict_converges();
+    expect("scale d 1; delete claim of d-1; exclude nothing");
+}
+
+static void three_nodes_go_unready_and_come_back(void)
+{
+    const char *const pods[] = {"a-0", "a-1", "a-2"};
+    given("a=3,master,data", "21");
+    for (size_t i = 0; i < COUNT_OF(pods); i++)
+        strike(&fault_isolate, pods[i]);
+    wait_s(600);
+    expect_status("Waiting for an elected master");
+    for (size_t i = 0; i < COUNT_OF(pods); i++)
+        strike(&fault_heal, pods[i]);
+    verdict_converges();
+    expect("");
+}
+
+static void evidence_for_a_scale_down_that_failed_is_erased(void)
+{
+    given("m=1,master d=2,data", "1");
+    sim.forbidden = "/statefulsets/";
+    apply("m=1,master d=1,data");
+    wait_s(30);
+    sim.forbidden = NULL;
+    converge("m=1,master d=2,data");
+    expect("exclude d-1; exclude nothing");
+}
+
+static bool the_claim_has_gone(void)
+{
+    return !sim.world.seats[seat("d-1")].claim.terminating;
+}
+
+static void no_pod_is_added_over_a_claim_that_is_being_deleted(void)
+{
+    given("m=1,master d=1,data", "1");
+    int next = catalog_seat(catalog_find_set("x-es-d"), 1);
+    sim.world.seats[next].claim = (struct model_claim){.exists = true, .bound = true, .life = 1};
+    nature_changed(false);
+    wait_s(1);
+    sim.world.seats[next].claim.terminating = true;
+    nature_changed(false);
+    sim_run(50, NULL);
+    apply("m=1,master d=2,data");
+    sim_run(SECONDS(60), the_claim_has_gone);
+    expect("");
+    verdict_converges();
+}
+
+static bool a_pod_is_stopping(void)
+{
+    return sim.deeds.count > 0 && text_starts(sim.deeds.items[sim.deeds.count - 1], "stop");
+}
+
+static void a_group_is_added_during_a_wave(void)
+{
+    given("m=1,master d=2,data security", "2");
+    apply("m=1,master d=2,data,unschedulable security");
+    sim_run(SECONDS(60), a_pod_is_stopping);
+    apply("m=1,master d=2,data,unschedulable e=1,data security");
+    wait_s(10);
+    expect("update d; allocate primaries; stop d-1; create e 1");
+    converge("m=1,master d=2,data e=1,data security");
+}
+
+static void a_refused_delete_is_tried_ever_less_often(void)
+{
+    given("m=1,master d=2,data", "2");
+    sim.forbidden = "/pods/";
+    apply("m=1,master d=2,data,mark=1");
+    wait_s(120);
+    int deeds = sim.deeds.count;
+    wait_s(120);
+    expect_true(sim.deeds.count - deeds <= 12, "it backs off");
+    sim.forbidden = NULL;
+    verdict_converges();
+}
+
+static void a_copy_of_a_claim_is_not_deleted(void)
+{
+    given("m=1,master d=2,data", "1");
+    struct record *copy = store_create(R_CLAIM, "backup-elasticsearch-data-x-es-d-1");
+    copy->labels = store_find(R_CLAIM, "elasticsearch-data-x-es-d-1")->labels;
+    copy->labelled = true;
+    store_commit(copy);
+    uint64_t version = copy->version;
+    converge("m=1,master d=1,data");
+    expect("exclude d-1; scale d 1; delete claim of d-1; exclude nothing");
+    expect_true(copy->version == version, "the copy is untouched");
+}
+
+static void a_strangers_service_blocks_only_while_it_is_there(void)
+{
+    struct record *service = store_create(R_SERVICE, "x-es-http");
+    service->owners = "[{\"controller\":true,\"uid\":\"another\"}]";
+    store_commit(service);
+    process_start();
+    apply("a=1,master,data");
+    wait_s(60);
+    expect("");
+    expect_status("Service x-es-http");
+    store_remove(service);
+    verdict_converges();
+    expect("create a 1");
+}
+
+const struct story fault_stories[] = {
+    {STORY(a_recreated_resource_keeps_its_secrets)},
+    {STORY(an_old_scale_down_drains_nothing)},
+    {STORY(a_draining_node_restarts_and_keeps_its_volume)},
+    {STORY(three_nodes_go_unready_and_come_back)},
+    {STORY(evidence_for_a_scale_down_that_failed_is_erased)},
+    {STORY(no_pod_is_added_over_a_claim_that_is_being_deleted)},
+    {STORY(a_group_is_added_during_a_wave)},
+    {STORY(a_refused_delete_is_tried_ever_less_often)},
+    {STORY(a_copy_of_a_claim_is_not_deleted)},
+    {STORY(a_strangers_service_blocks_only_while_it_is_there)},
+    {0},
+};

@@ -1,0 +1,98 @@
+#include "tests/sim/story.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int deeds_seen;
+
+void apply(const char *text)
+{
+    struct wish wish = wish_parse(text);
+    user_apply(&wish);
+}
+
+void wait_s(int seconds)
+{
+    sim_run(SECONDS(seconds), NULL);
+}
+
+void converge(const char *text)
+{
+    apply(text);
+    if (!verdict_converges())
+        violate("it is blocked: %s", user_message());
+}
+
+void given(const char *text, const char *copies)
+{
+    process_start();
+    converge(text);
+    for (; *copies != '\0'; copies++)
+        user_create_index(*copies - '0');
+    wait_s(30);
+    deeds_seen = sim.deeds.count;
+}
+
+void expect(const char *wanted)
+{
+    names fresh = {sim.deeds.items + deeds_seen, sim.deeds.count - deeds_seen, 0};
+    char *done = names_join(&sim.arena, &fresh, "; ");
+    for (char *at; (at = strstr(done, CLUSTER "-es-")) != NULL;)
+        memmove(at, at + strlen(CLUSTER "-es-"), strlen(at + strlen(CLUSTER "-es-")) + 1);
+    if (!text_equal(done, wanted))
+        violate("Drover did\n    %s\n  and not\n    %s", done, wanted);
+    deeds_seen = sim.deeds.count;
+}
+
+void expect_status(const char *words)
+{
+    if (strstr(user_message(), words) == NULL)
+        violate("the status says '%s', and not '%s'", user_message(), words);
+}
+
+void expect_true(bool holds, const char *what)
+{
+    if (!holds)
+        violate("it is not so that %s", what);
+}
+
+int seat(const char *name)
+{
+    return catalog_find_seat(arena_printf(&sim.arena, CLUSTER "-es-%s", name));
+}
+
+void strike(const struct move_kind *fault, const char *pod)
+{
+    nature_apply((struct move){.kind = fault, .subject = seat(pod)});
+}
+
+static bool play(const struct story *story, bool tracing)
+{
+    sim_begin(1, tracing);
+    deeds_seen = 0;
+    story->play();
+    if (catalog.violation == NULL)
+        verdict_rests();
+    if (catalog.violation == NULL)
+        printf("ok   %s\n", story->name);
+    else
+        printf("FAIL %s: %s\n", story->name, catalog.violation);
+    sim_end();
+    return catalog.violation == NULL;
+}
+
+int stories_play(const char *only)
+{
+    const struct story *const books[] = {fault_stories, rolling_stories};
+    int played = 0;
+    int passed = 0;
+    for (size_t i = 0; i < COUNT_OF(books); i++) {
+        for (const struct story *story = books[i]; story->name != NULL; story++) {
+            if (only != NULL && !text_starts(story->name, only))
+                continue;
+            played++;
+            passed += play(story, only != NULL);
+        }
+    }
+    return passed < played || played == 0;
+}
