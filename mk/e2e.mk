@@ -21,6 +21,7 @@ test:
 	@$(MAKE) --no-print-directory e2e
 
 e2e-full: E2E_MARKS =
+e2e-full: export OLDER_ENGINES = 6.8.23 7.17.29
 e2e-kind: export DROVER_CLUSTER = kind
 e2e e2e-full e2e-kind:
 	@tools/cluster check

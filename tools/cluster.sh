@@ -27,10 +27,12 @@ lab_down() { "$LAB" down; }
 lab_run() { "$LAB" run env E2E_LAB="$LAB" "$@"; }
 
 lab_load() {
-  local engine
+  local engine version
   [ -n "$(lab_run kubectl get nodes -o name)" ] || die "the running lab has no node to use: run 'tests/lab/lab down'"
-  engine=$(tests/lab/image elasticsearch "$ENGINE_VERSION")
-  "$LAB" load "$engine"
+  for version in "$ENGINE_VERSION" ${OLDER_ENGINES:-}; do
+    engine=$(tests/lab/image elasticsearch "$version")
+    "$LAB" load "$engine"
+  done
   "$LAB" load "$1"
 }
 

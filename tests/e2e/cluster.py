@@ -21,7 +21,7 @@ from kube import (
 )
 
 ENGINE_VERSION = "8.19.21"
-OWNED_KINDS = "statefulsets,pods,services,secrets,configmaps,persistentvolumeclaims"
+OWNED_KINDS = "statefulsets,pods,services,secrets,configmaps,persistentvolumeclaims,poddisruptionbudgets"
 
 
 def node_set(name, count):
@@ -39,6 +39,7 @@ class Cluster:
         self.name = "herd"
         self.namespace = f"drover-e2e-{secrets.token_hex(3)}"
         self.spec = {"version": ENGINE_VERSION}
+        self.annotations = {}
         self.engine = Engine(self)
 
     def get(self, reference):
@@ -66,7 +67,7 @@ class Cluster:
         manifest = {
             "apiVersion": "elasticsearch.k8s.elastic.co/v1",
             "kind": "Elasticsearch",
-            "metadata": {"name": self.name},
+            "metadata": {"name": self.name, "annotations": self.annotations},
             "spec": self.spec,
         }
         kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=json.dumps(manifest))

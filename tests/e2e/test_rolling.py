@@ -1,0 +1,151 @@
+"""What surrounds a rolling change: evictions, dry runs, ECK's annotations, and Elasticsearch 6.8's quorum."""
+
+import json
+import time
+
+import pytest
+from cluster import node_set
+from kube import KubectlError, condition, is_serving, kubectl, uids, wait_for
+
+pytestmark = pytest.mark.slow
+ECK = "eck.k8s.elastic.co/"
+
+
+def with_config(group, **settings):
+    group["config"] |= {f"node.{key}": value for key, value in settings.items()}
+    return group
+
+
+@pytest.fixture(scope="module")
+def herd(module_cluster):
+    """A master and two data nodes."""
+    module_cluster.annotations[ECK + "downward-node-labels"] = "kubernetes.io/hostname"
+    module_cluster.start(
+        with_config(node_set("master", 1), roles=["master"]),
+        with_config(node_set("data", 2), roles=["data"]),
+        security={"enabled": False},
+    )
+    module_cluster.engine.fill("replicated", shards=2, replicas=1)
+    return module_cluster
+
+
+def says(cluster, words):
+    def message():
+        return condition(cluster.resource(), "Ready").get("message", "")
+
+    wait_for(f"the status to say {words!r}", lambda: words in message(), seconds=240)
+
+
+def can_evict(cluster, pod):
+    name = f"herd-es-{pod}"
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+    path = f"/api/v1/namespaces/{cluster.namespace}/pods/{name}/eviction?dryRun=All"
+    try:
+        kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction))
+    except KubectlError as error:
+        if "disruption budget" not in str(error):
+            raise
+        return False
+    return True
+
+
+def test_node_labels_reach_the_pods(herd):
+    for pod in herd.pods():
+        assert pod["metadata"]["annotations"]["kubernetes.io/hostname"] == pod["spec"]["nodeName"]
+
+
+def test_evictions_follow_health_until_the_user_takes_over(herd):
+    wait_for("a data pod to be evictable on green", lambda: can_evict(herd, "data-0"), seconds=60)
+    herd.engine.call("PUT", "/replicated/_settings", {"number_of_replicas": 2})
+    wait_for("data pods to be protected on yellow", lambda: not can_evict(herd, "data-0"), seconds=60)
+    assert can_evict(herd, "master-0")
+    herd.engine.call("PUT", "/replicated/_settings", {"number_of_replicas": 1})
+
+    with herd.reverted():
+        selector = {"matchLabels": {"elasticsearch.k8s.elastic.co/cluster-name": "herd"}}
+        herd.spec["podDisruptionBudget"] = {"spec": {"maxUnavailable": 0, "selector": selector}}
+        herd.converge()
+        wait_for("the user's budget to hold", lambda: not can_evict(herd, "master-0"), seconds=30)
+    wait_for("Drover's budgets to be back", lambda: can_evict(herd, "data-0"), seconds=60)
+
+
+def test_a_template_whose_pods_would_be_refused_stops_none(herd):
+    before = uids(herd.pods())
+    with herd.reverted():
+        herd.spec["nodeSets"][1]["podTemplate"]["spec"]["priorityClassName"] = "missing"
+        herd.apply()
+        says(herd, "no PriorityClass")
+    assert uids(herd.pods()) == before
+
+
+def test_a_mistyped_version_is_taken_back(herd):
+    before = uids(herd.pods())
+    with herd.reverted():
+        herd.spec["version"] = "8.19.2100"
+        herd.apply()
+        says(herd, "cannot be pulled")
+    assert [name for name, uid in uids(herd.pods()).items() if uid != before[name]] == ["herd-es-data-1"]
+
+
+def test_a_suspended_pod_waits_in_its_init_container(herd):
+    herd.annotations[ECK + "suspend"] = "herd-es-data-1"
+    herd.apply()
+    says(herd, "herd-es-data-1 is suspended")
+    in_init = ("-n", herd.namespace, "exec", "herd-es-data-1", "-c", "elastic-internal-init-filesystem", "--")
+    assert "node.lock" in wait_for("its data", lambda: kubectl(*in_init, "ls", "/usr/share/elasticsearch/data"), 60)
+    del herd.annotations[ECK + "suspend"]
+    herd.converge()
+
+
+def test_a_trigger_waits_for_the_pause_and_without_predicates_restarts_both_data_pods_at_once(herd):
+    before = uids(herd.pods())
+    herd.annotations |= {
+        ECK + "pause-orchestration": "true",
+        ECK + "restart-trigger": "1",
+        ECK + "disable-upgrade-predicates": "*",
+    }
+    herd.apply()
+    says(herd, "paused")
+    time.sleep(5)
+    assert uids(herd.pods()) == before
+
+    del herd.annotations[ECK + "pause-orchestration"]
+    herd.apply()
+    wait_for("both data pods to be away", lambda: sum(map(is_serving, herd.pods())) <= 1, seconds=60)
+    herd.converge()
+    after = uids(herd.pods())
+    assert not before.items() & after.items()
+
+    del herd.annotations[ECK + "restart-trigger"]
+    herd.converge()
+    time.sleep(5)
+    assert uids(herd.pods()) == after
+    herd.engine.assert_every_document_is_there()
+    kubectl("-n", herd.namespace, "delete", "elasticsearch", herd.name)
+
+
+def test_6_8_keeps_its_minimum_through_master_changes_and_drops_it_on_7(cluster):
+    def minimum():
+        settings = cluster.engine.call("GET", "/_cluster/settings?flat_settings=true")["persistent"]
+        return settings.get("discovery.zen.minimum_master_nodes")
+
+    group = node_set("main", 1)
+    cluster.start(group, version="6.8.23", security={"enabled": False})
+    cluster.engine.call("PUT", "/notes/_doc/1?refresh=true", {"tag": "1"})
+    cluster.engine.documents["notes"] = {"1"}
+    assert minimum() == "1"
+
+    group["count"] = 3
+    cluster.converge()
+    assert minimum() == "2"
+
+    group["count"] = 2
+    cluster.spec["updateStrategy"] = {"maxConcurrentDrains": 1}
+    cluster.converge()
+    assert minimum() == "2"
+
+    cluster.spec["version"] = "7.17.29"
+    cluster.converge()
+    assert minimum() is None
+    assert cluster.get("configmap/herd-es-startup")["data"] == {"initial_master_nodes": ""}
+    cluster.engine.assert_every_document_is_there()
