@@ -55,6 +55,11 @@ static budget_list wanted_budgets(struct planner *p)
                 budgets.items[budgets.count - 1].min_available = min_available(p, has->classes);
         }
     } else if (p->spec->disruption == DISRUPTION_USERS) {
+        /* Ours go first, because an apply may not be able to take away their minAvailable. */
+        EACH (has, p->view->budgets) {
+            if (has->classes != 0)
+                return budgets;
+        }
         *LIST_ADD(p->arena, budgets) = (struct disruption_budget){
             name_of(p->arena, p->spec->name, SUFFIX_DEFAULT_BUDGET), .applied = p->spec->disruption_hash};
     } else if (p->spec->disruption == DISRUPTION_OURS) {
@@ -87,7 +92,8 @@ static bool is_as_wanted(const struct planner *p, const struct disruption_budget
 
 void disruption_follow(struct planner *p)
 {
-    if (p->engine->asked == DEPTH_NONE || p->view->obstacle != NULL || is_too_early(p))
+    bool blocked = p->view->obstacle != NULL && p->view->obstacle_kind != OBSTACLE_WRITE;
+    if (p->engine->asked == DEPTH_NONE || blocked || is_too_early(p))
         return;
     budget_list wanted = wanted_budgets(p);
     /* They close before any pod stops. */

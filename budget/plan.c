@@ -20,7 +20,8 @@ static void halt_if_invalid(struct planner *p)
         say(p, PHASE_INVALID, "Invalid", "%s: %s%s", first->path, first->message, more);
     }
     if (p->view->obstacle != NULL)
-        say(p, PHASE_STALLED, p->view->obstacle_is_object ? "NameInUse" : "WriteFailed", "%s", p->view->obstacle);
+        say(p, PHASE_STALLED, p->view->obstacle_kind == OBSTACLE_OBJECT ? "NameInUse" : "WriteFailed", "%s",
+            p->view->obstacle);
     p->halted = !p->spec->valid || p->view->obstacle != NULL;
 }
 

@@ -75,7 +75,7 @@ struct view {
     struct journal journal;
     /* Set while a write that the next steps depend on keeps failing. Nothing new is begun, as for an invalid spec. */
     const char *obstacle;
-    bool obstacle_is_object; /* rather, someone else's object has a name that this cluster needs */
+    enum { OBSTACLE_WRITE, OBSTACLE_BUDGET_WRITE, OBSTACLE_OBJECT /* another's, under a name of ours */ } obstacle_kind;
 
     LIST(const struct set *) sets;
     LIST(const struct pod *) pods;

@@ -138,7 +138,7 @@ struct cluster {
     uint64_t failed_action; /* a hash of what failed last, or 0 once that has succeeded */
     int64_t retry_at_ms;
     char *obstacle;
-    bool failed_while_halted;
+    bool failed_while_halted, failed_on_budget;
     int streak; /* passes in a row that wrote something */
 };
 

@@ -74,6 +74,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         cluster->doubt_kind = action->kind;
         cluster->doubt_name = mem_string(action->name);
     }
+    cluster->failed_on_budget = action->name != NULL && action->kind == KIND_BUDGET;
     cluster->failed_action = hash_text(HASH_START, action->what);
     pass_fail(cluster, err.message, is_refusal(reply->status), reply->retry_after_s);
 }

@@ -117,7 +117,7 @@ static void add_obstacle(struct cluster *cluster, struct view *view, const struc
     if (view->obstacle != NULL)
         return;
     view->obstacle = message;
-    view->obstacle_is_object = true;
+    view->obstacle_kind = OBSTACLE_OBJECT;
     if (!object->labelled) {
         cluster->pass.unwatched_kind = object->kind;
         cluster->pass.unwatched_name = arena_string(&cluster->pass.arena, object->name);
@@ -179,6 +179,7 @@ struct view view_build(struct cluster *cluster)
         .spec = cluster->spec,
         .journal = cluster->stored.journal,
         .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
+        .obstacle_kind = cluster->failed_on_budget ? OBSTACLE_BUDGET_WRITE : OBSTACLE_WRITE,
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
         .unassigned_since_ms = cluster->unassigned_since_ms,
@@ -196,9 +197,9 @@ struct view view_build(struct cluster *cluster)
                 *LIST_ADD(arena, view.pods) = &object->pod;
             else if (kind == KIND_CLAIM)
                 add_claim(cluster, &view, object);
-            else if (kind == KIND_BUDGET)
+            else if (kind == KIND_BUDGET && !object->terminating)
                 *LIST_ADD(arena, view.budgets) = object->budget;
-            else if (kind != KIND_CONFIGMAP)
+            else if (kind == KIND_SERVICE || kind == KIND_SECRET)
                 add_part(arena, &view, object);
         }
     }

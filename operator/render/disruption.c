@@ -26,7 +26,8 @@ json_t *render_disruption_budget(const struct spec *spec, const char *name, unsi
         json_put(budget, "spec", json_deep_copy(json_object_get(template, "spec")));
     else
         json_put(budget, "spec",
-                 json_pack("{si so}", "minAvailable", min_available, "selector", selector_of(spec, classes)));
+                 json_pack("{si ss so}", "minAvailable", min_available, "unhealthyPodEvictionPolicy", "AlwaysAllow",
+                           "selector", selector_of(spec, classes)));
     json_object_set_new(json_at(budget, "metadata.annotations"), ANNOTATION_CLASSES, json_sprintf("%u", classes));
     json_decref(user);
     return budget;

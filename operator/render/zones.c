@@ -56,8 +56,9 @@ void zones_shape_pod(const struct spec *spec, const struct group *group, const c
 
 void zones_add_settings(const struct spec *spec, json_t *settings)
 {
+    /* When zoneAwareness is removed, the old master gives no shard to a restarted node that lacks the attribute. */
+    json_object_set_new(settings, "node.attr.zone", json_string(spec->zone_key != NULL ? "${ZONE}" : "${NODE_NAME}"));
     if (spec->zone_key == NULL)
         return;
-    json_object_set_new(settings, "node.attr.zone", json_string("${ZONE}"));
     json_object_set_new(settings, "cluster.routing.allocation.awareness.attributes", json_string("k8s_node_name,zone"));
 }

@@ -117,8 +117,12 @@ struct io_call *io_call_api(struct io *io, const struct http_request *request, i
 {
     struct io_call *call = start(io, request, on_reply, context);
     call->start_by_ms = start_by_ms;
-    if (strstr(request->path, "/status?") != NULL)
-        process_note_decision(io);
+    bool trial = strstr(request->path, "dryRun") != NULL;
+    if (trial || strstr(request->path, "/status?") != NULL) {
+        if (!io->after_trial)
+            process_note_decision(io);
+        io->after_trial = trial;
+    }
     return call;
 }
 

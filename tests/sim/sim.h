@@ -30,6 +30,7 @@ struct io {
 
     /* For the judge: how old the facts behind its latest decision were. */
     int64_t read_began_ms, read_ended_ms, knew_until_ms;
+    bool after_trial; /* a dry run comes before the status write of the same decision */
 };
 
 struct counts {

@@ -127,6 +127,15 @@ static void a_template_that_admission_refuses_stops_no_pod(void)
     apply("a=3,master,data,refused");
     wait_s(120);
     expect_status("violates PodSecurity");
+    uint64_t version = store_records[R_ELASTICSEARCH]->version;
+    wait_s(120);
+    expect_true(store_records[R_ELASTICSEARCH]->version == version, "the status stands still");
+    user_create_index(2);
+    sim.world.engine.shards[1].pin = sim.world.engine.shards[1].copies[0].seat;
+    nature_changed(true);
+    wait_s(30);
+    expect_true(!disruption_allows("x-es-a-0"), "evictions still follow health");
+    engine_delete_shard(&sim.world, 1);
     converge("a=3,master,data");
     expect("");
 }

@@ -128,7 +128,7 @@ static void exclude(const char *pod)
 /* The next steps in short, Events left out. */
 static const char *steps(void)
 {
-    static const char *const verbs[] = {
+    static const char *const verbs[STEP_DELETE_SERVICE + 1] = {
         [STEP_RECORD] = "record",        [STEP_WRITE_STARTUP] = "startup", [STEP_WRITE_CONFIG] = "config",
         [STEP_WRITE_SET] = "set",        [STEP_SCALE] = "scale",           [STEP_MARK_CLAIM] = "mark",
         [STEP_SET_EXCLUDE] = "exclude",  [STEP_SET_ALLOCATION] = "enable", [STEP_FLUSH] = "flush",

@@ -3,6 +3,7 @@
 # Fills the pod's writable directories from the image. It runs again over its own output when a host reboots.
 set -euo pipefail
 shopt -s dotglob nullglob
+trap 'exit 143' TERM # as process 1 it would ignore the signal
 
 home=${1:-/usr/share/elasticsearch}
 prefix=${2:-es}
@@ -38,7 +39,7 @@ fi
 
 annotations=$mounts/downward-api/annotations
 IFS=, read -ra keys < <(sed -n 's|^drover.operator/node-labels="\(.*\)"$|\1|p' "$annotations"; echo)
-for key in "${keys[@]}"; do
+for key in ${keys[@]+"${keys[@]}"}; do # bash 4.2 takes an empty array for unset
   echo "waiting for Drover to copy the label $key from this pod's Node"
   until [[ $'\n'$(<"$annotations") == *$'\n'"$key="* ]]; do sleep 0.2; done
 done

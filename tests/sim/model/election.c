@@ -45,6 +45,8 @@ int quorum_size(const struct world *world)
 static bool can_vote(const struct world *world, int seat)
 {
     uint8_t cluster = world->seats[seat].disk.cluster;
+    if (world->engine.voters.count > 0 && runs_zen1(world, seat))
+        return false;
     return is_reachable(world, seat) && has_role(world, seat, ROLE_MASTER) &&
            (cluster == 0 || cluster == world->engine.cluster);
 }

@@ -336,14 +336,21 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
         violate("Quiet: %s is changed during a pause", catalog.sets[set].name);
     if (!when->overtaken && world->uuid_recorded)
         judge_template(world, set, &catalog.blueprints[spec.blueprint]);
-    world_write_set(world, set, (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas, false, 0});
+    world_write_set(world, set,
+                    (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas,
+                                      before.spec.rolling && spec.blueprint == before.spec.blueprint,
+                                      before.spec.partition});
     if (!when->overtaken)
         judge_range(world, set, spec);
     if (!when->overtaken && spec.rolling)
         judge_partition(world, when, set, before.spec, spec.partition);
     world_write_set(world, set, spec);
-    EACH_SEAT (seat)
-        world->seats[seat].veteran &= is_placed(world, seat);
+    EACH_SEAT (seat) {
+        struct seat *at = &world->seats[seat];
+        at->veteran &= is_placed(world, seat);
+        if (catalog.seats[seat].set == set && (in_range(&before.spec, seat) || in_range(&spec, seat)))
+            at->abandoned = !in_range(&spec, seat) && !world->uuid_recorded;
+    }
 }
 
 void drover_deletes_set(struct world *world, int set)

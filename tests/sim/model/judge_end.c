@@ -48,7 +48,9 @@ const char *world_shortfall(const struct world *world)
         const struct seat *at = &world->seats[seat];
         const char *fault = NULL;
         if (!is_wished(world, seat) || !is_placed(world, seat))
-            fault = at->pod.phase != NO_POD || (at->claim.exists && at->disk.cluster != 0) ? "is left over" : NULL;
+            fault = at->pod.phase != NO_POD || (at->claim.exists && at->disk.cluster != 0 && !at->abandoned)
+                        ? "is left over"
+                        : NULL;
         else if (!at->pod.ready || at->pod.terminating)
             fault = "is not ready";
         else if (!runs_wish(world, seat))
