@@ -162,7 +162,7 @@ bool allocation_is_open(const struct planner *p);
 
 /* zen1.c */
 bool zen1_applies(const struct planner *p);
-int zen1_startup_minimum(const struct planner *p);
+int zen1_startup_minimum(struct planner *p);
 int zen1_minimum_in_effect(const struct planner *p);
 bool zen1_is_settled(struct planner *p);
 bool zen1_may_add_master(struct planner *p);

@@ -39,13 +39,6 @@ static int joined_masters(const struct planner *p)
     return masters;
 }
 
-int zen1_startup_minimum(const struct planner *p)
-{
-    if (!zen1_applies(p))
-        return 0;
-    return majority_of(p->journal->uuid == NULL ? p->journal->initial_masters.count : planned_masters(p));
-}
-
 /* The last of two masters could not go on alone, so for it the value falls before the other leaves. */
 static int live_minimum(struct planner *p)
 {
@@ -55,6 +48,16 @@ static int live_minimum(struct planner *p)
         p->journal->retiring_master != NULL ? find_slot(p, p->journal->retiring_master) : NULL;
     int masters = joined_masters(p);
     return masters == 2 && retiring != NULL && retiring->placed && retiring->joined ? 1 : majority_of(masters);
+}
+
+int zen1_startup_minimum(struct planner *p)
+{
+    if (!zen1_applies(p))
+        return 0;
+    if (p->journal->uuid == NULL)
+        return majority_of(p->journal->initial_masters.count);
+    return p->journal->retiring_master != NULL && planned_masters(p) == 2 ? live_minimum(p)
+                                                                          : majority_of(planned_masters(p));
 }
 
 bool zen1_is_settled(struct planner *p)

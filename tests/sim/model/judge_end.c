@@ -130,28 +130,33 @@ static bool is_needed_now(const struct world *world, int seat)
     return is_last_of_role(world, seat, true);
 }
 
-/* No pod can be added within the surge, and none can leave first. */
-static bool is_out_of_room(const struct world *world)
+static bool names_seat(const char *message, int seat)
+{
+    const char *at = strstr(message, seat_name(seat));
+    return at != NULL && strspn(at + strlen(seat_name(seat)), "0123456789") == 0;
+}
+
+/* No pod can be added within the surge, and none can leave first. One drain at a time may make room. */
+static bool is_out_of_room(const struct world *world, const char *message)
 {
     const struct wish *wish = world_wish(world);
     int pods = 0;
     int available = 0;
     bool one_can_leave = false;
+    bool drain_is_stuck = false;
+    EACH_SEAT (seat)
+        drain_is_stuck |=
+            names_seat(message, seat) && strstr(message, "has nowhere to go") != NULL && is_needed_now(world, seat);
     EACH_SEAT (seat) {
         const struct set_spec *range = &world->sets[catalog.seats[seat].set].spec;
         pods += is_placed(world, seat);
         available += is_available(world, seat);
-        one_can_leave |= is_placed(world, seat) && !is_wished(world, seat) && !is_needed_now(world, seat) &&
+        one_can_leave |= !(drain_is_stuck && has_role(world, seat, ROLES_HOLDING_SHARDS)) && is_placed(world, seat) &&
+                         !is_wished(world, seat) && !is_needed_now(world, seat) &&
                          catalog.seats[seat].ordinal == range->first + range->replicas - 1;
     }
     return pods >= wish_count(wish, 0) + wish->max_surge &&
            (!one_can_leave || available <= wish_count(wish, 0) - wish->max_unavailable);
-}
-
-static bool names_seat(const char *message, int seat)
-{
-    const char *at = strstr(message, seat_name(seat));
-    return at != NULL && strspn(at + strlen(seat_name(seat)), "0123456789") == 0;
 }
 
 bool blocker_is_true(const struct world *world, const char *message)
@@ -163,7 +168,7 @@ bool blocker_is_true(const struct world *world, const char *message)
     }
     if (wish->paused && strstr(message, "paused") != NULL)
         return true;
-    if (strstr(message, "maxSurge") != NULL && is_out_of_room(world))
+    if (strstr(message, "maxSurge") != NULL && is_out_of_room(world, message))
         return true;
     EACH_SEAT (seat) {
         if (names_seat(message, seat) && (stays_broken(world, seat) || is_locked_out(world, seat) ||
