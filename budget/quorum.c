@@ -136,6 +136,11 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
         return object_to_minority(p, slot);
 
     if (p->engine->zen1) {
+        EACH (other, p->slots) {
+            if (slot->joined && is_master(other->roles) && !other->joined)
+                return object(p, "Quorum", "Quorum: %s leaves once the new master has joined: %s", slot->name,
+                              why_unavailable(p, other));
+        }
         p->journal->retiring_master = slot->name;
         return zen1_is_settled(p) && majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
     }

@@ -56,13 +56,17 @@ int zen1_startup_minimum(struct planner *p)
         return 0;
     if (p->journal->uuid == NULL)
         return majority_of(p->journal->initial_masters.count);
-    return p->journal->retiring_master != NULL && planned_masters(p) == 2 ? live_minimum(p)
-                                                                          : majority_of(planned_masters(p));
+    /* A master on an empty disk must never be a majority by itself, not even one that is on its way out. */
+    int masters = planned_masters(p);
+    EACH (slot, p->slots)
+        masters += !slot->placed && !slot->joined && is_master(slot->roles);
+    return masters == joined_masters(p) ? live_minimum(p) : majority_of(masters);
 }
 
 bool zen1_is_settled(struct planner *p)
 {
-    return p->journal->minimum_masters == live_minimum(p);
+    return p->journal->minimum_masters == live_minimum(p) &&
+           p->view->startup.minimum_masters == zen1_startup_minimum(p);
 }
 
 /* Two new masters could elect each other. */

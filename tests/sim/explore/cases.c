@@ -42,6 +42,7 @@ const struct search_case search_cases[] = {
     {"drains-one-at-a-time", {M1 "d=3,data", M1 "d=1,data drains=1"}, "11", .faults = 0},
     {"zen1-masters-grow", {M1 "d=1,data 6.8.0", M3 "d=1,data 6.8.0"}, "", .faults = 1},
     {"zen1-masters-shrink", {M3 "d=1,data 6.8.0", M1 "d=1,data 6.8.0"}, "", .faults = 1},
+    {"zen1-masters-renamed", {"m=2,master d=1,data 6.8.0", "n=1,master d=1,data 6.8.0"}, "", .faults = 1},
     {"zen1-upgrade", {"a=3,master,data 6.8.0", "a=3,master,data 7.17.0"}, "2", .faults = 1},
     {"zen1-upgrade-two-masters", {"m=2,master d=1,data 6.8.0", "m=2,master d=1,data 7.17.0"}, "1", .faults = 1},
     {"upgrade-mistyped",
