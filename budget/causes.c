@@ -12,11 +12,12 @@ static void name_broken_pod(struct planner *p, const struct slot *slot)
 {
     if (strstr(p->plan.message, slot->pod->problem) == NULL)
         add_sentence(p, why_unavailable(p, slot));
-    if (slot->lane->group == NULL && slot->joined)
+    if (slot->lane->group == NULL && (slot->joined || !p->trusted))
         add_sentence(p, arena_printf(p->arena, "To mend it, put group %s back in the spec with a working template",
                                      slot->lane->set->group));
     else if (slot->lane->group != NULL && slot->lane->group->revision != slot->lane->set->revision)
-        add_sentence(p, "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable");
+        add_sentence(p, "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable, "
+                        "or failing that the annotation eck.k8s.elastic.co/disable-upgrade-predicates");
 }
 
 static void name_locked_out_pod(struct planner *p)
@@ -95,5 +96,8 @@ void explain_drain(struct planner *p, const struct slot *slot)
             "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s", slot->name,
             known->question.shard, known->question.index, known->rules, known->reason != NULL ? ". " : "",
             text_or(known->reason, ""));
+        if (slot->lane->group == NULL && strstr(known->rules, "node_version") != NULL)
+            add_sentence(p, arena_printf(p->arena, "To finish the upgrade first, put group %s back in the spec",
+                                         slot->lane->set->group));
     }
 }

@@ -18,7 +18,8 @@ static int min_available(const struct planner *p, unsigned classes)
 {
     int pods = 0;
     EACH (slot, p->slots)
-        pods += slot->joined && (class_of(slot->roles) & classes) != 0;
+        pods += (slot->joined || (slot->pod != NULL && (slot->pod->ready || !slot->placed))) &&
+                (class_of(slot->roles) & classes) != 0;
     bool safe = p->engine->answered && ((classes & CLASS_DATA) == 0 || p->engine->health.color == COLOR_GREEN);
     return pods > 0 && (safe || pods == 1) && !drover_is_stopping_pods(p) ? pods - 1 : pods;
 }

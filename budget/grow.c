@@ -27,7 +27,8 @@ static struct objection object_to_pod(struct planner *p, const struct lane *lane
         return object(p, "WaitingForClaim", "Data: %s is added once its old storage has been deleted", pod);
     if (is_master(lane->roles) && p->journal->uuid == NULL && !names_have(&p->journal->initial_masters, pod))
         return object(p, NULL, "added once the cluster has formed");
-    if (is_master(lane->roles) && named_find(&p->journal->members, pod) == NULL && !zen1_may_add_master(p))
+    bool missed = release == NULL && named_find(&p->journal->members, pod) != NULL; /* its set was deleted */
+    if (is_master(lane->roles) && !missed && !zen1_may_add_master(p))
         return object(p, NULL, "added after the one before it");
     return object_to_claims(p, pod);
 }

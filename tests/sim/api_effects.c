@@ -164,7 +164,7 @@ static void delete_for_drover(struct io *io, const struct record *record)
         process_did("delete %s", record->name);
         drover_deletes_set(&sim.world, catalog_find_set(record->name));
     } else if (record->resource == R_SECRET && blueprint_of_secret(record) != NOBODY) {
-        drover_deletes_config(&sim.world, blueprint_of_secret(record));
+        drover_deletes_config(&sim.world, &when, blueprint_of_secret(record));
     }
 }
 

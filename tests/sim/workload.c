@@ -270,8 +270,10 @@ static void remove_blockers(const struct wish *wish)
     struct wish sound = mended(*wish);
     if (strstr(user_message(), "maxSurge") != NULL)
         sound.max_surge = NO_LIMIT;
-    if (strstr(user_message(), "higher maxUnavailable") != NULL)
+    if (strstr(user_message(), "higher maxUnavailable") != NULL) {
+        sound.waives_all = sound.max_unavailable == NO_LIMIT;
         sound.max_unavailable = NO_LIMIT;
+    }
     put_back_broken_groups(&sound);
     user_apply(&sound);
 }

@@ -217,7 +217,11 @@ TEST(a_pod_leaves_only_when_it_is_empty)
     want(MASTERS(1) "," DATA(1));
     exclude("x-es-d-1");
     add_shard("d-1", NULL);
+    assert_string_equal(plan_next(&arena, &view).question.node, "x-es-d-1");
+    view.engine.explanation.question = (struct question){"logs", 0, true, "x-es-d-1"};
     expect_wait("Draining", "index logs");
+    view.engine.explanation.rules = "filter";
+    expect_wait("DrainStalled", "filter");
     view.engine.shards.items[0].copies[0].node = index_of("d-0");
     assert_string_equal(steps(), "record; scale x-es-d");
     assert_string_equal(plan.journal.releases.items[0].claims.items[0].name, "data-x-es-d-1");

@@ -313,7 +313,7 @@ static const char *carry_out(struct state *state, const struct script *script, c
         world->configs |= UINT64_C(1) << spec.blueprint;
         return "writes a config";
     case STEP_DELETE_SECRET:
-        drover_deletes_config(world, deed->subject);
+        drover_deletes_config(world, &when, deed->subject);
         return "deletes a config";
     case STEP_WRITE_SET:
     case STEP_SCALE:

@@ -370,11 +370,11 @@ void drover_deletes_claim(struct world *world, const struct circumstances *when,
     world->seats[seat].claim.terminating = true;
 }
 
-void drover_deletes_config(struct world *world, int blueprint)
+void drover_deletes_config(struct world *world, const struct circumstances *when, int blueprint)
 {
     EACH_SEAT (seat) {
         if (world->seats[seat].pod.phase != NO_POD && world->seats[seat].pod.blueprint == blueprint &&
-            !world->seats[seat].pod.terminating)
+            !world->seats[seat].pod.terminating && !when->overtaken)
             violate("Progress: the config of %s is deleted", seat_name(seat));
     }
     world->configs &= ~(UINT64_C(1) << blueprint);

@@ -16,7 +16,7 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
 void drover_deletes_set(struct world *world, int set);
 void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat);
 void drover_deletes_claim(struct world *world, const struct circumstances *when, int seat);
-void drover_deletes_config(struct world *world, int blueprint);
+void drover_deletes_config(struct world *world, const struct circumstances *when, int blueprint);
 void drover_writes_startup(struct world *world, seat_mask masters, int minimum);
 void drover_writes_minimum(struct world *world, const struct circumstances *when, int minimum);
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings);

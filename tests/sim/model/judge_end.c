@@ -89,7 +89,9 @@ static bool stays_broken(const struct world *world, int seat)
 {
     const struct blueprint *next = &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint];
     return is_broken(world, seat) && next == blueprint_at(world, seat) &&
-           (runs_wish(world, seat) || (group_at(world, seat) == NULL && world->seats[seat].disk.cluster != 0) ||
+           (runs_wish(world, seat) ||
+            (group_at(world, seat) == NULL &&
+             (world->seats[seat].disk.cluster != 0 || world->engine.master == NOBODY)) ||
             (group_at(world, seat) != NULL && version_compare(next->version, world_wish(world)->version) < 0));
 }
 
@@ -170,8 +172,11 @@ bool blocker_is_true(const struct world *world, const char *message)
         return true;
     if (strstr(message, "maxSurge") != NULL && is_out_of_room(world, message))
         return true;
+    bool too_old = strstr(message, "node_version") != NULL && strstr(message, "back in the spec") != NULL;
     EACH_SEAT (seat) {
         if (names_seat(message, seat) && (stays_broken(world, seat) || is_locked_out(world, seat) ||
+                                          (too_old && group_at(world, seat) == NULL &&
+                                           version_compare(blueprint_at(world, seat)->version, wish->version) < 0) ||
                                           (!is_wished(world, seat) && holds_doomed_copy(world, seat))))
             return true;
     }
