@@ -132,7 +132,8 @@ static void write_lane(struct planner *p, const struct lane *lane, bool due)
     }
     /* Admission looks at pods, so it would object only after the first had been stopped. */
     if (template && p->journal->uuid != NULL)
-        add_step(p, STEP_TRY_TEMPLATE, lane->name)->group = lane->group;
+        *add_step(p, STEP_TRY_TEMPLATE, NULL) =
+            (struct step){STEP_TRY_TEMPLATE, lane->name, .group = lane->group, .is_check = true};
     bool current = template || (lane->group != NULL && set != NULL && set->revision == lane->group->revision);
     if (current && !has_config(p, lane))
         add_step(p, STEP_WRITE_CONFIG, lane->name)->group = lane->group;

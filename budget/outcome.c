@@ -120,13 +120,12 @@ static void insert_record(struct planner *p)
     p->journal->counter++;
 }
 
-/* A template that is refused then costs no write, however often it is tried. */
-static void put_trials_first(struct planner *p)
+static void put_checks_first(struct planner *p)
 {
     struct step *steps = p->plan.steps.items;
     for (int at = 0; at < p->plan.steps.count; at++) {
         struct step step = steps[at];
-        if (step.kind != STEP_TRY_TEMPLATE)
+        if (!step.is_check)
             continue;
         memmove(steps + 1, steps, sizeof(*steps) * (size_t)at);
         steps[0] = step;
@@ -145,7 +144,7 @@ void finish_plan(struct planner *p)
         record |= needs_fence(p, step);
     if (record)
         insert_record(p);
-    put_trials_first(p);
+    put_checks_first(p);
     if (p->plan.reason == NULL)
         say(p, PHASE_APPLYING, "Reconciling", "Bringing the cluster's objects up to date");
 }

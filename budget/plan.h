@@ -39,6 +39,7 @@ struct step {
     struct disruption_budget budget;
     enum layer layer;
     bool unchanged;
+    bool is_check; /* it changes nothing, and comes before the journal is written */
 };
 
 enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY };

@@ -34,8 +34,13 @@ void releases_void(struct planner *p)
 {
     EACH (release, p->view->journal.releases) {
         const struct slot *slot = find_slot(p, release->pod);
-        if (slot != NULL && slot->placed)
-            release_erase(p->journal, release->pod);
+        if (slot == NULL || !slot->placed)
+            continue;
+        /* Writing the set as it seems to be proves that the scale-down has not landed unseen. */
+        const struct set *set = slot->lane->set;
+        *add_step(p, STEP_SCALE, NULL) = (struct step){STEP_SCALE, set->name, .replicas = set->replicas,
+                                                       .first_ordinal = set->first_ordinal, .is_check = true};
+        release_erase(p->journal, release->pod);
     }
 }
 

@@ -184,6 +184,9 @@ static void try_release(struct planner *p, struct slot *slot)
         return;
     }
     objection = limits_object_to_removal(p, slot, false);
+    /* On 6.8 no master is added while one retires, and the budget may be waiting for just those. */
+    if (objection.reason != NULL && p->engine->zen1 && text_equal(p->journal->retiring_master, slot->name))
+        p->journal->retiring_master = NULL;
     if (objection.reason == NULL)
         objection = quorum_objects_to_removal(p, slot);
     if (objection.reason != NULL)

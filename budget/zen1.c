@@ -92,7 +92,7 @@ void zen1_keep_minimum(struct planner *p)
     EACH (slot, p->slots)
         live += slot->node != NULL && is_master(slot->roles);
     /* Before the state is recovered the setting reads as unset, and the engine refuses more than it has. */
-    if ((wanted == 0 && p->journal->minimum_masters == 0) || !p->engine->recovered || wanted > live)
+    if ((!p->engine->zen1 && p->journal->minimum_masters == 0) || !p->engine->recovered || wanted > live)
         return;
     if (zen1_minimum_in_effect(p) == wanted) {
         p->journal->minimum_masters = wanted;
@@ -114,6 +114,9 @@ void zen1_bridge_upgrade(struct planner *p)
         return;
     bool staying = version_is_zen1(p->spec->distribution, p->spec->version);
     if (!staying && zen1_applies(p)) {
+        /* Once the minimum is gone the upgrade is over, whatever an old view shows. */
+        if (p->journal->minimum_masters == 0)
+            return;
         list->count = 0;
         EACH (slot, p->slots) {
             if (slot->placed && is_master(slot->roles))

@@ -119,7 +119,8 @@ static void write_record(struct io_call *call, enum resource resource, const cha
             record->status = copy_of(scan_member(body, "status"));
         else
             take_fields(record, body, metadata, merge);
-        store_commit(record);
+        if (created || status || resource != R_SET || !merge || record->generation != before.generation)
+            store_commit(record);
         call_answer(call, created ? 201 : 200, record->text);
         if (resource != R_LEASE)
             api_effect_of_write(call->io, &before, record);

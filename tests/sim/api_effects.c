@@ -112,6 +112,9 @@ static void write_startup(const char *data)
 static void write_status(const struct circumstances *when, const struct record *record)
 {
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
+    /* Lists that are older than the journal can make a claim look gone. */
+    EACH_SEAT (seat)
+        sim.world.seats[seat].abandoned |= when->in_old_view && !is_placed(&sim.world, seat);
     if (user_sees_ready())
         drover_says_ready(&sim.world, when);
 }

@@ -68,6 +68,7 @@ struct circumstances process_circumstances(const struct io *io)
     return (struct circumstances){
         .overtaken = sim.harmed_ms >= io->knew_until_ms,
         .long_masterless = sim.masterless_since_ms != 0 && sim.now_ms - sim.masterless_since_ms >= SECONDS(120),
+        .in_old_view = io->stale_until_ms + SECONDS(10) > sim.now_ms && io->stale_until_ms != 0,
         .status = user_message(),
     };
 }

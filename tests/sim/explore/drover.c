@@ -297,7 +297,7 @@ static struct set_spec patched(struct set_spec spec, const struct deed *deed)
 static const char *carry_out(struct state *state, const struct script *script, const struct deed *deed)
 {
     struct world *world = &state->world;
-    const struct circumstances when = {state->overtaken, state->timed_out, script->message};
+    const struct circumstances when = {state->overtaken, state->timed_out, false, script->message};
     struct set_spec spec = deed->spec;
     switch (deed->kind) {
     case STEP_RECORD:

@@ -1,4 +1,5 @@
 /* The StatefulSet controller, the kubelets, the volumes and the garbage collector. */
+#include "tests/sim/model/judge.h"
 #include "tests/sim/model/moves.h"
 
 #include <string.h>
@@ -8,6 +9,9 @@ void world_apply(struct world *world, int wish)
     world->resource_life += !world->has_resource;
     world->has_resource = true;
     world->wish = (uint8_t)wish;
+    EACH_SEAT (seat)
+        world->seats[seat].abandoned |=
+            world->seats[seat].claim.exists && !is_placed(world, seat) && is_wished(world, seat);
 }
 
 void world_delete_resource(struct world *world)

@@ -99,7 +99,7 @@ struct seat {
     struct disk disk;
     uint8_t member;     /* the disk's life under which the master lists it, or 0 */
     uint8_t member_pod; /* the life of the pod that joined, which gives its address */
-    bool abandoned;     /* it was removed with no engine to vouch for its claim, which therefore stays */
+    bool abandoned;     /* its claim may stay: there was no evidence, or a revert may have erased it */
     bool veteran;       /* it was a member when Drover last said Ready */
 };
 
