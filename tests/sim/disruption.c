@@ -35,7 +35,7 @@ bool disruption_allows(const char *name)
 void disruption_judge_stop(const struct circumstances *when)
 {
     EACH_RECORD (budget, R_BUDGET) {
-        if (!when->overtaken && !when->in_old_view && evictions_allowed(budget) > 0)
+        if (!when->overtaken && !when->in_old_view && !when->unseen_ready && evictions_allowed(budget) > 0)
             violate("Budget: a pod is stopped while %s allows an eviction", budget->name);
     }
 }

@@ -101,6 +101,8 @@ static void show_pod(int seat)
         at->running_since_ms = sim.now_ms;
     if (pod->ready != was.ready || was.phase == NO_POD)
         at->ready_changed_ms = sim.now_ms;
+    if (pod->ready && !was.ready)
+        sim.readied_ms = sim.now_ms;
     at->pod->terminating = pod->terminating;
     at->pod->status = pod_status(seat);
     store_commit(at->pod);

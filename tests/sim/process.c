@@ -69,6 +69,7 @@ struct circumstances process_circumstances(const struct io *io)
         .overtaken = sim.harmed_ms >= io->knew_until_ms,
         .long_masterless = sim.masterless_since_ms != 0 && sim.now_ms - sim.masterless_since_ms >= SECONDS(120),
         .in_old_view = io->stale_until_ms + SECONDS(10) > sim.now_ms && io->stale_until_ms != 0,
+        .unseen_ready = sim.readied_ms >= io->knew_until_ms,
         .status = user_message(),
     };
 }

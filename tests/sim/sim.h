@@ -47,7 +47,7 @@ struct sim {
     struct weather weather;
     const char *forbidden; /* a write whose path has this in it is refused, as by an admission policy */
     LIST(struct io *) processes;
-    int64_t harmed_ms, masterless_since_ms;
+    int64_t harmed_ms, readied_ms, masterless_since_ms;
     names deeds; /* what Drover did that a person would notice, in order */
     struct counts counts;
     uint64_t ready_as_of; /* the resource's version when `ready` was read from it */

@@ -21,6 +21,10 @@ static bool is_settled(void)
 
 static bool is_still(void)
 {
+    EACH (io, sim.processes) {
+        if ((*io)->paused_until_ms > sim.now_ms || (*io)->stale_until_ms > sim.now_ms)
+            return false;
+    }
     return nature_next_ms() == INT64_MAX;
 }
 

@@ -260,7 +260,8 @@ static void a_cut_or_damaged_object_is_refused(void **state)
             object_free(object);
         }
     }
-    const char *damaged = "{'metadata':{" IDENTITY "},'spec':{'volumeName':x,'minAvailable':x},'data':{x},'status':{'podIP':x}}";
+    const char *damaged =
+        "{'metadata':{" IDENTITY "},'spec':{'volumeName':x,'minAvailable':x},'data':{x},'status':{'podIP':x}}";
     for (enum kind kind = KIND_SET; kind < KIND_COUNT; kind++)
         assert_null(read_bytes(kind, damaged, strlen(damaged)));
 }

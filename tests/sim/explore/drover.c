@@ -297,7 +297,8 @@ static struct set_spec patched(struct set_spec spec, const struct deed *deed)
 static const char *carry_out(struct state *state, const struct script *script, const struct deed *deed)
 {
     struct world *world = &state->world;
-    const struct circumstances when = {state->overtaken, state->timed_out, false, script->message};
+    const struct circumstances when = {
+        .overtaken = state->overtaken, .long_masterless = state->timed_out, .status = script->message};
     struct set_spec spec = deed->spec;
     switch (deed->kind) {
     case STEP_RECORD:

@@ -9,6 +9,7 @@ struct circumstances {
     /* The world changed for the worse after Drover last looked, so only what is never allowed counts. */
     bool overtaken;
     bool long_masterless;
+    bool unseen_ready;  /* a pod has turned Ready since */
     bool in_old_view;   /* it may not have seen all that the last process wrote */
     const char *status; /* the Ready condition's message */
 };
