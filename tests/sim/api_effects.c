@@ -55,6 +55,12 @@ static int blueprint_of_secret(const struct record *secret)
     return catalog_blueprint(&(struct blueprint){.set = set, .revision = hash_parse(revision)});
 }
 
+static uint64_t config_bit(const struct record *secret)
+{
+    int blueprint = blueprint_of_secret(secret);
+    return blueprint < BLUEPRINTS_MAX ? UINT64_C(1) << blueprint : 0;
+}
+
 static void write_set(const struct circumstances *when, const struct record *record)
 {
     struct span spec = span_of(record->spec);
@@ -134,8 +140,7 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
         mark_claim(after);
         break;
     case R_SECRET:
-        if (blueprint_of_secret(after) != NOBODY)
-            sim.world.configs |= UINT64_C(1) << blueprint_of_secret(after);
+        sim.world.configs |= config_bit(after);
         break;
     case R_CONFIGMAP:
         write_startup(after->data);
@@ -175,8 +180,8 @@ bool api_effect_of_delete(struct io *io, struct record *record)
 {
     if (io != NULL)
         delete_for_drover(io, record);
-    if (record->resource == R_SECRET && blueprint_of_secret(record) != NOBODY)
-        sim.world.configs &= ~(UINT64_C(1) << blueprint_of_secret(record));
+    if (record->resource == R_SECRET)
+        sim.world.configs &= ~config_bit(record);
     if (record->resource == R_CONFIGMAP) {
         sim.world.has_startup = false;
         sim.world.startup_masters = 0;

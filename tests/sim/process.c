@@ -49,8 +49,9 @@ static void crash_soon(void *io)
 void process_wrote(struct io *io)
 {
     sim.counts.writes++;
-    if (process_leader() != io && process_leader() != NULL && io->drover != NULL)
-        violate("Lease: %s writes while %s leads", io->options.identity, process_leader()->options.identity);
+    const struct io *leader = process_leader();
+    if (io->drover != NULL && leader != NULL && leader != io)
+        violate("Lease: %s writes while %s leads", io->options.identity, leader->options.identity);
     if (sim_chance(sim.weather.crashes) || (io->crash_after_writes > 0 && --io->crash_after_writes == 0))
         sim_after(sim_between(0, 10), crash_soon, io);
 }

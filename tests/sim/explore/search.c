@@ -129,7 +129,7 @@ static const char *branch_by_drover(const struct state *state, bool long_after)
     if (next->state.plan != 0)
         next->words = drover_step(&next->state);
     note_violation(next);
-    successor_count -= next->violation == NULL && memcmp(&next->state, state, sizeof(*state)) == 0;
+    successor_count -= next->violation == NULL && hash_state(&next->state) == hash_state(state);
     return last_word;
 }
 
