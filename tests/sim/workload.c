@@ -275,6 +275,9 @@ static void remove_blockers(const struct wish *wish)
         sound.max_unavailable = NO_LIMIT;
     }
     put_back_broken_groups(&sound);
+    if (sim.world.engine.cluster == 0 && strstr(user_message(), "knows no master") != NULL &&
+        strstr(user_message(), "delete the resource") != NULL)
+        user_delete();
     user_apply(&sound);
 }
 

@@ -168,6 +168,9 @@ bool blocker_is_true(const struct world *world, const char *message)
         if (wish->groups[group].flaw == FLAW_REFUSED && strstr(message, "Cannot create a pod") != NULL)
             return true;
     }
+    /* The first masters wait for peers that an edit removed, and the surge leaves no room to bring those back. */
+    if (world->engine.cluster == 0 && strstr(message, "delete the resource") != NULL && is_out_of_room(world, message))
+        return true;
     if (wish->paused && strstr(message, "paused") != NULL)
         return true;
     if (strstr(message, "maxSurge") != NULL && is_out_of_room(world, message))
