@@ -91,7 +91,7 @@ char *arena_string(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list args)
 {
-    char short_text[256];
+    char short_text[1024];
     va_list again;
     va_copy(again, args);
     int length = vsnprintf(short_text, sizeof(short_text), format, args);

@@ -3,7 +3,7 @@
 #include "base/encode.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "operator/kube/kind.h"
+#include "operator/kube/object.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,35 +55,32 @@ static void send_record(struct lease *lease, const char *holder, int timeout_ms,
     arena_free(&arena);
 }
 
-/* The record in a reply, with its version noted. NULL if it has none. */
-static json_t *read_record(struct lease *lease, const struct http_reply *reply)
+/* Notes the version of the record in a reply. False if it has none. */
+static bool read_version(struct lease *lease, const struct http_reply *reply)
 {
     struct error err;
-    json_t *record = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
-    uint64_t version = strtoull(text_or(json_text_at(record, "metadata.resourceVersion"), "0"), NULL, 10);
+    struct span record = {reply->body, reply->body_bytes};
+    uint64_t version = http_ok(reply) ? metadata_version(scan_member(record, "metadata")) : 0;
     if (version == 0) {
-        json_decref(record);
         if (reply->status != 409 && !lease->complained) {
             kube_read_failure(reply, &err);
             log_at(LOG_WARNING, "lease", "%s/%s: %s", lease->namespace, lease->name, err.message);
             lease->complained = true;
         }
-        return NULL;
+        return false;
     }
     if (version != lease->version)
         lease->seen_ms = io_now_ms(lease->io);
     lease->version = version;
     lease->answered = true;
     lease->complained = false;
-    return record;
+    return true;
 }
 
 static void on_written(void *context, const struct http_reply *reply)
 {
     struct lease *lease = context;
-    json_t *record = read_record(lease, reply);
-    bool written = record != NULL;
-    json_decref(record);
+    bool written = read_version(lease, reply);
     lease->call = NULL;
     io_timer_set(lease->timer, written ? RETRY_MS : RETRY_MS / 4);
     int64_t now_ms = io_now_ms(lease->io);
@@ -117,7 +114,13 @@ static void on_read(void *context, const struct http_reply *reply)
         claim(lease);
         return;
     }
-    json_t *record = read_record(lease, reply);
+    /* With the version of a record that was cut short, the next claim could overwrite another holder's. */
+    struct error ignored;
+    json_t *record = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &ignored) : NULL;
+    if ((record != NULL || !http_ok(reply)) && !read_version(lease, reply)) {
+        json_decref(record);
+        record = NULL;
+    }
     const char *holder = json_text_at(record, "spec.holderIdentity");
     bool ours = text_equal(holder, lease->identity);
     int64_t duration_s = json_int_at(record, "spec.leaseDurationSeconds", DURATION_S);

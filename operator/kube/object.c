@@ -307,7 +307,7 @@ static void read_claim(struct object *object, struct parts *parts)
 static void read_content(struct object *object, struct parts *parts)
 {
     struct span text = object->kind == KIND_SERVICE ? parts->spec : parts->data;
-    json_t *content = text.at != NULL ? parse(parts, text) : json_object();
+    json_t *content = text.at != NULL ? parse_map(parts, text) : json_object();
     object->revision = hash_parse(annotation(parts->metadata, ANNOTATION_REVISION));
     object->content_hash = json_hash(HASH_START, content);
     if (object->revision == 0)

@@ -98,6 +98,23 @@ static void on_page(void *context, const struct http_reply *reply)
     resume(watch);
 }
 
+void watch_skip(struct watch *watch, uint64_t version)
+{
+    watch->known[watch->known_count++ % COUNT_OF(watch->known)] = version;
+}
+
+static bool skips(struct watch *watch, struct span text)
+{
+    uint64_t version = watch->known_count > 0 ? metadata_version(scan_member(text, "metadata")) : 0;
+    for (size_t i = 0; version != 0 && i < COUNT_OF(watch->known); i++) {
+        if (watch->known[i] == version) {
+            watch->version = version;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns false if the stream cannot go on. */
 static bool read_event(struct watch *watch, struct span event, struct error *err)
 {
@@ -114,8 +131,11 @@ static bool read_event(struct watch *watch, struct span event, struct error *err
         return true;
     }
     bool deleted = span_is(type, "\"DELETED\"");
-    error_set(err, "the server sent a malformed event");
     bool known = deleted || span_is(type, "\"ADDED\"") || span_is(type, "\"MODIFIED\"");
+    if (known && !deleted && skips(watch, text))
+        return true;
+    if (!known)
+        error_set(err, "the server sent a malformed event");
     struct object *object = known ? object_read(watch->kind, text, err) : NULL;
     if (object == NULL) {
         watch->expired = true;

@@ -34,12 +34,16 @@ struct watch {
     struct io_timer *timer;
     struct buf line; /* the start of an event whose end has yet to come */
     char *next_page;
+    uint64_t known[8]; /* versions that the owner has from elsewhere */
+    unsigned known_count;
     bool expired;
     int failures;
     int64_t started_ms;
 };
 
 void watch_start(struct watch *watch);
+/* The owner has this version of an object already, so its event need not be read. */
+void watch_skip(struct watch *watch, uint64_t version);
 void watch_stop(struct watch *watch);
 
 #endif

@@ -15,22 +15,25 @@ static bool is_refusal(int status)
 static int show_write(struct cluster *cluster, const struct action *action, const struct http_reply *reply,
                       struct error *err)
 {
+    struct object *cached = cache_find(&cluster->cache, action->kind, action->name);
     if (text_equal(action->request.method, "DELETE")) {
-        struct object *cached = cache_find(&cluster->cache, action->kind, action->name);
         if (cached != NULL && text_equal(cached->uid, action->uid)) {
             object_set_terminating(cached);
             cluster->pod_changes += action->kind == KIND_POD;
         }
         return 0;
     }
-    struct object *object = object_read(action->kind, (struct span){reply->body, reply->body_bytes}, err);
+    struct span text = {reply->body, reply->body_bytes};
+    bool shown = cached != NULL && cached->version == metadata_version(scan_member(text, "metadata"));
+    struct object *object = shown ? cached : object_read(action->kind, text, err);
     if (object == NULL)
         return -1;
     const char *status = action->records ? object->resource.status : NULL;
     bool pruned =
         action->records && (status == NULL || scan_member((struct span){status, strlen(status)}, "journal").at == NULL);
     object->just_written = true;
-    operator_take_reply(cluster, object);
+    if (!shown)
+        operator_take_reply(cluster, object);
     return pruned ? error_set(err, "the installed CRD is not Drover's: it drops status.journal. Apply Drover's CRD")
                   : 0;
 }

@@ -118,13 +118,16 @@ void operator_take_reply(struct cluster *cluster, struct object *object)
     const struct drover *drover = cluster->drover;
     const struct object *cached = cache_find(&cluster->cache, object->kind, object->name);
     for (int i = 0; i < drover->watch_count; i++) {
-        const struct watch *watch = &drover->watches[i];
+        struct watch *watch = &drover->watches[i];
+        if (watch->kind != object->kind || !covers(watch, cluster->namespace))
+            continue;
         /* The watch has shown this version, and then its deletion. */
-        if (watch->kind == object->kind && covers(watch, cluster->namespace) && cached == NULL &&
-            (object->labelled || object->kind == KIND_RESOURCE) && object->version <= watch->version) {
+        if (cached == NULL && (object->labelled || object->kind == KIND_RESOURCE) &&
+            object->version <= watch->version) {
             object_free(object);
             return;
         }
+        watch_skip(watch, object->version);
     }
     enum kind kind = object->kind;
     if (put_object(cluster, object))

@@ -193,6 +193,18 @@ static void a_bookmark_moves_the_version_only_forwards(void **state)
     expect_trace("");
 }
 
+static void a_known_version_is_passed_over_unless_it_is_a_deletion(void **state)
+{
+    (void)state;
+    watch_skip(&watch, 11);
+    watch_skip(&watch, 13);
+    send_text(EVENT("ADDED", POD("a", "11")));
+    assert_int_equal(watch.version, 11);
+    expect_trace("");
+    send_text(EVENT("MODIFIED", POD("a", "12")) EVENT("DELETED", POD("a", "13")));
+    expect_trace("put a 12;deleted a 13;");
+}
+
 static void a_broken_connection_resumes_after_the_last_whole_event(void **state)
 {
     (void)state;
@@ -295,6 +307,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_missing_crd_is_named, start_listing, stop),
         cmocka_unit_test_setup_teardown(events_may_be_split_at_any_byte, start_watching, stop),
         cmocka_unit_test_setup_teardown(a_bookmark_moves_the_version_only_forwards, start_watching, stop),
+        cmocka_unit_test_setup_teardown(a_known_version_is_passed_over_unless_it_is_a_deletion, start_watching, stop),
         cmocka_unit_test_setup_teardown(a_broken_connection_resumes_after_the_last_whole_event, start_watching, stop),
         cmocka_unit_test_setup_teardown(gone_as_a_status_or_an_event_lists_again, start_watching, stop),
         cmocka_unit_test_setup_teardown(another_error_event_keeps_the_version, start_watching, stop),
