@@ -8,14 +8,45 @@ static void add_sentence(struct planner *p, const char *sentence)
     p->plan.message = arena_printf(p->arena, "%s. %s", p->plan.message, sentence);
 }
 
+/* How the user gets a new template to a draining set. NULL if it takes its group's anyway. */
+static const char *way_back(struct planner *p, const struct slot *slot)
+{
+    const struct set *set = slot->lane->set;
+    if (find_group(p, set->group) == NULL)
+        return arena_printf(p->arena, "put group %s back in the spec", set->group);
+    if (mender_of(p, set) != NULL || set->deployment)
+        return NULL;
+    return arena_printf(p->arena, "give group %s the roles and volumes of %s again", set->group, set->name);
+}
+
+/* Kubernetes itself removes the pod in both cases, so Drover never has to force a deletion. */
+static void name_stuck_pod(struct planner *p)
+{
+    EACH (item, p->view->pods) {
+        const struct pod *pod = *item;
+        if (pod->grace_ends_ms == 0 || p->view->now_ms - pod->grace_ends_ms < 15 * SECOND_MS || pod->host == NULL)
+            continue;
+        add_sentence(p, arena_printf(p->arena,
+                                     "%s is stuck terminating on Node %s. If that host is powered off, delete the Node "
+                                     "or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute",
+                                     pod->name, pod->host));
+        return;
+    }
+}
+
 static void name_broken_pod(struct planner *p, const struct slot *slot)
 {
+    const struct lane *lane = slot->lane;
+    const struct lane *source = lane->group != NULL ? lane : mender_of(p, lane->set);
     if (strstr(p->plan.message, slot->pod->problem) == NULL)
         add_sentence(p, why_unavailable(p, slot));
-    if (slot->lane->group == NULL && (slot->joined || !p->trusted))
-        add_sentence(p, arena_printf(p->arena, "To mend it, put group %s back in the spec with a working template",
-                                     slot->lane->set->group));
-    else if (slot->lane->group != NULL && slot->lane->group->revision != slot->lane->set->revision)
+    if (slot->pod->unschedulable && slot->joined && !slot->condemned &&
+        strcasestr(slot->pod->problem, "volume") != NULL)
+        add_sentence(p, arena_printf(p->arena, "If its volume is lost, `drover replace %s` rebuilds it", slot->name));
+    else if (source == NULL && (slot->joined || !p->trusted) && way_back(p, slot) != NULL)
+        add_sentence(p, arena_printf(p->arena, "To mend it, %s, with a working template", way_back(p, slot)));
+    else if (source != NULL && source->group->revision != lane->set->revision &&
+             versions_object(p, source).reason != NULL)
         add_sentence(p, "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable, "
                         "or failing that the annotation eck.k8s.elastic.co/disable-upgrade-predicates");
 }
@@ -24,11 +55,11 @@ static void name_locked_out_pod(struct planner *p)
 {
     EACH (slot, p->slots) {
         if (!p->trusted || !slot->placed || slot->lane->group != NULL || slot->node != NULL || slot->pod == NULL ||
-            !slot->pod->running || version_compare(slot->pod->version, p->journal->started) >= 0)
+            !slot->pod->running || version_compare(slot->pod->version, p->journal->started) >= 0 ||
+            way_back(p, slot) == NULL)
             continue;
-        add_sentence(p,
-                     arena_printf(p->arena, "%s may be too old to join. To upgrade it, put group %s back in the spec",
-                                  slot->name, slot->lane->set->group));
+        add_sentence(
+            p, arena_printf(p->arena, "%s may be too old to join. To upgrade it, %s", slot->name, way_back(p, slot)));
         return;
     }
 }
@@ -48,6 +79,7 @@ void explain_causes(struct planner *p)
     if (broken != NULL)
         name_broken_pod(p, broken);
     name_locked_out_pod(p);
+    name_stuck_pod(p);
 
     bool wanting = false;
     EACH (lane, p->lanes)
@@ -96,8 +128,9 @@ void explain_drain(struct planner *p, const struct slot *slot)
             "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s", slot->name,
             known->question.shard, known->question.index, known->rules, known->reason != NULL ? ". " : "",
             text_or(known->reason, ""));
-        if (slot->lane->group == NULL && strstr(known->rules, "node_version") != NULL)
-            add_sentence(p, arena_printf(p->arena, "To finish the upgrade first, put group %s back in the spec",
-                                         slot->lane->set->group));
+        if (slot->lane->group == NULL && strstr(known->rules, "node_version") != NULL && way_back(p, slot) != NULL)
+            add_sentence(p, arena_printf(p->arena, "To finish the upgrade first, %s", way_back(p, slot)));
+        else if (slot->replacing)
+            add_sentence(p, "Add a data node first, or lift that rule");
     }
 }

@@ -11,7 +11,7 @@ static struct objection object_to_claims(struct planner *p, const char *pod)
         if (claim->terminating || claim->owner == OWNER_OTHER)
             return object(p, "WaitingForClaim", "Data: %s is added once its old claim %s has been deleted", pod,
                           claim->name);
-        if (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, p->journal->uuid))
+        if (is_foreign(p, claim))
             return object(p, "ForeignClaim",
                           "Data: claim %s holds cluster %s, which is not this one. Delete it, or give the group "
                           "another name, so that %s can be added",
@@ -56,23 +56,6 @@ static bool add_pod(struct planner *p, struct lane *lane)
     return true;
 }
 
-/* A set that someone deleted comes back with every pod that it had, since those may hold data. */
-static void reclaim_pods(struct planner *p, struct lane *lane)
-{
-    names had = {0};
-    EACH (member, p->journal->members)
-        names_add(p->arena, &had, member->name);
-    EACH (pod, p->view->pods)
-        names_add(p->arena, &had, (*pod)->name);
-    EACH (pod, had) {
-        if (lane_of_pod(p, *pod) != lane || object_to_pod(p, lane, *pod).message != NULL)
-            continue;
-        int ordinal = name_ordinal(*pod);
-        lane->first = ordinal < lane->first ? ordinal : lane->first;
-        lane->end = ordinal >= lane->end ? ordinal + 1 : lane->end;
-    }
-}
-
 /* New masters on a new version could be elected, and then refuse the old nodes. */
 static bool may_create(struct planner *p, const struct lane *lane)
 {
@@ -100,14 +83,22 @@ static void share_surge(struct planner *p, bool *closed)
     }
 }
 
-static bool has_config(const struct planner *p, const struct lane *lane)
+static void write_config_if_missing(struct planner *p, const char *set, const struct group *group)
 {
     EACH (item, p->view->parts) {
         const struct part *part = *item;
-        if (part->revision == lane->group->revision && text_equal(part->set, lane->name) && !part->altered)
-            return true;
+        if (part->revision == group->revision && text_equal(part->set, set) && !part->altered)
+            return;
     }
-    return false;
+    add_step(p, STEP_WRITE_CONFIG, set)->group = group;
+}
+
+struct step *add_scale(struct planner *p, const char *set, int first, int replicas)
+{
+    struct step *step = add_step(p, STEP_SCALE, set);
+    step->first_ordinal = first;
+    step->replicas = replicas;
+    return step;
 }
 
 static bool template_is_due(struct planner *p, const struct lane *lane)
@@ -120,35 +111,47 @@ static bool template_is_due(struct planner *p, const struct lane *lane)
     return version_compare(lane->set->version, p->spec->version) >= 0 || versions_object(p, lane).reason == NULL;
 }
 
+/* Before its template is written, because an apply cannot take away the partition that a patch has set. */
+static bool must_drop_partition(const struct planner *p, const struct lane *lane)
+{
+    return lane->set != NULL && lane->set->partition != ON_DELETE && partition_for_template(p, lane) == ON_DELETE;
+}
+
+struct step *write_template(struct planner *p, const char *set, const struct group *group)
+{
+    /* Admission looks at pods, so it would object only after the first had been stopped. */
+    if (p->journal->uuid != NULL)
+        *add_step(p, STEP_TRY_TEMPLATE, NULL) = (struct step){STEP_TRY_TEMPLATE, set, .group = group, .is_check = true};
+    write_config_if_missing(p, set, group);
+    struct step *step = add_step(p, STEP_WRITE_SET, set);
+    step->group = group;
+    step->partition = ON_DELETE;
+    return step;
+}
+
 static void write_lane(struct planner *p, const struct lane *lane, bool due)
 {
     const struct set *set = lane->set;
-    bool template = due && lane->group != NULL;
-    int partition = template ? partition_for_template(p, lane) : ON_DELETE;
-    /* An apply cannot take away the partition that a patch has set. */
-    if (template && set != NULL && set->partition != ON_DELETE && partition == ON_DELETE) {
+    int replicas = lane->end - lane->first;
+    if (due && must_drop_partition(p, lane)) {
         partition_write(p, lane, ON_DELETE);
         return;
     }
-    /* Admission looks at pods, so it would object only after the first had been stopped. */
-    if (template && p->journal->uuid != NULL)
-        *add_step(p, STEP_TRY_TEMPLATE, NULL) =
-            (struct step){STEP_TRY_TEMPLATE, lane->name, .group = lane->group, .is_check = true};
-    bool current = template || (lane->group != NULL && set != NULL && set->revision == lane->group->revision);
-    if (current && !has_config(p, lane))
-        add_step(p, STEP_WRITE_CONFIG, lane->name)->group = lane->group;
-
-    int replicas = lane->end - lane->first;
-    if (!template && (set == NULL || replicas == set->replicas))
-        return;
-    struct step *step = add_step(p, template ? STEP_WRITE_SET : STEP_SCALE, lane->name);
-    step->group = lane->group;
-    step->replicas = replicas;
-    step->first_ordinal = lane->first;
-    step->partition = partition;
+    if (due) {
+        struct step *step = write_template(p, lane->name, lane->group);
+        step->replicas = replicas;
+        step->first_ordinal = lane->first;
+        step->partition = partition_for_template(p, lane);
+    } else {
+        if (lane->group != NULL && set != NULL && set->revision == lane->group->revision)
+            write_config_if_missing(p, lane->name, lane->group);
+        if (set == NULL || replicas == set->replicas)
+            return;
+        add_scale(p, lane->name, lane->first, replicas);
+    }
     if (set == NULL)
         named_set(p->arena, &p->plan.new_sets, lane->name, lane->group->name);
-    if (set != NULL && template)
+    if (set != NULL && due)
         say(p, PHASE_APPLYING, "Restarting", "Updating the template of %s", lane->name);
     else
         say(p, PHASE_APPLYING, "Growing", "Growing %s to %d pods", lane->name, replicas);
@@ -162,11 +165,8 @@ void grow(struct planner *p)
         struct lane *lane = &p->lanes.items[i];
         template[i] = lane->set == NULL ? may_create(p, lane) : template_is_due(p, lane);
         closed[i] = lane->set == NULL ? !template[i] : lane->set->terminating;
-        if (lane->set == NULL && template[i])
-            reclaim_pods(p, lane);
-        /* A pod that is added now would come from the old template. */
-        closed[i] |= template[i] && lane->set != NULL && lane->set->partition != ON_DELETE &&
-                     partition_for_template(p, lane) == ON_DELETE;
+        /* A pod that is added now would come from the old template, or shift the others past the partition. */
+        closed[i] |= template[i] ? must_drop_partition(p, lane) : partition_is_in_the_way(lane);
         if (template[i])
             lane->roles = lane->group->roles;
     }

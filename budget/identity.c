@@ -55,40 +55,27 @@ void identity_learn(struct planner *p)
         journal->initial_masters_frozen |= journal->uuid == NULL && may_have_started(p, *name);
 }
 
-static void record_uuid(struct planner *p, const char *uuid)
+void identity_record_uuid(struct planner *p, const char *uuid)
 {
     p->journal->uuid = uuid;
     p->journal->initial_masters.count = 0;
     p->journal->initial_masters_frozen = false;
 }
 
-/* Claims that were kept from an earlier resource of this name, or whose resource lost its status. */
-static const char *uuid_on_claims(struct planner *p)
-{
-    EACH (item, p->view->claims) {
-        const struct claim *claim = *item;
-        if (claim->cluster_uuid != NULL && !claim->terminating && claim->owner != OWNER_OTHER &&
-            (is_wanted(p, claim->pod) || find_slot(p, claim->pod) != NULL))
-            return claim->cluster_uuid;
-    }
-    return NULL;
-}
-
 void identity_check_engine(struct planner *p)
 {
     const struct engine *engine = p->engine;
-    if (p->journal->uuid == NULL && p->spec->valid && uuid_on_claims(p) != NULL)
-        record_uuid(p, uuid_on_claims(p));
     if (engine->asked < DEPTH_MEMBERS || !engine->answered || !engine->uuid_committed)
         return;
     if (p->journal->uuid == NULL && (p->spec->valid || p->journal->counter > 0))
-        record_uuid(p, engine->uuid);
+        identity_record_uuid(p, engine->uuid);
     p->trusted = text_equal(engine->uuid, p->journal->uuid);
     if (!p->trusted && p->journal->uuid != NULL) {
         say(p, PHASE_STALLED, "IdentityMismatch",
             "Identity: the pods have formed cluster %s, but this resource's data is in cluster %s. Nothing is stopped "
-            "or deleted until the masters run on their own volumes again",
-            engine->uuid, p->journal->uuid);
+            "or deleted until the masters run on their own volumes again, or the annotation " ANNOTATION_REBOOTSTRAP
+            "=%s gives that data up",
+            engine->uuid, p->journal->uuid, p->journal->uuid);
         p->halted = true;
     }
 }
@@ -149,8 +136,7 @@ static bool owner_is_wrong(const struct planner *p, const struct claim *claim)
 /* The slot whose pod uses a claim that is ours to mark. */
 static const struct slot *user_of(struct planner *p, const struct claim *claim)
 {
-    if (claim->terminating || claim->owner == OWNER_OTHER ||
-        (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, p->journal->uuid)))
+    if (claim->terminating || is_foreign(p, claim))
         return NULL;
     const struct slot *slot = find_slot(p, claim->pod);
     return slot != NULL && slot->placed ? slot : NULL;
@@ -181,25 +167,6 @@ void identity_mark_claims(struct planner *p)
     }
 }
 
-/* Whether the masters run, and none of them on a disk that has been part of the cluster. */
-static bool master_disks_are_empty(struct planner *p)
-{
-    int masters = 0;
-    EACH (slot, p->slots) {
-        if (!is_master(slot->roles))
-            continue;
-        if (slot->pod == NULL || !slot->pod->running || slot->pod->ready ||
-            p->view->now_ms - slot->pod->running_since_ms < MINUTE_MS)
-            return false;
-        masters++;
-        EACH (claim, p->view->claims) {
-            if (text_equal((*claim)->pod, slot->name) && (*claim)->cluster_uuid != NULL)
-                return false;
-        }
-    }
-    return masters > 0;
-}
-
 static const struct slot *first_stopped_master(struct planner *p)
 {
     const struct slot *found = NULL;
@@ -217,12 +184,7 @@ void identity_explain_silence(struct planner *p)
 {
     const struct slot *stopped = first_stopped_master(p);
     const char *cause = stopped != NULL ? why_unavailable(p, stopped) : text_or(p->engine->failure, "none is elected");
-    if (p->journal->uuid != NULL && master_disks_are_empty(p)) {
-        say(p, PHASE_STALLED, "ClusterLost",
-            "Identity: no master is elected, and no master's volume is known to hold cluster %s, which is never "
-            "bootstrapped twice. Restore the masters' volumes, or delete the resource to start empty",
-            p->journal->uuid);
-    } else if (p->journal->uuid != NULL) {
+    if (p->journal->uuid != NULL) {
         say(p, PHASE_APPLYING, "NoMaster", "Waiting for an elected master to answer: %s", cause);
     } else {
         bool edited = false;

@@ -13,6 +13,7 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
         COPY_LIST(arena, copy.excluded[layer]);
     COPY_LIST(arena, copy.releases);
     COPY_LIST(arena, copy.wave);
+    COPY_LIST(arena, copy.sleepers);
     return copy;
 }
 
@@ -48,7 +49,9 @@ uint64_t journal_hash(const struct journal *journal)
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
-    hash = hash_text(hash, journal->restart_trigger);
+    hash = hash_text(hash_text(hash, journal->restart_trigger), journal->abandoned_uuid);
+    EACH (sleeper, journal->sleepers)
+        hash = hash_number(hash_text(hash, sleeper->set), (uint64_t)sleeper->replicas);
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         hash = hash_names(hash, &journal->excluded[layer]);

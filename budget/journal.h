@@ -13,7 +13,7 @@ typedef LIST(struct named) named_list;
 /* A pod whose storage may be given up, because the evidence for it was seen. */
 struct release {
     const char *pod;
-    const char *node_id; /* NULL if it never joined */
+    const char *node_id; /* for whoever reads the record. NULL if it never joined */
     named_list claims;
     bool recheck; /* it could hold shards, so its claims go only while every primary is active elsewhere */
 };
@@ -25,6 +25,12 @@ struct hold {
     const char *previous; /* the user's value in that layer, or NULL */
 };
 
+/* A set that was stopped for hibernation. */
+struct sleeper {
+    const char *set;
+    int replicas;
+};
+
 enum { MINIMUM_IN_DOUBT = -1 };
 
 struct journal {
@@ -33,11 +39,12 @@ struct journal {
     enum distribution distribution; /* these two are fixed at creation */
     bool security;
 
-    const char *uuid; /* NULL until the cluster has formed */
+    const char *uuid;           /* NULL until the cluster has formed */
+    const char *abandoned_uuid; /* of the cluster that the user gave up for lost, or NULL */
     names initial_masters;
     bool initial_masters_frozen;
     struct version started; /* the highest that an engine container was seen to start on */
-    named_list members;     /* pods that have joined, with their node IDs */
+    named_list members;     /* pods that have joined, with their node IDs, or "" where those are unknown */
 
     names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
     const char *retiring_master;     /* the pod whose vote we took away */
@@ -49,6 +56,8 @@ struct journal {
     int64_t wave_deadline_ms; /* 0 between waves */
     int64_t wave_ended_ms;
     int unassigned_before_wave; /* shard copies */
+
+    LIST(struct sleeper) sleepers;
 
     const char *restart_trigger; /* the last, so that removing the annotation restarts nothing */
 };

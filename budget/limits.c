@@ -124,11 +124,21 @@ struct objection limits_object_to_restart(struct planner *p, const struct slot *
     return objection.reason != NULL || is_waived(p, WAIVE_LAST_OF_ROLE) ? objection : object_to_last(p, slot, false);
 }
 
+/* A member that has only just joined is about to be Ready. */
+static bool is_down_anyway(const struct planner *p, const struct slot *slot)
+{
+    return !slot->available && (slot->node == NULL || slot->pod == NULL || slot->pod->terminating ||
+                                p->view->now_ms - slot->pod->ready_changed_ms >= 5 * MINUTE_MS);
+}
+
+struct objection limits_object_to_replacement(struct planner *p, const struct slot *slot)
+{
+    return is_down_anyway(p, slot) ? NO_OBJECTION : limits_object_to_restart(p, slot);
+}
+
 struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining)
 {
-    /* A member that has only just joined is about to be Ready. */
-    if (!slot->available && (slot->node == NULL || slot->pod == NULL || slot->pod->terminating ||
-                             p->view->now_ms - slot->pod->ready_changed_ms >= 5 * MINUTE_MS))
+    if (is_down_anyway(p, slot))
         return NO_OBJECTION;
     int needed = p->wanted - p->spec->max_unavailable;
     if (count_staying_up(p, count_draining) - stays_up(slot, count_draining) < needed)

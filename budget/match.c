@@ -1,17 +1,7 @@
-/* Decides which StatefulSet serves each group. Sets are matched by label and content, never by name. */
+/* Decides which set serves each group. Sets are matched by label and content, never by name. A group that none of its
+ * sets fits gets a successor, and the sets that serve no group drain. */
 #include "budget/planner.h"
 #include "crd/names.h"
-
-static bool claim_sizes_differ(const struct set *set, const struct group *group)
-{
-    EACH (has, set->claims) {
-        EACH (wants, group->claims) {
-            if (text_equal(has->name, wants->name) && has->bytes != wants->bytes)
-                return true;
-        }
-    }
-    return false;
-}
 
 /* An engine refuses to start over shards, or without a vote, that its new roles cannot carry. */
 static bool loses_role(unsigned had, unsigned has)
@@ -21,46 +11,112 @@ static bool loses_role(unsigned had, unsigned has)
            ((had & ordinary_data) != 0 && (has & ordinary_data) == 0);
 }
 
-/* The field, and the change to it, that restarting the set's pods on their volumes cannot carry out. NULL if none. */
-static const char *misfit(const struct planner *p, const struct set *set, const struct group *group)
+static bool storage_fits(const struct planner *p, const struct set *set, const struct group *group)
 {
-    if (set->storage_shape != group->storage_shape || claim_sizes_differ(set, group))
-        return "volumeClaimTemplates: changing a group's storage";
-    if (set->revision == group->revision || is_unborn(p))
-        return NULL;
-    if (loses_role(set->roles, group->roles))
-        return "config: taking the master or data role from a group";
-    if (set->ephemeral && (is_master(set->roles) || holds_shards(set->roles)))
-        return "podTemplate: restarting a group whose data does not outlive its pods";
-    if (p->spec->max_unavailable == 0)
-        return "podTemplate: restarting a group with maxUnavailable 0";
-    return NULL;
+    EACH (template, set->claims) {
+        if (template->bytes > bytes_wanted(group, template->name))
+            return false;
+    }
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        if (claim->cannot_grow && text_equal(claim->set, set->name) &&
+            claim->requested < bytes_wanted(group, claim->template))
+            return false;
+    }
+    return set->storage_shape == group->storage_shape;
+}
+
+/* A set's range can only slide. */
+static bool range_fits(const struct set *set, const struct group *group)
+{
+    return set->replicas == 0 || group->count == 0 ||
+           (group->first_ordinal < set->first_ordinal + set->replicas &&
+            set->first_ordinal < group->first_ordinal + group->count);
+}
+
+/* A broken pod is no loss, so reverting a bad edit moves no data. */
+static bool restart_would_harm(const struct planner *p, const struct set *set, const struct group *group)
+{
+    bool loses_data = set->ephemeral && roles_keep_state(set->roles);
+    EACH (item, p->view->pods) {
+        const struct pod *pod = *item;
+        if (!text_equal(pod->set, set->name) || pod->revision == group->revision || pod->terminating ||
+            pod->ordinal < group->first_ordinal || pod->ordinal >= group->first_ordinal + group->count)
+            continue;
+        bool works = pod->ready || (pod->problem == NULL && !pod->has_crashed);
+        if ((loses_data && pod->ever_started) || (p->spec->max_unavailable == 0 && works))
+            return true;
+    }
+    return false;
+}
+
+static bool fits(const struct planner *p, const struct set *set, const struct group *group)
+{
+    if (!storage_fits(p, set, group) || !range_fits(set, group))
+        return false;
+    /* A Deployment's own roll would know nothing of the cluster's budget. */
+    if (set->deployment)
+        return set->revision == group->revision;
+    return is_unborn(p) || (!loses_role(set->roles, group->roles) && !restart_would_harm(p, set, group));
+}
+
+/* Higher for a set that needs less work. The choice must not depend on anything that the work then changes. */
+static int closeness(const struct set *set, const struct group *group)
+{
+    bool same_sizes = true;
+    EACH (template, set->claims)
+        same_sizes &= template->bytes == bytes_wanted(group, template->name);
+    return 2 * same_sizes + (set->revision == group->revision);
+}
+
+static bool is_closer(const struct set *set, const struct set *other, const struct group *group)
+{
+    int lead = closeness(set, group) - closeness(other, group);
+    return lead != 0 ? lead > 0 : set->created_ms > other->created_ms;
+}
+
+/* It stays the same from pass to pass, because initial masters and certificates are named before the set exists. */
+static const char *new_name(struct planner *p, const struct group *group, bool succeeds)
+{
+    const char *first = name_of_set(p->arena, p->spec->name, group->name);
+    uint64_t hash = hash_number(hash_number(hash_text(HASH_START, group->name), group->revision), group->storage_shape);
+    EACH (template, group->claims)
+        hash = hash_number(hash, (uint64_t) template->bytes);
+    const char *name = succeeds ? NULL : first;
+    while (name == NULL || find_lane(p, name) != NULL) {
+        hash = hash_number(hash, (uint64_t)group->first_ordinal);
+        name = name_of_successor(p->arena, first, hash);
+    }
+    return name;
 }
 
 static struct lane *lane_for(struct planner *p, const struct group *group)
 {
-    const char *refused = NULL;
+    struct lane *best = NULL;
+    bool succeeds = false;
     EACH (lane, p->lanes) {
         if (lane->set == NULL || !text_equal(lane->set->group, group->name))
             continue;
-        refused = misfit(p, lane->set, group);
-        if (refused == NULL)
-            return lane;
+        succeeds = true;
+        if (fits(p, lane->set, group) && (best == NULL || is_closer(lane->set, best->set, group)))
+            best = lane;
     }
-    const char *name = name_of_set(p->arena, p->spec->name, group->name);
-    if (refused == NULL && find_lane(p, name) != NULL)
-        refused = "name: changing only the case of a group's name";
-    if (refused != NULL) {
-        say(p, PHASE_INVALID, "NotSupported",
-            "spec.nodeSets[%d].%s is not supported yet. Give the group a new name, and its data moves there",
-            (int)(group - p->spec->groups.items), refused);
-        p->halted = true;
-        return NULL;
-    }
-    struct lane *lane = LIST_ADD(p->arena, p->lanes);
-    *lane = (struct lane){.name = name, .first = group->first_ordinal, .end = group->first_ordinal};
-    lane->roles = group->roles;
-    return lane;
+    if (best != NULL)
+        return best;
+    const char *name = new_name(p, group, succeeds);
+    struct lane *fresh = LIST_ADD(p->arena, p->lanes);
+    *fresh = (struct lane){.name = name, .roles = group->roles};
+    return fresh;
+}
+
+static void assign(struct planner *p, struct lane *lane, const struct group *group)
+{
+    lane->group = group;
+    lane->wanted_first = group->first_ordinal;
+    lane->wanted_end = group->first_ordinal + group->count;
+    if (lane->first == lane->end)
+        lane->first = lane->end = group->first_ordinal;
+    p->wanted += group->count;
 }
 
 void match_lanes(struct planner *p)
@@ -77,15 +133,8 @@ void match_lanes(struct planner *p)
             .roles = set->roles,
         };
     }
-    if (p->spec->valid) {
-        EACH (group, p->spec->groups) {
-            struct lane *lane = lane_for(p, group);
-            if (lane == NULL)
-                continue;
-            lane->group = group;
-            lane->wanted_first = group->first_ordinal;
-            lane->wanted_end = group->first_ordinal + group->count;
-            p->wanted += group->count;
-        }
-    }
+    if (!p->spec->valid)
+        return;
+    EACH (group, p->spec->groups)
+        assign(p, lane_for(p, group), group);
 }

@@ -74,16 +74,16 @@ const char *why_unavailable(struct planner *p, const struct slot *slot)
     if (pod == NULL)
         return arena_printf(p->arena, "%s has not been created yet", slot->name);
     if (pod->terminating || !slot->placed || slot->doomed)
-        return arena_printf(p->arena, "%s is stopping", slot->name);
+        return arena_printf(p->arena, "%s is stopping", pod->name);
     if (slot->suspended && !pod->ever_started)
-        return arena_printf(p->arena, "%s is suspended", slot->name);
+        return arena_printf(p->arena, "%s is suspended", pod->name);
     if (pod->problem != NULL)
-        return arena_printf(p->arena, "%s is not running (%s)", slot->name, pod->problem);
+        return arena_printf(p->arena, "%s is not running (%s)", pod->name, pod->problem);
     if (!pod->running)
-        return arena_printf(p->arena, "%s is starting", slot->name);
+        return arena_printf(p->arena, "%s is starting", pod->name);
     if (slot->node == NULL)
-        return arena_printf(p->arena, "%s has not joined the cluster", slot->name);
-    return arena_printf(p->arena, "%s is not Ready", slot->name);
+        return arena_printf(p->arena, "%s has not joined the cluster", pod->name);
+    return arena_printf(p->arena, "%s is not Ready", pod->name);
 }
 
 /* Whether a step would do harm if the view were stale. The journal write before it proves that it is not. */

@@ -21,10 +21,21 @@ static bool would_come_back_the_same(const struct planner *p, const struct lane 
     return true;
 }
 
+/* The partition counts from the first ordinal. */
+static bool start_moves(const struct lane *lane)
+{
+    return lane->set != NULL && lane->set->first_ordinal != lane->wanted_first && lane->wanted_end > lane->wanted_first;
+}
+
+bool partition_is_in_the_way(const struct lane *lane)
+{
+    return start_moves(lane) && lane->set->partition != ON_DELETE;
+}
+
 int partition_for_template(const struct planner *p, const struct lane *lane)
 {
     const struct set *set = lane->set;
-    if (!p->spec->partition)
+    if (!p->spec->partition || lane->group->deployment || start_moves(lane))
         return ON_DELETE;
     if (set == NULL)
         return lane->end - lane->first;
@@ -67,10 +78,10 @@ void partition_keep(struct planner *p)
 {
     EACH (lane, p->lanes) {
         const struct set *set = lane->set;
-        if (set == NULL || set->terminating)
+        if (set == NULL || set->terminating || set->deployment)
             continue;
         int partition = set->partition;
-        if (!p->halted && (!p->spec->partition || lane->group == NULL))
+        if (!p->halted && (!p->spec->partition || lane->group == NULL || start_moves(lane)))
             partition = ON_DELETE;
         else if (set->settled && (!p->halted || set->partition != ON_DELETE))
             partition = wanted_partition(p, lane);
@@ -82,7 +93,7 @@ void partition_keep(struct planner *p)
 bool partition_allows(const struct planner *p, const struct slot *slot)
 {
     const struct set *set = slot->lane->set;
-    if (set->partition == ON_DELETE)
+    if (set->partition == ON_DELETE || !is_outdated(slot))
         return true;
     EACH (other, p->slots) {
         if (other->lane == slot->lane && other->placed && other->ordinal > slot->ordinal && !other->available)
@@ -99,7 +110,7 @@ bool partition_dooms(const struct slot *slot)
 /* Deleting the pod as well could bring it back before the controller has seen the new partition. */
 void stop_pod(struct planner *p, const struct slot *slot)
 {
-    if (slot->lane->set->partition != ON_DELETE)
+    if (slot->lane->set->partition != ON_DELETE && is_outdated(slot))
         partition_write(p, slot->lane, index_of(slot));
     else
         add_step(p, STEP_DELETE_POD, slot->name);

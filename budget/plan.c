@@ -29,7 +29,7 @@ static bool has_something_to_undo(const struct journal *journal)
 {
     return journal->excluded[LAYER_TRANSIENT].count > 0 || journal->excluded[LAYER_PERSISTENT].count > 0 ||
            journal->retiring_master != NULL || journal->releases.count > 0 || journal->hold.active ||
-           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0;
+           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 || journal->sleepers.count > 0;
 }
 
 /* Whether Kubernetes alone shows nothing left to do. */
@@ -44,10 +44,10 @@ static bool looks_done(struct planner *p)
     EACH (slot, p->slots) {
         const struct pod *pod = slot->pod;
         if (!slot->placed || slot->leaving || !slot->joined || pod == NULL || !pod->ready || pod->terminating ||
-            is_outdated(slot))
+            is_outdated(slot) || slot->condemned)
             return false;
     }
-    return identity_claims_are_marked(p) && zen1_is_settled(p);
+    return identity_claims_are_marked(p) && zen1_is_settled(p) && expand_is_done(p);
 }
 
 static void declare_ready(struct planner *p)
@@ -103,6 +103,8 @@ static void change_with_engine(struct planner *p)
     if (!is_decided(p))
         shrink(p);
     if (!is_decided(p))
+        replace(p);
+    if (!is_decided(p))
         restart(p);
     if (!is_decided(p))
         wave_close_if_empty(p);
@@ -111,7 +113,8 @@ static void change_with_engine(struct planner *p)
 
 static void change_without_engine(struct planner *p)
 {
-    if (p->halted)
+    rebootstrap(p);
+    if (p->halted || is_decided(p))
         return;
     if (is_unborn(p)) {
         releases_finish(p);
@@ -123,25 +126,13 @@ static void change_without_engine(struct planner *p)
     identity_explain_silence(p);
 }
 
-static void decide(struct planner *p)
+/* All that needs no engine to answer. */
+static void change_objects(struct planner *p)
 {
-    halt_if_invalid(p);
-    identity_learn(p);
-    survey(p);
-    versions_check(p);
-    p->may_write = !p->halted;
-    if (p->spec->paused && !looks_done(p)) {
-        say(p, PHASE_APPLYING, "Paused", "An annotation has paused the changes to this cluster. Remove it to go on");
-        p->halted = true;
-    }
-
-    /* Growing never waits for the engine, except while it may be forming or a wave's deadline is running. */
-    bool engine_first =
-        p->journal->uuid == NULL || p->journal->initial_masters.count > 0 || p->journal->wave_deadline_ms != 0;
-    if (engine_first && p->view->pods.count > 0 && !ask(p, DEPTH_MEMBERS))
-        return;
     identity_bootstrap(p);
-    if (!p->halted) {
+    if (!p->halted && !revive_sets(p)) {
+        /* First, because a refusal here means that the group needs a successor. */
+        expand_claims(p);
         releases_void(p);
         grow(p);
         sweep_sets(p);
@@ -150,8 +141,22 @@ static void decide(struct planner *p)
     startup_write(p);
     if (!is_decided(p))
         partition_keep(p);
+    if (!is_decided(p) && !p->halted)
+        repair_templates(p);
+    if (!is_decided(p) && !p->halted)
+        expand_templates(p);
     if (!is_decided(p))
         startup_suspend(p);
+}
+
+static void change(struct planner *p)
+{
+    /* Growing never waits for the engine, except while it may be forming or a wave's deadline is running. */
+    bool engine_first =
+        p->journal->uuid == NULL || p->journal->initial_masters.count > 0 || p->journal->wave_deadline_ms != 0;
+    if (engine_first && p->view->pods.count > 0 && !ask(p, DEPTH_MEMBERS))
+        return;
+    change_objects(p);
     if (is_decided(p) || (!p->halted && rest(p)))
         return;
 
@@ -161,7 +166,29 @@ static void decide(struct planner *p)
         change_with_engine(p);
     else
         change_without_engine(p);
-    explain_causes(p);
+    if (is_decided(p) || p->halted)
+        return;
+    rebootstrap_explain(p);
+    expand_explain(p);
+}
+
+static void decide(struct planner *p)
+{
+    halt_if_invalid(p);
+    identity_learn(p);
+    survey(p);
+    versions_check(p);
+    p->may_write = !p->halted;
+    if (p->spec->paused && (p->spec->hibernate || !looks_done(p))) {
+        say(p, PHASE_APPLYING, "Paused", "An annotation has paused the changes to this cluster. Remove it to go on");
+        p->halted = true;
+    }
+    if (expand_finish_recreation(p))
+        return;
+    if (!hibernate(p))
+        change(p);
+    if (p->plan.need == DEPTH_NONE)
+        explain_causes(p);
 }
 
 struct plan plan_next(struct arena *arena, const struct view *view)

@@ -12,6 +12,10 @@ enum step_kind {
     STEP_TRY_TEMPLATE,   /* a dry run of a pod of `group`, for set `name` */
     STEP_WRITE_CONFIG,   /* the config Secret of `group`, for set `name` */
     STEP_WRITE_SET,      /* create set `name` or replace its template, from `group`, with `replicas` and `partition` */
+    STEP_STASH_SET,      /* put into a Secret what STEP_WRITE_SET would create */
+    STEP_ORPHAN_SET,     /* delete set `name` and leave its pods */
+    STEP_RESTORE_SET,    /* create set `name` from its Secret */
+    STEP_RESIZE_CLAIM,   /* claim `name` requests `bytes` */
     STEP_SCALE,          /* set `name` gets `replicas` and `first_ordinal` */
     STEP_SET_PARTITION,  /* set `name` gets `partition` */
     STEP_WRITE_BUDGET,   /* `budget` */
@@ -35,6 +39,8 @@ struct step {
     const char *name, *text;
     const struct group *group;
     int replicas, first_ordinal, partition;
+    uint64_t storage_shape; /* for a set that is created over kept claims. 0 means the group's */
+    int64_t bytes;
     struct startup startup;
     struct disruption_budget budget;
     enum layer layer;
@@ -42,7 +48,7 @@ struct step {
     bool is_check; /* it changes nothing, and comes before the journal is written */
 };
 
-enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY };
+enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY, PHASE_HIBERNATED };
 
 /* What the engine can be asked to wait for, so that the next look is neither early nor late. */
 enum wake { WAKE_NEVER, WAKE_NODES, WAKE_RECOVERED, WAKE_RELOCATED };

@@ -17,7 +17,8 @@ struct lane {
     unsigned roles;
 };
 
-/* A place for one pod: an ordinal within a set's range, or a pod that has not yet gone from outside it. */
+/* A place for one pod: an ordinal within a set's range, or a pod that has not yet gone from outside it. A Deployment's
+ * places have numbered names too, and its pods fill them in the order in which Kubernetes would keep them. */
 struct slot {
     const char *name;
     struct lane *lane; /* NULL if the set is gone */
@@ -32,11 +33,16 @@ struct slot {
     bool available; /* placed, Ready, not terminating, and a member */
     bool doomed;    /* the partition has passed it, so its controller is about to stop it */
     bool suspended; /* by the user */
+    bool condemned; /* its storage is to be given up, and the pod rebuilt under the same name */
+    bool replacing; /* and its turn has come */
+    bool remounts;  /* a volume of its grows only when the pod restarts */
     bool chosen;    /* this plan stops it */
     bool draining;  /* this plan wants its shards moved away */
 
     LIST(const struct shard *) shards; /* those that it holds, sends or receives */
 };
+
+typedef LIST(struct slot *) slot_list;
 
 struct planner {
     struct arena *arena;
@@ -50,6 +56,7 @@ struct planner {
     bool may_write; /* it is not halted, or only by the user's pause */
     bool trusted;   /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
     int wanted;     /* pods */
+    int revived_masters;
     LIST(struct lane) lanes;
     LIST(struct slot) slots;
     struct slot **slot_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
@@ -73,6 +80,18 @@ static inline bool is_waived(const struct planner *p, unsigned waiver)
 static inline bool is_electable(unsigned roles)
 {
     return (roles & (ROLE_MASTER | ROLE_VOTING_ONLY)) == ROLE_MASTER;
+}
+
+static inline struct version version_of(const struct slot *slot)
+{
+    return slot->pod != NULL ? slot->pod->version : slot->lane->set->version;
+}
+
+/* Another resource's, or another cluster's. */
+static inline bool is_foreign(const struct planner *p, const struct claim *claim)
+{
+    return claim->owner == OWNER_OTHER ||
+           (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, p->journal->uuid));
 }
 
 /* A rule's objection to a step. No reason means none. */
@@ -109,11 +128,42 @@ struct lane *find_lane(struct planner *p, const char *name);
 struct lane *lane_of_pod(struct planner *p, const char *pod);
 bool is_wanted(struct planner *p, const char *pod);
 bool is_elected(const struct planner *p, const struct slot *slot);
+bool is_member(const struct planner *p, const char *name);
+const struct group *find_group(const struct planner *p, const char *name);
 
 /* match.c */
 void match_lanes(struct planner *p);
 
+/* expand.c */
+/* What the group asks for in the template of this name, or 0. */
+int64_t bytes_wanted(const struct group *group, const char *template);
+bool expand_needs_remount(const struct planner *p, const struct slot *slot);
+bool expand_is_done(struct planner *p);
+void expand_claims(struct planner *p);
+void expand_templates(struct planner *p);
+/* True while a StatefulSet is away, when nothing else may be decided. */
+bool expand_finish_recreation(struct planner *p);
+void expand_explain(struct planner *p);
+
+/* replace.c */
+void replace_survey(struct planner *p);
+bool has_terminating_claim(const struct planner *p, const char *pod);
+void replace(struct planner *p);
+
+/* revive.c */
+void revive_adopt_claims(struct planner *p);
+/* True if nothing else may grow in this pass. */
+bool revive_sets(struct planner *p);
+
+/* hibernate.c. True while the cluster is stopping, stopped or waking, when nothing else may be decided. */
+bool hibernate(struct planner *p);
+
+/* rebootstrap.c */
+void rebootstrap(struct planner *p);
+void rebootstrap_explain(struct planner *p);
+
 /* identity.c */
+void identity_record_uuid(struct planner *p, const char *uuid);
 void identity_learn(struct planner *p);
 void identity_check_engine(struct planner *p);
 void identity_bootstrap(struct planner *p);
@@ -131,6 +181,7 @@ int version_rank(unsigned roles);
 /* limits.c: the Budget rule */
 int surge_room(const struct planner *p);
 struct objection limits_object_to_restart(struct planner *p, const struct slot *slot);
+struct objection limits_object_to_replacement(struct planner *p, const struct slot *slot);
 struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining);
 /* Whether its roles would still have their wanted pods without it and those draining or chosen. */
 bool is_surplus(const struct planner *p, const struct slot *slot, bool count_unavailable);
@@ -147,6 +198,7 @@ struct objection data_objects_to_loss(struct planner *p, const char *pod);
 /* quorum.c */
 struct objection quorum_objects_to_stop(struct planner *p, const struct slot *slot, bool *downtime);
 struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot);
+struct objection quorum_objects_to_replacement(struct planner *p, const struct slot *slot);
 void quorum_tidy(struct planner *p);
 
 /* excludes.c and wave.c: the No trace rule */
@@ -174,6 +226,7 @@ int partition_for_template(const struct planner *p, const struct lane *lane);
 void partition_write(struct planner *p, const struct lane *lane, int partition);
 void partition_keep(struct planner *p);
 bool partition_allows(const struct planner *p, const struct slot *slot);
+bool partition_is_in_the_way(const struct lane *lane);
 bool partition_dooms(const struct slot *slot);
 void stop_pod(struct planner *p, const struct slot *slot);
 
@@ -185,7 +238,12 @@ void disruption_follow(struct planner *p);
 /* The changes themselves. */
 void grow(struct planner *p);
 bool is_wanting(const struct lane *lane);
+/* With its dry run and its config. The caller gives the step its range. */
+struct step *write_template(struct planner *p, const char *set, const struct group *group);
+struct step *add_scale(struct planner *p, const char *set, int first, int replicas);
 void shrink(struct planner *p);
+/* Reports the Data rule's objection to giving up a slot's storage, and waits for its shards to move. */
+void await_drain(struct planner *p, const struct slot *slot, struct objection objection);
 void releases_void(struct planner *p);
 bool release_is_revertible(struct planner *p, const struct release *release);
 void release_revert(struct planner *p, const char *pod);
@@ -194,6 +252,9 @@ void restart(struct planner *p);
 /* Adds a Warning for whatever goes down with the pod, and returns the same as sentences to append to the status. */
 const char *warn_of_stop(struct planner *p, const struct slot *slot);
 void repair(struct planner *p);
+/* The lane whose template a draining set could take, or NULL. */
+const struct lane *mender_of(const struct planner *p, const struct set *set);
+void repair_templates(struct planner *p);
 bool is_outdated(const struct slot *slot);
 void sweep_sets(struct planner *p);
 void sweep_parts(struct planner *p);

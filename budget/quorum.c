@@ -27,7 +27,7 @@ static struct objection object_to_company(struct planner *p, const struct slot *
 static const char *node_id_of(const struct planner *p, const struct slot *slot)
 {
     const struct named *member = named_find(&p->journal->members, slot->name);
-    return member != NULL ? member->id : NULL;
+    return member != NULL && *member->id != '\0' ? member->id : NULL;
 }
 
 static bool votes(const struct planner *p, const struct slot *slot)
@@ -159,13 +159,29 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
     return slot->node == NULL || majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
 }
 
-static bool is_member(const struct planner *p, const char *name)
+/* The engine gives the new node the old one's vote, so only a live voter has to hand its own over first. */
+struct objection quorum_objects_to_replacement(struct planner *p, const struct slot *slot)
 {
-    EACH (node, p->engine->nodes) {
-        if (text_equal(node->name, name))
-            return true;
-    }
-    return false;
+    if (!is_master(slot->roles))
+        return NO_OBJECTION;
+    int masters = 0;
+    EACH (other, p->slots)
+        masters += is_master(other->roles);
+    if (masters < (p->engine->zen1 ? 3 : 2))
+        return object(p, "Quorum", "Quorum: the cluster would not outlive the volume of %s. Add masters first",
+                      slot->name);
+    if (slot->node != NULL && !p->engine->zen1)
+        return quorum_objects_to_removal(p, slot);
+    struct objection objection = slot->node != NULL ? object_to_company(p, slot) : NO_OBJECTION;
+    if (objection.reason == NULL && (!majority_stays(p, slot) || (p->engine->zen1 && !zen1_is_settled(p))))
+        return object_to_minority(p, slot);
+    return objection;
+}
+
+static bool is_next_to_go(const struct slot *slot)
+{
+    return slot->replacing ||
+           (slot->leaving && (slot->ordinal == slot->lane->end - 1 || slot->ordinal == slot->lane->first));
 }
 
 void quorum_tidy(struct planner *p)
@@ -176,9 +192,7 @@ void quorum_tidy(struct planner *p)
     const struct slot *slot = find_slot(p, name);
     bool gone = slot == NULL && !is_member(p, name);
     /* While halted it is not going anywhere, and the cluster is safer with its vote. */
-    bool staying =
-        slot != NULL && slot->placed &&
-        (p->halted || !slot->leaving || (slot->ordinal != slot->lane->end - 1 && slot->ordinal != slot->lane->first));
+    bool staying = slot != NULL && slot->placed && (p->halted || !is_next_to_go(slot));
     if (!gone && !staying)
         return;
     if (p->engine->voting_excluded.count == 0) {

@@ -10,7 +10,7 @@ static const struct claim *find_claim(const struct planner *p, const struct name
     return NULL;
 }
 
-static bool has_terminating_claim(const struct planner *p, const struct release *release)
+static bool is_being_deleted(const struct planner *p, const struct release *release)
 {
     EACH (recorded, release->claims) {
         const struct claim *claim = find_claim(p, recorded);
@@ -38,15 +38,14 @@ void releases_void(struct planner *p)
             continue;
         /* Writing the set as it seems to be proves that the scale-down has not landed unseen. */
         const struct set *set = slot->lane->set;
-        *add_step(p, STEP_SCALE, NULL) = (struct step){STEP_SCALE, set->name, .replicas = set->replicas,
-                                                       .first_ordinal = set->first_ordinal, .is_check = true};
+        add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
         release_erase(p->journal, release->pod);
     }
 }
 
 bool release_is_revertible(struct planner *p, const struct release *release)
 {
-    return is_wanted(p, release->pod) && !has_terminating_claim(p, release);
+    return is_wanted(p, release->pod) && !is_being_deleted(p, release);
 }
 
 void release_revert(struct planner *p, const char *pod)
@@ -54,15 +53,6 @@ void release_revert(struct planner *p, const char *pod)
     if (release_find(p->journal, pod) != NULL && !has_claim(p, pod))
         named_remove(&p->journal->members, pod);
     release_erase(p->journal, pod);
-}
-
-static bool is_listed(const struct planner *p, const struct release *release)
-{
-    EACH (node, p->engine->nodes) {
-        if (text_equal(node->name, release->pod))
-            return true;
-    }
-    return false;
 }
 
 static void delete_claim(struct planner *p, const struct release *release, const struct claim *claim)
@@ -90,7 +80,7 @@ static bool is_finished(struct planner *p, const struct release *release)
 {
     const struct lane *lane = lane_of_pod(p, release->pod);
     if (find_slot(p, release->pod) != NULL || (lane != NULL && lane->set != NULL && !lane->set->settled) ||
-        (p->trusted && is_listed(p, release))) {
+        (p->trusted && is_member(p, release->pod))) {
         say(p, PHASE_APPLYING, "Removing", "Waiting for %s to stop", release->pod);
         return false;
     }

@@ -3,6 +3,7 @@
 
 /* An election makes every pod unready for a moment, and so does a busy node. */
 #define UNREADY_MEMBER_MS (30 * SECOND_MS)
+#define KEPT_OUT_MS (90 * SECOND_MS)
 #define MASTERLESS_MS (3 * MINUTE_MS)
 
 /* After an outage the master is back before the others have found it. */
@@ -63,5 +64,46 @@ void repair(struct planner *p)
         add_step(p, STEP_DELETE_POD, slot->name)->unchanged = true;
         notice(p, STEP_NOTICE, "Restarting", "Replacing %s, which is down and runs an old template", slot->name);
         announce(p, "Restarting", "Replacing %s, which is down and runs an old template%.1000s", slot->name, warnings);
+    }
+}
+
+const struct lane *mender_of(const struct planner *p, const struct set *set)
+{
+    EACH (lane, p->lanes) {
+        const struct group *group = lane->group;
+        if (group != NULL && text_equal(group->name, set->group) && group->roles == set->roles && !set->deployment &&
+            layout_of(group->storage_shape) == layout_of(set->storage_shape))
+            return lane;
+    }
+    return NULL;
+}
+
+/* A pod that the cluster may need, and that its set's template is keeping out. */
+static bool is_kept_out(const struct planner *p, const struct slot *slot)
+{
+    const struct pod *pod = slot->pod;
+    return slot->placed && (slot->joined || names_have(&p->journal->initial_masters, slot->name)) && pod != NULL &&
+           !pod->ready && p->view->now_ms - pod->ready_changed_ms >= KEPT_OUT_MS &&
+           (pod->problem != NULL || version_compare(pod->version, p->journal->started) < 0);
+}
+
+/* A draining set's template is frozen, unless that would keep it from ever being drained. */
+void repair_templates(struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (!is_kept_out(p, slot) || slot->lane->group != NULL || slot->lane->set->partition != ON_DELETE)
+            continue;
+        const struct set *set = slot->lane->set;
+        const struct lane *mender = mender_of(p, set);
+        if (mender == NULL || mender->group->revision == set->revision ||
+            (version_compare(set->version, p->spec->version) < 0 && versions_object(p, mender).reason != NULL))
+            continue;
+        struct step *step = write_template(p, set->name, mender->group);
+        step->replicas = set->replicas;
+        step->first_ordinal = set->first_ordinal;
+        step->storage_shape = set->storage_shape;
+        say(p, PHASE_APPLYING, "Restarting", "Updating the template of %s, which cannot drain without %s", set->name,
+            slot->name);
+        return;
     }
 }

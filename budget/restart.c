@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef LIST(struct slot *) slot_list;
-
 struct choice {
     int count;
     struct objection objection; /* to the first pod that was passed over */
@@ -27,7 +25,9 @@ static bool is_pending(const struct slot *slot)
 {
     if (!slot->placed || slot->leaving || slot->lane->group == NULL)
         return false;
-    return slot->pod != NULL ? slot->pod->revision != slot->lane->group->revision : !template_is_current(slot->lane);
+    if (slot->pod == NULL)
+        return !template_is_current(slot->lane);
+    return slot->pod->revision != slot->lane->group->revision || slot->remounts;
 }
 
 static int by_turn(const void *left, const void *right)
@@ -50,7 +50,7 @@ static slot_list candidates_of(struct planner *p)
             other_pending = slot;
     }
     EACH (slot, p->slots) {
-        if (!is_pending(slot) || !slot->available || !template_is_current(slot->lane))
+        if (!is_pending(slot) || !slot->available || slot->replacing || !template_is_current(slot->lane))
             continue;
         if (!slot->lane->set->settled)
             say(p, PHASE_APPLYING, "Restarting", "Waiting for Kubernetes to take up the new template of %s",

@@ -147,11 +147,12 @@ struct objection data_objects_to_loss(struct planner *p, const char *pod)
 
 struct objection data_objects_to_stop(struct planner *p, const struct slot *slot)
 {
-    if (!slot->lane->set->ephemeral || !slot->pod->ever_started || is_unborn(p) ||
-        !(holds_shards(slot->roles) || is_master(slot->roles)))
+    if (!slot->pod->ever_started || is_unborn(p) || !roles_keep_state(slot->roles))
         return NO_OBJECTION;
-    return object(p, "Data",
-                  "Data: %s is outdated, but its data would not outlive it. Give its group a new name, and its data "
-                  "moves there",
-                  slot->name);
+    if (has_terminating_claim(p, slot->name))
+        return object(p, "Data", "Data: %s is emptied before it stops, because a claim of its has been deleted",
+                      slot->name);
+    if (slot->lane->set->ephemeral)
+        return object(p, "Data", "Data: %s is not restarted, because its data would not outlive it", slot->name);
+    return NO_OBJECTION;
 }

@@ -5,8 +5,6 @@
 #define CLAIM_LAG_MS MINUTE_MS
 
 /* The leaving slots, in the order in which their sets can give them up: from the ends of the range inwards. */
-typedef LIST(struct slot *) slot_list;
-
 static slot_list leaving_slots(struct planner *p)
 {
     slot_list order = {0};
@@ -138,13 +136,11 @@ static void release(struct planner *p, struct slot *slot, bool recheck)
 {
     struct release record = {.pod = slot->name, .recheck = recheck};
     const struct named *member = named_find(&p->journal->members, slot->name);
-    record.node_id = member != NULL ? member->id : NULL;
+    record.node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
-        bool foreign = claim->owner == OWNER_OTHER ||
-                       (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, p->journal->uuid));
         /* With no engine to ask, only a claim that has no volume is known to hold nothing. */
-        if (text_equal(claim->pod, slot->name) && !foreign && (p->trusted || !claim->bound))
+        if (text_equal(claim->pod, slot->name) && !is_foreign(p, claim) && (p->trusted || !claim->bound))
             named_set(p->arena, &record.claims, claim->name, claim->uid);
     }
     *LIST_ADD(p->arena, p->journal->releases) = record;
@@ -168,6 +164,14 @@ static bool claims_are_known(struct planner *p, const struct slot *slot)
     return false;
 }
 
+void await_drain(struct planner *p, const struct slot *slot, struct objection objection)
+{
+    say(p, PHASE_MIGRATING, objection.reason, "%s", objection.message);
+    if (p->engine->health.relocating > 0)
+        p->plan.wake = WAKE_RELOCATED;
+    explain_drain(p, slot);
+}
+
 static void try_release(struct planner *p, struct slot *slot)
 {
     if (!claims_are_known(p, slot))
@@ -177,10 +181,7 @@ static void try_release(struct planner *p, struct slot *slot)
     if (holds_shards(slot->roles))
         objection = data_objects_to_release(p, slot, &recheck);
     if (objection.reason != NULL) {
-        say(p, PHASE_MIGRATING, objection.reason, "%s", objection.message);
-        if (p->engine->health.relocating > 0)
-            p->plan.wake = WAKE_RELOCATED;
-        explain_drain(p, slot);
+        await_drain(p, slot, objection);
         return;
     }
     objection = limits_object_to_removal(p, slot, false);
@@ -198,11 +199,8 @@ static void try_release(struct planner *p, struct slot *slot)
 static void lower_replicas(struct planner *p)
 {
     EACH (lane, p->lanes) {
-        if (lane->set == NULL || lane->end - lane->first == lane->set->replicas)
-            continue;
-        struct step *step = add_step(p, STEP_SCALE, lane->name);
-        step->replicas = lane->end - lane->first;
-        step->first_ordinal = lane->first;
+        if (lane->set != NULL && lane->end - lane->first != lane->set->replicas)
+            add_scale(p, lane->name, lane->first, lane->end - lane->first);
     }
     EACH (slot, p->slots) {
         if (!slot->chosen)
@@ -212,11 +210,10 @@ static void lower_replicas(struct planner *p)
     }
 }
 
-static void announce_drains(struct planner *p, const slot_list *order)
+static void announce_drains(struct planner *p)
 {
     const struct journal *before = &p->view->journal;
-    EACH (item, *order) {
-        const struct slot *slot = *item;
+    EACH (slot, p->slots) {
         if (!slot->draining || !holds_shards(slot->roles))
             continue;
         say(p, PHASE_MIGRATING, "Draining", "Moving shards off %s", slot->name);
@@ -239,9 +236,11 @@ void shrink(struct planner *p)
     }
     if (order.count > 0)
         choose_drains(p, &order);
+    EACH (slot, p->slots)
+        slot->draining |= slot->replacing;
     excludes_write(p);
     if (p->plan.steps.count > 0) {
-        announce_drains(p, &order);
+        announce_drains(p);
         say(p, PHASE_APPLYING, "CleaningUp", "Removing Drover's entries from " SETTING_EXCLUDE);
         return;
     }

@@ -43,6 +43,68 @@ bool is_elected(const struct planner *p, const struct slot *slot)
     return slot->node != NULL && slot->node == &p->engine->nodes.items[p->engine->master];
 }
 
+bool is_member(const struct planner *p, const char *name)
+{
+    EACH (node, p->engine->nodes) {
+        if (text_equal(node->name, name))
+            return true;
+    }
+    return false;
+}
+
+const struct group *find_group(const struct planner *p, const char *name)
+{
+    EACH (group, p->spec->groups) {
+        if (text_equal(group->name, name))
+            return group;
+    }
+    return NULL;
+}
+
+static struct slot *slot_of_pod(struct planner *p, const char *name)
+{
+    EACH (slot, p->slots) {
+        if (text_equal(slot->pod != NULL ? slot->pod->name : slot->name, name))
+            return slot;
+    }
+    return NULL;
+}
+
+static struct slot *free_slot(struct planner *p, const struct lane *lane)
+{
+    EACH (slot, p->slots) {
+        if (slot->lane == lane && slot->pod == NULL)
+            return slot;
+    }
+    return NULL;
+}
+
+static void seat_pod(struct planner *p, const struct pod *pod, struct lane *lane, struct slot *slot)
+{
+    if (slot == NULL) {
+        slot = LIST_ADD(p->arena, p->slots);
+        *slot = (struct slot){.name = pod->name, .lane = lane, .ordinal = pod->ordinal};
+    }
+    slot->pod = pod;
+    slot->roles = pod->roles;
+}
+
+/* A Deployment gives up pods that are not Ready first, so those get its last places. */
+static void seat_pods(struct planner *p)
+{
+    for (int unready = 0; unready <= 1; unready++) {
+        EACH (item, p->view->pods) {
+            const struct pod *pod = *item;
+            struct lane *lane = find_lane(p, pod->set);
+            bool numbered = lane == NULL || lane->set == NULL || !lane->set->deployment;
+            if (numbered && !unready)
+                seat_pod(p, pod, lane, find_slot(p, pod->name));
+            else if (!numbered && pod->ready != unready)
+                seat_pod(p, pod, lane, pod->terminating ? NULL : free_slot(p, lane));
+        }
+    }
+}
+
 static void lay_out_slots(struct planner *p)
 {
     EACH (lane, p->lanes) {
@@ -57,16 +119,7 @@ static void lay_out_slots(struct planner *p)
             };
         }
     }
-    EACH (item, p->view->pods) {
-        const struct pod *pod = *item;
-        struct slot *slot = find_slot(p, pod->name);
-        if (slot == NULL) {
-            slot = LIST_ADD(p->arena, p->slots);
-            *slot = (struct slot){.name = pod->name, .lane = find_lane(p, pod->set), .ordinal = pod->ordinal};
-        }
-        slot->pod = pod;
-        slot->roles = pod->roles;
-    }
+    seat_pods(p);
 }
 
 static void join_nodes(struct planner *p)
@@ -74,7 +127,7 @@ static void join_nodes(struct planner *p)
     p->slot_of_node = ARENA_ARRAY(p->arena, struct slot *, p->engine->nodes.count);
     for (int i = 0; i < p->engine->nodes.count; i++) {
         const struct node *node = &p->engine->nodes.items[i];
-        struct slot *slot = find_slot(p, node->name);
+        struct slot *slot = slot_of_pod(p, node->name);
         if (slot == NULL)
             continue;
         /* A pod that came back on an empty disk is listed twice until the master notices that the first has gone. */
@@ -87,7 +140,7 @@ static void join_nodes(struct planner *p)
     }
     EACH (slot, p->slots) {
         if (slot->node != NULL && slot->placed)
-            named_set(p->arena, &p->journal->members, slot->name, slot->node->id);
+            named_set(p->arena, &p->journal->members, slot->name, slot->lane->set->deployment ? "" : slot->node->id);
     }
 }
 
@@ -107,6 +160,7 @@ static void join_shards(struct planner *p)
 
 void survey(struct planner *p)
 {
+    revive_adopt_claims(p);
     match_lanes(p);
     lay_out_slots(p);
     identity_check_engine(p);
@@ -117,9 +171,12 @@ void survey(struct planner *p)
     EACH (slot, p->slots) {
         const struct pod *pod = slot->pod;
         slot->joined = named_find(&p->journal->members, slot->name) != NULL;
-        slot->suspended = names_have(&p->spec->suspended, slot->name);
+        slot->suspended =
+            names_have(&p->spec->suspended, slot->name) && (pod == NULL || text_equal(pod->name, slot->name));
+        slot->remounts = expand_needs_remount(p, slot);
         slot->doomed = partition_dooms(slot);
         slot->available =
             slot->placed && !slot->doomed && slot->node != NULL && pod != NULL && pod->ready && !pod->terminating;
     }
+    replace_survey(p);
 }

@@ -24,7 +24,7 @@ void sweep_sets(struct planner *p)
         if (lane->group != NULL || lane->set->terminating || is_in_use(p, lane))
             continue;
         add_step(p, STEP_DELETE_SET, lane->name);
-        say(p, PHASE_APPLYING, "CleaningUp", "Deleting StatefulSet %s, which is empty", lane->name);
+        say(p, PHASE_APPLYING, "CleaningUp", "Deleting %s, which is empty", lane->name);
     }
 }
 

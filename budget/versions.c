@@ -33,7 +33,7 @@ void versions_check(struct planner *p)
             *started = slot->pod->version;
         if (!slot->joined || !slot->placed)
             continue;
-        struct version version = slot->pod != NULL ? slot->pod->version : slot->lane->set->version;
+        struct version version = version_of(slot);
         if (lowest.major == 0 || version_compare(version, lowest) < 0)
             lowest = version;
     }
@@ -75,7 +75,7 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
     bool upgrading = false;
     bool led = false; /* with no master no pod is Ready, and the masters' new template may be the cure */
     EACH (slot, p->slots) {
-        upgrading |= slot->pod != NULL ? is_old(p, slot->pod->version) : is_old(p, slot->lane->set->version);
+        upgrading |= is_old(p, version_of(slot));
         led |= is_electable(slot->roles) && slot->pod != NULL && slot->pod->ready;
     }
     if (!upgrading || p->journal->uuid == NULL)

@@ -5,14 +5,16 @@
 #include "budget/journal.h"
 #include "crd/spec.h"
 
-enum { ON_DELETE = -1 };
+enum { ON_DELETE = -1, REPLICAS_MAX = 100000 };
 
-/* A StatefulSet. */
+/* A StatefulSet, or a Deployment. */
 struct set {
     const char *name, *group;
     int replicas, first_ordinal;
     bool settled; /* its controller has seen its latest spec */
     bool terminating;
+    bool deployment;
+    int64_t created_ms;
     int64_t seen_ms; /* since when this process has known it as it is */
 
     uint64_t revision; /* these three describe its template */
@@ -28,36 +30,49 @@ struct set {
 };
 
 struct pod {
-    const char *name, *uid, *set;
+    const char *name, *uid, *set, *group;
     int ordinal;
     uint64_t revision, controller_revision;
     struct version version;
     unsigned roles;
     const char *address; /* NULL until it has an IP */
     const char *zone;    /* or NULL */
+    const char *host;    /* its Node, while it is terminating or waits for labels. May be NULL */
 
     bool ready, terminating, unschedulable;
     bool running;      /* its engine container, now */
     bool ever_started; /* its engine container, at any time */
+    bool has_crashed;  /* its engine container, at any time */
     int64_t created_ms, running_since_ms, ready_changed_ms;
-    const char *problem; /* Kubernetes' reason why it does not run, or NULL */
+    int64_t grace_ends_ms; /* if it is terminating, or 0 */
+    const char *problem;   /* Kubernetes' reason why it does not run, or NULL */
 };
 
 enum owner { OWNER_NONE, OWNER_US, OWNER_OTHER };
 
 struct claim {
     const char *name, *uid;
-    const char *pod;
+    const char *template, *pod, *set, *group;
     const char *cluster_uuid; /* NULL until its pod has joined */
+    uint64_t storage_shape;   /* of the set that made it, or 0 */
     enum owner owner;
     bool bound, terminating;
     int64_t created_ms;
+
+    int64_t requested, capacity; /* bytes. The capacity is 0 until it is bound */
+    int64_t remount_since_ms;    /* since when only its file system has yet to grow, or 0 */
+    const char *growth_failure;  /* or NULL */
+
+    /* What this process has found out. */
+    bool cannot_grow;
+    int64_t homeless_ms; /* for how long the one Node that can mount its volume was seen to be gone */
 };
 
 /* A Secret or Service that exists for the sake of one StatefulSet. */
 struct part {
     const char *name, *set;
     bool service;
+    bool stash;        /* it holds its StatefulSet, which is being recreated */
     uint64_t revision; /* of a config Secret, else 0 */
     bool altered;      /* by someone else */
 };

@@ -9,8 +9,7 @@ static int majority_of(int masters)
 
 static bool is_zen1_master(const struct planner *p, const struct slot *slot)
 {
-    struct version version = slot->pod != NULL ? slot->pod->version : slot->lane->set->version;
-    return is_master(slot->roles) && version_is_zen1(p->journal->distribution, version);
+    return is_master(slot->roles) && version_is_zen1(p->journal->distribution, version_of(slot));
 }
 
 bool zen1_applies(const struct planner *p)
@@ -25,7 +24,7 @@ bool zen1_applies(const struct planner *p)
 /* With those that this plan adds. */
 static int planned_masters(const struct planner *p)
 {
-    int masters = 0;
+    int masters = p->revived_masters;
     EACH (lane, p->lanes)
         masters += is_master(lane->roles) ? lane->end - lane->first : 0;
     return masters;

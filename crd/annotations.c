@@ -1,4 +1,4 @@
-/* ECK's annotations on the resource, which steer how changes are carried out. */
+/* The annotations on the resource, ECK's and Drover's, which steer how changes are carried out. */
 #include "crd/names.h"
 #include "crd/parts.h"
 
@@ -65,6 +65,30 @@ static void read_waivers(struct reader *reader, struct field field)
         field_warn(reader, field, "lets restarts take shards or the whole cluster offline. Remove it when done");
 }
 
+static void check_pod_name(struct reader *reader, struct field field, const char *pod)
+{
+    if (!text_starts(pod, name_of(&reader->scratch, reader->spec->name, "")) || name_ordinal(pod) < 0)
+        field_warn(reader, field, "has no effect on %.100s, which is no pod of this cluster", pod);
+}
+
+static void read_replacements(struct reader *reader, struct field field)
+{
+    struct arena *arena = &reader->spec->arena;
+    names list = read_list(reader, field);
+    EACH (entry, list) {
+        const char *equals = strchr(*entry, '=');
+        if (equals == NULL || equals == *entry || equals[1] == '\0') {
+            field_error(reader, field,
+                        "must be a comma list of POD=UID, with the UID of the pod's data claim. `drover replace POD` "
+                        "writes it");
+            return;
+        }
+        const char *pod = arena_copy(arena, *entry, (size_t)(equals - *entry));
+        check_pod_name(reader, field, pod);
+        *LIST_ADD(arena, reader->spec->replacements) = (struct replacement){pod, equals + 1};
+    }
+}
+
 void annotations_read(struct reader *reader, struct field resource)
 {
     struct spec *spec = reader->spec;
@@ -76,10 +100,15 @@ void annotations_read(struct reader *reader, struct field resource)
 
     struct field suspend = field_key(reader, all, ECK "suspend");
     spec->suspended = read_list(reader, suspend);
-    EACH (pod, spec->suspended) {
-        if (!text_starts(*pod, name_of(&reader->scratch, spec->name, "")) || name_ordinal(*pod) < 0)
-            field_warn(reader, suspend, "has no effect on %.100s, which is no pod of this cluster", *pod);
-    }
+    EACH (pod, spec->suspended)
+        check_pod_name(reader, suspend, *pod);
+
+    read_replacements(reader, field_key(reader, all, ANNOTATION_REPLACE));
+    struct field rebootstrap = field_key(reader, all, ANNOTATION_REBOOTSTRAP);
+    if (json_string_length(rebootstrap.value) > 0)
+        spec->rebootstrap = arena_string(&spec->arena, json_string_value(rebootstrap.value));
+    if (text_equal(spec->rebootstrap, "true"))
+        field_error(reader, rebootstrap, "must be the UUID of the lost cluster, from status.journal.clusterUUID");
 
     struct field trigger = field_key(reader, all, ANNOTATION_RESTART_TRIGGER);
     if (json_string_length(trigger.value) > TRIGGER_MAX)

@@ -115,17 +115,26 @@ static uint64_t revision_of(const struct spec *spec, const struct group *group, 
     hash = mix_text(hash, "zone-spread", group->spreads_over_zones ? "on" : NULL);
     hash = mix_set(hash, "zones", &group->zones);
     hash = mix_set(hash, "node-labels", &spec->node_labels);
+    hash = mix_text(hash, "workload", group->deployment ? "Deployment" : NULL);
     json_decref(claims);
     return hash != 0 ? hash : 1;
 }
 
-static void check_workload(struct reader *reader, struct field workload, const struct group *group)
+static void read_workload(struct reader *reader, struct field node_set, struct group *group)
 {
+    struct field workload = field_key(reader, node_set, "workload");
+    struct field claims = field_key(reader, node_set, "volumeClaimTemplates");
     const char *kind = json_string_value(workload.value);
-    if (!text_equal(kind, "Deployment") && !text_equal(kind, "StatefulSet") && !text_is_empty(kind))
+    group->deployment = text_equal(kind, "Deployment");
+    if (!group->deployment && !text_equal(kind, "StatefulSet") && !text_is_empty(kind))
         field_error(reader, workload, "must be StatefulSet or Deployment");
-    if (text_equal(kind, "Deployment") && (group->roles & (ROLE_MASTER | ROLES_HOLDING_SHARDS)) != 0)
+    if (group->deployment && roles_keep_state(group->roles))
         field_error(reader, workload, "must be StatefulSet for a group with a master or data role");
+    if (group->deployment && json_array_size(claims.value) > 0)
+        field_error(reader, claims, "needs a StatefulSet: the pods of a Deployment have no claims of their own");
+    if (group->deployment && group->first_ordinal != 0)
+        field_error(reader, field_at(reader, node_set, "ordinals.start"),
+                    "needs a StatefulSet: the pods of a Deployment have no numbers");
 }
 
 static void read_group(struct reader *reader, struct field node_set, const char *written_image)
@@ -138,9 +147,9 @@ static void read_group(struct reader *reader, struct field node_set, const char 
 
     json_t *config = config_read(reader, field_key(reader, node_set, "config"), &group);
     const json_t *pod_template = pod_read(reader, node_set);
+    read_workload(reader, node_set, &group);
     storage_read(reader, node_set, config, &group);
     zones_read_group(reader, node_set, &group);
-    check_workload(reader, field_key(reader, node_set, "workload"), &group);
 
     group.config = json_print(&spec->arena, config);
     group.pod_template = json_print(&spec->arena, pod_template);

@@ -27,6 +27,17 @@ char *name_of_set(struct arena *arena, const char *cluster, const char *group)
     return name;
 }
 
+char *name_of_successor(struct arena *arena, const char *first, uint64_t hash)
+{
+    enum { DIGITS = 5 };
+    return arena_printf(arena, "%.*s-%s", SET_NAME_MAX - DIGITS - 1, first, hash_format(hash).text + 16 - DIGITS);
+}
+
+char *name_of_stash(struct arena *arena, const char *set)
+{
+    return arena_printf(arena, "%s" STASH_SUFFIX, set);
+}
+
 char *name_of_pod(struct arena *arena, const char *set, int ordinal)
 {
     return arena_printf(arena, "%s-%d", set, ordinal);

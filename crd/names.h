@@ -22,15 +22,15 @@
 
 /* Hashes are written with hash_format(). */
 #define ANNOTATION_REVISION "drover.operator/revision" /* group.revision: on pod templates and config Secrets */
-#define ANNOTATION_STORAGE "drover.operator/storage"   /* group.storage_shape: on StatefulSets */
+#define ANNOTATION_STORAGE "drover.operator/storage"   /* group.storage_shape: on sets and claims */
 #define ANNOTATION_APPLIED "drover.operator/applied"   /* the hash of a Service or Secret as Drover last applied it */
 #define ANNOTATION_EPHEMERAL "drover.operator/ephemeral-data" /* "true" on a pod template whose data dies with it */
 #define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid"     /* on claims */
 #define ANNOTATION_NODE_LABELS "drover.operator/node-labels"  /* on pods: the Node labels that they wait for */
 #define ANNOTATION_MISSING_LABEL "drover.operator/missing-node-label" /* on a pod: one that its Node lacks */
-#define ANNOTATION_CLASSES                                                                                             \
-    "drover.operator/classes" /* on a PodDisruptionBudget: those that it selects, as a number                          \
-                               */
+#define ANNOTATION_CLASSES "drover.operator/classes" /* on a disruption budget: those that it selects */
+#define ANNOTATION_REPLACE "drover.operator/replace"
+#define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
 
 #define ENGINE_CONTAINER "elasticsearch"
@@ -50,6 +50,10 @@
 #define STARTUP_MINIMUM_MASTERS "minimum_master_nodes" /* for Elasticsearch 6.8 */
 #define STARTUP_SUSPENDED "suspended_pods.txt"         /* a name on each line */
 
+/* Of the Secret that holds a StatefulSet while it is deleted and created again. */
+#define STASH_SUFFIX "-es-stash"
+#define STASH_KEY "statefulset.json"
+
 enum { BUCKET_COUNT = 64, SET_NAME_MAX = 52 };
 
 unsigned name_bucket(const char *namespace, const char *cluster);
@@ -57,6 +61,9 @@ unsigned name_bucket(const char *namespace, const char *cluster);
 char *name_of(struct arena *arena, const char *cluster, const char *suffix);
 /* A group's first StatefulSet: name_of() the group, in lower case. */
 char *name_of_set(struct arena *arena, const char *cluster, const char *group);
+/* A later set of the group: the first one's name, cut to fit, and five digits of the hash. */
+char *name_of_successor(struct arena *arena, const char *first, uint64_t hash);
+char *name_of_stash(struct arena *arena, const char *set);
 char *name_of_pod(struct arena *arena, const char *set, int ordinal);
 char *name_of_config(struct arena *arena, const char *set, uint64_t revision);
 /* The number that ends a pod's or claim's name, or -1. */

@@ -22,7 +22,7 @@ const char *config_refuse_variable(const char *name);
 /* Returns the group's pod template with its resources folded in, borrowed from `node_set`. */
 json_t *pod_read(struct reader *reader, struct field node_set);
 
-/* Sets group->claims, ephemeral and storage_shape. */
+/* Needs group->deployment. Sets group->claims, ephemeral and storage_shape. */
 void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
 
 /* Reports what is set but not acted on. */

@@ -1,7 +1,5 @@
 #include "crd/quantity.h"
 
-#include "base/mem.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,4 +75,31 @@ bool quantity_parse(const char *text, int64_t *out)
         return false;
     *out = (int64_t)value;
     return true;
+}
+
+char *quantity_format(struct arena *arena, int64_t bytes)
+{
+    static const char *const suffixes[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi"};
+    size_t unit = 0;
+    for (; unit + 1 < COUNT_OF(suffixes) && bytes != 0 && bytes % 1024 == 0; unit++)
+        bytes /= 1024;
+    return arena_printf(arena, "%lld%s", (long long)bytes, suffixes[unit]);
+}
+
+bool duration_parse(const char *text, int64_t *ms)
+{
+    static const char units[] = "hms";
+    static const int64_t unit_ms[] = {3600000, 60000, 1000};
+    *ms = 0;
+    for (const char *unit = units; text != NULL && *text != '\0'; unit++) {
+        size_t digits = strspn(text, DIGITS);
+        unit = digits > 0 && digits <= 5 && text[digits] != '\0' ? strchr(unit, text[digits]) : NULL;
+        if (unit == NULL)
+            return false;
+        *ms += strtol(text, NULL, 10) * unit_ms[unit - units];
+        text += digits + 1;
+        if (*text == '\0')
+            return true;
+    }
+    return false;
 }

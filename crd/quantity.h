@@ -1,11 +1,17 @@
-/* Kubernetes quantities, such as 1.5Gi. */
+/* Kubernetes quantities, such as 1.5Gi, and durations, such as 1h30m. */
 #ifndef CRD_QUANTITY_H
 #define CRD_QUANTITY_H
+
+#include "base/mem.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Rounds up to a whole number. False for NULL, a negative or malformed quantity, or one beyond int64. */
 bool quantity_parse(const char *text, int64_t *out);
+/* In the largest binary unit that divides it. */
+char *quantity_format(struct arena *arena, int64_t bytes);
+/* Whole hours, minutes and seconds. False for NULL, for other text, or for more than a few years. */
+bool duration_parse(const char *text, int64_t *ms);
 
 #endif

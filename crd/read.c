@@ -2,6 +2,7 @@
 
 #include "crd/names.h"
 #include "crd/parts.h"
+#include "crd/quantity.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -21,6 +22,7 @@ static const struct shape_rule spec_rules[] = {
     {"security.enabled", SHAPE_BOOLEAN},
     {"hibernate", SHAPE_BOOLEAN},
     {"recovery", SHAPE_OBJECT},
+    {"recovery.lostNodeTimeout", SHAPE_TEXT},
     {"http", SHAPE_OBJECT},
     {"http.tls", SHAPE_OBJECT},
     {"http.tls.certificate", SHAPE_OBJECT},
@@ -265,6 +267,11 @@ static void read_policies(struct reader *reader, struct field root)
         field_error(reader, field_at(reader, root, "updateStrategy.maxConcurrentDrains"), "must be 1 or more");
     spec->max_surge = read_limit(root.value, "updateStrategy.changeBudget.maxSurge", UNLIMITED);
     spec->max_unavailable = read_limit(root.value, "updateStrategy.changeBudget.maxUnavailable", 1);
+    spec->hibernate = json_true_at(root.value, "hibernate");
+    struct field timeout = field_at(reader, root, "recovery.lostNodeTimeout");
+    if (field_is_set(timeout.value) &&
+        (!duration_parse(json_string_value(timeout.value), &spec->lost_node_ms) || spec->lost_node_ms == 0))
+        field_error(reader, timeout, "must be a duration above 0, such as 90s, 30m or 1h30m");
 }
 
 static void read_disruption(struct reader *reader, struct field budget)
@@ -312,6 +319,11 @@ static void read_resource(struct reader *reader, struct field resource)
     read_policies(reader, root);
     read_disruption(reader, field_key(reader, root, "podDisruptionBudget"));
     groups_read(reader, root);
+    EACH (group, spec->groups) {
+        if (spec->hibernate && group->ephemeral && group->count > 0 && roles_keep_state(group->roles))
+            field_error(reader, field_key(reader, root, "hibernate"),
+                        "would lose the data of group %s, which is on no persistent volume", group->name);
+    }
     unsupported_check(reader, resource);
     spec->json = print_without_groups(spec, root.value);
 }

@@ -8,6 +8,12 @@
 
 enum { UNLIMITED = 1 << 28 }; /* a budget with no limit: large, yet safe to add to */
 
+/* The half of a storage_shape that says where a pod looks for its data. By itself it is the shape of no group. */
+static inline uint64_t layout_of(uint64_t storage_shape)
+{
+    return storage_shape & UINT32_MAX;
+}
+
 struct claim_template {
     const char *name;
     int64_t bytes;
@@ -25,6 +31,7 @@ struct group {
     bool spreads_over_zones;
     names zones;    /* those that it may run in. None means any */
     bool ephemeral; /* the data directory does not outlive the pod */
+    bool deployment;
 
     /* A hash of all that the user wrote that shapes this group's pods, and of nothing else: neither its count, name
      * and claim sizes, nor Drover's defaults. Pods restart when it changes, so its recipe is a stored format. */
@@ -64,6 +71,12 @@ enum {
     WAIVE_ALL = (1U << 7) - 1,
 };
 
+/* The user asks for a pod to be rebuilt on empty volumes. */
+struct replacement {
+    const char *pod;
+    const char *uid; /* of its data claim, or of the pod if it has no claim */
+};
+
 enum disruption { DISRUPTION_OURS, DISRUPTION_USERS, DISRUPTION_NONE };
 
 struct spec {
@@ -86,6 +99,10 @@ struct spec {
     bool keep_claims; /* they outlive the resource */
     int max_surge, max_unavailable, max_drains;
     bool partition;
+    bool hibernate;
+    int64_t lost_node_ms; /* 0 means never */
+    LIST(struct replacement) replacements;
+    const char *rebootstrap; /* the UUID of the cluster that the user gives up, or NULL */
     unsigned waivers;
     names suspended;             /* pods */
     const char *restart_trigger; /* or NULL */

@@ -273,19 +273,21 @@ void storage_read(struct reader *reader, struct field node_set, const json_t *co
     json_t *shapes = json_object();
     for (size_t i = 0; i < count; i++)
         read_claim(reader, field_item(reader, list, i), group, shapes);
-    if (count == 0 && json_find(json_object_get(pod, "volumes"), "name", DATA_VOLUME) == NULL)
+    if (count == 0 && !group->deployment && json_find(json_object_get(pod, "volumes"), "name", DATA_VOLUME) == NULL)
         add_default_claim(reader, list, group, shapes);
     check_claim_use(reader, list, pod, shapes);
 
     struct field setting = {json_object_get(config, "path.data"), field_at(reader, node_set, "config.path.data").path};
     json_t *locations = locate_data(reader, setting, pod, shapes, group);
-    if (group->ephemeral && reader->spec->valid && (group->roles & (ROLE_MASTER | ROLES_HOLDING_SHARDS)) != 0)
+    if (group->ephemeral && reader->spec->valid && roles_keep_state(group->roles))
         field_warn(reader, node_set, "keeps its data on no persistent volume, so each pod's data is lost with the pod");
 
     /* A stored format, like the revision. */
-    uint64_t hash = json_hash(hash_text(HASH_START, "claims"), shapes);
-    hash = json_hash(hash_text(hash, "data"), locations);
-    group->storage_shape = hash != 0 ? hash : 1;
+    uint64_t layout = json_hash(hash_text(HASH_START, group->deployment ? "Deployment" : "data"), locations);
+    EACH (claim, group->claims)
+        layout += hash_text(HASH_START, claim->name);
+    uint64_t whole = json_hash(hash_number(HASH_START, layout), shapes);
+    group->storage_shape = (whole | UINT64_C(1) << 63) >> 32 << 32 | layout_of(layout ^ layout >> 32) | 1;
     json_decref(locations);
     json_decref(shapes);
 }

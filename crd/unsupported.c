@@ -6,14 +6,12 @@
 
 enum scope {
     IN_SPEC,
-    IN_GROUP,
     IN_ANNOTATIONS, /* a name that ends in * is a prefix */
 };
 
 enum trigger {
     WHEN_SET,     /* to anything but false, 0 or emptiness */
     WHEN_PRESENT, /* even if empty */
-    WHEN_STARTS,  /* with `value` */
     WHEN_NOT,     /* set, to anything but `value` */
 };
 
@@ -28,12 +26,9 @@ struct row {
 
 #define ECK "eck.k8s.elastic.co/"
 #define NOT_YET SEVERITY_ERROR, "is not supported yet"
-#define VALUE_NOT_YET(what) SEVERITY_ERROR, what " is not supported yet"
 #define IGNORED(why) SEVERITY_WARNING, "has no effect: " why
 
 static const struct row rows[] = {
-    {IN_SPEC, "recovery", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "hibernate", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "auth", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "secureSettings", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "remoteClusters", WHEN_SET, NULL, NOT_YET},
@@ -42,14 +37,10 @@ static const struct row rows[] = {
     {IN_SPEC, "http.tls.certificate", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "http.tls.client.authentication", WHEN_SET, NULL, NOT_YET},
     {IN_SPEC, "transport.tls", WHEN_SET, NULL, NOT_YET},
-    {IN_GROUP, "ordinals.start", WHEN_SET, NULL, NOT_YET},
-    {IN_GROUP, "workload", WHEN_STARTS, "Deployment", VALUE_NOT_YET("Deployment")},
     {IN_ANNOTATIONS, ECK "restart-allocation-delay", WHEN_SET, NULL, NOT_YET},
     {IN_ANNOTATIONS, ECK "disable-downgrade-validation", WHEN_NOT, "false", NOT_YET},
     {IN_ANNOTATIONS, ECK "file-based-secure-settings", WHEN_NOT, "false", NOT_YET},
     {IN_ANNOTATIONS, "eck.k8s.alpha.elastic.co/propagate-*", WHEN_SET, NULL, NOT_YET},
-    {IN_ANNOTATIONS, "drover.operator/replace", WHEN_SET, NULL, NOT_YET},
-    {IN_ANNOTATIONS, "drover.operator/rebootstrap", WHEN_SET, NULL, NOT_YET},
 
     /* These stay. */
     {IN_ANNOTATIONS, "elasticsearch.alpha.elastic.co/autoscaling-spec", WHEN_PRESENT, NULL, SEVERITY_ERROR,
@@ -68,8 +59,6 @@ static bool is_triggered(const struct row *row, const json_t *value)
     switch (row->trigger) {
     case WHEN_PRESENT:
         return value != NULL;
-    case WHEN_STARTS:
-        return text_starts(json_string_value(value), row->value);
     case WHEN_NOT:
         return field_is_set(value) && !text_equal(json_string_value(value), row->value);
     default:
@@ -114,12 +103,9 @@ void unsupported_check(struct reader *reader, struct field resource)
 {
     struct field spec = field_key(reader, resource, "spec");
     struct field annotations = field_at(reader, resource, "metadata.annotations");
-    struct field groups = field_key(reader, spec, json_object_get(spec.value, "nodeSets") ? "nodeSets" : "nodes");
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (row->scope == IN_SPEC)
             field_each(reader, spec, row->path, check_field, row);
-        else if (row->scope == IN_GROUP)
-            field_each(reader, groups, arena_printf(&reader->scratch, "[].%s", row->path), check_field, row);
         else
             check_annotations(reader, annotations, row);
     }

@@ -98,7 +98,7 @@ spec:
                   description: True stops every pod and keeps the volumes.
                 nodeSets: &groups
                   type: array
-                  description: The groups of identical nodes. Each is one StatefulSet.
+                  description: The groups of identical nodes. Each is one StatefulSet or Deployment.
                   minItems: 1
                   maxItems: 100
                   x-kubernetes-validations:
@@ -456,8 +456,8 @@ spec:
                 phase:
                   type: string
                   description: >-
-                    Ready, ApplyingChanges, MigratingData, Stalled or Invalid. Ready means that no work is left,
-                    whatever the health.
+                    Ready, ApplyingChanges, MigratingData, Stalled, Invalid or Hibernated. Ready means that no work is
+                    left, whatever the health.
                 availableNodes: {type: integer, format: int32, description: How many nodes are available.}
                 version: {type: string, description: The lowest version on any pod or StatefulSet.}
                 observedGeneration: {type: integer, format: int64, description: The generation that was last read.}

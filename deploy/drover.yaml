@@ -99,7 +99,7 @@ spec:
                   description: True stops every pod and keeps the volumes.
                 nodeSets: &groups
                   type: array
-                  description: The groups of identical nodes. Each is one StatefulSet.
+                  description: The groups of identical nodes. Each is one StatefulSet or Deployment.
                   minItems: 1
                   maxItems: 100
                   x-kubernetes-validations:
@@ -457,8 +457,8 @@ spec:
                 phase:
                   type: string
                   description: >-
-                    Ready, ApplyingChanges, MigratingData, Stalled or Invalid. Ready means that no work is left,
-                    whatever the health.
+                    Ready, ApplyingChanges, MigratingData, Stalled, Invalid or Hibernated. Ready means that no work is
+                    left, whatever the health.
                 availableNodes: {type: integer, format: int32, description: How many nodes are available.}
                 version: {type: string, description: The lowest version on any pod or StatefulSet.}
                 observedGeneration: {type: integer, format: int64, description: The generation that was last read.}
@@ -587,7 +587,7 @@ rules:
     resources: [elasticsearches/finalizers]
     verbs: [update]
   - apiGroups: [apps]
-    resources: [statefulsets]
+    resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
@@ -596,7 +596,10 @@ rules:
     resources: [pods] # create is for dry runs only, and patch copies Node labels
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [nodes]
+    resources: [nodes] # for their labels, and to see that a local volume's is gone
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
     verbs: [get]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]

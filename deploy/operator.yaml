@@ -33,7 +33,7 @@ rules:
     resources: [elasticsearches/finalizers]
     verbs: [update]
   - apiGroups: [apps]
-    resources: [statefulsets]
+    resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
@@ -42,7 +42,10 @@ rules:
     resources: [pods] # create is for dry runs only, and patch copies Node labels
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [nodes]
+    resources: [nodes] # for their labels, and to see that a local volume's is gone
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
     verbs: [get]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]

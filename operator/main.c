@@ -12,6 +12,7 @@ static const struct cli_command {
     {"run", "Run the operator", cli_run},
     {"validate", "Check the Elasticsearch resources in a file, offline", cli_validate},
     {"render", "Print the objects that a resource would create, offline", cli_render},
+    {"replace", "Rebuild one pod on empty volumes", cli_replace},
 };
 
 static void print_usage(FILE *out)

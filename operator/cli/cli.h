@@ -7,5 +7,6 @@ enum { EXIT_INVALID = 1, EXIT_MISUSE = 2 };
 int cli_run(int argc, char **argv);
 int cli_validate(int argc, char **argv);
 int cli_render(int argc, char **argv);
+int cli_replace(int argc, char **argv);
 
 #endif

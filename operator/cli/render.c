@@ -54,7 +54,7 @@ static void add_cluster(json_t *objects, const struct spec *spec)
     EACH (group, spec->groups) {
         const char *set = name_of_set(&arena, spec->name, group->name);
         json_array_append_new(objects, render_config(spec, group, set));
-        json_array_append_new(objects, render_statefulset(spec, group, set, group->count));
+        json_array_append_new(objects, render_set(spec, group, set, group->count));
     }
     arena_free(&arena);
 }

@@ -11,6 +11,12 @@ struct object *cache_find(const struct cache *cache, enum kind kind, const char 
     return NULL;
 }
 
+struct object *cache_find_set(const struct cache *cache, const char *name)
+{
+    struct object *set = cache_find(cache, KIND_SET, name);
+    return set != NULL ? set : cache_find(cache, KIND_DEPLOYMENT, name);
+}
+
 /* The link that points, or would point, at the object of that name. */
 static struct object **link_to(struct cache *cache, enum kind kind, const char *name)
 {

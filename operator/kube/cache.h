@@ -16,6 +16,8 @@ struct cache {
 
 /* Borrowed until the cache next changes. */
 struct object *cache_find(const struct cache *cache, enum kind kind, const char *name);
+/* The StatefulSet or Deployment of that name. */
+struct object *cache_find_set(const struct cache *cache, const char *name);
 
 /* These return whether anything changed that a decision can depend on. cache_put() takes the object over. */
 bool cache_put(struct cache *cache, struct object *object);

@@ -10,6 +10,7 @@ static const struct {
 } kinds[KIND_COUNT] = {
     [KIND_RESOURCE] = {"Elasticsearch", "/apis/" API_VERSION, "elasticsearches"},
     [KIND_SET] = {"StatefulSet", "/apis/apps/v1", "statefulsets"},
+    [KIND_DEPLOYMENT] = {"Deployment", "/apis/apps/v1", "deployments"},
     [KIND_POD] = {"Pod", "/api/v1", "pods"},
     [KIND_CLAIM] = {"PersistentVolumeClaim", "/api/v1", "persistentvolumeclaims"},
     [KIND_SERVICE] = {"Service", "/api/v1", "services"},
@@ -59,14 +60,26 @@ struct http_request kube_merge(struct arena *arena, const char *path, json_t *bo
     return request;
 }
 
-struct http_request kube_delete(struct arena *arena, const char *path, struct precondition precondition)
+static struct http_request deletion(struct arena *arena, const char *path, struct precondition precondition,
+                                    const char *policy)
 {
-    json_t *options = json_pack("{s:s,s:s}", "apiVersion", "v1", "kind", "DeleteOptions");
+    json_t *options =
+        json_pack("{s:s,s:s,s:s*}", "apiVersion", "v1", "kind", "DeleteOptions", "propagationPolicy", policy);
     require(json_make_path(options, "preconditions"), precondition);
     struct http_request request = {
         .method = "DELETE", .path = path, .body = json_print(arena, options), .timeout_ms = API_TIMEOUT_MS};
     json_decref(options);
     return request;
+}
+
+struct http_request kube_delete(struct arena *arena, const char *path, struct precondition precondition)
+{
+    return deletion(arena, path, precondition, NULL);
+}
+
+struct http_request kube_orphan(struct arena *arena, const char *path, struct precondition precondition)
+{
+    return deletion(arena, path, precondition, "Orphan");
 }
 
 struct http_request kube_get(const char *path)

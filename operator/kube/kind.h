@@ -8,6 +8,7 @@
 enum kind {
     KIND_RESOURCE,
     KIND_SET,
+    KIND_DEPLOYMENT,
     KIND_POD,
     KIND_CLAIM,
     KIND_SERVICE,
@@ -18,6 +19,11 @@ enum kind {
 };
 
 enum { API_TIMEOUT_MS = 30000 };
+
+static inline bool kind_is_set(enum kind kind)
+{
+    return kind == KIND_SET || kind == KIND_DEPLOYMENT;
+}
 
 const char *kind_name(enum kind kind);
 /* With no name it is the collection's, and with no namespace that of all namespaces. */
@@ -35,6 +41,8 @@ struct precondition {
 struct http_request kube_apply(struct arena *arena, const char *path, json_t *body, struct precondition precondition);
 struct http_request kube_merge(struct arena *arena, const char *path, json_t *body, struct precondition precondition);
 struct http_request kube_delete(struct arena *arena, const char *path, struct precondition precondition);
+/* Deletes an object and leaves what it owns. */
+struct http_request kube_orphan(struct arena *arena, const char *path, struct precondition precondition);
 struct http_request kube_get(const char *path);
 
 /* The server's reason for a reply that is not 2xx. Returns -1. */

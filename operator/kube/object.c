@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REPLICAS_MAX = 100000, ORDINAL_MAX = 999000000 };
+enum { ORDINAL_MAX = 999000000 };
 
 /* The top-level parts of an object's text. Only `metadata`, less its managedFields, is always parsed. */
 struct parts {
@@ -147,6 +147,8 @@ static void read_set(struct object *object, struct parts *parts)
         .group = arena_string(arena, text_or(label(parts->metadata, LABEL_GROUP), "")),
         .replicas = bounded(json_int_at(spec, "replicas", 1), REPLICAS_MAX),
         .first_ordinal = bounded(json_int_at(spec, "ordinals.start", 0), ORDINAL_MAX),
+        .deployment = object->kind == KIND_DEPLOYMENT,
+        .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
         .settled = json_int_at(status, "observedGeneration", 0) >= json_int_at(parts->metadata, "generation", 0),
         .partition = text_equal(json_text_at(spec, "updateStrategy.type"), "RollingUpdate")
                          ? bounded(json_int_at(spec, "updateStrategy.rollingUpdate.partition", 0), REPLICAS_MAX)
@@ -203,8 +205,9 @@ static void read_pod_status(struct arena *arena, const json_t *status, struct po
     pod->ready_changed_ms = ready != NULL ? time_parse(json_text_at(ready, "lastTransitionTime")) : pod->created_ms;
     pod->running = json_at(engine, "state.running") != NULL;
     pod->running_since_ms = time_parse(json_text_at(engine, "state.running.startedAt"));
-    pod->ever_started = pod->running || json_at(engine, "state.terminated") != NULL ||
-                        json_at(engine, "lastState.terminated") != NULL || json_int_at(engine, "restartCount", 0) > 0;
+    pod->has_crashed = json_at(engine, "state.terminated") != NULL || json_at(engine, "lastState.terminated") != NULL ||
+                       json_int_at(engine, "restartCount", 0) > 0;
+    pod->ever_started = pod->running || pod->has_crashed;
     pod->unschedulable = text_equal(json_text_at(scheduled, "reason"), "Unschedulable");
     if (pod->unschedulable)
         pod->problem = arena_printf(arena, "unschedulable: %.300s", text_or(json_text_at(scheduled, "message"), ""));
@@ -231,13 +234,10 @@ static void read_node_labels(struct object *object, struct parts *parts)
     }
     if (awaited.count == 0)
         return;
-    json_t *spec = PARSE_ONLY(parts, parts->spec, "nodeName");
-    object->node = copy_name(arena, json_text_at(spec, "nodeName"));
     object->awaited_labels = names_join(arena, &awaited, ",");
     object->missing_label = arena_string(arena, annotation(parts->metadata, ANNOTATION_MISSING_LABEL));
     if (object->missing_label != NULL)
         object->pod.problem = arena_printf(arena, "its Node has no label %.320s", object->missing_label);
-    json_decref(spec);
 }
 
 static void read_pod(struct object *object, struct parts *parts)
@@ -248,7 +248,9 @@ static void read_pod(struct object *object, struct parts *parts)
         .name = object->name,
         .uid = object->uid,
         .set = text_or(object->set_name, ""),
+        .group = arena_string(&object->arena, label(metadata, LABEL_GROUP)),
         .ordinal = name_ordinal(object->name),
+        .grace_ends_ms = time_parse(json_text_at(metadata, "deletionTimestamp")),
         .revision = hash_parse(annotation(metadata, ANNOTATION_REVISION)),
         .controller_revision = hash_text(HASH_START, label(metadata, "controller-revision-hash")),
         .roles = roles_of(metadata),
@@ -262,10 +264,16 @@ static void read_pod(struct object *object, struct parts *parts)
     read_pod_status(&object->arena, status, pod);
     json_decref(status);
     read_node_labels(object, parts);
+    if (object->awaited_labels != NULL || pod->grace_ends_ms != 0) {
+        json_t *spec = PARSE_ONLY(parts, parts->spec, "nodeName");
+        pod->host = copy_name(&object->arena, json_text_at(spec, "nodeName"));
+        json_decref(spec);
+    }
 
     uint64_t digest = hash_text(hash_text(hash_text(HASH_START, pod->address), pod->problem), pod->zone);
     digest = hash_number(digest, (uint64_t)(pod->ready | pod->running << 1 | pod->ever_started << 2));
-    object->digest = hash_number(hash_text(digest, object->node), (uint64_t)pod->running_since_ms);
+    object->digest = hash_number(hash_text(digest, object->awaited_labels != NULL ? pod->host : NULL),
+                                 (uint64_t)pod->running_since_ms);
 }
 
 static bool is_resource_reference(const json_t *owner)
@@ -274,19 +282,42 @@ static bool is_resource_reference(const json_t *owner)
            text_starts(json_text_at(owner, "apiVersion"), API_GROUP "/");
 }
 
+static void read_growth(struct arena *arena, const json_t *status, struct claim *claim)
+{
+    const json_t *conditions = json_object_get(status, "conditions");
+    const json_t *pending = json_find(conditions, "type", "FileSystemResizePending");
+    const json_t *error = json_find(conditions, "type", "ControllerResizeError");
+    error = error != NULL ? error : json_find(conditions, "type", "NodeResizeError");
+    const char *state = json_text_at(status, "allocatedResourceStatuses.storage");
+    quantity_parse(json_text_at(status, "capacity.storage"), &claim->capacity);
+    claim->remount_since_ms = time_parse(json_text_at(pending, "lastTransitionTime"));
+    if (error != NULL || text_ends(state, "Infeasible") || text_ends(state, "Failed"))
+        claim->growth_failure =
+            arena_printf(arena, "%.300s", text_or(json_text_at(error, "message"), text_or(state, "see its events")));
+}
+
 static void read_claim(struct object *object, struct parts *parts)
 {
     struct arena *arena = &object->arena;
-    json_t *spec = PARSE_ONLY(parts, parts->spec, "volumeName");
-    json_t *status = PARSE_ONLY(parts, parts->status, "phase");
-    object->claim = (struct claim){
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "volumeName", "resources");
+    json_t *status = PARSE_ONLY(parts, parts->status, "phase", "capacity", "conditions", "allocatedResourceStatuses");
+    struct claim *claim = &object->claim;
+    object->volume = copy_name(arena, json_text_at(spec, "volumeName"));
+    *claim = (struct claim){
         .name = object->name,
         .uid = object->uid,
+        .set = text_or(object->set_name, ""),
+        .group = arena_string(arena, text_or(label(parts->metadata, LABEL_GROUP), "")),
         .pod = name_of_pod(arena, text_or(object->set_name, ""), name_ordinal(object->name)),
         .cluster_uuid = arena_string(arena, annotation(parts->metadata, ANNOTATION_CLUSTER_UUID)),
-        .bound = !text_is_empty(json_text_at(spec, "volumeName")) || text_equal(json_text_at(status, "phase"), "Bound"),
+        .storage_shape = hash_parse(annotation(parts->metadata, ANNOTATION_STORAGE)),
+        .bound = object->volume != NULL || text_equal(json_text_at(status, "phase"), "Bound"),
         .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
     };
+    if (text_ends(claim->name, claim->pod) && strlen(claim->name) > strlen(claim->pod))
+        claim->template = arena_copy(arena, claim->name, strlen(claim->name) - strlen(claim->pod) - 1);
+    quantity_parse(json_text_at(spec, "resources.requests.storage"), &claim->requested);
+    read_growth(arena, status, claim);
     json_t *others = json_array();
     size_t index;
     json_t *owner;
@@ -298,7 +329,9 @@ static void read_claim(struct object *object, struct parts *parts)
             json_array_append(others, owner);
     }
     object->other_owners = json_array_size(others) > 0 ? json_print(arena, others) : NULL;
-    object->digest = hash_number(hash_text(HASH_START, object->claim.cluster_uuid), object->claim.bound);
+    const int64_t numbers[] = {claim->bound, claim->requested, claim->capacity, claim->remount_since_ms};
+    object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
+    object->digest = hash_bytes(object->digest, numbers, sizeof(numbers));
     json_decref(others);
     json_decref(spec);
     json_decref(status);
@@ -380,7 +413,7 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     static void (*const readers[KIND_COUNT])(struct object *, struct parts *) = {
         [KIND_RESOURCE] = read_resource, [KIND_SET] = read_set,         [KIND_POD] = read_pod,
         [KIND_CLAIM] = read_claim,       [KIND_SERVICE] = read_content, [KIND_SECRET] = read_content,
-        [KIND_CONFIGMAP] = read_content, [KIND_BUDGET] = read_budget,
+        [KIND_CONFIGMAP] = read_content, [KIND_BUDGET] = read_budget,   [KIND_DEPLOYMENT] = read_set,
     };
     struct parts parts = {0};
     struct span metadata = split(text, &parts);
@@ -417,7 +450,7 @@ void object_set_terminating(struct object *object)
         return;
     object->terminating = true;
     object->digest = hash_text(object->digest, "terminating");
-    if (object->kind == KIND_SET)
+    if (kind_is_set(object->kind))
         object->set.terminating = true;
     else if (object->kind == KIND_POD)
         object->pod.terminating = true;

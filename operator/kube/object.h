@@ -37,13 +37,14 @@ struct object {
         struct {
             struct pod pod;
             bool tls;
-            const char *node;           /* NULL until it is scheduled */
             const char *awaited_labels; /* its Node's that it has yet to be given, joined by commas, or NULL */
             const char *missing_label;  /* one that its Node was found to lack, or NULL */
         };
         struct {
             struct claim claim;       /* whose `owner` is for the reader to work out */
             const char *other_owners; /* JSON: its owner references but the resource's. May be NULL */
+            const char *volume;       /* its PersistentVolume's name, or NULL */
+            int64_t volume_checked_ms, homeless_since_ms; /* for lost_volumes.c */
         };
         struct disruption_budget budget;
         /* A Service, Secret or ConfigMap. */

@@ -1,6 +1,7 @@
 /* Turns steps into requests, with the preconditions of the objects that the view was made from. */
 #include "base/encode.h"
 #include "crd/names.h"
+#include "crd/quantity.h"
 #include "operator/kube/backoff.h"
 #include "operator/reconcile/cluster.h"
 #include "operator/render/render.h"
@@ -36,21 +37,23 @@ void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body)
     json_decref(body);
 }
 
-/* For the few fields that change on their own. An apply would have to send the template again, as rendered today. */
-static void add_merge(struct cluster *cluster, const char *verb, enum kind kind, const char *name, json_t *body)
+struct action *actions_add_merge(struct cluster *cluster, const char *verb, enum kind kind, const char *name,
+                                 json_t *body)
 {
     struct action *action = add_write(cluster, verb, kind, name);
     action->request =
         kube_merge(&cluster->pass.arena, action->request.path, body, as_seen(cache_find(&cluster->cache, kind, name)));
     json_decref(body);
+    return action;
 }
 
-static void add_delete(struct cluster *cluster, enum kind kind, const char *name, bool unchanged)
+struct action *actions_add_delete(struct cluster *cluster, enum kind kind, const char *name, bool unchanged)
 {
     struct precondition precondition = as_seen(cache_find(&cluster->cache, kind, name));
     precondition.version = unchanged ? precondition.version : 0;
     struct action *action = add_write(cluster, "delete", kind, name);
     action->request = kube_delete(&cluster->pass.arena, action->request.path, precondition);
+    return action;
 }
 
 static void add_engine_call(struct cluster *cluster, const char *what, struct http_request request, bool optional)
@@ -112,24 +115,6 @@ static void add_config(struct cluster *cluster, const struct step *step)
     actions_add_apply(cluster, KIND_SECRET, secret);
 }
 
-static void set_range(json_t *set, const struct object *cached, const struct step *step)
-{
-    json_put(set, "spec.replicas", json_integer(step->replicas));
-    if (step->first_ordinal != 0 || (cached != NULL && cached->set.first_ordinal != 0))
-        json_put(set, "spec.ordinals.start", json_integer(step->first_ordinal));
-    else
-        json_object_del(json_object_get(set, "spec"), "ordinals");
-}
-
-static void add_partition(struct cluster *cluster, const struct step *step)
-{
-    json_t *strategy = render_strategy(step->partition);
-    if (step->partition == ON_DELETE)
-        json_object_set_new(strategy, "rollingUpdate", json_null());
-    add_merge(cluster, "set the partition of", KIND_SET, step->name,
-              json_pack("{s:{s:o}}", "spec", "updateStrategy", strategy));
-}
-
 static void add_trial(struct cluster *cluster, const struct step *step)
 {
     struct arena *arena = &cluster->pass.arena;
@@ -154,27 +139,15 @@ static void add_budget(struct cluster *cluster, const struct disruption_budget *
             cluster, KIND_BUDGET,
             render_disruption_budget(cluster->spec, budget->name, budget->classes, budget->min_available));
     else
-        add_merge(cluster, "write", KIND_BUDGET, budget->name,
-                  json_pack("{s:{s:i}}", "spec", "minAvailable", budget->min_available));
+        actions_add_merge(cluster, "write", KIND_BUDGET, budget->name,
+                          json_pack("{s:{s:i}}", "spec", "minAvailable", budget->min_available));
 }
 
-static void add_set(struct cluster *cluster, const struct step *step)
-{
-    const struct object *cached = cache_find(&cluster->cache, KIND_SET, step->name);
-    json_t *set = render_statefulset(cluster->spec, step->group, step->name, step->replicas);
-    set_range(set, cached, step);
-    json_put(set, "spec.updateStrategy", render_strategy(step->partition));
-    /* They cannot change, even where today's rendering would spell the same claims differently. */
-    if (cached != NULL)
-        json_put(set, "spec.volumeClaimTemplates", json_reparse(cached->claim_templates));
-    actions_add_apply(cluster, KIND_SET, set);
-}
-
-static void add_scale(struct cluster *cluster, const struct step *step)
+static void add_resize(struct cluster *cluster, const struct step *step)
 {
     json_t *patch = json_object();
-    set_range(patch, cache_find(&cluster->cache, KIND_SET, step->name), step);
-    add_merge(cluster, "scale", KIND_SET, step->name, patch);
+    json_put(patch, "spec.resources.requests.storage", json_string(quantity_format(&cluster->pass.arena, step->bytes)));
+    actions_add_merge(cluster, "resize", KIND_CLAIM, step->name, patch)->resizes = true;
 }
 
 static void add_claim_marks(struct cluster *cluster, const struct step *step)
@@ -188,7 +161,7 @@ static void add_claim_marks(struct cluster *cluster, const struct step *step)
     json_t *patch = json_pack("{s:{s:o}}", "metadata", "ownerReferences", owners);
     if (step->text != NULL)
         json_put(patch, "metadata.annotations", json_pack("{s:s}", ANNOTATION_CLUSTER_UUID, step->text));
-    add_merge(cluster, "mark", KIND_CLAIM, step->name, patch);
+    actions_add_merge(cluster, "mark", KIND_CLAIM, step->name, patch);
 }
 
 void actions_add_step(struct cluster *cluster, const struct view *view, const struct plan *plan,
@@ -214,13 +187,16 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         add_config(cluster, step);
         break;
     case STEP_WRITE_SET:
-        add_set(cluster, step);
-        break;
+    case STEP_STASH_SET:
+    case STEP_ORPHAN_SET:
+    case STEP_RESTORE_SET:
     case STEP_SCALE:
-        add_scale(cluster, step);
-        break;
     case STEP_SET_PARTITION:
-        add_partition(cluster, step);
+    case STEP_DELETE_SET:
+        actions_add_set_step(cluster, step);
+        break;
+    case STEP_RESIZE_CLAIM:
+        add_resize(cluster, step);
         break;
     case STEP_TRY_TEMPLATE:
         add_trial(cluster, step);
@@ -229,7 +205,7 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         add_budget(cluster, &step->budget);
         break;
     case STEP_DELETE_BUDGET:
-        add_delete(cluster, KIND_BUDGET, step->name, false);
+        actions_add_delete(cluster, KIND_BUDGET, step->name, false);
         break;
     case STEP_SET_MINIMUM_MASTERS:
         add_engine_call(cluster, "set " SETTING_MINIMUM_MASTERS,
@@ -257,19 +233,16 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         add_engine_call(cluster, "clear the voting exclusions", es_clear_voters(), false);
         break;
     case STEP_DELETE_POD:
-        add_delete(cluster, KIND_POD, step->name, step->unchanged);
+        actions_add_delete(cluster, KIND_POD, step->name, step->unchanged);
         break;
     case STEP_DELETE_CLAIM:
-        add_delete(cluster, KIND_CLAIM, step->name, false);
-        break;
-    case STEP_DELETE_SET:
-        add_delete(cluster, KIND_SET, step->name, true);
+        actions_add_delete(cluster, KIND_CLAIM, step->name, false);
         break;
     case STEP_DELETE_SECRET:
-        add_delete(cluster, KIND_SECRET, step->name, true);
+        actions_add_delete(cluster, KIND_SECRET, step->name, true);
         break;
     case STEP_DELETE_SERVICE:
-        add_delete(cluster, KIND_SERVICE, step->name, true);
+        actions_add_delete(cluster, KIND_SERVICE, step->name, true);
         break;
     }
 }

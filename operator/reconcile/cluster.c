@@ -24,6 +24,7 @@ void cluster_free(struct cluster *cluster)
     pass_abandon(cluster);
     upkeep_stop(&cluster->upkeep);
     node_labels_stop(cluster);
+    lost_volumes_stop(cluster);
     io_call_cancel(cluster->long_poll);
     io_timer_free(cluster->timer);
     cache_clear(&cluster->cache);

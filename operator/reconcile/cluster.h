@@ -46,6 +46,7 @@ struct action {
     const char *name, *uid;
     bool trial;   /* it is a dry run */
     bool records; /* it writes the journal */
+    bool resizes; /* a claim */
 };
 
 enum activity { IDLE, OBSERVING, PREPARING, ACTING };
@@ -87,9 +88,10 @@ struct upkeep {
     uint64_t made_digest;
 };
 
-struct labelling {
+/* A request beside the passes, and the object that it is for. */
+struct errand {
     struct io_call *call;
-    char *pod;
+    char *name;
 };
 
 struct cluster {
@@ -118,7 +120,7 @@ struct cluster {
     int64_t long_poll_since_ms;
     struct pass pass;
     struct upkeep upkeep;
-    struct labelling labelling;
+    struct errand labelling, volume_check;
 
     uint64_t pod_changes;
     char *master; /* the pod that last answered, which is asked first */
@@ -182,6 +184,17 @@ void actions_add_status(struct cluster *cluster, const struct status *status, co
                         bool records);
 /* Takes the body over. */
 void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body);
+/* For the few fields that change on their own. An apply would have to send the template again, as rendered today. */
+struct action *actions_add_merge(struct cluster *cluster, const char *verb, enum kind kind, const char *name,
+                                 json_t *body);
+struct action *actions_add_delete(struct cluster *cluster, enum kind kind, const char *name, bool unchanged);
+
+/* actions_sets.c */
+void actions_add_set_step(struct cluster *cluster, const struct step *step);
+
+/* lost_volumes.c */
+void lost_volumes_check(struct cluster *cluster);
+void lost_volumes_stop(struct cluster *cluster);
 
 /* execute.c */
 void execute(struct cluster *cluster);

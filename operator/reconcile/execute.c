@@ -51,6 +51,18 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
     return action->name != NULL ? show_write(cluster, action, reply, err) : 0;
 }
 
+/* Asking the API server needs no right to read StorageClasses, and is right for static volumes too. */
+static bool learns_that_claim_is_fixed(struct cluster *cluster, const struct action *action,
+                                       const struct http_reply *reply)
+{
+    if (!action->resizes || reply->status != 403 || strstr(reply->body, "must support resize") == NULL)
+        return false;
+    struct object *claim = cache_find(&cluster->cache, KIND_CLAIM, action->name);
+    if (claim != NULL)
+        claim->claim.cannot_grow = true;
+    return true;
+}
+
 static void on_reply(void *context, const struct http_reply *reply)
 {
     struct cluster *cluster = context;
@@ -62,6 +74,10 @@ static void on_reply(void *context, const struct http_reply *reply)
         if (cluster->failed_action == hash_text(HASH_START, action->what))
             cluster->failed_action = 0;
         execute(cluster);
+        return;
+    }
+    if (learns_that_claim_is_fixed(cluster, action, reply)) {
+        pass_end(cluster);
         return;
     }
     /* A refusal can quote what was sent. */

@@ -39,6 +39,7 @@ json_t *journal_write(const struct journal *journal)
     json_t *json = json_pack("{s:i,s:I,s:s,s:b}", "format", JOURNAL_FORMAT, "counter", (json_int_t)journal->counter,
                              "distribution", distribution, "security", journal->security);
     json_put(json, "clusterUUID", json_string(journal->uuid));
+    json_put(json, "abandonedUUID", json_string(journal->abandoned_uuid));
     json_put(json, "initialMasters", write_names(&journal->initial_masters));
     json_put(json, "initialMastersFrozen", journal->initial_masters_frozen ? json_true() : NULL);
     if (journal->started.major != 0)
@@ -62,6 +63,8 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
     json_put(json, "wave.unassignedBefore", write_number(journal->unassigned_before_wave));
     json_put(json, "minimumMasters", write_number(journal->minimum_masters));
+    EACH (sleeper, journal->sleepers)
+        json_object_set_new(json_make_path(json, "hibernated"), sleeper->set, json_integer(sleeper->replicas));
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
     return json;
 }
@@ -141,6 +144,19 @@ static int64_t read_time(struct reader *reader, const json_t *json, const char *
     return ms;
 }
 
+static void read_sleepers(struct reader *reader, const json_t *json, struct journal *journal)
+{
+    json_t *sleepers = field(reader, json, "hibernated", JSON_OBJECT);
+    const char *set;
+    json_t *item;
+    json_object_foreach (sleepers, set, item) {
+        json_int_t replicas = json_integer_value(item);
+        require(reader, "hibernated", replicas > 0 && replicas <= REPLICAS_MAX);
+        *LIST_ADD(reader->arena, journal->sleepers) =
+            (struct sleeper){arena_string(reader->arena, set), (int)(replicas % (REPLICAS_MAX + 1))};
+    }
+}
+
 int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
 {
     int64_t format = json_int_at(json, "format", 0);
@@ -154,6 +170,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
                                                                                      : DISTRIBUTION_ELASTICSEARCH,
         .security = read_flag(&reader, json, "security"),
         .uuid = read_text(&reader, json, "clusterUUID"),
+        .abandoned_uuid = read_text(&reader, json, "abandonedUUID"),
         .initial_masters = read_names(&reader, json, "initialMasters"),
         .initial_masters_frozen = read_flag(&reader, json, "initialMastersFrozen"),
         .members = read_named(&reader, json, "members"),
@@ -191,6 +208,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         };
         *LIST_ADD(arena, journal->releases) = release;
     }
+    read_sleepers(&reader, json, journal);
     if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
         reader.bad = "counter";
     return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;

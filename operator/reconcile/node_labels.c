@@ -11,13 +11,13 @@ static void start_after(struct cluster *cluster, const char *last);
 
 static bool waits_for_labels(const struct object *pod)
 {
-    return pod != NULL && pod->awaited_labels != NULL && pod->node != NULL && !pod->terminating;
+    return pod != NULL && pod->awaited_labels != NULL && pod->pod.host != NULL && !pod->terminating;
 }
 
 static void go_on(struct cluster *cluster)
 {
-    char *last = cluster->labelling.pod;
-    cluster->labelling = (struct labelling){0};
+    char *last = cluster->labelling.name;
+    cluster->labelling = (struct errand){0};
     start_after(cluster, last);
     free(last);
 }
@@ -32,7 +32,8 @@ static void on_patched(void *context, const struct http_reply *reply)
         operator_take_reply(cluster, pod);
         cluster_wake(cluster, 0);
     } else if (kube_read_failure(reply, &err) != 0) {
-        log_at(LOG_WARNING, cluster->key, "Cannot copy Node labels to pod %s: %s", cluster->labelling.pod, err.message);
+        log_at(LOG_WARNING, cluster->key, "Cannot copy Node labels to pod %s: %s", cluster->labelling.name,
+               err.message);
     }
     go_on(cluster);
 }
@@ -62,12 +63,12 @@ static void on_node(void *context, const struct http_reply *reply)
     struct cluster *cluster = context;
     struct drover *drover = cluster->drover;
     struct error err;
-    const struct object *pod = cache_find(&cluster->cache, KIND_POD, cluster->labelling.pod);
+    const struct object *pod = cache_find(&cluster->cache, KIND_POD, cluster->labelling.name);
     struct span metadata = scan_member((struct span){reply->body, reply->body_bytes}, "metadata");
     json_t *node = http_ok(reply) && metadata.at != NULL ? json_parse(metadata.at, metadata.bytes, &err) : NULL;
     if (node == NULL && kube_read_failure(reply, &err) != 0)
-        log_at(LOG_WARNING, cluster->key, "Cannot read the Node of pod %s: %s", cluster->labelling.pod, err.message);
-    json_t *annotations = waits_for_labels(pod) && text_equal(pod->node, json_text_at(node, "name"))
+        log_at(LOG_WARNING, cluster->key, "Cannot read the Node of pod %s: %s", cluster->labelling.name, err.message);
+    json_t *annotations = waits_for_labels(pod) && text_equal(pod->pod.host, json_text_at(node, "name"))
                               ? annotations_for(pod, json_object_get(node, "labels"))
                               : NULL;
     json_decref(node);
@@ -90,9 +91,9 @@ static void start_after(struct cluster *cluster, const char *last)
         if (!waits_for_labels(pod) || strcmp(pod->name, last) <= 0 ||
             !operator_may_act(cluster->drover, cluster->namespace))
             continue;
-        char *path = mem_printf("/api/v1/nodes/%s", pod->node);
+        char *path = mem_printf("/api/v1/nodes/%s", pod->pod.host);
         struct http_request request = kube_get(path);
-        cluster->labelling.pod = mem_string(pod->name);
+        cluster->labelling.name = mem_string(pod->name);
         cluster->labelling.call = io_call_api(cluster->drover->io, &request, 0, on_node, cluster);
         free(path);
         return;
@@ -108,5 +109,5 @@ void node_labels_copy(struct cluster *cluster)
 void node_labels_stop(struct cluster *cluster)
 {
     io_call_cancel(cluster->labelling.call);
-    free(cluster->labelling.pod);
+    free(cluster->labelling.name);
 }

@@ -51,7 +51,7 @@ void pass_start(void *context)
 static bool can_wait(const struct cluster *cluster, const struct status *status, enum phase phase)
 {
     const struct status *last = &cluster->stored.status;
-    return phase != PHASE_READY && text_equal(last->phase, status->phase) &&
+    return phase < PHASE_READY && text_equal(last->phase, status->phase) &&
            last->observed_generation == status->observed_generation &&
            io_now_ms(cluster->drover->io) - cluster->status_written_ms < STATUS_GAP_MS;
 }
@@ -118,6 +118,7 @@ void pass_decide(struct cluster *cluster)
         return;
     }
     node_labels_copy(cluster);
+    lost_volumes_check(cluster);
 
     struct view view = view_build(cluster);
     struct plan plan = plan_next(&pass->arena, &view);
@@ -149,7 +150,7 @@ static int64_t poll_delay_ms(const struct cluster *cluster)
     struct io *io = cluster->drover->io;
     const struct pass *pass = &cluster->pass;
     int64_t most_ms = BUSY_POLL_MS_MAX;
-    if (pass->phase == PHASE_READY || pass->phase == PHASE_INVALID)
+    if (pass->phase >= PHASE_INVALID)
         most_ms = IDLE_POLL_MS - random_below(io, IDLE_POLL_MS / 10);
     if (pass->phase == PHASE_READY && pass->observation.engine.health.color == COLOR_GREEN)
         return most_ms;

@@ -70,7 +70,8 @@ static void note_version(struct version version, struct version *lowest, struct 
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
                           const struct plan *plan, int64_t generation)
 {
-    static const char *const phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid", "Ready"};
+    static const char *const phases[] = {"ApplyingChanges", "MigratingData", "Stalled",
+                                         "Invalid",         "Ready",         "Hibernated"};
     static const char *const colors[] = {"unknown", "green", "yellow", "red"};
     const struct engine *engine = &view->engine;
     struct status status = {.phase = phases[plan->phase], .observed_generation = generation};

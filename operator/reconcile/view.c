@@ -73,12 +73,29 @@ int view_refresh(struct cluster *cluster, struct error *err)
     return 0;
 }
 
+static bool is_stash(const struct object *object)
+{
+    return object->kind == KIND_SECRET && text_starts(object->name, object->set_name) &&
+           text_equal(object->name + strlen(object->set_name), STASH_SUFFIX);
+}
+
+static bool is_being_recreated(const struct cluster *cluster, const char *set)
+{
+    EACH_CACHED (secret, &cluster->cache, KIND_SECRET) {
+        if (text_equal(secret->set_name, set) && is_stash(secret))
+            return true;
+    }
+    return false;
+}
+
 bool view_shows_pod(const struct cluster *cluster, const struct object *pod)
 {
-    const struct object *set = cache_find(&cluster->cache, KIND_SET, pod->pod.set);
+    const struct object *set = cache_find_set(&cluster->cache, pod->pod.set);
     if (set != NULL && set->owner_uid != NULL && !text_equal(set->owner_uid, cluster_resource(cluster)->uid))
         return false;
-    return pod->owner_uid == NULL || (set != NULL && text_equal(set->uid, pod->owner_uid));
+    /* A Deployment's pods belong to its ReplicaSets. */
+    return pod->owner_uid == NULL || (set != NULL && (set->set.deployment || text_equal(set->uid, pod->owner_uid))) ||
+           is_being_recreated(cluster, pod->pod.set);
 }
 
 /* What a resource of the same name left behind, or what is not Drover's at all, is neither used nor overwritten. */
@@ -89,10 +106,10 @@ static const char *stranger(struct cluster *cluster, const struct object *object
     if (object->kind == KIND_POD)
         return view_shows_pod(cluster, object)
                    ? NULL
-                   : arena_printf(arena, "Waiting for pod %s to go, because its StatefulSet was deleted", object->name);
+                   : arena_printf(arena, "Waiting for pod %s to go, because its set was deleted", object->name);
     if (object->owner_uid != NULL && !text_equal(object->owner_uid, cluster_resource(cluster)->uid))
         return arena_printf(arena, "Waiting for %s %s to be deleted, because it has another owner", kind, object->name);
-    if (object->kind == KIND_SET && object->set.storage_shape == 0)
+    if (kind_is_set(object->kind) && object->set.storage_shape == 0)
         return arena_printf(arena, "%s %s exists and was not made by Drover, which leaves it alone", kind,
                             object->name);
     return NULL;
@@ -101,12 +118,11 @@ static const char *stranger(struct cluster *cluster, const struct object *object
 /* A copy of a claim, such as a backup, has its labels too. Only the name shows which one a pod mounts. */
 static bool is_mounted_claim(struct cluster *cluster, const struct object *claim)
 {
-    struct arena *arena = &cluster->pass.arena;
-    const struct object *set = cache_find(&cluster->cache, KIND_SET, text_or(claim->set_name, ""));
+    const struct object *set = cache_find(&cluster->cache, KIND_SET, claim->claim.set);
     if (set == NULL)
-        return text_ends(claim->name, claim->claim.pod);
+        return claim->claim.template != NULL;
     EACH (template, set->set.claims) {
-        if (text_equal(claim->name, arena_printf(arena, "%s-%s", template->name, claim->claim.pod)))
+        if (text_equal(claim->claim.template, template->name))
             return true;
     }
     return false;
@@ -150,6 +166,7 @@ static void add_part(struct arena *arena, struct view *view, const struct object
         .name = object->name,
         .set = object->set_name,
         .service = object->kind == KIND_SERVICE,
+        .stash = is_stash(object),
         .revision = object->revision,
         .altered = object->applied != object->content_hash && !object->just_written,
     };
@@ -191,7 +208,7 @@ struct view view_build(struct cluster *cluster)
             const char *obstacle = kind != KIND_CLAIM ? stranger(cluster, object) : NULL;
             if (obstacle != NULL)
                 add_obstacle(cluster, &view, object, obstacle);
-            else if (kind == KIND_SET)
+            else if (kind_is_set(kind))
                 add_set(cluster, &view, &object->set);
             else if (kind == KIND_POD)
                 *LIST_ADD(arena, view.pods) = &object->pod;

@@ -38,14 +38,16 @@ int config_readiness_port(const struct group *group)
     return port > 0 && port <= UINT16_MAX ? (int)port : PORT_READINESS;
 }
 
-static json_t *default_settings(const struct spec *spec, const struct engine_layout *layout, const char *set)
+static json_t *default_settings(const struct spec *spec, const struct group *group, const struct engine_layout *layout,
+                                const char *set)
 {
     json_t *settings = json_object();
     json_object_set_new(settings, "cluster.name", json_string(spec->name));
     json_object_set_new(settings, "node.name", json_string("${POD_NAME}"));
     json_object_set_new(settings, "network.host", json_string("0"));
     json_object_set_new(settings, "network.publish_host", json_string("${POD_IP}"));
-    if (object_set_has_service(spec, set))
+    /* A Deployment's pods have no DNS names. */
+    if (object_set_has_service(spec, set) && !group->deployment)
         json_object_set_new(settings, "http.publish_host",
                             json_string("${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"));
     json_object_set_new(settings, "path.data", json_sprintf("%s/data", layout->home));
@@ -113,7 +115,7 @@ static void print_settings(struct buf *file, json_t *settings)
 json_t *render_config(const struct spec *spec, const struct group *group, const char *set)
 {
     struct engine_layout layout = engine_layout_of(spec);
-    json_t *settings = default_settings(spec, &layout, set);
+    json_t *settings = default_settings(spec, group, &layout, set);
     add_user_settings(settings, group);
     /* A list of the user's would outlive the bootstrap, and let masters with empty disks found a second cluster.
      * An empty variable means no list. The placeholder has no default, since 8.19 reads ${NAME:} as always empty. */

@@ -20,7 +20,7 @@ void object_label(json_t *object, const struct spec *spec, const struct set_name
 
 json_t *object_new(const struct spec *spec, const char *kind, const char *name, const struct set_name *set)
 {
-    bool workload = text_equal(kind, "StatefulSet");
+    bool workload = text_equal(kind, "StatefulSet") || text_equal(kind, "Deployment");
     json_t *object = json_pack("{ss ss s{ss ss}}", "apiVersion", workload ? "apps/v1" : "v1", "kind", kind, "metadata",
                                "name", name, "namespace", spec->namespace);
     object_label(object, spec, set);

@@ -121,7 +121,7 @@ static bool has_data_volume(const struct draft *draft)
         if (text_equal(claim->name, DATA_VOLUME))
             return true;
     }
-    return json_find(json_object_get(draft->body, "volumes"), "name", DATA_VOLUME) != NULL;
+    return draft->group->deployment || json_find(json_object_get(draft->body, "volumes"), "name", DATA_VOLUME) != NULL;
 }
 
 static const char *in_home(struct draft *draft, const char *path)
@@ -173,7 +173,9 @@ static void add_security_volumes(struct draft *draft)
 
 static void add_volumes(struct draft *draft)
 {
-    if (draft->has_data_volume)
+    if (draft->group->deployment)
+        add_scratch(draft, DATA_VOLUME, in_home(draft, "data"));
+    else if (draft->has_data_volume)
         json_array_append_new(draft->mounts, mount_new(DATA_VOLUME, in_home(draft, "data")));
     add_scratch(draft, "elasticsearch-logs", in_home(draft, "logs"));
     add_scratch(draft, "tmp-volume", "/tmp");

@@ -108,11 +108,11 @@ def test_an_edit_that_is_not_supported_yet_says_so_and_touches_nothing(herd):
 
     before = footprint(herd)
     with herd.reverted():
-        herd.spec["hibernate"] = True
+        herd.spec["remoteClusterServer"] = {"enabled": True}
         herd.apply()
         ready = wait_for("the Ready condition to refuse the edit", refusal, seconds=60)
         assert ready["status"] == "False"
-        assert "spec.hibernate" in ready["message"]
+        assert "spec.remoteClusterServer" in ready["message"]
         assert_untouched(herd, before)
 
 

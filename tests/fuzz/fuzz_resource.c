@@ -18,7 +18,7 @@ static void check_object(const struct spec *spec, json_t *object)
 
 static void check_statefulset(const struct spec *spec, const struct group *group, const char *name)
 {
-    json_t *set = render_statefulset(spec, group, name, group->count);
+    json_t *set = render_set(spec, group, name, group->count);
     CHECK(json_int_at(set, "spec.replicas", -1) == group->count);
     CHECK(json_find(json_at(set, "spec.template.spec.containers"), "name", ENGINE_CONTAINER) != NULL);
     const char *key;

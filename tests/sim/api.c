@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const plurals[R_COUNT] = {
-    "/elasticsearches", "/statefulsets",         "/pods",  "/persistentvolumeclaims", "/services", "/secrets",
-    "/configmaps",      "/poddisruptionbudgets", "/leases"};
+static const char *const plurals[R_COUNT] = {"/elasticsearches",        "/statefulsets", "/deployments", "/pods",
+                                             "/persistentvolumeclaims", "/services",     "/secrets",     "/configmaps",
+                                             "/poddisruptionbudgets",   "/leases"};
 
 struct span span_of(const char *text)
 {
@@ -100,6 +100,7 @@ static void write_record(struct io_call *call, enum resource resource, const cha
     bool merge = text_equal(call->request.content_type, "application/merge-patch+json");
     name = text_or(name, api_text(scan_member(metadata, "name")));
     struct record *record = store_find(resource, name);
+    const char *objection = NULL;
     if (record == NULL && (merge || status || text_equal(method, "PUT"))) {
         refuse(call, 404, "not found");
     } else if (record != NULL && conflicts(record, metadata) && scan_member(metadata, "resourceVersion").at == NULL) {
@@ -111,6 +112,8 @@ static void write_record(struct io_call *call, enum resource resource, const cha
     } else if (record != NULL && resource == R_SET && !merge && strstr(record->spec, "rollingUpdate") != NULL &&
                strstr(call->request.body, "OnDelete") != NULL) {
         refuse(call, 422, "rollingUpdate is only allowed for updateStrategy RollingUpdate");
+    } else if (resource == R_CLAIM && (objection = api_effect_of_resize(record, scan_member(body, "spec"))) != NULL) {
+        refuse(call, strstr(objection, "immutable") != NULL ? 422 : 403, objection);
     } else {
         bool created = record == NULL;
         record = created ? store_create(resource, name) : record;
@@ -119,7 +122,8 @@ static void write_record(struct io_call *call, enum resource resource, const cha
             record->status = copy_of(scan_member(body, "status"));
         else
             take_fields(record, body, metadata, merge);
-        if (created || status || resource != R_SET || !merge || record->generation != before.generation)
+        if (created || status || (resource != R_SET && resource != R_DEPLOYMENT) || !merge ||
+            record->generation != before.generation)
             store_commit(record);
         call_answer(call, created ? 201 : 200, record->text);
         if (resource != R_LEASE)
@@ -133,7 +137,7 @@ static void delete_record(struct io_call *call, struct record *record)
         refuse(call, 409, "precondition failed");
         return;
     }
-    if (api_effect_of_delete(call->io, record))
+    if (api_effect_of_delete(call->io, record, strstr(call->request.body, "Orphan") != NULL))
         store_remove(record);
     nature_changed(false);
     call_answer(call, 200, record->text);
@@ -157,6 +161,22 @@ static void serve_object(struct io_call *call, enum resource resource, const cha
         delete_record(call, store_find(resource, name));
 }
 
+/* A Node is named after its zone. Every volume is local, to a host that is named after its seat. */
+static const char *describe_host(const char *path)
+{
+    const char *name = strrchr(path, '/') + 1;
+    if (text_starts(path, "/api/v1/nodes/"))
+        return arena_printf(&sim.arena,
+                            "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%s\"}}}",
+                            name, name);
+    if (text_starts(path, "/api/v1/nodes?"))
+        return sim.world.seats[number_after(path, "seat-")].claim.lost ? "{\"items\":[]}" : "{\"items\":[{}]}";
+    return arena_printf(&sim.arena,
+                        "{\"spec\":{\"nodeAffinity\":{\"required\":{\"nodeSelectorTerms\":[{\"matchExpressions\":[{"
+                        "\"key\":\"kubernetes.io/hostname\",\"operator\":\"In\",\"values\":[\"%s\"]}]}]}}}}",
+                        name);
+}
+
 void api_serve(struct io_call *call)
 {
     const char *path = call->request.path;
@@ -170,12 +190,8 @@ void api_serve(struct io_call *call)
         refuse(call, refused ? 403 : 201, refused ? "violates PodSecurity" : "");
         return;
     }
-    if (text_starts(path, "/api/v1/nodes/")) {
-        const char *node = path + strlen("/api/v1/nodes/");
-        call_answer(call, 200,
-                    arena_printf(&sim.arena,
-                                 "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%s\"}}}",
-                                 node, node));
+    if (text_starts(path, "/api/v1/nodes") || text_starts(path, "/api/v1/persistentvolumes/")) {
+        call_answer(call, 200, describe_host(path));
         return;
     }
     for (int resource = R_COUNT - 1; resource >= 0; resource--) {

@@ -61,6 +61,13 @@ static uint64_t config_bit(const struct record *secret)
     return blueprint < BLUEPRINTS_MAX ? UINT64_C(1) << blueprint : 0;
 }
 
+static struct storage storage_of(const struct record *set)
+{
+    struct span claims = scan_member(span_of(set->spec), "volumeClaimTemplates");
+    return set->resource == R_DEPLOYMENT ? (struct storage){CLASS_DEPLOYMENT, 0}
+                                         : storage_parse(claims.at != NULL ? kept(claims) : "");
+}
+
 static void write_set(const struct circumstances *when, const struct record *record)
 {
     struct span spec = span_of(record->spec);
@@ -84,11 +91,15 @@ static void write_set(const struct circumstances *when, const struct record *rec
                  sim.world.seats[catalog_seat(set, next.first + next.partition)].pod.blueprint != next.blueprint &&
                  next.partition < next.replicas;
     if (was->exists && (next.replicas < was->spec.replicas || opens)) {
-        disruption_judge_stop(when);
+        if (!sim.world.asleep)
+            disruption_judge_stop(when);
         sim.counts.stops++;
         sim.counts.unjudged += when->overtaken;
     }
     bool created = !was->exists;
+    if (created)
+        drover_creates_set(&sim.world, set, next, storage_of(record),
+                           text_starts(text_in(record->annotations, "drover.operator/storage"), "00000000"));
     drover_writes_set(&sim.world, when, set, next);
     /* A set that names a deleted resource as its owner is garbage from the start. */
     if (created && (store_records[R_ELASTICSEARCH] == NULL || store_records[R_ELASTICSEARCH]->uid != record->owner))
@@ -98,6 +109,16 @@ static void write_set(const struct circumstances *when, const struct record *rec
 static int seat_of_claim(const struct record *claim)
 {
     return catalog_find_seat(claim->name + strlen("elasticsearch-data-"));
+}
+
+const char *api_effect_of_resize(const struct record *claim, struct span spec)
+{
+    if (spec.at == NULL)
+        return NULL;
+    const char *objection = world_resize_claim(&sim.world, seat_of_claim(claim), storage_parse(kept(spec)).extra);
+    if (objection == NULL)
+        process_did("resize %s", seat_name(seat_of_claim(claim)));
+    return objection;
 }
 
 static void mark_claim(const struct record *record)
@@ -118,6 +139,7 @@ static void write_startup(const char *data)
 static void write_status(const struct circumstances *when, const struct record *record)
 {
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
+    sim.world.asleep = strstr(record->status, "\"hibernated\"") != NULL;
     /* Lists that are older than the journal can make a claim look gone. */
     EACH_SEAT (seat)
         sim.world.seats[seat].abandoned |= when->in_old_view && !is_placed(&sim.world, seat);
@@ -133,6 +155,7 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
         write_status(&when, after);
         return;
     case R_SET:
+    case R_DEPLOYMENT:
         if (before->generation != after->generation)
             write_set(&when, after);
         break;
@@ -147,7 +170,7 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
         break;
     case R_POD:
         if (text_in(after->annotations, "topology.kubernetes.io/zone") != NULL)
-            sim.world.seats[catalog_find_seat(after->name)].pod.awaits_labels = false;
+            sim.world.seats[mirror_seat_of(after)].pod.awaits_labels = false;
         break;
     default:
         break;
@@ -155,7 +178,7 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
     nature_changed(false);
 }
 
-static void delete_for_drover(struct io *io, const struct record *record)
+static void delete_for_drover(struct io *io, const struct record *record, bool orphans)
 {
     struct circumstances when = process_circumstances(io);
     if (record->resource == R_POD) {
@@ -168,7 +191,10 @@ static void delete_for_drover(struct io *io, const struct record *record)
     } else if (record->resource == R_CLAIM) {
         process_did("delete claim of %s", seat_name(seat_of_claim(record)));
         drover_deletes_claim(&sim.world, &when, seat_of_claim(record));
-    } else if (record->resource == R_SET) {
+    } else if (orphans) {
+        process_did("orphan %s", record->name);
+        drover_orphans_set(&sim.world, catalog_find_set(record->name));
+    } else if (record->resource == R_SET || record->resource == R_DEPLOYMENT) {
         process_did("delete %s", record->name);
         drover_deletes_set(&sim.world, catalog_find_set(record->name));
     } else if (record->resource == R_SECRET && blueprint_of_secret(record) != NOBODY) {
@@ -176,10 +202,10 @@ static void delete_for_drover(struct io *io, const struct record *record)
     }
 }
 
-bool api_effect_of_delete(struct io *io, struct record *record)
+bool api_effect_of_delete(struct io *io, struct record *record, bool orphans)
 {
     if (io != NULL)
-        delete_for_drover(io, record);
+        delete_for_drover(io, record, orphans);
     if (record->resource == R_SECRET)
         sim.world.configs &= ~config_bit(record);
     if (record->resource == R_CONFIGMAP) {

@@ -14,7 +14,7 @@ static int evictions_allowed(const struct record *budget)
 {
     int healthy = 0;
     EACH_RECORD (pod, R_POD)
-        healthy += selects(budget, pod) && !pod->terminating && sim.world.seats[catalog_find_seat(pod->name)].pod.ready;
+        healthy += selects(budget, pod) && !pod->terminating && sim.world.seats[mirror_seat_of(pod)].pod.ready;
     return healthy - (int)strtol(scan_member(span_of(budget->spec), "minAvailable").at, NULL, 10);
 }
 
@@ -50,13 +50,13 @@ void disruption_judge_rest(void)
     EACH_RECORD (budget, R_BUDGET) {
         bool has_master = false;
         EACH_RECORD (pod, R_POD)
-            has_master |= selects(budget, pod) && has_role(&sim.world, catalog_find_seat(pod->name), ROLE_MASTER);
+            has_master |= selects(budget, pod) && has_role(&sim.world, mirror_seat_of(pod), ROLE_MASTER);
         open_to_masters += has_master ? evictions_allowed(budget) : 0;
         if (evictions_allowed(budget) > 1 || open_to_masters > 1)
             violate("Budget: %s allows too many evictions", budget->name);
     }
     EACH_RECORD (pod, R_POD) {
-        int seat = catalog_find_seat(pod->name);
+        int seat = mirror_seat_of(pod);
         bool holds = has_role(&sim.world, seat, ROLES_HOLDING_SHARDS);
         bool green = text_equal(engine_tally().color, "green");
         bool allowed = disruption_allows(pod->name);

@@ -145,7 +145,7 @@ const char *engine_state(bool with_shards)
         if (at->member == 0)
             continue;
         buf_printf(&out, "%s\"node-%d-%d\":{\"name\":\"%s\",\"transport_address\":\"10.0.%d.%d:9300\"}", separator,
-                   seat, at->member, seat_name(seat), seat, at->member_pod);
+                   seat, at->member, mirror_pod_name(seat), seat, at->member_pod);
         separator = ",";
     }
     buf_add_text(&out, "},\"metadata\":{");

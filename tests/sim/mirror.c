@@ -7,7 +7,7 @@
 #include <string.h>
 
 static struct mirror {
-    struct {
+    struct mirror_seat {
         struct record *pod, *claim;
         struct model_pod shown_pod;
         struct model_claim shown_claim;
@@ -33,6 +33,26 @@ int mirror_seat_at(const char *address)
     char *rest = NULL;
     long seat = strtol(address + strlen("10.0."), &rest, 10);
     return sim.world.seats[seat].pod.life == strtol(rest + 1, NULL, 10) ? (int)seat : NOBODY;
+}
+
+int mirror_seat_of(const struct record *pod)
+{
+    EACH_SEAT (seat) {
+        if (mirror.seats[seat].pod == pod)
+            return seat;
+    }
+    return NOBODY;
+}
+
+const char *mirror_pod_name(int seat)
+{
+    return mirror.seats[seat].pod->name;
+}
+
+const char *mirror_claim_uid(int seat)
+{
+    const struct mirror_seat *at = &mirror.seats[seat];
+    return arena_printf(&sim.arena, "uid-%d", (sim.world.seats[seat].claim.exists ? at->claim : at->pod)->uid);
 }
 
 const char *mirror_uuid(int cluster)
@@ -61,8 +81,11 @@ static const char *container_state(int seat)
 
 static const char *pod_status(int seat)
 {
-    if (blueprint_at(&sim.world, seat)->flaw == FLAW_UNSCHEDULABLE)
-        return "{\"conditions\":[{\"type\":\"PodScheduled\",\"status\":\"False\",\"reason\":\"Unschedulable\"}]}";
+    if (is_unschedulable(&sim.world, seat))
+        return arena_printf(&sim.arena,
+                            "{\"conditions\":[{\"type\":\"PodScheduled\",\"status\":\"False\","
+                            "\"reason\":\"Unschedulable\",\"message\":\"%s\"}]}",
+                            sim.world.seats[seat].claim.lost ? "volume node affinity conflict" : "no room");
     return arena_printf(&sim.arena,
                         "{\"podIP\":\"%s\",\"conditions\":[{\"type\":\"Ready\",\"status\":\"%s\","
                         "\"lastTransitionTime\":\"%s\"}],\"containerStatuses\":[{\"name\":\"elasticsearch\","
@@ -74,28 +97,33 @@ static const char *pod_status(int seat)
 static void show_pod(int seat)
 {
     const struct model_pod *pod = &sim.world.seats[seat].pod;
-    __typeof__(&mirror.seats[0]) at = &mirror.seats[seat];
+    struct mirror_seat *at = &mirror.seats[seat];
     struct model_pod was = at->shown_pod;
     at->shown_pod = *pod;
     if (pod->phase == was.phase && pod->ready == was.ready && pod->terminating == was.terminating &&
-        pod->started == was.started)
+        pod->started == was.started && pod->ownerless == was.ownerless && pod->life == was.life)
         return;
     if (pod->phase == NO_POD) {
-        store_remove(at->pod);
+        if (was.phase != NO_POD)
+            store_remove(at->pod);
         return;
     }
+    const struct record *set = store_find_set(catalog.seats[seat].set);
     if (was.phase == NO_POD) {
-        const struct record *set = store_find(R_SET, catalog.sets[catalog.seats[seat].set].name);
-        at->pod = store_create(R_POD, seat_name(seat));
+        at->pod = store_create(R_POD, world_pod_name(&sim.arena, &sim.world, seat));
         at->pod->labelled = true;
         at->pod->labels = arena_printf(&sim.arena, "{\"controller-revision-hash\":\"%d\",%s", pod->blueprint,
                                        blueprint_at(&sim.world, seat)->labels + 1);
-        if (blueprint_at(&sim.world, seat)->flaw != FLAW_UNSCHEDULABLE)
+        if (!is_unschedulable(&sim.world, seat))
             at->pod->spec = arena_printf(&sim.arena, "{\"nodeName\":\"host-%d\"}", zone_of(seat));
         at->pod->annotations = blueprint_at(&sim.world, seat)->annotations;
-        at->pod->owners = arena_printf(&sim.arena, "[{\"controller\":true,\"uid\":\"uid-%d\"}]", set->uid);
         at->restarts = 0;
     }
+    if (pod->ownerless)
+        at->pod->owners = NULL;
+    else if (at->pod->owners == NULL)
+        at->pod->owners = arena_printf(&sim.arena, "[{\"controller\":true,\"uid\":\"%s-%d\"}]",
+                                       pod->tag != 0 ? "replica-set" : "uid", set->uid);
     at->restarts += pod->phase == POD_RUNNING && was.phase == POD_EXITED;
     if (pod->phase == POD_RUNNING && was.phase != POD_RUNNING)
         at->running_since_ms = sim.now_ms;
@@ -108,42 +136,92 @@ static void show_pod(int seat)
     store_commit(at->pod);
 }
 
+static const char *claim_status(const struct model_claim *claim)
+{
+    if (!claim->bound)
+        return "{\"phase\":\"Pending\"}";
+    const char *condition = claim->failed_to_grow ? "ControllerResizeError" : "Resizing";
+    return arena_printf(&sim.arena, "{\"phase\":\"Bound\",\"capacity\":{\"storage\":\"%dGi\"},\"conditions\":[%s]}",
+                        claim->extra + 1,
+                        claim->extra == claim->request.extra
+                            ? ""
+                            : arena_printf(&sim.arena, "{\"type\":\"%s\",\"lastTransitionTime\":\"%s\"}",
+                                           claim->awaits_remount ? "FileSystemResizePending" : condition,
+                                           stamp(sim.now_ms + SECONDS(1))));
+}
+
+/* As the controller makes it, from the set's template and selector. */
+static struct record *create_claim(int seat)
+{
+    struct span key;
+    struct span template = {0};
+    const struct record *set = store_find_set(catalog.seats[seat].set);
+    struct scan scan = scan_open(scan_member(span_of(set->spec), "volumeClaimTemplates"));
+    scan_next(&scan, &key, &template);
+    struct span labels = scan_member(scan_member(template, "metadata"), "labels");
+    struct span annotations = scan_member(scan_member(template, "metadata"), "annotations");
+    struct record *claim = store_create(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", seat_name(seat)));
+    claim->labelled = true;
+    claim->labels = arena_copy(&sim.arena, labels.at, labels.bytes);
+    claim->annotations = arena_copy(&sim.arena, annotations.at, annotations.bytes);
+    return claim;
+}
+
 static void show_claim(int seat)
 {
     const struct model_claim *claim = &sim.world.seats[seat].claim;
-    __typeof__(&mirror.seats[0]) at = &mirror.seats[seat];
+    struct mirror_seat *at = &mirror.seats[seat];
     struct model_claim was = at->shown_claim;
     at->shown_claim = *claim;
-    if (claim->exists == was.exists && claim->bound == was.bound && claim->terminating == was.terminating)
+    if (claim->exists == was.exists && claim->bound == was.bound && claim->terminating == was.terminating &&
+        claim->extra == was.extra && claim->failed_to_grow == was.failed_to_grow &&
+        claim->awaits_remount == was.awaits_remount)
         return;
     if (!claim->exists) {
         store_remove(at->claim);
         return;
     }
-    if (!was.exists) {
-        at->claim = store_create(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", seat_name(seat)));
-        at->claim->labelled = true;
-        at->claim->labels = arena_printf(&sim.arena,
-                                         "{\"elasticsearch.k8s.elastic.co/cluster-name\":\"" CLUSTER "\","
-                                         "\"elasticsearch.k8s.elastic.co/statefulset-name\":\"%s\","
-                                         "\"drover.operator/bucket\":\"1\"}",
-                                         catalog.sets[catalog.seats[seat].set].name);
-    }
+    if (!was.exists)
+        at->claim = create_claim(seat);
     at->claim->terminating = claim->terminating;
-    at->claim->status = claim->bound ? "{\"phase\":\"Bound\"}" : "{\"phase\":\"Pending\"}";
+    at->claim->spec =
+        arena_printf(&sim.arena, "{\"volumeName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}",
+                     claim->bound ? arena_printf(&sim.arena, "seat-%d", seat) : "", claim->request.extra + 1);
+    at->claim->status = claim_status(claim);
     store_commit(at->claim);
+}
+
+/* A pod that has swapped seats keeps its object, and gets that seat's address. */
+static void follow_swaps(int seat)
+{
+    uint8_t tag = sim.world.seats[seat].pod.tag;
+    if (tag == 0 || mirror.seats[seat].shown_pod.tag == tag)
+        return;
+    EACH_SEAT (other) {
+        if (other == seat || mirror.seats[other].shown_pod.tag != tag)
+            continue;
+        struct mirror_seat was = mirror.seats[seat];
+        mirror.seats[seat] = mirror.seats[other];
+        mirror.seats[other] = was;
+        mirror.seats[seat].shown_pod.life = mirror.seats[other].shown_pod.life = 0;
+    }
 }
 
 static void show_set(int set)
 {
     const struct model_set *at = &sim.world.sets[set];
-    if (at->settled && mirror.shown_settled[set] && at->current == mirror.shown_current[set])
+    if (at->settled && mirror.shown_settled[set] && at->current == mirror.shown_current[set] && !at->away)
         return;
     mirror.shown_current[set] = at->current;
     mirror.shown_settled[set] = at->settled;
-    struct record *record = store_find(R_SET, catalog.sets[set].name);
+    struct record *record = store_find_set(set);
     if (record != NULL && !at->exists) {
         store_remove(record);
+    } else if (record != NULL && at->away) {
+        if (!record->terminating) {
+            record->terminating = true;
+            store_commit(record);
+        }
     } else if (record != NULL && at->settled) {
         record->status =
             arena_printf(&sim.arena, "{\"observedGeneration\":%d,\"currentRevision\":\"%d\",\"updateRevision\":\"%d\"}",
@@ -159,7 +237,7 @@ static void collect(void *data)
     if (store_find(record->resource, record->name) != record || (owner != NULL && owner->uid == record->owner))
         return;
     sim_trace("%s is collected as garbage", record->name);
-    if (api_effect_of_delete(NULL, record))
+    if (api_effect_of_delete(NULL, record, false))
         store_remove(record);
     nature_changed(true);
 }
@@ -179,6 +257,8 @@ static void collect_garbage(void)
 
 void mirror_update(void)
 {
+    EACH_SEAT (seat)
+        follow_swaps(seat);
     EACH_SEAT (seat) {
         show_claim(seat);
         show_pod(seat);

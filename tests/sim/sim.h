@@ -11,7 +11,19 @@
 #define SECONDS(count) ((int64_t)(count)*1000)
 #define WALL_START_MS INT64_C(1900000000000)
 
-enum resource { R_ELASTICSEARCH, R_SET, R_POD, R_CLAIM, R_SERVICE, R_SECRET, R_CONFIGMAP, R_BUDGET, R_LEASE, R_COUNT };
+enum resource {
+    R_ELASTICSEARCH,
+    R_SET,
+    R_DEPLOYMENT,
+    R_POD,
+    R_CLAIM,
+    R_SERVICE,
+    R_SECRET,
+    R_CONFIGMAP,
+    R_BUDGET,
+    R_LEASE,
+    R_COUNT
+};
 
 /* How often things go wrong, in requests per thousand. */
 struct weather {
@@ -117,6 +129,7 @@ extern struct record *store_records[R_COUNT];
 
 void store_reset(void);
 struct record *store_find(enum resource resource, const char *name);
+struct record *store_find_set(int set);
 struct record *store_create(enum resource resource, const char *name);
 void store_commit(struct record *record);
 void store_remove(struct record *record);
@@ -130,6 +143,9 @@ int64_t store_shown_until_ms(const struct io *io);
 void mirror_reset(void);
 void mirror_update(void);
 int mirror_seat_at(const char *address); /* or NOBODY */
+int mirror_seat_of(const struct record *pod);
+const char *mirror_pod_name(int seat);
+const char *mirror_claim_uid(int seat); /* or its pod's, if it has none */
 const char *mirror_address(int seat);
 const char *mirror_uuid(int cluster);
 
@@ -139,7 +155,9 @@ const char *api_text(struct span quoted); /* a JSON string's content, or NULL */
 struct span span_of(const char *text);
 void api_effect_of_write(struct io *io, const struct record *before, struct record *after);
 /* True if the object goes at once. */
-bool api_effect_of_delete(struct io *io, struct record *record);
+bool api_effect_of_delete(struct io *io, struct record *record, bool orphans);
+/* The API server's objection to a patch of a claim's spec, or NULL. */
+const char *api_effect_of_resize(const struct record *claim, struct span spec);
 void api_effect_of_event(struct span event);
 
 /* engine_api.c and engine_state.c */
@@ -156,12 +174,17 @@ const char *engine_stores(void);
 const char *engine_explanation(int shard, int from);
 
 /* user.c */
+/* As `drover replace` does. */
+void user_names_claim(struct wish *wish, int seat);
 void user_apply(const struct wish *wish);
 void user_delete(void);
 void user_set(int layer, struct settings settings);
 void user_create_index(int copies);
 const char *user_message(void); /* of the Ready condition */
 bool user_sees_ready(void);
+
+/* ways_out.c */
+void user_removes_blockers(void);
 
 /* disruption.c */
 bool disruption_allows(const char *pod);

@@ -50,6 +50,12 @@ struct record *store_find(enum resource resource, const char *name)
     return NULL;
 }
 
+struct record *store_find_set(int set)
+{
+    struct record *record = store_find(R_SET, catalog.sets[set].name);
+    return record != NULL ? record : store_find(R_DEPLOYMENT, catalog.sets[set].name);
+}
+
 struct record *store_create(enum resource resource, const char *name)
 {
     struct record *record = arena_alloc(&sim.arena, sizeof(*record));
@@ -75,7 +81,8 @@ static const char *print_record(const struct record *record)
                "\"resourceVersion\":\"%" PRIu64 "\",\"generation\":%d,\"creationTimestamp\":\"%s\"",
                record->name, record->uid, record->version, record->generation,
                time_format(WALL_START_MS + record->created_ms).text);
-    add_member(&out, ",\"deletionTimestamp\":", record->terminating ? "\"2030-01-01T00:00:00Z\"" : NULL);
+    if (record->terminating)
+        buf_printf(&out, ",\"deletionTimestamp\":\"%s\"", time_format(WALL_START_MS + sim.now_ms + SECONDS(30)).text);
     add_member(&out, ",\"labels\":", record->labels);
     add_member(&out, ",\"annotations\":", record->annotations);
     add_member(&out, ",\"ownerReferences\":", record->owners);

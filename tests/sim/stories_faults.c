@@ -23,7 +23,8 @@ static void a_recreated_resource_keeps_its_secrets(void)
     const char *old_password = password();
     user_delete();
     converge("a=1,master,data security");
-    expect("create a 0; scale a 1"); /* once the old claim has gone */
+    expect_true(sim.world.engine.cluster == 2, "a new cluster has formed, on a new claim");
+    deeds_seen = sim.deeds.count;
     const char *new_password = password();
     expect_true(!text_equal(old_password, new_password), "the new cluster has a password of its own");
 

@@ -8,6 +8,8 @@ int deeds_seen;
 void apply(const char *text)
 {
     struct wish wish = wish_parse(text);
+    if (wish.replace.pod[0] != '\0')
+        user_names_claim(&wish, seat(wish.replace.pod));
     user_apply(&wish);
 }
 
@@ -33,15 +35,38 @@ void given(const char *text, const char *copies)
     deeds_seen = sim.deeds.count;
 }
 
-void expect(const char *wanted)
+static void replace_all(char *text, const char *old, const char *shorter)
+{
+    for (char *at; (at = strstr(text, old)) != NULL;) {
+        char *rest = mempcpy(at, shorter, strlen(shorter));
+        memmove(rest, at + strlen(old), strlen(at + strlen(old)) + 1);
+    }
+}
+
+static const char *fresh_deeds(void)
 {
     names fresh = {sim.deeds.items + deeds_seen, sim.deeds.count - deeds_seen, 0};
     char *done = names_join(&sim.arena, &fresh, "; ");
-    for (char *at; (at = strstr(done, CLUSTER "-es-")) != NULL;)
-        memmove(at, at + strlen(CLUSTER "-es-"), strlen(at + strlen(CLUSTER "-es-")) + 1);
-    if (!text_equal(done, wanted))
-        violate("Drover did\n    %s\n  and not\n    %s", done, wanted);
+    EACH_SET (set) {
+        const char *end = strrchr(catalog.sets[set].name, '-');
+        if (strlen(end) == strlen("-01234"))
+            replace_all(done, end, "-*");
+    }
+    replace_all(done, CLUSTER "-es-", "");
+    return done;
+}
+
+void expect(const char *wanted)
+{
+    if (!text_equal(fresh_deeds(), wanted))
+        violate("Drover did\n    %s\n  and not\n    %s", fresh_deeds(), wanted);
     deeds_seen = sim.deeds.count;
+}
+
+void expect_did(const char *deed)
+{
+    if (strstr(fresh_deeds(), deed) == NULL)
+        violate("Drover did\n    %s\n  which lacks '%s'", fresh_deeds(), deed);
 }
 
 void expect_status(const char *words)
@@ -83,7 +108,7 @@ static bool play(const struct story *story, bool tracing)
 
 int stories_play(const char *only)
 {
-    const struct story *const books[] = {fault_stories, rolling_stories};
+    const struct story *const books[] = {fault_stories, rolling_stories, storage_stories};
     int played = 0;
     int passed = 0;
     for (size_t i = 0; i < COUNT_OF(books); i++) {

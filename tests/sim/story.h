@@ -10,7 +10,7 @@ struct story {
 };
 #define STORY(story) .name = #story, .play = story
 /* Each ends with an empty entry. */
-extern const struct story fault_stories[], rolling_stories[];
+extern const struct story fault_stories[], rolling_stories[], storage_stories[];
 
 extern int deeds_seen;
 
@@ -21,6 +21,8 @@ void converge(const char *text);
 void given(const char *text, const char *copies);
 /* All that Drover has done since the last look, with the cluster's prefix left out of names. */
 void expect(const char *wanted);
+/* Among other things. It is no look. */
+void expect_did(const char *deed);
 void expect_status(const char *words);
 void expect_true(bool holds, const char *what);
 int seat(const char *name);

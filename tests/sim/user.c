@@ -1,8 +1,17 @@
 /* What a user does, and what a user sees. */
 #include "tests/sim/sim.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+void user_names_claim(struct wish *wish, int seat)
+{
+    const struct seat *at = &sim.world.seats[seat];
+    snprintf(wish->replace.pod, sizeof(wish->replace.pod), "%s", seat_name(seat) + strlen(CLUSTER "-es-"));
+    snprintf(wish->replace.uid, sizeof(wish->replace.uid), "%s", mirror_claim_uid(seat));
+    wish->replace.life = at->claim.exists ? at->claim.life : at->pod.life;
+}
 
 void user_apply(const struct wish *wish)
 {

@@ -55,7 +55,9 @@ static void expect_object(names *expected, enum resource resource, const json_t 
         return;
     }
     json_t *spec = json_reparse(record->spec);
-    json_object_del(json_int_at(spec, "ordinals.start", 0) == 0 ? spec : NULL, "ordinals");
+    bool empty = json_int_at(spec, "replicas", 1) == 0;
+    json_object_del(empty || json_int_at(spec, "ordinals.start", 0) == 0 ? spec : NULL, "ordinals");
+    json_object_del(empty ? json_object_get(object, "spec") : NULL, "ordinals");
     if (spec != NULL && json_equal(spec, json_object_get(object, "spec")) == 0)
         violate("%s differs from that of a fresh cluster", name);
     json_decref(spec);
@@ -75,9 +77,12 @@ static void compare_with_fresh(const struct spec *spec)
     names expected[R_COUNT] = {0};
     set_names sets = {0};
     EACH (group, spec->groups) {
-        const char *set = name_of_set(&sim.arena, CLUSTER, group->name);
+        int serving = serving_set(&sim.world, wish_group(world_wish(&sim.world), group->name));
+        const char *set =
+            serving != NOBODY ? catalog.sets[serving].name : name_of_set(&sim.arena, CLUSTER, group->name);
         *LIST_ADD(&sim.arena, sets) = (struct set_name){set, group->name};
-        expect_all(expected, R_SET, json_pack("[o]", render_statefulset(spec, group, set, group->count)));
+        expect_all(expected, group->deployment ? R_DEPLOYMENT : R_SET,
+                   json_pack("[o]", render_set(spec, group, set, group->count)));
         expect_all(expected, R_SECRET, json_pack("[o]", render_config(spec, group, set)));
     }
     expect_all(expected, R_SERVICE, render_services(spec, &sets));
@@ -92,7 +97,7 @@ static void compare_with_fresh(const struct spec *spec)
     }
     EACH_RECORD (claim, R_CLAIM) {
         bool used = store_find(R_POD, claim->name + strlen("elasticsearch-data-")) != NULL;
-        if (used && (claim->annotations == NULL || (claim->owner == 0) != spec->keep_claims))
+        if (used && (strstr(claim->annotations, "cluster-uuid") == NULL || (claim->owner == 0) != spec->keep_claims))
             violate("Identity: %s lacks the UUID, or has the wrong owner", claim->name);
     }
 }

@@ -2,9 +2,8 @@
 #include "tests/sim/sim.h"
 
 #include <stdio.h>
-#include <string.h>
 
-enum { PODS_MAX = 9, GROUPS_PICKED_MAX = 4, WAYS_OUT_MAX = 4, BOTH = ROLE_MASTER | ROLE_DATA };
+enum { PODS_MAX = 9, GROUPS_PICKED_MAX = 4, WAYS_OUT_MAX = 6, BOTH = ROLE_MASTER | ROLE_DATA };
 
 static struct {
     int names;  /* given to groups so far */
@@ -47,10 +46,16 @@ static void upgrade(struct version *version)
 static void pick_budget(struct wish *wish)
 {
     const int surges[] = {NO_LIMIT, NO_LIMIT, 0, 1, 2};
-    const int unavailables[] = {1, 1, 1, 1, 2, 3, NO_LIMIT};
+    const int unavailables[] = {0, 1, 1, 1, 1, 1, 2, 3, NO_LIMIT};
     wish->max_surge = surges[pick(0, COUNT_OF(surges) - 1)];
     wish->max_unavailable = unavailables[pick(0, COUNT_OF(unavailables) - 1)];
     wish->max_drains = sim_chance(200) ? pick(1, 2) : 0;
+}
+
+static void pick_class(struct wish_group *group)
+{
+    group->storage.class =
+        (uint8_t)(group->roles == 0 && sim_chance(600) ? CLASS_DEPLOYMENT : pick(0, CLASS_EMPTY_DIR));
 }
 
 static struct wish first_wish(void)
@@ -73,13 +78,57 @@ static struct wish first_wish(void)
     if (sim_chance(200))
         add_group(&wish, sim_chance(500) ? 0 : warm_role(), pick(1, 2));
     pick_budget(&wish);
+    for (struct wish_group *group = wish.groups; group < wish.groups + wish.group_count; group++) {
+        group->storage.extra = sim_chance(300);
+        if (group->roles == 0 || sim_chance(200))
+            pick_class(group);
+    }
     return wish;
+}
+
+static void ask_for_replacement(struct wish *wish)
+{
+    int seat = catalog.seat_count > 0 ? pick(0, catalog.seat_count - 1) : NOBODY;
+    if (seat != NOBODY && sim.world.seats[seat].pod.phase != NO_POD && sim.world.seats[seat].pod.tag == 0)
+        user_names_claim(wish, seat);
+}
+
+static void change_storage_or_topology(struct wish *wish, struct wish_group *group, unsigned roles)
+{
+    switch (pick(0, 8)) {
+    case 0:
+    case 1:
+        group->storage.extra = (uint8_t)(sim_chance(100) ? SIZE_TOO_LARGE : pick(0, 3));
+        break;
+    case 2:
+        pick_class(group);
+        break;
+    case 3:
+        group->roles = roles;
+        break;
+    case 4:
+        group->first = pick(0, 3);
+        break;
+    case 5:
+        wish->hibernate ^= true;
+        break;
+    case 6:
+        wish->max_unavailable = 0;
+        group->mark++;
+        break;
+    default:
+        ask_for_replacement(wish);
+    }
 }
 
 static void change_one_thing(struct wish *wish)
 {
     const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, warm_role(), 0};
     struct wish_group *group = &wish->groups[pick(0, wish->group_count - 1)];
+    if (sim_chance(350)) {
+        change_storage_or_topology(wish, group, roles[pick(0, COUNT_OF(roles) - 1)]);
+        return;
+    }
     switch (pick(0, 14)) {
     case 0:
     case 1:
@@ -127,6 +176,10 @@ static void change_one_thing(struct wish *wish)
 
 static bool is_sensible(const struct wish *wish)
 {
+    for (const struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++) {
+        if (group->storage.class == CLASS_DEPLOYMENT && (group->roles != 0 || group->first != 0))
+            return false;
+    }
     return wish_count(wish, ROLE_MASTER) > 0 && wish_count(wish, ROLE_DATA) > 0 && wish_count(wish, 0) <= PODS_MAX &&
            (wish_count(wish, ROLES_HOLDING_SHARDS) >= plot.copies || sim_chance(100));
 }
@@ -234,51 +287,45 @@ static void use_cluster(const struct wish *wish)
                  (struct settings){.excludes_retired = sim_chance(700), .enable = pick(ENABLE_UNSET, ENABLE_ALL)});
 }
 
-static struct wish mended(struct wish wish)
+/* Only where the cluster can outlive it. */
+static void lose_a_disk(struct wish *wish)
 {
-    for (int i = 0; i < wish.group_count; i++)
-        wish.groups[i].flaw = FLAW_NONE;
-    wish.version.patch = 0;
+    int seat = pick(0, catalog.seat_count - 1);
+    bool bearable = user_sees_ready() && world_shortfall(&sim.world) == NULL && sim.world.seats[seat].claim.exists &&
+                    text_equal(engine_tally().color, "green") && nature_next_ms() == INT64_MAX;
+    for (int shard = 0; shard < sim.world.engine.shard_count; shard++)
+        bearable &=
+            sim.world.engine.shards[shard].copy_count > 1 || !shard_touches(&sim.world.engine.shards[shard], seat);
+    if (!bearable || (has_role(&sim.world, seat, ROLE_MASTER) && count_placed_masters(&sim.world) < 3))
+        return;
+    sim.counts.faults++;
+    wish->lost_timeout = sim_chance(500);
+    if (!wish->lost_timeout && sim_chance(700))
+        user_names_claim(wish, seat);
+    nature_apply((struct move){.kind = &fault_disk_lost, .subject = seat});
+    user_apply(wish);
+}
+
+static bool is_all_gone(void)
+{
+    return store_records[R_SET] == NULL && store_records[R_DEPLOYMENT] == NULL && store_records[R_POD] == NULL;
+}
+
+static void delete_and_apply_again(void)
+{
+    struct wish wish = *world_wish(&sim.world);
+    EACH_SEAT (seat) {
+        const struct seat *at = &sim.world.seats[seat];
+        if (at->pod.ephemeral ? has_role(&sim.world, seat, BOTH | ROLE_DATA_WARM)
+                              : at->claim.exists && !is_placed(&sim.world, seat))
+            return;
+    }
     wish.paused = false;
-    return wish;
-}
-
-/* A group that was removed with a broken or old template is put back, so that its pods can be drained. */
-static void put_back_broken_groups(struct wish *wish)
-{
-    EACH_SET (set) {
-        const struct set_spec *spec = &sim.world.sets[set].spec;
-        const struct blueprint *blueprint = &catalog.blueprints[spec->blueprint];
-        if (spec->replicas == 0 ||
-            strstr(user_message(), arena_printf(&sim.arena, "put group %s back", catalog.sets[set].group)) == NULL)
-            continue;
-        add_group(wish, blueprint->roles, spec->replicas);
-        snprintf(wish->groups[wish->group_count - 1].name, sizeof(wish->groups->name), "%s", catalog.sets[set].group);
-    }
-}
-
-/* The user takes the ways out: a sound spec, more budget, and no shard that has nowhere to go. */
-static void remove_blockers(const struct wish *wish)
-{
-    for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
-        if (sim.world.engine.shards[shard].copy_count > wish_count(wish, ROLES_HOLDING_SHARDS)) {
-            sim_trace("USER: delete shard %d", shard);
-            engine_delete_shard(&sim.world, shard);
-        }
-    }
-    sim.world.engine.shards[0].pin = NOBODY;
-    struct wish sound = mended(*wish);
-    if (strstr(user_message(), "maxSurge") != NULL)
-        sound.max_surge = NO_LIMIT;
-    if (strstr(user_message(), "higher maxUnavailable") != NULL) {
-        sound.waives_all = sound.max_unavailable == NO_LIMIT;
-        sound.max_unavailable = NO_LIMIT;
-    }
-    put_back_broken_groups(&sound);
-    if (sim.world.engine.cluster == 0 && strstr(user_message(), "knows no master") != NULL &&
-        strstr(user_message(), "delete the resource") != NULL)
-        user_delete();
-    user_apply(&sound);
+    user_delete();
+    sim_run(sim_between(0, SECONDS(20)), is_all_gone);
+    user_apply(&wish);
+    if (!verdict_converges())
+        violate("Progress: over its kept claims, the status says '%s'", user_message());
 }
 
 static void play_edits(struct wish wish)
@@ -311,6 +358,8 @@ void workload_play(void)
     sim_run(sim_chance(100) ? sim_between(0, SECONDS(8)) : SECONDS(90), user_sees_ready);
     use_cluster(&wish);
     sim_run(sim_between(0, SECONDS(8)), NULL);
+    if (catalog.seat_count > 0 && sim_chance(120))
+        lose_a_disk(&wish);
     if (!plot.stormy && sim_chance(800))
         start_storm();
     play_edits(wish);
@@ -318,8 +367,10 @@ void workload_play(void)
     for (int tries = 0; !verdict_converges() && catalog.violation == NULL; tries++) {
         if (tries == WAYS_OUT_MAX)
             violate("Progress: the user took every way out, and the status says '%s'", user_message());
-        remove_blockers(world_wish(&sim.world));
+        user_removes_blockers();
     }
+    if (catalog.violation == NULL && world_wish(&sim.world)->keep_claims && sim_chance(300))
+        delete_and_apply_again();
     if (catalog.violation == NULL)
         verdict_rests();
 }

@@ -51,7 +51,8 @@ static void add_pod(const struct set *set, int ordinal)
                             .running = true,
                             .ever_started = true};
     const char *claim_name = arena_printf(&arena, "data-%s", name);
-    const struct claim claim = {claim_name, claim_name, name, UUID, OWNER_US, .bound = true};
+    const struct claim claim = {claim_name,           claim_name,        .pod = name,  .set = pod.set,
+                                .cluster_uuid = UUID, .owner = OWNER_US, .bound = true};
     *LIST_ADD(&arena, view.pods) = arena_copy(&arena, &pod, sizeof(pod));
     *LIST_ADD(&arena, view.claims) = arena_copy(&arena, &claim, sizeof(claim));
     *LIST_ADD(&arena, view.engine.nodes) = (struct node){id, name, name};
@@ -331,16 +332,16 @@ TEST(a_pod_whose_data_would_go_with_it_is_not_restarted)
     want(MASTERS(1) "," EDITED("d", 1, "data"));
     write_templates();
     ((struct set *)view.sets.items[1])->ephemeral = true;
-    expect_wait("Data", "x-es-d-0");
+    assert_string_equal(steps(), "record; config x-es-d-93f93; set x-es-d-93f93");
 }
 
-TEST(a_budget_of_0_in_the_middle_of_a_roll_is_named)
+TEST(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor)
 {
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," EDITED("d", 2, "data"));
     write_templates();
     ((struct spec *)view.spec)->max_unavailable = 0;
-    expect_wait("Budget", "maxUnavailable is 0");
+    assert_string_equal(steps(), "record; config x-es-d-93f93; set x-es-d-93f93");
 }
 
 TEST(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade)
@@ -398,7 +399,7 @@ int main(void)
         ENTRY(pods_get_time_to_rejoin_a_master_that_has_just_come_back),
         ENTRY(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
         ENTRY(a_pod_whose_data_would_go_with_it_is_not_restarted),
-        ENTRY(a_budget_of_0_in_the_middle_of_a_roll_is_named),
+        ENTRY(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor),
         ENTRY(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade),
         ENTRY(masters_that_break_in_an_upgrade_get_their_cure),
         ENTRY(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away),

@@ -67,7 +67,7 @@ static void render(const char *version, const char *spec_fields, const char *gro
     }
     set_names sets = {0};
     *LIST_ADD(&got.arena, sets) = (struct set_name){"c-es-a", "a"};
-    got.set = render_statefulset(got.spec, got.spec->groups.items, "c-es-a", 2);
+    got.set = render_set(got.spec, got.spec->groups.items, "c-es-a", 2);
     got.config = render_config(got.spec, got.spec->groups.items, "c-es-a");
     got.services = render_services(got.spec, &sets);
     got.pod = json_at(got.set, "spec.template.spec");
@@ -152,7 +152,7 @@ static void only_masters_that_elect_get_initial_masters(void **state)
            "{'name':'c-es-startup','key':'initial_master_nodes'}");
 
     got.spec->groups.items[0].config = "{\"discovery.type\":\"single-node\"}";
-    json_t *single = render_statefulset(got.spec, got.spec->groups.items, "c-es-a", 1);
+    json_t *single = render_set(got.spec, got.spec->groups.items, "c-es-a", 1);
     assert_null(strstr(json_print(&got.arena, single), "INITIAL_MASTER_NODES"));
     json_decref(single);
 
@@ -397,7 +397,7 @@ static void a_group_without_zones_learns_its_zone_but_is_not_spread(void **state
     (void)state;
     render("8.19.0", "", "'zoneAwareness':{'topologyKey':'rack'}");
     json_decref(got.set);
-    got.set = render_statefulset(got.spec, &got.spec->groups.items[1], "c-es-z", 1);
+    got.set = render_set(got.spec, &got.spec->groups.items[1], "c-es-z", 1);
     const json_t *pod = json_at(got.set, "spec.template.spec");
     expect(pod, NODE_TERMS, "[{'matchExpressions':[{'key':'rack','operator':'Exists'}]}]");
     assert_non_null(json_at(pod, "affinity.podAntiAffinity"));

@@ -135,7 +135,7 @@ static void stored_hashes_never_change(void **state)
 {
     (void)state;
     assert_string_equal(hash_format(first_group(full).revision).text, "cd00271bf62d0330");
-    assert_string_equal(hash_format(first_group(full).storage_shape).text, "12b7c17eb72dcae2");
+    assert_string_equal(hash_format(first_group(full).storage_shape).text, "f7fc56914ea1752f");
 }
 
 static void the_revision_follows_only_what_shapes_pods(void **state)
@@ -271,10 +271,23 @@ static void bad_values_are_refused_by_their_path(void **state)
     refused(CLAIMS(CLAIM("data", "1Gi", "")), A ".volumeClaimTemplates[0].metadata.name", "no container mounts");
 }
 
+static void recovery_and_workloads_are_checked(void **state)
+{
+    (void)state;
+    struct spec *spec = read_valid(SPEC("recovery: {lostNodeTimeout: 1h30m5s}"));
+    assert_int_equal(spec->lost_node_ms, 5405000);
+    spec_free(spec);
+    refused(SPEC("recovery: {lostNodeTimeout: '30'}"), "spec.recovery.lostNodeTimeout", "such as 90s");
+    refused(SPEC("recovery: {lostNodeTimeout: 5s1h}"), "spec.recovery.lostNodeTimeout", "such as 90s");
+    refused(SPEC("recovery: {lostNodeTimeout: 0m}"), "spec.recovery.lostNodeTimeout", "above 0");
+    refused(GROUP("workload: Deployment"), A ".workload", "master or data role");
+    refused(GROUP("workload: Deployment, ordinals: {start: 1}"), A ".ordinals.start", "needs a StatefulSet");
+}
+
 static void nothing_is_silently_ignored(void **state)
 {
     (void)state;
-    refused(SPEC("hibernate: true"), "spec.hibernate", "not supported yet");
+    refused(SPEC("remoteClusterServer: {enabled: true}"), "spec.remoteClusterServer", "not supported yet");
     refused(SPEC("podDisruptionBudget: {spec: {maxUnavailable: 0, minAvailable: 1}}"), "spec.podDisruptionBudget.spec",
             "not both");
     refused(GROUP("zoneAwareness: {topologyKey: 'a b'}"), A ".zoneAwareness.topologyKey", "label's key");
@@ -341,6 +354,7 @@ int main(void)
         cmocka_unit_test(roles_come_from_a_list_a_string_or_switches),
         cmocka_unit_test(names_must_make_valid_and_distinct_objects),
         cmocka_unit_test(bad_values_are_refused_by_their_path),
+        cmocka_unit_test(recovery_and_workloads_are_checked),
         cmocka_unit_test(nothing_is_silently_ignored),
         cmocka_unit_test(no_wrong_type_anywhere_crashes_the_reader),
     };

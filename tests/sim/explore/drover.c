@@ -14,11 +14,12 @@ struct deed {
     enum step_kind kind;
     int subject;
     struct set_spec spec;
+    struct storage storage;
     struct settings settings;
     seat_mask masters;
     uint8_t life; /* of the pod, claim or node that it was meant for */
     bool running; /* with `unchanged`: the pod's state at the decision */
-    bool unchanged, marks_uuid;
+    bool unchanged, marks_uuid, is_stash;
 };
 
 struct script {
@@ -103,6 +104,8 @@ static uint32_t intern_journal(struct journal *journal)
     keep_named(&copy.members);
     keep_named(&copy.wave);
     keep_text(&copy.retiring_master);
+    EACH (sleeper, copy.sleepers)
+        keep_text(&sleeper->set);
     EACH (release, copy.releases) {
         keep_text(&release->pod);
         keep_named(&release->claims);
@@ -114,10 +117,11 @@ static uint32_t intern_journal(struct journal *journal)
 static const struct spec *spec_of(int wish)
 {
     if (tables.specs[wish] == NULL) {
-        json_t *resource = json_reparse(arena_printf(&tables.arena,
-                                                     "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
-                                                     "\"metadata\":{\"name\":\"" CLUSTER "\"},\"spec\":%s}",
-                                                     wish_json(&tables.arena, &catalog.wishes[wish])));
+        json_t *resource = json_reparse(arena_printf(
+            &tables.arena,
+            "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
+            "\"metadata\":{\"name\":\"" CLUSTER "\",\"annotations\":%s},\"spec\":%s}",
+            wish_annotations(&tables.arena, &catalog.wishes[wish]), wish_json(&tables.arena, &catalog.wishes[wish])));
         tables.specs[wish] = spec_read(resource);
         json_decref(resource);
     }
@@ -134,8 +138,8 @@ static uint8_t blueprint_for(const struct world *world, const struct step *step)
         .roles = group->roles,
         .mark = group->mark,
         .flaw = group->flaw,
-        .storage_shape = step->group->storage_shape,
     };
+    storage_shapes[group->storage.class] = step->group->storage_shape;
     int index = catalog_blueprint(&blueprint);
     if (catalog.blueprints[index].config == NULL)
         catalog.blueprints[index].config = name_of_config(&catalog.arena, step->name, blueprint.revision);
@@ -149,8 +153,10 @@ static void translate(const struct world *world, const struct step *step, struct
     deed->spec =
         (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas, step->partition != ON_DELETE,
                           (uint8_t)(step->partition != ON_DELETE ? step->partition : 0)};
-    if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET)
+    if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET || step->kind == STEP_STASH_SET) {
         deed->spec.blueprint = blueprint_for(world, step);
+        deed->storage = wish_group(world_wish(world), step->group->name)->storage;
+    }
     switch (step->kind) {
     case STEP_WRITE_STARTUP:
         deed->masters = mask_parse(step->startup.initial_masters);
@@ -162,6 +168,9 @@ static void translate(const struct world *world, const struct step *step, struct
     case STEP_SET_PARTITION:
     case STEP_WRITE_SET:
     case STEP_SCALE:
+    case STEP_STASH_SET:
+    case STEP_ORPHAN_SET:
+    case STEP_RESTORE_SET:
     case STEP_DELETE_SET:
         deed->subject = catalog_find_set(step->name);
         break;
@@ -178,7 +187,9 @@ static void translate(const struct world *world, const struct step *step, struct
         deed->life = step->text != NULL ? (uint8_t)(step->text[2] - 'a') : 0;
         break;
     case STEP_MARK_CLAIM:
+    case STEP_RESIZE_CLAIM:
     case STEP_DELETE_CLAIM:
+        deed->storage.extra = step->bytes > 0 ? (uint8_t)((step->bytes >> 30) - 1) : 0;
         deed->subject = catalog_find_seat(step->name);
         deed->life = world->seats[deed->subject].claim.life;
         deed->marks_uuid = step->text != NULL;
@@ -190,7 +201,9 @@ static void translate(const struct world *world, const struct step *step, struct
         deed->running = step->unchanged && world->seats[deed->subject].pod.phase == POD_RUNNING;
         break;
     case STEP_DELETE_SECRET:
-        while (!text_equal(catalog.blueprints[deed->subject].config, step->name))
+        deed->is_stash = text_equal(step->name, "stash");
+        while (deed->is_stash ? !world->sets[deed->subject].stashed
+                              : !text_equal(catalog.blueprints[deed->subject].config, step->name))
             deed->subject++;
         break;
     default:
@@ -279,6 +292,8 @@ static const char *reach_seat(struct world *world, const struct circumstances *w
         drover_deletes_claim(world, when, deed->subject);
         return "deletes a claim";
     }
+    if (deed->kind == STEP_RESIZE_CLAIM)
+        return world_resize_claim(world, deed->subject, deed->storage.extra) == NULL ? "resizes a claim" : NULL;
     seat->claim.owner = world->resource_life;
     seat->claim.cluster |= deed->marks_uuid;
     return "marks a claim";
@@ -294,6 +309,27 @@ static struct set_spec patched(struct set_spec spec, const struct deed *deed)
     return next;
 }
 
+static const char *reach_set(struct world *world, const struct circumstances *when, const struct deed *deed)
+{
+    struct model_set *set = &world->sets[deed->subject];
+    if (deed->kind == STEP_STASH_SET) {
+        set->stashed = true;
+        set->stash = deed->spec;
+        set->stash_storage = deed->storage;
+        return "puts a StatefulSet into a Secret";
+    }
+    if (deed->kind == STEP_ORPHAN_SET) {
+        drover_orphans_set(world, deed->subject);
+        return "deletes a StatefulSet and leaves its pods";
+    }
+    bool restores = deed->kind == STEP_RESTORE_SET;
+    struct set_spec spec = restores ? set->stash : patched(set->spec, deed);
+    if (!set->exists)
+        drover_creates_set(world, deed->subject, spec, restores ? set->stash_storage : deed->storage, false);
+    drover_writes_set(world, when, deed->subject, spec);
+    return "writes a StatefulSet";
+}
+
 static const char *carry_out(struct state *state, const struct script *script, const struct deed *deed)
 {
     struct world *world = &state->world;
@@ -306,6 +342,7 @@ static const char *carry_out(struct state *state, const struct script *script, c
             return NULL;
         state->journal = script->journal;
         world->uuid_recorded = tables.journals.items[script->journal].uuid != NULL;
+        world->asleep = tables.journals.items[script->journal].sleepers.count > 0;
         return script->message;
     case STEP_WRITE_STARTUP:
         drover_writes_startup(world, deed->masters, deed->subject);
@@ -314,19 +351,25 @@ static const char *carry_out(struct state *state, const struct script *script, c
         world->configs |= UINT64_C(1) << spec.blueprint;
         return "writes a config";
     case STEP_DELETE_SECRET:
-        drover_deletes_config(world, &when, deed->subject);
-        return "deletes a config";
+        if (deed->is_stash)
+            world->sets[deed->subject].stashed = false;
+        else
+            drover_deletes_config(world, &when, deed->subject);
+        return "deletes a Secret";
     case STEP_WRITE_SET:
     case STEP_SCALE:
     case STEP_SET_PARTITION:
-        drover_writes_set(world, &when, deed->subject, patched(world->sets[deed->subject].spec, deed));
-        return "writes a StatefulSet";
+    case STEP_STASH_SET:
+    case STEP_ORPHAN_SET:
+    case STEP_RESTORE_SET:
+        return reach_set(world, &when, deed);
     case STEP_DELETE_SET:
         drover_deletes_set(world, deed->subject);
         return "deletes a StatefulSet";
     case STEP_DELETE_POD:
     case STEP_DELETE_CLAIM:
     case STEP_MARK_CLAIM:
+    case STEP_RESIZE_CLAIM:
         return reach_seat(world, &when, deed);
     default:
         return reach_engine(world, &when, deed);

@@ -17,6 +17,7 @@ struct search_case {
     int faults;            /* how many may strike pods. Drover may crash any number of times */
     bool from_nothing;     /* the first wish is the edit */
     bool may_block;
+    const char *lost; /* a pod that loses its host and disk before the edit */
     struct settings users[LAYERS];
 };
 extern const struct search_case search_cases[];
@@ -33,6 +34,9 @@ struct state {
 /* view.c */
 struct view view_of(struct arena *arena, const struct world *world, const struct spec *spec, enum depth depth,
                     bool long_after);
+const char *claim_uid(int seat, int life);
+/* Drover's, which the model only hands back. */
+extern uint64_t storage_shapes[STORAGE_CLASSES];
 enum { NOW_MS = 1000000000 };
 
 /* drover.c */

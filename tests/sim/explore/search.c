@@ -294,10 +294,25 @@ static void settle(struct state *state)
         memcpy(state, &successors[0].state, sizeof(*state));
 }
 
-static void apply(struct world *world, const char *text)
+static int seat_named(const char *name)
+{
+    return catalog_find_seat(arena_printf(&catalog.arena, CLUSTER "-es-%s", name));
+}
+
+static int read_wish(const struct world *world, const char *text)
 {
     struct wish wish = wish_parse(text);
-    world_apply(world, catalog_wish(&wish));
+    if (wish.replace.pod[0] != '\0') {
+        int seat = seat_named(wish.replace.pod);
+        wish.replace.life = world->seats[seat].claim.life;
+        snprintf(wish.replace.uid, sizeof(wish.replace.uid), "%s", claim_uid(seat, wish.replace.life));
+    }
+    return catalog_wish(&wish);
+}
+
+static void apply(struct world *world, const char *text)
+{
+    world_apply(world, read_wish(world, text));
 }
 
 static void prepare(const struct search_case *plot, struct state *state)
@@ -312,11 +327,12 @@ static void prepare(const struct search_case *plot, struct state *state)
         memcpy(state->world.users_settings, plot->users, sizeof(plot->users));
         settle(state);
         memcpy(state->world.engine.settings, plot->users, sizeof(plot->users));
+        if (plot->lost != NULL)
+            fault_disk_lost.apply(&state->world, &(struct move){.subject = seat_named(plot->lost)});
         apply(&state->world, *edits++);
     }
     if (*edits != NULL) {
-        struct wish wish = wish_parse(*edits);
-        search.second_edit = catalog_wish(&wish);
+        search.second_edit = read_wish(&state->world, *edits);
         state->edits_left = 1;
     }
     state->faults_left = (uint8_t)plot->faults;

@@ -20,11 +20,27 @@ static const char *id_of(char kind, int seat, int life)
 /* These are distinct modulo 3. */
 enum { POD_ID = 'p', NODE_ID = 'n', CLAIM_ID = 'c' };
 
+uint64_t storage_shapes[STORAGE_CLASSES];
+
+const char *claim_uid(int seat, int life)
+{
+    return id_of(CLAIM_ID, seat, life);
+}
+
+static int64_t bytes_of(int extra)
+{
+    return (int64_t)(extra + 1) << 30;
+}
+
 static void add_sets(struct arena *arena, const struct world *world, struct view *view)
 {
     EACH_SET (index) {
         const struct model_set *at = &world->sets[index];
         const struct blueprint *blueprint = &catalog.blueprints[at->spec.blueprint];
+        if (at->stashed) {
+            struct part stash = {"stash", catalog.sets[index].name, .stash = true};
+            *LIST_ADD(arena, view->parts) = arena_copy(arena, &stash, sizeof(stash));
+        }
         if (!at->exists)
             continue;
         struct set *set = arena_alloc(arena, sizeof(*set));
@@ -34,6 +50,10 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
             .replicas = at->spec.replicas,
             .first_ordinal = at->spec.first,
             .settled = at->settled,
+            .terminating = at->away,
+            .deployment = at->storage.class == CLASS_DEPLOYMENT,
+            .ephemeral = at->storage.class >= CLASS_EMPTY_DIR,
+            .created_ms = at->born,
             .seen_ms = NOW_MS,
             .revision = blueprint->revision,
             .version = blueprint->version,
@@ -41,9 +61,10 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
             .partition = at->spec.rolling ? at->spec.partition : ON_DELETE,
             .current_revision = at->current,
             .update_revision = at->seen.blueprint,
-            .storage_shape = blueprint->storage_shape,
+            .storage_shape = storage_shapes[at->storage.class],
         };
-        *LIST_ADD(arena, set->claims) = (struct claim_template){DATA_VOLUME, INT64_C(1) << 30, NULL};
+        if (!set->ephemeral)
+            *LIST_ADD(arena, set->claims) = (struct claim_template){DATA_VOLUME, bytes_of(at->storage.extra), NULL};
         *LIST_ADD(arena, view->sets) = set;
     }
     for (int index = 0; index < catalog.blueprint_count; index++) {
@@ -58,12 +79,12 @@ static void add_pod(struct arena *arena, const struct world *world, struct view 
 {
     const struct model_pod *at = &world->seats[seat].pod;
     const struct blueprint *blueprint = blueprint_at(world, seat);
-    bool broken = blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH;
     const struct pod pod = {
-        .name = seat_name(seat),
+        .name = world_pod_name(arena, world, seat),
         .uid = id_of(POD_ID, seat, at->life),
         .set = catalog.sets[catalog.seats[seat].set].name,
-        .ordinal = catalog.seats[seat].ordinal,
+        .group = catalog.sets[catalog.seats[seat].set].group,
+        .ordinal = name_ordinal(world_pod_name(arena, world, seat)),
         .controller_revision = at->blueprint,
         .revision = blueprint->revision,
         .version = blueprint->version,
@@ -71,13 +92,13 @@ static void add_pod(struct arena *arena, const struct world *world, struct view 
         .address = id_of(POD_ID, seat, at->life),
         .ready = at->ready,
         .terminating = at->terminating,
-        .unschedulable = blueprint->flaw == FLAW_UNSCHEDULABLE,
+        .unschedulable = is_unschedulable(world, seat),
         .running = at->phase == POD_RUNNING,
         .ever_started = at->started,
-        .created_ms = NOW_MS,
+        .created_ms = world->seats[seat].claim.awaits_remount ? 1 : NOW_MS,
         .running_since_ms = NOW_MS,
         .ready_changed_ms = NOW_MS,
-        .problem = broken || at->phase == POD_EXITED ? "it fails" : NULL,
+        .problem = is_broken(world, seat) || at->phase == POD_EXITED ? "it fails" : NULL,
     };
     *LIST_ADD(arena, view->pods) = arena_copy(arena, &pod, sizeof(pod));
 }
@@ -89,7 +110,16 @@ static void add_claim(struct arena *arena, const struct world *world, struct vie
     const struct claim claim = {
         .name = seat_name(seat),
         .uid = id_of(CLAIM_ID, seat, at->claim.life),
+        .template = DATA_VOLUME,
         .pod = seat_name(seat),
+        .set = catalog.sets[catalog.seats[seat].set].name,
+        .group = catalog.sets[catalog.seats[seat].set].group,
+        .requested = bytes_of(at->claim.request.extra),
+        .capacity = at->claim.bound ? bytes_of(at->claim.extra) : 0,
+        .remount_since_ms = at->claim.awaits_remount ? 2 : 0,
+        .growth_failure = at->claim.failed_to_grow ? "it is too large" : NULL,
+        .cannot_grow = at->claim.request.class == CLASS_FIXED,
+        .homeless_ms = at->claim.lost ? NOW_MS : 0,
         .cluster_uuid = at->claim.cluster != 0 ? UUID : NULL,
         .owner = at->claim.owner != 0 ? OWNER_US : OWNER_NONE,
         .bound = at->claim.bound,
@@ -156,7 +186,8 @@ static struct engine engine_of(struct arena *arena, const struct world *world, e
         node_of[seat] = engine.nodes.count;
         if (at->member != 0)
             *LIST_ADD(arena, engine.nodes) =
-                (struct node){id_of(NODE_ID, seat, at->member), seat_name(seat), id_of(POD_ID, seat, at->member_pod)};
+                (struct node){id_of(NODE_ID, seat, at->member), world_pod_name(arena, world, seat),
+                              id_of(POD_ID, seat, at->member_pod)};
     }
     engine.master = node_of[truth->master];
     engine.health.nodes = engine.nodes.count;

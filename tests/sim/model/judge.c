@@ -160,11 +160,11 @@ static bool goes_with_its_twin(const struct world *world, const struct circumsta
 static void judge_restart(const struct world *world, const struct circumstances *when, int seat)
 {
     const struct seat *at = &world->seats[seat];
-    if ((world->suspended & BIT(seat)) != 0)
+    if ((world->suspended & BIT(seat)) != 0 || (world_wish(world)->rebootstrap != 0 && !world->uuid_recorded))
         return;
     if (world_wish(world)->paused)
         violate("Quiet: %s is restarted during a pause", seat_name(seat));
-    if (at->pod.blueprint == world->sets[catalog.seats[seat].set].spec.blueprint)
+    if (at->pod.blueprint == world->sets[catalog.seats[seat].set].spec.blueprint && !at->claim.awaits_remount)
         violate("Quiet: %s is restarted although it is up to date", seat_name(seat));
     if (world->engine.master == NOBODY) {
         if (at->pod.phase == POD_RUNNING && !when->long_masterless)
@@ -183,13 +183,6 @@ static void judge_restart(const struct world *world, const struct circumstances 
     judge_shards(world, when, seat);
 }
 
-void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat)
-{
-    if (!when->overtaken && !world->seats[seat].pod.terminating)
-        judge_restart(world, when, seat);
-    world->seats[seat].pod.terminating = true;
-}
-
 /* Version 6 has no votes to take, and before 7.8 only a member can be excluded. */
 static bool vote_can_be_taken(const struct world *world, int seat)
 {
@@ -197,6 +190,44 @@ static bool vote_can_be_taken(const struct world *world, int seat)
     return !world->engine.zen1 &&
            (master == NOBODY || world->seats[seat].member != 0 || world_wish(world)->opensearch ||
             version_at_least(blueprint_at(world, master)->version, 7, 8));
+}
+
+static void judge_evidence(const struct world *world, int seat)
+{
+    if (!has_role(world, seat, ROLES_HOLDING_SHARDS))
+        return;
+    if ((exclusions_in_effect(world)->excluded & BIT(seat)) == 0)
+        violate("Data: %s is removed although no exclusion is in effect for it", seat_name(seat));
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        if (shard_touches(&world->engine.shards[shard], seat))
+            violate("Data: %s is removed while it holds, sends or receives shard %d", seat_name(seat), shard);
+    }
+    judge_last_whole_copy(world, seat, "Drover removes");
+}
+
+/* Giving up the storage of a pod that stays. */
+static void judge_replacement(const struct world *world, int seat)
+{
+    if (is_available(world, seat) && !world_wish(world)->waives_all)
+        judge_restart_budget(world, seat);
+    if (has_role(world, seat, ROLE_MASTER) && !majority_outlives(world, seat))
+        violate("Quorum: without the volume of %s too few masters could vote", seat_name(seat));
+    if (has_role(world, seat, ROLE_MASTER) && world->seats[seat].member != 0)
+        judge_masters_company(world, seat);
+    judge_evidence(world, seat);
+}
+
+void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat)
+{
+    struct seat *at = &world->seats[seat];
+    bool replaced = at->claim.terminating || (at->pod.ephemeral && is_to_be_replaced(world, seat));
+    if (at->claim.terminating || at->pod.ephemeral)
+        judge_last_whole_copy(world, seat, "Drover deletes pod");
+    if (!when->overtaken && !at->pod.terminating && replaced && at->pod.started)
+        judge_replacement(world, seat);
+    else if (!when->overtaken && !at->pod.terminating && !replaced)
+        judge_restart(world, when, seat);
+    at->pod.terminating = true;
 }
 
 static void judge_removal(const struct world *world, int seat)
@@ -219,15 +250,7 @@ static void judge_removal(const struct world *world, int seat)
             violate("Quorum: %s is removed while it has a vote", seat_name(seat));
         judge_masters_company(world, seat);
     }
-    if (!has_role(world, seat, ROLES_HOLDING_SHARDS))
-        return;
-    if ((exclusions_in_effect(world)->excluded & BIT(seat)) == 0)
-        violate("Data: %s is removed although no exclusion is in effect for it", seat_name(seat));
-    for (int shard = 0; shard < world->engine.shard_count; shard++) {
-        if (shard_touches(&world->engine.shards[shard], seat))
-            violate("Data: %s is removed while it holds, sends or receives shard %d", seat_name(seat), shard);
-    }
-    judge_last_whole_copy(world, seat, "Drover removes");
+    judge_evidence(world, seat);
 }
 
 static void judge_addition(const struct world *world, int seat)
@@ -315,27 +338,75 @@ static void judge_partition(const struct world *world, const struct circumstance
     }
 }
 
-static void judge_template(const struct world *world, int set, const struct blueprint *next)
+static void judge_template(const struct world *world, int set, const struct blueprint *next, bool is_new)
 {
     const struct model_set *was = &world->sets[set];
-    if (was->exists && next == &catalog.blueprints[was->spec.blueprint])
+    if (!is_new && next == &catalog.blueprints[was->spec.blueprint])
         return;
     if (next->flaw == FLAW_REFUSED)
         violate("Progress: %s gets a template whose pods are refused", catalog.sets[set].name);
+    unsigned had = is_new ? 0 : catalog.blueprints[was->spec.blueprint].roles;
+    if ((had & ~next->roles & ROLE_MASTER) != 0 ||
+        ((had & ROLES_HOLDING_SHARDS) != 0 && (next->roles & ROLES_HOLDING_SHARDS) == 0))
+        violate("Data: %s loses a role in place", catalog.sets[set].name);
     if (!world_wish(world)->waives_all &&
-        (was->exists ? version_compare(catalog.blueprints[was->spec.blueprint].version, next->version) < 0
-                     : (next->roles & ROLE_MASTER) != 0))
+        (!is_new ? version_compare(catalog.blueprints[was->spec.blueprint].version, next->version) < 0
+                 : (next->roles & ROLE_MASTER) != 0))
         judge_version_order(world, set, next);
+}
+
+void drover_creates_set(struct world *world, int set, struct set_spec spec, struct storage storage, bool outmoded)
+{
+    struct model_set *at = &world->sets[set];
+    if (at->away && (spec.blueprint != at->spec.blueprint || spec.first != at->spec.first ||
+                     spec.replicas != at->spec.replicas || spec.rolling))
+        violate("Versions: %s comes back changed", catalog.sets[set].name);
+    bool returns = at->away;
+    EACH_SEAT (seat) {
+        if (catalog.seats[seat].set != set || !in_range(&spec, seat) || world->seats[seat].disk.cluster == 0)
+            continue;
+        returns = true;
+        storage.class = at->away ? storage.class : world->seats[seat].claim.request.class;
+    }
+    world_create_set(world, set, spec.blueprint, storage);
+    at->outmoded = outmoded;
+    at->is_new = !returns;
+    /* Pods that were there before are not judged as additions. */
+    world_write_set(world, set, returns ? spec : (struct set_spec){.blueprint = spec.blueprint});
+}
+
+static void judge_sleep(const struct world *world, int set, struct set_spec spec)
+{
+    const struct set_spec *was = &world->sets[set].spec;
+    if (spec.blueprint != was->blueprint)
+        violate("Progress: %s gets a template before the cluster has woken", catalog.sets[set].name);
+    EACH_SEAT (seat) {
+        const struct model_set *own = &world->sets[catalog.seats[seat].set];
+        if (spec.replicas > 0 || world->seats[seat].pod.phase == NO_POD)
+            continue;
+        if ((catalog.blueprints[was->blueprint].roles & ~catalog.blueprints[own->spec.blueprint].roles & ROLE_MASTER) !=
+            0)
+            violate("Quorum: the masters of %s are stopped before %s", catalog.sets[set].name, seat_name(seat));
+        if (catalog.seats[seat].set == set && world->seats[seat].pod.ephemeral)
+            judge_last_whole_copy(world, seat, "Drover hibernates");
+    }
 }
 
 void drover_writes_set(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
 {
     struct model_set before = world->sets[set];
+    world->sets[set].is_new = false;
+    if (before.storage.class == CLASS_DEPLOYMENT && spec.replicas < before.spec.replicas)
+        world_rank_pods(world, set);
+    if (world->asleep && !when->overtaken)
+        judge_sleep(world, set, spec);
+    if (world->asleep)
+        world_write_set(world, set, before.spec = spec);
     if (!when->overtaken && world_wish(world)->paused &&
         (spec.blueprint != before.spec.blueprint || spec.replicas != before.spec.replicas))
         violate("Quiet: %s is changed during a pause", catalog.sets[set].name);
     if (!when->overtaken && world->uuid_recorded)
-        judge_template(world, set, &catalog.blueprints[spec.blueprint]);
+        judge_template(world, set, &catalog.blueprints[spec.blueprint], before.is_new);
     world_write_set(world, set,
                     (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas,
                                       before.spec.rolling && spec.blueprint == before.spec.blueprint,
@@ -355,18 +426,28 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
 
 void drover_deletes_set(struct world *world, int set)
 {
-    if (world->sets[set].spec.replicas > 0)
+    if (world->sets[set].spec.replicas > 0 || world->asleep)
         violate("Data: %s is deleted with its pods", catalog.sets[set].name);
     world_delete_set(world, set);
+}
+
+void drover_orphans_set(struct world *world, int set)
+{
+    world->sets[set].away = true;
 }
 
 void drover_deletes_claim(struct world *world, const struct circumstances *when, int seat)
 {
     judge_last_whole_copy(world, seat, "Drover deletes the claim of");
-    if ((world->seats[seat].pod.phase != NO_POD && !when->overtaken) || is_placed(world, seat))
+    if (is_placed(world, seat) &&
+        (when->overtaken ? was_ever_to_be_replaced(world, seat) : is_to_be_replaced(world, seat))) {
+        if (!when->overtaken)
+            judge_replacement(world, seat);
+    } else if ((world->seats[seat].pod.phase != NO_POD && !when->overtaken) || is_placed(world, seat)) {
         violate("Data: the claim of %s is deleted before its pod has gone", seat_name(seat));
-    if (!when->overtaken && is_wished(world, seat) && !world->seats[seat].claim.terminating)
+    } else if (!when->overtaken && is_wished(world, seat) && !world->seats[seat].claim.terminating) {
         violate("Data: the claim of %s is deleted although the pod is wanted again", seat_name(seat));
+    }
     world->seats[seat].claim.terminating = true;
 }
 

@@ -15,7 +15,10 @@ struct circumstances {
 };
 
 void drover_writes_set(struct world *world, const struct circumstances *when, int set, struct set_spec spec);
+/* Comes before the first drover_writes_set(). */
+void drover_creates_set(struct world *world, int set, struct set_spec spec, struct storage storage, bool outmoded);
 void drover_deletes_set(struct world *world, int set);
+void drover_orphans_set(struct world *world, int set);
 void drover_deletes_pod(struct world *world, const struct circumstances *when, int seat);
 void drover_deletes_claim(struct world *world, const struct circumstances *when, int seat);
 void drover_deletes_config(struct world *world, const struct circumstances *when, int blueprint);
@@ -31,6 +34,12 @@ bool blocker_is_true(const struct world *world, const char *message);
 
 /* For the judge's own files. */
 int count_placed_masters(const struct world *world);
+/* The set whose pods the wish lets stay, or NOBODY. */
+int serving_set(const struct world *world, const struct wish_group *group);
+const struct wish_group *group_at(const struct world *world, int seat); /* or NULL */
+bool is_broken(const struct world *world, int seat);
+bool is_to_be_replaced(const struct world *world, int seat);
+bool was_ever_to_be_replaced(const struct world *world, int seat);
 bool is_wished(const struct world *world, int seat);
 bool is_last_of_role(const struct world *world, int seat, bool leaves);
 bool runs_wish(const struct world *world, int seat);

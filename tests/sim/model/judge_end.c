@@ -3,26 +3,6 @@
 
 #include <string.h>
 
-static const struct wish_group *group_at(const struct world *world, int seat)
-{
-    return wish_group(world_wish(world), catalog.sets[catalog.seats[seat].set].group);
-}
-
-bool is_wished(const struct world *world, int seat)
-{
-    const struct wish_group *group = group_at(world, seat);
-    int ordinal = catalog.seats[seat].ordinal;
-    return group != NULL && ordinal >= group->first && ordinal < group->first + group->count;
-}
-
-bool runs_wish(const struct world *world, int seat)
-{
-    const struct wish_group *group = group_at(world, seat);
-    const struct blueprint *blueprint = blueprint_at(world, seat);
-    return group != NULL && blueprint->mark == group->mark && blueprint->flaw == group->flaw &&
-           blueprint->roles == group->roles && version_compare(blueprint->version, world_wish(world)->version) == 0;
-}
-
 static const char *trace_in_engine(const struct world *world)
 {
     for (int layer = 0; layer < LAYERS; layer++) {
@@ -55,11 +35,17 @@ const char *world_shortfall(const struct world *world)
             fault = "is not ready";
         else if (!runs_wish(world, seat))
             fault = "runs an old template";
+        else if (at->claim.terminating || is_to_be_replaced(world, seat))
+            fault = "has yet to be replaced";
+        else if (at->claim.exists &&
+                 (at->claim.extra < group_at(world, seat)->storage.extra ||
+                  world->sets[catalog.seats[seat].set].storage.extra < group_at(world, seat)->storage.extra))
+            fault = "has too small a claim or claim template";
         if (fault != NULL)
             return arena_printf(&catalog.arena, "%s %s", seat_name(seat), fault);
         pods += at->pod.phase != NO_POD;
     }
-    if (pods != wish_count(world_wish(world), 0))
+    if (pods != wish_count(world_wish(world), 0) || world_wish(world)->hibernate)
         return "pods are missing";
     if (!world->uuid_recorded || world->startup_masters != 0)
         return "the bootstrap is not over";
@@ -77,11 +63,10 @@ void drover_says_ready(struct world *world, const struct circumstances *when)
         world->seats[seat].veteran = is_available(world, seat);
 }
 
-static bool is_broken(const struct world *world, int seat)
+/* Its set is being drained, and gets no new template. */
+static bool is_frozen(const struct world *world, int seat)
 {
-    const struct blueprint *blueprint = blueprint_at(world, seat);
-    return (world->seats[seat].pod.phase != NO_POD || is_placed(world, seat)) &&
-           (blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH);
+    return group_at(world, seat) == NULL || serving_set(world, group_at(world, seat)) != catalog.seats[seat].set;
 }
 
 /* Drover has no better template to give it: the user's is flawed, or gone, or must wait for its turn. */
@@ -89,9 +74,8 @@ static bool stays_broken(const struct world *world, int seat)
 {
     const struct blueprint *next = &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint];
     return is_broken(world, seat) && next == blueprint_at(world, seat) &&
-           (runs_wish(world, seat) ||
-            (group_at(world, seat) == NULL &&
-             (world->seats[seat].disk.cluster != 0 || world->engine.master == NOBODY)) ||
+           (runs_wish(world, seat) || (world->seats[seat].claim.lost && !is_to_be_replaced(world, seat)) ||
+            (is_frozen(world, seat) && (world->seats[seat].disk.cluster != 0 || world->engine.master == NOBODY)) ||
             (group_at(world, seat) != NULL && version_compare(next->version, world_wish(world)->version) < 0));
 }
 
@@ -103,7 +87,7 @@ static bool is_locked_out(const struct world *world, int seat)
             version_compare(blueprint_at(world, other)->version, blueprint_at(world, seat)->version) <= 0)
             return false;
     }
-    return is_reachable(world, seat) && group_at(world, seat) == NULL;
+    return is_reachable(world, seat) && is_frozen(world, seat);
 }
 
 static bool holds_doomed_copy(const struct world *world, int seat)
@@ -132,10 +116,18 @@ static bool is_needed_now(const struct world *world, int seat)
     return is_last_of_role(world, seat, true);
 }
 
-static bool names_seat(const char *message, int seat)
+static bool has_name(const char *message, const char *name)
 {
-    const char *at = strstr(message, seat_name(seat));
-    return at != NULL && strspn(at + strlen(seat_name(seat)), "0123456789") == 0;
+    for (const char *at = strstr(message, name); at != NULL; at = strstr(at + 1, name)) {
+        if (strspn(at + strlen(name), "0123456789abcdef") == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool names_seat(const struct world *world, const char *message, int seat)
+{
+    return has_name(message, seat_name(seat)) || has_name(message, world_pod_name(&catalog.arena, world, seat));
 }
 
 /* No pod can be added within the surge, and none can leave first. One drain at a time may make room. */
@@ -147,18 +139,54 @@ static bool is_out_of_room(const struct world *world, const char *message)
     bool one_can_leave = false;
     bool drain_is_stuck = false;
     EACH_SEAT (seat)
-        drain_is_stuck |=
-            names_seat(message, seat) && strstr(message, "has nowhere to go") != NULL && is_needed_now(world, seat);
+        drain_is_stuck |= names_seat(world, message, seat) && strstr(message, "has nowhere to go") != NULL &&
+                          is_needed_now(world, seat);
     EACH_SEAT (seat) {
         const struct set_spec *range = &world->sets[catalog.seats[seat].set].spec;
         pods += is_placed(world, seat);
         available += is_available(world, seat);
         one_can_leave |= !(drain_is_stuck && has_role(world, seat, ROLES_HOLDING_SHARDS)) && is_placed(world, seat) &&
                          !is_wished(world, seat) && !is_needed_now(world, seat) &&
-                         catalog.seats[seat].ordinal == range->first + range->replicas - 1;
+                         catalog.seats[seat].ordinal ==
+                             (!is_frozen(world, seat) && catalog.seats[seat].ordinal < group_at(world, seat)->first
+                                  ? range->first
+                                  : range->first + range->replicas - 1);
     }
     return pods >= wish_count(wish, 0) + wish->max_surge &&
            (!one_can_leave || available <= wish_count(wish, 0) - wish->max_unavailable);
+}
+
+static bool replacement_is_blocked(const struct world *world, int seat, const char *message)
+{
+    if (strstr(message, "Add masters first") != NULL)
+        return count_placed_masters(world) < (world->engine.zen1 ? 3 : 2);
+    if (strstr(message, "maxUnavailable is 0") != NULL)
+        return world_wish(world)->max_unavailable == 0;
+    return strstr(message, "has nowhere to go") != NULL &&
+           (is_needed_now(world, seat) || holds_doomed_copy(world, seat));
+}
+
+static bool storage_blocks(const struct world *world, const char *message)
+{
+    const struct wish *wish = world_wish(world);
+    bool has_pods = false;
+    bool ephemeral = false;
+    EACH_SEAT (seat) {
+        const struct seat *at = &world->seats[seat];
+        has_pods |= at->pod.phase != NO_POD;
+        ephemeral |= at->pod.ephemeral && has_role(world, seat, ROLE_MASTER | ROLES_HOLDING_SHARDS);
+        if (!names_seat(world, message, seat))
+            continue;
+        if ((at->claim.failed_to_grow && strstr(message, "cannot grow") != NULL) ||
+            (at->claim.awaits_remount && wish->max_unavailable == 0) ||
+            (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster) ||
+            ((is_to_be_replaced(world, seat) || at->claim.terminating) && replacement_is_blocked(world, seat, message)))
+            return true;
+    }
+    for (const struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++)
+        ephemeral |= group->storage.class == CLASS_EMPTY_DIR && group->roles != 0;
+    return wish->hibernate && strstr(message, ephemeral ? "would lose the data" : "Every pod is stopped") != NULL &&
+           (ephemeral || !has_pods);
 }
 
 bool blocker_is_true(const struct world *world, const char *message)
@@ -171,16 +199,17 @@ bool blocker_is_true(const struct world *world, const char *message)
     /* The first masters wait for peers that an edit removed, and the surge leaves no room to bring those back. */
     if (world->engine.cluster == 0 && strstr(message, "delete the resource") != NULL && is_out_of_room(world, message))
         return true;
-    if (wish->paused && strstr(message, "paused") != NULL)
+    if ((wish->paused && strstr(message, "paused") != NULL) || storage_blocks(world, message))
         return true;
     if (strstr(message, "maxSurge") != NULL && is_out_of_room(world, message))
         return true;
-    bool too_old = strstr(message, "node_version") != NULL && strstr(message, "back in the spec") != NULL;
+    bool too_old = strstr(message, "node_version") != NULL && strstr(message, "upgrade first") != NULL;
     EACH_SEAT (seat) {
-        if (names_seat(message, seat) && (stays_broken(world, seat) || is_locked_out(world, seat) ||
-                                          (too_old && group_at(world, seat) == NULL &&
-                                           version_compare(blueprint_at(world, seat)->version, wish->version) < 0) ||
-                                          (!is_wished(world, seat) && holds_doomed_copy(world, seat))))
+        if (names_seat(world, message, seat) &&
+            (stays_broken(world, seat) || is_locked_out(world, seat) ||
+             (too_old && is_frozen(world, seat) &&
+              version_compare(blueprint_at(world, seat)->version, wish->version) < 0) ||
+             (!is_wished(world, seat) && holds_doomed_copy(world, seat))))
             return true;
     }
     return false;

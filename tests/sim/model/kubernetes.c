@@ -1,4 +1,4 @@
-/* The StatefulSet controller, the kubelets, the volumes and the garbage collector. */
+/* The StatefulSet controller, the kubelets and the garbage collector. A Deployment is a set whose pods swap seats. */
 #include "tests/sim/model/judge.h"
 #include "tests/sim/model/moves.h"
 
@@ -9,6 +9,8 @@ void world_apply(struct world *world, int wish)
     world->resource_life += !world->has_resource;
     world->has_resource = true;
     world->wish = (uint8_t)wish;
+    world->may_bootstrap |=
+        world_wish(world)->rebootstrap != 0 && world_wish(world)->rebootstrap == world->engine.cluster;
     EACH_SEAT (seat)
         world->seats[seat].abandoned |=
             world->seats[seat].claim.exists && !is_placed(world, seat) && is_wished(world, seat);
@@ -16,17 +18,46 @@ void world_apply(struct world *world, int wish)
 
 void world_delete_resource(struct world *world)
 {
-    world->has_resource = world->uuid_recorded = false;
+    world->has_resource = world->uuid_recorded = world->asleep = false;
     world->may_bootstrap |= !world_wish(world)->keep_claims;
     EACH_SEAT (seat)
         world->seats[seat].veteran = false;
 }
 
+void world_create_set(struct world *world, int set, int blueprint, struct storage storage)
+{
+    struct model_set *at = &world->sets[set];
+    at->exists = true;
+    at->away = at->outmoded = false;
+    at->owner = world->resource_life;
+    at->current = (uint8_t)blueprint;
+    at->storage = storage;
+    at->born = ++world->births;
+}
+
+static int keep_rank(const struct model_pod *pod)
+{
+    return pod->phase == NO_POD || pod->terminating ? 0 : 1 + pod->ready;
+}
+
+void world_rank_pods(struct world *world, int set)
+{
+    for (int low = 0; low < world->sets[set].spec.replicas; low++) {
+        for (int high = low + 1; high < world->sets[set].spec.replicas; high++) {
+            struct seat *first = &world->seats[catalog_seat(set, low)];
+            struct seat *second = &world->seats[catalog_seat(set, high)];
+            struct seat was = *first;
+            if (keep_rank(&second->pod) > keep_rank(&first->pod)) {
+                *first = *second;
+                *second = was;
+            }
+        }
+    }
+}
+
 void world_write_set(struct world *world, int set, struct set_spec spec)
 {
     struct model_set *at = &world->sets[set];
-    if (!at->exists)
-        *at = (struct model_set){.exists = true, .owner = world->resource_life, .current = spec.blueprint};
     at->spec = spec;
     at->settled = false;
     for (int ordinal = spec.first; ordinal < spec.first + spec.replicas; ordinal++)
@@ -56,6 +87,18 @@ static void sync_set(struct world *world, const struct move *move)
     struct model_set *set = &world->sets[move->subject];
     set->seen = set->spec;
     set->settled = true;
+    EACH_SEAT (seat)
+        world->seats[seat].pod.ownerless &= catalog.seats[seat].set != move->subject;
+}
+
+static void let_go(struct world *world, const struct move *move)
+{
+    world->sets[move->subject].exists = false;
+    world->sets[move->subject].seen = (struct set_spec){0};
+    EACH_SEAT (seat) {
+        if (catalog.seats[seat].set == move->subject && world->seats[seat].pod.phase != NO_POD)
+            world->seats[seat].pod.ownerless = true;
+    }
 }
 
 static void collect_set(struct world *world, const struct move *move)
@@ -76,16 +119,15 @@ static void complete_set(struct world *world, const struct move *move)
 static void create_pod(struct world *world, const struct move *move)
 {
     struct seat *seat = &world->seats[move->subject];
-    if (!seat->claim.exists) {
-        seat->claim = (struct model_claim){.exists = true, .life = seat->claim.life + 1};
-        seat->disk = (struct disk){.life = seat->disk.life + 1, .blueprint = NOBODY};
-    }
     seat->pod.phase = POD_PENDING;
     seat->pod.life++;
     const struct model_set *set = &world->sets[catalog.seats[move->subject].set];
     seat->pod.blueprint = is_held_back(set, move->subject) ? set->current : set->seen.blueprint;
     seat->pod.awaits_labels = blueprint_at(world, move->subject)->needs_labels;
-    seat->claim.bound |= blueprint_at(world, move->subject)->flaw != FLAW_UNSCHEDULABLE;
+    volumes_provide(world, move->subject);
+#ifndef SMALL_WORLD /* The search needs no names that last, and could not afford them. */
+    seat->pod.tag = set->storage.class == CLASS_DEPLOYMENT ? 1 + world->tags++ % UINT8_MAX : 0;
+#endif
 }
 
 static void terminate_pod(struct world *world, const struct move *move)
@@ -122,6 +164,8 @@ static void remove_pod(struct world *world, const struct move *move)
 {
     struct model_pod *pod = &world->seats[move->subject].pod;
     uint8_t life = pod->life;
+    if (pod->ephemeral)
+        volumes_wipe(world, move->subject);
     memset(pod, 0, sizeof(*pod));
     pod->life = life;
 }
@@ -131,21 +175,10 @@ static void flip_ready(struct world *world, const struct move *move)
     world->seats[move->subject].pod.ready ^= true;
 }
 
-static void collect_claim(struct world *world, const struct move *move)
-{
-    world->seats[move->subject].claim.terminating = true;
-}
-
-static void remove_claim(struct world *world, const struct move *move)
-{
-    struct seat *seat = &world->seats[move->subject];
-    seat->claim = (struct model_claim){.life = seat->claim.life};
-    seat->disk = (struct disk){.life = seat->disk.life, .blueprint = NOBODY};
-}
-
 static const struct move_kind set_synced = {"is seen by its controller", OF_SET, 5, 300, false, sync_set};
 static const struct move_kind set_completed = {"advances its currentRevision", OF_SET, 5, 300, false, complete_set};
 static const struct move_kind set_collected = {"is collected as garbage", OF_SET, 5, 3000, true, collect_set};
+static const struct move_kind set_let_go = {"lets go of its pods", OF_SET, 5, 1000, false, let_go};
 static const struct move_kind pod_created = {"is created", OF_SEAT, 5, 300, true, create_pod};
 static const struct move_kind pod_condemned = {"is deleted by its controller", OF_SEAT, 5, 300, true, terminate_pod};
 static const struct move_kind pod_rolled = {"is rolled by its controller", OF_SEAT, 5, 300, true, terminate_pod};
@@ -154,20 +187,13 @@ static const struct move_kind pod_stopped = {"stops", OF_SEAT, 500, 3000, true, 
 static const struct move_kind pod_removed = {"is gone", OF_SEAT, 5, 500, false, remove_pod};
 static const struct move_kind pod_ready = {"turns Ready", OF_SEAT, 5, 1000, false, flip_ready};
 static const struct move_kind pod_unready = {"turns unready", OF_SEAT, 1000, 15000, true, flip_ready};
-static const struct move_kind claim_collected = {"has its claim collected", OF_SEAT, 5, 3000, true, collect_claim};
-static const struct move_kind claim_removed = {"loses its claim", OF_SEAT, 5, 2000, false, remove_claim};
-
-static bool is_garbage(const struct world *world, uint8_t owner)
-{
-    return owner != 0 && (!world->has_resource || owner != world->resource_life);
-}
 
 static bool can_start(const struct world *world, int seat)
 {
     const struct model_pod *pod = &world->seats[seat].pod;
     const struct blueprint *blueprint = blueprint_at(world, seat);
-    if (blueprint->flaw == FLAW_IMAGE || blueprint->flaw == FLAW_UNSCHEDULABLE ||
-        blueprint->version.patch == MISTYPED_PATCH || (blueprint->flaw == FLAW_SETTING && pod->started))
+    if (blueprint->flaw == FLAW_IMAGE || is_unschedulable(world, seat) || blueprint->version.patch == MISTYPED_PATCH ||
+        (blueprint->flaw == FLAW_SETTING && pod->started))
         return false;
     if (pod->awaits_labels || (!pod->started && (world->suspended & BIT(seat)) != 0) ||
         (runs_zen1(world, seat) && (blueprint->roles & ROLE_MASTER) != 0 && world->startup_minimum == 0))
@@ -210,6 +236,11 @@ static void add_rolling_update(const struct world *world, struct moves *moves, i
 void kubernetes_moves(const struct world *world, struct moves *moves)
 {
     EACH_SET (set) {
+        if (world->sets[set].away) {
+            if (world->sets[set].exists)
+                moves_add(moves, &set_let_go, set);
+            continue;
+        }
         if (world->sets[set].exists && !world->sets[set].settled)
             moves_add(moves, &set_synced, set);
         if (world->sets[set].seen.rolling)
@@ -221,16 +252,13 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
         const struct seat *at = &world->seats[seat];
         const struct model_set *set = &world->sets[catalog.seats[seat].set];
         bool wanted = in_range(&set->seen, seat);
-        if (at->claim.exists && !at->claim.terminating && is_garbage(world, at->claim.owner))
-            moves_add(moves, &claim_collected, seat);
         if (at->pod.phase == NO_POD) {
-            if (at->claim.terminating)
-                moves_add(moves, &claim_removed, seat);
-            else if (wanted && catalog.blueprints[set->seen.blueprint].flaw != FLAW_REFUSED)
+            if (wanted && !set->away && !at->claim.terminating &&
+                catalog.blueprints[set->seen.blueprint].flaw != FLAW_REFUSED)
                 moves_add(moves, &pod_created, seat);
             continue;
         }
-        if ((!wanted || at->pod.orphaned) && !at->pod.terminating)
+        if ((!wanted || at->pod.orphaned) && !at->pod.terminating && !at->pod.ownerless && !set->away)
             moves_add(moves, &pod_condemned, seat);
         add_kubelet_moves(world, moves, seat);
     }

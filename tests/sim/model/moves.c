@@ -9,6 +9,7 @@ void moves_list(const struct world *world, struct moves *moves)
 {
     moves->count = 0;
     kubernetes_moves(world, moves);
+    volume_moves(world, moves);
     election_moves(world, moves);
     allocation_moves(world, moves);
 }
@@ -70,7 +71,9 @@ bool fault_can_strike(const struct world *world, const struct move_kind *fault, 
     const struct model_pod *pod = &world->seats[seat].pod;
     if (fault == &fault_heal)
         return pod->link != LINKED;
+    /* Nobody could save the data of an evicted pod that has no volume. */
     if (fault == &fault_evict)
-        return pod->phase != NO_POD && !pod->terminating;
+        return pod->phase != NO_POD && !pod->terminating &&
+               !(pod->ephemeral && has_role(world, seat, ROLE_MASTER | ROLES_HOLDING_SHARDS));
     return is_reachable(world, seat);
 }

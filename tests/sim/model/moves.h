@@ -32,12 +32,13 @@ const char *move_describe(struct arena *arena, const struct move *move);
 
 void moves_add(struct moves *moves, const struct move_kind *kind, int subject);
 void kubernetes_moves(const struct world *world, struct moves *moves);
+void volume_moves(const struct world *world, struct moves *moves);
 void election_moves(const struct world *world, struct moves *moves);
 void allocation_moves(const struct world *world, struct moves *moves);
 extern const struct move_kind shard_assigned;
 
 /* Faults that strike one pod. They are never listed. fault_can_strike() says whether one would change anything. */
-extern const struct move_kind fault_evict, fault_crash, fault_isolate, fault_host_down, fault_heal;
+extern const struct move_kind fault_evict, fault_crash, fault_isolate, fault_host_down, fault_heal, fault_disk_lost;
 bool fault_can_strike(const struct world *world, const struct move_kind *fault, int seat);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const char *const flaw_names[FLAW_COUNT] = {"sound", "bad-image", "bad-setting", "unschedulable", "refused"};
+static const char *const class_names[STORAGE_CLASSES] = {"standard", "fixed", "offline", "emptydir", "deployment"};
 static const struct wish defaults = {.version = {8, 19, 0}, .max_surge = NO_LIMIT, .max_unavailable = 1};
 
 static bool read_number(const char *word, const char *prefix, int *out)
@@ -26,6 +27,8 @@ static const struct {
     {"keep-claims", offsetof(struct wish, keep_claims)},
     {"partition", offsetof(struct wish, partition)},
     {"zones", offsetof(struct wish, zones)},
+    {"hibernate", offsetof(struct wish, hibernate)},
+    {"lost-timeout", offsetof(struct wish, lost_timeout)},
     {"paused", offsetof(struct wish, paused)},
     {"waives-all", offsetof(struct wish, waives_all)},
 };
@@ -40,7 +43,10 @@ static bool read_option(const char *word, struct wish *wish)
     }
     if (text_starts(word, "suspend="))
         return snprintf(wish->suspended, sizeof(wish->suspended), "%s", word + strlen("suspend=")) > 0;
-    return version_parse(word, &wish->version) || read_number(word, "maxSurge=", &wish->max_surge) ||
+    if (text_starts(word, "replace="))
+        return snprintf(wish->replace.pod, sizeof(wish->replace.pod), "%s", word + strlen("replace=")) > 0;
+    return version_parse(word, &wish->version) || read_number(word, "rebootstrap=", &wish->rebootstrap) ||
+           read_number(word, "maxSurge=", &wish->max_surge) ||
            read_number(word, "maxUnavailable=", &wish->max_unavailable) ||
            read_number(word, "drains=", &wish->max_drains) || read_number(word, "trigger=", &wish->trigger);
 }
@@ -52,6 +58,17 @@ static bool read_trait(const char *word, struct wish_group *group)
             group->flaw = flaw;
             return true;
         }
+    }
+    for (int class = 0; class < STORAGE_CLASSES; class ++) {
+        if (text_equal(word, class_names[class])) {
+            group->storage.class = (uint8_t) class;
+            return true;
+        }
+    }
+    int size = 0;
+    if (read_number(word, "size=", &size)) {
+        group->storage.extra = (uint8_t)(size - 1);
+        return true;
     }
     group->roles |= role_parse(word);
     return role_parse(word) != 0 || read_number(word, "mark=", &group->mark) ||
@@ -112,6 +129,9 @@ const char *wish_describe(struct arena *arena, const struct wish *wish)
         add_roles(&out, group->roles, "");
         add_number(&out, ",mark=", group->mark, 0);
         add_number(&out, ",start=", group->first, 0);
+        add_number(&out, ",size=", group->storage.extra + 1, 1);
+        if (group->storage.class != CLASS_STANDARD)
+            buf_printf(&out, ",%s", class_names[group->storage.class]);
         if (group->flaw != FLAW_NONE)
             buf_printf(&out, ",%s", flaw_names[group->flaw]);
         buf_add_text(&out, " ");
@@ -125,6 +145,9 @@ const char *wish_describe(struct arena *arena, const struct wish *wish)
         if (*((const bool *)wish + flags[i].offset))
             buf_printf(&out, " %s", flags[i].name);
     }
+    add_number(&out, " rebootstrap=", wish->rebootstrap, 0);
+    if (wish->replace.pod[0] != '\0')
+        buf_printf(&out, " replace=%s", wish->replace.pod);
     if (wish->suspended[0] != '\0')
         buf_printf(&out, " suspend=%s", wish->suspended);
     return buf_move_to(&out, arena);
@@ -135,10 +158,37 @@ static const char *truth(bool holds)
     return holds ? "true" : "false";
 }
 
+static void add_storage(struct buf *out, const struct wish_group *group)
+{
+    if (group->first != 0)
+        buf_printf(out, "\"ordinals\":{\"start\":%d},", group->first);
+    if (group->storage.class == CLASS_DEPLOYMENT)
+        buf_add_text(out, "\"workload\":\"Deployment\",");
+    else if (group->storage.class != CLASS_EMPTY_DIR)
+        buf_printf(out,
+                   "\"volumeClaimTemplates\":[{\"metadata\":{\"name\":\"elasticsearch-data\"},\"spec\":{"
+                   "\"storageClassName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}}],",
+                   class_names[group->storage.class], group->storage.extra + 1);
+}
+
+struct storage storage_parse(const char *json)
+{
+    const char *size = strstr(json, "\"storage\":\"");
+    struct storage storage = {CLASS_EMPTY_DIR, 0};
+    for (int class = 0; size != NULL && class < CLASS_EMPTY_DIR; class ++) {
+        if (strstr(json, class_names[class]) != NULL)
+            storage.class = (uint8_t) class;
+    }
+    storage.extra = size != NULL ? (uint8_t)(strtol(size + strlen("\"storage\":\""), NULL, 10) - 1) : 0;
+    return storage;
+}
+
 static void add_group(struct buf *out, const struct wish *wish, const struct wish_group *group)
 {
-    buf_printf(out, "{\"name\":\"%s\",\"count\":%d,%s\"config\":{", group->name, group->count,
+    buf_printf(out, "{\"name\":\"%s\",\"count\":%d,%s", group->name, group->count,
                wish->zones ? "\"zoneAwareness\":{}," : "");
+    add_storage(out, group);
+    buf_add_text(out, "\"config\":{");
     if (wish->opensearch || version_at_least(wish->version, 7, 9)) {
         buf_add_text(out, "\"node.roles\":[");
         add_roles(out, group->roles, "\"");
@@ -147,8 +197,11 @@ static void add_group(struct buf *out, const struct wish *wish, const struct wis
         buf_printf(out, "\"node.master\":%s,\"node.data\":%s,\"node.ingest\":false,\"node.ml\":false",
                    truth((group->roles & ROLE_MASTER) != 0), truth((group->roles & ROLE_DATA) != 0));
     }
-    buf_printf(out, "},\"podTemplate\":{\"metadata\":{\"annotations\":{\"mark\":\"%d\",\"flaw\":\"%d\"}}}}",
-               group->mark, group->flaw);
+    buf_printf(out, "},\"podTemplate\":{\"metadata\":{\"annotations\":{\"mark\":\"%d\",\"flaw\":\"%d\"}}%s}}",
+               group->mark, group->flaw,
+               group->storage.class == CLASS_EMPTY_DIR
+                   ? ",\"spec\":{\"volumes\":[{\"name\":\"elasticsearch-data\",\"emptyDir\":{}}]}"
+                   : "");
 }
 
 const char *wish_json(struct arena *arena, const struct wish *wish)
@@ -161,6 +214,10 @@ const char *wish_json(struct arena *arena, const struct wish *wish)
 #endif
     if (wish->opensearch)
         buf_add_text(&out, "\"distribution\":\"opensearch\",");
+    if (wish->hibernate)
+        buf_add_text(&out, "\"hibernate\":true,");
+    if (wish->lost_timeout)
+        buf_add_text(&out, "\"recovery\":{\"lostNodeTimeout\":\"30s\"},");
     if (wish->keep_claims)
         buf_add_text(&out, "\"volumeClaimDeletePolicy\":\"DeleteOnScaledownOnly\",");
     buf_printf(&out, "\"updateStrategy\":{\"type\":\"%s\",", wish->partition ? "Partition" : "OnDelete");
@@ -179,12 +236,20 @@ const char *wish_json(struct arena *arena, const struct wish *wish)
 
 const char *wish_annotations(struct arena *arena, const struct wish *wish)
 {
-    return arena_printf(arena,
-                        "{\"eck.k8s.elastic.co/pause-orchestration\":\"%s\",\"eck.k8s.elastic.co/suspend\":\"%s%s\","
-                        "\"eck.k8s.elastic.co/disable-upgrade-predicates\":\"%s\","
-                        "\"eck.k8s.elastic.co/restart-trigger\":\"%.0d\"}",
-                        truth(wish->paused), wish->suspended[0] != '\0' ? CLUSTER "-es-" : "", wish->suspended,
-                        wish->waives_all ? "*" : "", wish->trigger);
+    struct buf out = {0};
+    buf_printf(&out, "{\"eck.k8s.elastic.co/restart-trigger\":\"%.0d\"", wish->trigger);
+    if (wish->paused)
+        buf_add_text(&out, ",\"eck.k8s.elastic.co/pause-orchestration\":\"true\"");
+    if (wish->suspended[0] != '\0')
+        buf_printf(&out, ",\"eck.k8s.elastic.co/suspend\":\"" CLUSTER "-es-%s\"", wish->suspended);
+    if (wish->waives_all)
+        buf_add_text(&out, ",\"eck.k8s.elastic.co/disable-upgrade-predicates\":\"*\"");
+    if (wish->replace.pod[0] != '\0')
+        buf_printf(&out, ",\"drover.operator/replace\":\"" CLUSTER "-es-%s=%s\"", wish->replace.pod, wish->replace.uid);
+    if (wish->rebootstrap != 0)
+        buf_printf(&out, ",\"drover.operator/rebootstrap\":\"cluster-%d\"", wish->rebootstrap);
+    buf_add_text(&out, "}");
+    return buf_move_to(&out, arena);
 }
 
 const struct wish_group *wish_group(const struct wish *wish, const char *name)

@@ -13,22 +13,38 @@ enum { GROUPS_MAX = 8, NO_LIMIT = 1000, MISTYPED_PATCH = 99 /* a version that ha
 /* What is wrong with a pod template. */
 enum flaw { FLAW_NONE, FLAW_IMAGE, FLAW_SETTING, FLAW_UNSCHEDULABLE, FLAW_REFUSED /* by admission */, FLAW_COUNT };
 
+/* An offline class grows a file system only when its pod restarts. */
+enum storage_class { CLASS_STANDARD, CLASS_FIXED, CLASS_OFFLINE, CLASS_EMPTY_DIR, CLASS_DEPLOYMENT, STORAGE_CLASSES };
+enum { SIZE_TOO_LARGE = 8 }; /* no volume can grow by that much */
+
+struct storage {
+    uint8_t class;
+    uint8_t extra; /* GiB beyond the first */
+};
+
 struct wish_group {
     char name[12];
     int count, first;
     unsigned roles;
     int mark; /* stands for everything in the template whose change restarts pods */
     enum flaw flaw;
+    struct storage storage;
 };
 
 struct wish {
     struct version version;
     int max_surge, max_unavailable, max_drains;
-    bool opensearch, security, keep_claims, partition, zones;
+    bool opensearch, security, keep_claims, partition, zones, hibernate, lost_timeout;
     /* Annotations. */
     bool paused, waives_all;
     int trigger;
     char suspended[16]; /* a pod, without the cluster's prefix */
+    struct {
+        char pod[32]; /* without the cluster's prefix. Whoever applies the wish fills in the rest */
+        char uid[16];
+        int life; /* of its claim */
+    } replace;
+    int rebootstrap; /* a cluster, or 0 */
     int group_count;
     struct wish_group groups[GROUPS_MAX];
 };
@@ -39,6 +55,9 @@ const char *wish_describe(struct arena *arena, const struct wish *wish);
 /* The resource's `spec`. */
 const char *wish_json(struct arena *arena, const struct wish *wish);
 const char *wish_annotations(struct arena *arena, const struct wish *wish);
+
+/* From claim templates or a claim's spec, as Drover sends them. */
+struct storage storage_parse(const char *json);
 
 const struct wish_group *wish_group(const struct wish *wish, const char *name);
 /* The pods that have any of these roles, or with 0 all pods. */

@@ -108,6 +108,15 @@ const char *seat_name(int seat)
     return catalog.seats[seat].name;
 }
 
+const char *world_pod_name(struct arena *arena, const struct world *world, int seat)
+{
+    int set = catalog.seats[seat].set;
+    int tag = world->seats[seat].pod.tag != 0 ? world->seats[seat].pod.tag : catalog.seats[seat].ordinal;
+    return world->sets[set].storage.class == CLASS_DEPLOYMENT
+               ? arena_printf(arena, "%s-rs-p%d", catalog.sets[set].name, tag)
+               : seat_name(seat);
+}
+
 const char *mask_names(struct arena *arena, seat_mask mask)
 {
     names list = {0};
@@ -154,7 +163,7 @@ bool in_range(const struct set_spec *spec, int seat)
 bool is_placed(const struct world *world, int seat)
 {
     const struct model_set *set = &world->sets[catalog.seats[seat].set];
-    return set->exists && in_range(&set->spec, seat);
+    return (set->exists || set->away) && in_range(&set->spec, seat);
 }
 
 bool has_role(const struct world *world, int seat, unsigned roles)
@@ -176,6 +185,16 @@ int zone_of(int seat)
 bool is_reachable(const struct world *world, int seat)
 {
     return world->seats[seat].pod.phase == POD_RUNNING && world->seats[seat].pod.link == LINKED;
+}
+
+bool is_garbage(const struct world *world, uint8_t owner)
+{
+    return owner != 0 && (!world->has_resource || owner != world->resource_life);
+}
+
+bool is_unschedulable(const struct world *world, int seat)
+{
+    return blueprint_at(world, seat)->flaw == FLAW_UNSCHEDULABLE || world->seats[seat].claim.lost;
 }
 
 bool is_doomed(const struct world *world, int seat)

@@ -23,7 +23,7 @@ enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, WISHES_MAX = 32, ZO
 /* A pod template, with the config Secret that it mounts. */
 struct blueprint {
     int set;
-    uint64_t revision, storage_shape; /* Drover's, which the model only hands back */
+    uint64_t revision; /* Drover's, which the model only hands back */
     struct version version;
     unsigned roles;
     int mark;
@@ -62,6 +62,14 @@ struct model_set {
     uint8_t current; /* the blueprint of its currentRevision */
     struct set_spec spec;
     struct set_spec seen; /* by its controller */
+    struct storage storage;
+    bool is_new;   /* between its creation and the judging of its first spec */
+    bool outmoded; /* it was brought back only to be drained */
+    uint8_t born;  /* later sets have higher numbers */
+    bool away;     /* it was deleted without its pods, and may still exist for a moment */
+    bool stashed;  /* in the search, with what the Secret holds */
+    struct set_spec stash;
+    struct storage stash_storage;
 };
 
 enum pod_phase { NO_POD, POD_PENDING, POD_RUNNING, POD_EXITED };
@@ -71,15 +79,21 @@ struct model_pod {
     seat_mask initial_masters; /* what its engine was started with */
     uint8_t minimum_masters;   /* from its config, and then from the cluster */
     uint8_t phase, life, blueprint, link;
-    bool awaits_labels;
+    bool awaits_labels, ephemeral;
     bool ready, terminating, started;
     bool orphaned;  /* its StatefulSet is gone */
+    bool ownerless; /* its StatefulSet has let go of it */
+    uint8_t tag;    /* in a Deployment, where pods swap seats, this names it */
     bool connected; /* this very process is a member */
 };
 
 struct model_claim {
     bool exists, bound, terminating;
     uint8_t life, owner, cluster; /* the last two are Drover's marks, or 0 */
+    struct storage request;
+    uint8_t extra; /* what it has of that */
+    bool awaits_remount, failed_to_grow;
+    bool lost; /* with the one host that could mount it */
 };
 
 /* WHOLE has every acknowledged document. Clients write without pause, so a copy that misses a moment is STALE. */
@@ -157,7 +171,8 @@ struct world {
     bool has_startup;
     bool has_resource, may_bootstrap, uuid_recorded;
     bool transient_lost; /* in a full restart. A write that was under way may put the user's values back */
-    uint8_t resource_life, wish;
+    bool asleep;         /* the journal says that sets were stopped for hibernation */
+    uint8_t resource_life, wish, births, tags;
     struct settings users_settings[LAYERS];
     struct model_engine engine;
     struct model_set sets[SETS_MAX];
@@ -177,6 +192,7 @@ void violate(const char *format, ...) PRINTF_LIKE(1);
 
 void world_init(struct world *world);
 const char *seat_name(int seat);
+const char *world_pod_name(struct arena *arena, const struct world *world, int seat);
 const char *mask_names(struct arena *arena, seat_mask mask);
 /* Of a comma list of pod names. Those that are no pod's of a known or future set are left out. */
 seat_mask mask_parse(const char *text);
@@ -189,6 +205,8 @@ bool has_role(const struct world *world, int seat, unsigned roles);
 bool runs_zen1(const struct world *world, int seat);
 int zone_of(int seat);
 bool is_reachable(const struct world *world, int seat);
+bool is_garbage(const struct world *world, uint8_t owner);
+bool is_unschedulable(const struct world *world, int seat);
 /* Outdated, and not below the partition. */
 bool is_doomed(const struct world *world, int seat);
 /* Ready, not terminating, and a member. */
@@ -197,9 +215,18 @@ bool is_available(const struct world *world, int seat);
 /* kubernetes.c: what the API server is asked to do */
 void world_apply(struct world *world, int wish);
 void world_delete_resource(struct world *world);
+void world_create_set(struct world *world, int set, int blueprint, struct storage storage);
 void world_write_set(struct world *world, int set, struct set_spec spec);
+/* Puts a Deployment's pods in the order in which it would keep them. */
+void world_rank_pods(struct world *world, int set);
 void world_delete_set(struct world *world, int set);
 void world_stop_engine(struct world *world, int seat);
+
+/* volumes.c */
+void volumes_provide(struct world *world, int seat);
+void volumes_wipe(struct world *world, int seat);
+/* The API server's objection, or NULL. */
+const char *world_resize_claim(struct world *world, int seat, int extra);
 
 /* election.c */
 bool list_has(const struct node_list *list, struct node_id id);

@@ -1,11 +1,14 @@
+/* A group's StatefulSet or Deployment. */
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 #include "operator/render/pod.h"
 
-static json_t *claim_new(const struct spec *spec, const struct set_name *set, const struct claim_template *template)
+static json_t *claim_new(const struct spec *spec, const struct group *group, const struct set_name *set,
+                         const struct claim_template *template)
 {
     json_t *claim = json_reparse(template->json);
     object_label(claim, spec, set);
+    object_annotate_hash(claim, ANNOTATION_STORAGE, group->storage_shape);
     /* The garbage collector must not decide when data goes. */
     json_object_del(json_object_get(claim, "metadata"), "ownerReferences");
     json_object_del(claim, "status");
@@ -21,17 +24,22 @@ json_t *render_strategy(int partition)
     return json_pack("{ss s{si}}", "type", "RollingUpdate", "rollingUpdate", "partition", partition);
 }
 
-json_t *render_statefulset(const struct spec *spec, const struct group *group, const char *set, int replicas)
+json_t *render_set(const struct spec *spec, const struct group *group, const char *set, int replicas)
 {
     const struct set_name name = {set, group->name};
-    json_t *object = object_new(spec, "StatefulSet", set, &name);
+    json_t *object = object_new(spec, group->deployment ? "Deployment" : "StatefulSet", set, &name);
     object_annotate_hash(object, ANNOTATION_STORAGE, group->storage_shape);
 
     json_t *body = json_make_path(object, "spec");
     json_put(body, "replicas", json_integer(replicas));
-    json_put(body, "serviceName", json_string(set));
-    json_put(body, "podManagementPolicy", json_string("Parallel"));
-    json_put(body, "updateStrategy", render_strategy(spec->partition ? replicas : -1));
+    if (group->deployment) {
+        /* Drover never changes its template. This is for whoever else does. */
+        json_put(body, "strategy.rollingUpdate", json_pack("{si si}", "maxSurge", 1, "maxUnavailable", 0));
+    } else {
+        json_put(body, "serviceName", json_string(set));
+        json_put(body, "podManagementPolicy", json_string("Parallel"));
+        json_put(body, "updateStrategy", render_strategy(spec->partition ? replicas : -1));
+    }
     json_put(body, "selector.matchLabels", object_selector(spec, set));
     if (group->first_ordinal != 0)
         json_put(body, "ordinals.start", json_integer(group->first_ordinal));
@@ -43,8 +51,18 @@ json_t *render_statefulset(const struct spec *spec, const struct group *group, c
 
     json_put(body, "template", pod_template(spec, group, set));
     EACH (claim, group->claims)
-        json_array_append_new(merge_list(body, "volumeClaimTemplates"), claim_new(spec, &name, claim));
+        json_array_append_new(merge_list(body, "volumeClaimTemplates"), claim_new(spec, group, &name, claim));
     return object;
+}
+
+json_t *render_stash(const struct spec *spec, const struct group *group, const json_t *set)
+{
+    struct arena arena = {0};
+    const struct set_name name = {json_text_at(set, "metadata.name"), group->name};
+    json_t *secret = object_new(spec, "Secret", name_of_stash(&arena, name.set), &name);
+    object_set_encoded(json_make_path(secret, "data"), STASH_KEY, json_print(&arena, set));
+    arena_free(&arena);
+    return secret;
 }
 
 json_t *render_trial_pod(const struct spec *spec, const struct group *group, const char *set)

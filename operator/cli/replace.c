@@ -1,0 +1,112 @@
+/* `drover replace`: asks the operator, through the resource's annotation, to rebuild one pod on empty volumes. */
+#include "crd/names.h"
+#include "operator/cli/cli.h"
+#include "operator/cli/client.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SYNOPSIS "Usage: drover replace POD [-n NS]\n"
+
+static const char USAGE[] = SYNOPSIS
+    "\n"
+    "Asks the operator to rebuild a pod, alive or not, on empty volumes. The old ones are deleted\n"
+    "once every shard is safe elsewhere. The resource's Ready condition shows the progress.\n\n" CLIENT_FLAGS_HELP
+    "\nExample:\n"
+    "  drover replace logs-es-data-1 -n search\n\n"
+    "Exit status: 0 requested, 1 failed, 2 misuse.\n";
+
+/* The data claim, or else any that the StatefulSet made for this pod. NULL if it made none. */
+static const char *claim_of(struct arena *arena, const json_t *pod)
+{
+    const char *found = NULL;
+    size_t index;
+    json_t *volume;
+    json_array_foreach (json_at(pod, "spec.volumes"), index, volume) {
+        const char *name = text_or(json_text_of(volume, "name"), "");
+        const char *claim = arena_printf(arena, "%s-%s", name, text_or(json_text_at(pod, "metadata.name"), ""));
+        if (text_equal(json_text_at(volume, "persistentVolumeClaim.claimName"), claim) &&
+            (found == NULL || text_equal(name, DATA_VOLUME)))
+            found = claim;
+    }
+    return found;
+}
+
+/* Requests for other pods stay, since they may be under way. */
+static int annotate(struct client *client, const char *cluster, const char *pod, const char *uid, struct error *err)
+{
+    struct arena *arena = &client->arena;
+    json_t *resource = client_get(client, KIND_RESOURCE, cluster, err);
+    if (resource == NULL)
+        return -1;
+    names entries = {0};
+    const char *prefix = arena_printf(arena, "%s=", pod);
+    char *rest = arena_string(arena, json_text_of(json_at(resource, "metadata.annotations"), ANNOTATION_REPLACE));
+    for (const char *entry; (entry = strsep(&rest, ", \t\r\n")) != NULL;) {
+        if (*entry != '\0' && !text_starts(entry, prefix))
+            names_add(arena, &entries, entry);
+    }
+    names_add(arena, &entries, arena_printf(arena, "%s%s", prefix, uid));
+    json_t *patch =
+        json_pack("{s{s{ss}}}", "metadata", "annotations", ANNOTATION_REPLACE, names_join(arena, &entries, ","));
+    struct precondition same = {.uid = json_text_at(resource, "metadata.uid")};
+    json_t *reply = client_call(
+        client, kube_merge(arena, kind_path(arena, KIND_RESOURCE, client->namespace, cluster), patch, same), err);
+    int result = reply != NULL ? 0 : error_wrap(err, "cannot annotate Elasticsearch %s", cluster);
+    json_decref(reply);
+    json_decref(patch);
+    json_decref(resource);
+    return result;
+}
+
+static int request(struct client *client, const char *name, const json_t *pod, struct error *err)
+{
+    const json_t *labels = json_at(pod, "metadata.labels");
+    const char *cluster = json_text_of(labels, LABEL_CLUSTER);
+    if (cluster == NULL || json_text_of(labels, LABEL_BUCKET) == NULL)
+        return error_set(err, "pod %s is not one of Drover's", name);
+    if (json_text_of(labels, "pod-template-hash") != NULL)
+        return error_set(err, "pod %s belongs to a Deployment and holds no data: just delete it", name);
+    const char *claim_name = claim_of(&client->arena, pod);
+    json_t *claim = claim_name != NULL ? client_get(client, KIND_CLAIM, claim_name, err) : NULL;
+    if (claim_name != NULL && claim == NULL)
+        return -1;
+    int result =
+        annotate(client, cluster, name, text_or(json_text_at(claim != NULL ? claim : pod, "metadata.uid"), ""), err);
+    if (result == 0)
+        printf("%s will be rebuilt on empty volumes. To follow it: kubectl -n %s get es %s -o wide --watch\n", name,
+               client->namespace, cluster);
+    json_decref(claim);
+    return result;
+}
+
+static int run(struct client *client, const char *name, struct error *err)
+{
+    json_t *pod = client_open(client, err) == 0 ? client_get(client, KIND_POD, name, err) : NULL;
+    int result = pod != NULL ? request(client, name, pod, err) : -1;
+    json_decref(pod);
+    return result;
+}
+
+int cli_replace(int argc, char **argv)
+{
+    struct client client = {0};
+    struct error err;
+    int status = EXIT_SUCCESS;
+    int misused = client_read_flags(&client, argc, argv, &err);
+    if (misused == 0 && !client.wants_help && optind != argc - 1)
+        misused = error_set(&err, "name one pod");
+    if (misused != 0) {
+        fprintf(stderr, "drover replace: %s\n" SYNOPSIS, err.message);
+        status = EXIT_MISUSE;
+    } else if (client.wants_help) {
+        fputs(USAGE, stdout);
+    } else if (run(&client, argv[optind], &err) != 0) {
+        fprintf(stderr, "drover replace: %s\n", err.message);
+        status = EXIT_FAILURE;
+    }
+    client_close(&client);
+    return status;
+}

@@ -1,0 +1,90 @@
+/* The steps that write a StatefulSet or a Deployment, as requests. */
+#include "base/encode.h"
+#include "crd/names.h"
+#include "operator/reconcile/cluster.h"
+#include "operator/render/render.h"
+
+static void set_range(json_t *set, const struct object *cached, const struct step *step)
+{
+    json_put(set, "spec.replicas", json_integer(step->replicas));
+    if (step->first_ordinal != 0 || (cached != NULL && cached->set.first_ordinal != 0))
+        json_put(set, "spec.ordinals.start", json_integer(step->first_ordinal));
+    else
+        json_object_del(json_object_get(set, "spec"), "ordinals");
+}
+
+static json_t *render_step(const struct cluster *cluster, const struct object *cached, const struct step *step)
+{
+    json_t *set = render_set(cluster->spec, step->group, step->name, step->replicas);
+    if (step->group->deployment)
+        return set;
+    set_range(set, cached, step);
+    json_put(set, "spec.updateStrategy", render_strategy(step->partition));
+    if (step->storage_shape != 0)
+        json_object_set_new(json_at(set, "metadata.annotations"), ANNOTATION_STORAGE,
+                            json_string(hash_format(step->storage_shape).text));
+    return set;
+}
+
+static void add_write(struct cluster *cluster, const struct object *cached, const struct step *step)
+{
+    json_t *set = render_step(cluster, cached, step);
+    /* They cannot change, even where today's rendering would spell the same claims differently. */
+    if (cached != NULL)
+        json_put(set, "spec.volumeClaimTemplates", json_reparse(cached->claim_templates));
+    actions_add_apply(cluster, step->group->deployment ? KIND_DEPLOYMENT : KIND_SET, set);
+}
+
+static void add_stash(struct cluster *cluster, const struct step *step)
+{
+    json_t *set = render_step(cluster, NULL, step);
+    actions_add_apply(cluster, KIND_SECRET, render_stash(cluster->spec, step->group, set));
+    json_decref(set);
+}
+
+/* If someone has damaged the Secret, deleting it lets the set come back as any deleted one does. */
+static void add_restore(struct cluster *cluster, const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *stash = cache_find(&cluster->cache, KIND_SECRET, name_of_stash(arena, step->name));
+    json_t *data = json_reparse(stash->content);
+    json_t *set = json_reparse(base64_decode(arena, json_text_of(data, STASH_KEY), NULL));
+    if (text_equal(json_text_at(set, "metadata.name"), step->name))
+        actions_add_apply(cluster, KIND_SET, json_incref(set));
+    else
+        actions_add_delete(cluster, KIND_SECRET, stash->name, true);
+    json_decref(set);
+    json_decref(data);
+}
+
+static void add_partition(struct cluster *cluster, const struct step *step)
+{
+    json_t *strategy = render_strategy(step->partition);
+    if (step->partition == ON_DELETE)
+        json_object_set_new(strategy, "rollingUpdate", json_null());
+    actions_add_merge(cluster, "set the partition of", KIND_SET, step->name,
+                      json_pack("{s:{s:o}}", "spec", "updateStrategy", strategy));
+}
+
+void actions_add_set_step(struct cluster *cluster, const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *cached = cache_find_set(&cluster->cache, step->name);
+    if (step->kind == STEP_WRITE_SET) {
+        add_write(cluster, cached, step);
+    } else if (step->kind == STEP_STASH_SET) {
+        add_stash(cluster, step);
+    } else if (step->kind == STEP_RESTORE_SET) {
+        add_restore(cluster, step);
+    } else if (step->kind == STEP_SET_PARTITION) {
+        add_partition(cluster, step);
+    } else if (step->kind == STEP_SCALE) {
+        json_t *patch = json_object();
+        set_range(patch, cached, step);
+        actions_add_merge(cluster, "scale", cached->kind, step->name, patch);
+    } else {
+        struct action *action = actions_add_delete(cluster, cached->kind, step->name, true);
+        if (step->kind == STEP_ORPHAN_SET)
+            action->request = kube_orphan(arena, action->request.path, as_seen(cached));
+    }
+}

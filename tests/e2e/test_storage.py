@@ -1,0 +1,126 @@
+"""Dead hosts, and what else about storage only real Kubernetes can show."""
+
+import contextlib
+import subprocess
+from pathlib import Path
+
+import pytest
+from cluster import node_set
+from kube import condition, kubectl, objects, uids, wait_for
+
+pytestmark = pytest.mark.slow
+
+DROVER = Path(__file__).resolve().parents[2] / "build" / "drover"
+
+
+def with_storage(group, storage_class, size="1Gi"):
+    spec = {"storageClassName": storage_class, "resources": {"requests": {"storage": size}}}
+    group["volumeClaimTemplates"] = [{"metadata": {"name": "elasticsearch-data"}, "spec": spec}]
+    return group
+
+
+def message(cluster):
+    return condition(cluster.resource(), "Ready").get("message", "")
+
+
+def start_three(cluster, storage_class, **fields):
+    """One pod on each host, which Kubernetes gives up soon after its host."""
+    group = with_storage(node_set("main", 3), storage_class)
+    unreachable = {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute"}
+    group["podTemplate"]["spec"] |= {
+        "tolerations": [unreachable | {"tolerationSeconds": 1}],
+        "terminationGracePeriodSeconds": 10,
+    }
+    cluster.start(group, **fields)
+    cluster.engine.fill("replicated", shards=3, replicas=1)
+    cluster.engine.wait_for_green()
+
+
+@contextlib.contextmanager
+def powered_off_host(lab, cluster):
+    """Yields a host and its one pod. The operator, and all else that the tests need, runs on another."""
+    needed = {
+        pod["spec"]["nodeName"] for namespace in ("drover-system", "kube-system") for pod in objects(namespace, "pods")
+    }
+    hosts = [pod["spec"]["nodeName"] for pod in cluster.pods()]
+    host = next(each for each in reversed(hosts) if each not in needed and hosts.count(each) == 1)
+    pod = cluster.pods()[hosts.index(host)]["metadata"]["name"]
+    number = host.rpartition("-")[2]
+    subprocess.run([lab, "kill-node", number], check=True)
+    try:
+        wait_for(
+            "the status to name the pod",
+            lambda: f"{pod} is stuck terminating on Node {host}" in message(cluster),
+            seconds=180,
+        )
+        yield host, pod
+    finally:
+        kubectl("delete", "node", host, "--ignore-not-found")
+        subprocess.run([lab, "start-node", number], check=True)
+        wait_for("the host to return", lambda: host in kubectl("get", "nodes"), seconds=120)
+
+
+def assert_recovers(cluster, state):
+    cluster.converge()
+    cluster.engine.wait_for_green()
+    assert cluster.engine.lasting_state() == state
+    cluster.engine.assert_every_document_is_there()
+
+
+def test_a_pod_on_a_dead_host_follows_its_volume(lab, cluster):
+    start_three(cluster, "standard")
+    claims, state = uids(cluster.claims()), cluster.engine.lasting_state()
+    with powered_off_host(lab, cluster) as (host, _):
+        kubectl("taint", "node", host, "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute")
+        assert_recovers(cluster, state)
+        assert uids(cluster.claims()) == claims
+
+
+def test_a_pod_on_a_dead_host_with_a_local_volume_is_rebuilt(lab, cluster):
+    start_three(cluster, "local", recovery={"lostNodeTimeout": "20s"})
+    claims, state = uids(cluster.claims()), cluster.engine.lasting_state()
+    with powered_off_host(lab, cluster) as (host, pod):
+        kubectl("delete", "node", host)
+        assert_recovers(cluster, state)
+        changed = {name for name, uid in uids(cluster.claims()).items() if claims[name] != uid}
+        assert changed == {f"elasticsearch-data-{pod}"}
+
+
+def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cluster):
+    cluster.name = "h" * 36  # the longest, with the longest group's name that it leaves room for
+    cluster.start(with_storage(node_set("m" * 11, 1), "fixed"), volumeClaimDeletePolicy="DeleteOnScaledownOnly")
+    cluster.engine.fill("unreplicated", shards=2, replicas=0)
+    first, state = uids(cluster.claims()), cluster.engine.lasting_state()
+
+    with_storage(cluster.spec["nodeSets"][0], "fixed", "2Gi")
+    assert_recovers(cluster, state)
+    claims = uids(cluster.claims())
+    assert [claim["status"]["capacity"]["storage"] for claim in cluster.claims()] == ["2Gi"]
+    assert not set(claims) & set(first)
+
+    kubectl("-n", cluster.namespace, "delete", "elasticsearch", cluster.name)
+    wait_for("the pods to go", lambda: not cluster.pods(), seconds=120)
+    assert_recovers(cluster, state)
+    assert uids(cluster.claims()) == claims
+
+
+def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cluster):
+    master, data = node_set("master", 1), node_set("data", 1)
+    master["config"]["node.roles"], data["config"]["node.roles"] = ["master"], ["data"]
+    cluster.start(master, data)
+    old = cluster.resource()["status"]["journal"]["clusterUUID"]
+
+    here = ("-n", cluster.namespace)
+    kubectl(*here, "delete", "--wait=false", "pvc/elasticsearch-data-herd-es-master-0", "pod/herd-es-master-0")
+    wait_for("the status to name the way out", lambda: f"rebootstrap={old}" in message(cluster), seconds=240)
+    cluster.annotations["drover.operator/rebootstrap"] = old
+    cluster.apply()
+    wait_for(
+        "the old data to be in the way", lambda: "`drover replace herd-es-data-0`" in message(cluster), seconds=180
+    )
+
+    missing = subprocess.run([DROVER, "replace", "herd-es-data-7", *here], capture_output=True, text=True, check=False)
+    assert (missing.returncode, "not found" in missing.stderr) == (1, True)
+    subprocess.run([DROVER, "replace", "herd-es-data-0", *here], check=True)
+    cluster.converge()
+    assert cluster.resource()["status"]["journal"]["clusterUUID"] != old

@@ -1,0 +1,88 @@
+/* Claims and the disks behind them: provisioning, growth, deletion and loss. */
+#include "tests/sim/model/moves.h"
+
+void volumes_wipe(struct world *world, int seat)
+{
+    world->seats[seat].disk = (struct disk){.life = world->seats[seat].disk.life, .blueprint = NOBODY};
+}
+
+/* For a pod that has just been created. */
+void volumes_provide(struct world *world, int seat)
+{
+    struct seat *at = &world->seats[seat];
+    struct storage storage = world->sets[catalog.seats[seat].set].storage;
+    at->pod.ephemeral = storage.class >= CLASS_EMPTY_DIR;
+    if (!at->claim.exists) {
+        volumes_wipe(world, seat);
+        at->disk.life++;
+    }
+    if (at->pod.ephemeral)
+        return;
+    if (!at->claim.exists)
+        at->claim = (struct model_claim){
+            .exists = true, .life = at->claim.life + 1, .request = storage, .extra = storage.extra};
+    at->claim.bound |= !is_unschedulable(world, seat);
+    at->claim.extra = at->claim.awaits_remount ? at->claim.request.extra : at->claim.extra;
+    at->claim.awaits_remount = false;
+}
+
+const char *world_resize_claim(struct world *world, int seat, int extra)
+{
+    struct model_claim *claim = &world->seats[seat].claim;
+    if (!claim->bound || extra <= claim->extra)
+        return "spec is immutable, but for a bound claim's request above its capacity";
+    if (claim->request.class == CLASS_FIXED)
+        return "the storageclass that provisions the pvc must support resize";
+    claim->request.extra = (uint8_t)extra;
+    claim->failed_to_grow = claim->awaits_remount = false;
+    return NULL;
+}
+
+static void grow_volume(struct world *world, const struct move *move)
+{
+    struct model_claim *claim = &world->seats[move->subject].claim;
+    claim->failed_to_grow = claim->request.extra >= SIZE_TOO_LARGE;
+    claim->awaits_remount = !claim->failed_to_grow && claim->request.class == CLASS_OFFLINE;
+    if (!claim->failed_to_grow && !claim->awaits_remount)
+        claim->extra = claim->request.extra;
+}
+
+static void collect_claim(struct world *world, const struct move *move)
+{
+    world->seats[move->subject].claim.terminating = true;
+}
+
+static void remove_claim(struct world *world, const struct move *move)
+{
+    struct seat *seat = &world->seats[move->subject];
+    seat->claim = (struct model_claim){.life = seat->claim.life};
+    volumes_wipe(world, move->subject);
+}
+
+/* The host is gone for good, and its Node has been deleted. */
+static void lose_disk(struct world *world, const struct move *move)
+{
+    struct seat *seat = &world->seats[move->subject];
+    world_stop_engine(world, move->subject);
+    seat->pod = (struct model_pod){.life = seat->pod.life};
+    seat->claim.lost = true;
+    volumes_wipe(world, move->subject);
+}
+
+static const struct move_kind volume_grown = {"has its volume resized", OF_SEAT, 500, 8000, false, grow_volume};
+static const struct move_kind claim_collected = {"has its claim collected", OF_SEAT, 5, 3000, true, collect_claim};
+static const struct move_kind claim_removed = {"loses its claim", OF_SEAT, 5, 2000, false, remove_claim};
+const struct move_kind fault_disk_lost = {"loses its host and disk", OF_SEAT, .harms = true, .apply = lose_disk};
+
+void volume_moves(const struct world *world, struct moves *moves)
+{
+    EACH_SEAT (seat) {
+        const struct model_claim *claim = &world->seats[seat].claim;
+        if (claim->exists && !claim->terminating && is_garbage(world, claim->owner))
+            moves_add(moves, &claim_collected, seat);
+        if (claim->terminating && world->seats[seat].pod.phase == NO_POD)
+            moves_add(moves, &claim_removed, seat);
+        if (claim->request.extra > claim->extra && !claim->failed_to_grow && !claim->awaits_remount)
+            moves_add(moves, &volume_grown, seat);
+    }
+}

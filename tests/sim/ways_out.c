@@ -1,0 +1,85 @@
+/* The user reads the status of a cluster that is blocked, and does what it says. */
+#include "tests/sim/sim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool says(const char *words)
+{
+    return strstr(user_message(), words) != NULL;
+}
+
+static struct wish mended(struct wish wish)
+{
+    for (struct wish_group *group = wish.groups; group < wish.groups + wish.group_count; group++) {
+        group->flaw = FLAW_NONE;
+        if (says("cannot grow") && group->storage.extra == SIZE_TOO_LARGE)
+            group->storage.extra = (uint8_t)sim_between(0, 4);
+    }
+    wish.version.patch = 0;
+    wish.paused = wish.hibernate = false;
+    return wish;
+}
+
+/* A set that was left to drain with a broken or old template serves its group again, so that it gets a new one. */
+static void put_back_broken_groups(struct wish *wish)
+{
+    EACH_SET (set) {
+        const struct model_set *at = &sim.world.sets[set];
+        const char *name = catalog.sets[set].group;
+        struct wish_group *group = (struct wish_group *)wish_group(wish, name);
+        if (at->spec.replicas == 0 ||
+            !says(group != NULL ? arena_printf(&sim.arena, "volumes of %s again", catalog.sets[set].name)
+                                : arena_printf(&sim.arena, "put group %s back", name)))
+            continue;
+        group = group != NULL ? group : &wish->groups[wish->group_count++];
+        *group = (struct wish_group){.count = at->spec.replicas,
+                                     .first = at->spec.first,
+                                     .roles = catalog.blueprints[at->spec.blueprint].roles,
+                                     .mark = 100 + catalog.wish_count,
+                                     .storage = at->storage};
+        snprintf(group->name, sizeof(group->name), "%s", name);
+        wish->max_unavailable += wish->max_unavailable == 0;
+    }
+}
+
+static void add_node_like(struct wish *wish, unsigned roles)
+{
+    for (struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++) {
+        if ((group->roles & roles) != 0) {
+            group->count += roles == ROLE_MASTER ? 2 : 1;
+            return;
+        }
+    }
+}
+
+void user_removes_blockers(void)
+{
+    struct wish sound = mended(*world_wish(&sim.world));
+    for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
+        if (sim.world.engine.shards[shard].copy_count > wish_count(&sound, ROLES_HOLDING_SHARDS)) {
+            sim_trace("USER: delete shard %d", shard);
+            engine_delete_shard(&sim.world, shard);
+        }
+    }
+    sim.world.engine.shards[0].pin = NOBODY;
+    if (says("maxSurge"))
+        sound.max_surge = NO_LIMIT;
+    if (says("higher maxUnavailable")) {
+        sound.waives_all = sound.max_unavailable == NO_LIMIT;
+        sound.max_unavailable = NO_LIMIT;
+    }
+    sound.max_unavailable += says("maxUnavailable is 0");
+    if (says("Add masters first"))
+        add_node_like(&sound, ROLE_MASTER);
+    if (says("Add a data node first"))
+        add_node_like(&sound, ROLES_HOLDING_SHARDS);
+    EACH_SEAT (seat) {
+        if (says(arena_printf(&sim.arena, "`drover replace %s`", seat_name(seat))))
+            user_names_claim(&sound, seat);
+    }
+    put_back_broken_groups(&sound);
+    if (sim.world.engine.cluster == 0 && says("knows no master") && says("delete the resource"))
+        user_delete();
+    user_apply(&sound);
+}
