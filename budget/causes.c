@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static void add_sentence(struct planner *p, const char *sentence)
-{
-    p->plan.message = arena_printf(p->arena, "%s. %s", p->plan.message, sentence);
-}
-
 /* How the user gets a new template to a draining set. NULL if it takes its group's anyway. */
 static const char *way_back(struct planner *p, const struct slot *slot)
 {
@@ -37,16 +32,15 @@ static void name_stuck_pod(struct planner *p)
 static void name_broken_pod(struct planner *p, const struct slot *slot)
 {
     const struct lane *lane = slot->lane;
-    const struct lane *source = lane->group != NULL ? lane : mender_of(p, lane->set);
+    const struct lane *source = lane_of_group(p, lane->set->group);
     if (strstr(p->plan.message, slot->pod->problem) == NULL)
         add_sentence(p, why_unavailable(p, slot));
     if (slot->pod->unschedulable && slot->joined && !slot->condemned &&
         strcasestr(slot->pod->problem, "volume") != NULL)
         add_sentence(p, arena_printf(p->arena, "If its volume is lost, `drover replace %s` rebuilds it", slot->name));
-    else if (source == NULL && (slot->joined || !p->trusted) && way_back(p, slot) != NULL)
+    else if (lane->group == NULL && (slot->joined || !p->trusted) && way_back(p, slot) != NULL)
         add_sentence(p, arena_printf(p->arena, "To mend it, %s, with a working template", way_back(p, slot)));
-    else if (source != NULL && source->group->revision != lane->set->revision &&
-             versions_object(p, source).reason != NULL)
+    if (source != NULL && source->group->revision != lane->set->revision && versions_object(p, source).reason != NULL)
         add_sentence(p, "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable, "
                         "or failing that the annotation eck.k8s.elastic.co/disable-upgrade-predicates");
 }
@@ -128,8 +122,11 @@ void explain_drain(struct planner *p, const struct slot *slot)
             "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s", slot->name,
             known->question.shard, known->question.index, known->rules, known->reason != NULL ? ". " : "",
             text_or(known->reason, ""));
-        if (slot->lane->group == NULL && strstr(known->rules, "node_version") != NULL && way_back(p, slot) != NULL)
-            add_sentence(p, arena_printf(p->arena, "To finish the upgrade first, %s", way_back(p, slot)));
+        if (slot->lane->group == NULL && strstr(known->rules, "node_version") != NULL)
+            add_sentence(p, find_group(p, slot->lane->set->group) != NULL
+                                ? arena_printf(p->arena, "To finish the upgrade first, add a pod to group %s",
+                                               slot->lane->set->group)
+                                : arena_printf(p->arena, "To finish the upgrade first, %s", way_back(p, slot)));
         else if (slot->replacing)
             add_sentence(p, "Add a data node first, or lift that rule");
     }

@@ -115,6 +115,9 @@ bool expand_finish_recreation(struct planner *p)
             add_step(p, STEP_RESTORE_SET, stash->set);
         else if (may_write && !set->terminating && set->settled)
             add_step(p, STEP_DELETE_SECRET, stash->name);
+        else if (!may_write && set == NULL)
+            add_sentence(
+                p, arena_printf(p->arena, "To have it made from the spec instead, delete Secret %s", stash->name));
         say(p, PHASE_APPLYING, "Expanding", "Recreating %s with larger claim templates. Its pods stay", stash->set);
         return true;
     }
@@ -132,6 +135,9 @@ void expand_explain(struct planner *p)
                 "Claim %s cannot grow: %s. Ask for a smaller size, the old one, or another storage class", claim->name,
                 claim->growth_failure);
         else
-            say(p, PHASE_APPLYING, "Expanding", "Waiting for claim %s to grow", claim->name);
+            say(p, PHASE_APPLYING, "Expanding",
+                "Waiting for claim %s to grow. If its Events show that it cannot, ask for the old size or another "
+                "storage class",
+                claim->name);
     }
 }

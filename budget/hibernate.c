@@ -31,6 +31,20 @@ static bool would_lose_data(struct planner *p)
     return false;
 }
 
+/* Kubernetes keeps a deleted claim only for as long as its pod. */
+static bool waits_for_replacement(struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (!slot->placed || slot->pod == NULL || slot->pod->terminating || !roles_keep_state(slot->roles) ||
+            !has_terminating_claim(p, slot->name))
+            continue;
+        say(p, PHASE_APPLYING, "Data",
+            "Data: the cluster hibernates once %s, whose claim was deleted, has been emptied", slot->name);
+        return true;
+    }
+    return false;
+}
+
 /* Returns whether all such pods have gone. */
 static bool stop_sets(struct planner *p, bool masters)
 {
@@ -62,7 +76,6 @@ static bool stop_sets(struct planner *p, bool masters)
 static void fall_asleep(struct planner *p)
 {
     releases_void(p);
-    identity_mark_claims(p);
     if (p->plan.steps.count > 0 || !ask(p, DEPTH_HEALTH) || !stop_sets(p, false) || !stop_sets(p, true))
         return;
     say(p, PHASE_HIBERNATED, "Hibernated", "Every pod is stopped, and the volumes are kept");
@@ -104,7 +117,7 @@ bool hibernate(struct planner *p)
     bool asleep = p->journal->sleepers.count > 0;
     if (!p->halted && p->spec->hibernate && would_lose_data(p))
         p->halted = true;
-    if (p->halted)
+    if (p->halted || (p->spec->hibernate && waits_for_replacement(p)))
         return asleep;
     if (p->spec->hibernate)
         fall_asleep(p);

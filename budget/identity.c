@@ -151,6 +151,15 @@ bool identity_claims_are_marked(struct planner *p)
     return true;
 }
 
+/* Whatever else holds the cluster up, since the user may be about to delete the resource for that very reason. */
+void identity_disown_claims(struct planner *p)
+{
+    EACH (item, p->view->claims) {
+        if (p->spec->keep_claims && (*item)->owner == OWNER_US && !(*item)->terminating)
+            add_step(p, STEP_MARK_CLAIM, (*item)->name)->text = (*item)->cluster_uuid;
+    }
+}
+
 void identity_mark_claims(struct planner *p)
 {
     EACH (item, p->view->claims) {
@@ -158,11 +167,10 @@ void identity_mark_claims(struct planner *p)
         if (claim->cluster_uuid != NULL && !owner_is_wrong(p, claim))
             continue;
         const struct slot *slot = user_of(p, claim);
-        bool disown = p->spec->keep_claims && claim->owner == OWNER_US && !claim->terminating;
-        bool own = slot != NULL && owner_is_wrong(p, claim) &&
+        bool own = slot != NULL && !p->spec->keep_claims && claim->owner == OWNER_NONE &&
                    (claim->cluster_uuid != NULL || p->view->now_ms - claim->created_ms >= CLAIM_OWNER_DELAY_MS);
         bool joined = slot != NULL && slot->node != NULL && slot->pod != NULL && slot->pod->running;
-        if (disown || own || joined)
+        if (own || joined)
             add_step(p, STEP_MARK_CLAIM, claim->name)->text = joined ? p->journal->uuid : claim->cluster_uuid;
     }
 }

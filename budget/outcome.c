@@ -48,6 +48,11 @@ void announce(struct planner *p, const char *reason, const char *format, ...)
     va_end(args);
 }
 
+void add_sentence(struct planner *p, const char *sentence)
+{
+    p->plan.message = arena_printf(p->arena, "%s. %s", p->plan.message, sentence);
+}
+
 struct objection object(struct planner *p, const char *reason, const char *format, ...)
 {
     va_list args;

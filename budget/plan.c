@@ -183,7 +183,8 @@ static void decide(struct planner *p)
         say(p, PHASE_APPLYING, "Paused", "An annotation has paused the changes to this cluster. Remove it to go on");
         p->halted = true;
     }
-    if (expand_finish_recreation(p))
+    identity_disown_claims(p);
+    if (is_decided(p) || expand_finish_recreation(p))
         return;
     if (!hibernate(p))
         change(p);

@@ -108,6 +108,8 @@ void notice(struct planner *p, enum step_kind kind, const char *reason, const ch
 void say(struct planner *p, enum phase phase, const char *reason, const char *format, ...) PRINTF_LIKE(4);
 /* The status of a plan that stops pods. It beats any wait, since an Event may be lost and the status cannot. */
 void announce(struct planner *p, const char *reason, const char *format, ...) PRINTF_LIKE(3);
+/* To what has been said. */
+void add_sentence(struct planner *p, const char *sentence);
 struct objection object(struct planner *p, const char *reason, const char *format, ...) PRINTF_LIKE(3);
 /* False if the engine has yet to be read that deeply: the caller returns, and the plan is void. */
 bool ask(struct planner *p, enum depth depth);
@@ -126,6 +128,8 @@ struct slot *find_slot(struct planner *p, const char *name);
 struct lane *find_lane(struct planner *p, const char *name);
 /* The lane whose pod has, or would have, this name. */
 struct lane *lane_of_pod(struct planner *p, const char *pod);
+/* The lane that serves a group, or NULL if the spec has none of that name. */
+const struct lane *lane_of_group(const struct planner *p, const char *group);
 bool is_wanted(struct planner *p, const char *pod);
 bool is_elected(const struct planner *p, const struct slot *slot);
 bool is_member(const struct planner *p, const char *name);
@@ -167,6 +171,7 @@ void identity_record_uuid(struct planner *p, const char *uuid);
 void identity_learn(struct planner *p);
 void identity_check_engine(struct planner *p);
 void identity_bootstrap(struct planner *p);
+void identity_disown_claims(struct planner *p);
 void identity_mark_claims(struct planner *p);
 bool identity_claims_are_marked(struct planner *p);
 void identity_explain_silence(struct planner *p);

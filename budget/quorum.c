@@ -180,8 +180,9 @@ struct objection quorum_objects_to_replacement(struct planner *p, const struct s
 
 static bool is_next_to_go(const struct slot *slot)
 {
+    const struct lane *lane = slot->lane;
     return slot->replacing ||
-           (slot->leaving && (slot->ordinal == slot->lane->end - 1 || slot->ordinal == slot->lane->first));
+           (slot->leaving && slot->ordinal == (slot->ordinal >= lane->wanted_end ? lane->end - 1 : lane->first));
 }
 
 void quorum_tidy(struct planner *p)

@@ -10,8 +10,12 @@ static bool master_disks_are_empty(struct planner *p)
     EACH (slot, p->slots) {
         if (!is_master(slot->roles))
             continue;
-        if (slot->pod == NULL || !slot->pod->running || slot->pod->ready ||
-            p->view->now_ms - slot->pod->running_since_ms < MINUTE_MS)
+        const struct pod *pod = slot->pod;
+        if (pod == NULL || !pod->running || pod->ready || p->view->now_ms - pod->running_since_ms < MINUTE_MS)
+            return false;
+        /* With no claim to tell, only a pod that has never been Ready is known to have nothing. */
+        if (slot->placed && slot->lane->set->claims.count == 0 &&
+            (pod->has_crashed || pod->ready_changed_ms > pod->running_since_ms))
             return false;
         masters++;
         EACH (claim, p->view->claims) {

@@ -69,13 +69,10 @@ void repair(struct planner *p)
 
 const struct lane *mender_of(const struct planner *p, const struct set *set)
 {
-    EACH (lane, p->lanes) {
-        const struct group *group = lane->group;
-        if (group != NULL && text_equal(group->name, set->group) && group->roles == set->roles && !set->deployment &&
-            layout_of(group->storage_shape) == layout_of(set->storage_shape))
-            return lane;
-    }
-    return NULL;
+    const struct lane *lane = lane_of_group(p, set->group);
+    bool fits = lane != NULL && lane->group->roles == set->roles && !set->deployment &&
+                layout_of(lane->group->storage_shape) == layout_of(set->storage_shape);
+    return fits ? lane : NULL;
 }
 
 /* A pod that the cluster may need, and that its set's template is keeping out. */

@@ -43,6 +43,11 @@ static bool is_condemned(const struct planner *p, const struct slot *slot)
            (slot->lane->set->claims.count == 0 && slot->pod != NULL && is_requested(p, slot->name, slot->pod->uid));
 }
 
+static bool has_budget(const struct planner *p)
+{
+    return p->spec->max_unavailable > 0 || is_waived(p, WAIVE_MAX_UNAVAILABLE);
+}
+
 /* Members take turns, after any removals, since each drain needs the others' room. A pod that is down need not wait. */
 void replace_survey(struct planner *p)
 {
@@ -57,7 +62,7 @@ void replace_survey(struct planner *p)
             (next == NULL || exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name)))
             next = slot;
     }
-    if (next != NULL && !busy)
+    if (next != NULL && !busy && has_budget(p))
         next->replacing = true;
 }
 
@@ -116,5 +121,8 @@ void replace(struct planner *p)
     EACH (slot, p->slots) {
         if (slot->replacing && p->plan.steps.count == 0)
             replace_slot(p, slot);
+        else if (slot->condemned && !slot->replacing && !has_budget(p))
+            say(p, PHASE_APPLYING, "Budget", "Budget: maxUnavailable is 0, so %s cannot be replaced. Raise it",
+                slot->name);
     }
 }

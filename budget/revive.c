@@ -28,15 +28,23 @@ static bool is_kept(const struct planner *p, const struct claim *claim)
            !text_equal(claim->cluster_uuid, p->journal->abandoned_uuid);
 }
 
+/* After a rebootstrap there may be two clusters' claims. The masters' latest has the one that lives. */
 static const char *uuid_on_claims(const struct planner *p)
 {
+    const struct claim *best = NULL;
+    bool best_votes = false;
     EACH (item, p->view->claims) {
-        const struct group *group = find_group(p, (*item)->group);
-        int index = group != NULL ? name_ordinal((*item)->pod) - group->first_ordinal : -1;
-        if (is_kept(p, *item) && ((index >= 0 && index < group->count) || has_set(p, (*item)->set)))
-            return (*item)->cluster_uuid;
+        const struct claim *claim = *item;
+        const struct group *group = find_group(p, claim->group);
+        bool votes = group != NULL && is_master(group->roles);
+        if (!is_kept(p, claim) || (group == NULL && !has_set(p, claim->set)))
+            continue;
+        if (best == NULL || (votes != best_votes ? votes : claim->created_ms > best->created_ms)) {
+            best = claim;
+            best_votes = votes;
+        }
     }
-    return NULL;
+    return best != NULL ? best->cluster_uuid : NULL;
 }
 
 /* Claims that were kept from an earlier resource of this name, or whose resource lost its status. */
@@ -74,13 +82,24 @@ static void add_pod(struct planner *p, remnant_list *remnants, const char *pod, 
     *LIST_ADD(p->arena, *remnants) = found;
 }
 
+/* Not one that a removal left behind beside the group's present set. */
+static bool is_missed(struct planner *p, const struct claim *claim)
+{
+    if (named_find(&p->journal->members, claim->pod) != NULL || find_slot(p, claim->pod) != NULL)
+        return true;
+    EACH (set, p->view->sets) {
+        if (text_equal((*set)->group, claim->group))
+            return false;
+    }
+    return claim->cluster_uuid != NULL && p->journal->releases.count == 0;
+}
+
 static remnant_list find_remnants(struct planner *p)
 {
     remnant_list remnants = {0};
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
-        if (!has_set(p, claim->set) && !claim->terminating && !is_foreign(p, claim) &&
-            (named_find(&p->journal->members, claim->pod) != NULL || find_slot(p, claim->pod) != NULL))
+        if (!has_set(p, claim->set) && !claim->terminating && !is_foreign(p, claim) && is_missed(p, claim))
             add_pod(p, &remnants, claim->pod,
                     (struct remnant){claim->set, find_group(p, claim->group), .storage_shape = claim->storage_shape,
                                      .created_ms = claim->created_ms});

@@ -91,8 +91,10 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
     for (int fresh = 0; fresh <= 1; fresh++) {
         EACH (item, *order) {
             struct slot *slot = *item;
+            const struct lane *heir = lane_of_group(p, slot->lane->set->group);
             if (ahead_of(slot) != NULL || (heirs_wait && is_master(slot->roles)) ||
-                holds_shards(slot->roles) != with_shards || (fresh ? awaited != NULL : !is_under_way(p, slot)))
+                (heir != NULL && heir->set == NULL) || holds_shards(slot->roles) != with_shards ||
+                (fresh ? awaited != NULL : !is_under_way(p, slot)))
                 continue;
             objection = fresh ? limits_object_to_removal(p, slot, false) : NO_OBJECTION;
             slot->draining = objection.reason == NULL;
@@ -176,7 +178,8 @@ static void try_release(struct planner *p, struct slot *slot)
 {
     if (!claims_are_known(p, slot))
         return;
-    bool recheck = false;
+    /* An engine that has lost its data role does not start over shards, so a pod that is down may have some. */
+    bool recheck = slot->node == NULL && slot->joined;
     struct objection objection = NO_OBJECTION;
     if (holds_shards(slot->roles))
         objection = data_objects_to_release(p, slot, &recheck);

@@ -32,6 +32,15 @@ struct lane *lane_of_pod(struct planner *p, const char *pod)
     return NULL;
 }
 
+const struct lane *lane_of_group(const struct planner *p, const char *group)
+{
+    EACH (lane, p->lanes) {
+        if (lane->group != NULL && text_equal(lane->group->name, group))
+            return lane;
+    }
+    return NULL;
+}
+
 bool is_wanted(struct planner *p, const char *pod)
 {
     const struct lane *lane = lane_of_pod(p, pod);

@@ -80,9 +80,10 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
     }
     if (!upgrading || p->journal->uuid == NULL)
         return NO_OBJECTION;
+    if (is_waived(p, is_master(group->roles) ? WAIVE_MASTERS_LAST : WAIVE_TIER_ORDER))
+        return NO_OBJECTION;
     EACH (slot, p->slots) {
-        if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles) ||
-            is_waived(p, is_master(group->roles) ? WAIVE_MASTERS_LAST : WAIVE_TIER_ORDER))
+        if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles))
             continue;
         if (slot->lane->group == NULL && holds_shards(slot->roles) && is_old(p, slot->lane->set->version) &&
             waits_for_leavers(p, lane, led))
@@ -95,6 +96,11 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
             (slot->joined && (pod == NULL || !(led ? pod->ready : pod->ever_started))))
             return object(p, "VersionOrder", "Versions: group %s is upgraded after %s runs %s", group->name, slot->name,
                           p->spec->version_text);
+    }
+    EACH (other, p->lanes) {
+        if (other->set == NULL && version_rank(other->roles) < version_rank(group->roles))
+            return object(p, "VersionOrder", "Versions: group %s is upgraded after %s has been created", group->name,
+                          other->name);
     }
     return NO_OBJECTION;
 }

@@ -34,7 +34,7 @@ static void drop_empty_objects(json_t *object)
     }
 }
 
-/* What is left of a claim without its size, and with one spelling for each meaning. */
+/* What is left of a claim without its size, labels and annotations, and with one spelling for each meaning. */
 static json_t *shape_of_claim(const json_t *claim)
 {
     size_t index;
@@ -44,6 +44,12 @@ static json_t *shape_of_claim(const json_t *claim)
     json_array_foreach (json_at(claim, "spec.accessModes"), index, mode)
         json_object_set_new(modes, text_or(json_string_value(mode), ""), json_true());
     json_put(shape, "spec.accessModes", modes);
+    /* A chart's version in a label is no reason to move data. */
+    json_t *old_class =
+        json_object_get(json_at(claim, "metadata.annotations"), "volume.beta.kubernetes.io/storage-class");
+    json_object_del(json_object_get(shape, "metadata"), "labels");
+    json_object_del(json_object_get(shape, "metadata"), "annotations");
+    json_put(shape, "metadata.class", json_incref(old_class));
     json_object_del(json_at(shape, "spec.resources.requests"), "storage");
     json_object_del(json_at(shape, "spec.resources.limits"), "storage");
     if (text_equal(json_text_at(shape, "spec.volumeMode"), "Filesystem"))

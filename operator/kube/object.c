@@ -260,8 +260,10 @@ static void read_pod(struct object *object, struct parts *parts)
     version_parse(label(metadata, LABEL_VERSION), &pod->version);
     object->tls = !text_equal(label(metadata, LABEL_SCHEME), "http");
     json_t *status =
-        PARSE_ONLY(parts, parts->status, "podIP", "conditions", "containerStatuses", "initContainerStatuses");
+        PARSE_ONLY(parts, parts->status, "phase", "podIP", "conditions", "containerStatuses", "initContainerStatuses");
     read_pod_status(&object->arena, status, pod);
+    object->finished =
+        text_equal(json_text_at(status, "phase"), "Failed") || text_equal(json_text_at(status, "phase"), "Succeeded");
     json_decref(status);
     read_node_labels(object, parts);
     if (object->awaited_labels != NULL || pod->grace_ends_ms != 0) {
@@ -271,7 +273,8 @@ static void read_pod(struct object *object, struct parts *parts)
     }
 
     uint64_t digest = hash_text(hash_text(hash_text(HASH_START, pod->address), pod->problem), pod->zone);
-    digest = hash_number(digest, (uint64_t)(pod->ready | pod->running << 1 | pod->ever_started << 2));
+    digest = hash_number(digest,
+                         (uint64_t)(pod->ready | pod->running << 1 | pod->ever_started << 2 | object->finished << 3));
     object->digest = hash_number(hash_text(digest, object->awaited_labels != NULL ? pod->host : NULL),
                                  (uint64_t)pod->running_since_ms);
 }

@@ -37,6 +37,7 @@ struct object {
         struct {
             struct pod pod;
             bool tls;
+            bool finished;              /* it has been evicted, or has ended in some other way */
             const char *awaited_labels; /* its Node's that it has yet to be given, joined by commas, or NULL */
             const char *missing_label;  /* one that its Node was found to lack, or NULL */
         };

@@ -98,6 +98,12 @@ bool view_shows_pod(const struct cluster *cluster, const struct object *pod)
            is_being_recreated(cluster, pod->pod.set);
 }
 
+/* A Deployment replaces a pod that was evicted, and leaves it lying there. */
+static bool is_litter(const struct cluster *cluster, const struct object *pod)
+{
+    return pod->finished && cache_find(&cluster->cache, KIND_DEPLOYMENT, pod->pod.set) != NULL;
+}
+
 /* What a resource of the same name left behind, or what is not Drover's at all, is neither used nor overwritten. */
 static const char *stranger(struct cluster *cluster, const struct object *object)
 {
@@ -205,6 +211,8 @@ struct view view_build(struct cluster *cluster)
     view.engine.enable[LAYER_FILE] = cluster->file_enable;
     for (enum kind kind = KIND_SET; kind < KIND_COUNT; kind++) {
         EACH_CACHED (object, &cluster->cache, kind) {
+            if (kind == KIND_POD && is_litter(cluster, object))
+                continue;
             const char *obstacle = kind != KIND_CLAIM ? stranger(cluster, object) : NULL;
             if (obstacle != NULL)
                 add_obstacle(cluster, &view, object, obstacle);

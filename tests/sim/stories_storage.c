@@ -257,6 +257,35 @@ static void kept_claims_are_not_started_under_another_layout(void)
     converge("m=1,master d=1,data keep-claims");
 }
 
+static void claims_are_kept_although_the_cluster_is_paused(void)
+{
+    given("m=1,master d=1,data", "1");
+    apply("m=1,master d=2,data paused keep-claims");
+    wait_s(10);
+    user_delete();
+    wait_s(60);
+    converge("m=1,master d=1,data keep-claims");
+    expect_true(sim.world.engine.cluster == 1, "the same cluster runs");
+}
+
+static void a_pod_whose_claim_was_deleted_is_emptied_before_hibernation(void)
+{
+    given("m=1,master d=2,data", "11");
+    sim.world.seats[seat("d-0")].claim.terminating = true;
+    apply("m=1,master d=2,data hibernate");
+    wait_s(120);
+    expect_did("exclude d-0; stop d-0");
+    expect_status("Every pod is stopped");
+    converge("m=1,master d=2,data");
+}
+
+static void a_deployment_is_upgraded_after_the_data_nodes(void)
+{
+    given("m=1,master d=1,data c=1,deployment 8.18.0", "");
+    converge("m=1,master d=1,data c=1,deployment 8.19.0");
+    expect_did("update d; stop d-0; create c-* 1");
+}
+
 const struct story storage_stories[] = {
     {STORY(claims_grow_and_no_pod_restarts)},
     {STORY(claims_grow_while_there_is_no_master)},
@@ -281,5 +310,8 @@ const struct story storage_stories[] = {
     {STORY(a_draining_set_on_emptydir_is_not_hibernated)},
     {STORY(kept_claims_come_back_in_the_middle_of_a_migration)},
     {STORY(kept_claims_are_not_started_under_another_layout)},
+    {STORY(claims_are_kept_although_the_cluster_is_paused)},
+    {STORY(a_pod_whose_claim_was_deleted_is_emptied_before_hibernation)},
+    {STORY(a_deployment_is_upgraded_after_the_data_nodes)},
     {0},
 };

@@ -13,6 +13,7 @@ static struct wish mended(struct wish wish)
 {
     for (struct wish_group *group = wish.groups; group < wish.groups + wish.group_count; group++) {
         group->flaw = FLAW_NONE;
+        group->count += says(arena_printf(&sim.arena, "add a pod to group %s", group->name));
         if (says("cannot grow") && group->storage.extra == SIZE_TOO_LARGE)
             group->storage.extra = (uint8_t)sim_between(0, 4);
     }

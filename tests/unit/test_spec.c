@@ -280,6 +280,9 @@ static void recovery_and_workloads_are_checked(void **state)
     refused(SPEC("recovery: {lostNodeTimeout: '30'}"), "spec.recovery.lostNodeTimeout", "such as 90s");
     refused(SPEC("recovery: {lostNodeTimeout: 5s1h}"), "spec.recovery.lostNodeTimeout", "such as 90s");
     refused(SPEC("recovery: {lostNodeTimeout: 0m}"), "spec.recovery.lostNodeTimeout", "above 0");
+    assert_true(first_group(CLAIMS("{metadata: {name: elasticsearch-data, labels: {chart: v2}}, spec: {resources: "
+                                   "{requests: {storage: 1024Mi}}}}"))
+                    .storage_shape == first_group(GROUP("")).storage_shape);
     refused(GROUP("workload: Deployment"), A ".workload", "master or data role");
     refused(GROUP("workload: Deployment, ordinals: {start: 1}"), A ".ordinals.start", "needs a StatefulSet");
 }

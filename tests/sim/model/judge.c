@@ -387,7 +387,8 @@ static void judge_sleep(const struct world *world, int set, struct set_spec spec
         if ((catalog.blueprints[was->blueprint].roles & ~catalog.blueprints[own->spec.blueprint].roles & ROLE_MASTER) !=
             0)
             violate("Quorum: the masters of %s are stopped before %s", catalog.sets[set].name, seat_name(seat));
-        if (catalog.seats[seat].set == set && world->seats[seat].pod.ephemeral)
+        if (catalog.seats[seat].set == set &&
+            (world->seats[seat].pod.ephemeral || world->seats[seat].claim.terminating))
             judge_last_whole_copy(world, seat, "Drover hibernates");
     }
 }
