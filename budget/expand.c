@@ -110,6 +110,7 @@ bool expand_finish_recreation(struct planner *p)
             continue;
         const struct lane *lane = find_lane(p, stash->set);
         const struct set *set = lane != NULL ? lane->set : NULL;
+        p->plan.set_is_away = true;
         bool may_write = p->view->obstacle == NULL || p->view->obstacle_kind == OBSTACLE_OBJECT;
         if (may_write && set == NULL)
             add_step(p, STEP_RESTORE_SET, stash->set);

@@ -62,6 +62,7 @@ struct plan {
     LIST(struct step) steps; /* to be run in order, stopping at a failure. Afterwards, plan again */
     struct journal journal;
     named_list new_sets; /* those that the steps create, with their groups' names */
+    bool set_is_away;    /* for a moment, so the view's sets are not all that certificates have to name */
 
     enum phase phase;
     const char *reason, *message; /* for the Ready condition */

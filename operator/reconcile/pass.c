@@ -127,7 +127,7 @@ void pass_decide(struct cluster *cluster)
                 plan.question);
         return;
     }
-    bool upkeep = view.obstacle == NULL && plan.phase != PHASE_INVALID && plan.journal.counter > 0;
+    bool upkeep = view.obstacle == NULL && plan.phase != PHASE_INVALID && plan.journal.counter > 0 && !plan.set_is_away;
     if (upkeep && !upkeep_prepare(cluster, &view, &plan)) {
         pass_abandon(cluster);
         cluster->activity = PREPARING;

@@ -126,6 +126,17 @@ static void a_hold_keeps_its_layer_and_tells_unset_from_empty(void **state)
     }
 }
 
+static void hibernation_and_an_abandoned_cluster_are_stored(void **state)
+{
+    (void)state;
+    const char *text = "{\"format\":1,\"counter\":1,\"distribution\":\"elasticsearch\",\"security\":false,"
+                       "\"abandonedUUID\":\"old\",\"hibernated\":{\"a.b\":3}}";
+    struct journal journal = {.counter = 1, .abandoned_uuid = "old"};
+    *LIST_ADD(&arena, journal.sleepers) = (struct sleeper){"a.b", 3};
+    assert_string_equal(written(&journal), text);
+    expect_reads_as(text, &journal);
+}
+
 static void another_format_is_refused(void **state)
 {
     (void)state;
@@ -164,6 +175,7 @@ static void damage_is_refused_and_its_field_named(void **state)
         {"releases", "{\"d-3\":7}"},
         {"releases.d-3.recheck", "\"true\""},
         {"hold", "true"},
+        {"hibernated", "{\"a\":0}"},
         {"hold.previous", "7"},
         {"wave.pods", "[\"d-0\"]"},
     };
@@ -206,6 +218,7 @@ int main(void)
         cmocka_unit_test(format_1_is_what_is_written),
         cmocka_unit_test(what_is_empty_is_left_out),
         cmocka_unit_test(a_hold_keeps_its_layer_and_tells_unset_from_empty),
+        cmocka_unit_test(hibernation_and_an_abandoned_cluster_are_stored),
         cmocka_unit_test(another_format_is_refused),
         cmocka_unit_test(damage_is_refused_and_its_field_named),
         cmocka_unit_test(only_a_missing_journal_reads_as_a_new_cluster),

@@ -203,6 +203,31 @@ static void a_claim_tells_its_resource_from_other_owners(void **state)
     assert_null(object->other_owners);
 }
 
+static void a_claim_shows_how_far_it_has_grown(void **state)
+{
+    (void)state;
+    const struct claim *claim =
+        &parsed(KIND_CLAIM, "",
+                ",'spec':{'resources':{'requests':{'storage':'2Gi'}}},'status':{'capacity':{'storage':'1024Mi'},"
+                "'conditions':[{'type':'FileSystemResizePending','lastTransitionTime':'" TIME "'}]}")
+             ->claim;
+    assert_true(claim->requested == INT64_C(2) << 30 && claim->capacity == INT64_C(1) << 30);
+    assert_int_equal(claim->remount_since_ms, TIME_MS);
+    assert_null(claim->growth_failure);
+    claim = &parsed(KIND_CLAIM, "", ",'status':{'conditions':[{'type':'NodeResizeError','message':'full'}]}")->claim;
+    assert_string_equal(claim->growth_failure, "full");
+    claim =
+        &parsed(KIND_CLAIM, "", ",'status':{'allocatedResourceStatuses':{'storage':'NodeResizeInfeasible'}}")->claim;
+    assert_string_equal(claim->growth_failure, "NodeResizeInfeasible");
+}
+
+static void an_evicted_pod_is_finished(void **state)
+{
+    (void)state;
+    assert_true(parsed(KIND_POD, "", ",'status':{'phase':'Failed','reason':'Evicted'}")->finished);
+    assert_false(parsed(KIND_POD, "", ",'status':{'phase':'Running'}")->finished);
+}
+
 static void content_is_kept_except_for_config_secrets(void **state)
 {
     (void)state;
@@ -398,6 +423,8 @@ int main(void)
         cmocka_unit_test_teardown(a_pod_is_described_by_its_engine_container, clean_up),
         cmocka_unit_test_teardown(a_pod_says_why_it_does_not_run_and_whether_it_ever_did, clean_up),
         cmocka_unit_test_teardown(a_claim_tells_its_resource_from_other_owners, clean_up),
+        cmocka_unit_test_teardown(a_claim_shows_how_far_it_has_grown, clean_up),
+        cmocka_unit_test_teardown(an_evicted_pod_is_finished, clean_up),
         cmocka_unit_test_teardown(content_is_kept_except_for_config_secrets, clean_up),
         cmocka_unit_test_teardown(an_object_without_a_usable_identity_is_refused, clean_up),
         cmocka_unit_test_teardown(a_cut_or_damaged_object_is_refused, clean_up),
