@@ -167,6 +167,14 @@ static void write_lane(struct planner *p, const struct lane *lane, bool due)
         say(p, PHASE_APPLYING, "Growing", "Growing %s to %d pods", lane->name, replicas);
 }
 
+/* Whether a pod made from the set's old template could never be restarted onto the new one. */
+static bool would_have_to_move(const struct planner *p, const struct lane *lane)
+{
+    const struct set *set = lane->set;
+    return set != NULL && lane->group != NULL && set->revision != lane->group->revision && p->journal->uuid != NULL &&
+           (p->spec->max_unavailable == 0 || (set->ephemeral && roles_keep_state(set->roles)));
+}
+
 void grow(struct planner *p)
 {
     bool *closed = ARENA_ARRAY(p->arena, bool, p->lanes.count);
@@ -177,6 +185,7 @@ void grow(struct planner *p)
         closed[i] = lane->set == NULL ? !template[i] : lane->set->terminating;
         /* A pod that is added now would come from the old template, or shift the others past the partition. */
         closed[i] |= template[i] ? must_drop_partition(p, lane) : partition_is_in_the_way(lane);
+        closed[i] |= !template[i] && would_have_to_move(p, lane);
         if (template[i])
             lane->roles = lane->group->roles;
     }

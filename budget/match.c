@@ -37,12 +37,12 @@ static bool range_fits(const struct set *set, const struct group *group)
 /* A broken pod is no loss, so reverting a bad edit moves no data. */
 static bool restart_would_harm(const struct planner *p, const struct set *set, const struct group *group)
 {
-    bool loses_data = set->ephemeral && roles_keep_state(set->roles);
     EACH (item, p->view->pods) {
         const struct pod *pod = *item;
         if (!text_equal(pod->set, set->name) || pod->revision == group->revision || pod->terminating ||
             pod->ordinal < group->first_ordinal || pod->ordinal >= group->first_ordinal + group->count)
             continue;
+        bool loses_data = (set->ephemeral && roles_keep_state(pod->roles)) || loses_role(pod->roles, group->roles);
         bool works = pod->ready || (pod->problem == NULL && !pod->has_crashed);
         if ((loses_data && pod->ever_started) || (p->spec->max_unavailable == 0 && works))
             return true;
@@ -60,13 +60,13 @@ static bool fits(const struct planner *p, const struct set *set, const struct gr
     return is_unborn(p) || (!loses_role(set->roles, group->roles) && !restart_would_harm(p, set, group));
 }
 
-/* Higher for a set that needs less work. The choice must not depend on anything that the work then changes. */
+/* Higher for a set that needs less work, which the work can only raise. */
 static int closeness(const struct set *set, const struct group *group)
 {
     bool same_sizes = true;
     EACH (template, set->claims)
         same_sizes &= template->bytes == bytes_wanted(group, template->name);
-    return 2 * same_sizes + (set->revision == group->revision);
+    return 4 * same_sizes + 2 * (set->revision == group->revision) + (set->replicas > 0);
 }
 
 static bool is_closer(const struct set *set, const struct set *other, const struct group *group)

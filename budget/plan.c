@@ -97,7 +97,9 @@ static void change_with_engine(struct planner *p)
         zen1_keep_minimum(p);
     if (p->halted || is_decided(p))
         return;
-    repair(p);
+    repair_templates(p);
+    if (!is_decided(p))
+        repair(p);
     if (!is_decided(p))
         releases_finish(p);
     if (!is_decided(p))
@@ -122,6 +124,8 @@ static void change_without_engine(struct planner *p)
             shrink(p);
     }
     if (!is_decided(p))
+        repair_templates(p);
+    if (!is_decided(p))
         repair(p);
     identity_explain_silence(p);
 }
@@ -141,8 +145,6 @@ static void change_objects(struct planner *p)
     startup_write(p);
     if (!is_decided(p))
         partition_keep(p);
-    if (!is_decided(p) && !p->halted)
-        repair_templates(p);
     if (!is_decided(p) && !p->halted)
         expand_templates(p);
     if (!is_decided(p))

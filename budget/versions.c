@@ -68,6 +68,12 @@ static bool waits_for_leavers(const struct planner *p, const struct lane *lane, 
     return lane->set != NULL && is_master(lane->group->roles) && (!holds_shards(lane->group->roles) || masters < 3);
 }
 
+/* A pod whose roles change waits with its group, which must not wait for it in turn. */
+static int turn_of(const struct slot *slot)
+{
+    return version_rank(slot->lane->group != NULL ? slot->lane->group->roles : slot->roles);
+}
+
 /* Whether a lane's group may be given the spec's version now. */
 struct objection versions_object(struct planner *p, const struct lane *lane)
 {
@@ -83,7 +89,7 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
     if (is_waived(p, is_master(group->roles) ? WAIVE_MASTERS_LAST : WAIVE_TIER_ORDER))
         return NO_OBJECTION;
     EACH (slot, p->slots) {
-        if (!slot->placed || slot->lane == lane || version_rank(slot->roles) >= version_rank(group->roles))
+        if (!slot->placed || slot->lane == lane || turn_of(slot) >= version_rank(group->roles))
             continue;
         if (slot->lane->group == NULL && holds_shards(slot->roles) && is_old(p, slot->lane->set->version) &&
             waits_for_leavers(p, lane, led))

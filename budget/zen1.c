@@ -75,7 +75,11 @@ bool zen1_may_add_master(struct planner *p)
         return true;
     if (!zen1_applies(p))
         return p->journal->initial_masters.count == 0;
-    return planned_masters(p) == joined_masters(p) && p->journal->retiring_master == NULL && zen1_is_settled(p);
+    /* A draining set's pods are not restarted, so they do not take up a master role that its template has. */
+    int never_masters = 0;
+    EACH (slot, p->slots)
+        never_masters += slot->leaving && is_master(slot->lane->roles) && !is_master(slot->roles);
+    return planned_masters(p) - never_masters == joined_masters(p) && p->journal->retiring_master == NULL && zen1_is_settled(p);
 }
 
 int zen1_minimum_in_effect(const struct planner *p)

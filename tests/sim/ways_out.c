@@ -54,11 +54,23 @@ static void add_node_like(struct wish *wish, unsigned roles)
     }
 }
 
+/* Its only copy is on a pod that is too old to join, and whose data would not outlive an upgrade. */
+static bool is_marooned(int shard)
+{
+    EACH_SEAT (seat) {
+        const struct seat *at = &sim.world.seats[seat];
+        if (at->pod.ephemeral && at->member == 0 && at->disk.copies[shard] == WHOLE &&
+            says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
+            return true;
+    }
+    return false;
+}
+
 void user_removes_blockers(void)
 {
     struct wish sound = mended(*world_wish(&sim.world));
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
-        if (sim.world.engine.shards[shard].copy_count > wish_count(&sound, ROLES_HOLDING_SHARDS)) {
+        if (sim.world.engine.shards[shard].copy_count > wish_count(&sound, ROLES_HOLDING_SHARDS) || is_marooned(shard)) {
             sim_trace("USER: delete shard %d", shard);
             engine_delete_shard(&sim.world, shard);
         }

@@ -287,7 +287,7 @@ static void judge_version_order(const struct world *world, int set, const struct
     EACH_SEAT (seat) {
         const struct blueprint *has = blueprint_at(world, seat);
         if (catalog.seats[seat].set != set && is_placed(world, seat) && is_wished(world, seat) &&
-            upgrade_rank(has->roles) < upgrade_rank(next->roles) && version_compare(has->version, next->version) < 0)
+            upgrade_rank(group_at(world, seat)->roles) < upgrade_rank(next->roles) && version_compare(has->version, next->version) < 0)
             violate("Versions: %s gets %s before %s has it", catalog.sets[set].name, version_format(next->version).text,
                     seat_name(seat));
     }
@@ -345,9 +345,7 @@ static void judge_template(const struct world *world, int set, const struct blue
         return;
     if (next->flaw == FLAW_REFUSED)
         violate("Progress: %s gets a template whose pods are refused", catalog.sets[set].name);
-    unsigned had = is_new ? 0 : catalog.blueprints[was->spec.blueprint].roles;
-    if ((had & ~next->roles & ROLE_MASTER) != 0 ||
-        ((had & ROLES_HOLDING_SHARDS) != 0 && (next->roles & ROLES_HOLDING_SHARDS) == 0))
+    if (!is_new && drops_role(catalog.blueprints[was->spec.blueprint].roles, next->roles))
         violate("Data: %s loses a role in place", catalog.sets[set].name);
     if (!world_wish(world)->waives_all &&
         (!is_new ? version_compare(catalog.blueprints[was->spec.blueprint].version, next->version) < 0
@@ -499,7 +497,7 @@ void drover_writes_settings(struct world *world, const struct circumstances *whe
         return;
     int draining = 0;
     EACH_SEAT (seat)
-        draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat);
+        draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) && !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating;
     if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && grows)
         violate("Budget: %d nodes are drained at once", draining);
     if (users[layer].excludes_retired && !settings.excludes_retired)

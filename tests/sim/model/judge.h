@@ -37,6 +37,7 @@ int count_placed_masters(const struct world *world);
 /* The set whose pods the wish lets stay, or NOBODY. */
 int serving_set(const struct world *world, const struct wish_group *group);
 const struct wish_group *group_at(const struct world *world, int seat); /* or NULL */
+bool drops_role(unsigned had, unsigned has);
 bool is_broken(const struct world *world, int seat);
 bool is_to_be_replaced(const struct world *world, int seat);
 bool was_ever_to_be_replaced(const struct world *world, int seat);

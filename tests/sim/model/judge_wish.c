@@ -32,6 +32,11 @@ bool is_broken(const struct world *world, int seat)
             world->seats[seat].claim.lost);
 }
 
+bool drops_role(unsigned had, unsigned has)
+{
+    return (had & ~has & ROLE_MASTER) != 0 || ((had & ROLES_HOLDING_SHARDS) != 0 && (has & ROLES_HOLDING_SHARDS) == 0);
+}
+
 /* Whether this seat can become what the group asks for only by moving its data. */
 static bool must_move(const struct world *world, int seat, const struct wish_group *group)
 {
@@ -42,6 +47,8 @@ static bool must_move(const struct world *world, int seat, const struct wish_gro
         return true;
     if (at->pod.phase == NO_POD || at->pod.terminating || runs_wish(world, seat))
         return false;
+    if (at->pod.started && drops_role(blueprint_at(world, seat)->roles, group->roles))
+        return true;
     return (at->pod.ephemeral && at->pod.started && has_role(world, seat, ROLE_MASTER | ROLES_HOLDING_SHARDS)) ||
            (world_wish(world)->max_unavailable == 0 && !is_broken(world, seat));
 }
@@ -59,9 +66,7 @@ static bool can_serve(const struct world *world, int index, const struct wish_gr
             return false;
     }
     bool has_claims = set->storage.class < CLASS_EMPTY_DIR;
-    bool loses_role = (blueprint->roles & ~group->roles & ROLE_MASTER) != 0 ||
-                      ((blueprint->roles & ROLES_HOLDING_SHARDS) != 0 && (group->roles & ROLES_HOLDING_SHARDS) == 0);
-    return overlaps && !loses_role && !set->outmoded && set->storage.class == group->storage.class &&
+    return overlaps && !drops_role(blueprint->roles, group->roles) && !set->outmoded && set->storage.class == group->storage.class &&
            (!has_claims || set->storage.extra <= group->storage.extra) &&
            (set->storage.class != CLASS_DEPLOYMENT || is_as_wished(world, blueprint, group));
 }
@@ -77,6 +82,7 @@ int serving_set(const struct world *world, const struct wish_group *group)
             continue;
         bool same_size = set->storage.extra == group->storage.extra || set->storage.class >= CLASS_EMPTY_DIR;
         int merit = 1024 * same_size + 512 * is_as_wished(world, &catalog.blueprints[set->spec.blueprint], group);
+        merit += 256 * (set->spec.replicas > 0);
         if (merit + set->born > best_merit) {
             best = index;
             best_merit = merit + set->born;
