@@ -106,7 +106,9 @@ static struct objection object_to_count(struct planner *p, const struct slot *sl
 
     /* Removals spend the same budget, although the pods that they took are no longer there to be counted. */
     bool replacing = p->journal->releases.count > 0 || new_pod_is_coming(p);
-    int pods = p->journal->releases.count;
+    int pods = 0;
+    EACH (release, p->journal->releases)
+        pods += !release_is_revertible(p, release);
     EACH (other, p->slots) {
         replacing |= other->leaving;
         pods += other->placed;

@@ -285,7 +285,9 @@ static int upgrade_rank(unsigned roles)
 static void judge_version_order(const struct world *world, int set, const struct blueprint *next)
 {
     EACH_SEAT (seat) {
-        const struct blueprint *has = blueprint_at(world, seat);
+        const struct blueprint *has = world->seats[seat].pod.terminating
+                                          ? &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint]
+                                          : blueprint_at(world, seat);
         if (catalog.seats[seat].set != set && is_placed(world, seat) && is_wished(world, seat) &&
             upgrade_rank(group_at(world, seat)->roles) < upgrade_rank(next->roles) && version_compare(has->version, next->version) < 0)
             violate("Versions: %s gets %s before %s has it", catalog.sets[set].name, version_format(next->version).text,
