@@ -19,13 +19,13 @@ static void record_size(struct planner *p, const struct set *set)
 /* The spec's own groups are checked when it is read. This is for a set that is still draining. */
 static bool would_lose_data(struct planner *p)
 {
-    EACH (item, p->view->sets) {
-        const struct set *set = *item;
-        if (!set->ephemeral || !roles_keep_state(set->roles) || set->replicas == 0)
+    EACH (slot, p->slots) {
+        if (!slot->placed || !roles_keep_state(slot->roles) ||
+            !(slot->pod != NULL ? slot->pod->ephemeral : slot->lane->set->ephemeral))
             continue;
         say(p, PHASE_INVALID, "Invalid",
-            "spec.hibernate: would lose the data of %s, which is on no persistent volume. Let that set drain first",
-            set->name);
+            "spec.hibernate: would lose the data of %s, which is on no persistent volume. Let it drain first",
+            slot->name);
         return true;
     }
     return false;

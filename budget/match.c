@@ -42,7 +42,7 @@ static bool restart_would_harm(const struct planner *p, const struct set *set, c
         if (!text_equal(pod->set, set->name) || pod->revision == group->revision || pod->terminating ||
             pod->ordinal < group->first_ordinal || pod->ordinal >= group->first_ordinal + group->count)
             continue;
-        bool loses_data = (set->ephemeral && roles_keep_state(pod->roles)) || loses_role(pod->roles, group->roles);
+        bool loses_data = (pod->ephemeral && roles_keep_state(pod->roles)) || loses_role(pod->roles, group->roles);
         bool works = pod->ready || (pod->problem == NULL && !pod->has_crashed);
         if ((loses_data && pod->ever_started) || (p->spec->max_unavailable == 0 && works))
             return true;

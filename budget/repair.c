@@ -79,8 +79,8 @@ const struct lane *mender_of(const struct planner *p, const struct set *set)
 static bool is_kept_out(const struct planner *p, const struct slot *slot)
 {
     const struct pod *pod = slot->pod;
-    return slot->placed && (slot->joined || (is_master(slot->roles) && !p->trusted)) && pod != NULL &&
-           !pod->ready && p->view->now_ms - pod->ready_changed_ms >= KEPT_OUT_MS &&
+    return slot->placed && (slot->joined || (is_master(slot->roles) && !p->trusted)) && pod != NULL && !pod->ready &&
+           p->view->now_ms - pod->ready_changed_ms >= KEPT_OUT_MS &&
            (pod->problem != NULL || version_compare(pod->version, p->journal->started) < 0);
 }
 

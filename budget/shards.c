@@ -152,7 +152,7 @@ struct objection data_objects_to_stop(struct planner *p, const struct slot *slot
     if (has_terminating_claim(p, slot->name))
         return object(p, "Data", "Data: %s is emptied before it stops, because a claim of its has been deleted",
                       slot->name);
-    if (slot->lane->set->ephemeral)
+    if (slot->pod->ephemeral)
         return object(p, "Data", "Data: %s is not restarted, because its data would not outlive it", slot->name);
     return NO_OBJECTION;
 }

@@ -40,6 +40,7 @@ struct pod {
     const char *host;    /* its Node, while it is terminating or waits for labels. May be NULL */
 
     bool ready, terminating, unschedulable;
+    bool ephemeral;    /* its set may say otherwise, if that was made again from a later spec */
     bool running;      /* its engine container, now */
     bool ever_started; /* its engine container, at any time */
     bool has_crashed;  /* its engine container, at any time */

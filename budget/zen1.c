@@ -79,7 +79,8 @@ bool zen1_may_add_master(struct planner *p)
     int never_masters = 0;
     EACH (slot, p->slots)
         never_masters += slot->leaving && is_master(slot->lane->roles) && !is_master(slot->roles);
-    return planned_masters(p) - never_masters == joined_masters(p) && p->journal->retiring_master == NULL && zen1_is_settled(p);
+    return planned_masters(p) - never_masters == joined_masters(p) && p->journal->retiring_master == NULL &&
+           zen1_is_settled(p);
 }
 
 int zen1_minimum_in_effect(const struct planner *p)

@@ -250,6 +250,7 @@ static void read_pod(struct object *object, struct parts *parts)
         .set = text_or(object->set_name, ""),
         .group = arena_string(&object->arena, label(metadata, LABEL_GROUP)),
         .ordinal = name_ordinal(object->name),
+        .ephemeral = text_equal(annotation(metadata, ANNOTATION_EPHEMERAL), "true"),
         .grace_ends_ms = time_parse(json_text_at(metadata, "deletionTimestamp")),
         .revision = hash_parse(annotation(metadata, ANNOTATION_REVISION)),
         .controller_revision = hash_text(HASH_START, label(metadata, "controller-revision-hash")),

@@ -70,7 +70,8 @@ void user_removes_blockers(void)
 {
     struct wish sound = mended(*world_wish(&sim.world));
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
-        if (sim.world.engine.shards[shard].copy_count > wish_count(&sound, ROLES_HOLDING_SHARDS) || is_marooned(shard)) {
+        if (sim.world.engine.shards[shard].copy_count > wish_count(&sound, ROLES_HOLDING_SHARDS) ||
+            is_marooned(shard)) {
             sim_trace("USER: delete shard %d", shard);
             engine_delete_shard(&sim.world, shard);
         }

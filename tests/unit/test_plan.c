@@ -331,7 +331,7 @@ TEST(a_pod_whose_data_would_go_with_it_is_not_restarted)
     run(MASTERS(1) "," DATA(1));
     want(MASTERS(1) "," EDITED("d", 1, "data"));
     write_templates();
-    ((struct set *)view.sets.items[1])->ephemeral = true;
+    pod_of("d-0")->ephemeral = true;
     assert_string_equal(steps(), "record; config x-es-d-93f93; set x-es-d-93f93");
 }
 

@@ -91,6 +91,7 @@ static void add_pod(struct arena *arena, const struct world *world, struct view 
         .roles = blueprint->roles,
         .address = id_of(POD_ID, seat, at->life),
         .ready = at->ready,
+        .ephemeral = at->ephemeral,
         .terminating = at->terminating,
         .unschedulable = is_unschedulable(world, seat),
         .running = at->phase == POD_RUNNING,

@@ -289,7 +289,8 @@ static void judge_version_order(const struct world *world, int set, const struct
                                           ? &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint]
                                           : blueprint_at(world, seat);
         if (catalog.seats[seat].set != set && is_placed(world, seat) && is_wished(world, seat) &&
-            upgrade_rank(group_at(world, seat)->roles) < upgrade_rank(next->roles) && version_compare(has->version, next->version) < 0)
+            upgrade_rank(group_at(world, seat)->roles) < upgrade_rank(next->roles) &&
+            version_compare(has->version, next->version) < 0)
             violate("Versions: %s gets %s before %s has it", catalog.sets[set].name, version_format(next->version).text,
                     seat_name(seat));
     }
@@ -499,7 +500,8 @@ void drover_writes_settings(struct world *world, const struct circumstances *whe
         return;
     int draining = 0;
     EACH_SEAT (seat)
-        draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) && !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating;
+        draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) &&
+                    !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating;
     if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && grows)
         violate("Budget: %d nodes are drained at once", draining);
     if (users[layer].excludes_retired && !settings.excludes_retired)

@@ -66,8 +66,8 @@ static bool can_serve(const struct world *world, int index, const struct wish_gr
             return false;
     }
     bool has_claims = set->storage.class < CLASS_EMPTY_DIR;
-    return overlaps && !drops_role(blueprint->roles, group->roles) && !set->outmoded && set->storage.class == group->storage.class &&
-           (!has_claims || set->storage.extra <= group->storage.extra) &&
+    return overlaps && !drops_role(blueprint->roles, group->roles) && !set->outmoded &&
+           set->storage.class == group->storage.class && (!has_claims || set->storage.extra <= group->storage.extra) &&
            (set->storage.class != CLASS_DEPLOYMENT || is_as_wished(world, blueprint, group));
 }
 
