@@ -41,7 +41,8 @@ static void check_rendering(const struct spec *spec)
         json_decref(render_trial_pod(spec, group, set));
     }
     check_object(spec, render_startup(spec, &(struct startup){"", 0, ""}));
-    check_object(spec, render_disruption_budget(spec, "x", spec->disruption == DISRUPTION_USERS ? 0 : CLASS_DATA, 1));
+    check_object(spec,
+                 render_disruption_budget(spec, spec->name, spec->disruption == DISRUPTION_USERS ? 0 : CLASS_DATA, 1));
     json_t *services = render_services(spec, &sets);
     CHECK(json_array_size(services) > 0);
     for (size_t i = 0; i < json_array_size(services); i++)
