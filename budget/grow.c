@@ -167,11 +167,13 @@ static void write_lane(struct planner *p, const struct lane *lane, bool due)
         say(p, PHASE_APPLYING, "Growing", "Growing %s to %d pods", lane->name, replicas);
 }
 
-/* Whether a pod made from the set's old template could never be restarted onto the new one. */
-static bool would_have_to_move(const struct planner *p, const struct lane *lane)
+/* A pod made from the old template would have to move its data, if it cannot be restarted onto the new one. */
+bool grows_only_in_turn(const struct planner *p, const struct lane *lane)
 {
     const struct set *set = lane->set;
-    return set != NULL && lane->group != NULL && set->revision != lane->group->revision && p->journal->uuid != NULL &&
+    if (set == NULL)
+        return true;
+    return lane->group != NULL && set->revision != lane->group->revision && p->journal->uuid != NULL &&
            (p->spec->max_unavailable == 0 || (set->ephemeral && roles_keep_state(set->roles)));
 }
 
@@ -182,10 +184,9 @@ void grow(struct planner *p)
     for (int i = 0; i < p->lanes.count; i++) {
         struct lane *lane = &p->lanes.items[i];
         template[i] = lane->set == NULL ? may_create(p, lane) : template_is_due(p, lane);
-        closed[i] = lane->set == NULL ? !template[i] : lane->set->terminating;
+        closed[i] = (lane->set != NULL && lane->set->terminating) || (!template[i] && grows_only_in_turn(p, lane));
         /* A pod that is added now would come from the old template, or shift the others past the partition. */
         closed[i] |= template[i] ? must_drop_partition(p, lane) : partition_is_in_the_way(lane);
-        closed[i] |= !template[i] && would_have_to_move(p, lane);
         if (template[i])
             lane->roles = lane->group->roles;
     }

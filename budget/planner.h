@@ -243,6 +243,8 @@ void disruption_follow(struct planner *p);
 /* The changes themselves. */
 void grow(struct planner *p);
 bool is_wanting(const struct lane *lane);
+/* Whether it gets no pod before it gets its template, which in an upgrade may have to wait. */
+bool grows_only_in_turn(const struct planner *p, const struct lane *lane);
 /* With its dry run and its config. The caller gives the step its range. */
 struct step *write_template(struct planner *p, const char *set, const struct group *group);
 struct step *add_scale(struct planner *p, const char *set, int first, int replicas);

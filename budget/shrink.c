@@ -79,7 +79,7 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
     bool heirs_wait = false; /* for their turn in an upgrade, which needs the budget */
     bool any_under_way = false;
     EACH (lane, p->lanes)
-        heirs_wait |= lane->set == NULL;
+        heirs_wait |= grows_only_in_turn(p, lane);
     EACH (slot, *order)
         any_under_way |= exclusion_is_ours(p, (*slot)->name);
     EACH (slot, *order) {
@@ -93,8 +93,8 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
             struct slot *slot = *item;
             const struct lane *heir = lane_of_group(p, slot->lane->set->group);
             if (ahead_of(slot) != NULL || (heirs_wait && is_master(slot->roles)) ||
-                (heir != NULL && heir->set == NULL) || holds_shards(slot->roles) != with_shards ||
-                (fresh ? awaited != NULL : !is_under_way(p, slot)))
+                (heir != NULL && heir != slot->lane && grows_only_in_turn(p, heir)) ||
+                holds_shards(slot->roles) != with_shards || (fresh ? awaited != NULL : !is_under_way(p, slot)))
                 continue;
             objection = fresh ? limits_object_to_removal(p, slot, false) : NO_OBJECTION;
             slot->draining = objection.reason == NULL;

@@ -65,7 +65,8 @@ static bool waits_for_leavers(const struct planner *p, const struct lane *lane, 
             return false;
         masters += is_master(slot->roles);
     }
-    return lane->set != NULL && is_master(lane->group->roles) && (!holds_shards(lane->group->roles) || masters < 3);
+    return lane->set != NULL && lane->set->replicas > 0 && is_master(lane->group->roles) &&
+           (!holds_shards(lane->group->roles) || masters < 3);
 }
 
 /* A pod whose roles change waits with its group, which must not wait for it in turn. */
