@@ -123,8 +123,9 @@ static struct objection object_to_primaries(struct planner *p, const char *pod, 
         return object(
             p, "Data",
             "Data: shard %d of index %s has no primary on an available pod, and the volume of %s may hold its "
-            "last copy. Bring that shard back, or delete the index",
-            shard->number, shard->index, pod);
+            "last copy. %s",
+            shard->number, shard->index, pod,
+            active ? "Waiting for the pod that has it" : "Bring that shard back, or delete the index");
     }
     return NO_OBJECTION;
 }
