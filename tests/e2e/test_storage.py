@@ -107,6 +107,8 @@ def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cl
 def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cluster):
     master, data = node_set("master", 1), node_set("data", 1)
     master["config"]["node.roles"], data["config"]["node.roles"] = ["master"], ["data"]
+    for group in master, data:  # an engine that has never known a master does not stop before it is killed
+        group["podTemplate"]["spec"]["terminationGracePeriodSeconds"] = 10
     cluster.start(master, data)
     old = cluster.resource()["status"]["journal"]["clusterUUID"]
 
