@@ -1,6 +1,7 @@
 """Dead hosts, and what else about storage only real Kubernetes can show."""
 
 import contextlib
+import json
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,11 @@ def start_three(cluster, storage_class, **fields):
     cluster.engine.wait_for_green()
 
 
+def takes_pods(host):
+    node = json.loads(kubectl("get", "node", host, "-o", "json"))
+    return condition(node, "Ready").get("status") == "True" and not node["spec"].get("taints")
+
+
 @contextlib.contextmanager
 def powered_off_host(lab, cluster):
     """Yields a host and its one pod. The operator, and all else that the tests need, runs on another."""
@@ -57,7 +63,7 @@ def powered_off_host(lab, cluster):
     finally:
         kubectl("delete", "node", host, "--ignore-not-found")
         subprocess.run([lab, "start-node", number], check=True)
-        wait_for("the host to return", lambda: host in kubectl("get", "nodes"), seconds=120)
+        wait_for("the host to return", lambda: takes_pods(host), seconds=120)
 
 
 def assert_recovers(cluster, state):
