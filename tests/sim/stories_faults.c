@@ -169,7 +169,43 @@ static void a_strangers_service_blocks_only_while_it_is_there(void)
     expect("create a 1");
 }
 
+static bool a_master_runs(void)
+{
+    return seat("a-0") != NOBODY && sim.world.seats[seat("a-0")].pod.phase == POD_RUNNING;
+}
+
+static bool the_cluster_has_formed(void)
+{
+    return sim.world.engine.cluster != 0;
+}
+
+static void the_initial_masters_are_withdrawn_although_the_spec_is_invalid(void)
+{
+    process_start();
+    apply("a=1,master,data");
+    sim_run(SECONDS(60), a_master_runs);
+    apply("a=1,data");
+    wait_s(60);
+    expect_true(sim.world.uuid_recorded && sim.world.startup_masters == 0, "the bootstrap is over");
+    converge("a=1,master,data");
+}
+
+static void a_cluster_that_formed_unseen_outlives_a_rename(void)
+{
+    process_start();
+    apply("a=1,master,data");
+    sim_run(SECONDS(60), the_cluster_has_formed);
+    strike(&fault_host_down, "a-0");
+    apply("b=1,master,data");
+    wait_s(120);
+    strike(&fault_heal, "a-0");
+    verdict_converges();
+    expect_true(sim.world.engine.cluster == 1, "the first cluster still runs");
+}
+
 const struct story fault_stories[] = {
+    {STORY(the_initial_masters_are_withdrawn_although_the_spec_is_invalid)},
+    {STORY(a_cluster_that_formed_unseen_outlives_a_rename)},
     {STORY(a_recreated_resource_keeps_its_secrets)},
     {STORY(an_old_scale_down_drains_nothing)},
     {STORY(a_draining_node_restarts_and_keeps_its_volume)},
