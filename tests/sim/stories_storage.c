@@ -286,7 +286,33 @@ static void a_deployment_is_upgraded_after_the_data_nodes(void)
     expect_did("update d; stop d-0; create c-* 1");
 }
 
+static void a_group_that_empties_keeps_its_roles_until_it_has(void)
+{
+    given("m=1,master d=1,data", "1");
+    converge("m=1,master d=0 e=1,data");
+    expect_did("delete d");
+}
+
+static void the_partition_is_dropped_while_the_first_ordinal_falls(void)
+{
+    given("m=1,master d=2,data,start=1 partition", "2");
+    converge("m=1,master d=3,data,mark=1 partition");
+    expect_did("OnDelete d; update d; scale d 3");
+}
+
+static void a_deployment_gives_up_its_unready_pod_at_once(void)
+{
+    given("a=1,master,data c=2,deployment maxUnavailable=0", "");
+    strike(&fault_isolate, "c-0");
+    wait_s(60);
+    converge("a=1,master,data c=1,deployment maxUnavailable=0");
+    expect("scale c 1");
+}
+
 const struct story storage_stories[] = {
+    {STORY(a_group_that_empties_keeps_its_roles_until_it_has)},
+    {STORY(the_partition_is_dropped_while_the_first_ordinal_falls)},
+    {STORY(a_deployment_gives_up_its_unready_pod_at_once)},
     {STORY(claims_grow_and_no_pod_restarts)},
     {STORY(claims_grow_while_there_is_no_master)},
     {STORY(a_set_that_is_away_comes_back_although_its_group_was_removed)},

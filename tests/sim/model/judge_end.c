@@ -156,6 +156,27 @@ static bool is_out_of_room(const struct world *world, const char *message)
            (!one_can_leave || available <= wish_count(wish, 0) - wish->max_unavailable);
 }
 
+/* Before a wanted pod can be added, the cluster would have to shrink below a shard's number of copies. */
+static bool surge_is_below_copies(const struct world *world)
+{
+    const struct wish *wish = world_wish(world);
+    int wished = 0;
+    int pods = 0;
+    EACH_SEAT (seat) {
+        wished += is_placed(world, seat) && is_wished(world, seat);
+        pods += is_placed(world, seat);
+    }
+    int most = wish_count(wish, 0) + wish->max_surge;
+    for (int shard = 0; wished < wish_count(wish, 0) && pods >= most && shard < world->engine.shard_count; shard++) {
+        int copies = 0;
+        for (int i = 0; i < world->engine.shards[shard].copy_count; i++)
+            copies += routing_is_active(&world->engine.shards[shard].copies[i]);
+        if (copies >= most)
+            return true;
+    }
+    return false;
+}
+
 static bool replacement_is_blocked(const struct world *world, int seat, const char *message)
 {
     if (strstr(message, "Add masters first") != NULL)
@@ -201,7 +222,7 @@ bool blocker_is_true(const struct world *world, const char *message)
         return true;
     if ((wish->paused && strstr(message, "paused") != NULL) || storage_blocks(world, message))
         return true;
-    if (strstr(message, "maxSurge") != NULL && is_out_of_room(world, message))
+    if (strstr(message, "maxSurge") != NULL && (is_out_of_room(world, message) || surge_is_below_copies(world)))
         return true;
     bool too_old = strstr(message, "node_version") != NULL && strstr(message, "upgrade first") != NULL;
     EACH_SEAT (seat) {
