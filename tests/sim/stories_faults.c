@@ -203,7 +203,19 @@ static void a_cluster_that_formed_unseen_outlives_a_rename(void)
     expect_true(sim.world.engine.cluster == 1, "the first cluster still runs");
 }
 
+/* One kind's watch can be ahead of another's, so a journal may speak of writes that the cache does not show yet. */
+static void a_journal_from_another_process_is_not_read_with_an_old_cache(void)
+{
+    given("m=1,master d=2,data", "1");
+    uint64_t old_view = store_version();
+    converge("m=1,master d=1,data");
+    deeds_seen = sim.deeds.count;
+    restart_into(old_view);
+    expect("");
+}
+
 const struct story fault_stories[] = {
+    {STORY(a_journal_from_another_process_is_not_read_with_an_old_cache)},
     {STORY(the_initial_masters_are_withdrawn_although_the_spec_is_invalid)},
     {STORY(a_cluster_that_formed_unseen_outlives_a_rename)},
     {STORY(a_recreated_resource_keeps_its_secrets)},
