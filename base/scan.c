@@ -1,5 +1,7 @@
 #include "base/scan.h"
 
+#include "base/json.h"
+
 #include <string.h>
 
 static bool is_space(char c)
@@ -60,12 +62,13 @@ static bool give_up(struct scan *scan)
     return false;
 }
 
-bool scan_next(struct scan *scan, struct span *key, struct span *value)
+bool scan_key(struct scan *scan, struct span *key)
 {
     if (scan->broken)
         return false;
     const char *end = scan->end;
     const char *at = skip_space(scan->at, end);
+    scan->at = at;
     if (at < end && *at == scan->closer)
         return false;
     if (at < end && *at == ',')
@@ -81,11 +84,48 @@ bool scan_next(struct scan *scan, struct span *key, struct span *value)
             return give_up(scan);
         at = skip_space(at + 1, end);
     }
-    scan->at = skip_value(at, end);
+    scan->at = at;
+    return true;
+}
+
+bool scan_value(struct scan *scan, struct span *value)
+{
+    const char *at = scan->at;
+    scan->at = skip_value(at, scan->end);
     if (scan->at == NULL || scan->at == at)
         return give_up(scan);
     *value = (struct span){at, (size_t)(scan->at - at)};
     return true;
+}
+
+bool scan_next(struct scan *scan, struct span *key, struct span *value)
+{
+    return scan_key(scan, key) && scan_value(scan, value);
+}
+
+struct scan scan_enter(const struct scan *outer)
+{
+    return scan_open((struct span){outer->at, (size_t)(outer->end - outer->at)});
+}
+
+void scan_leave(struct scan *outer, const struct scan *inner)
+{
+    outer->broken |= inner->broken;
+    outer->at = inner->broken ? NULL : inner->at + 1;
+}
+
+void scan_pick(struct scan *scan, const char *const *keys, struct span *values)
+{
+    struct span key;
+    struct span value;
+    while (scan_next(scan, &key, &value)) {
+        for (int i = 0; keys[i] != NULL; i++) {
+            if (span_is(key, keys[i])) {
+                values[i] = value;
+                break;
+            }
+        }
+    }
 }
 
 struct span scan_member(struct span object, const char *key)
@@ -102,5 +142,50 @@ struct span scan_member(struct span object, const char *key)
 
 bool span_is(struct span span, const char *text)
 {
-    return span.at != NULL && span.bytes == strlen(text) && memcmp(span.at, text, span.bytes) == 0;
+    if (span.at == NULL || (span.bytes > 0 && *span.at != *text))
+        return false;
+    return span.bytes == strlen(text) && memcmp(span.at, text, span.bytes) == 0;
+}
+
+bool span_is_plain(struct span text)
+{
+    for (size_t i = 0; i < text.bytes; i++) {
+        if (text.at[i] < ' ' || text.at[i] > '~' || text.at[i] == '\\' || text.at[i] == '"')
+            return false;
+    }
+    return true;
+}
+
+struct span span_inside(struct span value)
+{
+    bool quoted = value.bytes >= 2 && value.at[0] == '"' && value.at[value.bytes - 1] == '"';
+    return quoted ? (struct span){value.at + 1, value.bytes - 2} : (struct span){0};
+}
+
+char *span_text(struct arena *arena, struct span value)
+{
+    struct span inside = span_inside(value);
+    if (inside.at == NULL)
+        return NULL;
+    if (span_is_plain(inside))
+        return arena_copy(arena, inside.at, inside.bytes);
+    struct error ignored;
+    json_t *parsed = json_parse(value.at, value.bytes, &ignored);
+    char *text = arena_string(arena, json_string_value(parsed));
+    json_decref(parsed);
+    return text;
+}
+
+char *span_key_text(struct arena *arena, struct span key)
+{
+    return key.bytes > 0 ? span_text(arena, (struct span){key.at - 1, key.bytes + 2}) : arena_string(arena, "");
+}
+
+int span_count(struct span value)
+{
+    enum { DIGITS_MAX = 8 };
+    int count = value.bytes > 0 && value.bytes <= DIGITS_MAX ? 0 : -1;
+    for (size_t i = 0; count >= 0 && i < value.bytes; i++)
+        count = value.at[i] >= '0' && value.at[i] <= '9' ? count * 10 + value.at[i] - '0' : -1;
+    return count;
 }

@@ -3,8 +3,9 @@
 #ifndef BASE_SCAN_H
 #define BASE_SCAN_H
 
+#include "base/mem.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 
 /* Borrowed text. `at` is NULL for a value that is not there. */
 struct span {
@@ -23,6 +24,26 @@ struct scan scan_open(struct span container);
 /* False at the end. The key comes without its quotes, and is empty in an array. */
 bool scan_next(struct scan *scan, struct span *key, struct span *value);
 struct span scan_member(struct span object, const char *key);
+/* Runs to the end, and sets values[i] for each keys[i] that it meets. `keys` ends with NULL. */
+void scan_pick(struct scan *scan, const char *const *keys, struct span *values);
+#define SCAN_PICK(scan, values, ...) scan_pick(scan, (const char *const[]){__VA_ARGS__, NULL}, values)
+
+/* scan_next() in two halves, so that large nested text is read only once. After a key comes either scan_value(), or
+ * scan_enter() and, once that walk has ended, scan_leave(). */
+bool scan_key(struct scan *scan, struct span *key);
+bool scan_value(struct scan *scan, struct span *value);
+struct scan scan_enter(const struct scan *outer);
+void scan_leave(struct scan *outer, const struct scan *inner);
+
 bool span_is(struct span span, const char *text);
+/* Printable ASCII that needs no escape. */
+bool span_is_plain(struct span text);
+/* What is between a string's quotes, as written. No span for another kind of value. */
+struct span span_inside(struct span value);
+/* Decoded. NULL for anything but a sound string. */
+char *span_text(struct arena *arena, struct span value);
+char *span_key_text(struct arena *arena, struct span key);
+/* -1 for anything but up to eight digits. */
+int span_count(struct span value);
 
 #endif

@@ -1,12 +1,11 @@
 #include "esclient/replies.h"
 
 #include "base/json.h"
+#include "base/scan.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define BLOCK_NOT_RECOVERED "1"
 
 int es_read_failure(const struct http_reply *reply, struct error *err)
 {
@@ -33,35 +32,33 @@ static json_t *body_of(const struct http_reply *reply, struct error *err)
     return json_parse(reply->body, reply->body_bytes, err);
 }
 
-static int count_at(const json_t *body, const char *key, int fallback)
-{
-    int64_t count = json_int_at(body, key, fallback);
-    return count >= 0 && count <= INT_MAX / 8 ? (int)count : -1;
-}
-
 int es_read_health(const struct http_reply *reply, struct engine *engine, struct error *err)
 {
     static const char *const colors[] = {[COLOR_GREEN] = "green", [COLOR_YELLOW] = "yellow", [COLOR_RED] = "red"};
-    json_t *body = body_of(reply, err);
-    if (body == NULL)
-        return -1;
+    enum { STATUS, NODES, ACTIVE, INITIALIZING, RELOCATING, UNASSIGNED, DELAYED, FETCHES, TASKS, FIELDS };
+    if (!http_ok(reply))
+        return es_read_failure(reply, err);
+    const struct span zero = {"0", 1};
+    struct span at[FIELDS] = {[DELAYED] = zero, [FETCHES] = zero, [TASKS] = zero};
+    struct scan scan = scan_open((struct span){reply->body, reply->body_bytes});
+    SCAN_PICK(&scan, at, "status", "number_of_nodes", "active_shards", "initializing_shards", "relocating_shards",
+              "unassigned_shards", "delayed_unassigned_shards", "number_of_in_flight_fetch", "number_of_pending_tasks");
     struct health health = {
-        .nodes = count_at(body, "number_of_nodes", -1),
-        .active = count_at(body, "active_shards", -1),
-        .initializing = count_at(body, "initializing_shards", -1),
-        .relocating = count_at(body, "relocating_shards", -1),
-        .unassigned = count_at(body, "unassigned_shards", -1),
-        .delayed = count_at(body, "delayed_unassigned_shards", 0),
-        .fetches = count_at(body, "number_of_in_flight_fetch", 0),
-        .pending_tasks = count_at(body, "number_of_pending_tasks", 0),
+        .nodes = span_count(at[NODES]),
+        .active = span_count(at[ACTIVE]),
+        .initializing = span_count(at[INITIALIZING]),
+        .relocating = span_count(at[RELOCATING]),
+        .unassigned = span_count(at[UNASSIGNED]),
+        .delayed = span_count(at[DELAYED]),
+        .fetches = span_count(at[FETCHES]),
+        .pending_tasks = span_count(at[TASKS]),
     };
     for (enum color color = COLOR_GREEN; color <= COLOR_RED; color++) {
-        if (text_equal(json_text_at(body, "status"), colors[color]))
+        if (span_is(span_inside(at[STATUS]), colors[color]))
             health.color = color;
     }
-    json_decref(body);
-    if (health.color == COLOR_UNKNOWN || health.nodes < 1 || health.active < 0 || health.initializing < 0 ||
-        health.relocating < 0 || health.unassigned < 0)
+    if (scan.broken || health.color == COLOR_UNKNOWN || health.nodes < 1 || health.active < 0 ||
+        health.initializing < 0 || health.relocating < 0 || health.unassigned < 0)
         return error_set(err, "its health reply is incomplete");
     engine->health = health;
     return 0;
@@ -98,155 +95,6 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
 }
 
-/* From "10.0.0.1:9300" or "[fd00::1]:9300". */
-static const char *address_of(struct arena *arena, const char *transport)
-{
-    const char *port = transport != NULL ? strrchr(transport, ':') : NULL;
-    if (port == NULL)
-        return NULL;
-    size_t brackets = *transport == '[' && port - transport >= 2 ? 1 : 0;
-    return arena_copy(arena, transport + brackets, (size_t)(port - transport) - 2 * brackets);
-}
-
-/* Returns each node's index by its ID. */
-static json_t *read_nodes(struct arena *arena, const json_t *body, struct engine *engine)
-{
-    json_t *index_of = json_object();
-    const char *id;
-    json_t *node;
-    json_object_foreach (json_object_get(body, "nodes"), id, node) {
-        if (json_text_at(node, "name") == NULL)
-            continue;
-        json_object_set_new(index_of, id, json_integer(engine->nodes.count));
-        *LIST_ADD(arena, engine->nodes) = (struct node){
-            .id = arena_string(arena, id),
-            .name = arena_string(arena, json_text_at(node, "name")),
-            .address = address_of(arena, json_text_at(node, "transport_address")),
-        };
-    }
-    return index_of;
-}
-
-static int node_index(const json_t *index_of, const char *id)
-{
-    const json_t *index = id != NULL ? json_object_get(index_of, id) : NULL;
-    return index != NULL ? (int)json_integer_value(index) : NO_NODE;
-}
-
-static void add_text(struct arena *arena, names *list, const char *text)
-{
-    if (text != NULL)
-        names_add(arena, list, arena_string(arena, text));
-}
-
-static void read_voting(struct arena *arena, const json_t *coordination, struct engine *engine)
-{
-    const json_t *accepted = json_object_get(coordination, "last_accepted_config");
-    size_t index;
-    json_t *item;
-    json_array_foreach (json_object_get(coordination, "last_committed_config"), index, item)
-        add_text(arena, &engine->voters, json_string_value(item));
-    engine->voters_changing = json_array_size(accepted) != (size_t)engine->voters.count;
-    json_array_foreach (accepted, index, item)
-        engine->voters_changing |= !names_have(&engine->voters, json_string_value(item));
-    json_array_foreach (json_object_get(coordination, "voting_config_exclusions"), index, item) {
-        add_text(arena, &engine->voting_excluded, json_text_at(item, "node_id"));
-        add_text(arena, &engine->voting_excluded, json_text_at(item, "node_name"));
-    }
-}
-
-static bool read_copy(const json_t *item, const json_t *index_of, struct copy *copy)
-{
-    static const char *const states[] = {"UNASSIGNED", "INITIALIZING", "STARTED", "RELOCATING"};
-    copy->primary = json_true_at(item, "primary");
-    copy->node = node_index(index_of, json_text_at(item, "node"));
-    copy->target = node_index(index_of, json_text_at(item, "relocating_node"));
-    for (enum copy_state state = COPY_UNASSIGNED; state <= COPY_RELOCATING; state++) {
-        if (text_equal(json_text_at(item, "state"), states[state])) {
-            copy->state = state;
-            /* A node that has just left can be missing from a state that still routes shards to it. */
-            return (state == COPY_UNASSIGNED) == (json_text_at(item, "node") == NULL) &&
-                   (state != COPY_RELOCATING || json_text_at(item, "relocating_node") != NULL);
-        }
-    }
-    return false;
-}
-
-static bool read_index(struct arena *arena, const char *name, json_t *shards, const json_t *index_of,
-                       struct engine *engine)
-{
-    const char *index = arena_string(arena, name);
-    const char *number;
-    json_t *copies;
-    json_object_foreach (shards, number, copies) {
-        struct shard *shard = LIST_ADD(arena, engine->shards);
-        shard->index = index;
-        shard->number = (int)(strtol(number, NULL, 10) & INT_MAX);
-        shard->copy_count = (int)json_array_size(copies);
-        shard->copies = ARENA_ARRAY(arena, struct copy, shard->copy_count);
-        int primaries = 0;
-        for (int i = 0; i < shard->copy_count; i++) {
-            if (!read_copy(json_array_get(copies, (size_t)i), index_of, &shard->copies[i]))
-                return false;
-            primaries += shard->copies[i].primary;
-        }
-        if (primaries != 1)
-            return false;
-    }
-    return json_object_size(shards) > 0;
-}
-
-static int read_shards(struct arena *arena, const json_t *body, const json_t *index_of, struct engine *engine,
-                       struct error *err)
-{
-    json_t *routed = json_at(body, "routing_table.indices");
-    const char *name;
-    json_t *index;
-    json_object_foreach (routed, name, index) {
-        if (!read_index(arena, name, json_object_get(index, "shards"), index_of, engine))
-            return error_set(err, "its routing table for index %.200s is incomplete", name);
-    }
-    json_object_foreach (json_at(body, "metadata.indices"), name, index) {
-        if (json_object_get(routed, name) != NULL || !engine->recovered)
-            continue;
-        if (!text_equal(json_text_at(index, "state"), "close"))
-            return error_set(err, "its routing table lacks index %.200s", name);
-        engine->unrouted_index = arena_string(arena, name);
-    }
-    /* An empty table is filtered away, so only the health can tell it from one that was left out. */
-    if (engine->shards.count == 0 &&
-        engine->health.active + engine->health.unassigned + engine->health.initializing > 0)
-        return error_set(err, "its reply has no routing table");
-    return 0;
-}
-
-int es_read_state(struct arena *arena, const struct http_reply *reply, bool with_shards, struct engine *engine,
-                  struct error *err)
-{
-    json_t *body = body_of(reply, err);
-    if (body == NULL)
-        return -1;
-    json_t *index_of = read_nodes(arena, body, engine);
-    engine->master =
-        node_index(index_of, text_or(json_text_at(body, "cluster_manager_node"), json_text_at(body, "master_node")));
-    engine->uuid = arena_string(arena, json_text_at(body, "cluster_uuid"));
-    engine->uuid_committed =
-        (engine->zen1 || json_true_at(body, "metadata.cluster_uuid_committed")) && !text_equal(engine->uuid, "_na_");
-    engine->recovered = json_at(body, "blocks.global." BLOCK_NOT_RECOVERED) == NULL;
-    read_voting(arena, json_at(body, "metadata.cluster_coordination"), engine);
-
-    int result = 0;
-    if (engine->master == NO_NODE)
-        result = error_set(err, "it knows no master");
-    else if (text_is_empty(engine->uuid) || (engine->voters.count == 0 && !engine->zen1))
-        result = error_set(err, "its state reply is incomplete");
-    else if (with_shards)
-        result = read_shards(arena, body, index_of, engine, err);
-    json_decref(index_of);
-    json_decref(body);
-    return result;
-}
-
 int es_read_stores(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
 {
     json_t *body = body_of(reply, err);
@@ -263,8 +111,10 @@ int es_read_stores(struct arena *arena, const struct http_reply *reply, struct e
         json_array_foreach (stores, at, store) {
             const char *key;
             json_t *value;
-            json_object_foreach (store, key, value)
-                add_text(arena, &shard->stores, json_is_object(value) ? key : NULL);
+            json_object_foreach (store, key, value) {
+                if (json_is_object(value))
+                    names_add(arena, &shard->stores, arena_string(arena, key));
+            }
         }
     }
     json_decref(body);

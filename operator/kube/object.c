@@ -24,20 +24,10 @@ static json_t *parse(struct parts *parts, struct span text)
     return value;
 }
 
-static bool is_plain(struct span text)
-{
-    for (size_t i = 0; i < text.bytes; i++) {
-        if (text.at[i] < ' ' || text.at[i] > '~' || text.at[i] == '\\' || text.at[i] == '"')
-            return false;
-    }
-    return true;
-}
-
 static json_t *parse_member(struct parts *parts, struct span text)
 {
-    struct span inner = {text.at + 1, text.bytes >= 2 ? text.bytes - 2 : 0};
-    bool quoted = text.bytes >= 2 && text.at[0] == '"' && text.at[text.bytes - 1] == '"';
-    return quoted && is_plain(inner) ? json_stringn_nocheck(inner.at, inner.bytes) : parse(parts, text);
+    struct span inner = span_inside(text);
+    return inner.at != NULL && span_is_plain(inner) ? json_stringn_nocheck(inner.at, inner.bytes) : parse(parts, text);
 }
 
 /* Labels and annotations are most of what is read, and their plain text needs no lexer. */
@@ -49,7 +39,7 @@ static json_t *parse_map(struct parts *parts, struct span text)
     struct span value;
     bool plain = true;
     while (plain && scan_next(&scan, &key, &value)) {
-        plain = is_plain(key);
+        plain = span_is_plain(key);
         json_object_setn_new_nocheck(map, key.at, key.bytes, parse_member(parts, value));
     }
     if (plain && !scan.broken)
