@@ -33,7 +33,7 @@ static void name_broken_pod(struct planner *p, const struct slot *slot)
 {
     const struct lane *lane = slot->lane;
     const struct lane *source = lane_of_group(p, lane->set->group);
-    if (strstr(p->plan.message, slot->pod->problem) == NULL)
+    if (strstr(p->plan.message, why_unavailable(p, slot)) == NULL)
         add_sentence(p, why_unavailable(p, slot));
     if (slot->pod->unschedulable && slot->joined && !slot->condemned &&
         strcasestr(slot->pod->problem, "volume") != NULL)
@@ -58,22 +58,40 @@ static void name_locked_out_pod(struct planner *p)
     }
 }
 
+/* A pod whose claim has been deleted takes no shard, and may be just where a drain needs to put one. */
+static void name_waiting_replacement(struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (!slot->replacing || !slot->available || p->spec->max_unavailable > 0 ||
+            strstr(p->plan.message, "maxUnavailable is 0") != NULL)
+            continue;
+        add_sentence(p, arena_printf(p->arena,
+                                     "%s takes no shards until it is replaced, and maxUnavailable is 0. Raise it",
+                                     slot->name));
+    }
+}
+
 void explain_causes(struct planner *p)
 {
     if (p->plan.reason == NULL || p->plan.steps.count > 0 || p->plan.phase >= PHASE_INVALID)
         return;
-    const struct slot *broken = NULL;
+    const struct slot *former = NULL; /* member */
+    const struct slot *fresh = NULL;
     bool in_flux = false;
     EACH (slot, p->slots) {
         bool has_problem = slot->placed && slot->pod != NULL && !slot->pod->terminating && slot->pod->problem != NULL;
-        if (has_problem && (broken == NULL || (slot->joined && !broken->joined)))
-            broken = slot;
+        const struct slot **first = slot->joined ? &former : &fresh;
+        if (has_problem && *first == NULL)
+            *first = slot;
         in_flux |= !slot->available && !has_problem;
     }
-    if (broken != NULL)
-        name_broken_pod(p, broken);
+    if (former != NULL)
+        name_broken_pod(p, former);
+    if (fresh != NULL && (former == NULL || (former->leaving && !fresh->leaving)))
+        name_broken_pod(p, fresh);
     name_locked_out_pod(p);
     name_stuck_pod(p);
+    name_waiting_replacement(p);
 
     bool wanting = false;
     EACH (lane, p->lanes)
@@ -108,6 +126,16 @@ static struct question question_about(const struct planner *p, const struct slot
     return question;
 }
 
+static const char *way_to_drain(struct planner *p, const struct slot *slot, const char *rules)
+{
+    const char *group = slot->lane->set->group;
+    if (slot->lane->group != NULL || strstr(rules, "node_version") == NULL)
+        return slot->replacing ? ". Add a data node first, or lift that rule" : "";
+    return find_group(p, group) != NULL
+               ? arena_printf(p->arena, ". To finish the upgrade first, add a pod to group %s", group)
+               : arena_printf(p->arena, ". To finish the upgrade first, %s", way_back(p, slot));
+}
+
 void explain_drain(struct planner *p, const struct slot *slot)
 {
     const struct explanation *known = &p->engine->explanation;
@@ -119,15 +147,8 @@ void explain_drain(struct planner *p, const struct slot *slot)
         p->plan.need = p->engine->asked;
     } else if (known->rules != NULL && text_equal(known->question.node, slot->name)) {
         say(p, PHASE_STALLED, "DrainStalled",
-            "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s", slot->name,
+            "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s%s", slot->name,
             known->question.shard, known->question.index, known->rules, known->reason != NULL ? ". " : "",
-            text_or(known->reason, ""));
-        if (slot->lane->group == NULL && strstr(known->rules, "node_version") != NULL)
-            add_sentence(p, find_group(p, slot->lane->set->group) != NULL
-                                ? arena_printf(p->arena, "To finish the upgrade first, add a pod to group %s",
-                                               slot->lane->set->group)
-                                : arena_printf(p->arena, "To finish the upgrade first, %s", way_back(p, slot)));
-        else if (slot->replacing)
-            add_sentence(p, "Add a data node first, or lift that rule");
+            text_or(known->reason, ""), way_to_drain(p, slot, known->rules));
     }
 }

@@ -29,10 +29,10 @@ static int64_t goal_of(struct planner *p, const struct claim *claim)
 
 bool expand_needs_remount(const struct planner *p, const struct slot *slot)
 {
-    EACH (item, p->view->claims) {
+    EACH (item, slot->claims) {
         int64_t since_ms = (*item)->remount_since_ms;
-        if (since_ms != 0 && slot->pod != NULL && text_equal((*item)->pod, slot->name) &&
-            slot->pod->created_ms < since_ms && p->view->now_ms - since_ms >= REMOUNT_MS)
+        if (since_ms != 0 && slot->pod != NULL && slot->pod->created_ms < since_ms &&
+            p->view->now_ms - since_ms >= REMOUNT_MS)
             return true;
     }
     return false;

@@ -56,15 +56,6 @@ static bool add_pod(struct planner *p, struct lane *lane)
     return true;
 }
 
-static bool is_successor(const struct planner *p, const struct lane *lane)
-{
-    EACH (set, p->view->sets) {
-        if (text_equal((*set)->group, lane->group->name))
-            return true;
-    }
-    return false;
-}
-
 /* A successor waits for its group's turn in an upgrade. So do new masters, who could be elected and then refuse the old
  * nodes. */
 static bool may_create(struct planner *p, const struct lane *lane)
@@ -73,7 +64,7 @@ static bool may_create(struct planner *p, const struct lane *lane)
         if (lane_of_pod(p, member->name) == lane)
             return true;
     }
-    return (!is_master(lane->roles) && !is_successor(p, lane)) || versions_object(p, lane).reason == NULL;
+    return (!is_master(lane->roles) && !group_has_set(p, lane->group->name)) || versions_object(p, lane).reason == NULL;
 }
 
 /* One pod to each wanting set in turn, so that none starves while the surge is scarce. */

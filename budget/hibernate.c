@@ -36,7 +36,7 @@ static bool waits_for_replacement(struct planner *p)
 {
     EACH (slot, p->slots) {
         if (!slot->placed || slot->pod == NULL || slot->pod->terminating || !roles_keep_state(slot->roles) ||
-            !has_terminating_claim(p, slot->name))
+            !has_terminating_claim(slot))
             continue;
         say(p, PHASE_APPLYING, "Data",
             "Data: the cluster hibernates once %s, whose claim was deleted, has been emptied", slot->name);

@@ -31,7 +31,7 @@ struct sleeper {
     int replicas;
 };
 
-enum { MINIMUM_IN_DOUBT = -1 };
+enum { MINIMUM_IN_DOUBT = -1, MINIMUM_OBSOLETE = -2 /* version 7 leads, and the setting has yet to be removed */ };
 
 struct journal {
     int64_t counter; /* raised by every write. 0 until the first */
@@ -48,7 +48,7 @@ struct journal {
 
     names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
     const char *retiring_master;     /* the pod whose vote we took away */
-    int minimum_masters;             /* as last seen in effect on Elasticsearch 6.8, MINIMUM_IN_DOUBT, or 0 */
+    int minimum_masters;             /* as last seen in effect on Elasticsearch 6.8, MINIMUM_*, or 0 */
     LIST(struct release) releases;
 
     struct hold hold;

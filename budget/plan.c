@@ -121,7 +121,7 @@ static void change_without_engine(struct planner *p)
     if (is_unborn(p)) {
         releases_finish(p);
         if (!is_decided(p))
-            shrink(p);
+            shrink_unborn(p);
     }
     if (!is_decided(p))
         repair_templates(p);
@@ -140,6 +140,8 @@ static void change_objects(struct planner *p)
         releases_void(p);
         grow(p);
         sweep_sets(p);
+        identity_mark_claims(p);
+    } else if (p->spec->paused && p->may_write) {
         identity_mark_claims(p);
     }
     startup_write(p);
@@ -162,7 +164,9 @@ static void change(struct planner *p)
     if (is_decided(p) || (!p->halted && rest(p)))
         return;
 
-    if (!ask(p, p->halted && !has_something_to_undo(p->journal) && !zen1_applies(p) ? DEPTH_HEALTH : DEPTH_MEMBERS))
+    bool only_reports = p->halted && !has_something_to_undo(p->journal) && !zen1_applies(p) &&
+                        (!p->may_write || identity_claims_are_marked(p));
+    if (!ask(p, only_reports ? DEPTH_HEALTH : DEPTH_MEMBERS))
         return;
     if (p->trusted)
         change_with_engine(p);

@@ -39,6 +39,7 @@ struct slot {
     bool chosen;    /* this plan stops it */
     bool draining;  /* this plan wants its shards moved away */
 
+    LIST(const struct claim *) claims; /* of its name, whoever owns them */
     LIST(const struct shard *) shards; /* those that it holds, sends or receives */
 };
 
@@ -133,6 +134,9 @@ const struct lane *lane_of_group(const struct planner *p, const char *group);
 bool is_wanted(struct planner *p, const char *pod);
 bool is_elected(const struct planner *p, const struct slot *slot);
 bool is_member(const struct planner *p, const char *name);
+/* The ID under which a slot votes, or would. NULL if it never joined. */
+const char *node_id_of(const struct planner *p, const struct slot *slot);
+bool group_has_set(const struct planner *p, const char *group);
 const struct group *find_group(const struct planner *p, const char *name);
 
 /* match.c */
@@ -151,7 +155,7 @@ void expand_explain(struct planner *p);
 
 /* replace.c */
 void replace_survey(struct planner *p);
-bool has_terminating_claim(const struct planner *p, const char *pod);
+bool has_terminating_claim(const struct slot *slot);
 void replace(struct planner *p);
 
 /* revive.c */
@@ -249,6 +253,8 @@ bool grows_only_in_turn(const struct planner *p, const struct lane *lane);
 struct step *write_template(struct planner *p, const char *set, const struct group *group);
 struct step *add_scale(struct planner *p, const char *set, int first, int replicas);
 void shrink(struct planner *p);
+/* With no engine, while no master has been seen to start. */
+void shrink_unborn(struct planner *p);
 /* Reports the Data rule's objection to giving up a slot's storage, and waits for its shards to move. */
 void await_drain(struct planner *p, const struct slot *slot, struct objection objection);
 void releases_void(struct planner *p);

@@ -23,13 +23,6 @@ static struct objection object_to_company(struct planner *p, const struct slot *
     return NO_OBJECTION;
 }
 
-/* The ID under which a slot votes, or would. NULL if it never joined. */
-static const char *node_id_of(const struct planner *p, const struct slot *slot)
-{
-    const struct named *member = named_find(&p->journal->members, slot->name);
-    return member != NULL && *member->id != '\0' ? member->id : NULL;
-}
-
 static bool votes(const struct planner *p, const struct slot *slot)
 {
     if (p->engine->zen1)

@@ -18,8 +18,8 @@ static bool master_disks_are_empty(struct planner *p)
             (pod->has_crashed || pod->ready_changed_ms > pod->running_since_ms))
             return false;
         masters++;
-        EACH (claim, p->view->claims) {
-            if (text_equal((*claim)->pod, slot->name) && (*claim)->cluster_uuid != NULL)
+        EACH (claim, slot->claims) {
+            if ((*claim)->cluster_uuid != NULL)
                 return false;
         }
     }

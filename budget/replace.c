@@ -2,10 +2,10 @@
  * deleted claim until its pod has gone, so that claim is the record of how far it has come. */
 #include "budget/planner.h"
 
-bool has_terminating_claim(const struct planner *p, const char *pod)
+bool has_terminating_claim(const struct slot *slot)
 {
-    EACH (claim, p->view->claims) {
-        if ((*claim)->terminating && (*claim)->owner != OWNER_OTHER && text_equal((*claim)->pod, pod))
+    EACH (claim, slot->claims) {
+        if ((*claim)->terminating && (*claim)->owner != OWNER_OTHER)
             return true;
     }
     return false;
@@ -24,9 +24,9 @@ static bool is_requested(const struct planner *p, const char *pod, const char *u
 static const struct claim *condemned_claim(const struct planner *p, const struct slot *slot)
 {
     bool stranded = p->spec->lost_node_ms > 0 && slot->pod != NULL && slot->pod->unschedulable;
-    EACH (item, p->view->claims) {
+    EACH (item, slot->claims) {
         const struct claim *claim = *item;
-        if (claim->owner != OWNER_OTHER && text_equal(claim->pod, slot->name) &&
+        if (claim->owner != OWNER_OTHER &&
             (is_requested(p, slot->name, claim->uid) || (stranded && claim->homeless_ms >= p->spec->lost_node_ms)))
             return claim;
     }
@@ -39,7 +39,7 @@ static bool is_condemned(const struct planner *p, const struct slot *slot)
     /* One that is to leave anyway is rebuilt only if it is down, because others may have to leave before it. */
     if (!slot->placed || (slot->leaving && slot->node != NULL) || slot->lane->set->deployment)
         return false;
-    return condemned_claim(p, slot) != NULL || has_terminating_claim(p, slot->name) ||
+    return condemned_claim(p, slot) != NULL || has_terminating_claim(slot) ||
            (slot->lane->set->claims.count == 0 && slot->pod != NULL && is_requested(p, slot->name, slot->pod->uid));
 }
 
@@ -55,7 +55,7 @@ void replace_survey(struct planner *p)
     bool busy = false;
     EACH (slot, p->slots) {
         slot->condemned = p->spec->valid && is_condemned(p, slot);
-        bool begun = slot->condemned && has_terminating_claim(p, slot->name);
+        bool begun = slot->condemned && has_terminating_claim(slot);
         slot->replacing = begun || (slot->condemned && slot->node == NULL);
         busy |= slot->leaving || begun;
         if (slot->condemned && !slot->replacing &&
@@ -87,10 +87,9 @@ static struct objection object_to_replacement(struct planner *p, const struct sl
 /* The condemned claim goes last, so that the request is not spent before the others have gone. */
 static void delete_claims(struct planner *p, const struct slot *slot, const struct claim *condemned)
 {
-    EACH (item, p->view->claims) {
+    EACH (item, slot->claims) {
         const struct claim *claim = *item;
-        if (claim != condemned && !claim->terminating && claim->owner != OWNER_OTHER &&
-            text_equal(claim->pod, slot->name))
+        if (claim != condemned && !claim->terminating && claim->owner != OWNER_OTHER)
             add_step(p, STEP_DELETE_CLAIM, claim->name);
     }
     add_step(p, STEP_DELETE_CLAIM, condemned->name);

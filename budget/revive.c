@@ -87,11 +87,7 @@ static bool is_missed(struct planner *p, const struct claim *claim)
 {
     if (named_find(&p->journal->members, claim->pod) != NULL || find_slot(p, claim->pod) != NULL)
         return true;
-    EACH (set, p->view->sets) {
-        if (text_equal((*set)->group, claim->group))
-            return false;
-    }
-    return claim->cluster_uuid != NULL && p->journal->releases.count == 0;
+    return !group_has_set(p, claim->group) && claim->cluster_uuid != NULL && p->journal->releases.count == 0;
 }
 
 static remnant_list find_remnants(struct planner *p)

@@ -150,7 +150,7 @@ struct objection data_objects_to_stop(struct planner *p, const struct slot *slot
 {
     if (!slot->pod->ever_started || is_unborn(p) || !roles_keep_state(slot->roles))
         return NO_OBJECTION;
-    if (has_terminating_claim(p, slot->name))
+    if (has_terminating_claim(slot))
         return object(p, "Data", "Data: %s is emptied before it stops, because a claim of its has been deleted",
                       slot->name);
     if (slot->pod->ephemeral)

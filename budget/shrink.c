@@ -3,21 +3,29 @@
 #include "crd/names.h"
 
 #define CLAIM_LAG_MS MINUTE_MS
+#define START_MS (5 * MINUTE_MS)
+
+/* Shards never move to an older node, so those leave first. Among equals the elected master's set is the last. */
+static int turn_to_leave(const struct planner *p, const struct lane *lane)
+{
+    bool has_elected = false;
+    bool has_elder = false;
+    EACH (slot, p->slots) {
+        has_elected |= slot->lane == lane && slot->leaving && is_elected(p, slot);
+        has_elder |= slot->leaving && holds_shards(slot->roles) &&
+                     version_compare(slot->lane->set->version, lane->set->version) < 0;
+    }
+    return 2 * has_elder + has_elected;
+}
 
 /* The leaving slots, in the order in which their sets can give them up: from the ends of the range inwards. */
 static slot_list leaving_slots(struct planner *p)
 {
     slot_list order = {0};
-    for (int elected_too = 0; elected_too <= 1; elected_too++) {
-        EACH (lane, p->lanes) {
-            struct slot *first = NULL;
-            bool has_elected = false;
-            EACH (slot, p->slots) {
-                if (slot->lane == lane && slot->placed && first == NULL)
-                    first = slot;
-                has_elected |= slot->lane == lane && slot->leaving && is_elected(p, slot);
-            }
-            if (first == NULL || has_elected != elected_too)
+    for (int turn = 0; turn < 4; turn++) {
+        EACH (first, p->slots) {
+            const struct lane *lane = first->lane;
+            if (!first->placed || first->ordinal != lane->set->first_ordinal || turn_to_leave(p, lane) != turn)
                 continue;
             int top = lane->set->replicas - 1;
             for (; top >= 0 && first[top].ordinal >= lane->wanted_end; top--)
@@ -136,13 +144,11 @@ static void choose_drains(struct planner *p, const slot_list *order)
 
 static void release(struct planner *p, struct slot *slot, bool recheck)
 {
-    struct release record = {.pod = slot->name, .recheck = recheck};
-    const struct named *member = named_find(&p->journal->members, slot->name);
-    record.node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
-    EACH (item, p->view->claims) {
+    struct release record = {.pod = slot->name, .node_id = node_id_of(p, slot), .recheck = recheck};
+    EACH (item, slot->claims) {
         const struct claim *claim = *item;
         /* With no engine to ask, only a claim that has no volume is known to hold nothing. */
-        if (text_equal(claim->pod, slot->name) && !is_foreign(p, claim) && (p->trusted || !claim->bound))
+        if (!is_foreign(p, claim) && (p->trusted || !claim->bound))
             named_set(p->arena, &record.claims, claim->name, claim->uid);
     }
     *LIST_ADD(p->arena, p->journal->releases) = record;
@@ -157,10 +163,7 @@ static void release(struct planner *p, struct slot *slot, bool recheck)
 static bool claims_are_known(struct planner *p, const struct slot *slot)
 {
     const struct set *set = slot->lane->set;
-    int claims = 0;
-    EACH (claim, p->view->claims)
-        claims += text_equal((*claim)->pod, slot->name);
-    if (claims >= set->claims.count || (set->settled && p->view->now_ms - set->seen_ms >= CLAIM_LAG_MS))
+    if (slot->claims.count >= set->claims.count || (set->settled && p->view->now_ms - set->seen_ms >= CLAIM_LAG_MS))
         return true;
     say(p, PHASE_APPLYING, "Removing", "Waiting for the claims of %s to show, so that they go with it", slot->name);
     return false;
@@ -226,17 +229,33 @@ static void announce_drains(struct planner *p)
     }
 }
 
+/* A pod that only seems to be starting may have formed the cluster, and taken documents, since the view was taken. */
+static bool is_stuck(const struct planner *p, const struct slot *slot)
+{
+    const struct pod *pod = slot->pod;
+    if (pod == NULL)
+        return p->view->now_ms - slot->lane->set->seen_ms >= CLAIM_LAG_MS;
+    return pod->problem != NULL || slot->suspended || p->view->now_ms - pod->created_ms >= START_MS;
+}
+
+void shrink_unborn(struct planner *p)
+{
+    bool may_have_formed = false;
+    EACH (slot, p->slots)
+        may_have_formed |= slot->placed && is_master(slot->roles) && !is_stuck(p, slot);
+    slot_list order = leaving_slots(p);
+    EACH (item, order) {
+        struct slot *slot = *item;
+        bool is_next = ahead_of(slot) == NULL || ahead_of(slot)->chosen;
+        if (is_next && (!may_have_formed || is_stuck(p, slot)) && claims_are_known(p, slot))
+            release(p, slot, false);
+    }
+    lower_replicas(p);
+}
+
 void shrink(struct planner *p)
 {
     slot_list order = leaving_slots(p);
-    if (!p->trusted) {
-        EACH (slot, order) {
-            if ((ahead_of(*slot) == NULL || ahead_of(*slot)->chosen) && claims_are_known(p, *slot))
-                release(p, *slot, false);
-        }
-        lower_replicas(p);
-        return;
-    }
     if (order.count > 0)
         choose_drains(p, &order);
     EACH (slot, p->slots)

@@ -61,6 +61,21 @@ bool is_member(const struct planner *p, const char *name)
     return false;
 }
 
+const char *node_id_of(const struct planner *p, const struct slot *slot)
+{
+    const struct named *member = named_find(&p->journal->members, slot->name);
+    return member != NULL && *member->id != '\0' ? member->id : NULL;
+}
+
+bool group_has_set(const struct planner *p, const char *group)
+{
+    EACH (set, p->view->sets) {
+        if (text_equal((*set)->group, group))
+            return true;
+    }
+    return false;
+}
+
 const struct group *find_group(const struct planner *p, const char *name)
 {
     EACH (group, p->spec->groups) {
@@ -98,17 +113,23 @@ static void seat_pod(struct planner *p, const struct pod *pod, struct lane *lane
     slot->roles = pod->roles;
 }
 
-/* A Deployment gives up pods that are not Ready first, so those get its last places. */
+/* A Deployment gives up pods that are not Ready first, so those get its last places. Among the others it may take any,
+ * so the next places are for those that would be missed. */
+static int seating_rank(const struct planner *p, const struct pod *pod)
+{
+    return pod->ready ? is_member(p, pod->name) : 2;
+}
+
 static void seat_pods(struct planner *p)
 {
-    for (int unready = 0; unready <= 1; unready++) {
+    for (int rank = 0; rank <= 2; rank++) {
         EACH (item, p->view->pods) {
             const struct pod *pod = *item;
             struct lane *lane = find_lane(p, pod->set);
             bool numbered = lane == NULL || lane->set == NULL || !lane->set->deployment;
-            if (numbered && !unready)
+            if (numbered && rank == 0)
                 seat_pod(p, pod, lane, find_slot(p, pod->name));
-            else if (!numbered && pod->ready != unready)
+            else if (!numbered && seating_rank(p, pod) == rank)
                 seat_pod(p, pod, lane, pod->terminating ? NULL : free_slot(p, lane));
         }
     }
@@ -129,6 +150,15 @@ static void lay_out_slots(struct planner *p)
         }
     }
     seat_pods(p);
+}
+
+static void join_claims(struct planner *p)
+{
+    EACH (claim, p->view->claims) {
+        struct slot *slot = find_slot(p, (*claim)->pod);
+        if (slot != NULL)
+            *LIST_ADD(p->arena, slot->claims) = *claim;
+    }
 }
 
 static void join_nodes(struct planner *p)
@@ -172,6 +202,7 @@ void survey(struct planner *p)
     revive_adopt_claims(p);
     match_lanes(p);
     lay_out_slots(p);
+    join_claims(p);
     identity_check_engine(p);
     if (p->trusted) {
         join_nodes(p);

@@ -68,6 +68,18 @@ bool zen1_is_settled(struct planner *p)
            p->view->startup.minimum_masters == zen1_startup_minimum(p);
 }
 
+/* One that has joined before is as good as new if it has come back on another disk. */
+static bool may_be_empty(const struct slot *slot)
+{
+    if (slot->pod != NULL && (slot->pod->problem != NULL || (slot->pod->ready && !slot->pod->terminating)))
+        return false;
+    EACH (claim, slot->claims) {
+        if ((*claim)->cluster_uuid != NULL && !(*claim)->terminating)
+            return false;
+    }
+    return true;
+}
+
 /* Two new masters could elect each other. */
 bool zen1_may_add_master(struct planner *p)
 {
@@ -77,10 +89,14 @@ bool zen1_may_add_master(struct planner *p)
         return p->journal->initial_masters.count == 0;
     /* A draining set's pods are not restarted, so they do not take up a master role that its template has. */
     int never_masters = 0;
-    EACH (slot, p->slots)
+    EACH (slot, p->slots) {
+        if (slot->placed && is_master(slot->roles) && may_be_empty(slot))
+            return false;
         never_masters += slot->leaving && is_master(slot->lane->roles) && !is_master(slot->roles);
-    return planned_masters(p) - never_masters == joined_masters(p) && p->journal->retiring_master == NULL &&
-           zen1_is_settled(p);
+    }
+    /* Under version 7 a master that has given up its vote may be waiting for the very budget that a new one brings. */
+    bool retiring = p->journal->retiring_master != NULL && !(p->trusted && !p->engine->zen1);
+    return planned_masters(p) - never_masters == joined_masters(p) && !retiring && zen1_is_settled(p);
 }
 
 int zen1_minimum_in_effect(const struct planner *p)
@@ -91,7 +107,7 @@ int zen1_minimum_in_effect(const struct planner *p)
 
 void zen1_keep_minimum(struct planner *p)
 {
-    int wanted = live_minimum(p);
+    int wanted = p->journal->minimum_masters == MINIMUM_OBSOLETE ? 0 : live_minimum(p);
     int live = 0;
     EACH (slot, p->slots)
         live += slot->node != NULL && is_master(slot->roles);
@@ -119,7 +135,7 @@ void zen1_bridge_upgrade(struct planner *p)
     bool staying = version_is_zen1(p->spec->distribution, p->spec->version);
     if (!staying && zen1_applies(p)) {
         /* Once the minimum is gone the upgrade is over, whatever an old view shows. */
-        if (p->journal->minimum_masters == 0)
+        if (p->journal->minimum_masters == 0 || p->journal->minimum_masters == MINIMUM_OBSOLETE)
             return;
         list->count = 0;
         EACH (slot, p->slots) {
@@ -127,6 +143,8 @@ void zen1_bridge_upgrade(struct planner *p)
                 names_add(p->arena, list, slot->name);
         }
     } else if (staying || (p->trusted && !p->engine->zen1)) {
+        if (!staying && p->journal->minimum_masters != 0)
+            p->journal->minimum_masters = MINIMUM_OBSOLETE;
         list->count = 0;
     }
 }

@@ -57,7 +57,8 @@ struct sim {
     bool tracing;
     struct world world;
     struct weather weather;
-    const char *forbidden; /* a write whose path has this in it is refused, as by an admission policy */
+    const char *forbidden;        /* a write whose path has this in it is refused, as by an admission policy */
+    int64_t pods_unseen_until_ms; /* no watch shows a change to a pod before then */
     LIST(struct io *) processes;
     int64_t harmed_ms, readied_ms, masterless_since_ms;
     names deeds; /* what Drover did that a person would notice, in order */

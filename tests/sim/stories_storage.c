@@ -1,6 +1,8 @@
 /* Stories of storage and topology. A successor's name is left out of what is expected, as "d-*". */
 #include "tests/sim/story.h"
 
+#include <string.h>
+
 static void claims_grow_and_no_pod_restarts(void)
 {
     given("m=1,master d=2,data", "2");
@@ -309,7 +311,84 @@ static void a_deployment_gives_up_its_unready_pod_at_once(void)
     expect("scale c 1");
 }
 
+static void a_deployment_may_give_up_any_ready_pod(void)
+{
+    given("a=1,master,data c=2,deployment maxUnavailable=0", "");
+    sim.world.seats[seat("c-1")].member = 0;
+    apply("a=1,master,data c=1,deployment maxUnavailable=0");
+    sim_run(100, NULL);
+    expect("");
+    strike(&fault_crash, "c-1");
+    verdict_converges();
+}
+
+static bool has_pods(void)
+{
+    return store_records[R_POD] != NULL;
+}
+
+static bool has_formed(void)
+{
+    return sim.world.engine.cluster != 0;
+}
+
+static void a_cluster_that_formed_unseen_keeps_its_masters(void)
+{
+    process_start();
+    apply("a=3,master,data,emptydir b=1,master,data");
+    sim_run(SECONDS(60), has_pods);
+    sim_run(700, NULL);
+    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(12);
+    sim_run(SECONDS(60), has_formed);
+    converge("a=0,master,data,emptydir b=1,master,data");
+    expect_did("take the vote from a-0");
+}
+
+static void older_nodes_make_room_before_newer_ones(void)
+{
+    given("a=3,master,data 7.17.0 maxSurge=1 maxUnavailable=0", "");
+    apply("a=3,master,data 8.17.0 maxSurge=1 maxUnavailable=0");
+    wait_s(1);
+    apply("a=3,master,data 8.17.0 maxSurge=1 maxUnavailable=0 paused");
+    wait_s(30);
+    deeds_seen = sim.deeds.count;
+    converge("a=3,master,data,mark=1 8.17.0 maxSurge=1 maxUnavailable=0");
+    expect_did("create a-* 0; exclude a-2;");
+}
+
+static void a_pod_that_joins_during_a_pause_has_its_claim_marked(void)
+{
+    given("m=1,master d=1,data", "1");
+    apply("m=1,master d=2,data");
+    sim_run(500, NULL);
+    converge("m=1,master d=2,data paused");
+    const struct record *claim = store_find(R_CLAIM, "elasticsearch-data-" CLUSTER "-es-d-1");
+    expect_true(claim->annotations != NULL && strstr(claim->annotations, "cluster-uuid") != NULL, "it has the UUID");
+}
+
+static void no_master_is_added_on_6_8_while_another_is_empty(void)
+{
+    given("a=3,master,data 6.8.0", "2");
+    apply("a=3,master,data 6.8.0 replace=a-1");
+    while (sim.world.seats[seat("a-1")].pod.phase != NO_POD)
+        sim_run(20, NULL);
+    strike(&fault_isolate, "a-0");
+    strike(&fault_isolate, "a-2");
+    deeds_seen = sim.deeds.count;
+    apply("a=4,master,data 6.8.0");
+    wait_s(60);
+    expect("");
+    strike(&fault_heal, "a-0");
+    strike(&fault_heal, "a-2");
+    verdict_converges();
+}
+
 const struct story storage_stories[] = {
+    {STORY(no_master_is_added_on_6_8_while_another_is_empty)},
+    {STORY(a_deployment_may_give_up_any_ready_pod)},
+    {STORY(a_cluster_that_formed_unseen_keeps_its_masters)},
+    {STORY(older_nodes_make_room_before_newer_ones)},
+    {STORY(a_pod_that_joins_during_a_pause_has_its_claim_marked)},
     {STORY(a_group_that_empties_keeps_its_roles_until_it_has)},
     {STORY(the_partition_is_dropped_while_the_first_ordinal_falls)},
     {STORY(a_deployment_gives_up_its_unready_pod_at_once)},

@@ -136,6 +136,7 @@ static bool is_out_of_room(const struct world *world, const char *message)
     const struct wish *wish = world_wish(world);
     int pods = 0;
     int available = 0;
+    int wished = 0;
     bool one_can_leave = false;
     bool drain_is_stuck = false;
     EACH_SEAT (seat)
@@ -145,6 +146,7 @@ static bool is_out_of_room(const struct world *world, const char *message)
         const struct set_spec *range = &world->sets[catalog.seats[seat].set].spec;
         pods += is_placed(world, seat);
         available += is_available(world, seat);
+        wished += is_placed(world, seat) && is_wished(world, seat);
         one_can_leave |= !(drain_is_stuck && has_role(world, seat, ROLES_HOLDING_SHARDS)) && is_placed(world, seat) &&
                          !is_wished(world, seat) && !is_needed_now(world, seat) &&
                          catalog.seats[seat].ordinal ==
@@ -152,6 +154,9 @@ static bool is_out_of_room(const struct world *world, const char *message)
                                   ? range->first
                                   : range->first + range->replicas - 1);
     }
+    /* With both limits at 0 the pods that can leave are only those that make no room. */
+    one_can_leave &=
+        wish->max_surge > 0 || wish->max_unavailable > 0 || wished == wish_count(wish, 0) || available < pods;
     return pods >= wish_count(wish, 0) + wish->max_surge &&
            (!one_can_leave || available <= wish_count(wish, 0) - wish->max_unavailable);
 }
@@ -205,7 +210,7 @@ static bool storage_blocks(const struct world *world, const char *message)
             return true;
     }
     for (const struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++)
-        ephemeral |= group->storage.class == CLASS_EMPTY_DIR && group->roles != 0;
+        ephemeral |= group->storage.class == CLASS_EMPTY_DIR && group->roles != 0 && group->count > 0;
     return wish->hibernate && strstr(message, ephemeral ? "would lose the data" : "Every pod is stopped") != NULL &&
            (ephemeral || !has_pods);
 }
