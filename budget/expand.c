@@ -119,7 +119,7 @@ bool expand_finish_recreation(struct planner *p)
         else if (!may_write && set == NULL)
             add_sentence(
                 p, arena_printf(p->arena, "To have it made from the spec instead, delete Secret %s", stash->name));
-        say(p, PHASE_APPLYING, "Expanding", "Recreating %s with larger claim templates. Its pods stay", stash->set);
+        say(p, PHASE_APPLYING, "Expanding", "Recreating %s with new claim templates. Its pods stay", stash->set);
         return true;
     }
     return false;

@@ -104,7 +104,7 @@ struct step *add_scale(struct planner *p, const char *set, int first, int replic
 
 static bool template_is_due(struct planner *p, const struct lane *lane)
 {
-    if (lane->set == NULL || lane->group == NULL || lane->set->terminating ||
+    if (lane->set == NULL || lane->group == NULL || lane->set->terminating || is_ecks(lane->set) ||
         lane->set->revision == lane->group->revision)
         return false;
     if (p->journal->initial_masters_frozen && is_master(lane->group->roles) && !is_master(lane->set->roles))
@@ -118,7 +118,7 @@ static bool must_drop_partition(const struct planner *p, const struct lane *lane
     return lane->set != NULL && lane->set->partition != ON_DELETE && partition_for_template(p, lane) == ON_DELETE;
 }
 
-struct step *write_template(struct planner *p, const char *set, const struct group *group)
+struct step *write_template(struct planner *p, const char *set, const struct group *group, int first, int replicas)
 {
     /* Admission looks at pods, so it would object only after the first had been stopped. */
     if (p->journal->uuid != NULL)
@@ -126,6 +126,8 @@ struct step *write_template(struct planner *p, const char *set, const struct gro
     write_config_if_missing(p, set, group);
     struct step *step = add_step(p, STEP_WRITE_SET, set);
     step->group = group;
+    step->first_ordinal = first;
+    step->replicas = replicas;
     step->partition = ON_DELETE;
     return step;
 }
@@ -139,10 +141,7 @@ static void write_lane(struct planner *p, const struct lane *lane, bool due)
         return;
     }
     if (due) {
-        struct step *step = write_template(p, lane->name, lane->group);
-        step->replicas = replicas;
-        step->first_ordinal = lane->first;
-        step->partition = partition_for_template(p, lane);
+        write_template(p, lane->name, lane->group, lane->first, replicas)->partition = partition_for_template(p, lane);
     } else {
         if (lane->group != NULL && set != NULL && set->revision == lane->group->revision)
             write_config_if_missing(p, lane->name, lane->group);
@@ -165,7 +164,7 @@ bool grows_only_in_turn(const struct planner *p, const struct lane *lane)
     if (set == NULL)
         return true;
     return lane->group != NULL && set->revision != lane->group->revision && p->journal->uuid != NULL &&
-           (p->spec->max_unavailable == 0 || (set->ephemeral && roles_keep_state(set->roles)));
+           (p->spec->max_unavailable == 0 || is_ecks(set) || (set->ephemeral && roles_keep_state(set->roles)));
 }
 
 void grow(struct planner *p)

@@ -14,6 +14,8 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     COPY_LIST(arena, copy.releases);
     COPY_LIST(arena, copy.wave);
     COPY_LIST(arena, copy.sleepers);
+    COPY_LIST(arena, copy.remotes);
+    COPY_LIST(arena, copy.grants);
     return copy;
 }
 
@@ -46,10 +48,12 @@ uint64_t journal_hash(const struct journal *journal)
         journal->wave_deadline_ms,
         journal->unassigned_before_wave,
         journal->minimum_masters,
+        journal->takeover,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
     hash = hash_text(hash_text(hash, journal->restart_trigger), journal->abandoned_uuid);
+    hash = hash_named(hash_named(hash, &journal->remotes), &journal->grants);
     EACH (sleeper, journal->sleepers)
         hash = hash_number(hash_text(hash, sleeper->set), (uint64_t)sleeper->replicas);
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);

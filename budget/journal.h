@@ -31,6 +31,12 @@ struct sleeper {
     int replicas;
 };
 
+enum takeover {
+    TAKEOVER_NONE,
+    TAKEOVER_BEGUN,   /* what ECK left in the engine has yet to be looked at */
+    TAKEOVER_ROLLING, /* some pod of ECK's may still leave a shutdown record */
+};
+
 enum { MINIMUM_IN_DOUBT = -1, MINIMUM_OBSOLETE = -2 /* version 7 leads, and the setting has yet to be removed */ };
 
 struct journal {
@@ -58,6 +64,10 @@ struct journal {
     int unassigned_before_wave; /* shard copies */
 
     LIST(struct sleeper) sleepers;
+
+    enum takeover takeover;
+    named_list remotes; /* the remote clusters that we set, with the seed that was seen in effect, or "" */
+    named_list grants;  /* the Secrets that let this cluster into others, as NAMESPACE/NAME. The IDs are "" */
 
     const char *restart_trigger; /* the last, so that removing the annotation restarts nothing */
 };

@@ -78,7 +78,7 @@ void partition_keep(struct planner *p)
 {
     EACH (lane, p->lanes) {
         const struct set *set = lane->set;
-        if (set == NULL || set->terminating || set->deployment)
+        if (set == NULL || set->terminating || set->deployment || is_ecks(set))
             continue;
         int partition = set->partition;
         if (!p->halted && (!p->spec->partition || lane->group == NULL || start_moves(lane)))

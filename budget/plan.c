@@ -29,7 +29,8 @@ static bool has_something_to_undo(const struct journal *journal)
 {
     return journal->excluded[LAYER_TRANSIENT].count > 0 || journal->excluded[LAYER_PERSISTENT].count > 0 ||
            journal->retiring_master != NULL || journal->releases.count > 0 || journal->hold.active ||
-           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 || journal->sleepers.count > 0;
+           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 || journal->sleepers.count > 0 ||
+           journal->takeover != TAKEOVER_NONE;
 }
 
 /* Whether Kubernetes alone shows nothing left to do. */
@@ -47,12 +48,14 @@ static bool looks_done(struct planner *p)
             is_outdated(slot) || slot->condemned)
             return false;
     }
-    return identity_claims_are_marked(p) && zen1_is_settled(p) && expand_is_done(p);
+    return identity_claims_are_marked(p) && zen1_is_settled(p) && expand_is_done(p) && links_are_settled(p);
 }
 
 static void declare_ready(struct planner *p)
 {
     sweep_parts(p);
+    if (p->view->unfinished != NULL)
+        say(p, PHASE_APPLYING, "ReplacingCA", "%s", p->view->unfinished);
     if (p->plan.reason != NULL)
         return;
     p->plan.phase = PHASE_READY;
@@ -90,12 +93,16 @@ static void conclude(struct planner *p)
 
 static void change_with_engine(struct planner *p)
 {
-    wave_follow(p);
+    takeover_tidy(p);
+    if (!is_decided(p))
+        wave_follow(p);
     if (!is_decided(p))
         quorum_tidy(p);
     if (!is_decided(p))
         zen1_keep_minimum(p);
-    if (p->halted || is_decided(p))
+    if (!is_decided(p) && !links_are_settled(p))
+        links_set_remotes(p);
+    if (p->halted || is_decided(p) || p->journal->takeover == TAKEOVER_BEGUN)
         return;
     repair_templates(p);
     if (!is_decided(p))
@@ -149,6 +156,10 @@ static void change_objects(struct planner *p)
         partition_keep(p);
     if (!is_decided(p) && !p->halted)
         expand_templates(p);
+    if (!is_decided(p) && !p->halted)
+        takeover_recreate(p);
+    if (!is_decided(p) && p->may_write)
+        links_record_grants(p);
     if (!is_decided(p))
         startup_suspend(p);
 }
@@ -165,7 +176,7 @@ static void change(struct planner *p)
         return;
 
     bool only_reports = p->halted && !has_something_to_undo(p->journal) && !zen1_applies(p) &&
-                        (!p->may_write || identity_claims_are_marked(p));
+                        (!p->may_write || (identity_claims_are_marked(p) && links_are_settled(p)));
     if (!ask(p, only_reports ? DEPTH_HEALTH : DEPTH_MEMBERS))
         return;
     if (p->trusted)
@@ -204,8 +215,10 @@ struct plan plan_next(struct arena *arena, const struct view *view)
     p.plan.journal = journal_copy(arena, &view->journal);
     p.journal = &p.plan.journal;
     decide(&p);
-    if (p.plan.need == DEPTH_NONE)
+    if (p.plan.need == DEPTH_NONE) {
         disruption_follow(&p);
+        operations_list(&p);
+    }
     finish_plan(&p);
     return p.plan;
 }

@@ -26,12 +26,16 @@ enum step_kind {
     STEP_FLUSH,               /* may fail without ending the pass */
     STEP_EXCLUDE_VOTER,       /* node `name`, whose ID is `text` if known */
     STEP_CLEAR_VOTERS,        /* all voting exclusions */
-    STEP_DELETE_POD,          /* `name`. With `unchanged`, only if it is still as the view had it */
-    STEP_DELETE_CLAIM,        /* `name` */
-    STEP_DELETE_SET,          /* `name` */
-    STEP_DELETE_SECRET,       /* `name` */
-    STEP_DELETE_BUDGET,       /* `name` */
-    STEP_DELETE_SERVICE,      /* `name` */
+    STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed */
+    STEP_CLEAR_SHUTDOWN,      /* the record of the node whose ID is `name` */
+    STEP_CLEAR_DESIRED_NODES,
+    STEP_DELETE_GRANT,   /* the Secret NAMESPACE/NAME in `name`, if it exists */
+    STEP_DELETE_POD,     /* `name`. With `unchanged`, only if it is still as the view had it */
+    STEP_DELETE_CLAIM,   /* `name` */
+    STEP_DELETE_SET,     /* `name` */
+    STEP_DELETE_SECRET,  /* `name` */
+    STEP_DELETE_BUDGET,  /* `name` */
+    STEP_DELETE_SERVICE, /* `name` */
 };
 
 struct step {
@@ -45,13 +49,20 @@ struct step {
     struct disruption_budget budget;
     enum layer layer;
     bool unchanged;
-    bool is_check; /* it changes nothing, and comes before the journal is written */
+    bool is_check; /* it can do no harm, and comes before the journal is written */
 };
 
 enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY, PHASE_HIBERNATED };
 
 /* What the engine can be asked to wait for, so that the next look is neither early nor late. */
 enum wake { WAKE_NEVER, WAKE_NODES, WAKE_RECOVERED, WAKE_RELOCATED };
+
+/* What has yet to happen to one pod. */
+struct operation {
+    enum { OPERATION_ADD, OPERATION_RESTART, OPERATION_REMOVE, OPERATION_KINDS } kind;
+    const char *pod;
+    enum { STAGE_PENDING, STAGE_BEGUN, STAGE_STALLED, STAGE_EMPTY } stage; /* the last two are a removal's */
+};
 
 struct plan {
     /* Deeper than view.engine.asked when the planner cannot decide yet. Then all else but `phase` is void. */
@@ -66,6 +77,8 @@ struct plan {
 
     enum phase phase;
     const char *reason, *message; /* for the Ready condition */
+
+    LIST(struct operation) operations;
 
     enum wake wake;
     int wake_nodes;

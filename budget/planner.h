@@ -166,6 +166,23 @@ bool revive_sets(struct planner *p);
 /* hibernate.c. True while the cluster is stopping, stopped or waking, when nothing else may be decided. */
 bool hibernate(struct planner *p);
 
+/* takeover.c */
+static inline bool is_ecks(const struct set *set)
+{
+    return set != NULL && set->revision == 0;
+}
+void takeover_begin(struct planner *p);
+void takeover_recreate(struct planner *p);
+void takeover_tidy(struct planner *p);
+
+/* links.c */
+bool links_are_settled(const struct planner *p);
+void links_record_grants(struct planner *p);
+void links_set_remotes(struct planner *p);
+
+/* operations.c */
+void operations_list(struct planner *p);
+
 /* rebootstrap.c */
 void rebootstrap(struct planner *p);
 void rebootstrap_explain(struct planner *p);
@@ -249,8 +266,8 @@ void grow(struct planner *p);
 bool is_wanting(const struct lane *lane);
 /* Whether it gets no pod before it gets its template, which in an upgrade may have to wait. */
 bool grows_only_in_turn(const struct planner *p, const struct lane *lane);
-/* With its dry run and its config. The caller gives the step its range. */
-struct step *write_template(struct planner *p, const char *set, const struct group *group);
+/* With its dry run and its config. */
+struct step *write_template(struct planner *p, const char *set, const struct group *group, int first, int replicas);
 struct step *add_scale(struct planner *p, const char *set, int first, int replicas);
 void shrink(struct planner *p);
 /* With no engine, while no master has been seen to start. */

@@ -39,6 +39,7 @@ static void abandon(struct planner *p)
         .initial_masters_frozen = true,
         .started = journal->started,
         .releases = journal->releases,
+        .grants = journal->grants,
         .restart_trigger = journal->restart_trigger,
     };
     EACH (slot, p->slots) {

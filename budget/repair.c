@@ -70,7 +70,7 @@ void repair(struct planner *p)
 const struct lane *mender_of(const struct planner *p, const struct set *set)
 {
     const struct lane *lane = lane_of_group(p, set->group);
-    bool fits = lane != NULL && lane->group->roles == set->roles && !set->deployment &&
+    bool fits = lane != NULL && lane->group->roles == set->roles && !set->deployment && !is_ecks(set) &&
                 layout_of(lane->group->storage_shape) == layout_of(set->storage_shape);
     return fits ? lane : NULL;
 }
@@ -95,10 +95,8 @@ void repair_templates(struct planner *p)
         if (mender == NULL || mender->group->revision == set->revision ||
             (version_compare(set->version, p->spec->version) < 0 && versions_object(p, mender).reason != NULL))
             continue;
-        struct step *step = write_template(p, set->name, mender->group);
-        step->replicas = set->replicas;
-        step->first_ordinal = set->first_ordinal;
-        step->storage_shape = set->storage_shape;
+        write_template(p, set->name, mender->group, set->first_ordinal, set->replicas)->storage_shape =
+            set->storage_shape;
         say(p, PHASE_APPLYING, "Restarting", "Updating the template of %s, which cannot drain without %s", set->name,
             slot->name);
         return;

@@ -126,10 +126,7 @@ static bool is_latest(const struct planner *p, const remnant_list *remnants, con
 static void revive(struct planner *p, const struct remnant *remnant, uint64_t storage_shape)
 {
     int replicas = remnant->end - remnant->first;
-    struct step *step = write_template(p, remnant->name, remnant->group);
-    step->replicas = replicas;
-    step->first_ordinal = remnant->first;
-    step->storage_shape = storage_shape;
+    write_template(p, remnant->name, remnant->group, remnant->first, replicas)->storage_shape = storage_shape;
     named_set(p->arena, &p->plan.new_sets, remnant->name, remnant->group->name);
     p->revived_masters += is_master(remnant->group->roles) ? replicas : 0;
     say(p, PHASE_APPLYING, "Growing", "Bringing %s back on its kept volumes", remnant->name);

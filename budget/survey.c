@@ -199,6 +199,7 @@ static void join_shards(struct planner *p)
 
 void survey(struct planner *p)
 {
+    takeover_begin(p);
     revive_adopt_claims(p);
     match_lanes(p);
     lay_out_slots(p);

@@ -24,6 +24,16 @@ static void refuse_path(struct planner *p, struct version from)
     p->halted = true;
 }
 
+/* The user vouches that the higher version only crashed. An engine that had upgraded its disk refuses the lower one. */
+static bool may_go_back(const struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (slot->pod != NULL && slot->pod->ready && version_compare(slot->pod->version, p->spec->version) > 0)
+            return false;
+    }
+    return p->spec->allows_downgrade;
+}
+
 void versions_check(struct planner *p)
 {
     struct version *started = &p->journal->started;
@@ -39,6 +49,8 @@ void versions_check(struct planner *p)
     }
     if (!p->spec->valid)
         return;
+    if (version_compare(p->spec->version, *started) < 0 && may_go_back(p))
+        *started = p->spec->version;
     if (version_compare(p->spec->version, *started) < 0) {
         say(p, PHASE_INVALID, "Invalid",
             "spec.version: a node has already started on %s, and engines cannot be downgraded. Set that version or a "

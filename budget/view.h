@@ -17,7 +17,7 @@ struct set {
     int64_t created_ms;
     int64_t seen_ms; /* since when this process has known it as it is */
 
-    uint64_t revision; /* these three describe its template */
+    uint64_t revision; /* these three describe its template. ECK's has revision 0 */
     struct version version;
     unsigned roles;
 
@@ -92,6 +92,8 @@ struct view {
     /* Set while a write that the next steps depend on keeps failing. Nothing new is begun, as for an invalid spec. */
     const char *obstacle;
     enum { OBSTACLE_WRITE, OBSTACLE_BUDGET_WRITE, OBSTACLE_OBJECT /* another's, under a name of ours */ } obstacle_kind;
+
+    const char *unfinished; /* what is still going on outside the planner, or NULL */
 
     LIST(const struct set *) sets;
     LIST(const struct pod *) pods;

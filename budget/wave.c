@@ -93,7 +93,8 @@ bool wave_prepare(struct planner *p, bool moves_shards)
     if (journal->wave_deadline_ms == 0)
         journal->unassigned_before_wave = p->engine->health.unassigned;
     if (journal->wave.count == 0)
-        journal->wave_deadline_ms = p->view->now_ms + WAVE_MS;
+        journal->wave_deadline_ms =
+            p->view->now_ms + (p->spec->allocation_delay_ms > 0 ? p->spec->allocation_delay_ms : WAVE_MS);
     if (!moves_shards || !allocation_is_open(p))
         return true;
     enum layer layer = p->engine->enable[LAYER_TRANSIENT] != NULL ? LAYER_TRANSIENT : LAYER_PERSISTENT;

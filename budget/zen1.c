@@ -71,7 +71,7 @@ bool zen1_is_settled(struct planner *p)
 /* One that has joined before is as good as new if it has come back on another disk. */
 static bool may_be_empty(const struct slot *slot)
 {
-    if (slot->pod != NULL && (slot->pod->problem != NULL || (slot->pod->ready && !slot->pod->terminating)))
+    if (slot->pod != NULL && !slot->pod->terminating && (slot->pod->problem != NULL || slot->pod->ready))
         return false;
     EACH (claim, slot->claims) {
         if ((*claim)->cluster_uuid != NULL && !(*claim)->terminating)

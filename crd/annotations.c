@@ -1,6 +1,7 @@
 /* The annotations on the resource, ECK's and Drover's, which steer how changes are carried out. */
 #include "crd/names.h"
 #include "crd/parts.h"
+#include "crd/quantity.h"
 
 #include <string.h>
 
@@ -89,12 +90,60 @@ static void read_replacements(struct reader *reader, struct field field)
     }
 }
 
+static void read_handover(struct reader *reader, struct field all)
+{
+    struct handover *handover = &reader->spec->handover;
+    const char *key;
+    json_t *value;
+    handover->opted_in = says(reader, field_key(reader, all, ANNOTATION_MANAGED), "true");
+    handover->released = says(reader, field_key(reader, all, ECK "managed"), "false");
+    handover->released |= says(reader, field_key(reader, all, "common.k8s.elastic.co/pause"), "true");
+    handover->uuid = arena_string(&reader->spec->arena, json_text_of(all.value, ANNOTATION_CLUSTER_UUID));
+    json_object_foreach (all.value, key, value)
+        handover->busy |=
+            text_starts(key, API_GROUP "/recreate-") || text_equal(key, API_GROUP "/initial-master-nodes");
+    handover->marked =
+        handover->busy || handover->uuid != NULL || json_object_get(all.value, ECK "orchestration-hints") != NULL;
+    reader->spec->unmanaged =
+        (handover->released && !handover->opted_in) || text_equal(json_text_of(all.value, ANNOTATION_MANAGED), "false");
+}
+
+/* Keys that steer a tool would steer it wrongly on another object. */
+static bool may_propagate(const char *key)
+{
+    return strstr(key, "elastic.co/") == NULL && !text_starts(key, "drover.operator/") &&
+           !text_starts(key, "kubectl.kubernetes.io/");
+}
+
+static void read_propagation(struct reader *reader, struct field resource, struct field all)
+{
+    static const char *const kinds[] = {"labels", "annotations"};
+    json_t *chosen = json_object();
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *name = arena_printf(&reader->scratch, "eck.k8s.alpha.elastic.co/propagate-%s", kinds[i]);
+        names keys = read_list(reader, field_key(reader, all, name));
+        const char *key;
+        json_t *value;
+        json_object_foreach (json_object_get(json_object_get(resource.value, "metadata"), kinds[i]), key, value) {
+            if ((names_have(&keys, "*") || names_have(&keys, key)) && may_propagate(key))
+                json_object_set(json_make_path(chosen, kinds[i]), key, value);
+        }
+    }
+    if (json_object_size(chosen) > 0)
+        reader->spec->propagated = json_print(&reader->spec->arena, chosen);
+    json_decref(chosen);
+}
+
 void annotations_read(struct reader *reader, struct field resource)
 {
     struct spec *spec = reader->spec;
     struct field all = field_at(reader, resource, "metadata.annotations");
-    spec->unmanaged = says(reader, field_key(reader, all, ECK "managed"), "false");
-    spec->unmanaged |= says(reader, field_key(reader, all, "common.k8s.elastic.co/pause"), "true");
+    read_handover(reader, all);
+    read_propagation(reader, resource, all);
+    spec->allows_downgrade = says(reader, field_key(reader, all, ECK "disable-downgrade-validation"), "true");
+    struct field delay = field_key(reader, all, ECK "restart-allocation-delay");
+    if (field_is_set(delay.value) && !duration_parse(json_string_value(delay.value), &spec->allocation_delay_ms))
+        field_warn(reader, delay, "has no effect: it must be a duration, such as 5m or 1h30m");
     spec->paused = says(reader, field_key(reader, all, ECK "pause-orchestration"), "true") || spec->unmanaged;
     read_waivers(reader, field_key(reader, all, ECK "disable-upgrade-predicates"));
 
@@ -121,5 +170,7 @@ void annotations_read(struct reader *reader, struct field resource)
     EACH (key, spec->node_labels) {
         if (!field_is_label_key(*key))
             field_error(reader, labels, "must be a comma list of label keys, such as " LABEL_ZONE);
+        else if (!site_exposes_label(&spec->site, *key))
+            field_error(reader, labels, "names %.100s, which Drover's --exposed-node-labels does not allow", *key);
     }
 }

@@ -61,6 +61,10 @@ struct explanation {
     const char *reason; /* one of them in the engine's words, or NULL */
 };
 
+struct remote_setting {
+    const char *alias, *seeds;
+};
+
 struct engine {
     enum depth asked;
     bool answered;       /* if not, all else is void but `failure` */
@@ -71,6 +75,9 @@ struct engine {
     /* From DEPTH_MEMBERS. The settings were read first, and the rest is one reply from the elected master. */
     const char *exclude[LAYER_COUNT], *enable[LAYER_COUNT];
     int minimum_masters[WRITABLE_LAYERS]; /* 0 where it has no value */
+    LIST(struct remote_setting) remotes;  /* of the persistent layer */
+    names shutdowns;                      /* during a takeover: the IDs of the nodes that have a shutdown record */
+    bool shutdowns_known;
     bool zen1; /* the master is Elasticsearch 6, which has no voters. Known before any reply is read */
     const char *uuid;
     bool uuid_committed;

@@ -67,6 +67,21 @@ void field_warn(struct reader *reader, struct field field, const char *format, .
     va_end(args);
 }
 
+void field_warn_if_set(struct reader *reader, struct field field, const char *message)
+{
+    if (field_is_set(field.value))
+        field_warn(reader, field, "%s", message);
+}
+
+void field_needs_elasticsearch(struct reader *reader, struct field field, int major, int minor)
+{
+    const struct spec *spec = reader->spec;
+    if (field_is_set(field.value) && spec->distribution == DISTRIBUTION_OPENSEARCH)
+        field_error(reader, field, "is not supported on OpenSearch");
+    else if (field_is_set(field.value) && spec->version.major != 0 && !version_at_least(spec->version, major, minor))
+        field_error(reader, field, "needs Elasticsearch %d.%d or later", major, minor);
+}
+
 bool field_is_set(const json_t *value)
 {
     const char *key;

@@ -37,8 +37,8 @@ static void read_count(struct reader *reader, struct field node_set, struct grou
 
 static void check_name_is_free(struct reader *reader, struct field name, const struct group *group, const char *set)
 {
-    static const char *const taken[] = {SUFFIX_HTTP_SERVICE, SUFFIX_INTERNAL_HTTP_SERVICE, "transport", "discovery",
-                                        "remote-cluster"};
+    static const char *const taken[] = {SUFFIX_HTTP_SERVICE, SUFFIX_INTERNAL_HTTP_SERVICE, SUFFIX_TRANSPORT_SERVICE,
+                                        SUFFIX_DISCOVERY_SERVICE, SUFFIX_REMOTE_SERVICE};
     for (size_t i = 0; i < COUNT_OF(taken); i++) {
         if (strcasecmp(group->name, taken[i]) == 0)
             field_error(reader, name, "\"%s\" is taken: %s is one of the cluster's own Services", group->name, set);
@@ -116,8 +116,19 @@ static uint64_t revision_of(const struct spec *spec, const struct group *group, 
     hash = mix_set(hash, "zones", &group->zones);
     hash = mix_set(hash, "node-labels", &spec->node_labels);
     hash = mix_text(hash, "workload", group->deployment ? "Deployment" : NULL);
+    hash = mix_text(hash, "client-certificates", spec->client_certificates ? "on" : NULL);
+    hash = mix_text(hash, "remote-server", spec->remote_server ? "on" : NULL);
+    hash = mix_text(hash, "secure-settings", spec->secure_settings ? "on" : NULL);
+    hash = mix_text(hash, "metrics", link_is_set(&spec->monitors[MONITOR_METRICS]) ? "on" : NULL);
+    hash = mix_text(hash, "logs", link_is_set(&spec->monitors[MONITOR_LOGS]) ? "on" : NULL);
     json_decref(claims);
     return hash != 0 ? hash : 1;
+}
+
+void spec_mix_secrets(struct spec *spec, uint64_t digest)
+{
+    EACH (group, spec->groups)
+        group->revision = digest != 0 ? hash_number(group->written_revision, digest) | 1 : group->written_revision;
 }
 
 static void read_workload(struct reader *reader, struct field node_set, struct group *group)
@@ -153,7 +164,7 @@ static void read_group(struct reader *reader, struct field node_set, const char 
 
     group.config = json_print(&spec->arena, config);
     group.pod_template = json_print(&spec->arena, pod_template);
-    group.revision = revision_of(spec, &group, written_image, config, pod_template);
+    group.revision = group.written_revision = revision_of(spec, &group, written_image, config, pod_template);
     *LIST_ADD(&spec->arena, spec->groups) = group;
     json_decref(config);
 }

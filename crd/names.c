@@ -48,6 +48,12 @@ char *name_of_config(struct arena *arena, const char *set, uint64_t revision)
     return arena_printf(arena, "%s-es-config-%.10s", set, hash_format(revision).text);
 }
 
+char *name_of_grant(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
+                    const char *guest)
+{
+    return arena_printf(arena, "%s-es-%s-for.%s.%s", host, service, guest_namespace, guest);
+}
+
 int name_ordinal(const char *name)
 {
     const char *dash = strrchr(name, '-');

@@ -29,11 +29,17 @@
 #define ANNOTATION_NODE_LABELS "drover.operator/node-labels"  /* on pods: the Node labels that they wait for */
 #define ANNOTATION_MISSING_LABEL "drover.operator/missing-node-label" /* on a pod: one that its Node lacks */
 #define ANNOTATION_CLASSES "drover.operator/classes" /* on a disruption budget: those that it selects */
+#define ANNOTATION_CLIENT_CERTS "drover.operator/client-certificates" /* "true" on a pod that demands one */
+#define ANNOTATION_MANAGED "drover.operator/managed"
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
 
 #define ENGINE_CONTAINER "elasticsearch"
+#define METRICS_CONTAINER "metricbeat"
+#define LOGS_CONTAINER "filebeat"
+#define RELOAD_CONTAINER "elastic-internal-reload-keystore"
+#define ELASTIC_REGISTRY "docker.elastic.co"
 #define DATA_VOLUME "elasticsearch-data"
 #define OPERATOR_USER "elastic-internal"
 
@@ -42,8 +48,27 @@
 #define SUFFIX_INTERNAL_HTTP_SERVICE "internal-http"
 #define SUFFIX_INTERNAL_USERS "internal-users"
 #define SUFFIX_HTTP_CERTS "http-certs-internal"
+#define SUFFIX_TRANSPORT_SERVICE "transport"
+#define SUFFIX_DISCOVERY_SERVICE "discovery"
+#define SUFFIX_REMOTE_SERVICE "remote-cluster"
+#define SUFFIX_HTTP_CA "http-ca-internal"
+#define SUFFIX_HTTP_PUBLIC "http-certs-public"
+#define SUFFIX_TRANSPORT_CA "transport-ca-internal"
+#define SUFFIX_TRANSPORT_PUBLIC "transport-certs-public"
+#define SUFFIX_ELASTIC_USER "elastic-user"
+#define SUFFIX_FILE_REALM "xpack-file-realm"
+#define SUFFIX_KEYSTORE "keystore"
+#define SUFFIX_MONITORING "monitoring"
 #define SUFFIX_STARTUP "startup"
 #define SUFFIX_DEFAULT_BUDGET "default"
+/* Follows "<set>-es-". */
+#define SUFFIX_TRANSPORT_CERTS "transport-certs"
+
+/* In the Secrets that hold certificates. */
+#define KEY_CERT "tls.crt"
+#define KEY_PRIVATE "tls.key"
+#define KEY_TRUSTED "ca.crt"
+#define KEY_PINNED "pinned.crt" /* the latest HTTP certificates, once the user has supplied any */
 
 /* In the startup ConfigMap, which each engine container reads as it starts. Always there, and empty after bootstrap. */
 #define STARTUP_INITIAL_MASTERS "initial_master_nodes"
@@ -66,6 +91,9 @@ char *name_of_successor(struct arena *arena, const char *first, uint64_t hash);
 char *name_of_stash(struct arena *arena, const char *set);
 char *name_of_pod(struct arena *arena, const char *set, int ordinal);
 char *name_of_config(struct arena *arena, const char *set, uint64_t revision);
+/* The Secret through which a cluster lets another in at one of its Services. */
+char *name_of_grant(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
+                    const char *guest);
 /* The number that ends a pod's or claim's name, or -1. */
 int name_ordinal(const char *name);
 

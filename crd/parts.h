@@ -10,6 +10,18 @@ void groups_read(struct reader *reader, struct field spec);
 
 void annotations_read(struct reader *reader, struct field resource);
 
+#define NO_SECURITY "has no effect, because spec.security.enabled is false"
+
+/* These need the spec's engine and version. The first sets `security`, which the others need. */
+void network_read(struct reader *reader, struct field spec);
+void access_read(struct reader *reader, struct field spec);
+void links_read(struct reader *reader, struct field spec);
+
+/* Adds the object that a field names to spec->references. Returns its name, or NULL if the field is unset. */
+const char *reference_read(struct reader *reader, struct field field, bool config_map);
+/* Borrows the reference's strings. */
+void reference_add(struct reader *reader, struct field field, struct reference reference);
+
 /* Sets spec->zone_key, which every group depends on. */
 void zones_read_key(struct reader *reader, struct field node_sets);
 void zones_read_group(struct reader *reader, struct field node_set, struct group *group);

@@ -77,12 +77,16 @@ static void check_container(struct reader *reader, struct field container, const
         field_each(reader, container, "env[].name", check_variable, NULL);
 }
 
-/* Init containers inherit the engine's image, but no other container does. */
+/* Init containers inherit the engine's image, and Drover knows those of its own sidecars. */
 static void check_sidecar(struct reader *reader, struct field container, const void *context)
 {
     (void)context;
     const char *name = json_text_of(container.value, "name");
-    if (name != NULL && !text_equal(name, ENGINE_CONTAINER) && text_is_empty(json_text_of(container.value, "image")))
+    const struct spec *spec = reader->spec;
+    bool ours = text_equal(name, ENGINE_CONTAINER) || (text_equal(name, RELOAD_CONTAINER) && spec->secure_settings) ||
+                (text_equal(name, METRICS_CONTAINER) && link_is_set(&spec->monitors[MONITOR_METRICS])) ||
+                (text_equal(name, LOGS_CONTAINER) && link_is_set(&spec->monitors[MONITOR_LOGS]));
+    if (name != NULL && !ours && text_is_empty(json_text_of(container.value, "image")))
         field_error(reader, field_key(reader, container, "image"),
                     "is required, unless the container is the engine's, named " ENGINE_CONTAINER);
 }

@@ -4,7 +4,6 @@
 #include "crd/parts.h"
 #include "crd/quantity.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -23,17 +22,6 @@ static const struct shape_rule spec_rules[] = {
     {"hibernate", SHAPE_BOOLEAN},
     {"recovery", SHAPE_OBJECT},
     {"recovery.lostNodeTimeout", SHAPE_TEXT},
-    {"http", SHAPE_OBJECT},
-    {"http.tls", SHAPE_OBJECT},
-    {"http.tls.certificate", SHAPE_OBJECT},
-    {"http.tls.certificate.secretName", SHAPE_TEXT},
-    {"http.tls.client", SHAPE_OBJECT},
-    {"http.tls.client.authentication", SHAPE_BOOLEAN},
-    {"http.tls.selfSignedCertificate", SHAPE_OBJECT},
-    {"http.tls.selfSignedCertificate.disabled", SHAPE_BOOLEAN},
-    {"http.tls.selfSignedCertificate.subjectAltNames", SHAPE_OBJECT_LIST},
-    {"transport", SHAPE_OBJECT},
-    {"transport.tls", SHAPE_OBJECT},
     {"updateStrategy", SHAPE_OBJECT},
     {"updateStrategy.type", SHAPE_TEXT},
     {"updateStrategy.maxConcurrentDrains", SHAPE_COUNT},
@@ -45,31 +33,9 @@ static const struct shape_rule spec_rules[] = {
     {"podDisruptionBudget.metadata.labels", SHAPE_TEXT_MAP},
     {"podDisruptionBudget.metadata.annotations", SHAPE_TEXT_MAP},
     {"podDisruptionBudget.spec", SHAPE_OBJECT},
-    {"auth", SHAPE_OBJECT},
-    {"secureSettings", SHAPE_OBJECT_LIST},
-    {"remoteClusters", SHAPE_KEYED_LIST},
-    {"remoteClusterServer", SHAPE_OBJECT},
-    {"monitoring", SHAPE_OBJECT},
     {"volumeClaimDeletePolicy", SHAPE_TEXT},
     {"serviceAccountName", SHAPE_TEXT},
     {"revisionHistoryLimit", SHAPE_COUNT},
-};
-
-static const struct shape_rule service_rules[] = {
-    {"", SHAPE_OBJECT},
-    {"metadata", SHAPE_OBJECT},
-    {"metadata.labels", SHAPE_TEXT_MAP},
-    {"metadata.annotations", SHAPE_TEXT_MAP},
-    {"spec", SHAPE_OBJECT},
-    {"spec.type", SHAPE_TEXT},
-    {"spec.clusterIP", SHAPE_TEXT},
-    {"spec.loadBalancerIP", SHAPE_TEXT},
-    {"spec.externalIPs", SHAPE_TEXT_LIST},
-    {"spec.selector", SHAPE_TEXT_MAP},
-    {"spec.ports", SHAPE_OBJECT_LIST},
-    {"spec.ports[].name", SHAPE_TEXT},
-    {"spec.ports[].port", SHAPE_PORT},
-    {"spec.ports[].nodePort", SHAPE_COUNT},
 };
 
 /* Whether the rest can walk the value freely, and treat its strings as C strings. */
@@ -193,61 +159,11 @@ static void read_image(struct reader *reader, struct field field)
         spec->image = arena_string(&spec->arena, image);
         return;
     }
-    const char *repository = spec->distribution == DISTRIBUTION_OPENSEARCH
-                                 ? "docker.io/opensearchproject/opensearch"
-                                 : "docker.elastic.co/elasticsearch/elasticsearch";
-    spec->image = arena_printf(&spec->arena, "%s:%s", repository, spec->version_text);
-}
-
-static bool is_host_pattern(struct reader *reader, const char *text)
-{
-    char *host = arena_string(&reader->scratch, text_starts(text, "*.") ? text + 2 : text);
-    for (char *c = host; *c != '\0'; c++)
-        *c = (char)(*c == '_' ? 'x' : tolower((unsigned char)*c));
-    return field_is_dns_name(host);
-}
-
-static void check_alt_name(struct reader *reader, struct field entry, const void *context)
-{
-    (void)context;
-    struct in6_addr address;
-    struct field ip = field_key(reader, entry, "ip");
-    struct field dns = field_key(reader, entry, "dns");
-    if (field_expect(reader, ip, SHAPE_TEXT) && field_is_set(ip.value) &&
-        inet_pton(AF_INET, json_string_value(ip.value), &address) != 1 &&
-        inet_pton(AF_INET6, json_string_value(ip.value), &address) != 1)
-        field_error(reader, ip, "must be an IPv4 or IPv6 address");
-    if (field_expect(reader, dns, SHAPE_TEXT) && field_is_set(dns.value) &&
-        !is_host_pattern(reader, json_string_value(dns.value)))
-        field_error(reader, dns, "must be a host name, such as search.example.com or *.example.com");
-}
-
-static void check_service(struct reader *reader, struct field service)
-{
-    field_expect_all(reader, service, service_rules, COUNT_OF(service_rules));
-    struct field type = field_at(reader, service, "spec.type");
-    const char *text = json_string_value(type.value);
-    if (!text_is_empty(text) && !text_equal(text, "ClusterIP") && !text_equal(text, "NodePort") &&
-        !text_equal(text, "LoadBalancer"))
-        field_error(reader, type, "must be ClusterIP, NodePort or LoadBalancer");
-}
-
-static void read_network(struct reader *reader, struct field root)
-{
-    struct spec *spec = reader->spec;
-    struct field tls = field_at(reader, root, "http.tls");
-    const json_t *enabled = json_at(root.value, "security.enabled");
-    spec->security = !json_is_false(enabled);
-    spec->http_tls = spec->security && (!json_true_at(tls.value, "selfSignedCertificate.disabled") ||
-                                        field_is_set(json_at(tls.value, "certificate.secretName")));
-    struct field alt_names = field_at(reader, tls, "selfSignedCertificate.subjectAltNames");
-    field_each(reader, alt_names, "[]", check_alt_name, NULL);
-    if (!spec->security && field_is_set(alt_names.value))
-        field_warn(reader, alt_names, "has no effect, because spec.security.enabled is false");
-    if (!spec->http_tls && json_true_at(tls.value, "client.authentication"))
-        field_error(reader, field_at(reader, tls, "client.authentication"), "needs TLS on HTTP");
-    check_service(reader, field_at(reader, root, "http.service"));
-    check_service(reader, field_at(reader, root, "transport.service"));
+    spec->image =
+        spec->distribution == DISTRIBUTION_OPENSEARCH
+            ? site_image(&spec->arena, &spec->site, "docker.io", "opensearchproject", "opensearch", spec->version_text)
+            : site_image(&spec->arena, &spec->site, ELASTIC_REGISTRY, "elasticsearch", "elasticsearch",
+                         spec->version_text);
 }
 
 static int read_limit(const json_t *spec, const char *path, int fallback)
@@ -315,7 +231,9 @@ static void read_resource(struct reader *reader, struct field resource)
         spec->distribution = DISTRIBUTION_OPENSEARCH;
     read_version(reader, field_key(reader, root, "version"));
     read_image(reader, field_key(reader, root, "image"));
-    read_network(reader, root);
+    network_read(reader, root);
+    access_read(reader, root);
+    links_read(reader, root);
     read_policies(reader, root);
     read_disruption(reader, field_key(reader, root, "podDisruptionBudget"));
     groups_read(reader, root);
@@ -341,9 +259,14 @@ static json_t *select_fields(const json_t *resource)
 
 struct spec *spec_read(const json_t *resource)
 {
+    return spec_read_at(resource, &(struct site){0});
+}
+
+struct spec *spec_read_at(const json_t *resource, const struct site *site)
+{
     struct arena arena = {0};
     struct spec *spec = arena_alloc(&arena, sizeof(*spec));
-    *spec = (struct spec){.arena = arena, .valid = true};
+    *spec = (struct spec){.arena = arena, .valid = true, .site = *site};
     struct reader reader = {.spec = spec};
     read_identity(spec, resource);
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "crd/roles.h"
+#include "crd/site.h"
 
 enum { UNLIMITED = 1 << 28 }; /* a budget with no limit: large, yet safe to add to */
 
@@ -36,6 +37,7 @@ struct group {
     /* A hash of all that the user wrote that shapes this group's pods, and of nothing else: neither its count, name
      * and claim sizes, nor Drover's defaults. Pods restart when it changes, so its recipe is a stored format. */
     uint64_t revision;
+    uint64_t written_revision; /* the same, without spec_mix_secrets() */
     /* A hash of what a StatefulSet cannot change in place: the claim templates but for their sizes, and where the data
      * directory lives. A stored format too. */
     uint64_t storage_shape;
@@ -77,6 +79,41 @@ struct replacement {
     const char *uid; /* of its data claim, or of the pod if it has no claim */
 };
 
+/* A Secret or ConfigMap that the resource depends on, and that no watch of Drover's own objects shows. */
+struct reference {
+    const char *namespace, *name;
+    bool config_map;
+};
+
+/* Another cluster that this one talks to. */
+struct link {
+    const char *namespace, *name; /* of its resource, or NULL */
+    const char *host;             /* of its Service */
+    const char *grant;            /* the Secret in its namespace that lets this cluster in */
+    const char *secret;           /* for a cluster with no resource: its address and login */
+};
+
+static inline bool link_is_set(const struct link *link)
+{
+    return link->name != NULL || link->secret != NULL;
+}
+
+struct remote {
+    const char *alias, *seed;
+    struct link link;
+};
+
+enum monitor { MONITOR_METRICS, MONITOR_LOGS, MONITOR_COUNT };
+
+/* What the resource's annotations say about ECK. */
+struct handover {
+    bool opted_in;    /* the user has given it to Drover */
+    bool released;    /* the user has told ECK to leave it */
+    bool marked;      /* ECK has run it */
+    bool busy;        /* ECK is in the middle of something that only it can finish */
+    const char *uuid; /* of the cluster that ECK formed, or NULL */
+};
+
 enum disruption { DISRUPTION_OURS, DISRUPTION_USERS, DISRUPTION_NONE };
 
 struct spec {
@@ -110,9 +147,24 @@ struct spec {
     names node_labels;           /* those that the user wants copied to pods */
     enum disruption disruption;  /* whose PodDisruptionBudget applies */
     uint64_t disruption_hash;    /* of what the user wrote for it */
+    bool allows_downgrade;
+    int64_t allocation_delay_ms; /* 0 for the default */
+    const char *propagated;      /* JSON: the labels and annotations that its objects inherit, or NULL */
+    struct handover handover;    /* can be relied on even if it is not valid */
+
+    bool client_certificates; /* HTTP demands them */
+    bool remote_server;
+    bool secure_settings;
+    LIST(struct remote) remotes;
+    struct link monitors[MONITOR_COUNT];
+    LIST(struct reference) references;
+
+    struct site site;
     LIST(struct group) groups;
 };
 
+/* Adds to each group's revision a digest of the secure settings that an engine reads only as it starts. */
+void spec_mix_secrets(struct spec *spec, uint64_t digest);
 void spec_free(struct spec *spec); /* accepts NULL */
 
 #endif

@@ -1,5 +1,5 @@
 /* What a resource can say that Drover does not act on. A feature that lands deletes its row here, and the matching
- * row in docs/resource.md. */
+ * row in docs/eck.md. */
 #include "crd/parts.h"
 
 #include <string.h>
@@ -25,24 +25,11 @@ struct row {
 };
 
 #define ECK "eck.k8s.elastic.co/"
-#define NOT_YET SEVERITY_ERROR, "is not supported yet"
 #define IGNORED(why) SEVERITY_WARNING, "has no effect: " why
 
 static const struct row rows[] = {
-    {IN_SPEC, "auth", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "secureSettings", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "remoteClusters", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "remoteClusterServer", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "monitoring", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "http.tls.certificate", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "http.tls.client.authentication", WHEN_SET, NULL, NOT_YET},
-    {IN_SPEC, "transport.tls", WHEN_SET, NULL, NOT_YET},
-    {IN_ANNOTATIONS, ECK "restart-allocation-delay", WHEN_SET, NULL, NOT_YET},
-    {IN_ANNOTATIONS, ECK "disable-downgrade-validation", WHEN_NOT, "false", NOT_YET},
-    {IN_ANNOTATIONS, ECK "file-based-secure-settings", WHEN_NOT, "false", NOT_YET},
-    {IN_ANNOTATIONS, "eck.k8s.alpha.elastic.co/propagate-*", WHEN_SET, NULL, NOT_YET},
-
-    /* These stay. */
+    {IN_ANNOTATIONS, ECK "file-based-secure-settings", WHEN_NOT, "false",
+     IGNORED("secure settings go into the keystore, and those that can be reloaded restart nothing")},
     {IN_ANNOTATIONS, "elasticsearch.alpha.elastic.co/autoscaling-spec", WHEN_PRESENT, NULL, SEVERITY_ERROR,
      "is not supported, by ECK either: remove it, and give each group a count"},
     {IN_ANNOTATIONS, ECK "license", WHEN_SET, NULL, IGNORED("Drover does not manage licences")},
@@ -66,20 +53,10 @@ static bool is_triggered(const struct row *row, const json_t *value)
     }
 }
 
-static bool parent_was_refused(const struct spec *spec, const char *path)
-{
-    EACH (finding, spec->findings) {
-        if (text_ends(finding->message, "not supported yet") && text_starts(path, finding->path) &&
-            path[strlen(finding->path)] == '.')
-            return true;
-    }
-    return false;
-}
-
 static void check_field(struct reader *reader, struct field field, const void *context)
 {
     const struct row *row = context;
-    if (!is_triggered(row, field.value) || parent_was_refused(reader->spec, field.path))
+    if (!is_triggered(row, field.value))
         return;
     if (row->severity == SEVERITY_ERROR)
         field_error(reader, field, "%s", row->message);

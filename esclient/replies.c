@@ -77,6 +77,20 @@ static const char *setting_text(struct arena *arena, const json_t *value)
     return names_join(arena, &entries, ",");
 }
 
+static void read_remotes(struct arena *arena, const json_t *values, struct engine *engine)
+{
+    static const char prefix[] = "cluster.remote.";
+    static const char suffix[] = ".seeds";
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)values, key, value) {
+        const char *rest = text_starts(key, prefix) ? key + strlen(prefix) : NULL;
+        if (text_ends(rest, suffix))
+            *LIST_ADD(arena, engine->remotes) = (struct remote_setting){
+                arena_copy(arena, rest, strlen(rest) - strlen(suffix)), setting_text(arena, value)};
+    }
+}
+
 int es_read_settings(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
 {
     json_t *body = body_of(reply, err);
@@ -91,6 +105,7 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
         long minimum = strtol(text_or(json_text_of(values, SETTING_MINIMUM_MASTERS), "0"), NULL, 10);
         engine->minimum_masters[layer] = minimum > 0 && minimum < INT_MAX ? (int)minimum : 0;
     }
+    read_remotes(arena, json_object_get(body, "persistent"), engine);
     json_decref(body);
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
 }
@@ -151,4 +166,23 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
     }
     json_decref(body);
     return 0;
+}
+
+int es_read_shutdowns(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
+{
+    /* An engine without that API has no route for it, or takes the word for a node's name and lists no node. */
+    if (reply->status == 400 || reply->status == 404 || reply->status == 405) {
+        engine->shutdowns_known = true;
+        return 0;
+    }
+    json_t *body = body_of(reply, err);
+    size_t index;
+    json_t *record;
+    json_array_foreach (json_object_get(body, "nodes"), index, record) {
+        if (json_text_of(record, "node_id") != NULL)
+            names_add(arena, &engine->shutdowns, arena_string(arena, json_text_of(record, "node_id")));
+    }
+    engine->shutdowns_known = body != NULL;
+    json_decref(body);
+    return engine->shutdowns_known ? 0 : -1;
 }

@@ -13,6 +13,7 @@ int es_read_state(struct arena *arena, const struct http_reply *reply, bool with
                   struct error *err);
 /* After es_read_state(). */
 int es_read_stores(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
+int es_read_shutdowns(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
 int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
                         struct error *err);
 

@@ -117,3 +117,22 @@ struct http_request es_clear_voters(void)
         .timeout_ms = WRITE_MS,
     };
 }
+
+struct http_request es_get_shutdowns(void)
+{
+    return get("/_nodes/shutdown", READ_MS);
+}
+
+struct http_request es_clear_shutdown(struct arena *arena, const char *node_id)
+{
+    struct buf path = {0};
+    buf_add_text(&path, "/_nodes/");
+    buf_add_url_escaped(&path, node_id);
+    buf_add_text(&path, "/shutdown");
+    return (struct http_request){.method = "DELETE", .path = buf_move_to(&path, arena), .timeout_ms = WRITE_MS};
+}
+
+struct http_request es_clear_desired_nodes(void)
+{
+    return (struct http_request){.method = "DELETE", .path = "/_internal/desired_nodes", .timeout_ms = WRITE_MS};
+}

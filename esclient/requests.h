@@ -29,4 +29,9 @@ struct http_request es_flush(struct dialect dialect);
 struct http_request es_exclude_voter(struct arena *arena, struct dialect dialect, const char *name, const char *id);
 struct http_request es_clear_voters(void);
 
+/* For what ECK leaves behind. */
+struct http_request es_get_shutdowns(void);
+struct http_request es_clear_shutdown(struct arena *arena, const char *node_id);
+struct http_request es_clear_desired_nodes(void);
+
 #endif

@@ -1,6 +1,7 @@
 /* `drover run`: reads the flags, and joins the loop, the credentials, the probes and the operator. */
 #include "base/log.h"
 #include "operator/cli/cli.h"
+#include "operator/cli/site_flags.h"
 #include "operator/io/loop.h"
 #include "operator/io/server.h"
 #include "operator/kube/credentials.h"
@@ -33,7 +34,9 @@ static const char USAGE[] =
              "  --namespaces A,B         the namespaces to manage; default: all\n"
              "  --operator-namespace NS  where the Lease lives; default: the pod's, else the context's, else default\n"
              "  --probe-port N           serves /healthz and /readyz, 0 for off; default: 8081 in a pod, else off\n"
-             "  --log-level LEVEL        debug, info, warning or error; default: info\n\n"
+             "  --log-level LEVEL        debug, info, warning or error; default: info\n"
+             "  --opt-in                 touch only resources annotated drover.operator/managed=true, as beside "
+             "ECK\n\n" SITE_FLAGS_HELP "\n"
              "Example:\n"
              "  drover run --context staging --namespaces search,logs\n";
 
@@ -44,8 +47,9 @@ static const struct option FLAGS[] = {
     {"operator-namespace", required_argument, NULL, 'o'},
     {"probe-port", required_argument, NULL, 'p'},
     {"log-level", required_argument, NULL, 'l'},
-    {"opt-in", optional_argument, NULL, 'i'},
+    {"opt-in", no_argument, NULL, 'i'},
     {"metrics-port", optional_argument, NULL, 'm'},
+    SITE_FLAGS,
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -130,13 +134,16 @@ static int read_flag(struct run *run, int flag, const char *word, const char *va
         run->wants_help = true;
         return 0;
     case 'i':
-        return error_set(err, "--opt-in is not supported yet");
+        run->operator_options.opt_in = true;
+        return 0;
     case 'm':
         return error_set(err, "--metrics-port is not supported yet");
     case ':':
         return error_set(err, "%s needs a value", word);
-    default:
+    case '?':
         return error_set(err, "unknown flag \"%s\"", word);
+    default:
+        return site_read_flag(&run->arena, &run->operator_options.site, flag, value, err);
     }
 }
 
@@ -149,7 +156,8 @@ static int read_flags(struct run *run, int argc, char **argv, struct error *err)
         if (read_flag(run, flag, argv[at], text_or(optarg, ""), err) != 0)
             return -1;
     }
-    return optind == argc ? 0 : error_set(err, "unexpected argument \"%s\"", argv[optind]);
+    return optind == argc ? site_check(&run->operator_options.site, err)
+                          : error_set(err, "unexpected argument \"%s\"", argv[optind]);
 }
 
 /* That the loop answers is the whole test: a restart would not mend an API server that is down. */

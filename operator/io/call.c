@@ -220,7 +220,7 @@ static const char *failure_of(const struct io_call *call, CURLcode result)
         return call->reply.failure;
     if (result != CURLE_OK)
         return call->curl_error[0] != '\0' ? call->curl_error : curl_easy_strerror(result);
-    return call->headers_ended ? NULL : "the reply ended among its headers";
+    return call->headers_ended || call->transfer.handshake ? NULL : "the reply ended among its headers";
 }
 
 static void on_transfer_done(void *owner, CURLcode result)
@@ -235,7 +235,7 @@ static void on_transfer_done(void *owner, CURLcode result)
     curl_easy_getinfo(call->transfer.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
     if (retry_after_s > 0)
         call->reply.retry_after_s = retry_after_s < RETRY_AFTER_S_MAX ? (int)retry_after_s : RETRY_AFTER_S_MAX;
-    call->reply.status = status_of(call);
+    call->reply.status = call->transfer.handshake ? HTTP_STATUS_OK : status_of(call);
 
     const struct login_source *source = &call->calls->source;
     if (call->reply.status == HTTP_STATUS_UNAUTHORIZED && call->lane != LANE_ENGINE && source->refused != NULL)

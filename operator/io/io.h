@@ -26,6 +26,8 @@ struct io_peer {
     const char *ca_pem;             /* the only certificates to trust. Any of them may be a leaf or an intermediate */
     const char *user, *password;    /* or NULL */
     const char *cert_pem, *key_pem; /* a client certificate, or NULL */
+    bool any_name;                  /* its certificate need not name `host` */
+    bool handshake; /* no request is sent: status 200 says that port 9300 accepted the client and was trusted */
 };
 
 typedef void io_reply_fn(void *context, const struct http_reply *reply);

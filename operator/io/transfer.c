@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    TRANSPORT_PORT = 9300,
     ENGINE_CONNECT_MS = 3000,
     API_CONNECT_MS = 10000,
     KEEPALIVE_IDLE_S = 30,
@@ -103,7 +104,11 @@ static int set_request(struct transfer *transfer, const char *base_url, const st
     SET(transfer, CURLOPT_FOLLOWLOCATION, 0L);
     SET(transfer, CURLOPT_PATH_AS_IS, 1L);
     SET(transfer, CURLOPT_NOSIGNAL, 1L);
-    SET(transfer, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    /* In TLS 1.3 a client's handshake ends before the server has judged its certificate. */
+    SET(transfer, CURLOPT_SSLVERSION,
+        (long)CURL_SSLVERSION_TLSv1_2 | (transfer->handshake ? CURL_SSLVERSION_MAX_TLSv1_2 : 0));
+    SET(transfer, CURLOPT_CONNECT_ONLY, (long)transfer->handshake);
+    SET(transfer, CURLOPT_FRESH_CONNECT, (long)transfer->handshake);
     SET(transfer, CURLOPT_SSL_SESSIONID_CACHE, 0L);
     SET(transfer, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     SET(transfer, CURLOPT_TCP_KEEPALIVE, 1L);
@@ -171,11 +176,15 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     SET(transfer, CURLOPT_PROXY, "");
     trust_only(transfer, peer->tls ? peer->ca_pem : NULL);
     set_client_certificate(transfer, peer->cert_pem, peer->key_pem);
+    if (peer->any_name)
+        SET(transfer, CURLOPT_SSL_VERIFYHOST, 0L);
     if (peer->user != NULL) {
         SET(transfer, CURLOPT_USERNAME, peer->user);
         SET(transfer, CURLOPT_PASSWORD, text_or(peer->password, ""));
     }
 
+    transfer->handshake = peer->handshake;
+    port = peer->handshake ? TRANSPORT_PORT : port;
     struct arena arena = {0};
     const char *address = bracket_ipv6(&arena, peer->address);
     const char *host = text_is_empty(peer->host) ? address : bracket_ipv6(&arena, peer->host);

@@ -18,6 +18,7 @@ struct api_route {
 struct transfer {
     CURL *easy;
     struct curl_slist *headers, *connect_to;
+    bool handshake;
     CURLcode refusal; /* for the first option that libcurl did not take */
 };
 

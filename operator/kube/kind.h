@@ -15,6 +15,7 @@ enum kind {
     KIND_SECRET,
     KIND_CONFIGMAP,
     KIND_BUDGET,
+    KIND_GRANT, /* a Secret through which an application or another cluster is let in */
     KIND_COUNT
 };
 

@@ -12,7 +12,7 @@ enum { ORDINAL_MAX = 999000000 };
 /* The top-level parts of an object's text. Only `metadata`, less its managedFields, is always parsed. */
 struct parts {
     json_t *metadata;
-    struct span annotations, spec, status, data;
+    struct span labels, annotations, spec, status, data;
     bool broken;
 };
 
@@ -108,14 +108,16 @@ static void read_resource(struct object *object, struct parts *parts)
 {
     const struct span none = {"{}", 2};
     struct span annotations = parts->annotations.at != NULL ? parts->annotations : none;
+    struct span labels = parts->labels.at != NULL ? parts->labels : none;
     struct span spec = parts->spec.at != NULL ? parts->spec : none;
     object->cluster = object->name;
     object->resource.generation = json_int_at(parts->metadata, "generation", 0);
-    object->resource.manifest = arena_printf(
-        &object->arena,
-        "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\",\"metadata\":{\"name\":\"%s\","
-        "\"namespace\":\"%s\",\"uid\":\"%s\",\"annotations\":%.*s},\"spec\":%.*s}",
-        object->name, object->namespace, object->uid, (int)annotations.bytes, annotations.at, (int)spec.bytes, spec.at);
+    object->resource.manifest =
+        arena_printf(&object->arena,
+                     "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\",\"metadata\":{\"name\":\"%s\","
+                     "\"namespace\":\"%s\",\"uid\":\"%s\",\"labels\":%.*s,\"annotations\":%.*s},\"spec\":%.*s}",
+                     object->name, object->namespace, object->uid, (int)labels.bytes, labels.at, (int)annotations.bytes,
+                     annotations.at, (int)spec.bytes, spec.at);
     if (parts->status.at != NULL)
         object->resource.status = arena_copy(&object->arena, parts->status.at, parts->status.bytes);
     struct span counter = scan_member(scan_member(parts->status, "journal"), "counter");
@@ -249,6 +251,7 @@ static void read_pod(struct object *object, struct parts *parts)
         .created_ms = time_parse(json_text_at(metadata, "creationTimestamp")),
     };
     version_parse(label(metadata, LABEL_VERSION), &pod->version);
+    object->wants_client_cert = text_equal(annotation(metadata, ANNOTATION_CLIENT_CERTS), "true");
     object->tls = !text_equal(label(metadata, LABEL_SCHEME), "http");
     json_t *status =
         PARSE_ONLY(parts, parts->status, "phase", "podIP", "conditions", "containerStatuses", "initContainerStatuses");
@@ -408,10 +411,12 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
         [KIND_RESOURCE] = read_resource, [KIND_SET] = read_set,         [KIND_POD] = read_pod,
         [KIND_CLAIM] = read_claim,       [KIND_SERVICE] = read_content, [KIND_SECRET] = read_content,
         [KIND_CONFIGMAP] = read_content, [KIND_BUDGET] = read_budget,   [KIND_DEPLOYMENT] = read_set,
+        [KIND_GRANT] = read_content,
     };
     struct parts parts = {0};
     struct span metadata = split(text, &parts);
     if (kind == KIND_RESOURCE) {
+        parts.labels = scan_member(metadata, "labels");
         parts.annotations = scan_member(metadata, "annotations");
         parts.metadata = PARSE_ONLY(&parts, metadata, "name", "namespace", "uid", "generation", "deletionTimestamp");
     } else {

@@ -25,7 +25,7 @@ struct object {
     union {
         struct {
             int64_t generation;
-            const char *manifest; /* JSON: its identity, annotations and spec */
+            const char *manifest; /* JSON: its identity, labels, annotations and spec */
             const char *status;   /* JSON, or NULL */
             uint64_t manifest_hash;
             int64_t journal_counter;
@@ -36,7 +36,7 @@ struct object {
         };
         struct {
             struct pod pod;
-            bool tls;
+            bool tls, wants_client_cert;
             bool finished;              /* it has been evicted, or has ended in some other way */
             const char *awaited_labels; /* its Node's that it has yet to be given, joined by commas, or NULL */
             const char *missing_label;  /* one that its Node was found to lack, or NULL */

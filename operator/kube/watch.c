@@ -214,8 +214,9 @@ static void resume(void *context)
     buf_printf(&path, "%s?", kind_path(&arena, watch->kind, watch->namespace, NULL));
     if (watch->selector != NULL)
         buf_printf(&path, "labelSelector=%s&", watch->selector);
+    if (watch->name != NULL)
+        buf_printf(&path, "fieldSelector=metadata.name%%3D%s&", watch->name);
     buf_free(&watch->line);
-
     if (watch->expired) {
         buf_printf(&path, "limit=%d%s", PAGE_OBJECTS, watch->next_page != NULL ? "&continue=" : "");
         buf_add_url_escaped(&path, text_or(watch->next_page, ""));

@@ -22,6 +22,7 @@ struct watch {
     enum kind kind;
     const char *namespace; /* NULL for all */
     const char *selector;  /* escaped, or NULL */
+    const char *name;      /* of the one object to follow, or NULL */
     const struct watch_handlers *handlers;
     void *context;
 
@@ -30,6 +31,8 @@ struct watch {
     bool went_back;   /* that list was older than what came before it, as after a restore of etcd */
     uint64_t version; /* every change up to this one has been handed over */
 
+    int failures; /* in a row */
+
     struct io_call *call;
     struct io_timer *timer;
     struct buf line; /* the start of an event whose end has yet to come */
@@ -37,7 +40,6 @@ struct watch {
     uint64_t known[8]; /* versions that the owner has from elsewhere */
     unsigned known_count;
     bool expired;
-    int failures;
     int64_t started_ms;
 };
 

@@ -1,5 +1,7 @@
 #include "operator/pki/authority.h"
 
+#include <string.h>
+
 struct authority authority_open(struct maker *maker, const char *suffix, const char *purpose)
 {
     struct authority ca = {
@@ -17,6 +19,32 @@ struct authority authority_open(struct maker *maker, const char *suffix, const c
     return ca;
 }
 
+struct authority authority_supplied(struct maker *maker, const char *secret, const json_t *data, const char *cert_key,
+                                    const char *private_key)
+{
+    const char *text = maker_decode(maker, data, cert_key);
+    struct authority ca = {.secret = secret, .key_text = maker_decode(maker, data, private_key)};
+    STACK_OF(X509) *certs = cert_read_all(text);
+    for (int i = 0; i < sk_X509_num(certs) && ca.cert == NULL; i++) {
+        X509 *cert = sk_X509_value(certs, i);
+        if (X509_check_ca(cert) == 0 || !cert_is_valid_at(cert, maker->in->wall_ms) || !cert_has_key(cert, ca.key_text))
+            continue;
+        X509_up_ref(cert);
+        ca.cert = cert;
+        ca.cert_text = cert_text(&maker->arena, cert);
+        ca.users_bundle = bundle_add(maker, ca.cert_text, text, NULL, INT32_MAX);
+    }
+    cert_free_all(certs);
+    return ca;
+}
+
+static void note_expiry(struct maker *maker, const X509 *cert)
+{
+    int64_t *first_ms = &maker->out.report.expires_ms;
+    *first_ms = cert_expires_ms(cert) < *first_ms ? cert_expires_ms(cert) : *first_ms;
+    maker_wake_at(maker, cert_expires_ms(cert));
+}
+
 static EVP_PKEY *signing_key(struct authority *ca)
 {
     if (ca->key == NULL)
@@ -31,6 +59,7 @@ static int sign_self(struct maker *maker, struct authority *ca)
         .unit = maker->in->spec->name,
         .renews = ca->cert,
         .key = signing_key(ca),
+        .lifetime = maker->in->spec->site.authorities,
         .now_ms = maker->in->wall_ms,
     };
     X509 *cert = cert_issue(&request, maker->err);
@@ -46,13 +75,19 @@ static int sign_self(struct maker *maker, struct authority *ca)
 
 int authority_settle(struct maker *maker, struct authority *ca)
 {
-    bool due = ca->cert == NULL || cert_is_due(ca->cert, maker->in->wall_ms);
+    const struct lifetime lifetime = maker->in->spec->site.authorities;
+    if (ca->users_bundle != NULL) {
+        note_expiry(maker, ca->cert);
+        return 0;
+    }
+    bool due = ca->cert == NULL || cert_is_due(ca->cert, lifetime, maker->in->wall_ms);
     if (due && sign_self(maker, ca) != 0)
         return -1;
     json_t *data = maker_add(maker, ca->secret, NULL);
     object_set_encoded(data, KEY_CERT, due ? ca->cert_text : maker_read(maker, ca->secret, KEY_CERT));
     object_set_encoded(data, KEY_PRIVATE, ca->key_text);
-    maker_wake_at(maker, cert_renew_at_ms(ca->cert));
+    maker_wake_at(maker, cert_renew_at_ms(ca->cert, lifetime));
+    note_expiry(maker, ca->cert);
     return 0;
 }
 
@@ -81,11 +116,11 @@ struct leaf leaf_open(struct maker *maker, const char *secret, const char *commo
     return leaf;
 }
 
-int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const json_t *spec, const char *path)
+int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path)
 {
     size_t index;
     json_t *entry;
-    json_array_foreach (json_at(spec, path), index, entry) {
+    json_array_foreach (json_at(maker->user, path), index, entry) {
         const char *dns = json_text_of(entry, "dns");
         const char *ip = json_text_of(entry, "ip");
         if (!text_is_empty(dns) && !cert_add_alt_name(leaf->alt_names, GEN_DNS, dns))
@@ -98,21 +133,20 @@ int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const json_t *sp
 
 bool leaf_is_current(const struct maker *maker, const struct leaf *leaf)
 {
-    return leaf->cert != NULL && !cert_is_due(leaf->cert, maker->in->wall_ms) &&
+    return leaf->cert != NULL && !cert_is_due(leaf->cert, maker->in->spec->site.certificates, maker->in->wall_ms) &&
            cert_has_alt_names(leaf->cert, leaf->alt_names);
 }
 
-bool leaf_has_other_issuer(const struct maker *maker, const struct leaf *leaf, X509 *except, int64_t *due_ms)
+X509 *leaf_other_issuer(const struct maker *maker, const struct leaf *leaf, X509 *except)
 {
-    if (leaf->cert == NULL || (except != NULL && cert_is_signed_by(leaf->cert, except)))
-        return false;
+    if (leaf->cert == NULL || cert_is_signed_by(leaf->cert, except))
+        return NULL;
     STACK_OF(X509) *trusted = cert_read_all(leaf->trusted_text);
-    bool found = false;
-    for (int i = 0; i < sk_X509_num(trusted) && !found; i++) {
+    X509 *found = NULL;
+    for (int i = 0; i < sk_X509_num(trusted) && found == NULL; i++) {
         X509 *issuer = sk_X509_value(trusted, i);
-        found = cert_is_valid_at(issuer, maker->in->wall_ms) && cert_is_signed_by(leaf->cert, issuer);
-        if (found)
-            *due_ms = cert_renew_at_ms(issuer);
+        if (cert_is_valid_at(issuer, maker->in->wall_ms) && cert_is_signed_by(leaf->cert, issuer))
+            found = sk_X509_delete(trusted, i);
     }
     cert_free_all(trusted);
     return found;
@@ -131,6 +165,7 @@ int leaf_settle(struct maker *maker, struct leaf *leaf, struct authority *ca)
         .key = cert_key_new(),
         .issuer = ca->cert,
         .issuer_key = signing_key(ca),
+        .lifetime = maker->in->spec->site.certificates,
         .now_ms = maker->in->wall_ms,
     };
     X509_free(leaf->cert);
@@ -148,11 +183,31 @@ void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data)
     object_set_encoded(data, KEY_TRUSTED, leaf->trusted_text);
     object_set_encoded(data, KEY_CERT, leaf->cert_text);
     object_set_encoded(data, KEY_PRIVATE, leaf->key_text);
-    maker_wake_at(maker, cert_renew_at_ms(leaf->cert));
+    maker_wake_at(maker, cert_renew_at_ms(leaf->cert, maker->in->spec->site.certificates));
+    note_expiry(maker, leaf->cert);
 }
 
 void leaf_close(struct leaf *leaf)
 {
     X509_free(leaf->cert);
     GENERAL_NAMES_free(leaf->alt_names);
+}
+
+const char *bundle_add(struct maker *maker, const char *bundle, const char *text, const X509 *except, int most)
+{
+    if (text_is_empty(text) || text_equal(text, bundle))
+        return bundle;
+    STACK_OF(X509) *certs = cert_read_all(text);
+    for (int i = 0; i < sk_X509_num(certs) && most > 0; i++) {
+        X509 *cert = sk_X509_value(certs, i);
+        const char *one = cert_text(&maker->arena, cert);
+        if (maker->in->wall_ms >= cert_expires_ms(cert) || strstr(bundle, one) != NULL ||
+            (except != NULL && cert_shares_key(cert, except)))
+            continue;
+        bundle = arena_printf(&maker->arena, "%s%s", bundle, one);
+        maker_wake_at(maker, cert_expires_ms(cert));
+        most--;
+    }
+    cert_free_all(certs);
+    return bundle;
 }

@@ -10,6 +10,7 @@ struct authority {
     X509 *cert;    /* NULL if the Secret is lost or damaged */
     EVP_PKEY *key; /* NULL until something is signed */
     const char *cert_text, *key_text;
+    const char *users_bundle; /* all the certificates of a CA that the user supplied, else NULL */
 };
 
 struct leaf {
@@ -21,22 +22,30 @@ struct leaf {
 
 /* `purpose` is "http" or "transport". Release with authority_close(). */
 struct authority authority_open(struct maker *maker, const char *suffix, const char *purpose);
-/* Creates the CA if it is lost, renews it if it is due, and adds its Secret to the output. */
+/* The user's, from these keys of a Secret's data. It has no `cert` unless they hold a valid CA and its key. */
+struct authority authority_supplied(struct maker *maker, const char *secret, const json_t *data, const char *cert_key,
+                                    const char *private_key);
+/* Unless it is the user's: creates the CA if it is lost, renews it if it is due, and adds its Secret to the output. */
 int authority_settle(struct maker *maker, struct authority *ca);
 void authority_close(struct authority *ca);
 
 /* The common name is its first alternative name. Release with leaf_close(). */
 struct leaf leaf_open(struct maker *maker, const char *secret, const char *common_name);
 /* Adds the subjectAltNames at a path of the resource's spec. */
-int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const json_t *spec, const char *path);
+int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path);
 /* It has the right names, and is not close to expiry. */
 bool leaf_is_current(const struct maker *maker, const struct leaf *leaf);
-/* Whether a CA in the leaf's own ca.crt, other than `except` (or NULL), signed it. If so, says when that CA is due. */
-bool leaf_has_other_issuer(const struct maker *maker, const struct leaf *leaf, X509 *except, int64_t *due_ms);
+/* The valid CA in the leaf's own ca.crt that signed it, unless `except` did. The caller releases it with X509_free().
+ */
+X509 *leaf_other_issuer(const struct maker *maker, const struct leaf *leaf, X509 *except);
 /* Issues a new key and certificate, unless the leaf is current and from this very CA certificate. */
 int leaf_settle(struct maker *maker, struct leaf *leaf, struct authority *ca);
 /* Writes the leaf's three texts into a Secret's data. */
 void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data);
 void leaf_close(struct leaf *leaf);
+
+/* Appends those certificates of a text that are valid, that the bundle lacks, and whose key is not `except`'s (or
+ * NULL), up to `most`. The output is made again when the first of them expires. */
+const char *bundle_add(struct maker *maker, const char *bundle, const char *text, const X509 *except, int most);
 
 #endif

@@ -7,7 +7,7 @@
 #include <openssl/pem.h>
 #include <string.h>
 
-enum { VALID_DAYS = 365, RENEW_BEFORE_DAYS = 30, BACKDATE_S = 600, DAY_S = 86400, SERIAL_BITS = 127 };
+enum { BACKDATE_S = 600, SERIAL_BITS = 127 };
 
 static BIO *reader(const char *text)
 {
@@ -87,9 +87,9 @@ int64_t cert_expires_ms(const X509 *cert)
     return unix_ms(X509_get0_notAfter(cert));
 }
 
-int64_t cert_renew_at_ms(const X509 *cert)
+int64_t cert_renew_at_ms(const X509 *cert, struct lifetime lifetime)
 {
-    return cert_expires_ms(cert) - (int64_t)RENEW_BEFORE_DAYS * DAY_S * 1000;
+    return cert_expires_ms(cert) - lifetime_settle(lifetime).renew_before_ms;
 }
 
 bool cert_is_valid_at(const X509 *cert, int64_t now_ms)
@@ -97,9 +97,14 @@ bool cert_is_valid_at(const X509 *cert, int64_t now_ms)
     return unix_ms(X509_get0_notBefore(cert)) <= now_ms && now_ms < cert_expires_ms(cert);
 }
 
-bool cert_is_due(const X509 *cert, int64_t now_ms)
+bool cert_is_due(const X509 *cert, struct lifetime lifetime, int64_t now_ms)
 {
-    return !cert_is_valid_at(cert, now_ms) || now_ms >= cert_renew_at_ms(cert);
+    return !cert_is_valid_at(cert, now_ms) || now_ms >= cert_renew_at_ms(cert, lifetime);
+}
+
+bool cert_shares_key(const X509 *cert, const X509 *other)
+{
+    return ASN1_STRING_cmp(X509_get0_pubkey_bitstr(cert), X509_get0_pubkey_bitstr(other)) == 0;
 }
 
 bool cert_is_signed_by(X509 *cert, X509 *issuer)
@@ -223,11 +228,12 @@ static bool set_serial(X509 *cert)
     return done;
 }
 
-static bool set_validity(X509 *cert, int64_t now_ms)
+static bool set_validity(X509 *cert, const struct cert_request *request)
 {
-    time_t now = (time_t)(now_ms / 1000);
+    time_t now = (time_t)(request->now_ms / 1000);
+    long valid_s = (long)(lifetime_settle(request->lifetime).valid_ms / 1000);
     return ASN1_TIME_adj(X509_getm_notBefore(cert), now, 0, -BACKDATE_S) != NULL &&
-           ASN1_TIME_adj(X509_getm_notAfter(cert), now, VALID_DAYS, 0) != NULL;
+           ASN1_TIME_adj(X509_getm_notAfter(cert), now, 0, valid_s) != NULL;
 }
 
 static bool add_extension(X509 *cert, X509 *issuer, int nid, const char *value)
@@ -268,7 +274,7 @@ X509 *cert_issue(const struct cert_request *request, struct error *err)
     EVP_PKEY *signer = ca ? request->key : request->issuer_key;
     X509 *cert = X509_new();
     if (cert != NULL && request->key != NULL && signer != NULL && X509_set_version(cert, X509_VERSION_3) == 1 &&
-        set_serial(cert) && set_validity(cert, request->now_ms) && set_names(cert, request) &&
+        set_serial(cert) && set_validity(cert, request) && set_names(cert, request) &&
         X509_set_pubkey(cert, request->key) == 1 &&
         (ca ? add_ca_extensions(cert, request->renews) : add_leaf_extensions(cert, request)) &&
         X509_sign(cert, signer, EVP_sha256()) > 0)

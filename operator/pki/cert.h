@@ -3,6 +3,7 @@
 #define OPERATOR_PKI_CERT_H
 
 #include "base/error.h"
+#include "crd/site.h"
 
 #include <openssl/x509v3.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@ struct cert_request {
     EVP_PKEY *key;
     X509 *issuer; /* NULL for a CA, which signs itself */
     EVP_PKEY *issuer_key;
+    struct lifetime lifetime;
     int64_t now_ms;
 };
 
@@ -31,15 +33,16 @@ char *cert_text(struct arena *arena, X509 *cert);
 char *cert_key_text(struct arena *arena, EVP_PKEY *key); /* PKCS#8 */
 
 int64_t cert_expires_ms(const X509 *cert);
-int64_t cert_renew_at_ms(const X509 *cert);
+int64_t cert_renew_at_ms(const X509 *cert, struct lifetime lifetime);
 bool cert_is_valid_at(const X509 *cert, int64_t now_ms);
 /* Not valid, or close to expiry. */
-bool cert_is_due(const X509 *cert, int64_t now_ms);
+bool cert_is_due(const X509 *cert, struct lifetime lifetime, int64_t now_ms);
+bool cert_shares_key(const X509 *cert, const X509 *other);
 
 bool cert_is_signed_by(X509 *cert, X509 *issuer);
 bool cert_has_key(const X509 *cert, const char *key_text);
 bool cert_has_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names);
-/* `type` is GEN_DNS or GEN_IPADD. False if the value is not of that type. */
+/* `type` is GEN_DNS, GEN_IPADD or GEN_OTHERNAME. False if the value is not of that type. */
 bool cert_add_alt_name(GENERAL_NAMES *alt_names, int type, const char *value);
 
 #endif

@@ -9,12 +9,69 @@ const char *maker_name(struct maker *maker, const char *suffix)
     return name_of(&maker->arena, maker->in->spec->name, suffix);
 }
 
-const char *maker_read(struct maker *maker, const char *secret, const char *key)
+const char *maker_decode(struct maker *maker, const json_t *data, const char *key)
 {
     size_t bytes = 0;
-    const char *encoded = json_text_of(json_object_get(maker->in->existing, secret), key);
-    const char *text = base64_decode(&maker->arena, encoded, &bytes);
+    const char *text = base64_decode(&maker->arena, json_text_of(data, key), &bytes);
     return text != NULL && bytes > 0 && strlen(text) == bytes ? text : NULL;
+}
+
+const char *maker_read(struct maker *maker, const char *secret, const char *key)
+{
+    return maker_decode(maker, json_object_get(maker->in->existing, secret), key);
+}
+
+const char *reference_key(struct arena *arena, const struct reference *reference)
+{
+    return arena_printf(arena, "%s %s/%s", reference->config_map ? "ConfigMap" : "Secret", reference->namespace,
+                        reference->name);
+}
+
+const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret)
+{
+    const struct reference reference = {text_or(namespace, maker->in->spec->namespace), secret, false};
+    return secret != NULL ? json_object_get(maker->in->named, reference_key(&maker->arena, &reference)) : NULL;
+}
+
+const json_t *maker_require(struct maker *maker, const char *path, const char *secret)
+{
+    const json_t *data = maker_named(maker, NULL, secret);
+    if (data == NULL && !text_is_empty(secret))
+        maker_warn(maker, "spec.%s: Secret %s does not exist", path, secret);
+    return data;
+}
+
+const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix)
+{
+    return maker_named(maker, link->namespace, name_of(&maker->arena, link->name, suffix));
+}
+
+void maker_warn(struct maker *maker, const char *format, ...)
+{
+    struct secrets_report *report = &maker->out.report;
+    va_list args;
+    va_start(args, format);
+    names_add(&report->arena, &report->warnings, arena_vprintf(&report->arena, format, args));
+    va_end(args);
+}
+
+void maker_retire(struct maker *maker, const char *suffix)
+{
+    struct secrets_report *report = &maker->out.report;
+    if (json_object_get(maker->in->existing, maker_name(maker, suffix)) != NULL)
+        names_add(&report->arena, &report->unused, name_of(&report->arena, maker->in->spec->name, suffix));
+}
+
+json_t *maker_add_grant(struct maker *maker, const struct link *link, const char *type)
+{
+    const struct spec *spec = maker->in->spec;
+    json_t *object = object_new(spec, "Secret", link->grant, NULL);
+    json_put(object, "metadata.namespace", json_string(link->namespace));
+    json_put(object, "metadata.labels", json_pack("{ss ss}", LABEL_TYPE, type, LABEL_CLUSTER, link->name));
+    if (!text_equal(link->namespace, spec->namespace))
+        json_object_del(json_object_get(object, "metadata"), "ownerReferences");
+    json_array_append_new(maker->out.secrets, object);
+    return json_make_path(object, "data");
 }
 
 json_t *maker_add(struct maker *maker, const char *secret, const struct set_name *set)
@@ -40,6 +97,6 @@ void maker_keep(struct maker *maker, const char *secret, json_t *data)
 
 void maker_wake_at(struct maker *maker, int64_t wall_ms)
 {
-    if (wall_ms < maker->out.renew_at_ms)
-        maker->out.renew_at_ms = wall_ms;
+    if (wall_ms > maker->in->wall_ms && wall_ms < maker->out.report.renew_at_ms)
+        maker->out.report.renew_at_ms = wall_ms;
 }

@@ -5,16 +5,10 @@
 #include "operator/pki/secrets.h"
 #include "operator/render/object.h"
 
-/* Follow "<cluster>-es-". */
-#define SUFFIX_HTTP_CA "http-ca-internal"
-#define SUFFIX_HTTP_PUBLIC "http-certs-public"
-#define SUFFIX_TRANSPORT_CA "transport-ca-internal"
-#define SUFFIX_TRANSPORT_PUBLIC "transport-certs-public"
-#define SUFFIX_ELASTIC_USER "elastic-user"
+#define PROBE_ROLE "elastic_internal_probe_user"
+#define COLLECTOR_USER "elastic-internal-monitoring"
 
-#define KEY_CERT "tls.crt"
-#define KEY_PRIVATE "tls.key"
-#define KEY_TRUSTED "ca.crt"
+#define KEY_CA_PRIVATE "ca.key"
 #define KEY_USERS "users"
 #define KEY_USERS_ROLES "users_roles"
 #define KEY_ROLES "roles.yml"
@@ -23,6 +17,7 @@
 struct maker {
     struct arena arena;
     const struct secrets_input *in;
+    const json_t *user; /* the resource's spec */
     struct secrets_output out;
     struct error *err;
 };
@@ -31,10 +26,43 @@ struct maker {
 const char *maker_name(struct maker *maker, const char *suffix);
 /* A value that exists, decoded. NULL if it is missing, empty, or not text. */
 const char *maker_read(struct maker *maker, const char *secret, const char *key);
+/* The same, of any Secret's data, which may be NULL. */
+const char *maker_decode(struct maker *maker, const json_t *data, const char *key);
+/* The data of a Secret in spec->references, or NULL. A NULL namespace is the cluster's own. */
+const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret);
+/* The same, with a warning about the field at `path` if it is missing. */
+const json_t *maker_require(struct maker *maker, const char *path, const char *secret);
+/* The data of one of another cluster's public Secrets, or NULL. */
+const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix);
+void maker_warn(struct maker *maker, const char *format, ...) PRINTF_LIKE(2);
+void maker_retire(struct maker *maker, const char *suffix);
+
+/* Adds the Secret that lets this cluster into another, and returns its empty data. `type` is its label. */
+json_t *maker_add_grant(struct maker *maker, const struct link *link, const char *type);
 /* Adds a Secret to the output, and returns its empty data, borrowed. `set` may be NULL. */
 json_t *maker_add(struct maker *maker, const char *secret, const struct set_name *set);
 /* Copies every value that the Secret has now into `data`. */
 void maker_keep(struct maker *maker, const char *secret, json_t *data);
+/* passwords.c. They fail only if a library does. */
+struct user {
+    const char *name, *password;
+    bool generated;
+};
+/* Keeps the password that the Secret has under the user's name, or makes one. Either way it is put into `data`. */
+int password_settle(struct maker *maker, const char *secret, json_t *data, struct user *user);
+/* The old hash if it fits the password, else a new one. NULL on failure. */
+const char *password_hash(struct maker *maker, const char *old_hash, const struct user *user);
+
+/* The parts of secrets_make(), in its order. */
+int tls_make_transport(struct maker *maker);
+int tls_make_http(struct maker *maker);
+int users_make(struct maker *maker);
+void keystore_make(struct maker *maker);
+int monitoring_make(struct maker *maker);
+
+/* roles.c: the text of roles.yml. `members` is {ROLE: {USER: true}}. */
+const char *roles_make(struct maker *maker, const json_t *members);
+
 /* Notes a time at which the answer changes. */
 void maker_wake_at(struct maker *maker, int64_t wall_ms);
 

@@ -1,28 +1,54 @@
 #include "operator/pki/secrets.h"
 
-#include "operator/pki/tls.h"
-#include "operator/pki/users.h"
+#include "operator/pki/maker.h"
 #include "operator/render/opensearch.h"
 
 #include <openssl/err.h>
 
+static bool is_monitored(const struct spec *spec)
+{
+    return link_is_set(&spec->monitors[MONITOR_METRICS]) || link_is_set(&spec->monitors[MONITOR_LOGS]);
+}
+
+bool secrets_are_needed(const struct spec *spec)
+{
+    return spec->security || spec->secure_settings || is_monitored(spec);
+}
+
+static int make_all(struct maker *maker)
+{
+    const struct spec *spec = maker->in->spec;
+    if (spec->security && (tls_make_transport(maker) != 0 || tls_make_http(maker) != 0 || users_make(maker) != 0))
+        return -1;
+    if (spec->secure_settings)
+        keystore_make(maker);
+    else
+        maker_retire(maker, SUFFIX_KEYSTORE);
+    if (is_monitored(spec))
+        return monitoring_make(maker);
+    maker_retire(maker, SUFFIX_MONITORING);
+    return 0;
+}
+
 int secrets_make(const struct secrets_input *in, struct secrets_output *out, struct error *err)
 {
-    struct maker maker = {.in = in, .out = {.secrets = json_array(), .renew_at_ms = INT64_MAX}, .err = err};
     json_t *user = json_reparse(in->spec->json);
-    bool failed = in->spec->security && (tls_make_transport(&maker, user) != 0 || tls_make_http(&maker, user) != 0 ||
-                                         users_make(&maker) != 0);
-    if (failed) {
-        json_decref(maker.out.secrets);
-        maker.out = (struct secrets_output){.renew_at_ms = INT64_MAX};
-    }
+    struct maker maker = {.in = in, .user = user, .err = err};
+    maker.out = (struct secrets_output){json_array(), {.renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX}};
+    int result = make_all(&maker);
     *out = maker.out;
-
     /* What reading a damaged Secret queued would be blamed on this thread's next TLS connection. */
     ERR_clear_error();
     json_decref(user);
     arena_free(&maker.arena);
-    return failed ? -1 : 0;
+    return result;
+}
+
+void secrets_free(struct secrets_output *out)
+{
+    json_decref(out->secrets);
+    arena_free(&out->report.arena);
+    *out = (struct secrets_output){0};
 }
 
 /* `keys` ends with NULL. */
@@ -64,18 +90,10 @@ json_t *secrets_outline(const struct spec *spec, const set_names *sets)
     struct maker maker = {.in = &in, .out.secrets = json_array()};
     if (spec->security)
         outline_all(&maker);
+    if (spec->secure_settings)
+        maker_add(&maker, maker_name(&maker, SUFFIX_KEYSTORE), NULL);
+    if (is_monitored(spec))
+        maker_add(&maker, maker_name(&maker, SUFFIX_MONITORING), NULL);
     arena_free(&maker.arena);
     return maker.out.secrets;
-}
-
-names secrets_names(struct arena *arena, const struct spec *spec, const set_names *sets)
-{
-    names list = {0};
-    json_t *secrets = secrets_outline(spec, sets);
-    size_t index;
-    json_t *secret;
-    json_array_foreach (secrets, index, secret)
-        *LIST_ADD(arena, list) = arena_string(arena, json_text_at(secret, "metadata.name"));
-    json_decref(secrets);
-    return list;
 }

@@ -1,4 +1,5 @@
-/* The Secrets whose content Drover generates: CAs, certificates, passwords and the file realm. */
+/* The Secrets whose content Drover generates or gathers: CAs, certificates, users, secure settings and Beats' configs.
+ */
 #ifndef OPERATOR_PKI_SECRETS_H
 #define OPERATOR_PKI_SECRETS_H
 
@@ -7,24 +8,48 @@
 struct secrets_input {
     const struct spec *spec;
     set_names sets;
-    /* The Secrets that exist: {NAME: {KEY: base64, ...}, ...}. They may be damaged in any way. */
-    const json_t *existing;
+    /* These may be damaged in any way. A Secret's values are base64, and a ConfigMap's plain. */
+    const json_t *existing; /* the cluster's own Secrets: {NAME: DATA, ...} */
+    const json_t *named;    /* those of spec->references that exist: {reference_key(): DATA, ...} */
+    const json_t *grants;   /* the Secrets through which others are let in: {NAME: DATA, ...} */
+    uint64_t confirmed;     /* the ID of the last check that every node passed, or 0 */
     int64_t wall_ms;
     unsigned char seed[32]; /* fresh randomness, from which passwords and salts are derived */
+};
+
+/* A handshake that must succeed with every node's transport port before a change of CA goes on. */
+struct node_check {
+    uint64_t id;       /* 0 if there is none */
+    const char *claim; /* what it shows, such as "trust the new CA" */
+    const char *trusted_pem, *cert_pem, *key_pem;
+};
+
+struct secrets_report {
+    struct arena arena;
+    int64_t renew_at_ms; /* when the same input would first give another answer, or INT64_MAX */
+    int64_t expires_ms;  /* of the first certificate to expire, or INT64_MAX */
+    names warnings;      /* about what the resource names. They quote no value */
+    names unused;        /* Secrets that the cluster may have had, and does not need */
+    bool linked[MONITOR_COUNT];
+    struct node_check check;
 };
 
 struct secrets_output {
     /* An array of every Secret that the cluster should have, whole, each after those that it was derived from.
      * Content that is still good is kept byte for byte, so feeding the output back changes nothing. */
     json_t *secrets;
-    int64_t renew_at_ms; /* when the same input would first give another answer, or INT64_MAX */
+    struct secrets_report report;
 };
 
-/* The names of the Secrets that secrets_make() reads or returns. */
-names secrets_names(struct arena *arena, const struct spec *spec, const set_names *sets);
+const char *reference_key(struct arena *arena, const struct reference *reference);
+bool secrets_are_needed(const struct spec *spec);
 
-/* May be slow, and may run on any thread. The caller releases out->secrets with json_decref(). */
+/* May be slow, and may run on any thread. The caller releases `out` with secrets_free(), even after a failure. */
 int secrets_make(const struct secrets_input *in, struct secrets_output *out, struct error *err);
+void secrets_free(struct secrets_output *out);
+
+/* For spec_mix_secrets(). It is quick, and needs only `spec`, `existing` and `named`. */
+uint64_t secrets_startup_digest(const struct secrets_input *in);
 
 /* An array of the same Secrets with their keys, but every secret value empty. Generates nothing. */
 json_t *secrets_outline(const struct spec *spec, const set_names *sets);

@@ -1,10 +1,16 @@
+/* The certificates between nodes. Nodes with different CAs refuse each other, so a change of CA has three stages: trust
+ * both, reissue, drop the old. The Secrets show the stage, and a check on every node opens the next. */
 #include "operator/pki/authority.h"
-#include "operator/pki/tls.h"
+
+#include <string.h>
+
+#define PATH "transport.tls.certificate.secretName"
+#define KEY_RETIRED "retired-ca.crt" /* CAs that some node's certificate may still be from */
 
 /* One for each set, in the same order. */
 typedef LIST(struct leaf) leaves;
 
-static int open_leaf(struct maker *maker, const char *set, const json_t *user, struct leaf *leaf)
+static int open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
 {
     struct arena *arena = &maker->arena;
     const struct spec *spec = maker->in->spec;
@@ -20,76 +26,163 @@ static int open_leaf(struct maker *maker, const char *set, const json_t *user, s
     for (size_t i = 0; i < COUNT_OF(hosts); i++)
         cert_add_alt_name(leaf->alt_names, GEN_DNS, hosts[i]);
     cert_add_alt_name(leaf->alt_names, GEN_IPADD, "127.0.0.1");
-    return leaf_add_user_names(maker, leaf, user, "transport.tls.subjectAltNames");
+    if (spec->remote_server)
+        cert_add_alt_name(leaf->alt_names, GEN_DNS,
+                          arena_printf(arena, "%s.%s.svc", maker_name(maker, SUFFIX_REMOTE_SERVICE), spec->namespace));
+    /* Elasticsearch's trust restrictions read this. */
+    const char *suffix = json_text_at(maker->user, "transport.tls.otherNameSuffix");
+    cert_add_alt_name(leaf->alt_names, GEN_OTHERNAME,
+                      arena_printf(arena, "2.5.4.3;UTF8:%s.%s", set, text_is_empty(suffix) ? domain : suffix));
+    return leaf_add_user_names(maker, leaf, "transport.tls.subjectAltNames");
 }
 
-/* A working leaf, if nodes depend on a CA that the CA's Secret no longer holds. Otherwise NULL. */
-static const struct leaf *find_orphan(const struct maker *maker, const struct authority *ca, const leaves *all)
+/* The CAs of the user's ConfigMap, of the remote clusters, and of the clusters to which this one is remote. */
+static const char *other_cas(struct maker *maker)
 {
-    EACH (leaf, *all) {
-        if (ca->cert != NULL && leaf->cert != NULL && cert_is_signed_by(leaf->cert, ca->cert))
-            return NULL;
+    const struct spec *spec = maker->in->spec;
+    const struct reference map = {
+        spec->namespace, json_text_at(maker->user, "transport.tls.certificateAuthorities.configMapName"), true};
+    const char *bundle = "";
+    if (!text_is_empty(map.name)) {
+        const json_t *data = json_object_get(maker->in->named, reference_key(&maker->arena, &map));
+        bundle = bundle_add(maker, bundle, json_text_of(data, KEY_TRUSTED), NULL, INT32_MAX);
+        if (*bundle == '\0')
+            maker_warn(maker, "spec.transport.tls.certificateAuthorities: ConfigMap %s has no valid " KEY_TRUSTED,
+                       map.name);
     }
-    EACH (leaf, *all) {
-        int64_t due_ms;
-        if (leaf_has_other_issuer(maker, leaf, NULL, &due_ms))
-            return leaf;
+    EACH (remote, spec->remotes) {
+        const json_t *data = link_public(maker, &remote->link, SUFFIX_TRANSPORT_PUBLIC);
+        bundle = bundle_add(maker, bundle, maker_decode(maker, data, KEY_TRUSTED), NULL, INT32_MAX);
+        if (data == NULL)
+            maker_warn(maker, "spec.remoteClusters: Elasticsearch %s/%s has published no CA", remote->link.namespace,
+                       remote->link.name);
     }
-    return NULL;
+    const char *name;
+    json_t *grant;
+    json_object_foreach ((json_t *)maker->in->grants, name, grant)
+        bundle = bundle_add(maker, bundle, maker_decode(maker, grant, KEY_TRUSTED), NULL, INT32_MAX);
+    return bundle;
 }
 
-/* Nodes that trust the lost CA would refuse those with a certificate from a new one, so nothing is issued. */
-static int keep_orphans(struct maker *maker, const struct authority *ca, const leaves *all)
+static uint64_t check_id(const struct authority *ca, const char *claim)
 {
-    EACH (leaf, *all) {
-        int64_t due_ms = 0;
-        if (!leaf_is_current(maker, leaf) || !leaf_has_other_issuer(maker, leaf, NULL, &due_ms) ||
-            maker->in->wall_ms >= due_ms)
-            return error_set(maker->err,
-                             "Secret %s needs a new certificate, but Secret %s no longer holds the CA that the nodes "
-                             "trust, and a second CA would split the cluster. Restore it, or delete every Secret "
-                             "named %s-es-*-es-" SUFFIX_TRANSPORT_CERTS " at once to change to a new CA",
-                             leaf->secret, ca->secret, maker->in->spec->name);
-        maker_wake_at(maker, due_ms);
-    }
-    if (json_object_get(maker->in->existing, ca->secret) != NULL)
-        maker_keep(maker, ca->secret, maker_add(maker, ca->secret, NULL));
-    return 0;
+    const ASN1_BIT_STRING *key = X509_get0_pubkey_bitstr(ca->cert);
+    return hash_text(hash_bytes(HASH_START, key->data, (size_t)key->length), claim) | 1;
 }
 
-static int settle_all(struct maker *maker, struct authority *ca, const leaves *all)
+#define TRUSTS "trust the new transport CA"
+#define SERVES "use a certificate from the new transport CA"
+
+/* Drover shows a certificate of the new CA, and accepts only those of `trusted`. */
+static int ask_for_check(struct maker *maker, struct authority *ca, const char *claim, const char *trusted)
 {
-    if (authority_settle(maker, ca) != 0)
-        return -1;
+    struct secrets_report *report = &maker->out.report;
+    struct leaf client = leaf_open(maker, "", "drover.operator");
+    int result = leaf_settle(maker, &client, ca);
+    if (result == 0)
+        report->check = (struct node_check){check_id(ca, claim), claim, arena_string(&report->arena, trusted),
+                                            arena_string(&report->arena, client.cert_text),
+                                            arena_string(&report->arena, client.key_text)};
+    leaf_close(&client);
+    return result;
+}
+
+/* Reissues what may be, and sets `retired` to the earlier CAs that have to stay trusted. */
+static int settle_leaves(struct maker *maker, struct authority *ca, const leaves *all, const char **retired)
+{
+    bool trusted = maker->in->confirmed == check_id(ca, TRUSTS);
+    bool served = maker->in->confirmed == check_id(ca, SERVES);
+    bool waiting = false;
+    *retired = "";
     EACH (leaf, *all) {
-        if (leaf_settle(maker, leaf, ca) != 0)
+        X509 *issuer = leaf_other_issuer(maker, leaf, ca->cert);
+        bool foreign = issuer != NULL;
+        if (!served)
+            *retired = bundle_add(maker, *retired, maker_read(maker, leaf->secret, KEY_RETIRED), ca->cert, INT32_MAX);
+        if (foreign)
+            *retired = bundle_add(maker, *retired, cert_text(&maker->arena, issuer), NULL, 1);
+        X509_free(issuer);
+        waiting |= foreign && !trusted;
+        if ((!foreign || trusted) && leaf_settle(maker, leaf, ca) != 0)
             return -1;
-        leaf->trusted_text = ca->cert_text;
     }
-    return 0;
+    if (waiting)
+        return ask_for_check(maker, ca, TRUSTS, arena_printf(&maker->arena, "%s%s", ca->cert_text, *retired));
+    return **retired != '\0' ? ask_for_check(maker, ca, SERVES, ca->cert_text) : 0;
+}
+
+static void publish(struct maker *maker, const char *cas)
+{
+    object_set_encoded(maker_add(maker, maker_name(maker, SUFFIX_TRANSPORT_PUBLIC), NULL), KEY_TRUSTED, cas);
+    names granted = {0};
+    EACH (remote, maker->in->spec->remotes) {
+        const struct link *link = &remote->link;
+        const char *key = arena_printf(&maker->arena, "%s/%s", link->namespace, link->grant);
+        if (link_public(maker, link, SUFFIX_TRANSPORT_PUBLIC) != NULL && !names_have(&granted, key))
+            object_set_encoded(maker_add_grant(maker, link, "remote-ca"), KEY_TRUSTED, cas);
+        names_add(&maker->arena, &granted, key);
+    }
 }
 
 static int make_secrets(struct maker *maker, struct authority *ca, const leaves *all)
 {
-    const struct leaf *orphan = find_orphan(maker, ca, all);
-    if ((orphan != NULL ? keep_orphans(maker, ca, all) : settle_all(maker, ca, all)) != 0)
+    const char *retired;
+    if (authority_settle(maker, ca) != 0 || settle_leaves(maker, ca, all, &retired) != 0)
         return -1;
-    for (int i = 0; i < all->count; i++)
-        leaf_write(maker, &all->items[i], maker_add(maker, all->items[i].secret, &maker->in->sets.items[i]));
-    object_set_encoded(maker_add(maker, maker_name(maker, SUFFIX_TRANSPORT_PUBLIC), NULL), KEY_TRUSTED,
-                       orphan != NULL ? orphan->trusted_text : ca->cert_text);
+    const char *ours = bundle_add(maker, text_or(ca->users_bundle, ca->cert_text), retired, NULL, INT32_MAX);
+    const char *trusted = bundle_add(maker, ours, other_cas(maker), NULL, INT32_MAX);
+    for (int i = 0; i < all->count; i++) {
+        json_t *data = maker_add(maker, all->items[i].secret, &maker->in->sets.items[i]);
+        all->items[i].trusted_text = trusted;
+        leaf_write(maker, &all->items[i], data);
+        if (*retired != '\0')
+            object_set_encoded(data, KEY_RETIRED, retired);
+    }
+    publish(maker, ours);
     return 0;
 }
 
-int tls_make_transport(struct maker *maker, const json_t *user)
+/* Without the user's CA nothing can be issued, which matters only once something has to be. */
+static int do_without_ca(struct maker *maker, const char *secret, const leaves *all)
 {
-    struct authority ca = authority_open(maker, SUFFIX_TRANSPORT_CA, "transport");
+    const char *problem =
+        arena_printf(&maker->arena,
+                     "spec." PATH ": Secret %s must exist, with an unexpired CA and its unencrypted key "
+                     "as ca.crt and ca.key, or as tls.crt and tls.key",
+                     secret);
+    EACH (leaf, *all) {
+        if (!leaf_is_current(maker, leaf) || leaf->trusted_text == NULL)
+            return error_set(maker->err, "%s", problem);
+        maker_wake_at(maker, cert_renew_at_ms(leaf->cert, maker->in->spec->site.certificates));
+    }
+    maker_warn(maker, "%s", problem);
+    return 0;
+}
+
+static struct authority open_authority(struct maker *maker, const char *theirs)
+{
+    if (text_is_empty(theirs))
+        return authority_open(maker, SUFFIX_TRANSPORT_CA, "transport");
+    const json_t *data = maker_named(maker, NULL, theirs);
+    bool as_ca = json_object_get(data, KEY_CA_PRIVATE) != NULL;
+    struct authority ca =
+        authority_supplied(maker, theirs, data, as_ca ? KEY_TRUSTED : KEY_CERT, as_ca ? KEY_CA_PRIVATE : KEY_PRIVATE);
+    if (ca.cert != NULL)
+        maker_retire(maker, SUFFIX_TRANSPORT_CA);
+    return ca;
+}
+
+int tls_make_transport(struct maker *maker)
+{
+    const char *theirs = json_text_at(maker->user, PATH);
+    struct authority ca = open_authority(maker, theirs);
     leaves all = {0};
     int result = 0;
     for (int i = 0; i < maker->in->sets.count && result == 0; i++)
-        result = open_leaf(maker, maker->in->sets.items[i].set, user, LIST_ADD(&maker->arena, all));
+        result = open_leaf(maker, maker->in->sets.items[i].set, LIST_ADD(&maker->arena, all));
     if (result == 0)
-        result = make_secrets(maker, &ca, &all);
+        result = ca.cert == NULL && !text_is_empty(theirs) ? do_without_ca(maker, theirs, &all)
+                                                           : make_secrets(maker, &ca, &all);
     EACH (leaf, all)
         leaf_close(leaf);
     authority_close(&ca);

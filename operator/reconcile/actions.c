@@ -1,14 +1,15 @@
 /* Turns steps into requests, with the preconditions of the objects that the view was made from. */
 #include "base/encode.h"
+#include "crd/field.h"
 #include "crd/names.h"
 #include "crd/quantity.h"
 #include "operator/kube/backoff.h"
 #include "operator/reconcile/cluster.h"
-#include "operator/render/render.h"
+#include "operator/render/object.h"
 
 #include <inttypes.h>
 
-static struct action *add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name)
+struct action *actions_add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name)
 {
     struct arena *arena = &cluster->pass.arena;
     const struct object *cached = cache_find(&cluster->cache, kind, name);
@@ -16,6 +17,7 @@ static struct action *add_write(struct cluster *cluster, const char *verb, enum 
     *action = (struct action){
         .target = TARGET_API,
         .what = arena_printf(arena, "%s %s %s", verb, kind_name(kind), name),
+        .secret = kind == KIND_SECRET,
         .kind = kind,
         .name = arena_string(arena, name),
         .uid = cached != NULL ? arena_string(arena, cached->uid) : NULL,
@@ -27,7 +29,7 @@ static struct action *add_write(struct cluster *cluster, const char *verb, enum 
 void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body)
 {
     const char *name = json_text_at(body, "metadata.name");
-    struct action *action = add_write(cluster, "write", kind, name);
+    struct action *action = actions_add_write(cluster, "write", kind, name);
     const struct object *cached = cache_find(&cluster->cache, kind, name);
     struct precondition precondition = as_seen(cached);
     /* Its controller rewrites a budget's status with every change to a pod. */
@@ -40,7 +42,7 @@ void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body)
 struct action *actions_add_merge(struct cluster *cluster, const char *verb, enum kind kind, const char *name,
                                  json_t *body)
 {
-    struct action *action = add_write(cluster, verb, kind, name);
+    struct action *action = actions_add_write(cluster, verb, kind, name);
     action->request =
         kube_merge(&cluster->pass.arena, action->request.path, body, as_seen(cache_find(&cluster->cache, kind, name)));
     json_decref(body);
@@ -51,9 +53,42 @@ struct action *actions_add_delete(struct cluster *cluster, enum kind kind, const
 {
     struct precondition precondition = as_seen(cache_find(&cluster->cache, kind, name));
     precondition.version = unchanged ? precondition.version : 0;
-    struct action *action = add_write(cluster, "delete", kind, name);
+    struct action *action = actions_add_write(cluster, "delete", kind, name);
     action->request = kube_delete(&cluster->pass.arena, action->request.path, precondition);
     return action;
+}
+
+static struct action *add_grant_write(struct cluster *cluster, const char *verb, const char *namespace,
+                                      const char *name)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct action *action = LIST_ADD(arena, cluster->pass.actions);
+    *action = (struct action){
+        .target = TARGET_API, .what = arena_printf(arena, "%s Secret %s/%s", verb, namespace, name), .secret = true};
+    action->request.path = kind_path(arena, KIND_SECRET, namespace, name);
+    return action;
+}
+
+void actions_add_grant(struct cluster *cluster, json_t *secret)
+{
+    struct action *action = add_grant_write(cluster, "write", json_text_at(secret, "metadata.namespace"),
+                                            json_text_at(secret, "metadata.name"));
+    action->request = kube_apply(&cluster->pass.arena, action->request.path, secret, (struct precondition){0});
+    json_decref(secret);
+}
+
+/* The journal can be edited, so only a name that this cluster's grants would have is taken from it. */
+static void add_grant_deletion(struct cluster *cluster, const char *key)
+{
+    struct arena *arena = &cluster->pass.arena;
+    char *name = arena_string(arena, key);
+    const char *namespace = strsep(&name, "/");
+    if (!field_is_dns_label(namespace) || !field_is_dns_name(name) ||
+        !text_ends(name, arena_printf(arena, "-for.%s.%s", cluster->namespace, cluster->name)))
+        return;
+    struct action *action = add_grant_write(cluster, "delete", namespace, name);
+    action->request = kube_delete(arena, action->request.path, (struct precondition){0});
+    action->may_be_gone = true;
 }
 
 static void add_engine_call(struct cluster *cluster, const char *what, struct http_request request, bool optional)
@@ -69,7 +104,7 @@ void actions_add_status(struct cluster *cluster, const struct status *status, co
     json_t *body =
         json_pack("{s:s,s:s,s:{s:s,s:s},s:o}", "apiVersion", API_VERSION, "kind", "Elasticsearch", "metadata", "name",
                   cluster->name, "namespace", cluster->namespace, "status", stored_write(status, journal));
-    struct action *action = add_write(cluster, "write the status of", KIND_RESOURCE, cluster->name);
+    struct action *action = actions_add_write(cluster, "write the status of", KIND_RESOURCE, cluster->name);
     action->request = kube_apply(arena, arena_printf(arena, "%s/status", action->request.path), body,
                                  as_seen(cluster_resource(cluster)));
     action->records = records;
@@ -110,8 +145,7 @@ static void add_event(struct cluster *cluster, const struct step *step)
 static void add_config(struct cluster *cluster, const struct step *step)
 {
     json_t *secret = render_config(cluster->spec, step->group, step->name);
-    json_object_set_new(json_make_path(secret, "metadata.annotations"), ANNOTATION_APPLIED,
-                        json_string(hash_format(json_hash(HASH_START, json_object_get(secret, "data"))).text));
+    object_annotate_hash(secret, ANNOTATION_APPLIED, json_hash(HASH_START, json_object_get(secret, "data")));
     actions_add_apply(cluster, KIND_SECRET, secret);
 }
 
@@ -172,8 +206,7 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
     struct status status;
     switch (step->kind) {
     case STEP_RECORD:
-        status =
-            status_next(arena, &cluster->stored.status, view, plan, cluster_resource(cluster)->resource.generation);
+        status = pass_status(cluster, view, plan);
         actions_add_status(cluster, &status, &plan->journal, true);
         break;
     case STEP_NOTICE:
@@ -231,6 +264,21 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         break;
     case STEP_CLEAR_VOTERS:
         add_engine_call(cluster, "clear the voting exclusions", es_clear_voters(), false);
+        break;
+    case STEP_SET_REMOTE:
+        add_engine_call(cluster, arena_printf(arena, "set remote cluster %s", step->name),
+                        es_put_setting(arena, LAYER_PERSISTENT,
+                                       arena_printf(arena, "cluster.remote.%s.seeds", step->name), step->text),
+                        false);
+        break;
+    case STEP_CLEAR_SHUTDOWN:
+        add_engine_call(cluster, "clear a shutdown record", es_clear_shutdown(arena, step->name), false);
+        break;
+    case STEP_CLEAR_DESIRED_NODES:
+        add_engine_call(cluster, "clear the desired nodes", es_clear_desired_nodes(), false);
+        break;
+    case STEP_DELETE_GRANT:
+        add_grant_deletion(cluster, step->name);
         break;
     case STEP_DELETE_POD:
         actions_add_delete(cluster, KIND_POD, step->name, step->unchanged);

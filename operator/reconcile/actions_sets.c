@@ -2,7 +2,7 @@
 #include "base/encode.h"
 #include "crd/names.h"
 #include "operator/reconcile/cluster.h"
-#include "operator/render/render.h"
+#include "operator/render/object.h"
 
 static void set_range(json_t *set, const struct object *cached, const struct step *step)
 {
@@ -21,8 +21,7 @@ static json_t *render_step(const struct cluster *cluster, const struct object *c
     set_range(set, cached, step);
     json_put(set, "spec.updateStrategy", render_strategy(step->partition));
     if (step->storage_shape != 0)
-        json_object_set_new(json_at(set, "metadata.annotations"), ANNOTATION_STORAGE,
-                            json_string(hash_format(step->storage_shape).text));
+        object_annotate_hash(set, ANNOTATION_STORAGE, step->storage_shape);
     return set;
 }
 

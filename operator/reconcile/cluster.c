@@ -23,6 +23,8 @@ void cluster_free(struct cluster *cluster)
 {
     pass_abandon(cluster);
     upkeep_stop(&cluster->upkeep);
+    references_stop(cluster);
+    confirm_stop(cluster);
     node_labels_stop(cluster);
     lost_volumes_stop(cluster);
     io_call_cancel(cluster->long_poll);
@@ -71,7 +73,7 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
         if (cluster->activity == OBSERVING)
             pass_abandon(cluster);
     }
-    if (kind == KIND_POD && cluster->spec != NULL && !cluster->spec->unmanaged)
+    if (kind == KIND_POD && cluster->spec != NULL && !cluster->spec->unmanaged && cluster->stored.journal.counter > 0)
         node_labels_copy(cluster);
     cluster_wake(cluster, edited ? 0 : GATHER_MS);
 }

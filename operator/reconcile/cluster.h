@@ -10,6 +10,7 @@
 #include "operator/kube/cache.h"
 #include "operator/kube/lease.h"
 #include "operator/kube/watch.h"
+#include "operator/pki/secrets.h"
 #include "operator/reconcile/operator.h"
 #include "operator/reconcile/status.h"
 
@@ -40,6 +41,8 @@ struct action {
     struct http_request request;
     const char *what; /* for the log and the status, such as "delete Pod x" */
     bool optional;    /* its failure does not end the pass */
+    bool may_be_gone; /* 404 is as good as success */
+    bool secret;      /* a refusal of it is not quoted */
 
     /* The object that it writes, whose reply goes to the cache. No name for an Event or the engine. */
     enum kind kind;
@@ -82,10 +85,28 @@ struct pass {
 /* What was last found to need no write, so that an idle pass renders and checks nothing. */
 struct upkeep {
     uint64_t services_digest, secrets_digest;
-    int64_t renew_at_ms;
     struct io_job *job;
     json_t *made; /* the job's Secrets, until the next pass takes them */
     uint64_t made_digest;
+    struct secrets_report report; /* of the last job */
+};
+
+/* How far the report's check has come. Its facts only ever become true, so a restart just begins again. */
+struct confirmation {
+    struct io_call *call;
+    uint64_t id, confirmed;
+    char *pod; /* the one being asked, or that failed last. Those that sort before it have passed */
+    int64_t retry_at_ms;
+};
+
+/* An object in spec->references, with a watch of its own. */
+struct followed {
+    struct followed *next;
+    struct cluster *cluster;
+    char *namespace, *name;
+    struct watch watch;
+    struct object *object; /* NULL if it does not exist */
+    bool known;            /* it has been listed */
 };
 
 /* A request beside the passes, and the object that it is for. */
@@ -105,7 +126,10 @@ struct cluster {
     struct spec *spec;
     uint64_t manifest_hash;
     const char *file_exclude, *file_enable; /* from the groups' config, in the spec's arena */
-    bool from_eck;
+    uint64_t secrets_mixed;                 /* a digest of the inputs of the last spec_mix_secrets() */
+    struct followed *followed;
+    enum kind adopting;  /* the next kind to look through for ECK's objects */
+    int64_t adopt_at_ms; /* 0 until they have been looked through once */
     struct arena stored_arena;
     struct stored stored;
     uint64_t stored_version;
@@ -120,6 +144,7 @@ struct cluster {
     int64_t long_poll_since_ms;
     struct pass pass;
     struct upkeep upkeep;
+    struct confirmation confirmation;
     struct errand labelling, volume_check;
 
     uint64_t pod_changes;
@@ -165,6 +190,9 @@ void pass_decide(struct cluster *cluster);
 void pass_end(struct cluster *cluster);
 void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry_after_s);
 void pass_abandon(struct cluster *cluster);
+/* Ends the pass with an Event, since the status may be another program's, or a later release's. */
+void pass_leave_alone(struct cluster *cluster, const char *why);
+struct status pass_status(struct cluster *cluster, const struct view *view, const struct plan *plan);
 
 /* view.c */
 /* Parses what changed in the cached resource. Fails if Drover must not act on it at all. */
@@ -182,15 +210,35 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
                       const struct step *step);
 void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
                         bool records);
+/* Its request has only a path. */
+struct action *actions_add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name);
 /* Takes the body over. */
 void actions_add_apply(struct cluster *cluster, enum kind kind, json_t *body);
 /* For the few fields that change on their own. An apply would have to send the template again, as rendered today. */
 struct action *actions_add_merge(struct cluster *cluster, const char *verb, enum kind kind, const char *name,
                                  json_t *body);
+/* Takes the body over. The Secret may be in another namespace, and is not the cache's. */
+void actions_add_grant(struct cluster *cluster, json_t *secret);
 struct action *actions_add_delete(struct cluster *cluster, enum kind kind, const char *name, bool unchanged);
 
 /* actions_sets.c */
 void actions_add_set_step(struct cluster *cluster, const struct step *step);
+
+/* references.c */
+/* Follows what the spec names. Until all of it is known, it ends the pass and returns false. */
+bool references_follow(struct cluster *cluster);
+void references_stop(struct cluster *cluster);
+const struct object *references_find(const struct cluster *cluster, const char *namespace, const char *secret);
+
+/* adopt.c */
+/* True if it has taken the pass over, to label what ECK made. */
+bool adopt(struct cluster *cluster);
+
+/* confirm.c */
+void confirm_start(struct cluster *cluster);
+/* What a change of CA waits for, or NULL. */
+const char *confirm_describe(struct cluster *cluster);
+void confirm_stop(struct cluster *cluster);
 
 /* lost_volumes.c */
 void lost_volumes_check(struct cluster *cluster);
@@ -205,6 +253,8 @@ void node_labels_copy(struct cluster *cluster);
 void node_labels_stop(struct cluster *cluster);
 
 /* upkeep.c */
+/* Makes the groups' revisions follow the secure settings. */
+void upkeep_mix_secrets(struct cluster *cluster);
 /* False if a job was started, which wakes the cluster when the Secrets are ready. */
 bool upkeep_prepare(struct cluster *cluster, const struct view *view, const struct plan *plan);
 void upkeep_add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan);

@@ -46,6 +46,9 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
     /* A quota that is full has room again once the pod that is replaced has gone. */
     if (action->trial && reply->status == 403 && strstr(reply->body, "exceeded quota") != NULL)
         return 0;
+    /* Where Drover has no rights, it has written nothing either. */
+    if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == 403))
+        return 0;
     if (!http_ok(reply))
         return kube_read_failure(reply, err);
     return action->name != NULL ? show_write(cluster, action, reply, err) : 0;
@@ -81,7 +84,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         return;
     }
     /* A refusal can quote what was sent. */
-    if (action->name != NULL && action->kind == KIND_SECRET && reply->status != 0 && reply->status != 403)
+    if (action->secret && reply->status != 0 && reply->status != 403)
         error_set(&err, "HTTP %d", reply->status);
     error_wrap(&err, "Cannot %s", action->what);
     if (action->optional) {

@@ -65,6 +65,9 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "minimumMasters", write_number(journal->minimum_masters));
     EACH (sleeper, journal->sleepers)
         json_object_set_new(json_make_path(json, "hibernated"), sleeper->set, json_integer(sleeper->replicas));
+    json_put(json, "takeover", write_number((int)journal->takeover));
+    json_put(json, "remoteClusters", write_named(&journal->remotes));
+    json_put(json, "grants", write_named(&journal->grants));
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
     return json;
 }
@@ -179,6 +182,9 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
         .unassigned_before_wave = read_number(&reader, json, "wave.unassignedBefore"),
         .minimum_masters = read_number(&reader, json, "minimumMasters"),
+        .takeover = (enum takeover)read_number(&reader, json, "takeover"),
+        .remotes = read_named(&reader, json, "remoteClusters"),
+        .grants = read_named(&reader, json, "grants"),
         .restart_trigger = read_text(&reader, json, "restartTrigger"),
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),
@@ -193,6 +199,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         require(&reader, "distribution", text_equal(json_text_at(json, "distribution"), "elasticsearch"));
     if (json_at(json, "startedVersion") != NULL)
         require(&reader, "startedVersion", version_parse(json_text_at(json, "startedVersion"), &journal->started));
+    require(&reader, "takeover", (unsigned)journal->takeover <= TAKEOVER_ROLLING);
     field(&reader, json, "excluded", JSON_OBJECT);
     field(&reader, json, "wave", JSON_OBJECT);
     json_t *releases = field(&reader, json, "releases", JSON_OBJECT);

@@ -11,10 +11,11 @@ enum { PODS_TRIED_MAX = 4, LONG_POLL_GAP_MS = 100 };
 
 static void ask_pod(struct cluster *cluster, const struct object *pod);
 
-static const char *secret_value(struct cluster *cluster, const char *suffix, const char *key)
+/* `owner` is the cluster's name or a set's. */
+static const char *secret_value(struct cluster *cluster, const char *owner, const char *suffix, const char *key)
 {
     struct arena *arena = &cluster->pass.arena;
-    const struct object *secret = cache_find(&cluster->cache, KIND_SECRET, name_of(arena, cluster->name, suffix));
+    const struct object *secret = cache_find(&cluster->cache, KIND_SECRET, name_of(arena, owner, suffix));
     if (secret == NULL || secret->content == NULL)
         return NULL;
     struct span quoted = scan_member((struct span){secret->content, strlen(secret->content)}, key);
@@ -38,10 +39,17 @@ static int dial(struct cluster *cluster, const struct object *pod, struct error 
     };
     if (recorded ? journal->security : cluster->spec->security) {
         peer->user = OPERATOR_USER;
-        peer->password = secret_value(cluster, SUFFIX_INTERNAL_USERS, OPERATOR_USER);
+        peer->password = secret_value(cluster, cluster->name, SUFFIX_INTERNAL_USERS, OPERATOR_USER);
     }
-    if (peer->tls)
-        peer->ca_pem = secret_value(cluster, SUFFIX_HTTP_CERTS, "ca.crt");
+    if (peer->tls) {
+        const char *pinned = secret_value(cluster, cluster->name, SUFFIX_HTTP_CERTS, KEY_PINNED);
+        peer->any_name = pinned != NULL;
+        peer->ca_pem = pinned != NULL ? pinned : secret_value(cluster, cluster->name, SUFFIX_HTTP_CERTS, KEY_TRUSTED);
+    }
+    if (pod->wants_client_cert) {
+        peer->cert_pem = secret_value(cluster, pod->pod.set, SUFFIX_TRANSPORT_CERTS, KEY_CERT);
+        peer->key_pem = secret_value(cluster, pod->pod.set, SUFFIX_TRANSPORT_CERTS, KEY_PRIVATE);
+    }
     if ((peer->user != NULL && peer->password == NULL) || (peer->tls && peer->ca_pem == NULL))
         return error_set(err, "the cluster's Secrets are missing");
     return 0;
@@ -180,6 +188,23 @@ static void on_state(void *context, const struct http_reply *reply)
     }
 }
 
+static void ask_state(struct cluster *cluster)
+{
+    const struct observation *observation = &cluster->pass.observation;
+    send_request(cluster, es_get_state(&cluster->pass.arena, observation->dialect, observation->depth >= DEPTH_SHARDS),
+                 on_state);
+}
+
+static void on_shutdowns(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct error err;
+    cluster->call = NULL;
+    if (es_read_shutdowns(&cluster->pass.arena, reply, &cluster->pass.observation.engine, &err) != 0)
+        log_at(LOG_WARNING, cluster->key, "reading the shutdown records: %s", err.message);
+    ask_state(cluster);
+}
+
 static void on_settings(void *context, const struct http_reply *reply)
 {
     struct cluster *cluster = context;
@@ -189,8 +214,10 @@ static void on_settings(void *context, const struct http_reply *reply)
     cluster->call = NULL;
     if (es_read_settings(arena, reply, &observation->engine, &err) != 0)
         give_up_on_pod(cluster, reply, &err);
+    else if (cluster->stored.journal.takeover != TAKEOVER_NONE)
+        send_request(cluster, es_get_shutdowns(), on_shutdowns);
     else
-        send_request(cluster, es_get_state(arena, observation->dialect, observation->depth >= DEPTH_SHARDS), on_state);
+        ask_state(cluster);
 }
 
 static void on_health(void *context, const struct http_reply *reply)

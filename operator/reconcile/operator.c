@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define OUR_OBJECTS "drover.operator%2Fbucket"
+#define GRANTS "common.k8s.elastic.co%2Ftype+in+%28user%2Cservice-account-token%2Cremote-ca%29"
 enum { STOP_WAIT_MS = 3000, STOP_POLL_MS = 20, RELIST_MS = 1000 };
 
 static void on_lease_change(void *context);
@@ -152,6 +153,13 @@ static void stop_leading(struct drover *drover)
     }
 }
 
+static const char *selector_of(enum kind kind)
+{
+    if (kind == KIND_RESOURCE)
+        return NULL;
+    return kind == KIND_GRANT ? GRANTS : OUR_OBJECTS;
+}
+
 /* A leader lists afresh, so that it starts from all that the last one wrote. */
 static void on_lease_change(void *context)
 {
@@ -169,7 +177,7 @@ static void on_lease_change(void *context)
             .io = drover->io,
             .kind = kind,
             .namespace = namespaces->count > 0 ? namespaces->items[i / KIND_COUNT] : NULL,
-            .selector = kind != KIND_RESOURCE ? OUR_OBJECTS : NULL,
+            .selector = selector_of(kind),
             .handlers = &handlers,
             .context = drover,
         };

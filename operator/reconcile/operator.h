@@ -2,13 +2,15 @@
 #ifndef OPERATOR_RECONCILE_OPERATOR_H
 #define OPERATOR_RECONCILE_OPERATOR_H
 
-#include "base/text.h"
+#include "crd/site.h"
 #include "operator/io/io.h"
 
 struct operator_options {
     const char *identity;        /* unique to this process: the Lease's holder and the Events' source */
     const char *lease_namespace; /* where the Lease lives */
     names namespaces;            /* to watch. None means all */
+    bool opt_in;                 /* only resources that the user has given to Drover are touched */
+    struct site site;
 };
 
 struct drover;

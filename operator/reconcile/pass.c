@@ -56,11 +56,19 @@ static bool can_wait(const struct cluster *cluster, const struct status *status,
            io_now_ms(cluster->drover->io) - cluster->status_written_ms < STATUS_GAP_MS;
 }
 
+struct status pass_status(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    const struct secrets_report *report = &cluster->upkeep.report;
+    const struct status_notes notes = {cluster_resource(cluster)->resource.generation, report->warnings,
+                                       report->linked};
+    return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
+}
+
 static void add_report(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     struct pass *pass = &cluster->pass;
     const struct status *last = &cluster->stored.status;
-    struct status status = status_next(&pass->arena, last, view, plan, cluster_resource(cluster)->resource.generation);
+    struct status status = pass_status(cluster, view, plan);
     if (status_equal(last, &status))
         return;
     pass->status_deferred = can_wait(cluster, &status, plan->phase);
@@ -70,6 +78,9 @@ static void add_report(struct cluster *cluster, const struct view *view, const s
     bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
     if (grave && !text_equal(last->conditions[CONDITION_READY].message, status.conditions[CONDITION_READY].message))
         actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, plan->reason, .text = plan->message});
+    const char *warnings = status.conditions[CONDITION_WARNINGS].message;
+    if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
+        actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, "Warnings", .text = warnings});
 }
 
 /* The journal comes before the Services and Secrets, and those before the pods that need them. */
@@ -86,8 +97,7 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
 }
 
-/* Its status may be another program's, or a later release's, so only an Event can tell the user. */
-static void leave_alone(struct cluster *cluster, const char *why)
+void pass_leave_alone(struct cluster *cluster, const char *why)
 {
     pass_abandon(cluster);
     if (!cluster_log(cluster, true, "LeftAlone", why))
@@ -106,17 +116,26 @@ void pass_decide(struct cluster *cluster)
         pass_abandon(cluster);
         return;
     }
-    if (view_refresh(cluster, &err) != 0) {
-        leave_alone(cluster, err.message);
+    int refused = view_refresh(cluster, &err);
+    if (cluster->drover->options.opt_in && cluster->spec != NULL && !cluster->spec->handover.opted_in) {
+        pass_abandon(cluster);
+        return;
+    }
+    if (refused != 0) {
+        pass_leave_alone(cluster, err.message);
         return;
     }
 
     /* A restart that is under way is seen to its end, so that no setting of Drover's stays in the engine. */
     const struct journal *journal = &cluster->stored.journal;
     if (cluster->spec->unmanaged && !journal->hold.active && journal->retiring_master == NULL) {
-        leave_alone(cluster, "An annotation says that this resource is not managed");
+        pass_leave_alone(cluster, "An annotation says that this resource is not managed");
         return;
     }
+    if (!references_follow(cluster) || adopt(cluster))
+        return;
+    upkeep_mix_secrets(cluster);
+    confirm_start(cluster);
     node_labels_copy(cluster);
     lost_volumes_check(cluster);
 

@@ -2,8 +2,9 @@
 
 #include "base/encode.h"
 
-static const char *const condition_types[CONDITION_COUNT] = {"Ready", "ReconciliationComplete",
-                                                             "ElasticsearchIsReachable", "RunningDesiredVersion"};
+static const char *const condition_types[CONDITION_COUNT] = {
+    "Ready",   "ReconciliationComplete", "ElasticsearchIsReachable", "RunningDesiredVersion", "OrchestrationPaused",
+    "Warnings"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
 {
@@ -13,6 +14,7 @@ int stored_read(struct arena *arena, const json_t *status, struct stored *out, s
                                .version = arena_string(arena, json_text_at(status, "version")),
                                .available_nodes = json_int_at(status, "availableNodes", 0),
                                .observed_generation = json_int_at(status, "observedGeneration", 0),
+                               .details_hash = details_hash(status),
                            }};
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const json_t *condition = json_find(json_object_get(status, "conditions"), "type", condition_types[i]);
@@ -32,15 +34,19 @@ json_t *stored_write(const struct status *status, const struct journal *journal)
     json_t *conditions = json_array();
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const struct condition *condition = &status->conditions[i];
+        if (condition->status == NULL)
+            continue;
         json_array_append_new(conditions, json_pack("{s:s,s:s,s:s,s:s,s:s,s:I}", "type", condition_types[i], "status",
                                                     condition->status, "reason", condition->reason, "message",
                                                     condition->message, "lastTransitionTime", condition->since,
                                                     "observedGeneration", (json_int_t)status->observed_generation));
     }
-    return json_pack("{s:s,s:s,s:s*,s:I,s:I,s:o,s:o*}", "health", status->health, "phase", status->phase, "version",
-                     status->version, "availableNodes", (json_int_t)status->available_nodes, "observedGeneration",
-                     (json_int_t)status->observed_generation, "conditions", conditions, "journal",
-                     journal->counter > 0 ? journal_write(journal) : NULL);
+    json_t *json = json_pack("{s:s,s:s,s:s*,s:I,s:I,s:o,s:o*}", "health", status->health, "phase", status->phase,
+                             "version", status->version, "availableNodes", (json_int_t)status->available_nodes,
+                             "observedGeneration", (json_int_t)status->observed_generation, "conditions", conditions,
+                             "journal", journal->counter > 0 ? journal_write(journal) : NULL);
+    json_object_update_new(json, json_reparse(status->details));
+    return json;
 }
 
 static struct condition condition_of(struct arena *arena, bool holds, const char *reason, const char *message)
@@ -67,14 +73,32 @@ static void note_version(struct version version, struct version *lowest, struct 
         *highest = version;
 }
 
+static struct condition warnings_of(struct arena *arena, const struct spec *spec, const names *more)
+{
+    names warnings = {0};
+    EACH (finding, spec->findings) {
+        if (finding->severity == SEVERITY_WARNING)
+            names_add(arena, &warnings, arena_printf(arena, "%s: %s", finding->path, finding->message));
+    }
+    EACH (warning, *more)
+        names_add(arena, &warnings, *warning);
+    if (warnings.count == 0)
+        return (struct condition){0};
+    return condition_of(arena, true, "Warnings", arena_printf(arena, "%.4000s", names_join(arena, &warnings, ". ")));
+}
+
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
-                          const struct plan *plan, int64_t generation)
+                          const struct plan *plan, const struct status_notes *notes)
 {
     static const char *const phases[] = {"ApplyingChanges", "MigratingData", "Stalled",
                                          "Invalid",         "Ready",         "Hibernated"};
     static const char *const colors[] = {"unknown", "green", "yellow", "red"};
     const struct engine *engine = &view->engine;
-    struct status status = {.phase = phases[plan->phase], .observed_generation = generation};
+    struct status status = {.phase = phases[plan->phase], .observed_generation = notes->generation};
+    json_t *details = details_write(view, plan, notes);
+    status.details = json_object_size(details) > 0 ? json_print(arena, details) : NULL;
+    status.details_hash = details_hash(details);
+    json_decref(details);
     status.health = engine->asked == DEPTH_NONE ? text_or(last->health, "unknown")
                                                 : colors[engine->answered ? engine->health.color : COLOR_UNKNOWN];
     struct version lowest = {0};
@@ -96,6 +120,10 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     conditions[CONDITION_VERSION] = desired
                                         ? condition_of(arena, true, "Current", "Every pod has the spec's version")
                                         : condition_of(arena, false, "Pending", "Not every pod has the spec's version");
+    if (view->spec->paused)
+        conditions[CONDITION_PAUSED] =
+            condition_of(arena, true, "Paused", "An annotation has paused all changes to pods");
+    conditions[CONDITION_WARNINGS] = warnings_of(arena, view->spec, &notes->warnings);
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const struct condition *before = &last->conditions[i];
         bool same = before->since != NULL && text_equal(before->status, conditions[i].status);
@@ -114,5 +142,6 @@ bool status_equal(const struct status *a, const struct status *b)
             return false;
     }
     return text_equal(a->health, b->health) && text_equal(a->phase, b->phase) && text_equal(a->version, b->version) &&
-           a->available_nodes == b->available_nodes && a->observed_generation == b->observed_generation;
+           a->available_nodes == b->available_nodes && a->details_hash == b->details_hash &&
+           a->observed_generation == b->observed_generation;
 }

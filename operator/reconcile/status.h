@@ -5,7 +5,16 @@
 #include "base/json.h"
 #include "budget/plan.h"
 
-enum { CONDITION_READY, CONDITION_COMPLETE, CONDITION_REACHABLE, CONDITION_VERSION, CONDITION_COUNT };
+/* The last two are there only while they are true. */
+enum {
+    CONDITION_READY,
+    CONDITION_COMPLETE,
+    CONDITION_REACHABLE,
+    CONDITION_VERSION,
+    CONDITION_PAUSED,
+    CONDITION_WARNINGS,
+    CONDITION_COUNT
+};
 
 struct condition {
     const char *status, *reason, *message;
@@ -16,6 +25,15 @@ struct status {
     const char *health, *phase, *version;
     int64_t available_nodes, observed_generation;
     struct condition conditions[CONDITION_COUNT];
+    uint64_t details_hash; /* of `details`, without their times */
+    const char *details;   /* JSON: inProgressOperations and monitoringAssociationStatus. Not read back */
+};
+
+/* What the status tells besides the plan. */
+struct status_notes {
+    int64_t generation;
+    names warnings;
+    const bool *linked; /* for each enum monitor */
 };
 
 struct stored {
@@ -32,7 +50,10 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
 
 /* What the status should say after a plan. It borrows from its arguments. */
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
-                          const struct plan *plan, int64_t generation);
+                          const struct plan *plan, const struct status_notes *notes);
+/* details.c. The caller releases the result with json_decref(). */
+json_t *details_write(const struct view *view, const struct plan *plan, const struct status_notes *notes);
+uint64_t details_hash(const json_t *status);
 bool status_equal(const struct status *a, const struct status *b);
 
 #endif

@@ -1,8 +1,8 @@
 /* Keeps a cluster's Services and generated Secrets as they should be. They carry no risk, so they need no plan. */
 #include "crd/names.h"
 #include "crd/read.h"
-#include "operator/pki/secrets.h"
 #include "operator/reconcile/cluster.h"
+#include "operator/render/object.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,7 @@ struct secrets_job {
     struct arena arena;
     const char *manifest;
     struct secrets_input input;
-    json_t *existing;
+    struct site site;
     uint64_t digest;
     struct secrets_output output;
     struct error err;
@@ -32,28 +32,85 @@ static set_names sets_of(struct arena *arena, const struct view *view, const str
     return sets;
 }
 
+static uint64_t digest_of_objects(const struct cluster *cluster, uint64_t digest, enum kind kind)
+{
+    EACH_CACHED (object, &cluster->cache, kind) {
+        if (object->revision == 0)
+            digest = hash_number(digest, object->digest);
+    }
+    if (kind != KIND_SECRET)
+        return digest;
+    for (const struct followed *followed = cluster->followed; followed != NULL; followed = followed->next)
+        digest = hash_number(digest, followed->object != NULL ? followed->object->digest : 0);
+    return hash_number(digest_of_objects(cluster, digest, KIND_GRANT), cluster->confirmation.confirmed);
+}
+
 /* Of all that the wanted objects of a kind depend on, and of what they are now. */
 static uint64_t digest_of(const struct cluster *cluster, const struct view *view, const struct plan *plan,
                           enum kind kind)
 {
+    const struct spec *spec = cluster->spec;
     uint64_t sets = 0;
     EACH (set, view->sets)
         sets += (*set)->terminating ? 0 : hash_text(HASH_START, (*set)->name);
     EACH (set, plan->new_sets)
         sets += hash_text(HASH_START, set->name);
-    uint64_t digest = hash_number(hash_text(hash_text(HASH_START, cluster->spec->json), cluster->spec->uid), sets);
-    EACH_CACHED (object, &cluster->cache, kind) {
-        if (object->revision == 0)
-            digest = hash_number(digest, object->digest);
+    uint64_t digest = hash_text(hash_text(hash_text(HASH_START, spec->json), spec->uid), spec->propagated);
+    return digest_of_objects(cluster, hash_number(digest, sets), kind);
+}
+
+static json_t *contents_of(const struct cluster *cluster, enum kind kind)
+{
+    json_t *contents = json_object();
+    EACH_CACHED (secret, &cluster->cache, kind)
+        json_object_set_new(contents, secret->name, json_reparse(secret->content));
+    return contents;
+}
+
+static struct secrets_input input_of(struct cluster *cluster)
+{
+    json_t *named = json_object();
+    for (const struct followed *each = cluster->followed; each != NULL; each = each->next) {
+        const struct reference reference = {each->namespace, each->name, each->watch.kind == KIND_CONFIGMAP};
+        if (each->object != NULL)
+            json_object_set_new(named, reference_key(&cluster->pass.arena, &reference),
+                                json_reparse(each->object->content));
     }
-    return digest;
+    return (struct secrets_input){
+        .spec = cluster->spec,
+        .existing = contents_of(cluster, KIND_SECRET),
+        .named = named,
+        .grants = contents_of(cluster, KIND_GRANT),
+        .confirmed = cluster->confirmation.confirmed,
+        .wall_ms = io_wall_ms(cluster->drover->io),
+    };
+}
+
+static void input_free(const struct secrets_input *input)
+{
+    json_decref((json_t *)input->existing);
+    json_decref((json_t *)input->named);
+    json_decref((json_t *)input->grants);
+}
+
+void upkeep_mix_secrets(struct cluster *cluster)
+{
+    if (!cluster->spec->valid || !cluster->spec->secure_settings)
+        return;
+    uint64_t digest = digest_of_objects(cluster, HASH_START, KIND_SECRET);
+    if (digest == cluster->secrets_mixed)
+        return;
+    struct secrets_input input = input_of(cluster);
+    spec_mix_secrets(cluster->spec, secrets_startup_digest(&input));
+    cluster->secrets_mixed = digest;
+    input_free(&input);
 }
 
 static void make_secrets(void *data)
 {
     struct secrets_job *job = data;
     json_t *manifest = json_reparse(job->manifest);
-    struct spec *spec = spec_read(manifest);
+    struct spec *spec = spec_read_at(manifest, &job->site);
     job->input.spec = spec;
     job->result = secrets_make(&job->input, &job->output, &job->err);
     spec_free(spec);
@@ -73,13 +130,24 @@ static void on_secrets_made(void *data, bool cancelled)
     } else if (!cancelled) {
         cluster->upkeep.made = json_incref(job->output.secrets);
         cluster->upkeep.made_digest = job->digest;
-        cluster->upkeep.renew_at_ms = job->output.renew_at_ms;
+        arena_free(&cluster->upkeep.report.arena);
+        cluster->upkeep.report = job->output.report;
+        job->output.report = (struct secrets_report){0};
         cluster_wake(cluster, 0);
     }
-    json_decref(job->output.secrets);
-    json_decref(job->existing);
+    secrets_free(&job->output);
+    input_free(&job->input);
     arena_free(&job->arena);
     free(job);
+}
+
+static bool has_generated_secret(const struct cluster *cluster)
+{
+    EACH_CACHED (secret, &cluster->cache, KIND_SECRET) {
+        if (secret->set_name == NULL)
+            return true;
+    }
+    return false;
 }
 
 bool upkeep_prepare(struct cluster *cluster, const struct view *view, const struct plan *plan)
@@ -90,18 +158,18 @@ bool upkeep_prepare(struct cluster *cluster, const struct view *view, const stru
         return true;
     json_decref(upkeep->made);
     upkeep->made = NULL;
-    if (!cluster->spec->security || (upkeep->secrets_digest == digest && view->now_ms < upkeep->renew_at_ms))
+    if (upkeep->secrets_digest == digest && view->now_ms < upkeep->report.renew_at_ms)
+        return true;
+    if (!secrets_are_needed(cluster->spec) && !has_generated_secret(cluster))
         return true;
 
     struct secrets_job *job = mem_alloc(sizeof(*job));
     job->cluster = cluster;
     job->manifest = arena_string(&job->arena, cluster_resource(cluster)->resource.manifest);
     job->digest = digest;
-    job->existing = json_object();
-    EACH_CACHED (secret, &cluster->cache, KIND_SECRET)
-        json_object_set_new(job->existing, secret->name, json_reparse(secret->content));
-    job->input = (struct secrets_input){
-        .sets = sets_of(&job->arena, view, plan), .existing = job->existing, .wall_ms = view->now_ms};
+    job->site = cluster->spec->site;
+    job->input = input_of(cluster);
+    job->input.sets = sets_of(&job->arena, view, plan);
     io_random(cluster->drover->io, job->input.seed, sizeof(job->input.seed));
     upkeep->secrets_digest = 0;
     upkeep->job = io_job_start(cluster->drover->io, make_secrets, on_secrets_made, job);
@@ -131,10 +199,10 @@ static bool is_within(const json_t *wanted, const json_t *live)
     return json_equal(wanted, live) != 0;
 }
 
-static bool is_current(const struct cluster *cluster, const struct object *cached, const json_t *wanted,
-                       uint64_t applied)
+static bool is_current(const struct object *cached, const json_t *wanted, uint64_t applied)
 {
-    if (cached == NULL || cached->applied != applied || !text_equal(cached->owner_uid, cluster->spec->uid))
+    const char *owner = json_text_of(json_array_get(json_at(wanted, "metadata.ownerReferences"), 0), "uid");
+    if (cached == NULL || cached->applied != applied || !text_equal(cached->owner_uid, owner))
         return false;
     /* What the server made of our own write is as near as it gets. */
     if (cached->just_written && cached->kind == KIND_SERVICE)
@@ -142,7 +210,20 @@ static bool is_current(const struct cluster *cluster, const struct object *cache
     json_t *live = json_reparse(cached->content);
     bool current = is_within(json_object_get(wanted, cached->kind == KIND_SERVICE ? "spec" : "data"), live);
     json_decref(live);
-    return current && cached->labelled;
+    return current;
+}
+
+/* Whoever may read a Secret's annotations need not be allowed to test guesses at its values. */
+static uint64_t applied_hash(enum kind kind, const json_t *wanted)
+{
+    if (kind != KIND_SECRET)
+        return json_hash(HASH_START, wanted);
+    uint64_t keys = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(wanted, "data"), key, value)
+        keys += hash_text(HASH_START, key);
+    return json_hash(keys, json_object_get(wanted, "metadata"));
 }
 
 /* Returns whether every object is as wanted already. */
@@ -152,19 +233,39 @@ static bool add_writes(struct cluster *cluster, enum kind kind, const json_t *ob
     size_t index;
     json_t *wanted;
     json_array_foreach (objects, index, wanted) {
-        /* Whoever may read a Secret's annotations need not be allowed to test guesses at its content. */
-        uint64_t applied = json_hash(HASH_START, kind == KIND_SECRET ? json_object_get(wanted, "metadata") : wanted);
-        const struct object *cached = cache_find(&cluster->cache, kind, json_text_at(wanted, "metadata.name"));
-        if (cached != NULL && cached->terminating)
+        const char *name = json_text_at(wanted, "metadata.name");
+        bool grant = json_object_get(json_at(wanted, "metadata.labels"), LABEL_BUCKET) == NULL;
+        const struct object *cached = grant ? references_find(cluster, json_text_at(wanted, "metadata.namespace"), name)
+                                            : cache_find(&cluster->cache, kind, name);
+        uint64_t applied = applied_hash(kind, wanted);
+        if (cached != NULL &&
+            (cached->terminating || (is_current(cached, wanted, applied) && (grant || cached->labelled))))
             continue;
-        if (is_current(cluster, cached, wanted, applied))
-            continue;
-        json_object_set_new(json_make_path(wanted, "metadata.annotations"), ANNOTATION_APPLIED,
-                            json_string(hash_format(applied).text));
-        actions_add_apply(cluster, kind, json_incref(wanted));
+        object_annotate_hash(wanted, ANNOTATION_APPLIED, applied);
+        if (grant)
+            actions_add_grant(cluster, json_incref(wanted));
+        else
+            actions_add_apply(cluster, kind, json_incref(wanted));
         all_current = false;
     }
     return all_current;
+}
+
+static void delete_if_ours(struct cluster *cluster, enum kind kind, const char *name)
+{
+    const struct object *object = cache_find(&cluster->cache, kind, name);
+    if (object != NULL && object->labelled && !object->terminating &&
+        references_find(cluster, cluster->namespace, name) == NULL)
+        actions_add_delete(cluster, kind, name, true);
+}
+
+/* Only at rest, when no pod has an older template that needs them. */
+static void delete_unused(struct cluster *cluster)
+{
+    EACH (name, cluster->upkeep.report.unused)
+        delete_if_ours(cluster, KIND_SECRET, *name);
+    if (!cluster->spec->remote_server)
+        delete_if_ours(cluster, KIND_SERVICE, name_of(&cluster->pass.arena, cluster->name, SUFFIX_REMOTE_SERVICE));
 }
 
 void upkeep_add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan)
@@ -174,6 +275,8 @@ void upkeep_add_actions(struct cluster *cluster, const struct view *view, const 
         upkeep->secrets_digest = upkeep->made_digest;
     json_decref(upkeep->made);
     upkeep->made = NULL;
+    if (plan->phase == PHASE_READY && cluster->pass.actions.count == 0)
+        delete_unused(cluster);
 
     uint64_t digest = digest_of(cluster, view, plan, KIND_SERVICE);
     if (digest == upkeep->services_digest)
@@ -188,5 +291,6 @@ void upkeep_stop(struct upkeep *upkeep)
 {
     io_job_cancel(upkeep->job);
     json_decref(upkeep->made);
+    arena_free(&upkeep->report.arena);
     *upkeep = (struct upkeep){0};
 }

@@ -27,14 +27,6 @@ static const char *file_setting(struct spec *spec, const char *name)
     return found;
 }
 
-static bool has_ecks_marks(const json_t *manifest)
-{
-    const json_t *annotations = json_at(manifest, "metadata.annotations");
-    return json_object_get(annotations, ANNOTATION_CLUSTER_UUID) != NULL ||
-           json_object_get(annotations, API_GROUP "/initial-master-nodes") != NULL ||
-           json_object_get(annotations, "eck.k8s.elastic.co/orchestration-hints") != NULL;
-}
-
 static void read_manifest(struct cluster *cluster, const struct object *resource)
 {
     json_t *manifest = json_reparse(resource->resource.manifest);
@@ -43,12 +35,26 @@ static void read_manifest(struct cluster *cluster, const struct object *resource
         json_object_set_new(annotations, ANNOTATION_RESTART_TRIGGER,
                             json_string(text_or(cluster->stored.journal.restart_trigger, "")));
     spec_free(cluster->spec);
-    cluster->spec = spec_read(manifest);
+    cluster->spec = spec_read_at(manifest, &cluster->drover->options.site);
+    cluster->secrets_mixed = 0;
     cluster->manifest_hash = resource->resource.manifest_hash;
-    cluster->from_eck = has_ecks_marks(manifest);
     cluster->file_exclude = cluster->spec->valid ? file_setting(cluster->spec, SETTING_EXCLUDE) : NULL;
     cluster->file_enable = cluster->spec->valid ? file_setting(cluster->spec, SETTING_ENABLE) : NULL;
     json_decref(manifest);
+}
+
+static int check_handover(const struct cluster *cluster, struct error *err)
+{
+    const struct spec *spec = cluster->spec;
+    if (!spec->handover.opted_in && spec->handover.marked)
+        return error_set(err,
+                         "ECK has run this cluster. To take it over, add the annotation " ANNOTATION_MANAGED "=true");
+    if (spec->handover.opted_in && !spec->handover.released && cluster->drover->options.opt_in)
+        return error_set(err, "ECK may be running too. Tell it to leave this resource with the annotation "
+                              "eck.k8s.elastic.co/managed=false");
+    if (spec->handover.busy)
+        return error_set(err, "ECK is bootstrapping this cluster or recreating a StatefulSet. Let it finish first");
+    return 0;
 }
 
 int view_refresh(struct cluster *cluster, struct error *err)
@@ -68,9 +74,7 @@ int view_refresh(struct cluster *cluster, struct error *err)
     }
     if (cluster->spec == NULL || cluster->manifest_hash != resource->resource.manifest_hash)
         read_manifest(cluster, resource);
-    if (cluster->from_eck && cluster->stored.journal.counter == 0)
-        return error_set(err, "ECK runs this cluster, and taking one over is not supported yet");
-    return 0;
+    return cluster->stored.journal.counter == 0 ? check_handover(cluster, err) : 0;
 }
 
 static bool is_stash(const struct object *object)
@@ -203,13 +207,14 @@ struct view view_build(struct cluster *cluster)
         .journal = cluster->stored.journal,
         .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
         .obstacle_kind = cluster->failed_on_budget ? OBSTACLE_BUDGET_WRITE : OBSTACLE_WRITE,
+        .unfinished = confirm_describe(cluster),
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
         .unassigned_since_ms = cluster->unassigned_since_ms,
     };
     view.engine.exclude[LAYER_FILE] = cluster->file_exclude;
     view.engine.enable[LAYER_FILE] = cluster->file_enable;
-    for (enum kind kind = KIND_SET; kind < KIND_COUNT; kind++) {
+    for (enum kind kind = KIND_SET; kind < KIND_GRANT; kind++) {
         EACH_CACHED (object, &cluster->cache, kind) {
             if (kind == KIND_POD && is_litter(cluster, object))
                 continue;

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+#define POD_HOST "${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"
 #define AWARENESS "cluster.routing.allocation.awareness.attributes"
 
 /* The images turn a dotted environment variable into a setting, which beats the file's. */
@@ -45,11 +46,13 @@ static json_t *default_settings(const struct spec *spec, const struct group *gro
     json_object_set_new(settings, "cluster.name", json_string(spec->name));
     json_object_set_new(settings, "node.name", json_string("${POD_NAME}"));
     json_object_set_new(settings, "network.host", json_string("0"));
-    json_object_set_new(settings, "network.publish_host", json_string("${POD_IP}"));
+    json_object_set_new(settings, "network.publish_host", json_string(spec->site.ipv6 ? "[${POD_IP}]" : "${POD_IP}"));
     /* A Deployment's pods have no DNS names. */
-    if (object_set_has_service(spec, set) && !group->deployment)
-        json_object_set_new(settings, "http.publish_host",
-                            json_string("${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"));
+    bool has_name = object_set_has_service(spec, set) && !group->deployment;
+    if (has_name)
+        json_object_set_new(settings, "http.publish_host", json_string(POD_HOST));
+    if (has_name && spec->remote_server)
+        json_object_set_new(settings, "remote_cluster.publish_host", json_string(POD_HOST));
     json_object_set_new(settings, "path.data", json_sprintf("%s/data", layout->home));
     json_object_set_new(settings, "path.logs", json_sprintf("%s/logs", layout->home));
     json_object_set_new(settings, "node.attr.k8s_node_name", json_string("${NODE_NAME}"));
@@ -131,7 +134,7 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     object_annotate_hash(secret, ANNOTATION_REVISION, group->revision);
     json_t *data = json_make_path(secret, "data");
     object_set_encoded(data, layout.settings_file, buf_text(&file));
-    scripts_add(data);
+    scripts_add(spec, data);
 
     arena_free(&arena);
     buf_free(&file);

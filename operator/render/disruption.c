@@ -19,8 +19,7 @@ json_t *render_disruption_budget(const struct spec *spec, const char *name, unsi
     json_put(budget, "apiVersion", json_string("policy/v1"));
     json_t *user = json_reparse(spec->json);
     const json_t *template = json_object_get(user, "podDisruptionBudget");
-    json_object_update_missing(json_at(budget, "metadata.labels"), json_at(template, "metadata.labels"));
-    json_put(budget, "metadata.annotations", json_deep_copy(json_at(template, "metadata.annotations")));
+    object_take_metadata(budget, template);
     object_annotate_hash(budget, ANNOTATION_APPLIED, spec->disruption_hash);
     if (classes == 0)
         json_put(budget, "spec", json_deep_copy(json_object_get(template, "spec")));

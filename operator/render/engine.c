@@ -20,6 +20,7 @@ static struct engine_layout elasticsearch_layout(struct version version)
         .settings_file = "elasticsearch.yml",
         .users_directory = MOUNTS "/xpack-file-realm",
         .jvm_property_prefix = "es",
+        .keystore_tool = "elasticsearch-keystore",
         .seed_hosts_setting = "discovery.seed_hosts",
         .election = initial_masters("cluster.initial_master_nodes"),
         .aware_of_hosts = true,
@@ -44,6 +45,7 @@ static struct engine_layout opensearch_layout(struct version version)
         .users_directory = first ? OPENSEARCH_HOME "/plugins/opensearch-security/securityconfig"
                                  : OPENSEARCH_HOME "/config/opensearch-security",
         .jvm_property_prefix = "opensearch",
+        .keystore_tool = "opensearch-keystore",
         .seed_hosts_setting = "discovery.seed_hosts",
         .election = initial_masters(first ? "cluster.initial_master_nodes" : "cluster.initial_cluster_manager_nodes"),
         /* Its plugins' indices want a copy on every data node, and awareness caps the copies on one host. With pods
@@ -96,12 +98,22 @@ static void add_xpack_settings(const struct spec *spec, json_t *settings)
     set(settings, "xpack.security.transport.ssl.certificate", json_string(TRANSPORT_CERTS "/tls.crt"));
     set(settings, "xpack.security.transport.ssl.certificate_authorities", json_pack("[s]", TRANSPORT_CERTS "/ca.crt"));
 
+    if (spec->remote_server) {
+        set(settings, "remote_cluster_server.enabled", json_true());
+        set(settings, "remote_cluster.host", json_string("0"));
+        set(settings, "xpack.security.remote_cluster_server.ssl.key", json_string(TRANSPORT_CERTS "/tls.key"));
+        set(settings, "xpack.security.remote_cluster_server.ssl.certificate", json_string(TRANSPORT_CERTS "/tls.crt"));
+    }
     set(settings, "xpack.security.http.ssl.enabled", json_boolean(spec->http_tls));
     if (!spec->http_tls)
         return;
     set(settings, "xpack.security.http.ssl.key", json_string(HTTP_CERTS "/tls.key"));
     set(settings, "xpack.security.http.ssl.certificate", json_string(HTTP_CERTS "/tls.crt"));
-    set(settings, "xpack.security.http.ssl.certificate_authorities", json_pack("[s]", HTTP_CERTS "/ca.crt"));
+    set(settings, "xpack.security.http.ssl.certificate_authorities",
+        json_pack("[ss*]", HTTP_CERTS "/ca.crt", spec->client_certificates ? TRANSPORT_CERTS "/ca.crt" : NULL));
+    /* Drover and the pod's own scripts show a transport certificate. */
+    if (spec->client_certificates)
+        set(settings, "xpack.security.http.ssl.client_authentication", json_string("required"));
 }
 
 void engine_add_security_settings(const struct spec *spec, json_t *settings)

@@ -9,6 +9,7 @@
 #define DIRECTORY_HTTP_CERTS "http-certs"
 #define DIRECTORY_TRANSPORT_CERTS "transport-certs"
 
+#define ACTION_RELOAD "cluster:admin/nodes/reload_secure_settings"
 #define MOUNTS "/mnt/elastic-internal"
 
 /* A setting of masters that comes from the startup ConfigMap, through an environment variable. */
@@ -21,6 +22,7 @@ struct engine_layout {
     const char *settings_file;
     const char *users_directory; /* where the Secret with users and roles is mounted */
     const char *jvm_property_prefix;
+    const char *keystore_tool;
     const char *seed_hosts_setting;
     struct startup_setting election; /* the initial masters, or on 6.8 the quorum */
     bool aware_of_hosts;             /* it can keep a shard's copies on different hosts and still be drained */

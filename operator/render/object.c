@@ -23,6 +23,9 @@ json_t *object_new(const struct spec *spec, const char *kind, const char *name, 
     bool workload = text_equal(kind, "StatefulSet") || text_equal(kind, "Deployment");
     json_t *object = json_pack("{ss ss s{ss ss}}", "apiVersion", workload ? "apps/v1" : "v1", "kind", kind, "metadata",
                                "name", name, "namespace", spec->namespace);
+    json_t *inherited = json_reparse(spec->propagated);
+    json_object_update(json_object_get(object, "metadata"), inherited);
+    json_decref(inherited);
     object_label(object, spec, set);
     if (!workload)
         json_object_set_new(json_at(object, "metadata.labels"), "eck.k8s.elastic.co/watched", json_string("true"));
@@ -31,6 +34,14 @@ json_t *object_new(const struct spec *spec, const char *kind, const char *name, 
                  json_pack("[{ss ss ss ss sb sb}]", "apiVersion", API_VERSION, "kind", "Elasticsearch", "name",
                            spec->name, "uid", spec->uid, "controller", true, "blockOwnerDeletion", true));
     return object;
+}
+
+void object_take_metadata(json_t *object, const json_t *template)
+{
+    json_t *annotations = json_at(template, "metadata.annotations");
+    json_object_update_missing(json_at(object, "metadata.labels"), json_at(template, "metadata.labels"));
+    if (json_object_size(annotations) > 0)
+        json_object_update(json_make_path(object, "metadata.annotations"), annotations);
 }
 
 void object_annotate_hash(json_t *object, const char *annotation, uint64_t hash)
@@ -54,7 +65,7 @@ const char *object_scheme(const struct spec *spec)
 bool object_set_has_service(const struct spec *spec, const char *set)
 {
     static const char *const taken[] = {SUFFIX_HTTP_SERVICE, SUFFIX_INTERNAL_HTTP_SERVICE, SUFFIX_TRANSPORT_SERVICE,
-                                        SUFFIX_DISCOVERY_SERVICE};
+                                        SUFFIX_DISCOVERY_SERVICE, SUFFIX_REMOTE_SERVICE};
     struct arena arena = {0};
     bool available = true;
     for (size_t i = 0; i < COUNT_OF(taken); i++)

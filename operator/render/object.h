@@ -5,17 +5,10 @@
 #include "crd/names.h"
 #include "operator/render/render.h"
 
-/* Follow "<cluster>-es-". */
-#define SUFFIX_TRANSPORT_SERVICE "transport"
-#define SUFFIX_DISCOVERY_SERVICE "discovery"
-#define SUFFIX_FILE_REALM "xpack-file-realm"
-/* Follows "<set>-es-". */
-#define SUFFIX_TRANSPORT_CERTS "transport-certs"
-
 #define ELASTIC_USER "elastic"
 #define PROBE_USER "elastic-internal-probe"
 
-enum { PORT_HTTP = 9200, PORT_TRANSPORT = 9300, PORT_READINESS = 8080 };
+enum { PORT_HTTP = 9200, PORT_TRANSPORT = 9300, PORT_REMOTE = 9443, PORT_READINESS = 8080 };
 
 /* `set` is NULL for an object of the whole cluster. The caller releases the result with json_decref(). */
 json_t *object_new(const struct spec *spec, const char *kind, const char *name, const struct set_name *set);
@@ -23,6 +16,8 @@ json_t *object_new(const struct spec *spec, const char *kind, const char *name, 
 json_t *object_selector(const struct spec *spec, const char *set);
 /* Sets the selector's, bucket and group labels on anything with metadata, over any of the same name. */
 void object_label(json_t *object, const struct spec *spec, const struct set_name *set);
+/* The labels and annotations of the user's template, which may be NULL. */
+void object_take_metadata(json_t *object, const json_t *template);
 void object_annotate_hash(json_t *object, const char *annotation, uint64_t hash);
 /* Sets a key of a Secret's data to the text's base64. */
 void object_set_encoded(json_t *data, const char *key, const char *text);

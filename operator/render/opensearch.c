@@ -39,7 +39,7 @@ static const char roles_file[] = ROLE_OPERATOR ":\n"
                                                "      allowed_actions: ['indices:monitor/*', 'indices:admin/flush*']\n"
                                                "" ROLE_PROBE ":\n"
                                                "  reserved: true\n"
-                                               "  cluster_permissions: ['cluster:monitor/*']\n";
+                                               "  cluster_permissions: ['cluster:monitor/*', '" ACTION_RELOAD "']\n";
 
 static void add_file(json_t *data, const char *name, const char *type, const char *body)
 {

@@ -1,7 +1,7 @@
 #include "operator/render/pod.h"
 
 #include "operator/render/config.h"
-#include "operator/render/engine.h"
+#include "operator/render/draft.h"
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 #include "operator/render/opensearch.h"
@@ -10,7 +10,6 @@
 
 #include <string.h>
 
-#define SCRIPTS MOUNTS "/scripts/"
 #define PROBE_USER_MOUNT MOUNTS "/pod-mounted-users"
 #define PREPARE_CONTAINER "elastic-internal-init-filesystem"
 
@@ -31,19 +30,6 @@ static const struct {
     {"config", "elastic-internal-elasticsearch-config-local"},
     {"bin", "elastic-internal-elasticsearch-bin-local"},
     {"plugins", "elastic-internal-elasticsearch-plugins-local"},
-};
-
-struct draft {
-    struct arena arena;
-    const struct spec *spec;
-    const struct group *group;
-    const char *set;
-    struct engine_layout layout;
-    json_t *body;             /* the template's `spec` */
-    json_t *engine;           /* its main container */
-    json_t *volumes, *mounts; /* ours, before they meet the user's */
-    size_t copy_count;
-    bool has_data_volume;
 };
 
 static void add_metadata(struct draft *draft, json_t *template)
@@ -72,16 +58,19 @@ static void add_metadata(struct draft *draft, json_t *template)
     json_object_del(json_at(template, "metadata.annotations"), ANNOTATION_EPHEMERAL);
     if (draft->group->ephemeral)
         json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_EPHEMERAL, json_string("true"));
+    json_object_del(json_at(template, "metadata.annotations"), ANNOTATION_CLIENT_CERTS);
+    if (spec->client_certificates)
+        json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_CLIENT_CERTS, json_string("true"));
     merge_default(json_at(template, "metadata.annotations"), "co.elastic.logs/module", json_string("elasticsearch"));
 }
 
 /* A template written for ECK may tune init containers that these pods do not have. With no command, such an entry
  * would start the engine and never finish. */
-static void drop_absent_init_containers(json_t *containers)
+static void drop_absent_init_containers(const struct spec *spec, json_t *containers)
 {
-    static const char *const absent[] = {"elastic-internal-init-keystore", "elastic-internal-suspend"};
+    const char *const absent[] = {"elastic-internal-suspend", spec->secure_settings ? NULL : KEYSTORE_CONTAINER};
     for (size_t i = 0; i < COUNT_OF(absent); i++) {
-        if (!merge_has(json_find(containers, "name", absent[i]), "command"))
+        if (absent[i] != NULL && !merge_has(json_find(containers, "name", absent[i]), "command"))
             merge_remove_named(containers, absent[i]);
     }
 }
@@ -124,72 +113,41 @@ static bool has_data_volume(const struct draft *draft)
     return draft->group->deployment || json_find(json_object_get(draft->body, "volumes"), "name", DATA_VOLUME) != NULL;
 }
 
-static const char *in_home(struct draft *draft, const char *path)
-{
-    return arena_printf(&draft->arena, "%s/%s", draft->layout.home, path);
-}
-
-static json_t *mount_new(const char *name, const char *path)
-{
-    return json_pack("{ss ss}", "name", name, "mountPath", path);
-}
-
-static void add_scratch(struct draft *draft, const char *name, const char *path)
-{
-    json_array_append_new(draft->volumes, json_pack("{ss s{}}", "name", name, "emptyDir"));
-    json_array_append_new(draft->mounts, mount_new(name, path));
-}
-
-/* Returns the volume's source, borrowed. */
-static json_t *add_read_only(struct draft *draft, const char *name, const char *path, const char *kind)
-{
-    json_t *source = json_object();
-    json_array_append_new(draft->volumes, json_pack("{ss so}", "name", name, kind, source));
-    json_array_append_new(draft->mounts, json_pack("{ss ss sb}", "name", name, "mountPath", path, "readOnly", true));
-    return source;
-}
-
-static json_t *add_secret(struct draft *draft, const char *name, const char *path, const char *secret)
-{
-    json_t *source = add_read_only(draft, name, path, "secret");
-    json_put(source, "secretName", json_string(secret));
-    return source;
-}
-
 static void add_security_volumes(struct draft *draft)
 {
     struct arena *arena = &draft->arena;
     const char *cluster = draft->spec->name;
-    add_secret(draft, "elastic-internal-http-certificates", in_home(draft, "config/" DIRECTORY_HTTP_CERTS),
-               name_of(arena, cluster, SUFFIX_HTTP_CERTS));
-    add_secret(draft, "elastic-internal-transport-certificates", in_home(draft, "config/" DIRECTORY_TRANSPORT_CERTS),
-               name_of(arena, draft->set, SUFFIX_TRANSPORT_CERTS));
-    add_secret(draft, "elastic-internal-xpack-file-realm", draft->layout.users_directory,
-               name_of(arena, cluster, SUFFIX_FILE_REALM));
-    json_t *users = add_secret(draft, "elastic-internal-probe-user", PROBE_USER_MOUNT,
-                               name_of(arena, cluster, SUFFIX_INTERNAL_USERS));
+    draft_add_secret(draft, "elastic-internal-http-certificates", draft_path(draft, "config/" DIRECTORY_HTTP_CERTS),
+                     name_of(arena, cluster, SUFFIX_HTTP_CERTS));
+    draft_add_secret(draft, "elastic-internal-transport-certificates",
+                     draft_path(draft, "config/" DIRECTORY_TRANSPORT_CERTS),
+                     name_of(arena, draft->set, SUFFIX_TRANSPORT_CERTS));
+    draft_add_secret(draft, "elastic-internal-xpack-file-realm", draft->layout.users_directory,
+                     name_of(arena, cluster, SUFFIX_FILE_REALM));
+    json_t *users = draft_add_secret(draft, "elastic-internal-probe-user", PROBE_USER_MOUNT,
+                                     name_of(arena, cluster, SUFFIX_INTERNAL_USERS));
     json_put(users, "items", json_pack("[{ss ss}]", "key", PROBE_USER, "path", PROBE_USER));
 }
 
 static void add_volumes(struct draft *draft)
 {
     if (draft->group->deployment)
-        add_scratch(draft, DATA_VOLUME, in_home(draft, "data"));
+        draft_add_scratch(draft, DATA_VOLUME, draft_path(draft, "data"));
     else if (draft->has_data_volume)
-        json_array_append_new(draft->mounts, mount_new(DATA_VOLUME, in_home(draft, "data")));
-    add_scratch(draft, "elasticsearch-logs", in_home(draft, "logs"));
-    add_scratch(draft, "tmp-volume", "/tmp");
+        json_array_append_new(draft->mounts, mount_new(DATA_VOLUME, draft_path(draft, "data")));
+    draft_add_scratch(draft, "elasticsearch-logs", draft_path(draft, "logs"));
+    draft_add_scratch(draft, "tmp-volume", "/tmp");
     for (size_t i = 0; i < draft->copy_count; i++)
-        add_scratch(draft, copies[i].volume, in_home(draft, copies[i].directory));
+        draft_add_scratch(draft, copies[i].volume, draft_path(draft, copies[i].directory));
 
     const char *config = name_of_config(&draft->arena, draft->set, draft->group->revision);
-    add_secret(draft, "elastic-internal-elasticsearch-config", MOUNTS "/elasticsearch-config", config);
-    json_put(add_secret(draft, "elastic-internal-scripts", MOUNTS "/scripts", config), "defaultMode",
+    draft_add_secret(draft, "elastic-internal-elasticsearch-config", MOUNTS "/elasticsearch-config", config);
+    json_put(draft_add_secret(draft, "elastic-internal-scripts", MOUNTS "/scripts", config), "defaultMode",
              json_integer(0755));
-    json_put(add_read_only(draft, "downward-api", MOUNTS "/downward-api", "downwardAPI"), "items",
+    json_put(draft_add_read_only(draft, "downward-api", MOUNTS "/downward-api", "downwardAPI"), "items",
              json_pack("[{ss s{ss}}{ss s{ss}}]", "path", "labels", "fieldRef", "fieldPath", "metadata.labels", "path",
                        "annotations", "fieldRef", "fieldPath", "metadata.annotations"));
-    json_put(add_read_only(draft, "elastic-internal-startup", MOUNTS "/startup", "configMap"), "name",
+    json_put(draft_add_read_only(draft, "elastic-internal-startup", MOUNTS "/startup", "configMap"), "name",
              json_string(name_of(&draft->arena, draft->spec->name, SUFFIX_STARTUP)));
     if (draft->spec->security)
         add_security_volumes(draft);
@@ -199,33 +157,26 @@ static void add_volumes(struct draft *draft)
     merge_sort_by_name(volumes);
 }
 
-static void add_value(json_t *env, const char *name, const char *value)
-{
-    json_array_append_new(env, json_pack("{ss ss}", "name", name, "value", value));
-}
-
-static void add_field(json_t *env, const char *name, const char *path)
-{
-    json_array_append_new(env, json_pack("{ss s{s{ss ss}}}", "name", name, "valueFrom", "fieldRef", "apiVersion", "v1",
-                                         "fieldPath", path));
-}
-
 static void add_engine_env(struct draft *draft)
 {
     json_t *ours = json_array();
-    add_field(ours, "POD_IP", "status.podIP");
-    add_field(ours, "POD_NAME", "metadata.name");
-    add_field(ours, "NODE_NAME", "spec.nodeName");
-    add_field(ours, "NAMESPACE", "metadata.namespace");
+    env_add_field(ours, "POD_IP", "status.podIP");
+    env_add_field(ours, "POD_NAME", "metadata.name");
+    env_add_field(ours, "NODE_NAME", "spec.nodeName");
+    env_add_field(ours, "NAMESPACE", "metadata.namespace");
     if (draft->spec->zone_key != NULL)
-        add_field(ours, "ZONE", arena_printf(&draft->arena, "metadata.annotations['%s']", draft->spec->zone_key));
-    add_value(ours, "HEADLESS_SERVICE_NAME", draft->set);
+        env_add_field(ours, "ZONE", arena_printf(&draft->arena, "metadata.annotations['%s']", draft->spec->zone_key));
+    env_add_value(ours, "HEADLESS_SERVICE_NAME", draft->set);
     if (draft->spec->security) {
-        add_value(ours, "PROBE_USERNAME", PROBE_USER);
-        add_value(ours, "PROBE_PASSWORD_PATH", PROBE_USER_MOUNT "/" PROBE_USER);
+        env_add_value(ours, "PROBE_USERNAME", PROBE_USER);
+        env_add_value(ours, "PROBE_PASSWORD_PATH", PROBE_USER_MOUNT "/" PROBE_USER);
     }
-    add_value(ours, "READINESS_PROBE_PROTOCOL", object_scheme(draft->spec));
-    add_value(ours, "NSS_SDB_USE_CACHE", "no");
+    env_add_value(ours, "READINESS_PROBE_PROTOCOL", object_scheme(draft->spec));
+    env_add_value(ours, "NSS_SDB_USE_CACHE", "no");
+    if (draft->spec->client_certificates)
+        env_add_value(ours, "PROBE_CERTIFICATE_PATH", draft_path(draft, "config/" DIRECTORY_TRANSPORT_CERTS));
+    if (link_is_set(&draft->spec->monitors[MONITOR_LOGS]))
+        env_add_value(ours, "ES_LOG_STYLE", "file");
     if (draft->spec->distribution == DISTRIBUTION_OPENSEARCH)
         opensearch_add_env(draft->spec, ours);
 
@@ -276,6 +227,8 @@ static void complete_engine(struct draft *draft)
 
     json_t *ports = json_pack("[{ss si}{ss si}]", "name", object_scheme(draft->spec), "containerPort", PORT_HTTP,
                               "name", "transport", "containerPort", PORT_TRANSPORT);
+    if (draft->spec->remote_server)
+        json_array_append_new(ports, json_pack("{ss si}", "name", "rcs", "containerPort", PORT_REMOTE));
     merge_items(merge_list(engine, "ports"), ports, "containerPort");
     merge_sort_by_name(json_object_get(engine, "ports"));
     json_decref(ports);
@@ -306,7 +259,7 @@ static void inherit(const struct draft *draft, json_t *container, const json_t *
 static bool hides_image_files(struct draft *draft, const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(copies); i++) {
-        const char *directory = in_home(draft, copies[i].directory);
+        const char *directory = draft_path(draft, copies[i].directory);
         if (text_starts(path, directory) && (path[strlen(directory)] == '\0' || path[strlen(directory)] == '/'))
             return true;
     }
@@ -395,7 +348,7 @@ static void add_pod_defaults(const struct draft *draft)
     merge_default(draft->body, "automountServiceAccountToken", json_false());
     merge_default(draft->body, "terminationGracePeriodSeconds", json_integer(GRACE_PERIOD_S));
     merge_default(draft->body, "affinity", spread_over_hosts(draft->spec));
-    if (draft->layout.starts_unrooted)
+    if (draft->layout.starts_unrooted && !draft->spec->site.no_pod_security)
         merge_default(draft->body, "securityContext", pod_security(draft));
 }
 
@@ -421,12 +374,13 @@ json_t *pod_template(const struct spec *spec, const struct group *group, const c
     add_metadata(&draft, template);
     draft.body = json_make_path(template, "spec");
     draft.engine = find_or_add_engine(draft.body);
-    drop_absent_init_containers(json_object_get(draft.body, "initContainers"));
+    drop_absent_init_containers(spec, json_object_get(draft.body, "initContainers"));
     draft.copy_count = may_install_plugins(&draft) ? COUNT_OF(copies) : 1;
     draft.has_data_volume = has_data_volume(&draft);
 
     add_volumes(&draft);
     complete_engine(&draft);
+    sidecars_add(&draft);
     complete_init_containers(&draft);
     finish_containers(&draft, "initContainers");
     finish_containers(&draft, "containers");

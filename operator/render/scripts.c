@@ -16,8 +16,20 @@ EMBED(scripts_probe, SCRIPT_PROBE);
 EMBED(scripts_port_probe, SCRIPT_PORT_PROBE);
 EMBED(scripts_pre_stop, SCRIPT_PRE_STOP);
 
-void scripts_add(json_t *data)
+extern const char scripts_suspend[], scripts_ask_engine[], scripts_keystore[], scripts_beat[];
+EMBED(scripts_suspend, SCRIPT_SUSPEND);
+EMBED(scripts_ask_engine, SCRIPT_ASK_ENGINE);
+EMBED(scripts_keystore, SCRIPT_KEYSTORE);
+EMBED(scripts_beat, SCRIPT_BEAT);
+
+void scripts_add(const struct spec *spec, json_t *data)
 {
+    if (spec->secure_settings)
+        object_set_encoded(data, SCRIPT_KEYSTORE, scripts_keystore);
+    if (link_is_set(&spec->monitors[MONITOR_METRICS]) || link_is_set(&spec->monitors[MONITOR_LOGS]))
+        object_set_encoded(data, SCRIPT_BEAT, scripts_beat);
+    object_set_encoded(data, SCRIPT_SUSPEND, scripts_suspend);
+    object_set_encoded(data, SCRIPT_ASK_ENGINE, scripts_ask_engine);
     object_set_encoded(data, SCRIPT_PREPARE, scripts_prepare);
     object_set_encoded(data, SCRIPT_PROBE, scripts_probe);
     object_set_encoded(data, SCRIPT_PORT_PROBE, scripts_port_probe);

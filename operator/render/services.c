@@ -11,9 +11,7 @@ static json_t *service_new(const struct spec *spec, const char *name, const stru
                            const json_t *template, json_t *ports)
 {
     json_t *service = object_new(spec, "Service", name, set);
-    json_object_update_missing(json_at(service, "metadata.labels"), json_at(template, "metadata.labels"));
-    if (json_object_size(json_at(template, "metadata.annotations")) > 0)
-        json_put(service, "metadata.annotations", json_deep_copy(json_at(template, "metadata.annotations")));
+    object_take_metadata(service, template);
 
     json_put(service, "spec", json_deep_copy(json_at(template, "spec")));
     json_t *body = json_make_path(service, "spec");
@@ -65,6 +63,10 @@ json_t *render_services(const struct spec *spec, const set_names *sets)
         transport_service(spec, name_of(&arena, spec->name, SUFFIX_TRANSPORT_SERVICE),
                           json_at(user, "transport.service")),
         discovery_service(spec, name_of(&arena, spec->name, SUFFIX_DISCOVERY_SERVICE)));
+    if (spec->remote_server)
+        json_array_append_new(services, for_peers(service_new(spec, name_of(&arena, spec->name, SUFFIX_REMOTE_SERVICE),
+                                                              NULL, json_at(user, "remoteClusterServer.service"),
+                                                              one_port("rcs", PORT_REMOTE))));
     EACH (set, *sets) {
         if (object_set_has_service(spec, set->set))
             json_array_append_new(services, for_peers(http_service(spec, set->set, set, NULL)));

@@ -1,5 +1,6 @@
 """One Elasticsearch resource in a namespace of its own. Edit `spec`, then apply() it."""
 
+import base64
 import contextlib
 import copy
 import json
@@ -71,6 +72,15 @@ class Cluster:
             "spec": self.spec,
         }
         kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=json.dumps(manifest))
+
+    def put_secret(self, name, labels=None, /, **values):
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "labels": labels or {}}}
+        secret["data"] = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
+        kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=json.dumps(secret))
+
+    def refresh_volumes(self):
+        """A kubelet looks at a pod's Secrets when the pod changes, and otherwise only every minute or so."""
+        kubectl("-n", self.namespace, "annotate", "pods", "--all", "--overwrite", f"nudge={secrets.token_hex(3)}")
 
     def is_done(self):
         resource = self.resource()

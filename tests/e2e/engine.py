@@ -14,18 +14,21 @@ CURL_NEVER_CONNECTED = (6, 7)
 class Engine:
     def __init__(self, cluster):
         self.cluster = cluster
+        self.plain = False  # HTTP has no TLS
+        self.options = []  # more for curl
         self.documents = {}  # index name: the IDs that the engine acknowledged
 
     def secret(self, suffix, key):
         return base64.b64decode(self.cluster.get(f"secret/{self.cluster.name}-es-{suffix}")["data"][key]).decode()
 
-    def send(self, method, path, body="", *, password=None, tls=True):
+    def send(self, method, path, body="", *, user="elastic", password=None, tls=True):
         """Sends one request through the cluster's Service. Returns the HTTP status and the reply's text."""
         cluster = self.cluster
         ca = self.secret("http-certs-public", "ca.crt") if tls else ""
-        config = f'user = "elastic:{password}"' if password else ""
+        config = f'user = "{user}:{password}"' if password else ""
         url = f"{'https' if tls else 'http'}://{cluster.name}-es-http.{cluster.namespace}.svc:9200{path}"
         options = ["--silent", "--show-error", "--max-time", "150", "--write-out", r"\n%{http_code}", "-X", method]
+        options += self.options
         if len(cluster.pods()) == 1:  # not every network lets a pod reach itself through a Service
             options += ["--connect-to", "::127.0.0.1:"]
         if body:
@@ -51,7 +54,7 @@ class Engine:
         secure = self.cluster.spec.get("security", {}).get("enabled", True)
         password = self.secret("elastic-user", "elastic") if secure else None
         text = body if isinstance(body, str) else json.dumps(body)
-        status, reply = self.send(method, path, text, password=password, tls=secure)
+        status, reply = self.send(method, path, text, password=password, tls=secure and not self.plain)
         assert 200 <= status < 300, f"{method} {path}: {status} {reply}"
         return json.loads(reply)
 

@@ -1,5 +1,6 @@
 """kubectl, and waiting."""
 
+import contextlib
 import json
 import subprocess
 import time
@@ -48,6 +49,21 @@ def operator_pods():
 
 def restart_operator():
     kubectl("-n", OPERATOR_NAMESPACE, "delete", "pods", "-l", OPERATOR_SELECTOR, "--wait=false")
+
+
+@contextlib.contextmanager
+def operator_flags(*flags):
+    def run_with(args):
+        patch = [{"op": "replace", "path": "/spec/template/spec/containers/0/args", "value": ["run", *args]}]
+        kubectl("-n", OPERATOR_NAMESPACE, "patch", "deployment", "drover", "--type=json", "-p", json.dumps(patch))
+        kubectl("-n", OPERATOR_NAMESPACE, "rollout", "status", "deployment", "drover", "--timeout=120s")
+        wait_for("the old operator to go", lambda: len(operator_pods()) == 1)
+
+    run_with(flags)
+    try:
+        yield
+    finally:
+        run_with([])
 
 
 def wait_for(what, check, seconds=300):

@@ -1,6 +1,8 @@
 """The life of one three-node cluster. Engines are slow to start, so the steps share it: each leaves it Ready with three
 nodes, and the last deletes it."""
 
+import base64
+import hashlib
 import json
 import os
 import time
@@ -101,19 +103,51 @@ def test_an_invalid_edit_names_its_field_and_touches_nothing(herd):
     assert_untouched(herd, before)
 
 
-def test_an_edit_that_is_not_supported_yet_says_so_and_touches_nothing(herd):
-    def refusal():
-        ready = condition(herd.resource(), "Ready")
-        return "not supported yet" in ready.get("message", "") and ready
-
+def test_a_field_that_is_not_acted_on_says_so_and_touches_nothing(herd):
     before = footprint(herd)
     with herd.reverted():
-        herd.spec["remoteClusterServer"] = {"enabled": True}
-        herd.apply()
-        ready = wait_for("the Ready condition to refuse the edit", refusal, seconds=60)
-        assert ready["status"] == "False"
-        assert "spec.remoteClusterServer" in ready["message"]
+        herd.spec["serviceAccountName"] = "shepherd"
+        herd.converge()
+        assert "spec.serviceAccountName: has no effect" in condition(herd.resource(), "Warnings")["message"]
         assert_untouched(herd, before)
+    assert condition(herd.resource(), "Warnings") == {}
+
+
+def test_users_and_roles_come_from_secrets_with_no_restart(herd):
+    def status(user, password):
+        return herd.engine.send("GET", "/_cluster/health", user=user, password=password)[0]
+
+    pods = uids(herd.pods())
+    herd.put_secret("ann", username="ann", password="first-password", roles="watcher")
+    herd.put_secret("roles", **{"roles.yml": "watcher: {cluster: [monitor]}"})
+    herd.spec["auth"] = {"fileRealm": [{"secretName": "ann"}], "roles": [{"secretName": "roles"}]}
+    herd.converge()
+    herd.put_secret("ann", username="ann", password="second-password", roles="watcher")
+    labels = {"common.k8s.elastic.co/type": "user", "elasticsearch.k8s.elastic.co/cluster-name": herd.name}
+    pbkdf2 = hashlib.pbkdf2_hmac("sha512", b"beat-password", b"s" * 32, 10000, 32)
+    password_hash = "{PBKDF2}10000$" + "$".join(base64.b64encode(each).decode() for each in (b"s" * 32, pbkdf2))
+    herd.put_secret("beat", labels, name="beat", passwordHash=password_hash, userRoles="eck_beat_es_filebeat_role_v77")
+
+    def both_log_in():
+        herd.refresh_volumes()
+        return status("ann", "second-password") == status("beat", "beat-password") == 200
+
+    wait_for("both users to log in", both_log_in, seconds=120)
+    assert uids(herd.pods()) == pods
+
+
+def test_what_a_webhook_injects_causes_no_update(herd):
+    sidecar = {"op": "add", "path": "/spec/template/spec/containers/-", "value": {"name": "mesh", "image": "mesh"}}
+    here = ("-n", herd.namespace)
+    kubectl(*here, "patch", "statefulset", "herd-es-main", "--type=json", "-p", json.dumps([sidecar]))
+    kubectl(*here, "label", "statefulsets,pods,services,secrets", "--all", "mesh=injected")
+    assert_untouched(herd, footprint(herd))
+    assert all(each["metadata"]["labels"]["mesh"] for each in objects(herd.namespace, "services,secrets"))
+    assert len(herd.get("statefulset/herd-es-main")["spec"]["template"]["spec"]["containers"]) == 2
+    managers = kubectl(
+        *here, "get", "es", herd.name, "--show-managed-fields", "-o", "jsonpath={.metadata.managedFields}"
+    )
+    assert not any("f:spec" in each["fieldsV1"] for each in json.loads(managers) if each["manager"] == "drover")
 
 
 def versions(cluster):

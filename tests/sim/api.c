@@ -6,9 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const plurals[R_COUNT] = {"/elasticsearches",        "/statefulsets", "/deployments", "/pods",
-                                             "/persistentvolumeclaims", "/services",     "/secrets",     "/configmaps",
-                                             "/poddisruptionbudgets",   "/leases"};
+static const char *const plurals[R_COUNT] = {"/elasticsearches",
+                                             "/statefulsets",
+                                             "/deployments",
+                                             "/pods",
+                                             "/persistentvolumeclaims",
+                                             "/services",
+                                             "/secrets",
+                                             "/configmaps",
+                                             "/poddisruptionbudgets",
+                                             "/secrets?labelSelector=common",
+                                             "/leases"};
 
 struct span span_of(const char *text)
 {

@@ -90,7 +90,12 @@ static void misuse_and_missing_credentials_start_nothing(void **state)
 {
     (void)state;
     char *misuses[][2] = {
-        {"--opt-in"},
+        {"--opt-in=yes"},
+        {"--cert-validity=soon"},
+        {"--cert-validity=1h", "--cert-rotate-before=2h"},
+        {"--ip-family=6"},
+        {"--exposed-node-labels=("},
+        {"--container-registry=https://example.com"},
         {"--metrics-port", "9090"},
         {"--namespaces", ""},
         {"--namespaces", "a/b"},

@@ -130,12 +130,14 @@ static void exclude(const char *pod)
 static const char *steps(void)
 {
     static const char *const verbs[STEP_DELETE_SERVICE + 1] = {
-        [STEP_RECORD] = "record",        [STEP_WRITE_STARTUP] = "startup", [STEP_WRITE_CONFIG] = "config",
-        [STEP_WRITE_SET] = "set",        [STEP_SCALE] = "scale",           [STEP_MARK_CLAIM] = "mark",
-        [STEP_SET_EXCLUDE] = "exclude",  [STEP_SET_ALLOCATION] = "enable", [STEP_FLUSH] = "flush",
-        [STEP_EXCLUDE_VOTER] = "unvote", [STEP_CLEAR_VOTERS] = "clear",    [STEP_DELETE_POD] = "stop",
-        [STEP_DELETE_CLAIM] = "delete",  [STEP_DELETE_SET] = "delete",     [STEP_DELETE_SECRET] = "delete",
-        [STEP_DELETE_SERVICE] = "delete"};
+        [STEP_RECORD] = "record",         [STEP_WRITE_STARTUP] = "startup", [STEP_WRITE_CONFIG] = "config",
+        [STEP_WRITE_SET] = "set",         [STEP_SCALE] = "scale",           [STEP_MARK_CLAIM] = "mark",
+        [STEP_SET_EXCLUDE] = "exclude",   [STEP_SET_ALLOCATION] = "enable", [STEP_FLUSH] = "flush",
+        [STEP_EXCLUDE_VOTER] = "unvote",  [STEP_CLEAR_VOTERS] = "clear",    [STEP_DELETE_POD] = "stop",
+        [STEP_DELETE_CLAIM] = "delete",   [STEP_DELETE_SET] = "delete",     [STEP_DELETE_SECRET] = "delete",
+        [STEP_DELETE_SERVICE] = "delete", [STEP_STASH_SET] = "stash",       [STEP_ORPHAN_SET] = "orphan",
+        [STEP_SET_REMOTE] = "remote",     [STEP_CLEAR_SHUTDOWN] = "clear",  [STEP_CLEAR_DESIRED_NODES] = "undesire",
+        [STEP_DELETE_GRANT] = "delete"};
     plan = plan_next(&arena, &view);
     assert_int_equal(plan.need, DEPTH_NONE);
     names words = {0};
@@ -379,12 +381,89 @@ TEST(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away)
     assert_string_equal(steps(), "record; scale x-es-m");
 }
 
+static void run_under_eck(void)
+{
+    run(MASTERS(1) "," DATA(2));
+    ((struct spec *)view.spec)->handover.uuid = UUID;
+    view.journal = (struct journal){0};
+    view.startup.suspended = "";
+    view.parts.count = 0;
+    EACH (set, view.sets)
+        ((struct set *)*set)->revision = 0;
+    EACH (pod, view.pods)
+        ((struct pod *)*pod)->revision = 0;
+}
+
+TEST(a_takeover_never_bootstraps_and_waits_for_the_engine)
+{
+    run_under_eck();
+    view.engine.answered = false;
+    assert_string_equal(steps(), "record");
+    assert_string_equal(plan.journal.uuid, UUID);
+    assert_int_equal(plan.journal.initial_masters.count, 0);
+    view.journal = plan.journal;
+    expect_wait("NoMaster", "elected master");
+}
+
+TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets)
+{
+    run_under_eck();
+    view.engine.exclude[LAYER_TRANSIENT] = "none_excluded,theirs";
+    view.engine.enable[LAYER_TRANSIENT] = "primaries";
+    names_add(&arena, &view.engine.voting_excluded, "x-es-m-1");
+    steps();
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; clear");
+    view.engine.voting_excluded.count = 0;
+    assert_string_equal(steps(), "undesire; record");
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; config x-es-m; stash x-es-m; orphan x-es-m");
+    write_templates();
+    assert_string_equal(steps(), "record; enable");
+    view.engine.enable[LAYER_TRANSIENT] = NULL;
+    assert_string_equal(steps(), "record; exclude theirs");
+}
+
+TEST(a_shutdown_record_goes_once_its_pod_has)
+{
+    run(MASTERS(1) "," DATA(2));
+    view.journal.takeover = TAKEOVER_ROLLING;
+    view.engine.shutdowns_known = true;
+    names_add(&arena, &view.engine.shutdowns, "id-x-es-d-1");
+    ((struct pod *)view.pods.items[2])->terminating = true;
+    assert_string_equal(steps(), "");
+    ((struct pod *)view.pods.items[2])->terminating = false;
+    assert_string_equal(steps(), "record; clear id-x-es-d-1");
+    view.engine.shutdowns.count = 0;
+    assert_string_equal(steps(), "record");
+    assert_int_equal(plan.journal.takeover, TAKEOVER_NONE);
+}
+
+TEST(a_remote_cluster_that_the_spec_drops_leaves_no_trace)
+{
+    run(MASTERS(1));
+    named_set(&arena, &view.journal.remotes, "far", "far:9300");
+    named_set(&arena, &view.journal.grants, "n/grant", "");
+    *LIST_ADD(&arena, view.engine.remotes) = (struct remote_setting){"far", "far:9300"};
+    *LIST_ADD(&arena, view.engine.remotes) = (struct remote_setting){"theirs", "theirs:9300"};
+    assert_string_equal(steps(), "delete n/grant; record");
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; remote far");
+    view.engine.remotes.items[0].alias = "another";
+    assert_string_equal(steps(), "record");
+    assert_int_equal(plan.journal.remotes.count, 0);
+}
+
 #define ENTRY(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ENTRY(a_settled_cluster_is_ready_with_no_step),
+        ENTRY(a_takeover_never_bootstraps_and_waits_for_the_engine),
+        ENTRY(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets),
+        ENTRY(a_shutdown_record_goes_once_its_pod_has),
+        ENTRY(a_remote_cluster_that_the_spec_drops_leaves_no_trace),
         ENTRY(the_initial_masters_are_recorded_before_any_exists),
         ENTRY(an_invalid_edit_changes_nothing),
         ENTRY(growing_does_not_wait_for_the_engine),

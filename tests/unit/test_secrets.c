@@ -23,7 +23,10 @@ static struct {
     struct spec spec;
     struct secrets_input in;
     json_t *stored;
+    json_t *named, *grants;
     int64_t renew_at_ms;
+    uint64_t check;
+    const char *warnings, *unused;
     struct error err;
 } world;
 static struct arena *const arena = &world.spec.arena;
@@ -38,7 +41,13 @@ static int set_up(void **state)
     (void)state;
     world.spec = (struct spec){.namespace = "n", .name = "c", .json = "{}", .security = true, .http_tls = true};
     world.stored = json_object();
-    world.in = (struct secrets_input){.spec = &world.spec, .existing = world.stored, .wall_ms = START_MS};
+    world.named = json_object();
+    world.grants = json_object();
+    world.in = (struct secrets_input){.spec = &world.spec,
+                                      .existing = world.stored,
+                                      .named = world.named,
+                                      .grants = world.grants,
+                                      .wall_ms = START_MS};
     add_set("a");
     return 0;
 }
@@ -47,6 +56,8 @@ static int tear_down(void **state)
 {
     (void)state;
     json_decref(world.stored);
+    json_decref(world.named);
+    json_decref(world.grants);
     arena_free(arena);
     return 0;
 }
@@ -56,8 +67,10 @@ static int pass(void)
 {
     struct secrets_output out;
     world.in.seed[0]++;
-    if (secrets_make(&world.in, &out, &world.err) != 0)
+    if (secrets_make(&world.in, &out, &world.err) != 0) {
+        secrets_free(&out);
         return -1;
+    }
     int changed = 0;
     size_t index;
     json_t *secret;
@@ -66,8 +79,11 @@ static int pass(void)
         changed += !json_equal(json_object_get(world.stored, name), json_at(secret, "data"));
         json_object_set(world.stored, name, json_at(secret, "data"));
     }
-    world.renew_at_ms = out.renew_at_ms;
-    json_decref(out.secrets);
+    world.renew_at_ms = out.report.renew_at_ms;
+    world.check = out.report.check.id;
+    world.warnings = names_join(arena, &out.report.warnings, "; ");
+    world.unused = names_join(arena, &out.report.unused, ",");
+    secrets_free(&out);
     return changed;
 }
 
@@ -136,11 +152,12 @@ static void a_new_cluster_gets_what_its_outline_promises(void **state)
     assert_false(logs_in("elastic", get("c-es-internal-users", PROBE_USER), ""));
 
     json_t *outline = secrets_outline(&world.spec, &world.in.sets);
-    names listed = secrets_names(arena, &world.spec, &world.in.sets);
-    assert_int_equal(listed.count, 9);
-    for (int i = 0; i < listed.count; i++)
-        assert_int_equal(json_object_size(json_at(json_array_get(outline, (size_t)i), "data")),
-                         json_object_size(json_object_get(world.stored, listed.items[i])));
+    size_t index;
+    json_t *secret;
+    assert_int_equal(json_array_size(outline), 9);
+    json_array_foreach (outline, index, secret)
+        assert_int_equal(json_object_size(json_at(secret, "data")),
+                         json_object_size(json_object_get(world.stored, json_text_at(secret, "metadata.name"))));
     json_decref(outline);
 }
 
@@ -216,27 +233,210 @@ static void the_users_names_reach_the_http_certificate(void **state)
     assert_string_equal(world.err.message, "spec.transport.tls.subjectAltNames[0].ip: not an IP address");
 }
 
-static void a_lost_transport_ca_never_splits_the_cluster(void **state)
+static void remember_nodes(void)
+{
+    json_object_set(world.stored, "old", json_object_get(world.stored, NODES));
+}
+
+/* A node that has the Secret of the stage before and one that has this stage's accept each other. */
+static void expect_stage(int changes)
+{
+    remember_nodes();
+    expect_changes(changes);
+    assert_true(trusts(get("old", "ca.crt"), NODES, NULL));
+    assert_true(trusts(get(NODES, "ca.crt"), "old", NULL));
+}
+
+static void finish_change_of_ca(void)
+{
+    const char *first_leaf = get(NODES, "tls.crt");
+    json_object_set(world.stored, "first", json_object_get(world.stored, NODES));
+    assert_int_not_equal(world.check, 0);
+    world.in.confirmed = world.check;
+    expect_stage(1);
+    assert_string_not_equal(get(NODES, "tls.crt"), first_leaf);
+    assert_true(world.check != 0 && world.check != world.in.confirmed);
+    world.in.confirmed = world.check;
+    expect_stage(2);
+    assert_int_equal(world.check, 0);
+    assert_false(trusts(get(NODES, "ca.crt"), "first", NULL));
+    world.in.confirmed = 0;
+}
+
+static void a_lost_transport_ca_is_replaced_in_three_stages(void **state)
 {
     (void)state;
     expect_changes(9);
-    put(TRANSPORT_CA, "tls.key", "nonsense");
-    expect_changes(0);
-    json_object_set(world.stored, TRANSPORT_CA, json_object_get(world.stored, HTTP_CA));
-    expect_changes(0);
     json_object_del(world.stored, TRANSPORT_CA);
-    expect_changes(0);
+    expect_stage(3);
+    assert_string_equal(get(NODES, "tls.crt"), get("old", "tls.crt"));
+    finish_change_of_ca();
+}
 
-    world.in.wall_ms = world.renew_at_ms;
-    assert_int_equal(pass(), -1);
-    world.in.wall_ms = START_MS;
+static void name(const char *secret, const char *key, const char *text)
+{
+    const char *path = arena_printf(arena, "Secret n/%s", secret);
+    object_set_encoded(json_make_path(world.named, path), key, text);
+}
+
+static void name_a_ca(const char *secret)
+{
+    EVP_PKEY *key = cert_key_new();
+    X509 *cert = cert_issue(&(struct cert_request){.common_name = "mine", .unit = "y", .key = key, .now_ms = START_MS},
+                            &world.err);
+    name(secret, "ca.crt", cert_text(arena, cert));
+    name(secret, "ca.key", cert_key_text(arena, key));
+    X509_free(cert);
+    EVP_PKEY_free(key);
+}
+
+static void the_users_transport_ca_takes_over_and_may_go_missing(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    world.spec.json = "{\"transport\":{\"tls\":{\"certificate\":{\"secretName\":\"mine\"}}}}";
+    expect_changes(0);
+    assert_non_null(strstr(world.warnings, "Secret mine must exist"));
+    name_a_ca("mine");
+    expect_stage(2);
+    finish_change_of_ca();
+    assert_string_equal(world.unused, TRANSPORT_CA);
+
+    json_object_clear(world.named);
+    expect_changes(0);
     add_set("b");
     assert_int_equal(pass(), -1);
-    assert_non_null(strstr(world.err.message, TRANSPORT_CA));
+}
 
-    json_object_del(world.stored, NODES);
-    expect_changes(6);
-    assert_true(trusts(get(NODES, "ca.crt"), "c-es-b-es-transport-certs", NULL));
+static void the_users_http_certificate_is_served_and_pinned(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    json_object_set(world.stored, "ours", json_object_get(world.stored, HTTP));
+    world.spec.json = "{\"http\":{\"tls\":{\"certificate\":{\"secretName\":\"mine\"}}}}";
+    name("mine", "tls.crt", get(NODES, "tls.crt"));
+    name("mine", "tls.key", get(HTTP, "tls.key"));
+    expect_changes(0);
+    assert_non_null(strstr(world.warnings, "Secret mine needs"));
+
+    name("mine", "tls.key", get(NODES, "tls.key"));
+    expect_changes(2);
+    assert_string_equal(get(HTTP, "tls.crt"), get(NODES, "tls.crt"));
+    assert_null(get("c-es-http-certs-public", "ca.crt"));
+    assert_int_equal(strncmp(get(HTTP, "pinned.crt"), get(NODES, "tls.crt"), 300), 0);
+    assert_non_null(strstr(get(HTTP, "pinned.crt"), arena_copy(arena, get("ours", "tls.crt"), 300)));
+
+    json_object_clear(world.named);
+    expect_changes(0);
+    name_a_ca("mine");
+    expect_changes(2);
+    assert_true(trusts(get("c-es-http-certs-public", "ca.crt"), HTTP, "c-es-http"));
+    assert_false(trusts(get("ours", "ca.crt"), HTTP, NULL));
+    world.spec.json = "{}";
+    expect_changes(2);
+    assert_true(trusts(get("ours", "ca.crt"), HTTP, "c-es-http"));
+}
+
+static void users_come_from_secrets_and_later_ones_win(void **state)
+{
+    (void)state;
+    world.spec.json =
+        "{\"auth\":{\"roles\":[{\"secretName\":\"r\"},{\"secretName\":\"bad\"}],\"fileRealm\":["
+        "{\"secretName\":\"a\"},{\"secretName\":\"b\"},{\"secretName\":\"bad\"},{\"secretName\":\"none\"}]}}";
+    name("a", "users", "# staff\r\nann:{PBKDF2}one\r\nbob:two\nelastic-internal:stolen\n");
+    name("a", "users_roles", "reader: ann , bob\n");
+    name("b", "username", "bob");
+    name("b", "password", "let me in");
+    name("b", "roles", "writer, reader");
+    name("r", "roles.yml", "reader:\n  cluster: [monitor]\n");
+    name("bad", "users", "carl:three\nsecret-without-colon\n");
+    json_object_set_new(world.grants, "kibana", json_object());
+    json_object_set_new(world.grants, "beat", json_object());
+    object_set_encoded(json_at(world.grants, "kibana"), "name", "elastic/kibana/one");
+    object_set_encoded(json_at(world.grants, "kibana"), "hash", "{PBKDF2_STRETCH}four");
+    object_set_encoded(json_at(world.grants, "beat"), "name", "shipper");
+    object_set_encoded(json_at(world.grants, "beat"), "passwordHash", "five");
+    object_set_encoded(json_at(world.grants, "beat"), "userRoles", "eck_beat_es_filebeat_role_v77");
+    expect_changes(9);
+
+    assert_true(logs_in("bob", "let me in", "$2a$10$"));
+    assert_true(logs_in(OPERATOR_USER, get("c-es-internal-users", OPERATOR_USER), "$2a$04$"));
+    assert_true(text_starts(get(REALM, "users"), "shipper:five\nann:{PBKDF2}one\n"));
+    assert_null(strstr(get(REALM, "users"), "carl"));
+    assert_non_null(strstr(get(REALM, "users_roles"), "reader:ann,bob\nwriter:bob\n"));
+    assert_string_equal(get(REALM, "service_tokens"), "elastic/kibana/one:{PBKDF2_STRETCH}four\n");
+    assert_non_null(strstr(get(REALM, "roles.yml"), "\nreader:\n"));
+    assert_non_null(strstr(get(REALM, "roles.yml"), "filebeat-*"));
+    assert_non_null(strstr(world.warnings, "fileRealm: Secret bad is skipped"));
+    assert_non_null(strstr(world.warnings, "roles: Secret bad is skipped"));
+    assert_non_null(strstr(world.warnings, "Secret none does not exist"));
+    assert_null(strstr(world.warnings, "without-colon"));
+
+    name("b", "username", "elastic");
+    expect_changes(1);
+    assert_string_equal(world.unused, "c-es-elastic-user");
+}
+
+static void ecks_users_and_roles_are_kept(void **state)
+{
+    (void)state;
+    put("c-es-internal-users", "elastic-internal-pre-stop", "password");
+    put(REALM, "users", "elastic-internal-pre-stop:hash\ngone:hash\n");
+    put(REALM, "users_roles", "elastic-internal_cluster_manage:elastic-internal-pre-stop,gone\n");
+    put(REALM, "roles.yml", "elastic-internal_cluster_manage: {cluster: [manage]}\neck_x: {cluster: [all]}\nold: {}\n");
+    expect_changes(9);
+    assert_non_null(strstr(get(REALM, "users"), "elastic-internal-pre-stop:hash\n"));
+    assert_non_null(strstr(get(REALM, "users_roles"), "elastic-internal_cluster_manage:elastic-internal-pre-stop\n"));
+    assert_non_null(strstr(get(REALM, "roles.yml"), "eck_x:"));
+    assert_null(strstr(get(REALM, "users"), "gone"));
+    assert_null(strstr(get(REALM, "roles.yml"), "old:"));
+}
+
+static void only_a_secure_setting_that_cannot_be_reloaded_restarts_nodes(void **state)
+{
+    (void)state;
+    world.spec.secure_settings = true;
+    world.spec.json = "{\"secureSettings\":[{\"secretName\":\"all\"},"
+                      "{\"secretName\":\"one\",\"entries\":[{\"key\":\"k\",\"path\":\"a.b\"}]}]}";
+    name("all", "s3.client.x.secret_key", "first");
+    name("all", "a.b", "loses");
+    name("one", "k", "wins");
+    name("one", "other", "left out");
+    expect_changes(10);
+    assert_int_equal(json_object_size(json_at(world.stored, "c-es-keystore")), 2);
+    assert_string_equal(get("c-es-keystore", "a.b"), "wins");
+    uint64_t digest = secrets_startup_digest(&world.in);
+
+    name("all", "s3.client.x.secret_key", "second");
+    expect_changes(1);
+    assert_true(secrets_startup_digest(&world.in) == digest);
+    json_object_del(world.named, "Secret n/all");
+    expect_changes(0);
+    assert_true(secrets_startup_digest(&world.in) == digest);
+    name("one", "k", "changes");
+    assert_true(secrets_startup_digest(&world.in) != digest);
+}
+
+static void a_beat_gets_its_config_and_a_user_once_the_receiver_exists(void **state)
+{
+    (void)state;
+    world.spec.monitors[MONITOR_METRICS] = (struct link){"n", "far", "far-es-http.n.svc", "grant", NULL};
+    world.spec.monitors[MONITOR_LOGS] = (struct link){.secret = "outside"};
+    name("outside", "url", "https://example.com");
+    name("outside", "password", "${no}");
+    expect_changes(10);
+    assert_null(get("c-es-monitoring", "metricbeat.yml"));
+    assert_non_null(strstr(get("c-es-monitoring", "filebeat.yml"), "$${no}"));
+
+    name("far-es-transport-certs-public", "ca.crt", "any");
+    name("far-es-http-certs-public", "ca.crt", "theirs");
+    assert_int_equal(pass(), 2);
+    const char *config = get("c-es-monitoring", "metricbeat.yml");
+    assert_non_null(strstr(config, "https://far-es-http.n.svc:9200"));
+    assert_non_null(strstr(config, get("c-es-internal-users", "elastic-internal-monitoring")));
+    assert_string_equal(crypt(get("c-es-monitoring", get("grant", "name")), get("grant", "passwordHash")),
+                        get("grant", "passwordHash"));
+    assert_string_equal(get("c-es-monitoring", "metricbeat.crt"), "theirs");
 }
 
 static void a_lost_http_ca_is_trusted_until_it_expires(void **state)
@@ -335,7 +535,13 @@ int main(void)
         TEST(renewal_keeps_old_and_new_nodes_trusting_each_other),
         TEST(a_damaged_leaf_is_reissued_by_the_same_ca),
         TEST(the_users_names_reach_the_http_certificate),
-        TEST(a_lost_transport_ca_never_splits_the_cluster),
+        TEST(a_lost_transport_ca_is_replaced_in_three_stages),
+        TEST(the_users_transport_ca_takes_over_and_may_go_missing),
+        TEST(the_users_http_certificate_is_served_and_pinned),
+        TEST(users_come_from_secrets_and_later_ones_win),
+        TEST(ecks_users_and_roles_are_kept),
+        TEST(only_a_secure_setting_that_cannot_be_reloaded_restarts_nodes),
+        TEST(a_beat_gets_its_config_and_a_user_once_the_receiver_exists),
         TEST(a_lost_http_ca_is_trusted_until_it_expires),
         TEST(an_rsa_ca_with_a_pkcs1_key_is_kept),
         TEST(opensearchs_files_name_variables_and_the_hashes_follow_the_passwords),

@@ -290,7 +290,15 @@ static void recovery_and_workloads_are_checked(void **state)
 static void nothing_is_silently_ignored(void **state)
 {
     (void)state;
-    refused(SPEC("remoteClusterServer: {enabled: true}"), "spec.remoteClusterServer", "not supported yet");
+    refused(SPEC("version: 8.9.0, remoteClusterServer: {enabled: true}"), "spec.remoteClusterServer.enabled", "8.10");
+    refused(SPEC("secureSettings: [{secretName: a, entries: []}]"), "spec.secureSettings[0].entries", "empty");
+    refused(SPEC("secureSettings: [{secretName: a, entries: [{key: k, path: ../x}]}]"),
+            "spec.secureSettings[0].entries[0].path", "setting's name");
+    refused(SPEC("auth: {roles: [{secretName: a/b}]}"), "spec.auth.roles[0].secretName", "object's name");
+    refused(SPEC("monitoring: {logs: {elasticsearchRefs: [{name: a}, {name: b}]}}"),
+            "spec.monitoring.logs.elasticsearchRefs", "one cluster");
+    refused(SPEC("remoteClusters: [{name: a.b, elasticsearchRef: {name: a}}]"), "spec.remoteClusters[0].name",
+            "letters");
     refused(SPEC("podDisruptionBudget: {spec: {maxUnavailable: 0, minAvailable: 1}}"), "spec.podDisruptionBudget.spec",
             "not both");
     refused(GROUP("zoneAwareness: {topologyKey: 'a b'}"), A ".zoneAwareness.topologyKey", "label's key");

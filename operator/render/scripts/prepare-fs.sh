@@ -44,7 +44,5 @@ for key in ${keys[@]+"${keys[@]}"}; do # bash 4.2 takes an empty array for unset
   until [[ $'\n'$(<"$annotations") == *$'\n'"$key="* ]]; do sleep 0.2; done
 done
 
-while grep -qsxF "$POD_NAME" "$mounts/startup/suspended_pods.txt"; do
-  echo "this pod is suspended by the annotation eck.k8s.elastic.co/suspend"
-  sleep 5
-done
+# shellcheck source=suspend.sh
+source "$mounts/scripts/suspend.sh"

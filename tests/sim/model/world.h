@@ -73,7 +73,7 @@ struct model_set {
 };
 
 enum pod_phase { NO_POD, POD_PENDING, POD_RUNNING, POD_EXITED };
-enum link { LINKED, ISOLATED /* from its peers */, HOST_DOWN };
+enum reach { LINKED, ISOLATED /* from its peers */, HOST_DOWN };
 
 struct model_pod {
     seat_mask initial_masters; /* what its engine was started with */

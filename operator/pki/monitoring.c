@@ -1,0 +1,157 @@
+/* The configs of the monitoring sidecars, and the user under which they write to the receiving cluster. */
+#include "crd/yaml.h"
+#include "operator/pki/maker.h"
+#include "operator/render/engine.h"
+
+#include <string.h>
+
+#define LOGS "/usr/share/elasticsearch/logs/"
+#define CLIENT_CERTS "/usr/share/elasticsearch/config/" DIRECTORY_TRANSPORT_CERTS "/"
+
+/* A Beat would expand ${...} in it. */
+static json_t *literal(const char *text)
+{
+    struct buf escaped = {0};
+    for (const char *c = text_or(text, ""); *c != '\0'; c++)
+        buf_printf(&escaped, *c == '$' ? "$%c" : "%c", *c);
+    json_t *value = text != NULL ? json_string(buf_text(&escaped)) : NULL;
+    buf_free(&escaped);
+    return value;
+}
+
+/* The password that this very run has settled. */
+static const char *collector_password(struct maker *maker)
+{
+    size_t index;
+    json_t *secret;
+    json_array_foreach (maker->out.secrets, index, secret) {
+        if (text_equal(json_text_at(secret, "metadata.name"), maker_name(maker, SUFFIX_INTERNAL_USERS)))
+            return maker_decode(maker, json_object_get(secret, "data"), COLLECTOR_USER);
+    }
+    return NULL;
+}
+
+static json_t *metrics_input(struct maker *maker)
+{
+    /* The certificate does not name the loopback address, and the request never leaves the pod. */
+    json_t *module =
+        json_pack("{ss sb ss s[s] ss}", "module", "elasticsearch", "xpack.enabled", true, "period", "10s", "hosts",
+                  "${READINESS_PROBE_PROTOCOL}://localhost:9200", "ssl.verification_mode", "none");
+    if (maker->in->spec->security) {
+        json_object_set_new(module, "username", json_string(COLLECTOR_USER));
+        json_object_set_new(module, "password", literal(collector_password(maker)));
+    }
+    if (maker->in->spec->client_certificates) {
+        json_object_set_new(module, "ssl.certificate", json_string(CLIENT_CERTS KEY_CERT));
+        json_object_set_new(module, "ssl.key", json_string(CLIENT_CERTS KEY_PRIVATE));
+    }
+    return json_pack("{s[o]}", "metricbeat.modules", module);
+}
+
+static json_t *logs_input(void)
+{
+    static const char *const files[][2] = {{"server", LOGS "*_server.json"},
+                                           {"gc", LOGS "gc.log*"},
+                                           {"audit", LOGS "*_audit.json"},
+                                           {"slowlog", LOGS "*_slowlog.json"},
+                                           {"deprecation", LOGS "*_deprecation.json"}};
+    json_t *module = json_pack("{ss}", "module", "elasticsearch");
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        json_object_set_new(module, files[i][0], json_pack("{sb s[s]}", "enabled", true, "var.paths", files[i][1]));
+    return json_pack("{s[o]}", "filebeat.modules", module);
+}
+
+struct receiver {
+    json_t *output; /* NULL while it is unknown */
+    const char *ca;
+};
+
+static struct receiver outside(struct maker *maker, const char *secret)
+{
+    const json_t *data = maker_require(maker, "monitoring", secret);
+    json_t *url = literal(maker_decode(maker, data, "url"));
+    if (url == NULL && data != NULL)
+        maker_warn(maker, "spec.monitoring: Secret %s needs a url, and a username and password or an api-key", secret);
+    if (url == NULL)
+        return (struct receiver){0};
+    return (struct receiver){json_pack("{s[o] so* so* so*}", "hosts", url, "username",
+                                       literal(maker_decode(maker, data, "username")), "password",
+                                       literal(maker_decode(maker, data, "password")), "api_key",
+                                       literal(maker_decode(maker, data, "api-key"))),
+                             maker_decode(maker, data, KEY_TRUSTED)};
+}
+
+static struct receiver inside(struct maker *maker, const struct link *link, const struct user *user)
+{
+    const json_t *certs = link_public(maker, link, SUFFIX_HTTP_PUBLIC);
+    if (link_public(maker, link, SUFFIX_TRANSPORT_PUBLIC) == NULL) {
+        maker_warn(maker, "spec.monitoring: Elasticsearch %s/%s does not exist, or has security off", link->namespace,
+                   link->name);
+        return (struct receiver){0};
+    }
+    const char *url =
+        arena_printf(&maker->arena, "%s://%s:%d", certs != NULL ? "https" : "http", link->host, PORT_HTTP);
+    json_t *output =
+        json_pack("{s[s] ss so}", "hosts", url, "username", user->name, "password", literal(user->password));
+    /* The receiver may serve a certificate of its owner's, which does not name the Service. */
+    if (certs != NULL)
+        json_object_set_new(output, "ssl.verification_mode", json_string("certificate"));
+    return (struct receiver){output,
+                             text_or(maker_decode(maker, certs, KEY_TRUSTED), maker_decode(maker, certs, KEY_CERT))};
+}
+
+static int grant(struct maker *maker, const struct link *link, const struct user *user)
+{
+    const char *old_hash = maker_decode(maker, maker_named(maker, link->namespace, link->grant), "passwordHash");
+    const char *hash = password_hash(maker, old_hash, user);
+    if (hash == NULL)
+        return -1;
+    json_t *data = maker_add_grant(maker, link, "user");
+    object_set_encoded(data, "name", user->name);
+    object_set_encoded(data, "passwordHash", hash);
+    object_set_encoded(data, "userRoles", "remote_monitoring_agent,eck_stack_mon_user_role");
+    return 0;
+}
+
+/* Takes the config and the receiver's output over. */
+static void write_config(struct maker *maker, json_t *data, const char *beat, json_t *config, struct receiver receiver)
+{
+    struct arena *arena = &maker->arena;
+    if (receiver.ca != NULL) {
+        object_set_encoded(data, arena_printf(arena, "%s.crt", beat), receiver.ca);
+        json_object_set_new(receiver.output, "ssl.certificate_authorities",
+                            json_pack("[o]", json_sprintf(MOUNTS "/monitoring/%s.crt", beat)));
+    }
+    json_object_set_new(config, "output.elasticsearch", receiver.output);
+    struct buf text = {0};
+    yaml_write(&text, config);
+    object_set_encoded(data, arena_printf(arena, "%s.yml", beat), buf_move_to(&text, arena));
+    json_decref(config);
+}
+
+int monitoring_make(struct maker *maker)
+{
+    const struct spec *spec = maker->in->spec;
+    const struct link *links = spec->monitors;
+    const char *secret = maker_name(maker, SUFFIX_MONITORING);
+    json_t *data = maker_add(maker, secret, NULL);
+    struct user user = {.name = arena_printf(&maker->arena, "%s.%s.monitoring", spec->namespace, spec->name)};
+    int result = password_settle(maker, secret, data, &user);
+
+    for (enum monitor monitor = 0; monitor < MONITOR_COUNT && result == 0; monitor++) {
+        const struct link *link = &links[monitor];
+        if (!link_is_set(link))
+            continue;
+        struct receiver receiver = link->secret != NULL ? outside(maker, link->secret) : inside(maker, link, &user);
+        if (receiver.output == NULL)
+            continue;
+        maker->out.report.linked[monitor] = true;
+        bool granted =
+            monitor > 0 && text_equal(link->grant, links[0].grant) && text_equal(link->namespace, links[0].namespace);
+        if (link->name != NULL && !granted)
+            result = grant(maker, link, &user);
+        write_config(maker, data, monitor == MONITOR_METRICS ? METRICS_CONTAINER : LOGS_CONTAINER,
+                     monitor == MONITOR_METRICS ? metrics_input(maker) : logs_input(), receiver);
+    }
+    return result;
+}

@@ -1,0 +1,165 @@
+/* Gives the objects that ECK made the labels and annotations of Drover's own, so that the watches show them. Nothing
+ * here restarts a pod, and each write can be repeated. budget/takeover.c does the rest. */
+#include "crd/names.h"
+#include "operator/reconcile/cluster.h"
+#include "operator/render/object.h"
+
+#define UNLABELLED                                                                                                     \
+    "?labelSelector=!drover.operator%%2Fbucket,common.k8s.elastic.co%%2Ftype%%3Delasticsearch," API_GROUP              \
+    "%%2Fcluster-name%%3D%s"
+
+enum { AGAIN_MS = 30000 };
+
+static const struct group *group_of(struct cluster *cluster, const char *set)
+{
+    EACH (group, cluster->spec->groups) {
+        if (text_equal(name_of_set(&cluster->pass.arena, cluster->name, group->name), set))
+            return group;
+    }
+    return NULL;
+}
+
+static bool has_claims_of(const json_t *set, const struct group *group)
+{
+    const json_t *templates = json_at(set, "spec.volumeClaimTemplates");
+    int same = 0;
+    EACH (claim, group->claims) {
+        json_t *wanted = json_reparse(claim->json);
+        size_t index;
+        json_t *has;
+        json_array_foreach (templates, index, has)
+            same +=
+                text_equal(json_text_at(has, "metadata.name"), claim->name) &&
+                text_equal(json_text_at(has, "spec.storageClassName"), json_text_at(wanted, "spec.storageClassName"));
+        json_decref(wanted);
+    }
+    return same == group->claims.count && json_array_size(templates) == (size_t)same;
+}
+
+/* Drover records that a set has its group's storage, so that has to be true. */
+static const char *object_to_set(struct cluster *cluster, const json_t *set)
+{
+    const char *name = json_text_at(set, "metadata.name");
+    const struct group *group = group_of(cluster, name);
+    const char *fault = NULL;
+    if (cluster->spec->handover.uuid == NULL)
+        fault = "the resource has no annotation " ANNOTATION_CLUSTER_UUID ", so ECK has not seen the cluster form";
+    else if (group == NULL)
+        fault = "it belongs to no group. Put that group back, or let ECK finish removing it";
+    else if (group->deployment || !has_claims_of(set, group))
+        fault = "its claim templates are not its group's. Undo that edit until the takeover has ended";
+    else if (!text_equal(json_text_at(set, "spec.updateStrategy.type"), "OnDelete"))
+        fault = "its updateStrategy is not OnDelete";
+    return fault != NULL ? arena_printf(&cluster->pass.arena, "StatefulSet %s is not taken over: %s", name, fault)
+                         : NULL;
+}
+
+static void mark_pod(struct cluster *cluster, json_t *patch, const struct set_name *set, const struct group *group)
+{
+    object_label(patch, cluster->spec, set);
+    json_object_set_new(json_at(patch, "metadata.labels"), LABEL_CLASS,
+                        json_string(class_name(class_of(group->roles))));
+    if (group->ephemeral)
+        json_object_set_new(json_make_path(patch, "metadata.annotations"), ANNOTATION_EPHEMERAL, json_string("true"));
+    if (cluster->spec->client_certificates)
+        json_object_set_new(json_make_path(patch, "metadata.annotations"), ANNOTATION_CLIENT_CERTS,
+                            json_string("true"));
+}
+
+/* ECK's pods find masters by a list of addresses, which Drover does not keep up. */
+static void add_seed(struct cluster *cluster, json_t *patch, const json_t *map)
+{
+    static const char key[] = "unicast_hosts.txt";
+    const char *hosts = json_text_of(json_object_get(map, "data"), key);
+    if (hosts != NULL)
+        json_object_set_new(
+            json_make_path(patch, "data"), key,
+            json_sprintf("%s-es-" SUFFIX_DISCOVERY_SERVICE ":%d\n%s", cluster->name, PORT_TRANSPORT, hosts));
+}
+
+static bool has_another_controller(const struct cluster *cluster, const json_t *object)
+{
+    size_t index;
+    json_t *owner;
+    json_array_foreach (json_at(object, "metadata.ownerReferences"), index, owner) {
+        if (json_true_at(owner, "controller") && !text_equal(json_text_of(owner, "uid"), cluster->spec->uid))
+            return true;
+    }
+    return false;
+}
+
+static void add_patch(struct cluster *cluster, enum kind kind, const json_t *object)
+{
+    const char *name = json_text_at(object, "metadata.name");
+    const char *set_name = kind == KIND_SET ? name : json_text_of(json_at(object, "metadata.labels"), LABEL_SET);
+    const struct group *group = group_of(cluster, set_name);
+    bool of_group = kind == KIND_SET || kind == KIND_POD || kind == KIND_CLAIM;
+    if (name == NULL || (of_group && group == NULL) || (kind != KIND_POD && has_another_controller(cluster, object)))
+        return;
+    const struct set_name set = {set_name, group != NULL ? group->name : NULL};
+    json_t *patch = json_pack("{s{ss*}}", "metadata", "uid", json_text_at(object, "metadata.uid"));
+    object_label(patch, cluster->spec, group != NULL ? &set : NULL);
+    if (kind == KIND_SET || kind == KIND_POD)
+        mark_pod(cluster, kind == KIND_SET ? json_make_path(patch, "spec.template") : patch, &set, group);
+    if (kind == KIND_SET || kind == KIND_CLAIM)
+        object_annotate_hash(patch, ANNOTATION_STORAGE, group->storage_shape);
+    if (kind == KIND_CONFIGMAP)
+        add_seed(cluster, patch, object);
+    struct action *action = actions_add_write(cluster, "adopt", kind, name);
+    action->request = kube_merge(&cluster->pass.arena, action->request.path, patch, (struct precondition){0});
+    json_decref(patch);
+}
+
+static void on_list(void *context, const struct http_reply *reply)
+{
+    struct cluster *cluster = context;
+    struct error err;
+    cluster->call = NULL;
+    json_t *list = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
+    if (list == NULL) {
+        kube_read_failure(reply, &err);
+        error_wrap(&err, "Cannot list ECK's objects of kind %s", kind_name(cluster->adopting));
+        pass_fail(cluster, err.message, false, reply->retry_after_s);
+        return;
+    }
+    const char *objection = NULL;
+    size_t index;
+    json_t *object;
+    json_array_foreach (json_object_get(list, "items"), index, object) {
+        if (cluster->adopting == KIND_SET && objection == NULL)
+            objection = object_to_set(cluster, object);
+        add_patch(cluster, cluster->adopting, object);
+    }
+    json_decref(list);
+    if (objection != NULL) {
+        error_set(&err, "%s", objection);
+        pass_leave_alone(cluster, err.message);
+        cluster_wake(cluster, AGAIN_MS);
+        return;
+    }
+    if (cluster->pass.actions.count == 0 && ++cluster->adopting == KIND_GRANT) {
+        cluster->adopting = KIND_RESOURCE;
+        cluster->adopt_at_ms = io_now_ms(cluster->drover->io) + AGAIN_MS;
+    }
+    cluster->pass.made_progress = true;
+    cluster->streak = 0;
+    execute(cluster);
+}
+
+/* It looks again during the takeover, for what a controller made from ECK's templates meanwhile. */
+bool adopt(struct cluster *cluster)
+{
+    const struct journal *journal = &cluster->stored.journal;
+    bool due = journal->counter == 0
+                   ? cluster->adopt_at_ms == 0
+                   : journal->takeover != TAKEOVER_NONE && io_now_ms(cluster->drover->io) >= cluster->adopt_at_ms;
+    if (!due || !cluster->spec->valid || !cluster->spec->handover.opted_in || cluster->activity != IDLE)
+        return false;
+    struct arena *arena = &cluster->pass.arena;
+    cluster->adopting = cluster->adopting == KIND_RESOURCE ? KIND_SET : cluster->adopting;
+    struct http_request request = kube_get(arena_printf(
+        arena, "%s" UNLABELLED, kind_path(arena, cluster->adopting, cluster->namespace, NULL), cluster->name));
+    cluster->activity = OBSERVING;
+    cluster->call = io_call_api(cluster->drover->io, &request, 0, on_list, cluster);
+    return true;
+}
