@@ -23,6 +23,7 @@ struct loader {
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     const char *text;
+    size_t bytes;
     json_t *anchors;
     size_t nodes, text_bytes; /* so far, with aliases expanded */
     struct error *err;
@@ -55,6 +56,24 @@ static int line_at(const char *text, size_t offset)
     return line;
 }
 
+/* libyaml's words do not name what an editor or a web page has put on this line or the one before, unseen. */
+static const char *likely_cause(const char *text, size_t line)
+{
+    const char *start = text;
+    const char *before = text;
+    for (; line > 0 && strchr(start, '\n') != NULL; line--) {
+        before = start;
+        start = strchr(start, '\n') + 1;
+    }
+    if (text_starts(start, "```"))
+        return "this is a Markdown code fence: remove it";
+    if (start[strspn(start, " ")] == '\t')
+        return "it is indented with a tab, and YAML needs spaces";
+    if (memmem(before, (size_t)(start - before) + strcspn(start, "\n"), "\xc2\xa0", 2) != NULL)
+        return "this line or the one before has a non-breaking space (U+00A0) where YAML needs a plain one";
+    return NULL;
+}
+
 static int advance(struct loader *loader)
 {
     const yaml_parser_t *parser = &loader->parser;
@@ -64,7 +83,11 @@ static int advance(struct loader *loader)
     const char *problem = text_or(parser->problem, "cannot be read");
     if (parser->error == YAML_READER_ERROR)
         return error_set(loader->err, "line %d: %s", line_at(loader->text, parser->problem_offset), problem);
-    if (parser->context == NULL)
+    char *text = mem_printf("%.*s", (int)loader->bytes, loader->text);
+    const char *cause = likely_cause(text, parser->problem_mark.line);
+    free(text);
+    problem = text_or(cause, problem);
+    if (parser->context == NULL || cause != NULL)
         return error_set(loader->err, "line %zu: %s", parser->problem_mark.line + 1, problem);
     return error_set(loader->err, "line %zu: %s (%s that starts on line %zu)", parser->problem_mark.line + 1, problem,
                      parser->context, parser->context_mark.line + 1);
@@ -355,7 +378,7 @@ json_t *yaml_read_placed(const char *text, size_t bytes, json_t **places, struct
         text += strlen(mark);
         bytes -= strlen(mark);
     }
-    struct loader loader = {.text = text_or(text, ""), .anchors = json_object(), .err = err};
+    struct loader loader = {.text = text_or(text, ""), .bytes = bytes, .anchors = json_object(), .err = err};
     if (!yaml_parser_initialize(&loader.parser))
         abort();
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)loader.text, bytes);

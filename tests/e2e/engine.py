@@ -56,7 +56,7 @@ class Engine:
         text = body if isinstance(body, str) else json.dumps(body)
         status, reply = self.send(method, path, text, password=password, tls=secure and not self.plain)
         assert 200 <= status < 300, f"{method} {path}: {status} {reply}"
-        return json.loads(reply)
+        return json.loads(reply or "{}")
 
     def fill(self, index, *, shards, replicas, count=200):
         self.call("PUT", f"/{index}", {"settings": {"number_of_shards": shards, "number_of_replicas": replicas}})

@@ -3,8 +3,8 @@
 import contextlib
 import os
 import signal
+import subprocess
 import time
-from pathlib import Path
 
 import pki
 import pytest
@@ -21,7 +21,8 @@ def served(cluster):
 @contextlib.contextmanager
 def kubelet_stopped(node):
     """For less long than it takes Kubernetes to call the Node unready."""
-    pid = int(Path(os.environ["LAB_STATE"], "pid", f"{node}-kubelet").read_text())
+    command = f"^kubelet --config {os.environ['LAB_STATE']}/{node}/kubelet.yaml"
+    pid = int(subprocess.run(["pgrep", "-f", command], capture_output=True, text=True, check=True).stdout)
     os.kill(pid, signal.SIGSTOP)
     try:
         yield

@@ -67,10 +67,10 @@ static void a_resource_keeps_its_manifest_apart_from_its_status(void **state)
     assert_string_equal(object->cluster, "c-es-hot-12");
     assert_int_equal(object->resource.generation, 3);
     assert_string_equal(object->resource.status, quoted("{'phase':'Ready'}"));
-    assert_string_equal(object->resource.manifest,
-                        quoted("{'apiVersion':'" API_VERSION
-                               "','kind':'Elasticsearch','metadata':{'name':'c-es-hot-12',"
-                               "'namespace':'ns','uid':'u1','annotations':{'a':'b'}},'spec':{'version':'8.1.0'}}"));
+    assert_string_equal(
+        object->resource.manifest,
+        quoted("{'apiVersion':'" API_VERSION "','kind':'Elasticsearch','metadata':{'name':'c-es-hot-12',"
+               "'namespace':'ns','uid':'u1','labels':{},'annotations':{'a':'b'}},'spec':{'version':'8.1.0'}}"));
     const struct object *same = parsed(KIND_RESOURCE, ",'annotations':{'a':'b'}", ",'spec':{'version':'8.1.0'}");
     assert_null(same->resource.status);
     assert_int_equal(same->resource.manifest_hash, object->resource.manifest_hash);

@@ -53,7 +53,9 @@ static void files_may_have_a_bom_crlf_empty_documents_or_json(void **state)
 static void errors_give_the_line(void **state)
 {
     (void)state;
-    expect_refusal("a: 1\nb:\n\tc: 1", "line 3:");
+    expect_refusal("a: 1\nb:\n\tc: 1", "line 3: it is indented with a tab");
+    expect_refusal("```yaml\na: 1\n```", "line 1: this is a Markdown code fence");
+    expect_refusal("a:\xc2\xa0x\nb: 1", "line 2: this line or the one before has a non-breaking space");
     expect_refusal("a: 1\nb: \xff", "line 2:");
     expect_refusal("a: 1\nb: .inf", "line 2:");
     expect_refusal("a: 1\nb: {{ .Values.b }}", "line 2: a key must be text; is this a {{ template }}");
