@@ -7,12 +7,7 @@ void takeover_begin(struct planner *p)
 {
     if (p->journal->counter > 0 || !p->spec->valid || p->spec->handover.uuid == NULL)
         return;
-    EACH (set, p->view->sets) {
-        if (is_ecks(*set))
-            p->journal->takeover = TAKEOVER_BEGUN;
-    }
-    if (p->journal->takeover == TAKEOVER_NONE)
-        return;
+    p->journal->takeover = TAKEOVER_BEGUN;
     identity_record_uuid(p, p->spec->handover.uuid);
     /* A pod that is down now may hold the only copy of something. */
     EACH (claim, p->view->claims) {

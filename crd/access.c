@@ -22,8 +22,10 @@ void reference_add(struct reader *reader, struct field field, struct reference r
     struct spec *spec = reader->spec;
     EACH (known, spec->references) {
         if (text_equal(known->name, reference.name) && text_equal(known->namespace, reference.namespace) &&
-            known->config_map == reference.config_map)
+            known->config_map == reference.config_map) {
+            known->written |= reference.written;
             return;
+        }
     }
     if (spec->references.count == REFERENCES_MAX)
         field_error(reader, field, "is one too many: a resource may depend on %d Secrets and ConfigMaps",
@@ -38,7 +40,7 @@ const char *reference_read(struct reader *reader, struct field field, bool confi
         return NULL;
     const char *name = arena_string(&reader->spec->arena, json_string_value(field.value));
     if (field_is_dns_name(name))
-        reference_add(reader, field, (struct reference){reader->spec->namespace, name, config_map});
+        reference_add(reader, field, (struct reference){reader->spec->namespace, name, config_map, true});
     else
         field_error(reader, field, "must be an object's name: lower-case letters, digits, dashes and dots");
     return name;

@@ -36,9 +36,10 @@ static struct link read_link(struct reader *reader, struct field field, const ch
     const char *host = read_label(reader, field_key(reader, field, "serviceName"), name_of(arena, link.name, service));
     link.host = arena_printf(arena, "%s.%s.svc", host, link.namespace);
     link.grant = name_of_grant(arena, link.name, service, spec->namespace, spec->name);
-    reference_add(reader, field, (struct reference){link.namespace, link.grant, false});
-    reference_add(reader, field,
-                  (struct reference){link.namespace, name_of(arena, link.name, SUFFIX_TRANSPORT_PUBLIC), false});
+    reference_add(reader, field, (struct reference){link.namespace, link.grant, .config_map = false});
+    reference_add(
+        reader, field,
+        (struct reference){link.namespace, name_of(arena, link.name, SUFFIX_TRANSPORT_PUBLIC), .config_map = false});
     return link;
 }
 
@@ -54,6 +55,7 @@ static void read_remote(struct reader *reader, struct field field, const void *c
         field_error(reader, name, "must be letters, digits, dashes and underscores");
     /* Mutual trust would grant more than the key was meant to. */
     if (json_object_get(field.value, "apiKey") != NULL) {
+        spec->remote_api_keys = true;
         field_warn(reader, field_key(reader, field, "apiKey"),
                    "is not supported, so this remote cluster is left as it is. Create the key yourself, and give it "
                    "to this cluster through secureSettings");
@@ -83,7 +85,8 @@ static struct link read_monitor(struct reader *reader, struct field list)
         field_error(reader, field, "needs either name or secretName");
     else if (link.name != NULL)
         reference_add(reader, field,
-                      (struct reference){link.namespace, name_of(&spec->arena, link.name, SUFFIX_HTTP_PUBLIC), false});
+                      (struct reference){link.namespace, name_of(&spec->arena, link.name, SUFFIX_HTTP_PUBLIC),
+                                         .config_map = false});
     return link;
 }
 

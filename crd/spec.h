@@ -83,6 +83,7 @@ struct replacement {
 struct reference {
     const char *namespace, *name;
     bool config_map;
+    bool written; /* the user has named it, and not only its cluster */
 };
 
 /* Another cluster that this one talks to. */
@@ -154,6 +155,7 @@ struct spec {
 
     bool client_certificates; /* HTTP demands them */
     bool remote_server;
+    bool remote_api_keys; /* which Drover does not create */
     bool secure_settings;
     LIST(struct remote) remotes;
     struct link monitors[MONITOR_COUNT];

@@ -528,6 +528,13 @@ spec:
                   type: object
                   description: For each cluster in spec.monitoring, Pending, Established or Failed.
                   additionalProperties: {type: string}
+                checked:
+                  type: object
+                  description: That the Secrets and Services were as they should be, which saves a restarted Drover the work.
+                  properties:
+                    digest: {type: string, description: A hash of their versions and of the spec. It covers no secret value.}
+                    until: {type: string, format: date-time, description: When a certificate is next due for renewal.}
+                    firstExpiry: {type: string, format: date-time, description: When the first certificate expires.}
                 journal:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true

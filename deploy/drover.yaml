@@ -529,6 +529,13 @@ spec:
                   type: object
                   description: For each cluster in spec.monitoring, Pending, Established or Failed.
                   additionalProperties: {type: string}
+                checked:
+                  type: object
+                  description: That the Secrets and Services were as they should be, which saves a restarted Drover the work.
+                  properties:
+                    digest: {type: string, description: A hash of their versions and of the spec. It covers no secret value.}
+                    until: {type: string, format: date-time, description: When a certificate is next due for renewal.}
+                    firstExpiry: {type: string, format: date-time, description: When the first certificate expires.}
                 journal:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -577,8 +584,8 @@ metadata:
     app.kubernetes.io/name: drover
 rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
-    resources: [elasticsearches]
-    verbs: [get, list, watch]
+    resources: [elasticsearches] # patch is for the bucket label alone
+    verbs: [get, list, watch, patch]
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches/status]
     verbs: [patch]

@@ -23,8 +23,8 @@ metadata:
     app.kubernetes.io/name: drover
 rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
-    resources: [elasticsearches]
-    verbs: [get, list, watch]
+    resources: [elasticsearches] # patch is for the bucket label alone
+    verbs: [get, list, watch, patch]
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches/status]
     verbs: [patch]

@@ -2,28 +2,47 @@
 
 #include "base/encode.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "operator/kube/backoff.h"
 #include "operator/kube/object.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-/* A request that starts just before our deadline has the difference between the first two to land. */
-enum { DURATION_S = 15, DEADLINE_MS = 10000, RETRY_MS = 2000, CALL_MS = 4000, RELEASE_MS = 1500 };
+enum {
+    DEADLINE_MS = SHARE_LAPSE_MS - LEASE_LANDING_MS,
+    RENEW_MS = 2000,
+    LOOK_MS = 1000, /* while there are others */
+    RACE_MS = 200,
+    CALL_MS = 4000,
+    RELEASE_MS = 1500,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+};
 
-static void set_held(struct lease *lease, bool held)
+static void set_buckets(struct lease *lease, uint64_t buckets)
 {
-    if (lease->held == held)
+    if (lease->buckets == buckets)
         return;
-    lease->held = held;
-    log_at(held ? LOG_INFO : LOG_WARNING, "lease", "%s %s/%s", held ? "acquired" : "lost", lease->namespace,
-           lease->name);
+    lease->buckets = buckets;
+    log_at(buckets != 0 ? LOG_INFO : LOG_WARNING, "lease",
+           "%s/%s: this replica has %d of the 64 buckets (%016" PRIx64 ")", lease->namespace, lease->name,
+           __builtin_popcountll(buckets), buckets);
     lease->on_change(lease->context);
+}
+
+static void finish_release(struct lease *lease)
+{
+    void (*on_released)(void *context) = lease->on_released;
+    lease_stop(lease);
+    on_released(lease->context);
 }
 
 static void on_expiry(void *context)
 {
-    set_held(context, false);
+    struct lease *lease = context;
+    if (lease->on_released != NULL)
+        finish_release(lease);
+    else
+        set_buckets(lease, 0);
 }
 
 static char *path_of(struct arena *arena, const struct lease *lease, bool named)
@@ -32,114 +51,126 @@ static char *path_of(struct arena *arena, const struct lease *lease, bool named)
                         named ? "/" : "", named ? lease->name : "");
 }
 
-static void send_record(struct lease *lease, const char *holder, int timeout_ms, io_reply_fn *on_reply)
+/* False, with `version` cleared, for a failure or a record that is cut short. */
+static bool read_record(struct lease *lease, const struct http_reply *reply)
 {
-    struct arena arena = {0};
-    bool exists = lease->version != 0;
-    json_t *record = json_pack(
-        "{s:s,s:s,s:{s:s,s:s},s:{s:s,s:i,s:s,s:s,s:I}}", "apiVersion", "coordination.k8s.io/v1", "kind", "Lease",
-        "metadata", "name", lease->name, "namespace", lease->namespace, "spec", "holderIdentity", holder,
-        "leaseDurationSeconds", DURATION_S, "acquireTime", time_format_micro(lease->acquired_wall_ms).text, "renewTime",
-        time_format_micro(io_wall_ms(lease->io)).text, "leaseTransitions", (json_int_t)lease->transitions);
-    if (exists)
-        json_put(record, "metadata.resourceVersion", json_sprintf("%" PRIu64, lease->version));
-    struct http_request request = {
-        .method = exists ? "PUT" : "POST",
-        .path = path_of(&arena, lease, exists),
-        .body = json_print(&arena, record),
-        .timeout_ms = timeout_ms,
-    };
-    lease->sent_ms = io_now_ms(lease->io);
-    lease->call = io_call_api(lease->io, &request, 0, on_reply, lease);
-    json_decref(record);
-    arena_free(&arena);
-}
-
-/* Notes the version of the record in a reply. False if it has none. */
-static bool read_version(struct lease *lease, const struct http_reply *reply)
-{
-    struct error err;
-    struct span record = {reply->body, reply->body_bytes};
-    uint64_t version = http_ok(reply) ? metadata_version(scan_member(record, "metadata")) : 0;
-    if (version == 0) {
-        if (reply->status != 409 && !lease->complained) {
+    struct span metadata = {0};
+    struct scan scan = scan_open((struct span){reply->body, reply->body_bytes});
+    SCAN_PICK(&scan, &metadata, "metadata");
+    lease->call = NULL;
+    lease->version = http_ok(reply) && !scan.broken ? metadata_version(metadata) : 0;
+    if (lease->version == 0) {
+        struct error err;
+        if (reply->status != HTTP_CONFLICT && reply->status != HTTP_NOT_FOUND && !lease->complained) {
             kube_read_failure(reply, &err);
             log_at(LOG_WARNING, "lease", "%s/%s: %s", lease->namespace, lease->name, err.message);
             lease->complained = true;
         }
         return false;
     }
-    if (version != lease->version)
-        lease->seen_ms = io_now_ms(lease->io);
-    lease->version = version;
+    struct arena arena = {0};
+    struct span table = scan_member(scan_member(metadata, "annotations"), ANNOTATION_SHARES);
+    shares_read(&lease->shares, span_text(&arena, table), io_now_ms(lease->io));
+    arena_free(&arena);
     lease->answered = true;
     lease->complained = false;
     return true;
 }
 
+static bool is_alone(const struct lease *lease)
+{
+    return lease->version != 0 && lease->shares.list.count == 1 && lease->buckets == ALL_BUCKETS;
+}
+
 static void on_written(void *context, const struct http_reply *reply)
 {
     struct lease *lease = context;
-    bool written = read_version(lease, reply);
-    lease->call = NULL;
-    io_timer_set(lease->timer, written ? RETRY_MS : RETRY_MS / 4);
-    int64_t now_ms = io_now_ms(lease->io);
-    /* After a gap another process may have led, so what this one had cached must go first. */
-    if (now_ms >= lease->deadline_ms)
-        set_held(lease, false);
-    if (!written)
-        lease->version = 0;
-    if (!written || now_ms >= lease->sent_ms + DEADLINE_MS)
+    bool written = read_record(lease, reply);
+    if (written && lease->on_released != NULL) {
+        finish_release(lease);
         return;
-    lease->deadline_ms = lease->sent_ms + DEADLINE_MS;
-    io_timer_set(lease->expiry, lease->deadline_ms - now_ms);
-    set_held(lease, true);
+    }
+    if (reply->status == HTTP_NOT_FOUND && !lease->answered && !lease->complained) {
+        log_at(LOG_WARNING, "lease", "namespace %s does not exist", lease->namespace);
+        lease->complained = true;
+    }
+    int64_t now_ms = io_now_ms(lease->io);
+    /* After a gap another process may have had our buckets, so what this one had cached must go first. */
+    if (now_ms >= lease->deadline_ms)
+        set_buckets(lease, 0);
+    if (written && now_ms < lease->sent_ms + DEADLINE_MS) {
+        lease->renewed_ms = lease->sent_ms;
+        lease->deadline_ms = lease->sent_ms + DEADLINE_MS;
+        io_timer_set(lease->expiry, lease->deadline_ms - now_ms);
+        set_buckets(lease, lease->claimed);
+    }
+    if (written)
+        io_timer_set(lease->timer, is_alone(lease) ? RENEW_MS : LOOK_MS);
+    else
+        io_timer_set(lease->timer, (reply->status == HTTP_CONFLICT ? 0 : RACE_MS) + random_below(lease->io, RACE_MS));
 }
 
+static void send_record(struct lease *lease, const char *table)
+{
+    struct arena arena = {0};
+    bool exists = lease->version != 0;
+    json_t *record = json_pack("{ss ss s{ss ss s{ss}} s{ss si ss}}", "apiVersion", "coordination.k8s.io/v1", "kind",
+                               "Lease", "metadata", "name", lease->name, "namespace", lease->namespace, "annotations",
+                               ANNOTATION_SHARES, table, "spec", "holderIdentity",
+                               lease->on_released != NULL ? "" : lease->identity, "leaseDurationSeconds",
+                               SHARE_LAPSE_MS / 1000, "renewTime", time_format_micro(io_wall_ms(lease->io)).text);
+    if (exists)
+        json_put(record, "metadata.resourceVersion", json_sprintf("%" PRIu64, lease->version));
+    struct http_request request = {
+        .method = exists ? "PUT" : "POST",
+        .path = path_of(&arena, lease, exists),
+        .body = json_print(&arena, record),
+        .timeout_ms = CALL_MS,
+    };
+    lease->sent_ms = io_now_ms(lease->io);
+    lease->call = io_call_api(lease->io, &request, 0, on_written, lease);
+    json_decref(record);
+    arena_free(&arena);
+}
+
+/* Writes the table if that is due or changes anything. `shares` stays as it was seen until the write is. */
 static void claim(struct lease *lease)
 {
-    if (!lease->held)
-        lease->acquired_wall_ms = io_wall_ms(lease->io);
-    send_record(lease, lease->identity, CALL_MS, on_written);
+    int64_t now_ms = io_now_ms(lease->io);
+    struct shares next = {.list = lease->shares.list};
+    next.list.items = arena_copy(&next.arena, next.list.items, sizeof(struct share) * (size_t)next.list.count);
+    next.list.capacity = next.list.count;
+    if (lease->on_released != NULL)
+        shares_leave(&next, lease->identity);
+    else
+        lease->claimed = shares_renew(&next, lease->identity, lease->in_use, now_ms);
+
+    bool same = lease->version != 0 && next.list.count == lease->shares.list.count &&
+                lease->claimed == lease->buckets &&
+                shares_of(&next, lease->identity) == shares_of(&lease->shares, lease->identity);
+    if (same && now_ms - lease->renewed_ms < RENEW_MS && lease->on_released == NULL)
+        io_timer_set(lease->timer, LOOK_MS);
+    else
+        send_record(lease, shares_write(&next.arena, &next));
+    shares_free(&next);
 }
 
 static void on_read(void *context, const struct http_reply *reply)
 {
     struct lease *lease = context;
-    lease->call = NULL;
-    /* Deleting the Lease does not stop the holder that we last saw. */
-    if (reply->status == 404 &&
-        (lease->held || lease->version == 0 || (io_now_ms(lease->io) - lease->seen_ms) / 1000 >= DURATION_S)) {
-        lease->version = 0;
-        claim(lease);
+    /* Deleting the Lease does not stop the holders that we last saw, so it comes back with them in it. */
+    if (!read_record(lease, reply) && reply->status != HTTP_NOT_FOUND) {
+        io_timer_set(lease->timer, LOOK_MS);
         return;
     }
-    /* With the version of a record that was cut short, the next claim could overwrite another holder's. */
-    struct error ignored;
-    json_t *record = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &ignored) : NULL;
-    if ((record != NULL || !http_ok(reply)) && !read_version(lease, reply)) {
-        json_decref(record);
-        record = NULL;
-    }
-    const char *holder = json_text_at(record, "spec.holderIdentity");
-    bool ours = text_equal(holder, lease->identity);
-    int64_t duration_s = json_int_at(record, "spec.leaseDurationSeconds", DURATION_S);
-    bool lapsed = (io_now_ms(lease->io) - lease->seen_ms) / 1000 >= duration_s;
-    if (record != NULL && !ours)
-        set_held(lease, false);
-    if (record != NULL && (ours || text_is_empty(holder) || lapsed)) {
-        lease->transitions = (json_int_at(record, "spec.leaseTransitions", 0) & INT32_MAX / 2) + !ours;
-        claim(lease);
-    } else {
-        io_timer_set(lease->timer, RETRY_MS / 2);
-    }
-    json_decref(record);
+    set_buckets(lease, lease->buckets & shares_of(&lease->shares, lease->identity));
+    claim(lease);
 }
 
 static void on_time(void *context)
 {
     struct lease *lease = context;
-    if (lease->held && lease->version != 0) {
+    if (is_alone(lease)) {
         claim(lease);
         return;
     }
@@ -151,28 +182,32 @@ static void on_time(void *context)
 
 void lease_start(struct lease *lease)
 {
+    lease->renewed_ms = io_now_ms(lease->io) - RENEW_MS;
     lease->timer = io_timer_new(lease->io, on_time, lease);
     lease->expiry = io_timer_new(lease->io, on_expiry, lease);
     io_timer_set(lease->timer, 0);
 }
 
-static void on_release_written(void *context, const struct http_reply *reply)
+void lease_use(struct lease *lease, uint64_t buckets)
 {
-    struct lease *lease = context;
-    (void)reply;
-    lease->call = NULL;
-    lease->on_released(lease->context);
+    if ((lease->in_use & ~buckets) != 0 && lease->call == NULL)
+        io_timer_set(lease->timer, 0);
+    lease->in_use = buckets;
 }
 
 void lease_release(struct lease *lease, void (*on_released)(void *context))
 {
-    bool held = lease->held && lease->version != 0;
-    lease_stop(lease);
     lease->on_released = on_released;
-    if (held)
-        send_record(lease, "", RELEASE_MS, on_release_written);
-    else
-        on_released(lease->context);
+    if (lease->timer == NULL || !lease->answered) {
+        finish_release(lease);
+        return;
+    }
+    io_call_cancel(lease->call);
+    lease->call = NULL;
+    lease->buckets = 0;
+    lease->deadline_ms = 0;
+    io_timer_set(lease->timer, 0);
+    io_timer_set(lease->expiry, RELEASE_MS);
 }
 
 void lease_stop(struct lease *lease)
@@ -180,8 +215,9 @@ void lease_stop(struct lease *lease)
     io_call_cancel(lease->call);
     io_timer_free(lease->timer);
     io_timer_free(lease->expiry);
+    shares_free(&lease->shares);
     lease->call = NULL;
     lease->timer = lease->expiry = NULL;
-    lease->held = false;
+    lease->buckets = 0;
     lease->deadline_ms = 0;
 }

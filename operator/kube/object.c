@@ -120,9 +120,19 @@ static void read_resource(struct object *object, struct parts *parts)
                      annotations.at, (int)spec.bytes, spec.at);
     if (parts->status.at != NULL)
         object->resource.status = arena_copy(&object->arena, parts->status.at, parts->status.bytes);
-    struct span counter = scan_member(scan_member(parts->status, "journal"), "counter");
+    enum { JOURNAL, PHASE, GENERATION, FIELDS };
+    struct span status[FIELDS] = {0};
+    struct scan scan = scan_open(parts->status);
+    SCAN_PICK(&scan, status, "journal", "phase", "observedGeneration");
+    struct span counter = scan_member(status[JOURNAL], "counter");
     object->resource.journal_counter = counter.at != NULL ? strtoll(counter.at, NULL, 10) : 0;
     object->resource.manifest_hash = hash_text(HASH_START, object->resource.manifest);
+    struct span bucket = span_inside(scan_member(labels, LABEL_BUCKET));
+    object->labelled = bucket.at != NULL;
+    object->resource.mislabelled =
+        object->labelled && span_count(bucket) != (int)name_bucket(object->namespace, object->name);
+    object->resource.at_rest =
+        span_is(status[PHASE], "\"Ready\"") && span_count(status[GENERATION]) == object->resource.generation;
     object->digest = object->version;
 }
 
@@ -342,7 +352,9 @@ static void read_content(struct object *object, struct parts *parts)
     object->content_hash = json_hash(HASH_START, content);
     if (object->revision == 0)
         object->content = text.at != NULL ? arena_copy(&object->arena, text.at, text.bytes) : "{}";
-    object->digest = hash_number(object->content_hash, object->applied);
+    struct span ingress = scan_member(scan_member(parts->status, "loadBalancer"), "ingress");
+    object->ingress = ingress.at != NULL ? arena_copy(&object->arena, ingress.at, ingress.bytes) : NULL;
+    object->digest = hash_text(hash_number(object->content_hash, object->applied), object->ingress);
     json_decref(content);
 }
 

@@ -29,6 +29,8 @@ struct object {
             const char *status;   /* JSON, or NULL */
             uint64_t manifest_hash;
             int64_t journal_counter;
+            bool mislabelled; /* it has a bucket label that is not its own */
+            bool at_rest;     /* its status says that nothing is left to do */
         } resource;
         struct {
             struct set set;
@@ -51,6 +53,7 @@ struct object {
         /* A Service, Secret or ConfigMap. */
         struct {
             const char *content; /* JSON: its spec or its data. NULL for a config Secret, which is never read */
+            const char *ingress; /* JSON: a Service's status.loadBalancer.ingress, or NULL */
             uint64_t content_hash;
             uint64_t revision;
         };

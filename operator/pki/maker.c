@@ -29,7 +29,7 @@ const char *reference_key(struct arena *arena, const struct reference *reference
 
 const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret)
 {
-    const struct reference reference = {text_or(namespace, maker->in->spec->namespace), secret, false};
+    const struct reference reference = {text_or(namespace, maker->in->spec->namespace), secret, .config_map = false};
     return secret != NULL ? json_object_get(maker->in->named, reference_key(&maker->arena, &reference)) : NULL;
 }
 

@@ -12,6 +12,7 @@ struct secrets_input {
     const json_t *existing; /* the cluster's own Secrets: {NAME: DATA, ...} */
     const json_t *named;    /* those of spec->references that exist: {reference_key(): DATA, ...} */
     const json_t *grants;   /* the Secrets through which others are let in: {NAME: DATA, ...} */
+    const char *ingress;    /* JSON: the HTTP Service's status.loadBalancer.ingress, or NULL */
     uint64_t confirmed;     /* the ID of the last check that every node passed, or 0 */
     int64_t wall_ms;
     unsigned char seed[32]; /* fresh randomness, from which passwords and salts are derived */

@@ -34,6 +34,12 @@ static int add_names(struct maker *maker, struct leaf *leaf)
     json_array_foreach (json_at(maker->user, "http.service.spec.externalIPs"), index, address)
         cert_add_alt_name(leaf->alt_names, GEN_IPADD, json_string_value(address));
     cert_add_alt_name(leaf->alt_names, GEN_IPADD, json_text_at(maker->user, "http.service.spec.loadBalancerIP"));
+    json_t *ingress = json_reparse(maker->in->ingress);
+    json_array_foreach (ingress, index, address) {
+        cert_add_alt_name(leaf->alt_names, GEN_IPADD, json_text_of(address, "ip"));
+        cert_add_alt_name(leaf->alt_names, GEN_DNS, json_text_of(address, "hostname"));
+    }
+    json_decref(ingress);
     return leaf_add_user_names(maker, leaf, "http.tls.selfSignedCertificate.subjectAltNames");
 }
 

@@ -40,8 +40,9 @@ static int open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
 static const char *other_cas(struct maker *maker)
 {
     const struct spec *spec = maker->in->spec;
-    const struct reference map = {
-        spec->namespace, json_text_at(maker->user, "transport.tls.certificateAuthorities.configMapName"), true};
+    const struct reference map = {spec->namespace,
+                                  json_text_at(maker->user, "transport.tls.certificateAuthorities.configMapName"),
+                                  .config_map = true};
     const char *bundle = "";
     if (!text_is_empty(map.name)) {
         const json_t *data = json_object_get(maker->in->named, reference_key(&maker->arena, &map));
@@ -124,9 +125,31 @@ static void publish(struct maker *maker, const char *cas)
     }
 }
 
+/* ECK's certificates are one for each pod, which the three stages cannot reissue. */
+static bool has_ecks_nodes_of_another_ca(struct maker *maker, const struct authority *ca, const struct leaf *leaf)
+{
+    const char *key;
+    json_t *value;
+    bool foreign = false;
+    json_object_foreach (leaf->cert_text == NULL ? json_object_get(maker->in->existing, leaf->secret) : NULL, key,
+                         value) {
+        X509 *cert = text_ends(key, "." KEY_CERT) ? cert_read(maker_read(maker, leaf->secret, key)) : NULL;
+        foreign |= cert != NULL && (ca->cert == NULL || !cert_is_signed_by(cert, ca->cert));
+        X509_free(cert);
+    }
+    return foreign;
+}
+
 static int make_secrets(struct maker *maker, struct authority *ca, const leaves *all)
 {
     const char *retired;
+    EACH (leaf, *all) {
+        if (has_ecks_nodes_of_another_ca(maker, ca, leaf))
+            return error_set(maker->err,
+                             "The certificates in Secret %s are not from the CA in Secret %s. Put their CA there, or "
+                             "name a Secret that has it in spec." PATH,
+                             leaf->secret, ca->secret);
+    }
     if (authority_settle(maker, ca) != 0 || settle_leaves(maker, ca, all, &retired) != 0)
         return -1;
     const char *ours = bundle_add(maker, text_or(ca->users_bundle, ca->cert_text), retired, NULL, INT32_MAX);

@@ -44,6 +44,11 @@ static const char *object_to_set(struct cluster *cluster, const json_t *set)
     const char *fault = NULL;
     if (cluster->spec->handover.uuid == NULL)
         fault = "the resource has no annotation " ANNOTATION_CLUSTER_UUID ", so ECK has not seen the cluster form";
+    else if (cluster->spec->client_certificates)
+        fault =
+            "its pods would refuse Drover's client certificate. Have ECK turn http.tls.client.authentication off first";
+    else if (cluster->spec->remote_api_keys)
+        fault = "Drover's pods would lack the keys of remoteClusters[].apiKey. Move them to secureSettings first";
     else if (group == NULL)
         fault = "it belongs to no group. Put that group back, or let ECK finish removing it";
     else if (group->deployment || !has_claims_of(set, group))
@@ -61,9 +66,6 @@ static void mark_pod(struct cluster *cluster, json_t *patch, const struct set_na
                         json_string(class_name(class_of(group->roles))));
     if (group->ephemeral)
         json_object_set_new(json_make_path(patch, "metadata.annotations"), ANNOTATION_EPHEMERAL, json_string("true"));
-    if (cluster->spec->client_certificates)
-        json_object_set_new(json_make_path(patch, "metadata.annotations"), ANNOTATION_CLIENT_CERTS,
-                            json_string("true"));
 }
 
 /* ECK's pods find masters by a list of addresses, which Drover does not keep up. */
@@ -75,6 +77,37 @@ static void add_seed(struct cluster *cluster, json_t *patch, const json_t *map)
         json_object_set_new(
             json_make_path(patch, "data"), key,
             json_sprintf("%s-es-" SUFFIX_DISCOVERY_SERVICE ":%d\n%s", cluster->name, PORT_TRANSPORT, hosts));
+}
+
+/* An apply removes only what its own manager set, so what the user takes out of a template would otherwise stay. */
+static void take_fields_over(json_t *patch, const json_t *service)
+{
+    json_t *managers = json_deep_copy(json_at(service, "metadata.managedFields"));
+    size_t index;
+    json_t *entry;
+    json_array_foreach (managers, index, entry) {
+        if (text_starts(json_text_of(entry, "manager"), "elastic-operator") &&
+            json_object_get(entry, "subresource") == NULL) {
+            json_object_update_new(entry, json_pack("{ss ss}", "manager", "drover", "operation", "Apply"));
+            json_put(patch, "metadata.managedFields", json_incref(managers));
+            break;
+        }
+    }
+    json_decref(managers);
+}
+
+/* The same holds for the status. */
+static void clear_status(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const struct object *resource = cluster_resource(cluster);
+    if (resource == NULL || resource->resource.status == NULL || resource->resource.journal_counter > 0)
+        return;
+    json_t *patch = json_pack("{s{sn sn}}", "status", "inProgressOperations", "monitoringAssociationStatus");
+    struct action *action = actions_add_write(cluster, "clear the status of", KIND_RESOURCE, cluster->name);
+    action->request = kube_merge(arena, arena_printf(arena, "%s/status", action->request.path), patch,
+                                 (struct precondition){.uid = resource->uid});
+    json_decref(patch);
 }
 
 static bool has_another_controller(const struct cluster *cluster, const json_t *object)
@@ -103,6 +136,8 @@ static void add_patch(struct cluster *cluster, enum kind kind, const json_t *obj
         mark_pod(cluster, kind == KIND_SET ? json_make_path(patch, "spec.template") : patch, &set, group);
     if (kind == KIND_SET || kind == KIND_CLAIM)
         object_annotate_hash(patch, ANNOTATION_STORAGE, group->storage_shape);
+    if (kind == KIND_SERVICE)
+        take_fields_over(patch, object);
     if (kind == KIND_CONFIGMAP)
         add_seed(cluster, patch, object);
     struct action *action = actions_add_write(cluster, "adopt", kind, name);
@@ -138,6 +173,7 @@ static void on_list(void *context, const struct http_reply *reply)
         return;
     }
     if (cluster->pass.actions.count == 0 && ++cluster->adopting == KIND_GRANT) {
+        clear_status(cluster);
         cluster->adopting = KIND_RESOURCE;
         cluster->adopt_at_ms = io_now_ms(cluster->drover->io) + AGAIN_MS;
     }

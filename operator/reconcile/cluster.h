@@ -21,11 +21,18 @@ struct drover {
     struct operator_options options;
     struct lease lease;
 
-    /* These exist only while the Lease is held. */
+    /* These exist only while it serves some buckets. */
+    uint64_t buckets;
+    char *selectors[2]; /* for the resources, and for our own objects */
     struct watch *watches;
     int watch_count;
-    struct cluster *clusters;      /* by key */
-    struct io_timer *relist_timer; /* set while the cache is not to be trusted */
+    struct cluster *clusters; /* by key */
+
+    /* Nothing is begun from when the buckets change, or the cache is not to be trusted, until all is listed again. */
+    bool switching;
+    bool landing; /* a write that was given up may still arrive */
+    struct io_timer *switch_timer;
+    int64_t switch_by_ms;
 
     struct io_timer *stop_timer; /* set once operator_stop() was called */
     int64_t stop_by_ms;
@@ -171,8 +178,16 @@ struct cluster {
 
 /* operator.c */
 bool operator_may_act(const struct drover *drover, const char *namespace);
+void operator_start_over(struct drover *drover, const char *why);
+
+/* fleet.c */
+/* Lists and watches the objects of these buckets. */
+void fleet_start(struct drover *drover, uint64_t buckets);
+void fleet_stop(struct drover *drover);
+bool fleet_is_synced(const struct drover *drover, const char *namespace);
+bool fleet_serves(const struct drover *drover, const char *namespace, const char *cluster);
 /* Caches an object that a reply showed, unless the watch has already gone past it. Takes it over. */
-void operator_take_reply(struct cluster *cluster, struct object *object);
+void fleet_take_reply(struct cluster *cluster, struct object *object);
 
 /* cluster.c */
 struct cluster *cluster_new(struct drover *drover, const char *namespace, const char *name);
@@ -210,6 +225,7 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
                       const struct step *step);
 void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
                         bool records);
+void actions_add_bucket_label(struct cluster *cluster);
 /* Its request has only a path. */
 struct action *actions_add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name);
 /* Takes the body over. */
@@ -258,6 +274,7 @@ void upkeep_mix_secrets(struct cluster *cluster);
 /* False if a job was started, which wakes the cluster when the Secrets are ready. */
 bool upkeep_prepare(struct cluster *cluster, const struct view *view, const struct plan *plan);
 void upkeep_add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan);
+struct checked upkeep_checked(const struct cluster *cluster);
 void upkeep_stop(struct upkeep *upkeep);
 
 #endif

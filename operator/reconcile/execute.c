@@ -33,7 +33,7 @@ static int show_write(struct cluster *cluster, const struct action *action, cons
         action->records && (status == NULL || scan_member((struct span){status, strlen(status)}, "journal").at == NULL);
     object->just_written = true;
     if (!shown)
-        operator_take_reply(cluster, object);
+        fleet_take_reply(cluster, object);
     return pruned ? error_set(err, "the installed CRD is not Drover's: it drops status.journal. Apply Drover's CRD")
                   : 0;
 }
@@ -134,7 +134,7 @@ static void on_doubt_reply(void *context, const struct http_reply *reply)
         kube_read_failure(reply, &err);
 
     if (object != NULL) {
-        operator_take_reply(cluster, object);
+        fleet_take_reply(cluster, object);
     } else if (reply->status == HTTP_NOT_FOUND) {
         cache_remove(&cluster->cache, cluster->doubt_kind, cluster->doubt_name, cluster->doubt_version);
         cluster->pod_changes += cluster->doubt_kind == KIND_POD;

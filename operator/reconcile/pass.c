@@ -60,7 +60,7 @@ struct status pass_status(struct cluster *cluster, const struct view *view, cons
 {
     const struct secrets_report *report = &cluster->upkeep.report;
     const struct status_notes notes = {cluster_resource(cluster)->resource.generation, report->warnings,
-                                       report->linked};
+                                       upkeep_checked(cluster), report->linked};
     return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
 }
 
@@ -91,6 +91,8 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         while (plan->steps.items[i].kind == STEP_RECORD && step <= i)
             actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
     }
+    if (upkeep && !cluster_resource(cluster)->labelled)
+        actions_add_bucket_label(cluster);
     if (upkeep)
         upkeep_add_actions(cluster, view, plan);
     while (step < plan->steps.count)
@@ -113,6 +115,16 @@ void pass_decide(struct cluster *cluster)
     struct error err;
     /* Whatever ends these states wakes the cluster. */
     if (resource == NULL || resource->terminating || !operator_may_act(cluster->drover, cluster->namespace)) {
+        pass_abandon(cluster);
+        return;
+    }
+    if (resource->resource.mislabelled) {
+        actions_add_bucket_label(cluster);
+        pass->made_progress = true;
+        execute(cluster);
+        return;
+    }
+    if (!fleet_serves(cluster->drover, cluster->namespace, cluster->name)) {
         pass_abandon(cluster);
         return;
     }

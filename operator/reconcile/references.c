@@ -105,7 +105,7 @@ bool references_follow(struct cluster *cluster)
 const struct object *references_find(const struct cluster *cluster, const char *namespace, const char *secret)
 {
     for (const struct followed *followed = cluster->followed; followed != NULL; followed = followed->next) {
-        if (is_for(followed, &(struct reference){namespace, secret, false}))
+        if (is_for(followed, &(struct reference){namespace, secret, .config_map = false}))
             return followed->object;
     }
     return NULL;

@@ -15,6 +15,9 @@ int stored_read(struct arena *arena, const json_t *status, struct stored *out, s
                                .available_nodes = json_int_at(status, "availableNodes", 0),
                                .observed_generation = json_int_at(status, "observedGeneration", 0),
                                .details_hash = details_hash(status),
+                               .checked = {hash_parse(json_text_at(status, "checked.digest")),
+                                           time_parse(json_text_at(status, "checked.until")),
+                                           time_parse(json_text_at(status, "checked.firstExpiry"))},
                            }};
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const json_t *condition = json_find(json_object_get(status, "conditions"), "type", condition_types[i]);
@@ -46,6 +49,12 @@ json_t *stored_write(const struct status *status, const struct journal *journal)
                              "observedGeneration", (json_int_t)status->observed_generation, "conditions", conditions,
                              "journal", journal->counter > 0 ? journal_write(journal) : NULL);
     json_object_update_new(json, json_reparse(status->details));
+    const struct checked *checked = &status->checked;
+    if (checked->digest != 0)
+        json_put(json, "checked",
+                 json_pack("{ss ss ss}", "digest", hash_format(checked->digest).text, "until",
+                           time_format(checked->renew_at_ms).text, "firstExpiry",
+                           time_format(checked->expires_ms).text));
     return json;
 }
 
@@ -95,6 +104,7 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     static const char *const colors[] = {"unknown", "green", "yellow", "red"};
     const struct engine *engine = &view->engine;
     struct status status = {.phase = phases[plan->phase], .observed_generation = notes->generation};
+    status.checked = notes->checked.digest != 0 ? notes->checked : last->checked;
     json_t *details = details_write(view, plan, notes);
     status.details = json_object_size(details) > 0 ? json_print(arena, details) : NULL;
     status.details_hash = details_hash(details);
@@ -143,5 +153,5 @@ bool status_equal(const struct status *a, const struct status *b)
     }
     return text_equal(a->health, b->health) && text_equal(a->phase, b->phase) && text_equal(a->version, b->version) &&
            a->available_nodes == b->available_nodes && a->details_hash == b->details_hash &&
-           a->observed_generation == b->observed_generation;
+           a->checked.digest == b->checked.digest && a->observed_generation == b->observed_generation;
 }

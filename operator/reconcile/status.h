@@ -21,7 +21,14 @@ struct condition {
     const char *since;
 };
 
+/* That the Services and Secrets were found to be as wanted, so that a restart need not check them again. */
+struct checked {
+    uint64_t digest; /* of what they were made from, and of their versions. 0 for none */
+    int64_t renew_at_ms, expires_ms;
+};
+
 struct status {
+    struct checked checked;
     const char *health, *phase, *version;
     int64_t available_nodes, observed_generation;
     struct condition conditions[CONDITION_COUNT];
@@ -33,6 +40,7 @@ struct status {
 struct status_notes {
     int64_t generation;
     names warnings;
+    struct checked checked;
     const bool *linked; /* for each enum monitor */
 };
 

@@ -5,6 +5,7 @@
 #include "operator/render/object.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Everything that the worker thread touches. It has its own copy of the spec, which may be edited meanwhile. */
 struct secrets_job {
@@ -32,17 +33,28 @@ static set_names sets_of(struct arena *arena, const struct view *view, const str
     return sets;
 }
 
+static const char *ingress_of(const struct cluster *cluster)
+{
+    EACH_CACHED (service, &cluster->cache, KIND_SERVICE) {
+        if (text_equal(service->name + strnlen(service->name, strlen(cluster->name)), "-es-" SUFFIX_HTTP_SERVICE))
+            return service->ingress;
+    }
+    return NULL;
+}
+
+/* It ends up in the status, so a Secret counts by its version and not by its content. */
 static uint64_t digest_of_objects(const struct cluster *cluster, uint64_t digest, enum kind kind)
 {
     EACH_CACHED (object, &cluster->cache, kind) {
         if (object->revision == 0)
-            digest = hash_number(digest, object->digest);
+            digest = hash_number(digest, kind == KIND_SERVICE ? object->digest : object->version);
     }
     if (kind != KIND_SECRET)
         return digest;
     for (const struct followed *followed = cluster->followed; followed != NULL; followed = followed->next)
-        digest = hash_number(digest, followed->object != NULL ? followed->object->digest : 0);
-    return hash_number(digest_of_objects(cluster, digest, KIND_GRANT), cluster->confirmation.confirmed);
+        digest = hash_number(digest, followed->object != NULL ? followed->object->version : 0);
+    digest = hash_text(digest_of_objects(cluster, digest, KIND_GRANT), ingress_of(cluster));
+    return hash_number(digest, cluster->confirmation.confirmed);
 }
 
 /* Of all that the wanted objects of a kind depend on, and of what they are now. */
@@ -71,7 +83,8 @@ static struct secrets_input input_of(struct cluster *cluster)
 {
     json_t *named = json_object();
     for (const struct followed *each = cluster->followed; each != NULL; each = each->next) {
-        const struct reference reference = {each->namespace, each->name, each->watch.kind == KIND_CONFIGMAP};
+        const struct reference reference = {each->namespace, each->name,
+                                            .config_map = each->watch.kind == KIND_CONFIGMAP};
         if (each->object != NULL)
             json_object_set_new(named, reference_key(&cluster->pass.arena, &reference),
                                 json_reparse(each->object->content));
@@ -150,6 +163,37 @@ static bool has_generated_secret(const struct cluster *cluster)
     return false;
 }
 
+static uint64_t checked_digest(const struct cluster *cluster, uint64_t secrets, uint64_t services)
+{
+    const struct site *site = &cluster->spec->site;
+    uint64_t digest = hash_bytes(hash_text(HASH_START, DROVER_VERSION), &site->authorities, sizeof(site->authorities));
+    digest = hash_bytes(digest, &site->certificates, sizeof(site->certificates));
+    return hash_number(hash_number(digest, secrets), services) | 1;
+}
+
+/* Only a report with nothing to tell can be done without. */
+struct checked upkeep_checked(const struct cluster *cluster)
+{
+    const struct upkeep *upkeep = &cluster->upkeep;
+    const struct secrets_report *report = &upkeep->report;
+    if (upkeep->secrets_digest == 0 || upkeep->services_digest == 0 || report->renew_at_ms == INT64_MAX ||
+        report->warnings.count + report->unused.count > 0 || report->check.id != 0)
+        return (struct checked){0};
+    return (struct checked){checked_digest(cluster, upkeep->secrets_digest, upkeep->services_digest),
+                            report->renew_at_ms, report->expires_ms};
+}
+
+static void trust_last_check(struct cluster *cluster, uint64_t secrets, uint64_t services)
+{
+    const struct checked *checked = &cluster->stored.status.checked;
+    if (checked->digest != checked_digest(cluster, secrets, services))
+        return;
+    cluster->upkeep.secrets_digest = secrets;
+    cluster->upkeep.services_digest = services;
+    cluster->upkeep.report = (struct secrets_report){
+        .renew_at_ms = checked->renew_at_ms, .expires_ms = checked->expires_ms, .linked = {true, true}};
+}
+
 bool upkeep_prepare(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     struct upkeep *upkeep = &cluster->upkeep;
@@ -158,6 +202,8 @@ bool upkeep_prepare(struct cluster *cluster, const struct view *view, const stru
         return true;
     json_decref(upkeep->made);
     upkeep->made = NULL;
+    if (upkeep->report.renew_at_ms == 0)
+        trust_last_check(cluster, digest, digest_of(cluster, view, plan, KIND_SERVICE));
     if (upkeep->secrets_digest == digest && view->now_ms < upkeep->report.renew_at_ms)
         return true;
     if (!secrets_are_needed(cluster->spec) && !has_generated_secret(cluster))
@@ -169,6 +215,7 @@ bool upkeep_prepare(struct cluster *cluster, const struct view *view, const stru
     job->digest = digest;
     job->site = cluster->spec->site;
     job->input = input_of(cluster);
+    job->input.ingress = arena_string(&job->arena, ingress_of(cluster));
     job->input.sets = sets_of(&job->arena, view, plan);
     io_random(cluster->drover->io, job->input.seed, sizeof(job->input.seed));
     upkeep->secrets_digest = 0;
@@ -254,8 +301,10 @@ static bool add_writes(struct cluster *cluster, enum kind kind, const json_t *ob
 static void delete_if_ours(struct cluster *cluster, enum kind kind, const char *name)
 {
     const struct object *object = cache_find(&cluster->cache, kind, name);
-    if (object != NULL && object->labelled && !object->terminating &&
-        references_find(cluster, cluster->namespace, name) == NULL)
+    bool users = false;
+    EACH (reference, cluster->spec->references)
+        users |= reference->written && text_equal(reference->name, name);
+    if (object != NULL && object->labelled && !object->terminating && !users)
         actions_add_delete(cluster, kind, name, true);
 }
 

@@ -61,7 +61,7 @@ def test_two_renewals_and_a_new_ca_make_no_node_leave(cluster):
             wait_for(waiting, lambda: waiting in condition(cluster.resource(), "Ready")["message"], seconds=20)
             time.sleep(6)
             assert engine.secret("main-es-transport-certs", "tls.crt") == old_certificate
-        cluster.converge(meanwhile=cluster.refresh_volumes)
+        wait_for("the old CA to be dropped", lambda: cluster.refresh_volumes() or cluster.is_done(), seconds=120)
 
         assert engine.secret("main-es-transport-certs", "ca.crt") == ca
         assert "the-users-ca" in pki.field(engine.secret("main-es-transport-certs", "tls.crt"), "issuer")

@@ -6,7 +6,7 @@ import pki
 import pytest
 from cluster import node_set
 from conftest import in_new_namespace
-from kube import condition, kubectl, objects, uids, wait_for
+from kube import KubectlError, condition, kubectl, objects, uids, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -97,9 +97,10 @@ def test_another_secure_setting_restarts_and_client_certificates_keep_drover_in(
     assert uids(near.pods()) != pods
     certs = "/usr/share/elasticsearch/config/transport-certs"
     near.engine.options = ["--cert", f"{certs}/tls.crt", "--key", f"{certs}/tls.key"]
-    (settings,) = near.engine.node_settings().values()
-    assert settings["xpack.security.http.ssl.client_authentication"] == "required"
+    assert near.engine.call("GET", "/_cluster/health")["number_of_nodes"] == 1
     near.engine.options = []
+    with pytest.raises(KubectlError, match=r"curl: \((35|52|55|56)\)"):
+        near.engine.call("GET", "/_cluster/health")
 
 
 def test_tls_is_switched_off_and_a_beat_is_given_a_login(near):
@@ -112,7 +113,8 @@ def test_tls_is_switched_off_and_a_beat_is_given_a_login(near):
     near.converge()
 
     assert near.resource()["status"]["monitoringAssociationStatus"] == {f"{near.namespace}/herd": "Established"}
-    assert not {"Secret/herd-es-keystore", "Secret/herd-es-http-certs-public"} & set(near.owned())
+    unused = {"Secret/herd-es-keystore", "Secret/herd-es-http-certs-public"}
+    wait_for("unused Secrets to go", lambda: not unused & set(near.owned()), seconds=30)
     user = f"{near.namespace}.herd.monitoring"
     password = near.engine.secret("monitoring", user)
     wait_for(

@@ -1,5 +1,7 @@
 """Taking a cluster over from ECK."""
 
+import json
+
 import eck_layout
 import pytest
 from cluster import Roll, node_set
@@ -37,8 +39,14 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
         leftovers = {"cluster.routing.allocation.exclude._name": "none_excluded"}
         engine.call("PUT", "/_cluster/settings", {"transient": leftovers})
         engine.call("POST", "/_cluster/voting_config_exclusions?node_names=herd-es-main-3")
+        here, as_eck = ("-n", cluster.namespace), "--field-manager=elastic-operator"
+        kubectl(*here, "annotate", as_eck, "service", "herd-es-http", "from-an-old-template=yes")
+        leftovers = {"status": {"phase": "Ready", "monitoringAssociationStatus": {"a/b": "Established"}}}
+        kubectl(
+            *here, "patch", as_eck, "es", "herd", "--subresource=status", "--type=merge", "-p", json.dumps(leftovers)
+        )
         before, roll, colors = what_must_stay(cluster), Roll(cluster), []
-        assert "status" not in cluster.resource()
+        assert "journal" not in cluster.resource()["status"]
 
         cluster.annotations["drover.operator/managed"] = "true"
         cluster.apply()
@@ -58,6 +66,8 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
         assert "yellow" in colors
         assert "red" not in colors
         assert what_must_stay(cluster) == before
+        assert "from-an-old-template" not in cluster.get("service/herd-es-http")["metadata"]["annotations"]
+        assert "monitoringAssociationStatus" not in cluster.resource()["status"]
         state = engine.lasting_state()
         assert (state["voting exclusions"], state["settings"]) == ([], {"persistent": {}, "transient": {}})
         engine.assert_every_document_is_there()

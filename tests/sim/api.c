@@ -134,7 +134,7 @@ static void write_record(struct io_call *call, enum resource resource, const cha
             record->generation != before.generation)
             store_commit(record);
         call_answer(call, created ? 201 : 200, record->text);
-        if (resource != R_LEASE)
+        if (resource != R_LEASE && (resource != R_ELASTICSEARCH || status))
             api_effect_of_write(call->io, &before, record);
     }
 }

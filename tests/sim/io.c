@@ -83,6 +83,8 @@ static void arrive(void *data)
         sim.counts.faults++;
         sim_trace("FAULT: %d for %s %.90s", status, call->request.method, call->request.path);
         call_answer(call, status, status == 429 ? "Too many requests" : "{}");
+    } else if (call->handshake) {
+        call_answer(call, is_reachable(&sim.world, mirror_seat_at(call->address)) ? 200 : 0, "");
     } else if (call->address != NULL) {
         engine_serve(call);
     } else {
@@ -97,7 +99,10 @@ static struct io_call *start(struct io *io, const struct http_request *request, 
     call->context = context;
     call->request.path = arena_string(&sim.arena, request->path);
     call->request.body = arena_string(&sim.arena, request->body);
-    sim_after(sim_chance(sim.weather.slow_requests) ? sim_between(100, 2500) : sim_between(1, 8), arrive, call);
+    int64_t delay_ms =
+        sim.write_delay_ms > 0 && is_write(call) && strstr(request->path, "/leases") == NULL ? sim.write_delay_ms : 0;
+    sim_after(delay_ms + (sim_chance(sim.weather.slow_requests) ? sim_between(100, 2500) : sim_between(1, 8)), arrive,
+              call);
     return call;
 }
 
@@ -106,6 +111,7 @@ struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const 
 {
     struct io_call *call = start(io, request, on_reply, context);
     call->address = arena_string(&sim.arena, peer->address);
+    call->handshake = peer->handshake;
     if (text_starts(request->path, "/_cluster/health") && strstr(request->path, "wait_for") == NULL &&
         io->read_ended_ms != sim.now_ms)
         io->read_began_ms = sim.now_ms;

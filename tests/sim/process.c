@@ -1,12 +1,17 @@
 /* The operator's processes: starting and killing them, and what each could have known when it acted. */
 #include "tests/sim/sim.h"
 
+#include "crd/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct io *process_start(void)
 {
     struct io *io = arena_alloc(&sim.arena, sizeof(*io));
     io->options.identity = arena_printf(&sim.arena, "drover-%d", sim.processes.count);
+    sim.bucket = name_bucket(NAMESPACE, CLUSTER);
     io->options.lease_namespace = "system";
     *LIST_ADD(&sim.arena, sim.processes) = io;
     io->drover = operator_start(io, &io->options);
@@ -29,16 +34,45 @@ void process_crash(struct io *io)
     process_start();
 }
 
-struct io *process_leader(void)
+static void exit_process(void *io)
 {
-    EACH_RECORD (lease, R_LEASE) {
-        const char *holder = api_text(scan_member(span_of(lease->spec), "holderIdentity"));
-        EACH (io, sim.processes) {
-            if ((*io)->drover != NULL && text_equal((*io)->options.identity, holder))
-                return *io;
-        }
+    process_kill(io);
+}
+
+static void on_stopped(void *io)
+{
+    sim_after(0, exit_process, io);
+}
+
+void process_stop(struct io *io)
+{
+    sim_trace("FAULT: %s is told to stop", io->options.identity);
+    operator_stop(io->drover, on_stopped, io);
+}
+
+/* Read apart from the operator's own reader: a line of the table is HOLDER BEAT BUCKETS. */
+uint64_t process_buckets(const struct io *io)
+{
+    const struct record *lease = store_records[R_LEASE];
+    char start[32];
+    snprintf(start, sizeof(start), "%s ", io->options.identity);
+    const char *line = lease != NULL ? strstr(lease->annotations, start) : NULL;
+    return line != NULL ? strtoull(strchr(line + strlen(start), ' '), NULL, 16) : 0;
+}
+
+static struct io *holder(void)
+{
+    EACH (io, sim.processes) {
+        if ((process_buckets(*io) >> sim.bucket & 1) != 0)
+            return *io;
     }
     return NULL;
+}
+
+struct io *process_leader(void)
+{
+    struct io *io = holder();
+    return io != NULL && io->drover != NULL ? io : NULL;
 }
 
 static void crash_soon(void *io)
@@ -49,9 +83,8 @@ static void crash_soon(void *io)
 void process_wrote(struct io *io)
 {
     sim.counts.writes++;
-    const struct io *leader = process_leader();
-    if (io->drover != NULL && leader != NULL && leader != io)
-        violate("Lease: %s writes while %s leads", io->options.identity, leader->options.identity);
+    if (holder() != io)
+        violate("Lease: a write of %s lands while it does not hold the cluster's bucket", io->options.identity);
     if (sim_chance(sim.weather.crashes) || (io->crash_after_writes > 0 && --io->crash_after_writes == 0))
         sim_after(sim_between(0, 10), crash_soon, io);
 }

@@ -60,7 +60,9 @@ struct sim {
     struct weather weather;
     const char *forbidden;        /* a write whose path has this in it is refused, as by an admission policy */
     int64_t pods_unseen_until_ms; /* no watch shows a change to a pod before then */
+    int64_t write_delay_ms;       /* for each write but the Lease's */
     LIST(struct io *) processes;
+    unsigned bucket; /* the cluster's */
     int64_t harmed_ms, readied_ms, masterless_since_ms;
     names deeds; /* what Drover did that a person would notice, in order */
     struct counts counts;
@@ -98,7 +100,7 @@ struct io_call {
     io_reply_fn *on_reply;
     void *context;
     struct http_reply reply;
-    bool over, answered, acted;
+    bool over, answered, acted, handshake;
 };
 /* A status of 0 is a broken connection. The body must live as long as the run. */
 void call_answer(struct io_call *call, int status, const char *body);
@@ -107,7 +109,10 @@ struct io *process_start(void);
 void process_kill(struct io *io);
 /* Kills it, and starts another in its place. */
 void process_crash(struct io *io);
-struct io *process_leader(void); /* or NULL */
+/* As SIGTERM does. */
+void process_stop(struct io *io);
+uint64_t process_buckets(const struct io *io);
+struct io *process_leader(void); /* the one that holds the cluster's bucket, or NULL */
 void process_wrote(struct io *io);
 void process_note_decision(struct io *io);
 struct circumstances process_circumstances(const struct io *io);

@@ -1,6 +1,8 @@
 /* Stories of crashes, old views, refusals and pods that go down. */
 #include "tests/sim/story.h"
 
+#include <string.h>
+
 static void restart_into(uint64_t version)
 {
     process_crash(process_leader());
@@ -214,7 +216,79 @@ static void a_journal_from_another_process_is_not_read_with_an_old_cache(void)
     expect("");
 }
 
+static bool nodes_trust_a_retired_ca(void)
+{
+    return strstr(store_find(R_SECRET, CLUSTER "-es-d-es-transport-certs")->data, "retired-ca.crt") != NULL;
+}
+
+static void a_lost_ca_is_dropped_once_every_node_has_passed_both_checks(void)
+{
+    given("m=1,master d=2,data security", "2");
+    strike(&fault_host_down, "d-1");
+    store_remove(store_find(R_SECRET, CLUSTER "-es-transport-ca-internal"));
+    wait_s(60);
+    expect_true(nodes_trust_a_retired_ca(), "the old CA is still trusted");
+    strike(&fault_heal, "d-1");
+    verdict_converges();
+    expect_true(!nodes_trust_a_retired_ca(), "the old CA is dropped");
+    expect("");
+}
+
+static void expect_shares(int least, int most)
+{
+    uint64_t all = 0;
+    EACH (io, sim.processes) {
+        int count = __builtin_popcountll(process_buckets(*io));
+        expect_true((*io)->drover == NULL || (count >= least && count <= most), "each replica has an equal share");
+        all |= (*io)->drover != NULL ? process_buckets(*io) : 0;
+    }
+    expect_true(all == UINT64_MAX, "every bucket is served");
+}
+
+static void replicas_come_and_go_and_few_buckets_move(void)
+{
+    given("m=1,master d=1,data", "1");
+    struct io *first = process_leader();
+    struct io *second = process_start();
+    wait_s(6);
+    expect_shares(32, 32);
+    uint64_t had = process_buckets(second);
+    process_start();
+    wait_s(6);
+    expect_shares(21, 22);
+    expect_true((process_buckets(second) & ~had) == 0, "a replica only gives buckets up to a new one");
+
+    had = process_buckets(second);
+    process_stop(first);
+    wait_s(3);
+    expect_shares(32, 32);
+    expect_true((had & ~process_buckets(second)) == 0, "a replica keeps its buckets when another leaves");
+    process_kill(process_leader());
+    apply("m=1,master d=2,data");
+    wait_s(18);
+    expect("scale d 2");
+    verdict_converges();
+}
+
+/* The first replica keeps the lowest buckets, so it takes enough of them to move any one. */
+static void a_bucket_is_given_up_only_once_its_writes_have_landed(void)
+{
+    given("m=1,master d=1,data", "1");
+    const struct io *first = process_leader();
+    sim.write_delay_ms = SECONDS(4);
+    apply("m=1,master d=3,data,mark=1");
+    for (int quota = 64; quota > (int)sim.bucket; quota = 64 / sim.processes.count)
+        process_start();
+    wait_s(20);
+    expect_true(process_leader() != first, "the bucket has moved");
+    sim.write_delay_ms = 0;
+    verdict_converges();
+}
+
 const struct story fault_stories[] = {
+    {STORY(a_lost_ca_is_dropped_once_every_node_has_passed_both_checks)},
+    {STORY(replicas_come_and_go_and_few_buckets_move)},
+    {STORY(a_bucket_is_given_up_only_once_its_writes_have_landed)},
     {STORY(a_journal_from_another_process_is_not_read_with_an_old_cache)},
     {STORY(the_initial_masters_are_withdrawn_although_the_spec_is_invalid)},
     {STORY(a_cluster_that_formed_unseen_outlives_a_rename)},

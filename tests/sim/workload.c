@@ -216,8 +216,24 @@ static void strike_pods(void)
     }
 }
 
+/* A replica is added, or the cluster's own is replaced as in a rolling update. */
+static void scale_operator(struct io *leader)
+{
+    int running = 0;
+    EACH (io, sim.processes)
+        running += (*io)->drover != NULL;
+    if (running < 3)
+        process_start();
+    if (sim_chance(700))
+        process_stop(leader);
+}
+
 static void strike_operator(struct io *leader)
 {
+    if (sim_chance(200)) {
+        scale_operator(leader);
+        return;
+    }
     if (sim_chance(400)) {
         sim.counts.faults++;
         leader->paused_until_ms = sim.now_ms + sim_between(SECONDS(1), SECONDS(30));

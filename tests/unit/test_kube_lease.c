@@ -1,4 +1,4 @@
-/* Leader election, against a scripted API server and clock. */
+/* The Lease and its table of shares, against a scripted API server and clock. */
 #include "base/buf.h"
 #include "base/json.h"
 #include "operator/kube/lease.h"
@@ -13,7 +13,7 @@ static struct buf trace; /* what the owner was told */
 
 static void on_change(void *context)
 {
-    buf_add_text(context, lease.held ? "held;" : "lost;");
+    buf_add_text(context, lease.buckets != 0 ? "held;" : "lost;");
 }
 
 static void on_released(void *context)
@@ -36,16 +36,30 @@ static const char *sent(const char *path)
         assert_string_equal(script_request(&io).path, target);                                                         \
     } while (0)
 
-/* Its times are long past, which must not matter. */
-static void reply_record(int version, const char *holder, int duration_s)
+static const char *sent_table(void)
 {
-    script_reply(&io, 200,
-                 arena_printf(&arena,
-                              "{\"metadata\":{\"resourceVersion\":\"%d\"},\"spec\":{\"holderIdentity\":\"%s\","
-                              "\"leaseDurationSeconds\":%d,\"leaseTransitions\":4,"
-                              "\"renewTime\":\"2001-01-01T00:00:00.000000Z\"}}",
-                              version, holder, duration_s));
+    json_t *body = json_reparse(script_request(&io).body);
+    const char *table = arena_string(&arena, json_text_of(json_at(body, "metadata.annotations"), ANNOTATION_SHARES));
+    json_decref(body);
+    return table;
 }
+
+/* Its time is long past, which must not matter. */
+static void reply_record(int version, const char *table)
+{
+    json_t *record =
+        json_pack("{s{so s{ss}} s{ss}}", "metadata", "resourceVersion", json_sprintf("%d", version), "annotations",
+                  ANNOTATION_SHARES, table, "spec", "renewTime", "2001-01-01T00:00:00.000000Z");
+    script_reply(&io, 200, json_print(&arena, record));
+    json_decref(record);
+}
+
+static void accept_write(int version)
+{
+    reply_record(version, sent_table());
+}
+
+#define ALL "ffffffffffffffff"
 
 static int start_reading(void **state)
 {
@@ -63,9 +77,10 @@ static int start_holding(void **state)
 {
     start_reading(state);
     script_reply(&io, 404, "");
-    reply_record(5, "me", 15);
+    accept_write(5);
+    lease_use(&lease, lease.buckets);
     buf_free(&trace);
-    return lease.held ? 0 : -1;
+    return lease.buckets == ALL_BUCKETS ? 0 : -1;
 }
 
 static int stop(void **state)
@@ -84,14 +99,11 @@ static void a_missing_lease_is_created(void **state)
     script_advance(&io, 250);
     script_reply(&io, 404, "");
     expect_call("POST", LEASES);
-    assert_string_equal(sent("metadata"), "{\"name\":\"drover\",\"namespace\":\"ns\"}");
-    assert_string_equal(sent("spec"), "{\"holderIdentity\":\"me\",\"leaseDurationSeconds\":15,"
-                                      "\"acquireTime\":\"2030-01-01T00:00:00.250000Z\","
-                                      "\"renewTime\":\"2030-01-01T00:00:00.250000Z\",\"leaseTransitions\":0}");
-    assert_false(lease.held);
+    assert_string_equal(sent_table(), "me 250 " ALL "\n");
+    assert_true(lease.buckets == 0);
 
     script_advance(&io, 3000);
-    reply_record(5, "me", 15);
+    accept_write(5);
     assert_string_equal(buf_text(&trace), "held;");
     assert_true(lease.answered);
     assert_int_equal(lease.deadline_ms, 250 + 10000); /* from the request, not from its reply */
@@ -128,10 +140,7 @@ static void each_renewal_carries_the_last_version_and_moves_the_deadline(void **
         assert_int_equal(script_await_call(&io), 2000);
         expect_call("PUT", LEASES "/drover");
         assert_string_equal(sent("metadata.resourceVersion"), arena_printf(&arena, "\"%d\"", version));
-        assert_string_equal(sent("spec.acquireTime"), "\"2030-01-01T00:00:00.000000Z\"");
-        assert_string_equal(sent("spec.renewTime"),
-                            arena_printf(&arena, "\"2030-01-01T00:00:%02d.000000Z\"", (int)(io.now_ms / 1000)));
-        reply_record(version + 1, "me", 15);
+        accept_write(version + 1);
         assert_int_equal(lease.deadline_ms, io.now_ms + 10000);
     }
     assert_string_equal(buf_text(&trace), "");
@@ -141,15 +150,14 @@ static void a_renewal_whose_reply_was_lost_does_not_cost_the_lease(void **state)
 {
     (void)state;
     script_await_call(&io);
+    const char *table = sent_table();
     script_reply(&io, 0, "");
-    assert_int_equal(lease.deadline_ms, 10000);
     script_await_call(&io);
     expect_call("GET", LEASES "/drover");
-    reply_record(6, "me", 15);
+    reply_record(6, table);
     assert_int_equal(lease.deadline_ms, 10000); /* reading renews nothing */
     assert_string_equal(sent("metadata.resourceVersion"), "\"6\"");
-    assert_string_equal(sent("spec.leaseTransitions"), "4");
-    reply_record(7, "me", 15);
+    accept_write(7);
     assert_true(lease.deadline_ms > 10000);
     assert_string_equal(buf_text(&trace), "");
 }
@@ -160,12 +168,12 @@ static void an_outage_ends_the_lease_at_its_deadline(void **state)
     script_await_call(&io);
     script_reply(&io, 500, "");
     script_advance(&io, 9999 - io.now_ms);
-    assert_true(lease.held);
+    assert_true(lease.buckets == ALL_BUCKETS);
     script_advance(&io, 1);
     assert_string_equal(buf_text(&trace), "lost;");
 
-    reply_record(5, "me", 15);
-    reply_record(6, "me", 15);
+    reply_record(5, "me 1 " ALL);
+    accept_write(6);
     assert_string_equal(buf_text(&trace), "lost;held;");
 }
 
@@ -174,7 +182,7 @@ static void a_reply_that_comes_too_late_grants_nothing(void **state)
     (void)state;
     script_reply(&io, 404, "");
     io.now_ms += 10000;
-    reply_record(5, "me", 15);
+    accept_write(5);
     assert_string_equal(buf_text(&trace), "");
     assert_true(lease.deadline_ms <= io.now_ms);
 }
@@ -184,7 +192,7 @@ static void a_pause_past_the_deadline_is_a_loss_even_if_the_renewal_succeeds(voi
     (void)state;
     script_await_call(&io);
     io.now_ms = 10000;
-    reply_record(6, "me", 15);
+    accept_write(6);
     assert_string_equal(buf_text(&trace), "lost;held;");
     assert_int_equal(lease.deadline_ms, 12000);
 }
@@ -195,72 +203,76 @@ static void another_holder_ends_the_lease_before_its_deadline(void **state)
     script_await_call(&io);
     script_reply(&io, 409, "");
     script_await_call(&io);
-    reply_record(9, "other", 15);
+    reply_record(9, "other 1 " ALL);
     assert_string_equal(buf_text(&trace), "lost;");
-    assert_null(io.call);
+    assert_true(text_ends(sent_table(), " 0000000000000000\n"));
 }
 
-static void a_holder_that_renews_is_left_alone(void **state)
+/* Plays a server on which the other holder's line does not change. Returns when this process first got a bucket. */
+static int64_t wait_for_buckets(const char *table)
 {
-    (void)state;
-    while (io.now_ms < 60000) {
-        reply_record(1 + (int)(io.now_ms / 14000), "other", 15);
-        script_await_call(&io);
-        expect_call("GET", LEASES "/drover");
+    while (lease.buckets == 0 && io.now_ms < 60000) {
+        if (io.call == NULL)
+            script_await_call(&io);
+        if (text_equal(script_request(&io).method, "PUT"))
+            table = sent_table();
+        reply_record(8, table);
     }
-    assert_true(lease.answered);
+    return io.now_ms;
 }
 
-static void a_lapsed_lease_is_taken_after_its_own_duration_on_our_clock(void **state)
+static void a_silent_holder_lapses_after_15_s_on_our_clock(void **state)
 {
     (void)state;
     script_advance(&io, 3000);
-    reply_record(8, "other", 40);
-    while (io.call == NULL && io.now_ms < 60000) {
-        script_await_call(&io);
-        reply_record(8, "other", 40);
-    }
-    assert_int_equal(io.now_ms, 3000 + 40000);
-    expect_call("PUT", LEASES "/drover");
-    assert_string_equal(sent("metadata.resourceVersion"), "\"8\"");
-    assert_string_equal(sent("spec.holderIdentity"), "\"me\"");
-    assert_string_equal(sent("spec.leaseTransitions"), "5");
-    assert_string_equal(sent("spec.acquireTime"), "\"2030-01-01T00:00:43.000000Z\"");
-    assert_false(lease.held);
-    reply_record(9, "me", 15);
-    assert_true(lease.held);
+    assert_int_equal(wait_for_buckets("other 7 " ALL), 3000 + 15000);
+    assert_true(lease.buckets == ALL_BUCKETS);
 }
 
-static void a_released_lease_is_taken_at_once(void **state)
+static void a_damaged_table_is_waited_out_like_a_holder(void **state)
 {
     (void)state;
-    reply_record(8, "", 15);
-    expect_call("PUT", LEASES "/drover");
-    reply_record(9, "me", 15);
-    assert_true(lease.held);
+    assert_int_equal(wait_for_buckets("a 1 ff\nb 1 1"), 15000);
 }
 
-static void releasing_clears_the_holder_and_finishes_whatever_the_reply(void **state)
+static void half_goes_to_a_newcomer_once_it_is_not_in_use(void **state)
 {
     (void)state;
-    script_await_call(&io); /* a renewal, which is cancelled */
+    script_await_call(&io);
+    script_reply(&io, 409, "");
+    script_await_call(&io);
+    reply_record(9, "me 1 " ALL "\nother 1 0");
+    const char *table = sent_table();
+    assert_non_null(strstr(table, ALL));
+    accept_write(10);
+    assert_true(lease.buckets == UINT32_MAX);
+    lease_use(&lease, lease.buckets);
+    assert_int_equal(script_await_call(&io), 0);
+    reply_record(10, table);
+    assert_non_null(strstr(sent_table(), " 00000000ffffffff\nother 1 "));
+}
+
+static void a_deleted_lease_comes_back_with_the_other_holders(void **state)
+{
+    (void)state;
+    reply_record(8, "other 7 " ALL);
+    script_reply(&io, 404, "");
+    script_await_call(&io);
+    script_reply(&io, 404, "");
+    expect_call("POST", LEASES);
+    assert_true(text_starts(sent_table(), "other 7 " ALL));
+}
+
+static void releasing_removes_only_our_share_and_ends_whatever_the_reply(void **state)
+{
+    (void)state;
     lease_release(&lease, on_released);
-    assert_false(lease.held);
     assert_int_equal(lease.deadline_ms, 0);
-    expect_call("PUT", LEASES "/drover");
-    assert_string_equal(sent("spec.holderIdentity"), "\"\"");
-    assert_string_equal(sent("metadata.resourceVersion"), "\"5\"");
+    script_await_call(&io);
+    reply_record(9, "me 1 ff\nother 1 ff00");
+    assert_string_equal(sent_table(), "other 1 000000000000ff00\n");
     assert_string_equal(buf_text(&trace), "");
-    script_reply(&io, 0, "");
-    assert_string_equal(buf_text(&trace), "released;");
-    assert_true(script_is_idle(&io));
-}
-
-static void a_standby_releases_without_writing(void **state)
-{
-    (void)state;
-    reply_record(8, "other", 15);
-    lease_release(&lease, on_released);
+    script_advance(&io, 1500);
     assert_string_equal(buf_text(&trace), "released;");
     assert_true(script_is_idle(&io));
 }
@@ -280,11 +292,11 @@ int main(void)
         AS_CANDIDATE(a_reply_that_comes_too_late_grants_nothing),
         AS_HOLDER(a_pause_past_the_deadline_is_a_loss_even_if_the_renewal_succeeds),
         AS_HOLDER(another_holder_ends_the_lease_before_its_deadline),
-        AS_CANDIDATE(a_holder_that_renews_is_left_alone),
-        AS_CANDIDATE(a_lapsed_lease_is_taken_after_its_own_duration_on_our_clock),
-        AS_CANDIDATE(a_released_lease_is_taken_at_once),
-        AS_HOLDER(releasing_clears_the_holder_and_finishes_whatever_the_reply),
-        AS_CANDIDATE(a_standby_releases_without_writing),
+        AS_CANDIDATE(a_silent_holder_lapses_after_15_s_on_our_clock),
+        AS_CANDIDATE(a_damaged_table_is_waited_out_like_a_holder),
+        AS_HOLDER(half_goes_to_a_newcomer_once_it_is_not_in_use),
+        AS_CANDIDATE(a_deleted_lease_comes_back_with_the_other_holders),
+        AS_HOLDER(releasing_removes_only_our_share_and_ends_whatever_the_reply),
     };
     log_set_sink(script_log);
     return cmocka_run_group_tests(tests, NULL, NULL);

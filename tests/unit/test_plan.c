@@ -405,6 +405,20 @@ TEST(a_takeover_never_bootstraps_and_waits_for_the_engine)
     expect_wait("NoMaster", "elected master");
 }
 
+TEST(a_takeover_over_kept_claims_names_no_initial_master)
+{
+    run_under_eck();
+    view.sets.count = view.pods.count = 0;
+    view.engine = (struct engine){0};
+    EACH (claim, view.claims) {
+        ((struct claim *)*claim)->cluster_uuid = NULL;
+        ((struct claim *)*claim)->group = text_ends((*claim)->set, "m") ? "m" : "d";
+    }
+    assert_non_null(strstr(steps(), "set x-es-m"));
+    assert_string_equal(plan.journal.uuid, UUID);
+    assert_int_equal(plan.journal.initial_masters.count, 0);
+}
+
 TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets)
 {
     run_under_eck();
@@ -461,6 +475,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ENTRY(a_settled_cluster_is_ready_with_no_step),
         ENTRY(a_takeover_never_bootstraps_and_waits_for_the_engine),
+        ENTRY(a_takeover_over_kept_claims_names_no_initial_master),
         ENTRY(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets),
         ENTRY(a_shutdown_record_goes_once_its_pod_has),
         ENTRY(a_remote_cluster_that_the_spec_drops_leaves_no_trace),

@@ -377,6 +377,28 @@ static void users_come_from_secrets_and_later_ones_win(void **state)
     assert_string_equal(world.unused, "c-es-elastic-user");
 }
 
+static void ecks_nodes_are_never_given_another_ca(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    put(NODES, "c-es-a-0.tls.crt", get(NODES, "tls.crt"));
+    json_object_del(json_at(world.stored, NODES), "tls.crt");
+    json_t *ca = json_incref(json_at(world.stored, TRANSPORT_CA));
+    json_object_del(world.stored, TRANSPORT_CA);
+    assert_int_equal(pass(), -1);
+    json_object_set_new(world.stored, TRANSPORT_CA, ca);
+    expect_changes(1);
+}
+
+static void a_load_balancers_address_reaches_the_http_certificate(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    world.in.ingress = "[{\"ip\":\"192.0.2.1\"},{\"hostname\":\"lb.example\"}]";
+    expect_changes(2);
+    assert_true(trusts(get(HTTP, "ca.crt"), HTTP, "lb.example"));
+}
+
 static void ecks_users_and_roles_are_kept(void **state)
 {
     (void)state;
@@ -540,6 +562,8 @@ int main(void)
         TEST(the_users_http_certificate_is_served_and_pinned),
         TEST(users_come_from_secrets_and_later_ones_win),
         TEST(ecks_users_and_roles_are_kept),
+        TEST(ecks_nodes_are_never_given_another_ca),
+        TEST(a_load_balancers_address_reaches_the_http_certificate),
         TEST(only_a_secure_setting_that_cannot_be_reloaded_restarts_nodes),
         TEST(a_beat_gets_its_config_and_a_user_once_the_receiver_exists),
         TEST(a_lost_http_ca_is_trusted_until_it_expires),
