@@ -306,13 +306,13 @@ spec:
                             configMapName: {type: string, description: A ConfigMap with ca.crt.}
                         otherNameSuffix:
                           type: string
-                          description: What follows the pod's name in a node certificate's common name and otherName.
+                          description: What follows the StatefulSet's name in a node certificate's otherName.
                         subjectAltNames: *alt-names
                         selfSignedCertificates:
                           type: object
                           description: The node certificates that Drover issues.
                           properties:
-                            disabled: {type: boolean, description: True leaves it to you to mount certificates.}
+                            disabled: {type: boolean, description: It has no effect. Name yours in the config.}
                 podDisruptionBudget:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -377,7 +377,7 @@ spec:
                           serviceName: {type: string, description: A Service to reach it by in place of the usual one.}
                       apiKey:
                         type: object
-                        description: Connects with an API key in place of mutual trust. Needs 8.10.
+                        description: Not supported. A remote cluster that has it is left as it is.
                         properties:
                           access:
                             type: object

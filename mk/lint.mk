@@ -3,7 +3,7 @@ VENV_BIN = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/venv/bin
 LINT_FOLDERS := $(wildcard base budget crd deploy esclient operator tests tools .ci)
 LINT_C := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]'))
 LINT_SHELL = $(sort $(shell find $(LINT_FOLDERS) -name '*.sh'; grep -rIlE '^\#!/.*\b(ba)?sh$$' tools tests/lab .ci))
-LINT_TYPED_PYTHON = $(shell find $(filter-out tests,$(LINT_FOLDERS)) tests/lab -name '*.py')
+LINT_TYPED_PYTHON = $(shell find $(filter-out tests,$(LINT_FOLDERS)) tests/lab tests/bench -name '*.py')
 LINTERS := lint-format lint-layers lint-manifests lint-shell lint-python lint-tidy
 
 .PHONY: lint format $(LINTERS)
@@ -24,6 +24,7 @@ lint-layers:
 
 lint-manifests:
 	@$(PRINT_MANIFEST) | cmp -s - deploy/drover.yaml || { echo "deploy/drover.yaml is stale: run 'make -B manifests'"; exit 1; }
+	@$(PRINT_BESIDE_ECK) | cmp -s - deploy/beside-eck.yaml || { echo "deploy/beside-eck.yaml is stale: run 'make -B manifests'"; exit 1; }
 	@grep -q 'image: $(IMAGE)$$' deploy/operator.yaml || { echo "deploy/operator.yaml must name $(IMAGE)"; exit 1; }
 
 lint-shell:

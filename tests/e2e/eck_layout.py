@@ -79,7 +79,8 @@ def secrets_of(namespace):
         "internal-users": {name: password for name, password in PASSWORDS.items() if name != "elastic"},
         "xpack-file-realm": {
             "users": "".join(f"{name}:{hash_of(password)}\n" for name, password in PASSWORDS.items()),
-            "users_roles": "superuser:elastic,elastic-internal\nelastic-internal_cluster_manage:elastic-internal-pre-stop\n",
+            "users_roles": "superuser:elastic,elastic-internal\n"
+            "elastic-internal_cluster_manage:elastic-internal-pre-stop\n",
             "roles.yml": "elastic-internal_cluster_manage:\n  cluster: [manage]\n",
             "service_tokens": "",
         },

@@ -1,0 +1,15 @@
+# The benchmarks. docs/performance.md has their results.
+CLUSTERS ?= 100
+
+.PHONY: bench bench-huge
+
+bench:
+	@tools/install-deps build
+	@$(MAKE) --no-print-directory $(BUILD)/drover
+	@python3 -B tests/bench/fleet.py --clusters $(CLUSTERS) --noise 5000 --crd deploy/crd.yaml $(BENCH_ARGS) -- $(BUILD)/drover run
+
+$(BUILD)/huge: $(BUILD)/obj/tests/bench/huge.o $(SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+bench-huge: $(BUILD)/huge
+	@$<
