@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Chunks start small, because the cache keeps an arena per object, and double up to a ceiling. */
-enum { CHUNK_BYTES_MIN = 256, CHUNK_BYTES_MAX = 64 * 1024 };
+/* Chunks double up to a ceiling. */
+enum { CHUNK_BYTES_TIGHT = 176, CHUNK_BYTES_MIN = 512, CHUNK_BYTES_MAX = 64 * 1024 };
 
 struct arena_chunk {
     struct arena_chunk *next;
@@ -55,10 +55,13 @@ static void *take(struct arena *arena, size_t bytes, size_t alignment)
     if (chunk == NULL || offset > chunk->size || bytes > chunk->size - offset) {
         size_t size = chunk != NULL ? chunk->size * 2 : CHUNK_BYTES_MIN;
         size = size > CHUNK_BYTES_MAX ? CHUNK_BYTES_MAX : size;
+        size = arena->tight ? CHUNK_BYTES_TIGHT : size;
+        /* A chunk that is full at once goes behind the one that has room left. */
+        struct arena_chunk **link = bytes >= size && chunk != NULL ? &chunk->next : &arena->chunks;
         size = size < bytes ? bytes : size;
         chunk = or_abort(malloc(sizeof(*chunk) + size));
-        *chunk = (struct arena_chunk){.next = arena->chunks, .size = size};
-        arena->chunks = chunk;
+        *chunk = (struct arena_chunk){.next = *link, .size = size};
+        *link = chunk;
         offset = 0;
     }
     chunk->used = offset + bytes;

@@ -3,6 +3,7 @@
 #define BASE_MEM_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -17,6 +18,7 @@ char *mem_printf(const char *format, ...) PRINTF_LIKE(1);
 /* Many allocations with one lifetime. A zeroed struct is an empty arena. */
 struct arena {
     struct arena_chunk *chunks;
+    bool tight; /* it is small and lives long, so it grows by little more than it needs */
 };
 
 void *arena_alloc(struct arena *arena, size_t bytes) __attribute__((returns_nonnull)); /* zeroed */

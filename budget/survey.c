@@ -199,8 +199,8 @@ static void join_shards(struct planner *p)
 
 void survey(struct planner *p)
 {
-    takeover_begin(p);
     revive_adopt_claims(p);
+    takeover_begin(p);
     match_lanes(p);
     lay_out_slots(p);
     join_claims(p);

@@ -7,8 +7,14 @@ void takeover_begin(struct planner *p)
 {
     if (p->journal->counter > 0 || !p->spec->valid || p->spec->handover.uuid == NULL)
         return;
+    /* Claims that Drover has marked know better than an annotation that may be from before a rebootstrap. */
+    bool ecks = p->journal->uuid == NULL;
+    EACH (set, p->view->sets)
+        ecks |= is_ecks(*set);
+    if (!ecks)
+        return;
     p->journal->takeover = TAKEOVER_BEGUN;
-    identity_record_uuid(p, p->spec->handover.uuid);
+    identity_record_uuid(p, text_or(p->journal->uuid, p->spec->handover.uuid));
     /* A pod that is down now may hold the only copy of something. */
     EACH (claim, p->view->claims) {
         if ((*claim)->bound)

@@ -264,7 +264,7 @@ struct spec *spec_read(const json_t *resource)
 
 struct spec *spec_read_at(const json_t *resource, const struct site *site)
 {
-    struct arena arena = {0};
+    struct arena arena = {.tight = true};
     struct spec *spec = arena_alloc(&arena, sizeof(*spec));
     *spec = (struct spec){.arena = arena, .valid = true, .site = *site};
     struct reader reader = {.spec = spec};

@@ -20,6 +20,7 @@ enum {
     PROBE_PORT_IN_POD = 8081,
     NAMESPACE_BYTES_MAX = 63,
     MMAP_THRESHOLD_BYTES = 128 << 10,
+    TRIM_MS = 10000,
     STATUS_OK = 200,
     STATUS_UNAVAILABLE = 503,
 };
@@ -63,6 +64,7 @@ struct run {
 
     struct io *io;
     struct credentials *credentials;
+    struct io_timer *trim;
     struct server *probes;
     struct drover *drover;
     bool stopping;
@@ -223,6 +225,13 @@ static void keep_heap_small(void)
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
 }
 
+static void trim_heap(void *context)
+{
+    const struct run *run = context;
+    malloc_trim(0);
+    io_timer_set(run->trim, TRIM_MS);
+}
+
 static int serve(struct run *run, struct error *err)
 {
     keep_heap_small();
@@ -240,6 +249,8 @@ static int serve(struct run *run, struct error *err)
         return -1;
     log_at(LOG_INFO, "operator", "Drover %s starts as %s against %s, with its Lease in namespace %s", DROVER_VERSION,
            options->identity, credentials_server(run->credentials), options->lease_namespace);
+    run->trim = io_timer_new(run->io, trim_heap, run);
+    io_timer_set(run->trim, TRIM_MS);
     run->drover = operator_start(run->io, options);
     return loop_run(run->io, err);
 }
@@ -258,6 +269,7 @@ int cli_run(int argc, char **argv)
         fprintf(stderr, "drover run: %s\n", err.message);
         status = EXIT_FAILURE;
     }
+    io_timer_free(run.trim);
     server_free(run.probes);
     operator_free(run.drover);
     credentials_free(run.credentials);

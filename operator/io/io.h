@@ -18,6 +18,8 @@ int64_t io_now_ms(struct io *io);  /* never goes back, and counts while the proc
 int64_t io_wall_ms(struct io *io); /* since 1970 */
 void io_random(struct io *io, void *out, size_t bytes); /* fit for passwords */
 
+enum { IO_ENGINE_CONNECTIONS = 128 }; /* the most that are kept while idle */
+
 /* One engine node. */
 struct io_peer {
     const char *address; /* the IP to dial, on port 9200 */
@@ -26,6 +28,7 @@ struct io_peer {
     const char *ca_pem;             /* the only certificates to trust. Any of them may be a leaf or an intermediate */
     const char *user, *password;    /* or NULL */
     const char *cert_pem, *key_pem; /* a client certificate, or NULL */
+    bool once;                      /* the connection is not kept */
     bool any_name;                  /* its certificate need not name `host` */
     bool handshake; /* no request is sent: status 200 says that port 9300 accepted the client and was trusted */
 };

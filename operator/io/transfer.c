@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,6 +162,15 @@ static bool is_ip_address(const char *text)
     return text != NULL && (inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1);
 }
 
+/* An idle connection would otherwise keep 34 KiB of buffers. */
+static CURLcode on_tls_context(CURL *easy, void *tls, void *context)
+{
+    (void)easy, (void)context;
+    if (text_starts(curl_version_info(CURLVERSION_NOW)->ssl_version, "OpenSSL/3"))
+        SSL_CTX_set_mode(tls, SSL_MODE_RELEASE_BUFFERS);
+    return CURLE_OK;
+}
+
 int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, int port,
                        const struct http_request *request, struct error *err)
 {
@@ -176,6 +186,8 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     SET(transfer, CURLOPT_PROXY, "");
     trust_only(transfer, peer->tls ? peer->ca_pem : NULL);
     set_client_certificate(transfer, peer->cert_pem, peer->key_pem);
+    SET(transfer, CURLOPT_FORBID_REUSE, (long)peer->once);
+    curl_easy_setopt(transfer->easy, CURLOPT_SSL_CTX_FUNCTION, on_tls_context); /* only a libcurl on OpenSSL has it */
     if (peer->any_name)
         SET(transfer, CURLOPT_SSL_VERIFYHOST, 0L);
     if (peer->user != NULL) {

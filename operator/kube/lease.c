@@ -11,6 +11,7 @@ enum {
     DEADLINE_MS = SHARE_LAPSE_MS - LEASE_LANDING_MS,
     RENEW_MS = 2000,
     LOOK_MS = 1000, /* while there are others */
+    MISSES_MAX = 4,
     RACE_MS = 200,
     CALL_MS = 4000,
     RELEASE_MS = 1500,
@@ -70,7 +71,7 @@ static bool read_record(struct lease *lease, const struct http_reply *reply)
     }
     struct arena arena = {0};
     struct span table = scan_member(scan_member(metadata, "annotations"), ANNOTATION_SHARES);
-    shares_read(&lease->shares, span_text(&arena, table), io_now_ms(lease->io));
+    shares_read(&lease->shares, text_or(span_text(&arena, table), "missing"), io_now_ms(lease->io));
     arena_free(&arena);
     lease->answered = true;
     lease->complained = false;
@@ -143,7 +144,7 @@ static void claim(struct lease *lease)
     if (lease->on_released != NULL)
         shares_leave(&next, lease->identity);
     else
-        lease->claimed = shares_renew(&next, lease->identity, lease->in_use, now_ms);
+        lease->claimed = shares_renew(&next, lease->identity, lease->in_use | lease->buckets, now_ms);
 
     bool same = lease->version != 0 && next.list.count == lease->shares.list.count &&
                 lease->claimed == lease->buckets &&
@@ -158,8 +159,10 @@ static void claim(struct lease *lease)
 static void on_read(void *context, const struct http_reply *reply)
 {
     struct lease *lease = context;
-    /* Deleting the Lease does not stop the holders that we last saw, so it comes back with them in it. */
-    if (!read_record(lease, reply) && reply->status != HTTP_NOT_FOUND) {
+    /* Deleting the Lease does not stop its holders. It comes back with those that we last saw, and a process that has
+     * seen none gives them time to bring it back. */
+    if (!read_record(lease, reply) &&
+        (reply->status != HTTP_NOT_FOUND || (!lease->answered && ++lease->misses < MISSES_MAX))) {
         io_timer_set(lease->timer, LOOK_MS);
         return;
     }

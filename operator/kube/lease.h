@@ -30,6 +30,7 @@ struct lease {
     uint64_t in_use;
     uint64_t claimed; /* what `buckets` becomes if the write under way succeeds */
     int64_t sent_ms, renewed_ms;
+    int misses;
     bool complained;
     void (*on_released)(void *context);
 };

@@ -436,7 +436,7 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
                                     "creationTimestamp", "labels", "annotations", "ownerReferences");
     }
 
-    struct arena arena = {0};
+    struct arena arena = {.tight = true};
     struct object *object = arena_alloc(&arena, sizeof(*object));
     *object = (struct object){.arena = arena, .kind = kind, .version = metadata_version(metadata)};
     read_metadata(object, parts.metadata);

@@ -15,6 +15,7 @@ struct cluster *cluster_new(struct drover *drover, const char *namespace, const 
     cluster->namespace = mem_string(namespace);
     cluster->name = mem_string(name);
     cluster->drover = drover;
+    cluster->stored_arena.tight = true;
     cluster->timer = io_timer_new(drover->io, pass_start, cluster);
     return cluster;
 }

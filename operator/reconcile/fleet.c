@@ -7,7 +7,7 @@
 #define BUCKET "drover.operator%2Fbucket"
 #define GRANTS "common.k8s.elastic.co%2Ftype+in+%28user%2Cservice-account-token%2Cremote-ca%29"
 
-enum { FIRST_LOOK_GAP_MS = 15, FIRST_LOOK_MS_MAX = 20000 };
+enum { FIRST_LOOK_GAP_MS = 50 };
 
 static bool covers(const struct watch *watch, const char *namespace)
 {
@@ -107,7 +107,7 @@ static int64_t first_look_ms(const struct cluster *cluster, int *place)
     const struct object *resource = cluster_resource(cluster);
     if (resource == NULL || !resource->resource.at_rest)
         return 0;
-    return (int64_t)(*place)++ * FIRST_LOOK_GAP_MS % FIRST_LOOK_MS_MAX;
+    return (int64_t)(*place)++ * FIRST_LOOK_GAP_MS;
 }
 
 static void on_list_end(const struct watch *watch)

@@ -36,6 +36,9 @@ static int dial(struct cluster *cluster, const struct object *pod, struct error 
         .address = arena_string(arena, pod->pod.address),
         .host = arena_printf(arena, "%s-es-" SUFFIX_INTERNAL_HTTP_SERVICE ".%s.svc", cluster->name, cluster->namespace),
         .tls = pod->tls,
+        /* With more clusters than connections, a resting cluster's would only push out a busy one's. */
+        .once = observation->depth == DEPTH_HEALTH && cluster_resource(cluster)->resource.at_rest &&
+                HASH_COUNT(cluster->drover->clusters) > IO_ENGINE_CONNECTIONS,
     };
     if (recorded ? journal->security : cluster->spec->security) {
         peer->user = OPERATOR_USER;

@@ -1,5 +1,6 @@
 /* The operator's life: which buckets it serves, how it changes them without a second writer, and how it stops. */
 #include "base/log.h"
+#include "crd/names.h"
 #include "operator/reconcile/cluster.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static struct traffic traffic_of(const struct drover *drover)
     struct traffic traffic = {0};
     for (const struct cluster *cluster = drover->clusters; cluster != NULL; cluster = cluster->hh.next) {
         traffic.writing |= cluster->activity == ACTING;
-        traffic.doubtful |= cluster->doubt_name != NULL;
+        traffic.doubtful |= cluster->doubt_name != NULL || io_now_ms(drover->io) < cluster->engine_doubt_until_ms;
     }
     return traffic;
 }
@@ -89,7 +90,8 @@ struct drover *operator_start(struct io *io, const struct operator_options *opti
 
 bool operator_is_ready(const struct drover *drover)
 {
-    return drover->lease.answered && !drover->switching && fleet_is_synced(drover, NULL);
+    bool spare = drover->lease.shares.list.count > BUCKET_COUNT;
+    return (drover->buckets != 0 || spare) && !drover->switching && fleet_is_synced(drover, NULL);
 }
 
 static void on_released(void *context)

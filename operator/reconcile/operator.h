@@ -18,7 +18,7 @@ struct drover;
 
 /* Borrows io and the options' strings until operator_free(). */
 struct drover *operator_start(struct io *io, const struct operator_options *options);
-/* True once the API server has answered about the Lease, and every watch has listed. */
+/* True while it has buckets, and every watch has listed. */
 bool operator_is_ready(const struct drover *drover);
 /* Stops acting, gives the Lease up if that is safe, and calls on_stopped within five seconds. */
 void operator_stop(struct drover *drover, void (*on_stopped)(void *context), void *context);

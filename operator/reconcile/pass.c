@@ -7,6 +7,7 @@
 
 enum {
     IDLE_POLL_MS = 20000,
+    IDLE_GAP_MS = 150, /* between the polls of a large fleet's clusters */
     BUSY_POLL_MS_MIN = 500,
     BUSY_POLL_MS_MAX = 10000,
     STATUS_GAP_MS = 2000,
@@ -176,13 +177,20 @@ void pass_decide(struct cluster *cluster)
     execute(cluster);
 }
 
+/* A change to a pod is seen at once. This is for health that changes by itself. */
+static int64_t idle_poll_ms(const struct drover *drover)
+{
+    int64_t turn_ms = (int64_t)HASH_COUNT(drover->clusters) * IDLE_GAP_MS;
+    return turn_ms > IDLE_POLL_MS ? turn_ms : IDLE_POLL_MS;
+}
+
 static int64_t poll_delay_ms(const struct cluster *cluster)
 {
     struct io *io = cluster->drover->io;
     const struct pass *pass = &cluster->pass;
     int64_t most_ms = BUSY_POLL_MS_MAX;
     if (pass->phase >= PHASE_INVALID)
-        most_ms = IDLE_POLL_MS - random_below(io, IDLE_POLL_MS / 10);
+        most_ms = idle_poll_ms(cluster->drover) * (100 - random_below(io, 10)) / 100;
     if (pass->phase == PHASE_READY && pass->observation.engine.health.color == COLOR_GREEN)
         return most_ms;
     int64_t delay_ms = (io_now_ms(io) - cluster->changed_ms) / 4;

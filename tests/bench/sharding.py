@@ -5,7 +5,6 @@ import json
 import re
 import signal
 import time
-from collections import defaultdict
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,7 +12,7 @@ from bench import Bench
 from kube import Json, Key
 from meter import NAMESPACE, USER_PREFIX, Operator
 
-BUCKETS, PAUSE_S, DEADLINE_S = 64, 25, 90
+BUCKETS, PAUSE_S, SERVED_S, DEADLINE_S = 64, 25, 20, 90
 LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases/drover"
 
 
@@ -43,23 +42,19 @@ def listed_buckets(event: Json) -> set[int] | None:
     return {int(each) for each in found[1].split(",")} if found else set(range(BUCKETS))
 
 
-def count_second_writers(events: list[Json]) -> tuple[int, int]:
-    """Returns the writes, and those of a replica that had not listed the cluster since another last wrote to it."""
-    informed: dict[int, set[str]] = defaultdict(set)
-    last_writer: dict[Key, str] = {}
+def count_second_writers(events: list[Json], first: str) -> tuple[int, int]:
+    """Returns the writes, and those of a replica that is not the last to have listed the cluster's bucket."""
+    holder = dict.fromkeys(range(BUCKETS), first)
     writes = clashes = 0
     for event in events:
         account, target = account_of(event), event.get("objectRef", {})
-        if event["verb"] == "list":
-            for bucket in listed_buckets(event) or ():
-                informed[bucket].add(account)
+        if event["verb"] == "list" and (buckets := listed_buckets(event)) is not None:
+            holder |= dict.fromkeys(buckets, account)
         cluster = re.search(r"c\d{4}", target.get("name", ""))
         if event["verb"] in ("get", "list", "watch") or event["stage"] != "ResponseComplete" or not cluster:
             continue
-        key = target["namespace"], cluster[0]
         writes += 1
-        clashes += last_writer.get(key, account) != account and account not in informed[bucket_of(key)]
-        last_writer[key], informed[bucket_of(key)] = account, {account}
+        clashes += holder[bucket_of((target["namespace"], cluster[0]))] != account
     return writes, clashes
 
 
@@ -95,9 +90,9 @@ def one_of_each_bucket(keys: list[Key]) -> list[Key]:
 async def edit_all(bench: Bench, phase: str, keys: list[Key]) -> None:
     """Records how long the last of them waits for its action."""
     waits = await asyncio.gather(*(bench.grow(key, DEADLINE_S) for key in keys))
-    if None in waits:
-        bench.miss(phase, "no action on an edit", DEADLINE_S)
-    bench.record(phase, served_again_s=max(wait or DEADLINE_S for wait in waits))
+    bench.record(phase, served_again_s=(slowest := max(wait or DEADLINE_S for wait in waits)))
+    if slowest > SERVED_S:
+        bench.miss(phase, "not served again", SERVED_S)
 
 
 async def pause(bench: Bench, replica: Operator, keys: list[Key]) -> None:
@@ -123,6 +118,8 @@ async def measure_sharding(bench: Bench, count: int) -> None:
             largest_share=max(map(len, shares.values())) / len(bench.wanted),
             largest_rss_mib=max(each.mebibytes("VmRSS") for each in others),
         )
+        if len(shares) != count or sorted(key for keys in shares.values() for key in keys) != sorted(bench.wanted):
+            bench.results.missed.append("sharding: the replicas' watches do not divide the fleet")
         await pause(bench, others[0], one_of_each_bucket(shares[others[0].account])[:8])
         await until_even(bench, count)
         await bench.until_all_ready("sharding")
@@ -131,9 +128,9 @@ async def measure_sharding(bench: Bench, count: int) -> None:
         others[-1].signal(signal.SIGKILL)
         await edit_all(bench, "sharding.kill", orphans)
         await bench.until_all_ready("sharding")
-        writes, clashes = count_second_writers(audit_events(bench.operator.audit, offset))
+        writes, clashes = count_second_writers(audit_events(bench.operator.audit, offset), bench.operator.account)
         bench.record("sharding", writes=writes, second_writers=clashes)
-        if clashes:
+        if clashes or not writes:
             bench.results.missed.append(f"sharding: {clashes} writes by a second writer")
     finally:
         for each in others:

@@ -366,12 +366,16 @@ static void a_pod_that_joins_during_a_pause_has_its_claim_marked(void)
     expect_true(claim->annotations != NULL && strstr(claim->annotations, "cluster-uuid") != NULL, "it has the UUID");
 }
 
+static bool a_1_is_gone(void)
+{
+    return sim.world.seats[seat("a-1")].pod.phase == NO_POD;
+}
+
 static void no_master_is_added_on_6_8_while_another_is_empty(void)
 {
     given("a=3,master,data 6.8.0", "2");
     apply("a=3,master,data 6.8.0 replace=a-1");
-    while (sim.world.seats[seat("a-1")].pod.phase != NO_POD)
-        sim_run(20, NULL);
+    expect_true(sim_run(SECONDS(60), a_1_is_gone), "the old pod goes");
     strike(&fault_isolate, "a-0");
     strike(&fault_isolate, "a-2");
     deeds_seen = sim.deeds.count;

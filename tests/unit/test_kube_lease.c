@@ -73,9 +73,20 @@ static int start_reading(void **state)
     return 0;
 }
 
+static void find_no_lease(void)
+{
+    for (int looks = 0; text_equal(script_request(&io).method, "GET"); looks++) {
+        script_reply(&io, 404, "");
+        assert_int_equal(io.call != NULL, looks == 3);
+        if (io.call == NULL)
+            script_await_call(&io);
+    }
+}
+
 static int start_holding(void **state)
 {
     start_reading(state);
+    lease.misses = 3;
     script_reply(&io, 404, "");
     accept_write(5);
     lease_use(&lease, lease.buckets);
@@ -97,22 +108,22 @@ static void a_missing_lease_is_created(void **state)
     (void)state;
     expect_call("GET", LEASES "/drover");
     script_advance(&io, 250);
-    script_reply(&io, 404, "");
+    find_no_lease();
     expect_call("POST", LEASES);
-    assert_string_equal(sent_table(), "me 250 " ALL "\n");
+    assert_string_equal(sent_table(), "me 3250 " ALL "\n");
     assert_true(lease.buckets == 0);
 
     script_advance(&io, 3000);
     accept_write(5);
     assert_string_equal(buf_text(&trace), "held;");
     assert_true(lease.answered);
-    assert_int_equal(lease.deadline_ms, 250 + 10000); /* from the request, not from its reply */
+    assert_int_equal(lease.deadline_ms, 3250 + 10000); /* from the request, not from its reply */
 }
 
 static void losing_the_race_to_create_is_quiet(void **state)
 {
     (void)state;
-    script_reply(&io, 404, "");
+    find_no_lease();
     script_reply(&io, 409, "");
     script_await_call(&io);
     expect_call("GET", LEASES "/drover");
@@ -180,7 +191,7 @@ static void an_outage_ends_the_lease_at_its_deadline(void **state)
 static void a_reply_that_comes_too_late_grants_nothing(void **state)
 {
     (void)state;
-    script_reply(&io, 404, "");
+    find_no_lease();
     io.now_ms += 10000;
     accept_write(5);
     assert_string_equal(buf_text(&trace), "");

@@ -417,6 +417,9 @@ TEST(a_takeover_over_kept_claims_names_no_initial_master)
     assert_non_null(strstr(steps(), "set x-es-m"));
     assert_string_equal(plan.journal.uuid, UUID);
     assert_int_equal(plan.journal.initial_masters.count, 0);
+    ((struct claim *)view.claims.items[0])->cluster_uuid = "later";
+    steps();
+    assert_string_equal(plan.journal.uuid, "later");
 }
 
 TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets)
