@@ -65,8 +65,8 @@ static bool has_room_for_drain(const struct planner *p, const struct slot *slot)
 {
     int drains = 0;
     EACH (other, p->slots)
-        drains += other->draining && holds_shards(other->roles);
-    return !holds_shards(slot->roles) || drains < p->spec->max_drains;
+        drains += other->draining && other->joined && holds_shards(other->roles);
+    return !slot->joined || !holds_shards(slot->roles) || drains < p->spec->max_drains;
 }
 
 /* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
@@ -87,7 +87,7 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
     bool heirs_wait = false; /* for their turn in an upgrade, which needs the budget */
     bool any_under_way = false;
     EACH (lane, p->lanes)
-        heirs_wait |= grows_only_in_turn(p, lane);
+        heirs_wait |= is_wanting(lane) && grows_only_in_turn(p, lane);
     EACH (slot, *order)
         any_under_way |= exclusion_is_ours(p, (*slot)->name);
     EACH (slot, *order) {

@@ -12,6 +12,7 @@
 
 enum {
     TRANSPORT_PORT = 9300,
+    CROWDED_IDLE_S = 15,
     ENGINE_CONNECT_MS = 3000,
     API_CONNECT_MS = 10000,
     KEEPALIVE_IDLE_S = 30,
@@ -187,6 +188,8 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     trust_only(transfer, peer->tls ? peer->ca_pem : NULL);
     set_client_certificate(transfer, peer->cert_pem, peer->key_pem);
     SET(transfer, CURLOPT_FORBID_REUSE, (long)peer->once);
+    if (peer->once) /* libcurl prunes its whole cache by the age that the current request allows */
+        SET(transfer, CURLOPT_MAXAGE_CONN, (long)CROWDED_IDLE_S);
     curl_easy_setopt(transfer->easy, CURLOPT_SSL_CTX_FUNCTION, on_tls_context); /* only a libcurl on OpenSSL has it */
     if (peer->any_name)
         SET(transfer, CURLOPT_SSL_VERIFYHOST, 0L);

@@ -209,7 +209,18 @@ static void yellow_protects_data_and_frees_the_rest(void)
     expect_true(!disruption_allows("x-es-d-0"), "a data node stays");
 }
 
+static void a_replica_that_has_no_place_does_not_block_a_restart(void)
+{
+    given("m=1,master d=2,data", "");
+    user_create_index(2);
+    sim.world.engine.shards[0].pin = (uint8_t)seat("d-0");
+    wait_s(30);
+    converge("m=1,master d=2,data,mark=1");
+    expect_did("warn ShardsOffline");
+}
+
 const struct story rolling_stories[] = {
+    {STORY(a_replica_that_has_no_place_does_not_block_a_restart)},
     {STORY(an_election_in_a_roll_stops_no_pod)},
     {STORY(a_bad_edit_stops_at_one_pod_until_it_is_reverted)},
     {STORY(a_user_who_holds_allocation_back_keeps_that)},

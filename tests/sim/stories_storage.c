@@ -270,6 +270,16 @@ static void claims_are_kept_although_the_cluster_is_paused(void)
     expect_true(sim.world.engine.cluster == 1, "the same cluster runs");
 }
 
+static void claims_are_disowned_whatever_halts_the_cluster(void)
+{
+    given("m=1,master d=1,data", "1");
+    apply("m=1,master d=1,data 8.17.0 keep-claims");
+    wait_s(10);
+    expect_status("cannot be downgraded");
+    expect_true(sim.world.seats[seat("d-0")].claim.owner == 0, "the claim has no owner");
+    converge("m=1,master d=1,data keep-claims");
+}
+
 static void a_pod_whose_claim_was_deleted_is_emptied_before_hibernation(void)
 {
     given("m=1,master d=2,data", "11");
@@ -387,7 +397,17 @@ static void no_master_is_added_on_6_8_while_another_is_empty(void)
     verdict_converges();
 }
 
+static void a_pod_that_never_joined_needs_no_turn_to_drain(void)
+{
+    given("a=3,master,data 6.8.0 maxUnavailable=0 drains=1", "2");
+    apply("a=3,master,data,unschedulable 6.8.0 maxUnavailable=0 drains=1");
+    wait_s(30);
+    converge("a=2,master,data 6.8.0 maxUnavailable=0 drains=1");
+    expect_did("scale a-* 0");
+}
+
 const struct story storage_stories[] = {
+    {STORY(a_pod_that_never_joined_needs_no_turn_to_drain)},
     {STORY(no_master_is_added_on_6_8_while_another_is_empty)},
     {STORY(a_deployment_may_give_up_any_ready_pod)},
     {STORY(a_cluster_that_formed_unseen_keeps_its_masters)},
@@ -419,6 +439,7 @@ const struct story storage_stories[] = {
     {STORY(a_draining_set_on_emptydir_is_not_hibernated)},
     {STORY(kept_claims_come_back_in_the_middle_of_a_migration)},
     {STORY(kept_claims_are_not_started_under_another_layout)},
+    {STORY(claims_are_disowned_whatever_halts_the_cluster)},
     {STORY(claims_are_kept_although_the_cluster_is_paused)},
     {STORY(a_pod_whose_claim_was_deleted_is_emptied_before_hibernation)},
     {STORY(a_deployment_is_upgraded_after_the_data_nodes)},

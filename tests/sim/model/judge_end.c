@@ -215,6 +215,17 @@ static bool storage_blocks(const struct world *world, const char *message)
            (ephemeral || !has_pods);
 }
 
+/* Some node that could take shards stays on an old version, because its set gets no new template. */
+static bool has_frozen_elder(const struct world *world)
+{
+    EACH_SEAT (seat) {
+        if (is_placed(world, seat) && has_role(world, seat, ROLES_HOLDING_SHARDS) && is_frozen(world, seat) &&
+            version_compare(blueprint_at(world, seat)->version, world_wish(world)->version) < 0)
+            return true;
+    }
+    return false;
+}
+
 bool blocker_is_true(const struct world *world, const char *message)
 {
     const struct wish *wish = world_wish(world);
@@ -231,11 +242,9 @@ bool blocker_is_true(const struct world *world, const char *message)
         return true;
     bool too_old = strstr(message, "node_version") != NULL && strstr(message, "upgrade first") != NULL;
     EACH_SEAT (seat) {
-        if (names_seat(world, message, seat) &&
-            (stays_broken(world, seat) || is_locked_out(world, seat) ||
-             (too_old && is_frozen(world, seat) &&
-              version_compare(blueprint_at(world, seat)->version, wish->version) < 0) ||
-             (!is_wished(world, seat) && holds_doomed_copy(world, seat))))
+        if (names_seat(world, message, seat) && (stays_broken(world, seat) || is_locked_out(world, seat) ||
+                                                 (too_old && is_frozen(world, seat) && has_frozen_elder(world)) ||
+                                                 (!is_wished(world, seat) && holds_doomed_copy(world, seat))))
             return true;
     }
     return false;
