@@ -13,9 +13,9 @@ void annotations_read(struct reader *reader, struct field resource);
 #define NO_SECURITY "has no effect, because spec.security.enabled is false"
 
 /* These need the spec's engine and version. The first sets `security`, which the others need. */
-void network_read(struct reader *reader, struct field spec);
-void access_read(struct reader *reader, struct field spec);
-void links_read(struct reader *reader, struct field spec);
+void network_read(struct reader *reader, struct field root);
+void access_read(struct reader *reader, struct field root);
+void links_read(struct reader *reader, struct field root);
 
 /* Adds the object that a field names to spec->references. Returns its name, or NULL if the field is unset. */
 const char *reference_read(struct reader *reader, struct field field, bool config_map);

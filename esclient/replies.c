@@ -85,7 +85,7 @@ static void read_remotes(struct arena *arena, const json_t *values, struct engin
     json_t *value;
     json_object_foreach ((json_t *)values, key, value) {
         const char *rest = text_starts(key, prefix) ? key + strlen(prefix) : NULL;
-        if (text_ends(rest, suffix))
+        if (rest != NULL && text_ends(rest, suffix))
             *LIST_ADD(arena, engine->remotes) = (struct remote_setting){
                 arena_copy(arena, rest, strlen(rest) - strlen(suffix)), setting_text(arena, value)};
     }

@@ -85,11 +85,13 @@ void shares_leave(struct shares *shares, const char *holder)
 static int quota_of(const struct shares *shares, const struct share *own)
 {
     int ahead = 0;
+    int holders = 1;
     EACH (other, shares->list) {
+        holders += other != own;
         int lead = __builtin_popcountll(other->buckets) - __builtin_popcountll(own->buckets);
         ahead += lead > 0 || (lead == 0 && other < own);
     }
-    return BUCKET_COUNT / shares->list.count + (ahead < BUCKET_COUNT % shares->list.count);
+    return BUCKET_COUNT / holders + (ahead < BUCKET_COUNT % holders);
 }
 
 static uint64_t lowest(uint64_t buckets, int count)

@@ -213,6 +213,8 @@ struct status pass_status(struct cluster *cluster, const struct view *view, cons
 /* view.c */
 /* Parses what changed in the cached resource. Fails if Drover must not act on it at all. */
 int view_refresh(struct cluster *cluster, struct error *err);
+/* With --opt-in, a resource that was not given to Drover gets not even an Event. */
+bool view_is_for_eck(const struct cluster *cluster);
 struct view view_build(struct cluster *cluster);
 bool view_shows_pod(const struct cluster *cluster, const struct object *pod);
 

@@ -109,43 +109,49 @@ void pass_leave_alone(struct cluster *cluster, const char *why)
     execute(cluster);
 }
 
-void pass_decide(struct cluster *cluster)
+/* Otherwise it has ended the pass, or taken it over. */
+static bool is_ours_to_plan(struct cluster *cluster)
 {
-    struct pass *pass = &cluster->pass;
     const struct object *resource = cluster_resource(cluster);
     struct error err;
     /* Whatever ends these states wakes the cluster. */
     if (resource == NULL || resource->terminating || !operator_may_act(cluster->drover, cluster->namespace)) {
         pass_abandon(cluster);
-        return;
+        return false;
     }
     if (resource->resource.mislabelled) {
         actions_add_bucket_label(cluster);
-        pass->made_progress = true;
+        cluster->pass.made_progress = true;
         execute(cluster);
-        return;
+        return false;
     }
     if (!fleet_serves(cluster->drover, cluster->namespace, cluster->name)) {
         pass_abandon(cluster);
-        return;
+        return false;
     }
     int refused = view_refresh(cluster, &err);
-    if (cluster->drover->options.opt_in && cluster->spec != NULL && !cluster->spec->handover.opted_in) {
+    if (view_is_for_eck(cluster)) {
         pass_abandon(cluster);
-        return;
+        return false;
     }
     if (refused != 0) {
         pass_leave_alone(cluster, err.message);
-        return;
+        return false;
     }
 
     /* A restart that is under way is seen to its end, so that no setting of Drover's stays in the engine. */
     const struct journal *journal = &cluster->stored.journal;
     if (cluster->spec->unmanaged && !journal->hold.active && journal->retiring_master == NULL) {
         pass_leave_alone(cluster, "An annotation says that this resource is not managed");
-        return;
+        return false;
     }
-    if (!references_follow(cluster) || adopt(cluster))
+    return true;
+}
+
+void pass_decide(struct cluster *cluster)
+{
+    struct pass *pass = &cluster->pass;
+    if (!is_ours_to_plan(cluster) || !references_follow(cluster) || adopt(cluster))
         return;
     upkeep_mix_secrets(cluster);
     confirm_start(cluster);

@@ -43,6 +43,11 @@ static void read_manifest(struct cluster *cluster, const struct object *resource
     json_decref(manifest);
 }
 
+bool view_is_for_eck(const struct cluster *cluster)
+{
+    return cluster->drover->options.opt_in && cluster->spec != NULL && !cluster->spec->handover.opted_in;
+}
+
 static int check_handover(const struct cluster *cluster, struct error *err)
 {
     const struct spec *spec = cluster->spec;

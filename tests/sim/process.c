@@ -83,8 +83,9 @@ static void crash_soon(void *io)
 void process_wrote(struct io *io)
 {
     sim.counts.writes++;
+    const char *writer = io->options.identity;
     if (holder() != io)
-        violate("Lease: a write of %s lands while it does not hold the cluster's bucket", io->options.identity);
+        violate("Lease: a write of %s lands while it does not hold the cluster's bucket", writer);
     if (sim_chance(sim.weather.crashes) || (io->crash_after_writes > 0 && --io->crash_after_writes == 0))
         sim_after(sim_between(0, 10), crash_soon, io);
 }
