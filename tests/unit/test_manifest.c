@@ -76,7 +76,7 @@ static void errors_give_file_line_and_field(void **state)
     expect_invalid(GOOD "metadata: {name: a, lables: {}}\n", "metadata.lables: unknown field; did you mean labels?");
     expect_invalid(GOOD "kind: ElasticSearch\n", "<stdin>:9: error: kind: must be Elasticsearch");
     expect_invalid(GOOD "apiVersion: elasticsearch.k8s.elastic.co/v2\n", "<stdin>:9: error: apiVersion:");
-    expect_invalid(GOOD "\tx: 1\n", "<stdin>:9: error: found a tab");
+    expect_invalid(GOOD "\tx: 1\n", "<stdin>:9: error: it is indented with a tab");
     expect_invalid("kind: List\nitems:\n- kind: Secret\n- kind: Elasticsearch\n  spec:\n    version: x\n",
                    "<stdin>:6: error: items[1].spec.version:");
 }

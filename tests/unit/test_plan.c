@@ -414,9 +414,12 @@ TEST(a_takeover_over_kept_claims_names_no_initial_master)
         ((struct claim *)*claim)->cluster_uuid = NULL;
         ((struct claim *)*claim)->group = text_ends((*claim)->set, "m") ? "m" : "d";
     }
+    assert_string_equal(steps(), "record");
+    view.journal = plan.journal;
     assert_non_null(strstr(steps(), "set x-es-m"));
     assert_string_equal(plan.journal.uuid, UUID);
     assert_int_equal(plan.journal.initial_masters.count, 0);
+    view.journal = (struct journal){0};
     ((struct claim *)view.claims.items[0])->cluster_uuid = "later";
     steps();
     assert_string_equal(plan.journal.uuid, "later");

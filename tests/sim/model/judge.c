@@ -502,7 +502,7 @@ void drover_writes_settings(struct world *world, const struct circumstances *whe
     EACH_SEAT (seat)
         draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) &&
                     !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating &&
-                    world->seats[seat].disk.cluster != 0;
+                    world->seats[seat].member != 0;
     if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && grows)
         violate("Budget: %d nodes are drained at once", draining);
     if (users[layer].excludes_retired && !settings.excludes_retired)
