@@ -136,20 +136,6 @@ def test_users_and_roles_come_from_secrets_with_no_restart(herd):
     assert uids(herd.pods()) == pods
 
 
-def test_what_a_webhook_injects_causes_no_update(herd):
-    sidecar = {"op": "add", "path": "/spec/template/spec/containers/-", "value": {"name": "mesh", "image": "mesh"}}
-    here = ("-n", herd.namespace)
-    kubectl(*here, "patch", "statefulset", "herd-es-main", "--type=json", "-p", json.dumps([sidecar]))
-    kubectl(*here, "label", "statefulsets,pods,services,secrets", "--all", "mesh=injected")
-    assert_untouched(herd, footprint(herd))
-    assert all(each["metadata"]["labels"]["mesh"] for each in objects(herd.namespace, "services,secrets"))
-    assert len(herd.get("statefulset/herd-es-main")["spec"]["template"]["spec"]["containers"]) == 2
-    managers = kubectl(
-        *here, "get", "es", herd.name, "--show-managed-fields", "-o", "jsonpath={.metadata.managedFields}"
-    )
-    assert not any("f:spec" in each["fieldsV1"] for each in json.loads(managers) if each["manager"] == "drover")
-
-
 def versions(cluster):
     events = objects(cluster.namespace, "events", "--field-selector=involvedObject.kind=Elasticsearch")
     items = [cluster.resource(), *cluster.owned().values(), *events]
@@ -182,6 +168,21 @@ def test_an_idle_cluster_causes_no_writes(herd):
     assert versions(herd) == before
     if audit:
         assert audited_writes(audit, offset, herd.namespace) == []
+
+
+# After the idle test: a Secret's new label is noted in status.checked only at the next poll.
+def test_what_a_webhook_injects_causes_no_update(herd):
+    sidecar = {"op": "add", "path": "/spec/template/spec/containers/-", "value": {"name": "mesh", "image": "mesh"}}
+    here = ("-n", herd.namespace)
+    kubectl(*here, "patch", "statefulset", "herd-es-main", "--type=json", "-p", json.dumps([sidecar]))
+    kubectl(*here, "label", "statefulsets,pods,services,secrets", "--all", "mesh=injected")
+    assert_untouched(herd, footprint(herd))
+    assert all(each["metadata"]["labels"]["mesh"] for each in objects(herd.namespace, "services,secrets"))
+    assert len(herd.get("statefulset/herd-es-main")["spec"]["template"]["spec"]["containers"]) == 2
+    managers = kubectl(
+        *here, "get", "es", herd.name, "--show-managed-fields", "-o", "jsonpath={.metadata.managedFields}"
+    )
+    assert not any("f:spec" in each["fieldsV1"] for each in json.loads(managers) if each["manager"] == "drover")
 
 
 def test_deleting_the_resource_leaves_nothing(herd):
