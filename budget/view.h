@@ -103,7 +103,7 @@ struct view {
     struct startup startup; /* what an engine that started now would be told. Zeroed if that ConfigMap is missing */
 
     struct engine engine;
-    int64_t unassigned_since_ms; /* since when this process has seen the same counts of unassigned and delayed shards */
+    int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
 };
 
 #endif

@@ -166,8 +166,8 @@ struct cluster {
     /* A write whose outcome is unknown. No decision is made until the object has been read again. */
     enum kind doubt_kind;
     char *doubt_name;
-    int64_t engine_doubt_until_ms; /* an engine may still carry out a request that got no reply */
-    uint64_t doubt_version;        /* the cached one when that read began */
+    int64_t doubt_until_ms; /* a write to an engine, or of Node labels, that got no reply may still land */
+    uint64_t doubt_version; /* the cached one when that read began */
 
     int failures;           /* passes in a row that ended in a failed write */
     uint64_t failed_action; /* a hash of what failed last, or 0 once that has succeeded */

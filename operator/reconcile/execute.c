@@ -97,7 +97,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         cluster->doubt_name = mem_string(action->name);
     }
     if (action->target == TARGET_ENGINE && reply->status == 0)
-        cluster->engine_doubt_until_ms = io_now_ms(cluster->drover->io) + action->request.timeout_ms;
+        cluster->doubt_until_ms = io_now_ms(cluster->drover->io) + action->request.timeout_ms;
     cluster->failed_on_budget = action->name != NULL && action->kind == KIND_BUDGET;
     cluster->failed_action = hash_text(HASH_START, action->what);
     pass_fail(cluster, err.message, is_refusal(reply->status), reply->retry_after_s);

@@ -34,6 +34,8 @@ static void on_patched(void *context, const struct http_reply *reply)
     } else if (kube_read_failure(reply, &err) != 0) {
         log_at(LOG_WARNING, cluster->key, "Cannot copy Node labels to pod %s: %s", cluster->labelling.name,
                err.message);
+        int64_t lands_by_ms = io_now_ms(cluster->drover->io) + LEASE_LANDING_MS;
+        cluster->doubt_until_ms = lands_by_ms > cluster->doubt_until_ms ? lands_by_ms : cluster->doubt_until_ms;
     }
     go_on(cluster);
 }
@@ -68,9 +70,9 @@ static void on_node(void *context, const struct http_reply *reply)
     json_t *node = http_ok(reply) && metadata.at != NULL ? json_parse(metadata.at, metadata.bytes, &err) : NULL;
     if (node == NULL && kube_read_failure(reply, &err) != 0)
         log_at(LOG_WARNING, cluster->key, "Cannot read the Node of pod %s: %s", cluster->labelling.name, err.message);
-    json_t *annotations = waits_for_labels(pod) && text_equal(pod->pod.host, json_text_at(node, "name"))
-                              ? annotations_for(pod, json_object_get(node, "labels"))
-                              : NULL;
+    bool wanted = waits_for_labels(pod) && text_equal(pod->pod.host, json_text_at(node, "name")) &&
+                  operator_may_act(drover, cluster->namespace);
+    json_t *annotations = wanted ? annotations_for(pod, json_object_get(node, "labels")) : NULL;
     json_decref(node);
     if (annotations == NULL) {
         go_on(cluster);

@@ -21,8 +21,8 @@ static struct traffic traffic_of(const struct drover *drover)
 {
     struct traffic traffic = {0};
     for (const struct cluster *cluster = drover->clusters; cluster != NULL; cluster = cluster->hh.next) {
-        traffic.writing |= cluster->activity == ACTING;
-        traffic.doubtful |= cluster->doubt_name != NULL || io_now_ms(drover->io) < cluster->engine_doubt_until_ms;
+        traffic.writing |= cluster->activity == ACTING || cluster->labelling.call != NULL;
+        traffic.doubtful |= cluster->doubt_name != NULL || io_now_ms(drover->io) < cluster->doubt_until_ms;
     }
     return traffic;
 }
