@@ -188,5 +188,6 @@ def test_what_a_webhook_injects_causes_no_update(herd):
 def test_deleting_the_resource_leaves_nothing(herd):
     assert len(herd.claims()) == 3
     kubectl("-n", herd.namespace, "delete", "elasticsearch", herd.name)
-    # A pod may use all of its 180 s of grace.
-    wait_for("every object to go", lambda: not herd.owned(), seconds=240)
+    # The user made these, so they are the user's to delete.
+    kubectl("-n", herd.namespace, "delete", "secret", "ann", "roles", "beat", "--ignore-not-found")
+    wait_for("every object to go", lambda: not herd.owned(), seconds=180)
