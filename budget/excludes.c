@@ -98,7 +98,7 @@ void excludes_write(struct planner *p)
     names wanted = {0};
     const names none = {0};
     EACH (slot, p->slots) {
-        if (slot->draining && holds_shards(slot->roles))
+        if (slot->draining && may_hold_shards(slot))
             names_add(p->arena, &wanted, slot->name);
     }
     EACH (release, p->journal->releases) {

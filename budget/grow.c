@@ -155,6 +155,8 @@ static void write_lane(struct planner *p, const struct lane *lane, bool due)
         say(p, PHASE_APPLYING, "Restarting", "Updating the template of %s", lane->name);
     else
         say(p, PHASE_APPLYING, "Growing", "Growing %s to %d pods", lane->name, replicas);
+    if (p->journal->uuid != NULL && replicas > (set != NULL ? set->replicas : 0))
+        notice(p, STEP_NOTICE, "Growing", "Growing %s to %d pods", lane->name, replicas);
 }
 
 /* A pod made from the old template would have to move its data, if it cannot be restarted onto the new one. */

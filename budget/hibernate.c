@@ -59,6 +59,7 @@ static bool stop_sets(struct planner *p, bool masters)
             add_step(p, STEP_FLUSH, NULL);
         record_size(p, lane->set);
         add_scale(p, lane->name, lane->set->first_ordinal, 0);
+        notice(p, STEP_NOTICE, "Hibernating", "Stopping the pods of %s", lane->name);
         announce(p, "Hibernating", "Stopping the pods of %s", lane->name);
     }
     EACH (slot, p->slots) {
@@ -103,6 +104,7 @@ static void wake(struct planner *p)
         if (lane->set->replicas == 0) {
             add_scale(p, lane->name, lane->set->first_ordinal, sleeper->replicas);
             lane->end = lane->first + sleeper->replicas;
+            notice(p, STEP_NOTICE, "Waking", "Starting the pods of %s", lane->name);
             say(p, PHASE_APPLYING, "Waking", "Starting the pods of %s", lane->name);
         }
         awake &= lane->set->replicas > 0 && has_woken(p, lane);

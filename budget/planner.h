@@ -68,6 +68,12 @@ static inline bool holds_shards(unsigned roles)
     return (roles & ROLES_HOLDING_SHARDS) != 0;
 }
 
+/* For the Data rule. An outdated pod can come back on its set's template at any time, and before the view shows it. */
+static inline bool may_hold_shards(const struct slot *slot)
+{
+    return holds_shards(slot->roles | (slot->lane != NULL ? slot->lane->roles : 0));
+}
+
 static inline bool is_master(unsigned roles)
 {
     return (roles & ROLE_MASTER) != 0;

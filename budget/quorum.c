@@ -145,6 +145,7 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
     if (retiring == NULL || !names_have(&p->engine->voting_excluded, text_or(id, slot->name))) {
         p->journal->retiring_master = slot->name;
         add_step(p, STEP_EXCLUDE_VOTER, slot->name)->text = id;
+        notice(p, STEP_NOTICE, "Quorum", "Took the vote from master %s", slot->name);
         return object(p, "Quorum", "Taking the vote from master %s, which is to leave", slot->name);
     }
     if ((id != NULL && names_have(&p->engine->voters, id)) || is_elected(p, slot))

@@ -70,7 +70,7 @@ static struct objection object_to_replacement(struct planner *p, const struct sl
 {
     bool saw_every_primary = false;
     struct objection objection = NO_OBJECTION;
-    if (holds_shards(slot->roles))
+    if (may_hold_shards(slot))
         objection = data_objects_to_release(p, slot, &saw_every_primary);
     if (objection.reason != NULL) {
         await_drain(p, slot, objection);
@@ -104,7 +104,7 @@ static void replace_slot(struct planner *p, struct slot *slot)
         say(p, PHASE_APPLYING, "Replacing", "Waiting for the old pod and claims of %s to go", slot->name);
         return;
     }
-    if ((holds_shards(slot->roles) && !ask(p, DEPTH_SHARDS)) || object_to_replacement(p, slot).reason != NULL)
+    if ((may_hold_shards(slot) && !ask(p, DEPTH_SHARDS)) || object_to_replacement(p, slot).reason != NULL)
         return;
     slot->chosen = true;
     if (has_claims)

@@ -65,8 +65,8 @@ static bool has_room_for_drain(const struct planner *p, const struct slot *slot)
 {
     int drains = 0;
     EACH (other, p->slots)
-        drains += other->draining && other->joined && holds_shards(other->roles);
-    return !slot->joined || !holds_shards(slot->roles) || drains < p->spec->max_drains;
+        drains += other->draining && other->joined && may_hold_shards(other);
+    return !slot->joined || !may_hold_shards(slot) || drains < p->spec->max_drains;
 }
 
 /* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
@@ -184,7 +184,7 @@ static void try_release(struct planner *p, struct slot *slot)
     /* An engine that has lost its data role does not start over shards, so a pod that is down may have some. */
     bool recheck = slot->node == NULL && slot->joined;
     struct objection objection = NO_OBJECTION;
-    if (holds_shards(slot->roles))
+    if (may_hold_shards(slot))
         objection = data_objects_to_release(p, slot, &recheck);
     if (objection.reason != NULL) {
         await_drain(p, slot, objection);
@@ -220,7 +220,7 @@ static void announce_drains(struct planner *p)
 {
     const struct journal *before = &p->view->journal;
     EACH (slot, p->slots) {
-        if (!slot->draining || !holds_shards(slot->roles))
+        if (!slot->draining || !may_hold_shards(slot))
             continue;
         say(p, PHASE_MIGRATING, "Draining", "Moving shards off %s", slot->name);
         if (exclusion_is_ours(p, slot->name) && !names_have(&before->excluded[LAYER_PERSISTENT], slot->name) &&
@@ -270,7 +270,7 @@ void shrink(struct planner *p)
         struct slot *slot = *item;
         if (!slot->draining || (ahead_of(slot) != NULL && !ahead_of(slot)->chosen))
             continue;
-        if (holds_shards(slot->roles) && !ask(p, DEPTH_SHARDS))
+        if (may_hold_shards(slot) && !ask(p, DEPTH_SHARDS))
             return;
         try_release(p, slot);
     }

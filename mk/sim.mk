@@ -1,8 +1,6 @@
 # The simulator, the exhaustive search and the mutants. docs/safety.md says what each shows.
 SEEDS ?= 1000
 FIRST_SEED ?= 1
-# Races that no story tells: Node labels copied as a bucket changes hands, and a stop just after a slow primary starts.
-RACE_SEEDS = 11112 17576
 # The simulator brings its own operator/io/, and has no use for credentials or commands.
 SIM_PRODUCT := $(filter-out operator/io/% operator/cli/% operator/kube/credentials% operator/kube/kubeconfig.c,$(SOURCES))
 SIM_SOURCES := $(SIM_PRODUCT) $(wildcard tests/sim/*.c tests/sim/model/*.c)
@@ -33,7 +31,6 @@ sim-quick: $(BUILD)/san/sim $(BUILD)/sim
 	$(BUILD)/san/sim stories
 	$(BUILD)/san/sim seeds 1 200
 	$(BUILD)/sim seeds 201 1000
-	for seed in $(RACE_SEEDS); do $(BUILD)/sim seeds $$seed 1 || exit; done
 
 explore: $(BUILD)/explore
 	@$< $(CASE)

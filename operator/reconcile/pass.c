@@ -65,6 +65,26 @@ struct status pass_status(struct cluster *cluster, const struct view *view, cons
     return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
 }
 
+/* A creation is announced by no Event, since a fleet would pay a write for each. */
+static void add_news(struct cluster *cluster, const struct view *view, const struct plan *plan,
+                     const struct status *status)
+{
+    const struct status *last = &cluster->stored.status;
+    bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
+    bool done = plan->phase >= PHASE_READY && status->observed_generation > 1;
+    if ((grave || done) &&
+        !text_equal(last->conditions[CONDITION_READY].message, status->conditions[CONDITION_READY].message))
+        actions_add_step(cluster, view, plan,
+                         &(struct step){grave ? STEP_WARNING : STEP_NOTICE, plan->reason, .text = plan->message});
+    if (text_equal(status->health, "red") && !text_equal(last->health, "red"))
+        actions_add_step(
+            cluster, view, plan,
+            &(struct step){STEP_WARNING, "Unhealthy", .text = "Health is red: a primary shard is not active"});
+    const char *warnings = status->conditions[CONDITION_WARNINGS].message;
+    if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
+        actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, "Warnings", .text = warnings});
+}
+
 static void add_report(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     struct pass *pass = &cluster->pass;
@@ -76,12 +96,7 @@ static void add_report(struct cluster *cluster, const struct view *view, const s
     if (pass->status_deferred)
         return;
     actions_add_status(cluster, &status, &view->journal, false);
-    bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
-    if (grave && !text_equal(last->conditions[CONDITION_READY].message, status.conditions[CONDITION_READY].message))
-        actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, plan->reason, .text = plan->message});
-    const char *warnings = status.conditions[CONDITION_WARNINGS].message;
-    if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
-        actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, "Warnings", .text = warnings});
+    add_news(cluster, view, plan, &status);
 }
 
 /* The journal comes before the Services and Secrets, and those before the pods that need them. */

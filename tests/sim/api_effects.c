@@ -68,6 +68,23 @@ static struct storage storage_of(const struct record *set)
                                          : storage_parse(claims.at != NULL ? kept(claims) : "");
 }
 
+/* A creationTimestamp has whole seconds, so nobody can tell which of two sets of one second is the younger. The
+ * first by name is taken for it. */
+static void order_twins(const struct record *record, int set)
+{
+    for (int round = 0; round < SETS_MAX; round++) {
+        EACH_RECORD (twin, record->resource) {
+            int other = catalog_find_set(twin->name);
+            uint8_t born = sim.world.sets[set].born;
+            if (twin->created_ms / 1000 == record->created_ms / 1000 && strcmp(twin->name, record->name) < 0 &&
+                sim.world.sets[other].born == born - 1) {
+                sim.world.sets[set].born--;
+                sim.world.sets[other].born++;
+            }
+        }
+    }
+}
+
 static void write_set(const struct circumstances *when, const struct record *record)
 {
     struct span spec = span_of(record->spec);
@@ -100,6 +117,8 @@ static void write_set(const struct circumstances *when, const struct record *rec
     if (created)
         drover_creates_set(&sim.world, set, next, storage_of(record),
                            text_starts(text_in(record->annotations, "drover.operator/storage"), "00000000"));
+    if (created)
+        order_twins(record, set);
     drover_writes_set(&sim.world, when, set, next);
     /* A set that names a deleted resource as its owner is garbage from the start. */
     if (created && (store_records[R_ELASTICSEARCH] == NULL || store_records[R_ELASTICSEARCH]->uid != record->owner))

@@ -99,8 +99,7 @@ static struct io_call *start(struct io *io, const struct http_request *request, 
     call->context = context;
     call->request.path = arena_string(&sim.arena, request->path);
     call->request.body = arena_string(&sim.arena, request->body);
-    int64_t delay_ms =
-        sim.write_delay_ms > 0 && is_write(call) && strstr(request->path, "/leases") == NULL ? sim.write_delay_ms : 0;
+    int64_t delay_ms = sim.slow != NULL && is_write(call) && strstr(request->path, sim.slow) != NULL ? SECONDS(4) : 0;
     sim_after(delay_ms + (sim_chance(sim.weather.slow_requests) ? sim_between(100, 2500) : sim_between(1, 8)), arrive,
               call);
     return call;

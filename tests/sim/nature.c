@@ -25,6 +25,7 @@ static int64_t time_for(const struct move *move)
             return due_ms[i];
     }
     int64_t delay_ms = sim_between(move->kind->least_ms, move->kind->most_ms);
+    delay_ms += move->kind->subject == OF_SHARD ? sim.shard_delay_ms : 0;
     return sim.now_ms + (move->kind->most_ms < 5000 && sim_chance(20) ? 6 * delay_ms : delay_ms);
 }
 

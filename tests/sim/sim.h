@@ -60,7 +60,8 @@ struct sim {
     struct weather weather;
     const char *forbidden;        /* a write whose path has this in it is refused, as by an admission policy */
     int64_t pods_unseen_until_ms; /* no watch shows a change to a pod before then */
-    int64_t write_delay_ms;       /* for each write but the Lease's */
+    const char *slow;             /* a write whose path has this in it takes 4 s to land */
+    int64_t shard_delay_ms;       /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket; /* the cluster's */
     int64_t harmed_ms, readied_ms, masterless_since_ms;

@@ -271,21 +271,73 @@ static void replicas_come_and_go_and_few_buckets_move(void)
 }
 
 /* The first replica keeps the lowest buckets, so it takes enough of them to move any one. */
+static void start_replicas_until_the_bucket_moves(void)
+{
+    for (int quota = 64; quota > (int)sim.bucket; quota = 64 / sim.processes.count)
+        process_start();
+    wait_s(20);
+}
+
 static void a_bucket_is_given_up_only_once_its_writes_have_landed(void)
 {
     given("m=1,master d=1,data", "1");
     const struct io *first = process_leader();
-    sim.write_delay_ms = SECONDS(4);
+    sim.slow = "/namespaces/" NAMESPACE "/";
     apply("m=1,master d=3,data,mark=1");
-    for (int quota = 64; quota > (int)sim.bucket; quota = 64 / sim.processes.count)
-        process_start();
-    wait_s(20);
+    start_replicas_until_the_bucket_moves();
     expect_true(process_leader() != first, "the bucket has moved");
-    sim.write_delay_ms = 0;
+    sim.slow = NULL;
+    verdict_converges();
+}
+
+static bool a_new_pod_is_there(void)
+{
+    return seat("d-1") != NOBODY && sim.world.seats[seat("d-1")].pod.phase != NO_POD;
+}
+
+static void a_bucket_is_given_up_only_once_node_labels_have_landed(void)
+{
+    given("m=1,master d=1,data zones", "1");
+    const struct io *first = process_leader();
+    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(10);
+    apply("m=1,master d=2,data zones");
+    sim_run(SECONDS(10), a_new_pod_is_there);
+    sim_run(sim.pods_unseen_until_ms - sim.now_ms, NULL);
+    sim.slow = "/pods/";
+    start_replicas_until_the_bucket_moves();
+    expect_true(process_leader() != first, "the bucket has moved");
+    sim.slow = NULL;
+    verdict_converges();
+}
+
+static void a_pod_that_came_back_unseen_as_a_data_node_is_drained(void)
+{
+    given("m=1,master d=1,data b=1", "1");
+    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(30);
+    apply("m=1,master d=1,data b=1,data");
+    wait_s(20);
+    converge("m=1,master d=1,data");
+    expect_did("exclude b-0; scale b 0");
+}
+
+static void a_replica_gets_its_time_after_a_slow_primary(void)
+{
+    given("m=1,master d=1,data e=1,data", "");
+    sim.shard_delay_ms = SECONDS(12);
+    engine_create_shard(&sim.world, 2);
+    sim.world.engine.shards[0].copies[0].state = INITIALIZING;
+    nature_changed(true);
+    apply("m=1,master d=1,data,mark=1 e=1,data");
+    wait_s(23);
+    expect("update d");
+    sim.shard_delay_ms = 0;
     verdict_converges();
 }
 
 const struct story fault_stories[] = {
+    {STORY(a_bucket_is_given_up_only_once_node_labels_have_landed)},
+    {STORY(a_pod_that_came_back_unseen_as_a_data_node_is_drained)},
+    {STORY(a_replica_gets_its_time_after_a_slow_primary)},
     {STORY(a_lost_ca_is_dropped_once_every_node_has_passed_both_checks)},
     {STORY(replicas_come_and_go_and_few_buckets_move)},
     {STORY(a_bucket_is_given_up_only_once_its_writes_have_landed)},

@@ -447,7 +447,8 @@ void drover_deletes_claim(struct world *world, const struct circumstances *when,
             judge_replacement(world, seat);
     } else if ((world->seats[seat].pod.phase != NO_POD && !when->overtaken) || is_placed(world, seat)) {
         violate("Data: the claim of %s is deleted before its pod has gone", seat_name(seat));
-    } else if (!when->overtaken && is_wished(world, seat) && !world->seats[seat].claim.terminating) {
+    } else if (!when->overtaken && is_wished(world, seat) && !is_outgrown(world, seat) &&
+               !world->seats[seat].claim.terminating) {
         violate("Data: the claim of %s is deleted although the pod is wanted again", seat_name(seat));
     }
     world->seats[seat].claim.terminating = true;

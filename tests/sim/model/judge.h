@@ -39,6 +39,8 @@ int serving_set(const struct world *world, const struct wish_group *group);
 const struct wish_group *group_at(const struct world *world, int seat); /* or NULL */
 bool drops_role(unsigned had, unsigned has);
 bool is_broken(const struct world *world, int seat);
+/* Its claim is smaller than its group, which must exist, asks for, and cannot grow. */
+bool is_outgrown(const struct world *world, int seat);
 bool is_to_be_replaced(const struct world *world, int seat);
 bool was_ever_to_be_replaced(const struct world *world, int seat);
 bool is_wished(const struct world *world, int seat);

@@ -37,13 +37,19 @@ bool drops_role(unsigned had, unsigned has)
     return (had & ~has & ROLE_MASTER) != 0 || ((had & ROLES_HOLDING_SHARDS) != 0 && (has & ROLES_HOLDING_SHARDS) == 0);
 }
 
+bool is_outgrown(const struct world *world, int seat)
+{
+    const struct model_claim *claim = &world->seats[seat].claim;
+    return claim->bound && claim->request.class == CLASS_FIXED && claim->extra < group_at(world, seat)->storage.extra;
+}
+
 /* Whether this seat can become what the group asks for only by moving its data. */
 static bool must_move(const struct world *world, int seat, const struct wish_group *group)
 {
     const struct seat *at = &world->seats[seat];
     if (!is_within(group, seat))
         return false;
-    if (at->claim.bound && at->claim.request.class == CLASS_FIXED && at->claim.extra < group->storage.extra)
+    if (is_outgrown(world, seat))
         return true;
     if (at->pod.phase == NO_POD || at->pod.terminating || runs_wish(world, seat))
         return false;
