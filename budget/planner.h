@@ -6,6 +6,8 @@
 
 #define SECOND_MS INT64_C(1000)
 #define MINUTE_MS (60 * SECOND_MS)
+/* A pod or claim that the view has not shown by then was never made. */
+#define CLAIM_LAG_MS MINUTE_MS
 
 /* A StatefulSet as it is, as it should be, or both. */
 struct lane {
@@ -139,6 +141,8 @@ struct lane *lane_of_pod(struct planner *p, const char *pod);
 const struct lane *lane_of_group(const struct planner *p, const char *group);
 bool is_wanted(struct planner *p, const char *pod);
 bool is_elected(const struct planner *p, const struct slot *slot);
+/* Whether a placed slot that is no member is not about to become one. */
+bool is_stuck(const struct planner *p, const struct slot *slot);
 bool is_member(const struct planner *p, const char *name);
 /* The ID under which a slot votes, or would. NULL if it never joined. */
 const char *node_id_of(const struct planner *p, const struct slot *slot);

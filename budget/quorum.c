@@ -111,6 +111,34 @@ static bool can_exclude_absent_voter(const struct planner *p)
            version_at_least(master->pod->version, 7, 8);
 }
 
+/* It leaves with no exclusion. One that is starting could join, and be given a vote, on its way out. */
+static struct objection object_to_absentee(struct planner *p, const struct slot *slot)
+{
+    if (!is_stuck(p, slot))
+        return object(p, "Quorum", "Quorum: a master leaves once it has joined or failed: %s",
+                      why_unavailable(p, slot));
+    return !votes(p, slot) || majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
+}
+
+static void end_retirement(struct planner *p)
+{
+    if (p->engine->voting_excluded.count == 0) {
+        p->journal->retiring_master = NULL;
+        return;
+    }
+    add_step(p, STEP_CLEAR_VOTERS, NULL);
+    say(p, PHASE_APPLYING, "CleaningUp", "Clearing the voting exclusion of %s", p->journal->retiring_master);
+}
+
+/* A master whose drain was called off must not keep the turn. */
+static struct objection object_to_turn(struct planner *p, const char *retiring)
+{
+    const struct slot *first = find_slot(p, retiring);
+    if (first != NULL && first->placed && !first->draining && p->plan.steps.count == 0)
+        end_retirement(p);
+    return object(p, "Quorum", "Quorum: one master leaves at a time, and %s is first", retiring);
+}
+
 /* Adds the step that takes the vote away, when that is what is missing. */
 struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot)
 {
@@ -118,7 +146,7 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
         return NO_OBJECTION;
     const char *retiring = p->journal->retiring_master;
     if (retiring != NULL && !text_equal(retiring, slot->name))
-        return object(p, "Quorum", "Quorum: one master leaves at a time, and %s is first", retiring);
+        return object_to_turn(p, retiring);
     struct objection objection = object_to_company(p, slot);
     if (objection.reason != NULL)
         return objection;
@@ -138,7 +166,7 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
         return zen1_is_settled(p) && majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
     }
     if (slot->node == NULL && !can_exclude_absent_voter(p))
-        return !votes(p, slot) || majority_stays(p, slot) ? NO_OBJECTION : object_to_minority(p, slot);
+        return object_to_absentee(p, slot);
 
     /* Even a master with no vote is excluded, because the engine could give it one at any moment. */
     const char *id = node_id_of(p, slot) != NULL ? node_id_of(p, slot) : unknown_voter(p);
@@ -188,12 +216,6 @@ void quorum_tidy(struct planner *p)
     bool gone = slot == NULL && !is_member(p, name);
     /* While halted it is not going anywhere, and the cluster is safer with its vote. */
     bool staying = slot != NULL && slot->placed && (p->halted || !is_next_to_go(slot));
-    if (!gone && !staying)
-        return;
-    if (p->engine->voting_excluded.count == 0) {
-        p->journal->retiring_master = NULL;
-        return;
-    }
-    add_step(p, STEP_CLEAR_VOTERS, NULL);
-    say(p, PHASE_APPLYING, "CleaningUp", "Clearing the voting exclusion of %s", name);
+    if (gone || staying)
+        end_retirement(p);
 }

@@ -2,9 +2,6 @@
 #include "budget/planner.h"
 #include "crd/names.h"
 
-#define CLAIM_LAG_MS MINUTE_MS
-#define START_MS (5 * MINUTE_MS)
-
 /* Shards never move to an older node, so those leave first. Among equals the elected master's set is the last. */
 static int turn_to_leave(const struct planner *p, const struct lane *lane)
 {
@@ -230,14 +227,6 @@ static void announce_drains(struct planner *p)
 }
 
 /* A pod that only seems to be starting may have formed the cluster, and taken documents, since the view was taken. */
-static bool is_stuck(const struct planner *p, const struct slot *slot)
-{
-    const struct pod *pod = slot->pod;
-    if (pod == NULL)
-        return p->view->now_ms - slot->lane->set->seen_ms >= CLAIM_LAG_MS;
-    return pod->problem != NULL || slot->suspended || p->view->now_ms - pod->created_ms >= START_MS;
-}
-
 void shrink_unborn(struct planner *p)
 {
     bool may_have_formed = false;

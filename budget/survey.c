@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define START_MS (5 * MINUTE_MS)
+
 struct slot *find_slot(struct planner *p, const char *name)
 {
     EACH (slot, p->slots) {
@@ -59,6 +61,14 @@ bool is_member(const struct planner *p, const char *name)
             return true;
     }
     return false;
+}
+
+bool is_stuck(const struct planner *p, const struct slot *slot)
+{
+    const struct pod *pod = slot->pod;
+    if (pod == NULL)
+        return p->view->now_ms - slot->lane->set->seen_ms >= CLAIM_LAG_MS;
+    return pod->problem != NULL || slot->suspended || p->view->now_ms - pod->created_ms >= START_MS;
 }
 
 const char *node_id_of(const struct planner *p, const struct slot *slot)

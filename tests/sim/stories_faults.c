@@ -334,7 +334,34 @@ static void a_replica_gets_its_time_after_a_slow_primary(void)
     verdict_converges();
 }
 
+static void before_7_8_masters_that_are_starting_leave_only_once_they_have_joined(void)
+{
+    given("a=1,master,data 7.6.0", "1");
+    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(10);
+    apply("a=1,master,data b=2,master 7.6.0");
+    wait_s(1);
+    converge("a=1,master,data 7.6.0");
+    expect_did("create b 2; take the vote from b-1; scale b 1");
+}
+
+static bool a_vote_is_taken(void)
+{
+    return sim.world.engine.voting_exclusions.count > 0;
+}
+
+static void a_master_that_is_called_back_gives_its_turn_up(void)
+{
+    process_start();
+    apply("a=3,master,data 8.17.0 maxSurge=2 drains=2");
+    sim_run(SECONDS(60), a_master_runs);
+    apply("a=3,master,data,emptydir 8.17.0 maxSurge=2 drains=2");
+    sim_run(SECONDS(60), a_vote_is_taken);
+    converge("a=3,master,data,mark=1,emptydir 8.18.0 maxSurge=2 drains=2");
+}
+
 const struct story fault_stories[] = {
+    {STORY(before_7_8_masters_that_are_starting_leave_only_once_they_have_joined)},
+    {STORY(a_master_that_is_called_back_gives_its_turn_up)},
     {STORY(a_bucket_is_given_up_only_once_node_labels_have_landed)},
     {STORY(a_pod_that_came_back_unseen_as_a_data_node_is_drained)},
     {STORY(a_replica_gets_its_time_after_a_slow_primary)},

@@ -92,6 +92,7 @@ static void connect_node(struct world *world, int seat)
     at->member = at->disk.life;
     at->member_pod = at->pod.life;
     at->pod.connected = true;
+    at->pod.knew_zen1 = world->engine.zen1 && !runs_zen1(world, seat);
     if (world->engine.minimum_masters != 0)
         at->pod.minimum_masters = world->engine.minimum_masters;
     at->disk.cluster = world->engine.cluster;
@@ -258,7 +259,7 @@ static void add_zen1_candidate(const struct world *world, struct moves *moves, i
     }
     if (runs_zen1(world, seat) && count_masters(world, false) >= minimum)
         moves_add(moves, &elected, seat);
-    if (!runs_zen1(world, seat) && ((pod->connected && minimum > 0 && upgraded >= minimum) ||
+    if (!runs_zen1(world, seat) && ((pod->knew_zen1 && minimum > 0 && upgraded >= minimum) ||
                                     2 * listed > __builtin_popcountll(pod->initial_masters)))
         moves_add(moves, &converted, seat);
 }

@@ -80,6 +80,7 @@ void world_stop_engine(struct world *world, int seat)
     pod->phase = POD_EXITED;
     pod->ready = false;
     pod->initial_masters = pod->minimum_masters = 0;
+    pod->knew_zen1 = false;
 }
 
 static void sync_set(struct world *world, const struct move *move)

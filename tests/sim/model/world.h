@@ -85,6 +85,7 @@ struct model_pod {
     bool ownerless; /* its StatefulSet has let go of it */
     uint8_t tag;    /* in a Deployment, where pods swap seats, this names it */
     bool connected; /* this very process is a member */
+    bool knew_zen1; /* this process, of version 7, has followed a master of version 6, and may carry its quorum on */
 };
 
 struct model_claim {
