@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_CONFLICT = 409, HTTP_TOO_MANY = 429 };
+
 struct http_request {
     const char *method;
     const char *path;         /* with its query, escaped */
@@ -12,6 +14,7 @@ struct http_request {
     const char *content_type; /* NULL means application/json */
     const char *accept;       /* NULL means application/json */
     int timeout_ms;           /* for the whole exchange */
+    const char *websocket; /* a subprotocol to switch to, or NULL. The reply's body is then all the server's frames */
 };
 
 struct http_reply {
@@ -25,6 +28,12 @@ struct http_reply {
 static inline bool http_ok(const struct http_reply *reply)
 {
     return reply->status >= 200 && reply->status < 300;
+}
+
+/* Whether the server has turned a request down for what it is, so that sending it again would not help. */
+static inline bool http_is_refusal(int status)
+{
+    return status == 400 || status == HTTP_FORBIDDEN || status == 413 || status == 422;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 json_t *json_at(const json_t *root, const char *path)
@@ -57,6 +58,24 @@ static json_t *make_child(json_t *parent, const char *key, size_t length)
         return child;
     child = json_object();
     return json_object_setn_new(parent, key, length, child) == 0 ? child : NULL;
+}
+
+json_t *json_of_text(const char *text)
+{
+    char *copy = mem_string(text);
+    if (copy != NULL)
+        text_make_utf8(copy);
+    json_t *string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+json_t *json_of_names(const names *list)
+{
+    json_t *array = json_array();
+    EACH (name, *list)
+        json_array_append_new(array, json_of_text(*name));
+    return array;
 }
 
 json_t *json_make_path(json_t *root, const char *path)

@@ -3,6 +3,7 @@
 #define BASE_JSON_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -16,6 +17,10 @@ bool json_true_at(const json_t *root, const char *path);
 const char *json_text_of(const json_t *object, const char *key);
 /* The first object in an array whose `key` is the string `value`. */
 json_t *json_find(const json_t *array, const char *key, const char *value);
+
+/* A string, whatever the bytes. NULL for NULL. */
+json_t *json_of_text(const char *text);
+json_t *json_of_names(const names *list);
 
 /* The object at a path, made if it is missing or is something else. Borrowed from root. */
 json_t *json_make_path(json_t *root, const char *path);

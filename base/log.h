@@ -7,7 +7,11 @@
 enum log_level { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR, LOG_OFF };
 
 void log_set_level(enum log_level lowest);
-/* Sends messages to `sink` in place of standard error. */
+extern const char *const log_level_names[LOG_OFF];
+
+/* These two write to standard error. The first is the sink until another is set. */
+void log_as_text(enum log_level level, const char *subject, const char *message);
+void log_as_json(enum log_level level, const char *subject, const char *message);
 void log_set_sink(void (*sink)(enum log_level level, const char *subject, const char *message));
 
 /* The subject is a cluster's "namespace/name", or the part of Drover that speaks. */

@@ -58,6 +58,16 @@ void text_make_utf8(char *text)
     }
 }
 
+void text_blank_controls(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text; *at != '\0'; at++) {
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* C1, in UTF-8 */
+            at[0] = at[1] = ' ';
+        else if (*at < ' ' || *at == 0x7f)
+            *at = ' ';
+    }
+}
+
 bool names_have(const names *list, const char *name)
 {
     EACH (item, *list) {

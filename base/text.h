@@ -16,6 +16,8 @@ const char *text_or(const char *text, const char *fallback);
 
 /* Replaces each byte that is not part of valid UTF-8 with '?'. */
 void text_make_utf8(char *text);
+/* Users and servers must not be able to forge a line or steer a terminal. */
+void text_blank_controls(char *text);
 
 typedef LIST(const char *) names;
 

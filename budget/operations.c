@@ -26,8 +26,22 @@ static struct operation removal_of(const struct planner *p, const struct slot *s
     return operation;
 }
 
+static int count_shards_to_drain(const struct planner *p)
+{
+    int copies = 0;
+    EACH (slot, p->slots) {
+        if (!exclusion_is_ours(p, slot->name))
+            continue;
+        if (!p->trusted || p->engine->asked < DEPTH_SHARDS)
+            return -1;
+        copies += slot->shards.count;
+    }
+    return copies;
+}
+
 void operations_list(struct planner *p)
 {
+    p->plan.shards_to_drain = count_shards_to_drain(p);
     if (!p->spec->valid || p->journal->sleepers.count > 0 || p->plan.phase >= PHASE_READY)
         return;
     EACH (lane, p->lanes)

@@ -79,6 +79,7 @@ struct plan {
     const char *reason, *message; /* for the Ready condition */
 
     LIST(struct operation) operations;
+    int shards_to_drain; /* copies, or -1 if a drain is under way and they were not read */
 
     enum wake wake;
     int wake_nodes;

@@ -1,4 +1,4 @@
-# Written by `make manifests` from crd.yaml and operator.yaml.
+# Written by "make manifests". Change the Helm chart, or deploy/crd.yaml.
 # The Elasticsearch resource. Deleting this definition deletes every cluster.
 # `drover validate` checks manifests against a copy of this file that is built into the binary.
 apiVersion: apiextensions.k8s.io/v1
@@ -572,7 +572,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: drover
-  namespace: drover-system
+  namespace: "drover-system"
   labels:
     app.kubernetes.io/name: drover
 ---
@@ -602,12 +602,6 @@ rules:
   - apiGroups: [""]
     resources: [pods] # create is for dry runs only, and patch copies Node labels
     verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [""]
-    resources: [nodes] # for their labels, and to see that a local volume's is gone
-    verbs: [get, list]
-  - apiGroups: [""]
-    resources: [persistentvolumes]
-    verbs: [get]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch, delete]
@@ -617,6 +611,37 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [nodes] # for their labels, and to see that a local volume's is gone
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get]
+---
+# Kubernetes adds these two to its own roles view, edit and admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover-view
+  labels:
+    app.kubernetes.io/name: drover
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover-edit
+  labels:
+    app.kubernetes.io/name: drover
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches] # not their status, which holds the journal
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -631,13 +656,13 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: drover
-    namespace: drover-system
+    namespace: "drover-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: drover-leader-election
-  namespace: drover-system
+  namespace: "drover-system"
   labels:
     app.kubernetes.io/name: drover
 rules:
@@ -649,7 +674,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: drover-leader-election
-  namespace: drover-system
+  namespace: "drover-system"
   labels:
     app.kubernetes.io/name: drover
 roleRef:
@@ -659,13 +684,13 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: drover
-    namespace: drover-system
+    namespace: "drover-system"
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: drover
-  namespace: drover-system
+  namespace: "drover-system"
   labels:
     app.kubernetes.io/name: drover
 spec:
@@ -684,17 +709,20 @@ spec:
       nodeSelector:
         kubernetes.io/os: linux
       securityContext:
+        runAsGroup: 65532
         runAsNonRoot: true
         runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: drover
           image: docker.io/library/drover:0.1.0
           imagePullPolicy: IfNotPresent
-          args: [run]
+          args:
+            - run
           ports:
+            - name: metrics
+              containerPort: 8080
             - name: probes
               containerPort: 8081
           readinessProbe:
@@ -711,11 +739,11 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
+            limits:
+              memory: 512Mi
             requests:
               cpu: 10m
               memory: 32Mi
-            limits:
-              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

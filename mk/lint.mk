@@ -4,12 +4,12 @@ LINT_FOLDERS := $(wildcard base budget crd deploy esclient operator tests tools 
 LINT_C := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]'))
 LINT_SHELL = $(sort $(shell find $(LINT_FOLDERS) -name '*.sh'; grep -rIlE '^\#!/.*\b(ba)?sh$$' tools tests/lab .ci))
 LINT_TYPED_PYTHON = $(shell find $(filter-out tests,$(LINT_FOLDERS)) tests/lab tests/bench -name '*.py')
-LINTERS := lint-format lint-layers lint-manifests lint-shell lint-python lint-tidy
+LINTERS := lint-format lint-layers lint-deploy lint-docs lint-shell lint-python lint-tidy
 
 .PHONY: lint format $(LINTERS)
 
 lint:
-	@tools/install-deps build lint
+	@tools/install-deps build lint deploy
 	@$(MAKE) --no-print-directory --keep-going $(LINTERS)
 
 format:
@@ -22,10 +22,11 @@ lint-format:
 lint-layers:
 	@tools/check-layers
 
-lint-manifests:
-	@$(PRINT_MANIFEST) | cmp -s - deploy/drover.yaml || { echo "deploy/drover.yaml is stale: run 'make -B manifests'"; exit 1; }
-	@$(PRINT_BESIDE_ECK) | cmp -s - deploy/beside-eck.yaml || { echo "deploy/beside-eck.yaml is stale: run 'make -B manifests'"; exit 1; }
-	@grep -q 'image: $(IMAGE)$$' deploy/operator.yaml || { echo "deploy/operator.yaml must name $(IMAGE)"; exit 1; }
+lint-deploy:
+	@tools/check-deploy
+
+lint-docs:
+	@tools/check-docs
 
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(LINT_SHELL)

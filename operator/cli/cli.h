@@ -2,11 +2,25 @@
 #ifndef OPERATOR_CLI_CLI_H
 #define OPERATOR_CLI_CLI_H
 
-enum { EXIT_INVALID = 1, EXIT_MISUSE = 2 };
+#include <stddef.h>
 
-int cli_run(int argc, char **argv);
-int cli_validate(int argc, char **argv);
-int cli_render(int argc, char **argv);
-int cli_replace(int argc, char **argv);
+enum { EXIT_INVALID = 1, EXIT_MISUSE = 2, EXIT_BLOCKED = 3, EXIT_DOWNTIME = 4, EXIT_GATED = 5 };
+
+struct cli_command {
+    const char *name, *summary;
+    const char *help; /* its first line is the usage. Completion offers the flags that it lists */
+    int (*run)(int argc, char **argv);
+};
+
+extern const struct cli_command plan_command, status_command, replace_command, validate_command, render_command,
+    run_command, completion_command;
+/* Ends with NULL. */
+extern const struct cli_command *const cli_commands[];
+
+const struct cli_command *cli_find_command(const char *name); /* or NULL */
+/* Picks a command and runs it. argv[0] is the program. */
+int cli_main(int argc, char **argv);
+/* Prints the words that could take the place of the last one, and then kubectl's line of directives. */
+int cli_complete(int count, char **words);
 
 #endif

@@ -4,10 +4,8 @@
 #include "crd/read.h"
 #include "crd/schema.h"
 #include "crd/yaml.h"
-#include "operator/cli/cli.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +14,9 @@
 struct reading {
     struct manifests *out;
     json_t *crd;
-    int resources; /* valid or not */
+    const char *namespace;
+    bool namespace_is_asked; /* by a flag */
+    int resources;           /* valid or not */
     bool invalid;
 
     const char *file;
@@ -68,7 +68,7 @@ static void report_findings(struct reading *reading, const char *prefix, const s
         report(reading, prefix, *sorted[i].finding);
 }
 
-static void keep(struct reading *reading, const char *prefix, struct spec *spec)
+static void keep(struct reading *reading, const char *prefix, struct spec *spec, json_t *resource)
 {
     struct manifests *out = reading->out;
     EACH (earlier, out->specs) {
@@ -77,13 +77,25 @@ static void keep(struct reading *reading, const char *prefix, struct spec *spec)
                    (struct finding){SEVERITY_WARNING, "metadata.name", "replaces an earlier resource of this name"});
             spec_free(*earlier);
             *earlier = spec;
+            json_array_set(out->resources, (size_t)(earlier - out->specs.items), resource);
             return;
         }
     }
     *LIST_ADD(&out->arena, out->specs) = spec;
+    json_array_append(out->resources, resource);
 }
 
-static void read_resource(struct reading *reading, const char *prefix, const json_t *resource)
+static void place_in_namespace(struct reading *reading, const char *prefix, json_t *resource)
+{
+    json_t *metadata = json_object_get(resource, "metadata");
+    const json_t *own = json_object_get(metadata, "namespace");
+    if (own == NULL || json_is_null(own) || text_equal(json_string_value(own), ""))
+        json_object_set_new(metadata, "namespace", json_string(reading->namespace));
+    else if (reading->namespace_is_asked && !text_equal(json_string_value(own), reading->namespace))
+        refuse(reading, prefix, "metadata.namespace", "is not the one that -n names");
+}
+
+static void read_resource(struct reading *reading, const char *prefix, json_t *resource)
 {
     const char *api_version = text_or(json_text_of(resource, "apiVersion"), "");
     const char *version = text_starts(api_version, API_GROUP "/") ? api_version + strlen(API_GROUP "/") : NULL;
@@ -93,11 +105,12 @@ static void read_resource(struct reading *reading, const char *prefix, const jso
     if (!text_equal(json_text_of(resource, "kind"), "Elasticsearch"))
         refuse(reading, prefix, "kind", "must be Elasticsearch");
 
+    place_in_namespace(reading, prefix, resource);
     struct spec *spec = spec_read(resource);
     schema_check(reading->crd, resource, spec);
     report_findings(reading, prefix, spec);
     if (spec->valid)
-        keep(reading, prefix, spec);
+        keep(reading, prefix, spec, resource);
     else
         spec_free(spec);
 }
@@ -111,7 +124,7 @@ static bool is_meant_for_us(const char *api_version, const char *kind)
            (api_version == NULL || strchr(api_version, '/') == NULL || strstr(api_version, "elastic") != NULL);
 }
 
-static void read_object(struct reading *reading, const char *prefix, const json_t *object)
+static void read_object(struct reading *reading, const char *prefix, json_t *object)
 {
     const char *kind = json_text_of(object, "kind");
     const json_t *items = json_object_get(object, "items");
@@ -164,9 +177,14 @@ static int load_file(const char *path, struct buf *text)
     return failure;
 }
 
-static int read_files(const char *command, const names *files, struct manifests *out)
+int manifests_read(const struct flags *flags, const names *files, const char *namespace, struct manifests *out)
 {
-    struct reading reading = {.out = out, .crd = schema_load()};
+    const char *command = flags->command->name;
+    *out = (struct manifests){.resources = json_array()};
+    struct reading reading = {.out = out,
+                              .crd = schema_load(),
+                              .namespace = text_or(namespace, "default"),
+                              .namespace_is_asked = flags->namespace != NULL};
     bool unreadable = false;
     EACH (path, *files) {
         struct buf text = {0};
@@ -184,61 +202,22 @@ static int read_files(const char *command, const names *files, struct manifests 
         return EXIT_MISUSE;
     if (reading.resources == 0 && !reading.invalid)
         fprintf(stderr, "drover %s: warning: found no Elasticsearch resource\n", command);
-    return reading.invalid ? EXIT_INVALID : MANIFESTS_READ;
+    return reading.invalid ? EXIT_INVALID : GO_ON;
 }
 
-static int misuse(const struct manifest_command *command, const char *name, const char *problem, const char *word)
+int manifests_read_flags(const struct cli_command *command, int argc, char **argv, struct flags *flags)
 {
-    fprintf(stderr, "drover %s: %s%s\n%.*s\n", name, problem, word, (int)strcspn(command->help, "\n"), command->help);
-    return EXIT_MISUSE;
-}
-
-int manifests_read(const struct manifest_command *command, int argc, char **argv, struct manifests *out)
-{
-    static const struct option options[] = {
-        {"filename", required_argument, NULL, 'f'},
-        {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    names files = {0};
-    *out = (struct manifests){0};
-    optind = 0;
-    for (int option; (option = getopt_long(argc, argv, ":f:o:h", options, NULL)) != -1;) {
-        /* kubectl takes -o=json too. */
-        const char *value = optarg != NULL && optarg != argv[optind - 1] && *optarg == '=' ? optarg + 1 : optarg;
-        char letter[] = {'-', (char)optopt, '\0'};
-        switch (option) {
-        case 'f':
-            names_add(&out->arena, &files, value);
-            break;
-        case 'o':
-            if (!command->has_output_option)
-                return misuse(command, argv[0], "unknown option ", "-o");
-            if (!text_equal(value, "yaml") && !text_equal(value, "json"))
-                return misuse(command, argv[0], "-o must be yaml or json, not ", value);
-            out->wants_json = text_equal(value, "json");
-            break;
-        case 'h':
-            fputs(command->help, stdout);
-            return EXIT_SUCCESS;
-        case ':':
-            return misuse(command, argv[0], "a value must follow ", argv[optind - 1]);
-        default:
-            return misuse(command, argv[0], "unknown option ", optopt != 0 ? letter : argv[optind - 1]);
-        }
-    }
-    if (optind < argc)
-        return misuse(command, argv[0], "each file needs -f before it: ", argv[optind]);
-    if (files.count == 0)
-        return misuse(command, argv[0], "name a file with -f", "");
-    return read_files(argv[0], &files, out);
+    int status = flags_read(command, argc, argv, flags);
+    if (status == GO_ON && flags->arguments.count > 0)
+        return flags_misuse(flags, "each file needs -f before it: %s", flags->arguments.items[0]);
+    return status == GO_ON && flags->files.count == 0 ? flags_misuse(flags, "name a file with -f") : status;
 }
 
 void manifests_free(struct manifests *manifests)
 {
     EACH (spec, manifests->specs)
         spec_free(*spec);
+    json_decref(manifests->resources);
     arena_free(&manifests->arena);
     *manifests = (struct manifests){0};
 }

@@ -1,25 +1,28 @@
-/* What the offline commands share: their options, and reading the resources in a user's files. */
+/* Reads the resources in a user's files. */
 #ifndef OPERATOR_CLI_MANIFEST_H
 #define OPERATOR_CLI_MANIFEST_H
 
+#include "base/json.h"
 #include "crd/spec.h"
+#include "operator/cli/flags.h"
 
-struct manifest_command {
-    const char *help; /* its first line is the usage */
-    bool has_output_option;
-};
+#define MANIFEST_FLAGS_HELP                                                                                            \
+    "  -f, --filename FILE    a manifest, or - for standard input\n"                                                   \
+    "  -n, --namespace NS     for resources that name none\n"                                                          \
+    "  -h, --help             print this text\n"
 
+/* The valid resources, in the order read. */
 struct manifests {
     struct arena arena;
-    bool wants_json;
-    LIST(struct spec *) specs; /* the valid resources, in the order read */
+    LIST(struct spec *) specs;
+    json_t *resources; /* the same, as an array. Each names its namespace */
 };
 
-enum { MANIFESTS_READ = -1 };
-
-/* Reads the files that the arguments name, and prints each finding on standard error. Returns MANIFESTS_READ if all is
- * valid and the command should go on, or else its exit status. Either way the caller calls manifests_free(). */
-int manifests_read(const struct manifest_command *command, int argc, char **argv, struct manifests *out);
+/* flags_read(), for a command that needs files and takes no other argument. */
+int manifests_read_flags(const struct cli_command *command, int argc, char **argv, struct flags *flags);
+/* Prints each finding on standard error. Returns GO_ON if all is valid, or else the exit status. Either way the caller
+ * calls manifests_free(). `namespace` is for resources that name none, and may be NULL. */
+int manifests_read(const struct flags *flags, const names *files, const char *namespace, struct manifests *out);
 void manifests_free(struct manifests *manifests);
 
 #endif

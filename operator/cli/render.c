@@ -2,7 +2,6 @@
 
 #include "crd/names.h"
 #include "crd/yaml.h"
-#include "operator/cli/cli.h"
 #include "operator/cli/manifest.h"
 #include "operator/pki/secrets.h"
 
@@ -11,19 +10,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct manifest_command command = {
-    .help = "Usage: drover render -f FILE [-f FILE]... [-o yaml|json]\n"
-            "\n"
-            "Prints the objects that Drover would create for each Elasticsearch resource, without a\n"
-            "cluster. Passwords, keys and certificates are left empty. Nothing is printed unless every\n"
-            "resource is valid.\n"
-            "\n"
-            "  -f, --filename FILE   a manifest, or - for standard input\n"
-            "  -o, --output FORMAT   yaml, a document for each object (the default), or json, one List\n"
-            "  -h, --help            print this text\n"
-            "\n"
-            "Exit status: 0 printed, 1 invalid, 2 misuse or a file that cannot be read or written.\n",
-    .has_output_option = true,
+static int run(int argc, char **argv);
+
+const struct cli_command render_command = {
+    "render",
+    "Print the objects that a resource would create, offline",
+    "Usage: drover render -f FILE [-f FILE]... [-o yaml|json]\n"
+    "\n"
+    "Prints the objects that Drover would create for each Elasticsearch resource, without a\n"
+    "cluster. Passwords, keys and certificates are left empty. Nothing is printed unless every\n"
+    "resource is valid.\n"
+    "\n"
+    "  -o, --output FORMAT    yaml, a document for each object (the default), or json, one List\n" MANIFEST_FLAGS_HELP
+    "\n"
+    "Example:\n"
+    "  drover render -f logs.yaml -o json\n"
+    "\n"
+    "Exit status: 0 printed, 1 invalid, 2 misuse or a file that cannot be read or written.\n",
+    run,
 };
 
 static void add_all(json_t *objects, json_t *more)
@@ -77,12 +81,12 @@ static void print_yaml(const json_t *objects)
     }
 }
 
-static int print_objects(const struct manifests *manifests)
+static int print_objects(const struct manifests *manifests, bool as_json)
 {
     json_t *objects = json_array();
     EACH (spec, manifests->specs)
         add_cluster(objects, *spec);
-    if (manifests->wants_json)
+    if (as_json)
         print_json(objects);
     else
         print_yaml(objects);
@@ -93,12 +97,18 @@ static int print_objects(const struct manifests *manifests)
     return EXIT_MISUSE;
 }
 
-int cli_render(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-    struct manifests manifests;
-    int status = manifests_read(&command, argc, argv, &manifests);
-    if (status == MANIFESTS_READ)
-        status = print_objects(&manifests);
+    struct flags flags;
+    struct manifests manifests = {0};
+    int status = manifests_read_flags(&render_command, argc, argv, &flags);
+    if (status == GO_ON)
+        status = flags_check_output(&flags, "yaml");
+    if (status == GO_ON)
+        status = manifests_read(&flags, &flags.files, flags.namespace, &manifests);
+    if (status == GO_ON)
+        status = print_objects(&manifests, text_equal(flags.output, "json"));
     manifests_free(&manifests);
+    arena_free(&flags.arena);
     return status;
 }

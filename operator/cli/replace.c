@@ -1,22 +1,27 @@
 /* `drover replace`: asks the operator, through the resource's annotation, to rebuild one pod on empty volumes. */
 #include "crd/names.h"
-#include "operator/cli/cli.h"
 #include "operator/cli/client.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SYNOPSIS "Usage: drover replace POD [-n NS]\n"
+static int run(int argc, char **argv);
 
-static const char USAGE[] = SYNOPSIS
+const struct cli_command replace_command = {
+    "replace",
+    "Rebuild one pod on empty volumes",
+    "Usage: drover replace POD [-n NS]\n"
     "\n"
     "Asks the operator to rebuild a pod, alive or not, on empty volumes. The old ones are deleted\n"
-    "once every shard is safe elsewhere. The resource's Ready condition shows the progress.\n\n" CLIENT_FLAGS_HELP
-    "\nExample:\n"
-    "  drover replace logs-es-data-1 -n search\n\n"
-    "Exit status: 0 requested, 1 failed, 2 misuse.\n";
+    "once every shard is safe elsewhere. `drover status` shows the progress.\n"
+    "\n" CLUSTER_FLAGS_HELP "\n"
+    "Example:\n"
+    "  drover replace logs-es-data-1 -n search\n"
+    "\n"
+    "Exit status: 0 requested, 1 failed, 2 misuse.\n",
+    run,
+};
 
 /* The data claim, or else any that the StatefulSet made for this pod. NULL if it made none. */
 static const char *claim_of(struct arena *arena, const json_t *pod)
@@ -38,7 +43,7 @@ static const char *claim_of(struct arena *arena, const json_t *pod)
 static int annotate(struct client *client, const char *cluster, const char *pod, const char *uid, struct error *err)
 {
     struct arena *arena = &client->arena;
-    json_t *resource = client_get(client, KIND_RESOURCE, cluster, err);
+    json_t *resource = client_get(client, KIND_RESOURCE, client->namespace, cluster, err);
     if (resource == NULL)
         return -1;
     names entries = {0};
@@ -70,43 +75,39 @@ static int request(struct client *client, const char *name, const json_t *pod, s
     if (json_text_of(labels, "pod-template-hash") != NULL)
         return error_set(err, "pod %s belongs to a Deployment and holds no data: just delete it", name);
     const char *claim_name = claim_of(&client->arena, pod);
-    json_t *claim = claim_name != NULL ? client_get(client, KIND_CLAIM, claim_name, err) : NULL;
+    json_t *claim = claim_name != NULL ? client_get(client, KIND_CLAIM, client->namespace, claim_name, err) : NULL;
     if (claim_name != NULL && claim == NULL)
         return -1;
     int result =
         annotate(client, cluster, name, text_or(json_text_at(claim != NULL ? claim : pod, "metadata.uid"), ""), err);
     if (result == 0)
-        printf("%s will be rebuilt on empty volumes. To follow it: kubectl -n %s get es %s -o wide --watch\n", name,
-               client->namespace, cluster);
+        printf("%s will be rebuilt on empty volumes. To follow it: drover status %s -n %s --watch\n", name, cluster,
+               client->namespace);
     json_decref(claim);
     return result;
 }
 
-static int run(struct client *client, const char *name, struct error *err)
+static int replace(struct client *client, const struct flags *flags, struct error *err)
 {
-    json_t *pod = client_open(client, err) == 0 ? client_get(client, KIND_POD, name, err) : NULL;
+    const char *name = flags->arguments.items[0];
+    json_t *pod =
+        client_open(client, flags, err) == 0 ? client_get(client, KIND_POD, client->namespace, name, err) : NULL;
     int result = pod != NULL ? request(client, name, pod, err) : -1;
     json_decref(pod);
     return result;
 }
 
-int cli_replace(int argc, char **argv)
+static int run(int argc, char **argv)
 {
+    struct flags flags;
     struct client client = {0};
     struct error err;
-    int status = EXIT_SUCCESS;
-    int misused = client_read_flags(&client, argc, argv, &err);
-    if (misused == 0 && !client.wants_help && optind != argc - 1)
-        misused = error_set(&err, "name one pod");
-    if (misused != 0) {
-        fprintf(stderr, "drover replace: %s\n" SYNOPSIS, err.message);
-        status = EXIT_MISUSE;
-    } else if (client.wants_help) {
-        fputs(USAGE, stdout);
-    } else if (run(&client, argv[optind], &err) != 0) {
-        fprintf(stderr, "drover replace: %s\n", err.message);
-        status = EXIT_FAILURE;
-    }
+    int status = flags_read(&replace_command, argc, argv, &flags);
+    if (status == GO_ON && flags.arguments.count != 1)
+        status = flags_misuse(&flags, "name one pod");
+    if (status == GO_ON)
+        status = replace(&client, &flags, &err) == 0 ? EXIT_SUCCESS : flags_fail(&flags, err.message);
     client_close(&client);
+    arena_free(&flags.arena);
     return status;
 }

@@ -1,9 +1,10 @@
 /* `drover run`: reads the flags, and joins the loop, the credentials, the probes and the operator. */
 #include "base/log.h"
+#include "crd/field.h"
 #include "operator/cli/cli.h"
+#include "operator/cli/endpoints.h"
 #include "operator/cli/site_flags.h"
 #include "operator/io/loop.h"
-#include "operator/io/server.h"
 #include "operator/kube/credentials.h"
 #include "operator/reconcile/operator.h"
 
@@ -17,12 +18,10 @@
 #include <unistd.h>
 
 enum {
+    METRICS_PORT_IN_POD = 8080,
     PROBE_PORT_IN_POD = 8081,
-    NAMESPACE_BYTES_MAX = 63,
     MMAP_THRESHOLD_BYTES = 128 << 10,
     TRIM_MS = 10000,
-    STATUS_OK = 200,
-    STATUS_UNAVAILABLE = 503,
 };
 
 #define SYNOPSIS "Usage: drover run [FLAGS]\n"
@@ -35,6 +34,8 @@ static const char USAGE[] =
              "  --namespaces A,B         the namespaces to manage; default: all\n"
              "  --operator-namespace NS  where the Lease lives; default: the pod's, else the context's, else default\n"
              "  --probe-port N           serves /healthz and /readyz, 0 for off; default: 8081 in a pod, else off\n"
+             "  --metrics-port N         serves /metrics, 0 for off; default: 8080 in a pod, else off\n"
+             "  --log-format FORMAT      text or json; default: text\n"
              "  --log-level LEVEL        debug, info, warning or error; default: info\n"
              "  --opt-in                 touch only resources annotated drover.operator/managed=true, as beside "
              "ECK\n\n" SITE_FLAGS_HELP "\n"
@@ -49,7 +50,8 @@ static const struct option FLAGS[] = {
     {"probe-port", required_argument, NULL, 'p'},
     {"log-level", required_argument, NULL, 'l'},
     {"opt-in", no_argument, NULL, 'i'},
-    {"metrics-port", optional_argument, NULL, 'm'},
+    {"metrics-port", required_argument, NULL, 'm'},
+    {"log-format", required_argument, NULL, 'f'},
     SITE_FLAGS,
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -59,22 +61,18 @@ struct run {
     struct arena arena;
     struct credentials_options credentials_options;
     struct operator_options operator_options;
-    int probe_port; /* 0 for none */
+    struct endpoints endpoints;
     bool wants_help;
 
     struct io *io;
     struct credentials *credentials;
     struct io_timer *trim;
-    struct server *probes;
     struct drover *drover;
-    bool stopping;
 };
 
 static int check_namespace(const char *flag, const char *name, struct error *err)
 {
-    size_t bytes = strlen(name);
-    if (bytes == 0 || bytes > NAMESPACE_BYTES_MAX || strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != bytes ||
-        name[0] == '-' || name[bytes - 1] == '-')
+    if (!field_is_dns_label(name))
         return error_set(err, "%s: \"%s\" is not a namespace's name", flag, name);
     return 0;
 }
@@ -90,27 +88,33 @@ static int read_namespaces(struct run *run, const char *list, struct error *err)
     return 0;
 }
 
-static int read_probe_port(struct run *run, const char *text, struct error *err)
+static int read_port(const char *flag, const char *text, int *out, struct error *err)
 {
     char *end = NULL;
     long port = strtol(text, &end, 10);
     if (end == text || *end != '\0' || port < 0 || port > UINT16_MAX)
-        return error_set(err, "--probe-port: \"%s\" is not a number from 0 to 65535", text);
-    run->probe_port = (int)port;
+        return error_set(err, "%s: \"%s\" is not a number from 0 to 65535", flag, text);
+    *out = (int)port;
     return 0;
 }
 
 static int read_log_level(const char *text, struct error *err)
 {
-    static const char *const levels[] = {
-        [LOG_DEBUG] = "debug", [LOG_INFO] = "info", [LOG_WARNING] = "warning", [LOG_ERROR] = "error"};
     for (enum log_level level = LOG_DEBUG; level <= LOG_ERROR; level++) {
-        if (text_equal(text, levels[level])) {
+        if (text_equal(text, log_level_names[level])) {
             log_set_level(level);
             return 0;
         }
     }
     return error_set(err, "--log-level: \"%s\" is not debug, info, warning or error", text);
+}
+
+static int read_log_format(const char *text, struct error *err)
+{
+    if (!text_equal(text, "text") && !text_equal(text, "json"))
+        return error_set(err, "--log-format: \"%s\" is not text or json", text);
+    log_set_sink(text_equal(text, "json") ? log_as_json : log_as_text);
+    return 0;
 }
 
 /* `word` is the flag as it was typed. */
@@ -129,7 +133,7 @@ static int read_flag(struct run *run, int flag, const char *word, const char *va
         run->operator_options.lease_namespace = value;
         return check_namespace("--operator-namespace", value, err);
     case 'p':
-        return read_probe_port(run, value, err);
+        return read_port("--probe-port", value, &run->endpoints.probe_port, err);
     case 'l':
         return read_log_level(value, err);
     case 'h':
@@ -139,7 +143,9 @@ static int read_flag(struct run *run, int flag, const char *word, const char *va
         run->operator_options.opt_in = true;
         return 0;
     case 'm':
-        return error_set(err, "--metrics-port is not supported yet");
+        return read_port("--metrics-port", value, &run->endpoints.metrics_port, err);
+    case 'f':
+        return read_log_format(value, err);
     case ':':
         return error_set(err, "%s needs a value", word);
     case '?':
@@ -152,7 +158,8 @@ static int read_flag(struct run *run, int flag, const char *word, const char *va
 static int read_flags(struct run *run, int argc, char **argv, struct error *err)
 {
     run->credentials_options = credentials_from_environment();
-    run->probe_port = run->credentials_options.service_host != NULL ? PROBE_PORT_IN_POD : 0;
+    if (run->credentials_options.service_host != NULL)
+        run->endpoints = (struct endpoints){.probe_port = PROBE_PORT_IN_POD, .metrics_port = METRICS_PORT_IN_POD};
     optind = 0; /* makes getopt start afresh */
     for (int at = 1, flag; (flag = getopt_long(argc, argv, "+:h", FLAGS, NULL)) != -1; at = optind) {
         if (read_flag(run, flag, argv[at], text_or(optarg, ""), err) != 0)
@@ -160,36 +167,6 @@ static int read_flags(struct run *run, int argc, char **argv, struct error *err)
     }
     return optind == argc ? site_check(&run->operator_options.site, err)
                           : error_set(err, "unexpected argument \"%s\"", argv[optind]);
-}
-
-/* That the loop answers is the whole test: a restart would not mend an API server that is down. */
-static int write_health(void *context, struct buf *body)
-{
-    (void)context;
-    buf_add_text(body, "ok\n");
-    return STATUS_OK;
-}
-
-static int write_readiness(void *context, struct buf *body)
-{
-    const struct run *run = context;
-    bool ready = !run->stopping && operator_is_ready(run->drover);
-    buf_add_text(body, ready ? "ok\n" : "not ready\n");
-    return ready ? STATUS_OK : STATUS_UNAVAILABLE;
-}
-
-static int start_probes(struct run *run, struct error *err)
-{
-    static const struct server_page pages[] = {
-        {.path = "/healthz", .write = write_health},
-        {.path = "/readyz", .write = write_readiness},
-    };
-    if (run->probe_port == 0)
-        return 0;
-    struct server_options options = {
-        .port = run->probe_port, .pages = pages, .page_count = COUNT_OF(pages), .context = run};
-    run->probes = server_start(run->io, &options, err);
-    return run->probes != NULL ? 0 : error_wrap(err, "--probe-port");
 }
 
 static void on_stopped(void *context)
@@ -202,7 +179,7 @@ static void on_signal(void *context)
 {
     struct run *run = context;
     log_at(LOG_INFO, "operator", "stopping; a second signal exits at once");
-    run->stopping = true;
+    run->endpoints.stopping = true;
     operator_stop(run->drover, on_stopped, run);
 }
 
@@ -239,7 +216,7 @@ static int serve(struct run *run, struct error *err)
     if (run->io == NULL || loop_catch_signals(run->io, on_signal, run, err) != 0)
         return -1;
     run->credentials = credentials_open(run->io, &run->credentials_options, err);
-    if (run->credentials == NULL || start_probes(run, err) != 0)
+    if (run->credentials == NULL || endpoints_start(&run->endpoints, run->io, err) != 0)
         return -1;
 
     struct operator_options *options = &run->operator_options;
@@ -251,11 +228,11 @@ static int serve(struct run *run, struct error *err)
            options->identity, credentials_server(run->credentials), options->lease_namespace);
     run->trim = io_timer_new(run->io, trim_heap, run);
     io_timer_set(run->trim, TRIM_MS);
-    run->drover = operator_start(run->io, options);
+    run->endpoints.drover = run->drover = operator_start(run->io, options);
     return loop_run(run->io, err);
 }
 
-int cli_run(int argc, char **argv)
+static int run_operator(int argc, char **argv)
 {
     struct run run = {0};
     struct error err;
@@ -270,10 +247,12 @@ int cli_run(int argc, char **argv)
         status = EXIT_FAILURE;
     }
     io_timer_free(run.trim);
-    server_free(run.probes);
+    endpoints_stop(&run.endpoints);
     operator_free(run.drover);
     credentials_free(run.credentials);
     loop_free(run.io);
     arena_free(&run.arena);
     return status;
 }
+
+const struct cli_command run_command = {"run", "Run the operator", USAGE, run_operator};

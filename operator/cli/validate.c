@@ -1,29 +1,34 @@
-#include "operator/cli/cli.h"
 #include "operator/cli/manifest.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-static const struct manifest_command command = {
-    .help = "Usage: drover validate -f FILE [-f FILE]...\n"
-            "\n"
-            "Checks the Elasticsearch resources in YAML or JSON files, without a cluster.\n"
-            "Documents of other kinds are skipped.\n"
-            "\n"
-            "  -f, --filename FILE   a manifest, or - for standard input\n"
-            "  -h, --help            print this text\n"
-            "\n"
-            "Exit status: 0 valid (warnings allowed), 1 invalid, 2 misuse or an unreadable file.\n",
+static int run(int argc, char **argv);
+
+const struct cli_command validate_command = {
+    "validate",
+    "Check the Elasticsearch resources in a file, offline",
+    "Usage: drover validate -f FILE [-f FILE]...\n"
+    "\n"
+    "Checks the Elasticsearch resources in YAML or JSON files, without a cluster.\n"
+    "Documents of other kinds are skipped.\n"
+    "\n" MANIFEST_FLAGS_HELP "\n"
+    "Example:\n"
+    "  kustomize build . | drover validate -f -\n"
+    "\n"
+    "Exit status: 0 valid (warnings allowed), 1 invalid, 2 misuse or an unreadable file.\n",
+    run,
 };
 
-int cli_validate(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-    struct manifests manifests;
-    int status = manifests_read(&command, argc, argv, &manifests);
-    EACH (spec, manifests.specs) {
-        if (status == MANIFESTS_READ)
-            printf("%s/%s is valid\n", (*spec)->namespace, (*spec)->name);
-    }
+    struct flags flags;
+    struct manifests manifests = {0};
+    int status = manifests_read_flags(&validate_command, argc, argv, &flags);
+    if (status == GO_ON)
+        status = manifests_read(&flags, &flags.files, flags.namespace, &manifests);
+    for (int i = 0; status == GO_ON && i < manifests.specs.count; i++)
+        printf("%s/%s is valid\n", manifests.specs.items[i]->namespace, manifests.specs.items[i]->name);
     manifests_free(&manifests);
-    return status == MANIFESTS_READ ? EXIT_SUCCESS : status;
+    arena_free(&flags.arena);
+    return status == GO_ON ? EXIT_SUCCESS : status;
 }

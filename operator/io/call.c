@@ -191,7 +191,8 @@ static size_t on_header(char *line, size_t size, size_t count, void *context)
 {
     struct io_call *call = context;
     size_t bytes = size * count;
-    if (bytes > 0 && (line[0] == '\r' || line[0] == '\n') && status_of(call) >= HTTP_STATUS_OK)
+    if (bytes > 0 && (line[0] == '\r' || line[0] == '\n') &&
+        (status_of(call) >= HTTP_STATUS_OK || call->request.websocket != NULL))
         call->headers_ended = true;
     return bytes;
 }
@@ -318,6 +319,7 @@ static struct io_call *call_new(struct io *io, enum lane lane, const struct http
         .body = arena_string(&call->arena, request->body),
         .content_type = arena_string(&call->arena, request->content_type),
         .accept = arena_string(&call->arena, request->accept),
+        .websocket = arena_string(&call->arena, request->websocket),
         .timeout_ms = request->timeout_ms > 0 ? request->timeout_ms : TIMEOUT_MS_DEFAULT,
     };
     call->delivery = loop_require(event_new(io->base, -1, 0, on_delivery, call));

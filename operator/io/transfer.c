@@ -123,6 +123,19 @@ static int set_request(struct transfer *transfer, const char *base_url, const st
     return 0;
 }
 
+/* Only HTTP/1.1 can switch, and the connection is good for nothing afterwards. */
+static void ask_for_websocket(struct transfer *transfer, const char *protocol)
+{
+    SET(transfer, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    SET(transfer, CURLOPT_FRESH_CONNECT, 1L);
+    SET(transfer, CURLOPT_FORBID_REUSE, 1L);
+    append(&transfer->headers, "Connection: ", "Upgrade");
+    append(&transfer->headers, "Upgrade: ", "websocket");
+    append(&transfer->headers, "Sec-WebSocket-Version: ", "13");
+    append(&transfer->headers, "Sec-WebSocket-Key: ", "AAAAAAAAAAAAAAAAAAAAAA==");
+    append(&transfer->headers, "Sec-WebSocket-Protocol: ", protocol);
+}
+
 int transfer_to_api(struct transfer *transfer, const struct api_route *route, const struct api_login *login,
                     const struct http_request *request, struct error *err)
 {
@@ -132,6 +145,8 @@ int transfer_to_api(struct transfer *transfer, const struct api_route *route, co
     SET(transfer, CURLOPT_HTTP_VERSION, (long)(route->tls ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1));
     /* Without this, requests that start together each open a connection. */
     SET(transfer, CURLOPT_PIPEWAIT, (long)route->tls);
+    if (request->websocket != NULL)
+        ask_for_websocket(transfer, request->websocket);
     if (server->proxy_url != NULL) {
         SET(transfer, CURLOPT_PROXY, server->proxy_url);
         SET(transfer, CURLOPT_NOPROXY, "");

@@ -15,8 +15,6 @@ enum {
     RACE_MS = 200,
     CALL_MS = 4000,
     RELEASE_MS = 1500,
-    HTTP_NOT_FOUND = 404,
-    HTTP_CONFLICT = 409,
 };
 
 static void set_buckets(struct lease *lease, uint64_t buckets)

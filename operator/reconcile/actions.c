@@ -159,20 +159,26 @@ static void add_config(struct cluster *cluster, const struct step *step)
     actions_add_apply(cluster, KIND_SECRET, secret);
 }
 
-static void add_trial(struct cluster *cluster, const struct step *step)
+struct action actions_trial(struct arena *arena, const struct spec *spec, const struct step *step)
 {
-    struct arena *arena = &cluster->pass.arena;
-    json_t *pod = render_trial_pod(cluster->spec, step->group, step->name);
-    *LIST_ADD(arena, cluster->pass.actions) = (struct action){
+    json_t *pod = render_trial_pod(spec, step->group, step->name);
+    const char *body = json_print(arena, pod);
+    json_decref(pod);
+    return (struct action){
         .target = TARGET_API,
         .request = {.method = "POST",
-                    .path = arena_printf(arena, "%s?dryRun=All", kind_path(arena, KIND_POD, cluster->namespace, NULL)),
-                    .body = json_print(arena, pod),
+                    .path = arena_printf(arena, "%s?dryRun=All", kind_path(arena, KIND_POD, spec->namespace, NULL)),
+                    .body = body,
                     .timeout_ms = API_TIMEOUT_MS},
         .what = arena_printf(arena, "create a pod from the template of group %s", step->group->name),
         .trial = true,
     };
-    json_decref(pod);
+}
+
+/* A quota that is full has room again once the pod that is replaced has gone. */
+bool actions_trial_can_wait(int status, const char *message)
+{
+    return status == HTTP_FORBIDDEN && strstr(message, "exceeded quota") != NULL;
 }
 
 /* An invalid spec cannot be rendered, and the number must follow the cluster's health all the same. */
@@ -242,7 +248,7 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
         add_resize(cluster, step);
         break;
     case STEP_TRY_TEMPLATE:
-        add_trial(cluster, step);
+        *LIST_ADD(arena, cluster->pass.actions) = actions_trial(arena, cluster->spec, step);
         break;
     case STEP_WRITE_BUDGET:
         add_budget(cluster, &step->budget);

@@ -145,6 +145,23 @@ static void add_patch(struct cluster *cluster, enum kind kind, const json_t *obj
     json_decref(patch);
 }
 
+const char *adopt_in_advance(struct cluster *cluster, struct object *object, const json_t *json)
+{
+    const struct group *group = group_of(cluster, object->kind == KIND_SET ? object->name : object->set_name);
+    if (group != NULL && object->kind == KIND_SET) {
+        object->set.group = group->name;
+        object->set.storage_shape = group->storage_shape;
+        object->set.ephemeral = group->ephemeral;
+    } else if (group != NULL && object->kind == KIND_POD) {
+        object->pod.group = group->name;
+        object->pod.ephemeral = group->ephemeral;
+    } else if (group != NULL && object->kind == KIND_CLAIM) {
+        object->claim.group = group->name;
+        object->claim.storage_shape = group->storage_shape;
+    }
+    return object->kind == KIND_SET ? object_to_set(cluster, json) : NULL;
+}
+
 static void on_list(void *context, const struct http_reply *reply)
 {
     struct cluster *cluster = context;

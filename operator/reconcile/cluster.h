@@ -16,10 +16,20 @@
 
 #include <uthash.h>
 
+#define LEFT_UNMANAGED "An annotation says that this resource is not managed"
+
+enum target { TARGET_API, TARGET_ENGINE, TARGET_COUNT };
+
+struct work_done {
+    uint64_t passes;
+    uint64_t writes[TARGET_COUNT][2]; /* those that succeeded, and those that failed */
+};
+
 struct drover {
     struct io *io;
     struct operator_options options;
     struct lease lease;
+    struct work_done work;
 
     /* These exist only while it serves some buckets. */
     uint64_t buckets;
@@ -39,8 +49,6 @@ struct drover {
     void (*on_stopped)(void *context);
     void *stop_context;
 };
-
-enum target { TARGET_API, TARGET_ENGINE };
 
 /* A step, made into a request that borrows nothing from the cache. */
 struct action {
@@ -153,6 +161,7 @@ struct cluster {
     struct upkeep upkeep;
     struct confirmation confirmation;
     struct errand labelling, volume_check;
+    bool volumes_forbidden; /* the last check was refused for lack of rights */
 
     uint64_t pod_changes;
     char *master; /* the pod that last answered, which is asked first */
@@ -162,6 +171,11 @@ struct cluster {
     int64_t changed_ms; /* the last step or event. The longer ago, the slower the polling */
     int64_t status_written_ms;
     uint64_t logged; /* the hash of the last thing said in the log */
+
+    /* For the metrics. */
+    const char *waits_for; /* a reason of the planner's, which is static. NULL at rest */
+    int64_t waits_since_ms;
+    int shards_to_drain;
 
     /* A write whose outcome is unknown. No decision is made until the object has been read again. */
     enum kind doubt_kind;
@@ -228,6 +242,9 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
                       const struct step *step);
 void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
                         bool records);
+/* The dry run of a STEP_TRY_TEMPLATE, and whether a refusal of it will have passed when the pod is created. */
+struct action actions_trial(struct arena *arena, const struct spec *spec, const struct step *step);
+bool actions_trial_can_wait(int status, const char *message);
 void actions_add_bucket_label(struct cluster *cluster);
 /* Its request has only a path. */
 struct action *actions_add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name);
@@ -252,6 +269,8 @@ const struct object *references_find(const struct cluster *cluster, const char *
 /* adopt.c */
 /* True if it has taken the pass over, to label what ECK made. */
 bool adopt(struct cluster *cluster);
+/* For a forecast: makes an object of ECK's read as it would once adopted. Returns what would prevent that, or NULL. */
+const char *adopt_in_advance(struct cluster *cluster, struct object *object, const json_t *json);
 
 /* confirm.c */
 void confirm_start(struct cluster *cluster);

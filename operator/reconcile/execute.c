@@ -5,13 +5,6 @@
 
 #include <stdlib.h>
 
-enum { HTTP_NOT_FOUND = 404, HTTP_TOO_MANY = 429 };
-
-static bool is_refusal(int status)
-{
-    return status == 400 || status == 403 || status == 413 || status == 422;
-}
-
 static int show_write(struct cluster *cluster, const struct action *action, const struct http_reply *reply,
                       struct error *err)
 {
@@ -43,11 +36,10 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
 {
     if (action->target == TARGET_ENGINE)
         return http_ok(reply) ? 0 : es_read_failure(reply, err);
-    /* A quota that is full has room again once the pod that is replaced has gone. */
-    if (action->trial && reply->status == 403 && strstr(reply->body, "exceeded quota") != NULL)
+    if (action->trial && actions_trial_can_wait(reply->status, reply->body))
         return 0;
     /* Where Drover has no rights, it has written nothing either. */
-    if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == 403))
+    if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_FORBIDDEN))
         return 0;
     if (!http_ok(reply))
         return kube_read_failure(reply, err);
@@ -58,7 +50,7 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
 static bool learns_that_claim_is_fixed(struct cluster *cluster, const struct action *action,
                                        const struct http_reply *reply)
 {
-    if (!action->resizes || reply->status != 403 || strstr(reply->body, "must support resize") == NULL)
+    if (!action->resizes || reply->status != HTTP_FORBIDDEN || strstr(reply->body, "must support resize") == NULL)
         return false;
     struct object *claim = cache_find(&cluster->cache, KIND_CLAIM, action->name);
     if (claim != NULL)
@@ -72,7 +64,9 @@ static void on_reply(void *context, const struct http_reply *reply)
     const struct action *action = &cluster->pass.actions.items[cluster->pass.next_action++];
     struct error err;
     cluster->call = NULL;
-    if (read_reply(cluster, action, reply, &err) == 0) {
+    bool failed = read_reply(cluster, action, reply, &err) != 0;
+    cluster->drover->work.writes[action->target][failed]++;
+    if (!failed) {
         log_at(LOG_DEBUG, cluster->key, "done: %s", action->what);
         if (cluster->failed_action == hash_text(HASH_START, action->what))
             cluster->failed_action = 0;
@@ -84,7 +78,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         return;
     }
     /* A refusal can quote what was sent. */
-    if (action->secret && reply->status != 0 && reply->status != 403)
+    if (action->secret && reply->status != 0 && reply->status != HTTP_FORBIDDEN)
         error_set(&err, "HTTP %d", reply->status);
     error_wrap(&err, "Cannot %s", action->what);
     if (action->optional) {
@@ -92,7 +86,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         execute(cluster);
         return;
     }
-    if (action->name != NULL && !is_refusal(reply->status) && reply->status != HTTP_TOO_MANY) {
+    if (action->name != NULL && !http_is_refusal(reply->status) && reply->status != HTTP_TOO_MANY) {
         cluster->doubt_kind = action->kind;
         cluster->doubt_name = mem_string(action->name);
     }
@@ -100,7 +94,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         cluster->doubt_until_ms = io_now_ms(cluster->drover->io) + action->request.timeout_ms;
     cluster->failed_on_budget = action->name != NULL && action->kind == KIND_BUDGET;
     cluster->failed_action = hash_text(HASH_START, action->what);
-    pass_fail(cluster, err.message, is_refusal(reply->status), reply->retry_after_s);
+    pass_fail(cluster, err.message, http_is_refusal(reply->status), reply->retry_after_s);
 }
 
 void execute(struct cluster *cluster)

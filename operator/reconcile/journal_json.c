@@ -9,10 +9,7 @@ static const char *const layer_names[WRITABLE_LAYERS] = {"transient", "persisten
 /* The writers give NULL for what is empty, which json_put() leaves out. */
 static json_t *write_names(const names *list)
 {
-    json_t *array = list->count > 0 ? json_array() : NULL;
-    EACH (name, *list)
-        json_array_append_new(array, json_string(*name));
-    return array;
+    return list->count > 0 ? json_of_names(list) : NULL;
 }
 
 static json_t *write_named(const named_list *list)

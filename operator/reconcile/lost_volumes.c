@@ -25,9 +25,10 @@ static void finish(struct cluster *cluster, bool homeless)
 }
 
 /* The caller releases it. NULL, with a line in the log, for a failure. */
-static json_t *body_of(const struct cluster *cluster, const struct http_reply *reply)
+static json_t *body_of(struct cluster *cluster, const struct http_reply *reply)
 {
     struct error err;
+    cluster->volumes_forbidden = reply->status == HTTP_FORBIDDEN;
     json_t *body = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
     if (body == NULL && kube_read_failure(reply, &err) != 0)
         log_at(LOG_WARNING, cluster->key, "Cannot find the Node of claim %s: %s", cluster->volume_check.name,

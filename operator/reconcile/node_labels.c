@@ -65,7 +65,9 @@ static void on_node(void *context, const struct http_reply *reply)
     struct cluster *cluster = context;
     struct drover *drover = cluster->drover;
     struct error err;
-    const struct object *pod = cache_find(&cluster->cache, KIND_POD, cluster->labelling.name);
+    struct object *pod = cache_find(&cluster->cache, KIND_POD, cluster->labelling.name);
+    if (reply->status == HTTP_FORBIDDEN && waits_for_labels(pod))
+        pod->pod.problem = "it waits for its Node's labels, and Drover may not read Nodes";
     struct span metadata = scan_member((struct span){reply->body, reply->body_bytes}, "metadata");
     json_t *node = http_ok(reply) && metadata.at != NULL ? json_parse(metadata.at, metadata.bytes, &err) : NULL;
     if (node == NULL && kube_read_failure(reply, &err) != 0)

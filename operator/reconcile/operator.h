@@ -3,6 +3,7 @@
 #ifndef OPERATOR_RECONCILE_OPERATOR_H
 #define OPERATOR_RECONCILE_OPERATOR_H
 
+#include "base/buf.h"
 #include "crd/site.h"
 #include "operator/io/io.h"
 
@@ -20,6 +21,8 @@ struct drover;
 struct drover *operator_start(struct io *io, const struct operator_options *options);
 /* True while it has buckets, and every watch has listed. */
 bool operator_is_ready(const struct drover *drover);
+/* In Prometheus' text format. */
+void operator_write_metrics(const struct drover *drover, struct buf *out);
 /* Stops acting, gives the Lease up if that is safe, and calls on_stopped within five seconds. */
 void operator_stop(struct drover *drover, void (*on_stopped)(void *context), void *context);
 /* Cancels whatever is in flight. Accepts NULL. */

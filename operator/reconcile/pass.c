@@ -60,7 +60,13 @@ static bool can_wait(const struct cluster *cluster, const struct status *status,
 struct status pass_status(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     const struct secrets_report *report = &cluster->upkeep.report;
-    const struct status_notes notes = {cluster_resource(cluster)->resource.generation, report->warnings,
+    names warnings = {0};
+    EACH (warning, report->warnings)
+        *LIST_ADD(&cluster->pass.arena, warnings) = *warning;
+    if (cluster->volumes_forbidden && cluster->spec->lost_node_ms > 0)
+        *LIST_ADD(&cluster->pass.arena, warnings) =
+            "spec.recovery.lostNodeTimeout: has no effect, because Drover may not read Nodes and PersistentVolumes";
+    const struct status_notes notes = {cluster_resource(cluster)->resource.generation, warnings,
                                        upkeep_checked(cluster), report->linked};
     return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
 }
@@ -157,10 +163,20 @@ static bool is_ours_to_plan(struct cluster *cluster)
     /* A restart that is under way is seen to its end, so that no setting of Drover's stays in the engine. */
     const struct journal *journal = &cluster->stored.journal;
     if (cluster->spec->unmanaged && !journal->hold.active && journal->retiring_master == NULL) {
-        pass_leave_alone(cluster, "An annotation says that this resource is not managed");
+        pass_leave_alone(cluster, LEFT_UNMANAGED);
         return false;
     }
     return true;
+}
+
+static void note_outcome(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    cluster->drover->work.passes++;
+    if (cluster_log(cluster, plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED, plan->reason, plan->message))
+        cluster->waits_since_ms = view->now_ms;
+    cluster->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;
+    if (plan->shards_to_drain >= 0)
+        cluster->shards_to_drain = plan->shards_to_drain;
 }
 
 void pass_decide(struct cluster *cluster)
@@ -190,7 +206,7 @@ void pass_decide(struct cluster *cluster)
     pass->made_progress = pass->actions.count > 0;
     if (!pass->made_progress)
         add_report(cluster, &view, &plan);
-    cluster_log(cluster, plan.phase == PHASE_INVALID || plan.phase == PHASE_STALLED, plan.reason, plan.message);
+    note_outcome(cluster, &view, &plan);
     cluster->usual_depth = plan.used;
     pass->phase = plan.phase;
     pass->wake = plan.wake;

@@ -2,6 +2,9 @@
 
 #include "base/encode.h"
 
+const char *const status_phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid", "Ready", "Hibernated"};
+const char *const status_healths[] = {"unknown", "green", "yellow", "red"};
+
 static const char *const condition_types[CONDITION_COUNT] = {
     "Ready",   "ReconciliationComplete", "ElasticsearchIsReachable", "RunningDesiredVersion", "OrchestrationPaused",
     "Warnings"};
@@ -99,18 +102,16 @@ static struct condition warnings_of(struct arena *arena, const struct spec *spec
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
                           const struct plan *plan, const struct status_notes *notes)
 {
-    static const char *const phases[] = {"ApplyingChanges", "MigratingData", "Stalled",
-                                         "Invalid",         "Ready",         "Hibernated"};
-    static const char *const colors[] = {"unknown", "green", "yellow", "red"};
     const struct engine *engine = &view->engine;
-    struct status status = {.phase = phases[plan->phase], .observed_generation = notes->generation};
+    struct status status = {.phase = status_phases[plan->phase], .observed_generation = notes->generation};
     status.checked = notes->checked.digest != 0 ? notes->checked : last->checked;
     json_t *details = details_write(view, plan, notes);
     status.details = json_object_size(details) > 0 ? json_print(arena, details) : NULL;
     status.details_hash = details_hash(details);
     json_decref(details);
-    status.health = engine->asked == DEPTH_NONE ? text_or(last->health, "unknown")
-                                                : colors[engine->answered ? engine->health.color : COLOR_UNKNOWN];
+    status.health = engine->asked == DEPTH_NONE
+                        ? text_or(last->health, "unknown")
+                        : status_healths[engine->answered ? engine->health.color : COLOR_UNKNOWN];
     struct version lowest = {0};
     struct version highest = {0};
     EACH (set, view->sets)

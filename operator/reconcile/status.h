@@ -16,6 +16,9 @@ enum {
     CONDITION_COUNT
 };
 
+/* By enum phase and enum color. */
+extern const char *const status_phases[PHASE_HIBERNATED + 1], *const status_healths[COLOR_RED + 1];
+
 struct condition {
     const char *status, *reason, *message;
     const char *since;

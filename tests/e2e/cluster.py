@@ -7,6 +7,7 @@ import json
 import secrets
 import subprocess
 
+from commands import drover_json
 from engine import Engine
 from kube import (
     OPERATOR_NAMESPACE,
@@ -17,12 +18,15 @@ from kube import (
     is_stopping,
     kubectl,
     objects,
+    operator_metrics,
     uids,
     wait_for,
 )
 
 ENGINE_VERSION = "8.19.21"
 OWNED_KINDS = "statefulsets,pods,services,secrets,configmaps,persistentvolumeclaims,poddisruptionbudgets"
+
+plans_kept = []
 
 
 def node_set(name, count):
@@ -50,7 +54,7 @@ class Cluster:
         return self.get(f"elasticsearch/{self.name}")
 
     def pods(self):
-        return objects(self.namespace, "pods")
+        return objects(self.namespace, "pods", "-l", "common.k8s.elastic.co/type=elasticsearch")
 
     def claims(self):
         return objects(self.namespace, "persistentvolumeclaims")
@@ -64,14 +68,51 @@ class Cluster:
         found.pop("ConfigMap/kube-root-ca.crt", None)
         return found
 
-    def apply(self):
+    def manifest(self):
         manifest = {
             "apiVersion": "elasticsearch.k8s.elastic.co/v1",
             "kind": "Elasticsearch",
             "metadata": {"name": self.name, "annotations": self.annotations},
             "spec": self.spec,
         }
-        kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=json.dumps(manifest))
+        return json.dumps(manifest)
+
+    def apply(self):
+        kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=self.manifest())
+
+    def plan(self, *flags, exits=(0, 4)):
+        (report,) = drover_json("plan", "-n", self.namespace, "-f", "-", *flags, stdin=self.manifest(), exits=exits)[
+            "items"
+        ]
+        return report
+
+    def status(self, *flags):
+        return drover_json("status", self.name, "-n", self.namespace, *flags)
+
+    def metrics(self):
+        """This cluster's samples, less the labels that name it."""
+        labels = f'namespace="{self.namespace}",name="{self.name}"'
+        lines = operator_metrics().splitlines()
+        return dict(line.replace(labels, "").rsplit(" ", 1) for line in lines if labels in line)
+
+    @contextlib.contextmanager
+    def as_planned(self):
+        """What happens to the pods inside must be what `drover plan` says beforehand."""
+
+        def plan_while_no_pod_changes():
+            before = uids(self.pods())
+            report = self.plan()
+            return uids(self.pods()) == before and (before, report)
+
+        before, report = wait_for("a plan", plan_while_no_pod_changes, seconds=60)
+        yield
+        after = uids(self.pods())
+        assert {key: set(report["pods"][key]) for key in ("added", "restarted", "removed")} == {
+            "added": after.keys() - before.keys(),
+            "restarted": {name for name, uid in before.items() if after.get(name, uid) != uid},
+            "removed": before.keys() - after.keys(),
+        }, report
+        plans_kept.append(report)
 
     def put_secret(self, name, labels=None, /, **values):
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "labels": labels or {}}}
@@ -99,8 +140,9 @@ class Cluster:
             meanwhile()
             return done
 
-        self.apply()
-        wait_for("the resource to be Ready", look, seconds=480)
+        with self.as_planned():
+            self.apply()
+            wait_for("the resource to be Ready", look, seconds=480)
 
     def start(self, *node_sets, **fields):
         self.spec.update(fields, nodeSets=list(node_sets))

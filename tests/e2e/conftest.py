@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("cluster", "engine")
 
-from cluster import Cluster  # noqa: E402
+from cluster import Cluster, plans_kept  # noqa: E402
 from kube import KubectlError, is_serving, kubectl, operator_pods, wait_for  # noqa: E402
 
 live_clusters = []
@@ -76,3 +76,8 @@ def pytest_runtest_makereport():
         for cluster in live_clusters:
             report.sections += [(f"{title} ({cluster.namespace})", text) for title, text in cluster.describe()]
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    disruptive = sum(bool(plan["pods"]["restarted"] or plan["pods"]["removed"]) for plan in plans_kept)
+    terminalreporter.write_line(f"{len(plans_kept)} edits went as planned. {disruptive} restarted or removed pods")

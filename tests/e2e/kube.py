@@ -18,7 +18,7 @@ class KubectlError(Exception):
 def kubectl(*args, stdin=""):
     done = subprocess.run(["kubectl", *args], input=stdin, capture_output=True, text=True, timeout=180)
     if done.returncode != 0:
-        raise KubectlError(f"kubectl {' '.join(args[:4])}: {done.stderr.strip()}", done.returncode)
+        raise KubectlError(f"kubectl {' '.join(map(str, args[:4]))}: {done.stderr.strip()}", done.returncode)
     return done.stdout
 
 
@@ -47,6 +47,13 @@ def operator_pods():
     return objects(OPERATOR_NAMESPACE, "pods", "-l", OPERATOR_SELECTOR)
 
 
+def operator_metrics():
+    (pod,) = operator_pods()
+    return kubectl(
+        "get", "--raw", f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{pod['metadata']['name']}:8080/proxy/metrics"
+    )
+
+
 def restart_operator():
     kubectl("-n", OPERATOR_NAMESPACE, "delete", "pods", "-l", OPERATOR_SELECTOR, "--wait=false")
 
@@ -64,6 +71,18 @@ def operator_flags(*flags):
         yield
     finally:
         run_with([])
+
+
+def kubeconfig_for(namespace, role, folder):
+    """The path of a kubeconfig for a new account that has one of Kubernetes' own roles in the namespace."""
+    here = ("-n", namespace)
+    kubectl(*here, "create", "serviceaccount", role)
+    kubectl(*here, "create", "rolebinding", role, "--clusterrole", role, "--serviceaccount", f"{namespace}:{role}")
+    config = json.loads(kubectl("config", "view", "--minify", "--flatten", "-o", "json"))
+    config["users"][0]["user"] = {"token": kubectl(*here, "create", "token", role).strip()}
+    path = folder / role
+    path.write_text(json.dumps(config))
+    return str(path)
 
 
 def wait_for(what, check, seconds=300):

@@ -10,7 +10,19 @@ from pathlib import Path
 
 import pytest
 from cluster import ENGINE_VERSION, Roll
-from kube import OPERATOR_NAMESPACE, KubectlError, condition, is_serving, kubectl, objects, uids, wait_for
+from commands import drover, drover_json, run
+from kube import (
+    OPERATOR_NAMESPACE,
+    KubectlError,
+    condition,
+    is_serving,
+    kubeconfig_for,
+    kubectl,
+    objects,
+    operator_metrics,
+    uids,
+    wait_for,
+)
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +79,7 @@ def test_a_node_is_added_then_emptied_and_removed(herd):
     wait_for("a shard on the new node", lambda: "herd-es-main-3" in herd.engine.holders("spread"), seconds=90)
 
     group["count"] = 3
+    assert herd.plan()["data"]["shardsMoved"] > 0
     herd.converge()
     assert uids(herd.pods()) == pods
     assert uids(herd.claims()) == claims
@@ -79,14 +92,60 @@ def test_a_config_change_restarts_one_pod_at_a_time_and_the_master_last(herd):
     roll = Roll(herd)
 
     herd.spec["nodeSets"][0]["config"]["node.attr.pasture"] = "north"
-    herd.converge(meanwhile=roll)
+    planned = [pod for step in herd.plan()["steps"] if step["action"] == "restart" for pod in step["objects"]]
+    progress = set()
 
+    def look():
+        roll()
+        progress.add(herd.status().get("progress", {}).get("done"))
+
+    herd.converge(meanwhile=look)
+
+    assert roll.stopped == planned
+    assert {1, 2} <= progress
     assert set(roll.stopped) == herd.pod_names("main", 3)
     assert roll.stopped[-1] == master
     assert [each.get("node.attr.pasture") for each in herd.engine.node_settings().values()] == ["north"] * 3
     assert uids(herd.claims()) == claims
     assert herd.engine.lasting_state() == state
     herd.engine.assert_every_document_is_there()
+
+
+def test_events_tell_what_happened(herd):
+    events = objects(herd.namespace, "events", "--field-selector=involvedObject.kind=Elasticsearch")
+    assert {"Growing", "Draining", "Quorum", "Removing", "ClaimDeleted", "Restarting", "Ready"} <= {
+        event["reason"] for event in events
+    }
+
+
+def test_status_shows_pods_and_shards(herd):
+    herd.engine.wait_for_green()
+    kubectl("-n", herd.namespace, "wait", "--for=condition=Ready", "--timeout=5s", "elasticsearch", herd.name)
+    status = herd.status()
+    assert {pod["name"] for pod in status["pods"]} == herd.pod_names("main", 3)
+    assert [pod["name"] for pod in status["pods"] if pod["elected"]] == [herd.engine.elected_master()]
+    assert sum(pod["shards"] for pod in status["pods"]) == herd.engine.call("GET", "/_cluster/health")["active_shards"]
+    assert "master*,data" in drover("-n", herd.namespace, "status", herd.name).stdout
+    assert herd.namespace in [each["namespace"] for each in drover_json("status", "-A")["items"]]
+
+
+def test_a_viewer_can_plan_and_only_an_editor_can_edit(herd, tmp_path):
+    viewer, editor = (kubeconfig_for(herd.namespace, role, tmp_path) for role in ("view", "edit"))
+    assert "pods/exec" in herd.status("--kubeconfig", viewer)["shards"]["unknown"]
+    assert herd.plan("--kubeconfig", viewer)["outcome"] == "unchanged"
+    annotate = ("-n", herd.namespace, "annotate", "--dry-run=server", "elasticsearch", herd.name, "a=b")
+    kubectl("--kubeconfig", editor, *annotate)
+    with pytest.raises(KubectlError, match="forbidden"):
+        kubectl("--kubeconfig", viewer, *annotate)
+
+
+def test_metrics_describe_the_cluster(herd):
+    run("promtool", "check", "metrics", stdin=operator_metrics())
+    samples = herd.metrics()
+    assert samples['drover_cluster_phase{,phase="Ready"}'] == "1"
+    assert (samples["drover_cluster_pods_available{}"], samples["drover_cluster_shards_to_drain{}"]) == ("3", "0")
+    assert 360 < (float(samples["drover_cluster_certificate_expiry_timestamp_seconds{}"]) - time.time()) / 86400 < 366
+    assert not any("blocked_since" in name for name in samples)
 
 
 def test_an_invalid_edit_names_its_field_and_touches_nothing(herd):
@@ -99,6 +158,10 @@ def test_an_invalid_edit_names_its_field_and_touches_nothing(herd):
         assert ready["status"] == "False"
         assert "spec.nodeSets" in ready["message"]
         assert "master" in ready["message"]
+        assert (
+            time.time() - float(herd.metrics()['drover_cluster_blocked_since_timestamp_seconds{,reason="Invalid"}'])
+            < 60
+        )
         assert_untouched(herd, before)
     assert_untouched(herd, before)
 

@@ -73,6 +73,7 @@ def test_a_template_whose_pods_would_be_refused_stops_none(herd):
     before = uids(herd.pods())
     with herd.reverted():
         herd.spec["nodeSets"][1]["podTemplate"]["spec"]["priorityClassName"] = "missing"
+        assert "no PriorityClass" in herd.plan(exits=(3,))["blocker"]["message"]
         herd.apply()
         says(herd, "no PriorityClass")
     assert uids(herd.pods()) == before
@@ -84,6 +85,8 @@ def test_a_mistyped_version_is_taken_back(herd):
         herd.spec["version"] = "8.19.2100"
         herd.apply()
         says(herd, "cannot be pulled")
+        assert "revert the edit" in herd.status()["wayOut"]
+        assert "cannot be pulled" in herd.plan(exits=(3,))["blocker"]["message"]
     assert [name for name, uid in uids(herd.pods()).items() if uid != before[name]] == ["herd-es-data-1"]
 
 

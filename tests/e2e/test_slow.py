@@ -53,12 +53,17 @@ def test_renaming_a_group_moves_its_data_within_the_surge(cluster):
     cluster.start_with_documents()
     state = cluster.engine.lasting_state()
 
+    to_drain = set()
+
     def within_the_surge():
         assert len(cluster.pods()) <= 4
+        to_drain.add(cluster.metrics()["drover_cluster_shards_to_drain{}"])
 
     cluster.spec["updateStrategy"] = {"changeBudget": {"maxSurge": 1, "maxUnavailable": 1}}
     cluster.spec["nodeSets"][0]["name"] = "next"
+    assert cluster.plan()["pods"]["peak"] == 4
     cluster.converge(meanwhile=within_the_surge)
+    assert to_drain - {"0"}
 
     names = cluster.pod_names("next", 3)
     assert set(uids(cluster.pods())) == names

@@ -3,15 +3,13 @@
 import contextlib
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 from cluster import node_set
+from commands import drover
 from kube import condition, kubectl, objects, uids, wait_for
 
 pytestmark = pytest.mark.slow
-
-DROVER = Path(__file__).resolve().parents[2] / "build" / "drover"
 
 
 def with_storage(group, storage_class, size="1Gi"):
@@ -127,8 +125,7 @@ def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cl
         "the old data to be in the way", lambda: "`drover replace herd-es-data-0`" in message(cluster), seconds=180
     )
 
-    missing = subprocess.run([DROVER, "replace", "herd-es-data-7", *here], capture_output=True, text=True, check=False)
-    assert (missing.returncode, "not found" in missing.stderr) == (1, True)
-    subprocess.run([DROVER, "replace", "herd-es-data-0", *here], check=True)
+    assert "not found" in drover("replace", "herd-es-data-7", *here, exits=(1,)).stderr
+    drover("replace", "herd-es-data-0", *here)
     cluster.converge()
     assert cluster.resource()["status"]["journal"]["clusterUUID"] != old

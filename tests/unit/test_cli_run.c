@@ -34,6 +34,11 @@ bool operator_is_ready(const struct drover *drover)
     return drover->started;
 }
 
+void operator_write_metrics(const struct drover *drover, struct buf *out)
+{
+    (void)drover, (void)out;
+}
+
 void operator_stop(struct drover *drover, void (*on_stopped)(void *context), void *context)
 {
     drover->stopped = true;
@@ -58,7 +63,7 @@ static int run_with(char *flag, char *value)
     unsetenv("KUBERNETES_SERVICE_HOST");
     seen = (struct drover){0};
     char *argv[] = {"run", "--log-level=error", "--kubeconfig", path, flag, value, NULL};
-    int status = cli_run(4 + (flag != NULL) + (value != NULL), argv);
+    int status = run_command.run(4 + (flag != NULL) + (value != NULL), argv);
     remove(path);
     return status;
 }
@@ -96,7 +101,8 @@ static void misuse_and_missing_credentials_start_nothing(void **state)
         {"--ip-family=6"},
         {"--exposed-node-labels=("},
         {"--container-registry=https://example.com"},
-        {"--metrics-port", "9090"},
+        {"--metrics-port", "web"},
+        {"--log-format", "xml"},
         {"--namespaces", ""},
         {"--namespaces", "a/b"},
         {"--probe-port", "65536"},

@@ -1,58 +1,22 @@
 /* `drover validate` and `drover render`, through their standard streams. */
 #include "base/text.h"
+#include "crd/schema.h"
 #include "crd/yaml.h"
 #include "operator/cli/cli.h"
+#include "tests/unit/streams.h"
 
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <cmocka.h>
 
 #define HEAD "apiVersion: elasticsearch.k8s.elastic.co/v1\nkind: Elasticsearch\nmetadata: {name: logs}\n"
 #define GOOD HEAD "spec:\n  version: 8.17.0\n  nodeSets:\n  - name: main\n    count: 2\n"
 
-static char printed[2][1 << 18];
-#define OUT printed[0]
-#define ERR printed[1]
-
-static int run(int (*command)(int, char **), const char *input, const char *arguments)
-{
-    struct arena arena = {0};
-    char *argv[8] = {0};
-    int argc = 0;
-    for (char *rest = arena_string(&arena, arguments); rest != NULL;)
-        argv[argc++] = strsep(&rest, " ");
-
-    FILE *files[3];
-    int saved[3];
-    fflush(NULL);
-    for (int fd = 0; fd < 3; fd++) {
-        files[fd] = tmpfile();
-        saved[fd] = dup(fd);
-        dup2(fileno(files[fd]), fd);
-    }
-    ssize_t written = pwrite(STDIN_FILENO, input, strlen(input), 0);
-    clearerr(stdin);
-    int status = command(argc, argv);
-    fflush(NULL);
-    memset(printed, 0, sizeof(printed));
-    for (int fd = 0; fd < 3; fd++) {
-        dup2(saved[fd], fd);
-        close(saved[fd]);
-        if (fd > 0)
-            assert_true(pread(fileno(files[fd]), printed[fd - 1], sizeof(printed[0]) - 1, 0) >= 0);
-        fclose(files[fd]);
-    }
-    assert_int_equal(written, strlen(input));
-    arena_free(&arena);
-    return status;
-}
-
 static void expect_invalid(const char *input, const char *message)
 {
-    assert_int_equal(run(cli_validate, input, "validate -f -"), EXIT_INVALID);
+    assert_int_equal(run_drover(input, "validate -f -"), EXIT_INVALID);
     if (strstr(ERR, message) == NULL)
         fail_msg("\"%s\" lacks \"%s\"", ERR, message);
 }
@@ -60,7 +24,7 @@ static void expect_invalid(const char *input, const char *message)
 static void other_kinds_are_skipped_and_warnings_pass(void **state)
 {
     (void)state;
-    assert_int_equal(run(cli_validate, "kind: Kibana\n---\n" GOOD "  serviceAccountName: a\n", "validate -f -"), 0);
+    assert_int_equal(run_drover("kind: Kibana\n---\n" GOOD "  serviceAccountName: a\n", "validate -f -"), 0);
     assert_string_equal(OUT, "default/logs is valid\n");
     assert_true(text_starts(ERR, "<stdin>:11: warning: spec.serviceAccountName: has no effect"));
 }
@@ -84,13 +48,13 @@ static void errors_give_file_line_and_field(void **state)
 static void misuse_has_its_own_status(void **state)
 {
     (void)state;
-    assert_int_equal(run(cli_validate, "", "validate"), EXIT_MISUSE);
-    assert_int_equal(run(cli_validate, "", "validate -f"), EXIT_MISUSE);
-    assert_int_equal(run(cli_validate, "", "validate -f tests"), EXIT_MISUSE);
-    assert_int_equal(run(cli_render, GOOD, "render -f - -o xml"), EXIT_MISUSE);
-    assert_int_equal(run(cli_render, GOOD, "render -f - -f absent.yaml"), EXIT_MISUSE);
+    assert_int_equal(run_drover("", "validate"), EXIT_MISUSE);
+    assert_int_equal(run_drover("", "validate -f"), EXIT_MISUSE);
+    assert_int_equal(run_drover("", "validate -f tests"), EXIT_MISUSE);
+    assert_int_equal(run_drover(GOOD, "render -f - -o xml"), EXIT_MISUSE);
+    assert_int_equal(run_drover(GOOD, "render -f - -f absent.yaml"), EXIT_MISUSE);
     assert_non_null(strstr(ERR, "cannot read absent.yaml"));
-    assert_int_equal(run(cli_render, "", "render --help"), 0);
+    assert_int_equal(run_drover("", "render --help"), 0);
     assert_true(text_starts(OUT, "Usage: drover render"));
 }
 
@@ -100,21 +64,55 @@ static void render_prints_the_same_objects_in_both_formats(void **state)
     const char *input = GOOD "  - {name: tie, count: 1, config: {node.roles: [master, voting_only]}}\n"
                              "  - {name: hot, count: 4, config: {node.roles: data}}\n";
     struct error err;
-    assert_int_equal(run(cli_render, input, "render -f - -o=json"), 0);
+    assert_int_equal(run_drover(input, "render -f - -o=json"), 0);
     json_t *list = json_reparse(OUT);
     const json_t *items = json_object_get(list, "items");
     assert_string_equal(json_text_at(json_find(items, "kind", "ConfigMap"), "data.initial_master_nodes"),
                         "logs-es-main-0,logs-es-main-1,logs-es-tie-0");
     assert_int_equal(json_int_at(json_find(items, "kind", "StatefulSet"), "spec.replicas", 0), 2);
 
-    assert_int_equal(run(cli_render, input, "render -f -"), 0);
+    assert_int_equal(run_drover(input, "render -f -"), 0);
     json_t *documents = yaml_read(OUT, strlen(OUT), &err);
     assert_true(json_equal(documents, items));
     json_decref(documents);
     json_decref(list);
 
-    assert_int_equal(run(cli_render, GOOD "---\n" HEAD, "render -f -"), EXIT_INVALID);
+    assert_int_equal(run_drover(GOOD "---\n" HEAD, "render -f -"), EXIT_INVALID);
     assert_string_equal(OUT, "");
+}
+
+static void a_namespace_flag_fills_in_and_never_overrides(void **state)
+{
+    (void)state;
+    assert_int_equal(run_drover(GOOD, "-n search validate -f -"), 0);
+    assert_string_equal(OUT, "search/logs is valid\n");
+    assert_int_equal(run_drover(GOOD "metadata: {name: logs, namespace: a}\n", "validate -f - -n b"), EXIT_INVALID);
+    assert_non_null(strstr(ERR, "metadata.namespace: is not the one that -n names"));
+}
+
+static void expect_described(const json_t *schema)
+{
+    const char *key;
+    json_t *field;
+    json_object_foreach (json_object_get(schema, "properties"), key, field) {
+        if (text_is_empty(json_text_of(field, "description")))
+            fail_msg("%s has no description", key);
+        expect_described(field);
+    }
+    if (json_object_get(schema, "items") != NULL)
+        expect_described(json_object_get(schema, "items"));
+}
+
+static void kubectl_explain_has_a_text_for_every_field(void **state)
+{
+    (void)state;
+    json_t *crd = schema_load();
+    const json_t *fields =
+        json_at(json_array_get(json_at(crd, "spec.versions"), 0), "schema.openAPIV3Schema.properties");
+    assert_non_null(json_at(fields, "spec.properties.nodeSets"));
+    expect_described(json_at(fields, "spec"));
+    expect_described(json_at(fields, "status"));
+    json_decref(crd);
 }
 
 int main(void)
@@ -122,6 +120,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_kinds_are_skipped_and_warnings_pass),
         cmocka_unit_test(errors_give_file_line_and_field),
+        cmocka_unit_test(a_namespace_flag_fills_in_and_never_overrides),
+        cmocka_unit_test(kubectl_explain_has_a_text_for_every_field),
         cmocka_unit_test(misuse_has_its_own_status),
         cmocka_unit_test(render_prints_the_same_objects_in_both_formats),
     };

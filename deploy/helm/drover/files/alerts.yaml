@@ -1,0 +1,58 @@
+# Written by "make manifests". Change the Helm chart, or deploy/crd.yaml.
+# Prometheus rules. They expect the job `drover`, scraped with honor_labels. `max by` hides which replica reports.
+groups:
+  - name: drover
+    rules:
+      - alert: DroverDown
+        expr: absent(up{job="drover"} == 1)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No Drover replica answers. Clusters keep running, but no edit or certificate renewal is carried out.
+      - alert: DroverBucketsUnserved
+        expr: sum by (namespace) (drover_buckets) < 64
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The Drover in {{ $labels.namespace }} acts on only {{ $value }} of 64 buckets. Read its log.
+      - alert: DroverClusterRed
+        expr: max by (namespace, name) (drover_cluster_health{health="red"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} is red: a primary shard is not active."
+      - alert: DroverClusterUnreachable
+        expr: |
+          max by (namespace, name) (drover_cluster_health{health="unknown"}) == 1
+          and max by (namespace, name) (drover_cluster_pods_wanted) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No elected master of {{ $labels.namespace }}/{{ $labels.name }} answers.
+      - alert: DroverClusterYellow
+        expr: max by (namespace, name) (drover_cluster_health{health="yellow"}) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has lacked a replica for an hour."
+      - alert: DroverClusterStalled
+        expr: max by (namespace, name, phase) (drover_cluster_phase{phase=~"Stalled|Invalid"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.namespace }}/{{ $labels.name }} is {{ $labels.phase }}.
+            `drover status {{ $labels.name }} -n {{ $labels.namespace }}` gives the way out.
+      - alert: DroverClusterWaiting
+        expr: |
+          time() - max by (namespace, name, reason) (drover_cluster_blocked_since_timestamp_seconds{reason!="Paused"}) > 3600
+          unless on (namespace, name) drover_cluster_phase{phase=~"Stalled|Invalid"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has waited for the same thing for an hour: {{ $labels.reason }}."
+      - alert: DroverCertificateExpiring
+        expr: max by (namespace, name) (drover_cluster_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A certificate of {{ $labels.namespace }}/{{ $labels.name }} expires within 14 days.

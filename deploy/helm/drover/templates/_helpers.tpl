@@ -1,0 +1,65 @@
+{{/* Names are fixed, so that a second release cannot be given a namespace that the first one manages. */}}
+{{- define "drover.labels" -}}
+labels:
+    app.kubernetes.io/name: drover
+{{- end }}
+
+{{/* Takes kind, name, home (the operator's namespace) and, for a Role, namespace. */}}
+{{- define "drover.binding" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}Binding
+metadata:
+  name: {{ .name }}
+  {{- with .namespace }}
+  namespace: {{ . | quote }}
+  {{- end }}
+  {{ include "drover.labels" . }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ .kind }}
+  name: {{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: {{ .home | quote }}
+{{- end }}
+
+{{- define "drover.namespacedRules" }}
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches] # patch is for the bucket label alone
+    verbs: [get, list, watch, patch]
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches/status]
+    verbs: [patch]
+  # Some clusters ask for this before they accept an owner reference with blockOwnerDeletion.
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches/finalizers]
+    verbs: [update]
+  - apiGroups: [apps]
+    resources: [statefulsets, deployments]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods] # create is for dry runs only, and patch copies Node labels
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+{{- end }}
+
+{{- define "drover.nodeRules" }}
+  - apiGroups: [""]
+    resources: [nodes] # for their labels, and to see that a local volume's is gone
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get]
+{{- end }}

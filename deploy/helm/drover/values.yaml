@@ -1,0 +1,43 @@
+image:
+  repository: docker.io/library/drover
+  tag: "" # the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The namespaces to manage, with a Role in each and no cluster-wide right. None means all.
+namespaces: []
+# With `namespaces`: also grant reading Nodes and PersistentVolumes, which zone awareness, downward-node-labels and
+# recovery.lostNodeTimeout need. This is a cluster-wide right.
+readNodes: false
+
+# Helm upgrades the CRD, and keeps it at an uninstall, because deleting it deletes every cluster.
+installCRD: true
+
+replicas: 1
+optIn: false # touch only resources annotated drover.operator/managed=true, as beside ECK
+logFormat: text # or json
+extraArgs: [] # more flags for `drover run`
+
+resources:
+  requests:
+    cpu: 10m
+    memory: 32Mi
+  limits:
+    memory: 512Mi
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+podAnnotations: {}
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+# A PodMonitor and a PrometheusRule, for the Prometheus operator.
+monitoring:
+  enabled: false
+  labels: {} # those that your Prometheus selects them by

@@ -1,0 +1,54 @@
+# Written by "make manifests". Change the Helm chart, or deploy/crd.yaml.
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: drover
+  namespace: "default"
+  labels:
+    app.kubernetes.io/name: drover
+rules:
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches] # patch is for the bucket label alone
+    verbs: [get, list, watch, patch]
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches/status]
+    verbs: [patch]
+  # Some clusters ask for this before they accept an owner reference with blockOwnerDeletion.
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches/finalizers]
+    verbs: [update]
+  - apiGroups: [apps]
+    resources: [statefulsets, deployments]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services, secrets, configmaps] # becoming an object's owner takes the right to delete it
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods] # create is for dry runs only, and patch copies Node labels
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: drover
+  namespace: "default"
+  labels:
+    app.kubernetes.io/name: drover
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: drover
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: "drover-system"

@@ -1,0 +1,156 @@
+#include "operator/cli/flags.h"
+
+#include "crd/field.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FLAG_CONTEXT = 256, FLAG_KUBECONFIG, FLAG_FROM, FLAG_FAIL_ON };
+
+static const struct option OPTIONS[] = {
+    {"filename", required_argument, NULL, 'f'},
+    {"output", required_argument, NULL, 'o'},
+    {"namespace", required_argument, NULL, 'n'},
+    {"all-namespaces", no_argument, NULL, 'A'},
+    {"watch", no_argument, NULL, 'w'},
+    {"help", no_argument, NULL, 'h'},
+    {"context", required_argument, NULL, FLAG_CONTEXT},
+    {"kubeconfig", required_argument, NULL, FLAG_KUBECONFIG},
+    {"from", required_argument, NULL, FLAG_FROM},
+    {"fail-on", required_argument, NULL, FLAG_FAIL_ON},
+    {0},
+};
+
+names flags_listed(struct arena *arena, const char *help)
+{
+    names found = {0};
+    for (char *rest = arena_string(arena, help); rest != NULL;) {
+        char *line = strsep(&rest, "\n");
+        if (!text_starts(line, "  -"))
+            continue;
+        line += strlen("  ");
+        char *gap = strstr(line, "  ");
+        *(gap != NULL ? gap : strchr(line, '\0')) = '\0';
+        for (const char *word; (word = strsep(&line, ", ")) != NULL;) {
+            if (word[0] == '-')
+                names_add(arena, &found, word);
+        }
+    }
+    return found;
+}
+
+void flags_print_help(FILE *out, const char *help)
+{
+    bool is_plugin = text_starts(program_invocation_short_name, "kubectl-");
+    for (const char *at = help; *at != '\0'; at++) {
+        if (is_plugin && text_starts(at, "drover ") && at - help >= 2 && strchr(": ", at[-2]) != NULL)
+            fputs("kubectl ", out);
+        fputc(*at, out);
+    }
+}
+
+int flags_before_command(int count, char **words)
+{
+    const char *const flags[] = {"-n", "--namespace", "--context", "--kubeconfig"};
+    for (size_t i = 0; count > 0 && i < COUNT_OF(flags); i++) {
+        int taken = text_equal(words[0], flags[i]) ? 2 : text_starts(words[0], flags[i]);
+        if (taken > 0 && taken <= count)
+            return taken + flags_before_command(count - taken, words + taken);
+    }
+    return 0;
+}
+
+int flags_fail(const struct flags *flags, const char *message)
+{
+    char *line = mem_string(message);
+    text_blank_controls(line);
+    fprintf(stderr, "drover %s: %s\n", flags->command->name, line);
+    free(line);
+    return EXIT_FAILURE;
+}
+
+int flags_misuse(const struct flags *flags, const char *format, ...)
+{
+    struct arena arena = {0};
+    const char *help = flags->command->help;
+    va_list args;
+    va_start(args, format);
+    flags_fail(flags, arena_vprintf(&arena, format, args));
+    va_end(args);
+    flags_print_help(stderr, arena_copy(&arena, help, strcspn(help, "\n") + 1));
+    arena_free(&arena);
+    return EXIT_MISUSE;
+}
+
+int flags_check_output(const struct flags *flags, const char *other)
+{
+    if (flags->output == NULL || text_equal(flags->output, "json") || text_equal(flags->output, other))
+        return GO_ON;
+    return flags_misuse(flags, "-o must be %s or json, not %s", other, flags->output);
+}
+
+static bool is_listed(struct flags *flags, const names *listed, int code)
+{
+    for (const struct option *option = OPTIONS; option->name != NULL; option++) {
+        if (option->val == code)
+            return names_have(listed, arena_printf(&flags->arena, "--%s", option->name));
+    }
+    return false;
+}
+
+static void take(struct flags *flags, int code, const char *value)
+{
+    const struct {
+        int code;
+        const char **value;
+    } values[] = {
+        {'o', &flags->output},           {'n', &flags->namespace},
+        {FLAG_CONTEXT, &flags->context}, {FLAG_KUBECONFIG, &flags->kubeconfig},
+        {FLAG_FROM, &flags->from},       {FLAG_FAIL_ON, &flags->fail_on},
+    };
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        if (values[i].code == code)
+            *values[i].value = value;
+    }
+    if (code == 'f')
+        names_add(&flags->arena, &flags->files, value);
+    flags->all_namespaces |= code == 'A';
+    flags->watch |= code == 'w';
+}
+
+/* As it was typed, near enough. getopt has not always moved past it. */
+static const char *spelling(struct flags *flags, int code, char **argv)
+{
+    for (const struct option *option = OPTIONS; option->name != NULL; option++) {
+        if (option->val == code)
+            return arena_printf(&flags->arena, "--%s", option->name);
+    }
+    return optopt != 0 && optopt < FLAG_CONTEXT ? arena_printf(&flags->arena, "-%c", optopt) : argv[optind - 1];
+}
+
+int flags_read(const struct cli_command *command, int argc, char **argv, struct flags *flags)
+{
+    *flags = (struct flags){.command = command};
+    names listed = flags_listed(&flags->arena, command->help);
+    optind = 0; /* makes getopt start afresh */
+    for (int code; (code = getopt_long(argc, argv, ":f:o:n:Awh", OPTIONS, NULL)) != -1;) {
+        /* kubectl takes -o=json too. */
+        const char *value = optarg != NULL && optarg != argv[optind - 1] && *optarg == '=' ? optarg + 1 : optarg;
+        if (code == ':' || (value != NULL && *value == '\0'))
+            return flags_misuse(flags, "%s needs a value", spelling(flags, code, argv));
+        if (!is_listed(flags, &listed, code))
+            return flags_misuse(flags, "unknown flag %s", spelling(flags, code, argv));
+        if (code == 'h') {
+            flags_print_help(stdout, command->help);
+            return EXIT_SUCCESS;
+        }
+        take(flags, code, value);
+    }
+    for (int i = optind; i < argc; i++)
+        *LIST_ADD(&flags->arena, flags->arguments) = argv[i];
+    if (flags->namespace != NULL && !field_is_dns_label(flags->namespace))
+        return flags_misuse(flags, "\"%s\" is not a namespace's name", flags->namespace);
+    return GO_ON;
+}

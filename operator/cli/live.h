@@ -1,0 +1,23 @@
+/* One cluster as it is now, read with the user's own rights and put into the operator's own view. */
+#ifndef OPERATOR_CLI_LIVE_H
+#define OPERATOR_CLI_LIVE_H
+
+#include "operator/cli/client.h"
+#include "operator/reconcile/cluster.h"
+
+struct live {
+    struct drover drover;
+    struct cluster *cluster;
+    json_t *objects[KIND_COUNT]; /* arrays, as the API server sent them */
+    struct view view;
+    const char *left_alone; /* why the operator would not act on it, or NULL */
+    const char *unasked;    /* why the view has no engine, or NULL */
+};
+
+/* The resource need not be the stored one. The caller calls live_free() either way. */
+int live_read(struct live *live, struct client *client, const json_t *resource, struct error *err);
+/* A laptop cannot reach pod IPs, so this asks from inside a pod. It sets `unasked` if it may not, or cannot. */
+void live_ask_engine(struct live *live, struct client *client);
+void live_free(struct live *live);
+
+#endif

@@ -1,0 +1,159 @@
+/* `drover plan`: says what an edit would cause, and turns that into an exit status. */
+#include "operator/cli/plan.h"
+
+#include "operator/cli/manifest.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static int run(int argc, char **argv);
+
+const struct cli_command plan_command = {
+    "plan",
+    "Show what an edit would do, before you apply it",
+    "Usage: drover plan -f NEW [--from OLD] [-o text|json] [--fail-on LIST]\n"
+    "\n"
+    "Runs the operator's planner forward on an edit, and changes nothing. It shows the steps in\n"
+    "order, the pods that restart, the data that moves, the peak of pods, and any downtime or blocker.\n"
+    "\n"
+    "  -f, --filename FILE    the edited manifest, or - for standard input\n"
+    "  --from FILE            compare with this older manifest, offline, and not with the live cluster\n"
+    "  -o, --output FORMAT    text (the default) or json\n"
+    "  --fail-on LIST         also fail on any of: change, restart, removal, move\n" CLUSTER_FLAGS_HELP "\n"
+    "Examples:\n"
+    "  drover plan -f logs.yaml -n search\n"
+    "  git show HEAD:logs.yaml | drover plan -f logs.yaml --from - --fail-on restart,move\n"
+    "\n"
+    "Exit status: 0 it can be done with nothing offline, 1 invalid or failed, 2 misuse, 3 blocked,\n"
+    "4 something would be offline, 5 --fail-on matched.\n",
+    run,
+};
+
+/* Each is met if the report has anything at its path. */
+static const struct {
+    const char *word, *path;
+} GATES[] = {{"change", "steps"}, {"restart", "pods.restarted"}, {"removal", "pods.removed"}, {"move", "data.drained"}};
+
+static int read_gates(struct flags *flags, names *paths)
+{
+    for (char *rest = arena_string(&flags->arena, flags->fail_on); rest != NULL;) {
+        const char *word = strsep(&rest, ",");
+        size_t at = 0;
+        while (at < COUNT_OF(GATES) && !text_equal(word, GATES[at].word))
+            at++;
+        if (at == COUNT_OF(GATES))
+            return flags_misuse(flags, "--fail-on: \"%s\" is not change, restart, removal or move", word);
+        names_add(&flags->arena, paths, GATES[at].path);
+    }
+    return GO_ON;
+}
+
+/* The gravest over all clusters, which is the lowest above 0. */
+static int exit_status_of(const json_t *reports, const names *gates)
+{
+    int gravest = EXIT_SUCCESS;
+    size_t index;
+    json_t *report;
+    json_array_foreach (reports, index, report) {
+        int status = EXIT_SUCCESS;
+        EACH (path, *gates)
+            status = json_array_size(json_at(report, *path)) > 0 ? EXIT_GATED : status;
+        if (json_array_size(json_at(report, "downtime")) > 0)
+            status = EXIT_DOWNTIME;
+        if (json_at(report, "blocker") != NULL)
+            status = text_equal(json_text_at(report, "outcome"), "invalid") ? EXIT_INVALID : EXIT_BLOCKED;
+        gravest = gravest == EXIT_SUCCESS || (status != EXIT_SUCCESS && status < gravest) ? status : gravest;
+    }
+    return gravest;
+}
+
+static json_t *plan_against_file(const struct manifests *old, const struct spec *spec)
+{
+    struct arena arena = {0};
+    names assumptions = {0};
+    struct view view = {.now_ms = (int64_t)time(NULL) * 1000};
+    EACH (each, old->specs) {
+        if (!text_equal((*each)->name, spec->name) || !text_equal((*each)->namespace, spec->namespace))
+            continue;
+        view = forecast_settle(&arena, *each, view.now_ms);
+        names_add(&arena, &assumptions,
+                  "The cluster runs the old manifest and is green, every shard has one replica, and claims can grow");
+    }
+    view.spec = spec;
+    struct forecast forecast = forecast_edit(&arena, &view, &(named_list){0});
+    json_t *report = plan_report(spec, "file", &forecast, &assumptions);
+    arena_free(&arena);
+    return report;
+}
+
+static int plan_files(struct flags *flags, json_t *reports)
+{
+    struct manifests old = {0};
+    struct manifests new = {0};
+    int status = manifests_read(flags, &flags->files, flags->namespace, &new);
+    if (status == GO_ON)
+        status = manifests_read(flags, &(names){&flags->from, 1, 1}, flags->namespace, &old);
+    for (int i = 0; status == GO_ON && i < new.specs.count; i++)
+        json_array_append_new(reports, plan_against_file(&old, new.specs.items[i]));
+    manifests_free(&old);
+    manifests_free(&new);
+    return status;
+}
+
+static int plan_live(struct flags *flags, json_t *reports)
+{
+    struct client client;
+    struct manifests new = {0};
+    struct error err;
+    int status = client_open(&client, flags, &err) == 0 ? manifests_read(flags, &flags->files, client.namespace, &new)
+                                                        : flags_fail(flags, err.message);
+    for (size_t i = 0; status == GO_ON && i < json_array_size(new.resources); i++) {
+        if (json_array_append_new(reports, plan_against_live(&client, json_array_get(new.resources, i), &err)) != 0)
+            status = flags_fail(flags, err.message);
+    }
+    manifests_free(&new);
+    client_close(&client);
+    return status;
+}
+
+static int print_reports(const struct flags *flags, json_t *reports, const names *gates)
+{
+    struct error err;
+    struct page page = page_for_stdout();
+    if (text_equal(flags->output, "json")) {
+        json_t *whole = json_pack("{sO}", "items", reports);
+        page_json(&page, whole, false);
+        json_decref(whole);
+    }
+    for (size_t i = 0; !text_equal(flags->output, "json") && i < json_array_size(reports); i++) {
+        if (i > 0)
+            page_end_line(&page);
+        plan_write_text(&page, json_array_get(reports, i));
+    }
+    return page_print(&page, &err) == 0 ? exit_status_of(reports, gates) : flags_fail(flags, err.message);
+}
+
+static int run(int argc, char **argv)
+{
+    struct flags flags;
+    names gates = {0};
+    json_t *reports = json_array();
+    int status = manifests_read_flags(&plan_command, argc, argv, &flags);
+    if (status == GO_ON)
+        status = flags_check_output(&flags, "text");
+    if (status == GO_ON)
+        status = read_gates(&flags, &gates);
+    if (status == GO_ON && text_equal(flags.from, "-") && names_have(&flags.files, "-"))
+        status = flags_misuse(&flags, "only one manifest can come from standard input");
+    if (status == GO_ON)
+        status = flags.from != NULL ? plan_files(&flags, reports) : plan_live(&flags, reports);
+    /* A gate that was given the wrong file must not pass. */
+    if (status == GO_ON && json_array_size(reports) == 0)
+        status = flags_fail(&flags, "there is nothing to plan");
+    if (status == GO_ON)
+        status = print_reports(&flags, reports, &gates);
+    json_decref(reports);
+    arena_free(&flags.arena);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* What the files of `drover plan` share. A report is the JSON that `-o json` prints for one cluster. */
+#ifndef OPERATOR_CLI_PLAN_H
+#define OPERATOR_CLI_PLAN_H
+
+#include "operator/cli/client.h"
+#include "operator/cli/page.h"
+#include "operator/forecast/forecast.h"
+
+/* plan_live.c. The report for a manifest, against the cluster as it is. NULL on failure. */
+json_t *plan_against_live(struct client *client, const json_t *manifest, struct error *err);
+
+/* plan_report.c. `against` is "live" or "file". */
+json_t *plan_report(const struct spec *spec, const char *against, const struct forecast *forecast,
+                    const names *assumptions);
+void plan_write_text(struct page *page, const json_t *report);
+
+#endif

@@ -1,0 +1,173 @@
+/* Gathers what a forecast for a live cluster needs beyond its view: the resource as an apply would leave it, its secure
+ * settings, which claims can grow, and whether the API server would take the new pods. */
+#include "crd/field.h"
+#include "crd/names.h"
+#include "operator/cli/live.h"
+#include "operator/cli/plan.h"
+
+#include <string.h>
+
+/* Whether an earlier `kubectl apply` set a label or annotation, so that a manifest without it removes it. */
+static bool was_applied(struct arena *arena, const json_t *stored, const char *map, const char *key)
+{
+    json_t *last = json_reparse(
+        json_text_of(json_at(stored, "metadata.annotations"), "kubectl.kubernetes.io/last-applied-configuration"));
+    bool applied = json_object_get(json_object_get(json_at(last, "metadata"), map), key) != NULL;
+    json_decref(last);
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_at(stored, "metadata.managedFields"), index, entry) {
+        const json_t *fields = json_at(entry, arena_printf(arena, "fieldsV1.f:metadata.f:%s", map));
+        applied |= text_equal(json_text_of(entry, "operation"), "Apply") &&
+                   json_object_get(fields, arena_printf(arena, "f:%s", key)) != NULL;
+    }
+    return applied;
+}
+
+/* `stored` is NULL for a new cluster. */
+static json_t *as_applied(struct arena *arena, const json_t *manifest, const json_t *stored)
+{
+    const char *const maps[] = {"labels", "annotations"};
+    json_t *resource = json_deep_copy(manifest);
+    json_put(resource, "metadata.uid", json_string(text_or(json_text_at(stored, "metadata.uid"), "new")));
+    json_put(resource, "metadata.resourceVersion", json_string("1"));
+    json_object_del(resource, "status");
+    json_object_set(resource, "status", json_object_get(stored, "status"));
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        json_t *wanted = json_make_path(json_object_get(resource, "metadata"), maps[i]);
+        const char *key;
+        json_t *value;
+        json_object_foreach (json_object_get(json_object_get(stored, "metadata"), maps[i]), key, value) {
+            if (json_object_get(wanted, key) == NULL && !was_applied(arena, stored, maps[i], key))
+                json_object_set(wanted, key, value);
+        }
+    }
+    return resource;
+}
+
+/* One that does not exist is left out. */
+static int read_secret(struct client *client, const char *namespace, const char *name, json_t *into, const char *key,
+                       struct error *err)
+{
+    json_t *secret = client_get(client, KIND_SECRET, namespace, name, err);
+    if (secret == NULL)
+        return client->status == HTTP_NOT_FOUND ? 0 : error_wrap(err, "secure settings decide which pods restart");
+    json_object_set(into, key, json_make_path(secret, "data"));
+    json_decref(secret);
+    return 0;
+}
+
+static int mix_secure_settings(struct client *client, struct spec *spec, struct error *err)
+{
+    if (!spec->valid || !spec->secure_settings)
+        return 0;
+    json_t *user = json_reparse(spec->json);
+    json_t *named = json_object();
+    json_t *existing = json_object();
+    const char *keystore = name_of(&client->arena, spec->name, SUFFIX_KEYSTORE);
+    int result = read_secret(client, spec->namespace, keystore, existing, keystore, err);
+    size_t index;
+    json_t *source;
+    json_array_foreach (json_object_get(user, "secureSettings"), index, source) {
+        const struct reference reference = {spec->namespace, json_text_of(source, "secretName"), .config_map = false};
+        if (result == 0)
+            result = read_secret(client, spec->namespace, reference.name, named,
+                                 reference_key(&client->arena, &reference), err);
+    }
+    spec_mix_secrets(spec, secrets_startup_digest(&(struct secrets_input){spec, .existing = existing, .named = named}));
+    json_decref(user);
+    json_decref(named);
+    json_decref(existing);
+    return result;
+}
+
+/* The operator learns this from a refused resize. False if the storage classes cannot be read. */
+static bool mark_fixed_claims(struct live *live, struct client *client)
+{
+    struct error ignored;
+    json_t *classes = client_call(client, kube_get("/apis/storage.k8s.io/v1/storageclasses"), &ignored);
+    size_t index;
+    json_t *claim;
+    json_array_foreach (classes != NULL ? live->objects[KIND_CLAIM] : NULL, index, claim) {
+        bool can_grow = false;
+        size_t at;
+        json_t *class;
+        json_array_foreach (json_object_get(classes, "items"), at, class)
+            can_grow |=
+                text_equal(json_text_at(class, "metadata.name"), json_text_at(claim, "spec.storageClassName")) &&
+                json_true_at(class, "allowVolumeExpansion");
+        cache_find(&live->cluster->cache, KIND_CLAIM, json_text_at(claim, "metadata.name"))->claim.cannot_grow =
+            !can_grow;
+    }
+    bool known = classes != NULL;
+    json_decref(classes);
+    return known;
+}
+
+/* False if the user may not make dry runs. */
+static bool try_templates(struct live *live, struct client *client, const struct forecast *forecast,
+                          named_list *refusals)
+{
+    struct arena *arena = &client->arena;
+    EACH (step, forecast->trials) {
+        struct error err;
+        struct action trial = actions_trial(arena, live->cluster->spec, step);
+        json_t *pod = client_call(client, trial.request, &err);
+        json_decref(pod);
+        if (pod != NULL || actions_trial_can_wait(client->status, err.message))
+            continue;
+        if (!http_is_refusal(client->status) || strstr(err.message, "cannot create resource") != NULL)
+            return false;
+        named_set(arena, refusals, step->group->name, arena_printf(arena, "Cannot %s: %s", trial.what, err.message));
+    }
+    return true;
+}
+
+static json_t *report_on(struct live *live, struct client *client)
+{
+    struct arena *arena = &live->cluster->pass.arena;
+    const struct view *view = &live->view;
+    names assumptions = {0};
+    if (live->left_alone != NULL || view->obstacle != NULL) {
+        const struct forecast nothing = {
+            .pods_before = view->pods.count,
+            .pods_peak = view->pods.count,
+            .pods_after = view->pods.count,
+            .phase = PHASE_STALLED,
+            .reason = live->left_alone != NULL ? "LeftAlone" : "NameInUse",
+            .message = text_or(live->left_alone, view->obstacle),
+        };
+        return plan_report(view->spec, "live", &nothing, &assumptions);
+    }
+    live_ask_engine(live, client);
+    bool classes_known = mark_fixed_claims(live, client);
+    named_list refusals = {0};
+    struct forecast forecast = forecast_edit(arena, view, &refusals);
+    if (!try_templates(live, client, &forecast, &refusals))
+        names_add(arena, &assumptions, "The API server takes the new pods, since you could not try one in a dry run");
+    if (refusals.count > 0)
+        forecast = forecast_edit(arena, view, &refusals);
+    if (live->unasked != NULL && view->claims.count + view->pods.count > 0)
+        names_add(arena, &assumptions,
+                  arena_printf(arena, "Every shard has one replica, since the engine was not read: %s", live->unasked));
+    if (!classes_known && forecast_objects(arena, &forecast, CHANGE_GROW_CLAIM).count > 0)
+        names_add(arena, &assumptions, "Claims can grow, since the storage classes could not be read");
+    return plan_report(view->spec, "live", &forecast, &assumptions);
+}
+
+json_t *plan_against_live(struct client *client, const json_t *manifest, struct error *err)
+{
+    json_t *stored = client_get(client, KIND_RESOURCE, json_text_at(manifest, "metadata.namespace"),
+                                json_text_at(manifest, "metadata.name"), err);
+    if (stored == NULL && client->status != HTTP_NOT_FOUND)
+        return NULL;
+    struct live live;
+    json_t *resource = as_applied(&client->arena, manifest, stored);
+    bool read =
+        live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, live.cluster->spec, err) == 0;
+    json_t *report = read ? report_on(&live, client) : NULL;
+    live_free(&live);
+    json_decref(resource);
+    json_decref(stored);
+    return report;
+}

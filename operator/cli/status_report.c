@@ -1,0 +1,185 @@
+/* A cluster's state as JSON. What is being done, and why, is the operator's word from the resource's status. */
+#include "crd/quantity.h"
+#include "operator/cli/status.h"
+
+/* For the reasons whose messages name only the cause. docs/troubleshooting.md has every reason. */
+static const struct {
+    const char *reason, *words;
+} WAYS_OUT[] = {
+    {"Invalid", "Mend that field, or revert the edit. The pods stay as they are meanwhile"},
+    {"WriteFailed", "Lift what refuses the write, or revert the edit. Drover keeps trying"},
+    {"NameInUse", "Delete the object that is in the way, or give the cluster or group another name"},
+    {"DrainStalled", "Add a data node, lower the index's replicas or lift the rule. Or revert the edit"},
+    {"Shards", "If the replica does not start, ask the engine why with GET _cluster/allocation/explain"},
+    {"Budget", "Mend the pod that is down, or raise spec.updateStrategy.changeBudget"},
+    {"NoMaster", "Bring most of the masters back. Their logs say why they do not run or vote"},
+};
+
+static const char *way_out_of(const char *reason, bool has_broken_pod)
+{
+    for (size_t i = 0; i < COUNT_OF(WAYS_OUT); i++) {
+        if (text_equal(reason, WAYS_OUT[i].reason))
+            return WAYS_OUT[i].words;
+    }
+    return has_broken_pod ? "Mend what keeps the pod from running, or revert the edit that broke it" : NULL;
+}
+
+static const json_t *condition_of(const json_t *resource, const char *type)
+{
+    return json_find(json_at(resource, "status.conditions"), "type", type);
+}
+
+json_t *status_summary(const json_t *resource)
+{
+    const json_t *ready = condition_of(resource, "Ready");
+    bool current =
+        json_int_at(resource, "status.observedGeneration", 0) == json_int_at(resource, "metadata.generation", 0);
+    const char *unseen = "Drover has not taken up the latest edit. If that lasts, see whether the operator runs and "
+                         "watches this namespace, and read the resource's Events";
+    return json_pack("{ss? ss? ss ss? ss? sI sb ss ss ss?}", "namespace", json_text_at(resource, "metadata.namespace"),
+                     "name", json_text_at(resource, "metadata.name"), "health",
+                     text_or(json_text_at(resource, "status.health"), "unknown"), "phase",
+                     json_text_at(resource, "status.phase"), "version", json_text_at(resource, "status.version"),
+                     "availableNodes", (json_int_t)json_int_at(resource, "status.availableNodes", 0), "ready",
+                     current && text_equal(json_text_of(ready, "status"), "True"), "reason",
+                     current ? text_or(json_text_of(ready, "reason"), "Unseen") : "Unseen", "message",
+                     current ? text_or(json_text_of(ready, "message"), unseen) : unseen, "since",
+                     json_text_of(ready, "lastTransitionTime"));
+}
+
+static json_t *roles_of(unsigned roles)
+{
+    json_t *array = json_array();
+    /* The plain role stands for every tier. */
+    roles &= (roles & ROLE_DATA) != 0 ? ~(unsigned)ROLES_TIERS : ~0U;
+    for (unsigned role = 1; role < 1U << ROLE_COUNT; role <<= 1) {
+        if ((roles & role) != 0)
+            json_array_append_new(array, json_string(role_name(role)));
+    }
+    return array;
+}
+
+static json_t *report_group(const struct live *live, const struct group *group)
+{
+    struct arena *arena = &live->cluster->pass.arena;
+    int ready = 0;
+    names sets = {0};
+    names claims = {0};
+    EACH (pod, live->view.pods)
+        ready += text_equal((*pod)->group, group->name) && (*pod)->ready && !(*pod)->terminating;
+    EACH (set, live->view.sets) {
+        if (text_equal((*set)->group, group->name))
+            names_add(arena, &sets, (*set)->name);
+    }
+    EACH (claim, group->claims)
+        *LIST_ADD(arena, claims) = quantity_format(arena, claim->bytes);
+    return json_pack("{ss si si so so so}", "name", group->name, "wanted", group->count, "ready", ready, "roles",
+                     roles_of(group->roles), "storage", json_of_names(&claims), "sets", json_of_names(&sets));
+}
+
+static const char *state_of(const struct pod *pod)
+{
+    if (pod->terminating)
+        return "Stopping";
+    if (pod->ready)
+        return "Ready";
+    if (pod->problem != NULL)
+        return "Failing";
+    return pod->running ? "NotReady" : "Starting";
+}
+
+static void add_engine_facts(json_t *entry, const struct engine *engine, const char *pod)
+{
+    int node = 0;
+    while (node < engine->nodes.count && !text_equal(engine->nodes.items[node].name, pod))
+        node++;
+    int copies = 0;
+    EACH (shard, engine->shards) {
+        for (int i = 0; i < shard->copy_count; i++)
+            copies += shard->copies[i].node == node;
+    }
+    json_object_update_new(entry, json_pack("{sb sb si}", "member", node < engine->nodes.count, "elected",
+                                            node == engine->master, "shards", copies));
+}
+
+/* Each pod that has something ahead of it, with what that is. */
+static json_t *operations_of(const json_t *resource)
+{
+    const char *const kinds[][2] = {{"upscale", "add"}, {"upgrade", "restart"}, {"downscale", "remove"}};
+    json_t *operations = json_object();
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t index;
+        json_t *node;
+        json_array_foreach (
+            json_at(json_object_get(json_at(resource, "status.inProgressOperations"), kinds[i][0]), "nodes"), index,
+            node)
+            json_object_set_new(operations, json_text_of(node, "name"), json_string(kinds[i][1]));
+    }
+    return operations;
+}
+
+static json_t *report_pod(const struct live *live, const json_t *json, const json_t *zones, const json_t *operations)
+{
+    const struct object *object = cache_find(&live->cluster->cache, KIND_POD, json_text_at(json, "metadata.name"));
+    const struct pod *pod = &object->pod;
+    const char *host = json_text_at(json, "spec.nodeName");
+    json_t *entry = json_pack("{ss ss? ss so* so ss ss? ss? ss?}", "name", pod->name, "group", pod->group, "state",
+                              state_of(pod), "problem", json_of_text(pod->problem), "roles", roles_of(pod->roles),
+                              "version", version_format(pod->version).text, "zone",
+                              text_or(pod->zone, host != NULL ? json_text_of(zones, host) : NULL), "node", host, "next",
+                              json_text_of(operations, pod->name));
+    if (live->view.engine.answered)
+        add_engine_facts(entry, &live->view.engine, pod->name);
+    return entry;
+}
+
+/* Out of the pods that are wanted, and those that have yet to go. */
+static json_t *progress_of(const struct spec *spec, json_t *operations)
+{
+    int total = 0;
+    EACH (group, spec->groups)
+        total += group->count;
+    const char *pod;
+    json_t *next;
+    json_object_foreach (operations, pod, next)
+        total += text_equal(json_string_value(next), "remove");
+    int left = (int)json_object_size(operations);
+    return left > 0
+               ? json_pack("{si si}", "done", total > left ? total - left : 0, "total", total > left ? total : left)
+               : NULL;
+}
+
+static json_t *shards_of(const struct live *live)
+{
+    const struct health *health = &live->view.engine.health;
+    if (live->unasked != NULL)
+        return json_pack("{so}", "unknown", json_of_text(live->unasked));
+    return json_pack("{si si si si}", "active", health->active, "relocating", health->relocating, "initializing",
+                     health->initializing, "unassigned", health->unassigned);
+}
+
+json_t *status_report(const json_t *resource, const struct live *live, const json_t *zones)
+{
+    const struct spec *spec = live->view.spec;
+    json_t *report = status_summary(resource);
+    json_t *operations = operations_of(resource);
+    json_t *groups = json_array();
+    json_t *pods = json_array();
+    for (int i = 0; spec->valid && i < spec->groups.count; i++)
+        json_array_append_new(groups, report_group(live, &spec->groups.items[i]));
+    size_t index;
+    json_t *pod;
+    json_array_foreach (live->objects[KIND_POD], index, pod)
+        json_array_append_new(pods, report_pod(live, pod, zones, operations));
+    if (live->left_alone != NULL)
+        json_object_update_new(report, json_pack("{sb ss so}", "ready", false, "reason", "LeftAlone", "message",
+                                                 json_of_text(live->left_alone)));
+    bool has_broken_pod = json_find(pods, "state", "Failing") != NULL && !json_true_at(report, "ready");
+    json_object_update_new(report, json_pack("{ss* ss* so* so so so}", "wayOut",
+                                             way_out_of(json_text_of(report, "reason"), has_broken_pod), "warnings",
+                                             json_text_of(condition_of(resource, "Warnings"), "message"), "progress",
+                                             spec->valid ? progress_of(spec, operations) : NULL, "shards",
+                                             shards_of(live), "groups", groups, "pods", pods));
+    json_decref(operations);
+    return report;
+}

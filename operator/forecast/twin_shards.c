@@ -1,0 +1,193 @@
+/* The twin's shard allocation. It knows exclusions by name, versions, and that a node holds one copy of a shard. It
+ * does not know an index's own filters, awareness or the disk watermarks. */
+#include "operator/forecast/twin.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <strings.h>
+
+static bool takes_shards(const struct twin_node *node)
+{
+    return (node->roles & ROLES_HOLDING_SHARDS) != 0 && !node->gone;
+}
+
+static void put_copy(const struct twin *twin, struct copy *copy, int node)
+{
+    if (copy->node != NO_NODE)
+        twin->nodes.items[copy->node].copies--;
+    copy->node = node;
+    if (node != NO_NODE)
+        twin->nodes.items[node].copies++;
+}
+
+static struct twin_shard *add_shard(struct twin *twin, const char *index, int number, int copy_count)
+{
+    struct twin_shard *added = LIST_ADD(twin->arena, twin->shards);
+    added->shard =
+        (struct shard){index, number, copy_count, ARENA_ARRAY(twin->arena, struct copy, copy_count), true, {0}};
+    for (int i = 0; i < copy_count; i++)
+        added->shard.copies[i] = (struct copy){.node = NO_NODE, .target = NO_NODE};
+    return added;
+}
+
+static int first_absent_holder(const struct twin *twin)
+{
+    for (int i = 0; i < twin->nodes.count; i++) {
+        if (takes_shards(&twin->nodes.items[i]) && !twin->nodes.items[i].member)
+            return i;
+    }
+    return NO_NODE;
+}
+
+static bool has_copy_on(const struct shard *shard, int node)
+{
+    for (int i = 0; i < shard->copy_count; i++) {
+        if (shard->copies[i].node == node)
+            return true;
+    }
+    return false;
+}
+
+/* The twin's first nodes are the engine's, in order. What is under way is taken to be done. */
+void twin_copy_shards(struct twin *twin, const struct engine *engine)
+{
+    int absent = first_absent_holder(twin);
+    int holders = 0;
+    EACH (node, twin->nodes)
+        holders += takes_shards(node);
+    bool calm = absent == NO_NODE && engine->health.initializing == 0 && twin->journal.wave_deadline_ms == 0;
+    EACH (real, engine->shards) {
+        struct twin_shard *added = add_shard(twin, real->index, real->number, real->copy_count);
+        for (int i = 0; i < real->copy_count; i++) {
+            const struct copy *copy = &real->copies[i];
+            int node = copy->target != NO_NODE ? copy->target : copy->node;
+            put_copy(twin, &added->shard.copies[i], node == NO_NODE && copy->primary ? absent : node);
+        }
+        added->stays_yellow = calm && real->copy_count <= holders && has_copy_on(&added->shard, NO_NODE);
+    }
+}
+
+/* One shard on each data node, with its replica on the next. */
+void twin_assume_shards(struct twin *twin)
+{
+    for (int i = 0; i < twin->nodes.count; i++) {
+        if (!takes_shards(&twin->nodes.items[i]))
+            continue;
+        struct copy *copies = add_shard(twin, "(assumed)", twin->shards.count, 2)->shard.copies;
+        int next = (i + 1) % twin->nodes.count;
+        while (!takes_shards(&twin->nodes.items[next]))
+            next = (next + 1) % twin->nodes.count;
+        put_copy(twin, &copies[0], i);
+        put_copy(twin, &copies[1], next != i ? next : NO_NODE);
+    }
+}
+
+void twin_show_shards(const struct twin *twin, struct arena *arena, const int *index_of, struct engine *engine)
+{
+    engine->health = (struct health){.color = COLOR_GREEN, .nodes = engine->nodes.count};
+    engine->shards.items = NULL;
+    engine->shards.count = engine->shards.capacity = 0;
+    EACH (item, twin->shards) {
+        struct shard shard = item->shard;
+        bool detailed = engine->asked >= DEPTH_SHARDS;
+        shard.copies = detailed ? ARENA_ARRAY(arena, struct copy, shard.copy_count) : NULL;
+        int active = 0;
+        for (int i = 0; i < shard.copy_count; i++) {
+            int node = item->shard.copies[i].node != NO_NODE ? index_of[item->shard.copies[i].node] : NO_NODE;
+            active += node != NO_NODE;
+            if (detailed)
+                shard.copies[i] = (struct copy){node, NO_NODE, node != NO_NODE ? COPY_STARTED : COPY_UNASSIGNED,
+                                                node != NO_NODE && active == 1};
+        }
+        engine->health.active += active;
+        engine->health.unassigned += shard.copy_count - active;
+        enum color color = active == shard.copy_count ? COLOR_GREEN : COLOR_YELLOW + (active == 0);
+        engine->health.color = color > engine->health.color ? color : engine->health.color;
+        if (!detailed)
+            continue;
+        shard.copies[0].primary |= active == 0;
+        *LIST_ADD(arena, engine->shards) = shard;
+    }
+}
+
+static const char *in_effect(const char *const *layers)
+{
+    return text_or(layers[LAYER_TRANSIENT], text_or(layers[LAYER_PERSISTENT], layers[LAYER_FILE]));
+}
+
+static bool *find_excluded(const struct twin *twin, struct arena *arena)
+{
+    bool *excluded = ARENA_ARRAY(arena, bool, twin->nodes.count + 1);
+    for (char *rest = arena_string(arena, in_effect(twin->engine.exclude)); rest != NULL;) {
+        const char *pattern = strsep(&rest, ", ");
+        for (int i = 0; i < twin->nodes.count; i++)
+            excluded[i] |= fnmatch(pattern, twin->nodes.items[i].node.name, 0) == 0;
+    }
+    return excluded;
+}
+
+/* The emptiest node that can take a copy from `source`, of its tier if there is one. */
+static int find_place(const struct twin *twin, const struct shard *shard, const struct twin_node *source,
+                      const bool *excluded)
+{
+    int best = NO_NODE;
+    int64_t best_cost = INT64_MAX;
+    for (int i = 0; i < twin->nodes.count; i++) {
+        const struct twin_node *node = &twin->nodes.items[i];
+        if (!node->member || !takes_shards(node) || excluded[i] || has_copy_on(shard, i) ||
+            version_compare(node->version, source->version) < 0)
+            continue;
+        int64_t cost =
+            node->copies + ((node->roles & source->roles & ROLES_HOLDING_SHARDS) == 0 ? (int64_t)INT32_MAX : 0);
+        best = cost < best_cost ? i : best;
+        best_cost = cost < best_cost ? cost : best_cost;
+    }
+    return best;
+}
+
+static const struct twin_node *oldest_holder(const struct twin *twin, const struct shard *shard)
+{
+    const struct twin_node *oldest = NULL;
+    for (int i = 0; i < shard->copy_count; i++) {
+        const struct twin_node *node =
+            shard->copies[i].node != NO_NODE ? &twin->nodes.items[shard->copies[i].node] : NULL;
+        if (node != NULL && node->member && (oldest == NULL || version_compare(node->version, oldest->version) < 0))
+            oldest = node;
+    }
+    return oldest;
+}
+
+static bool allocate(struct twin *twin, struct twin_shard *item, const bool *excluded)
+{
+    bool moved = false;
+    for (struct copy *copy = item->shard.copies; copy < item->shard.copies + item->shard.copy_count; copy++) {
+        const struct twin_node *holder = copy->node != NO_NODE ? &twin->nodes.items[copy->node] : NULL;
+        bool active = holder != NULL && holder->member;
+        if (active ? !excluded[copy->node] : holder == NULL && item->stays_yellow)
+            continue;
+        const struct twin_node *source = oldest_holder(twin, &item->shard);
+        int place = source != NULL ? find_place(twin, &item->shard, source, excluded) : NO_NODE;
+        if (place == NO_NODE)
+            continue;
+        if (active)
+            twin_note(twin, CHANGE_DRAIN, holder->node.name);
+        twin->forecast->shards_moved += active;
+        put_copy(twin, copy, place);
+        moved = true;
+    }
+    return moved;
+}
+
+bool twin_tick_shards(struct twin *twin)
+{
+    const char *enable = in_effect(twin->engine.enable);
+    if (enable != NULL && strcasecmp(enable, "all") != 0)
+        return false;
+    struct arena arena = {0};
+    const bool *excluded = find_excluded(twin, &arena);
+    bool moved = false;
+    EACH (shard, twin->shards)
+        moved |= allocate(twin, shard, excluded);
+    arena_free(&arena);
+    return moved;
+}

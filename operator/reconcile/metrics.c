@@ -1,0 +1,125 @@
+/* The operator's metrics, and those of the clusters in this replica's buckets. A scrape makes no request. */
+#include "base/metric.h"
+#include "operator/reconcile/cluster.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Each gives NAN where a cluster has no sample. */
+static double ready_of(const struct cluster *cluster)
+{
+    return cluster_resource(cluster)->resource.at_rest;
+}
+
+static double available_of(const struct cluster *cluster)
+{
+    return (double)cluster->stored.status.available_nodes;
+}
+
+static double wanted_of(const struct cluster *cluster)
+{
+    int wanted = 0;
+    EACH (group, cluster->spec->groups)
+        wanted += cluster->spec->hibernate ? 0 : group->count;
+    return cluster->spec->valid ? (double)wanted : NAN;
+}
+
+static double undrained_of(const struct cluster *cluster)
+{
+    return cluster->shards_to_drain;
+}
+
+static double expiry_of(const struct cluster *cluster)
+{
+    int64_t expires_ms = cluster->upkeep.report.expires_ms;
+    return expires_ms > 0 && expires_ms < INT64_MAX ? (double)expires_ms / 1000 : NAN;
+}
+
+static const struct {
+    const char *name, *help;
+    double (*value)(const struct cluster *cluster);
+} GAUGES[] = {
+    {"drover_cluster_ready", "1 if every pod runs the current spec and nothing is left to undo.", ready_of},
+    {"drover_cluster_pods_available", "Pods that are Ready.", available_of},
+    {"drover_cluster_pods_wanted", "Pods that the spec asks for.", wanted_of},
+    {"drover_cluster_shards_to_drain", "Shard copies on the pods that are being drained.", undrained_of},
+    {"drover_cluster_certificate_expiry_timestamp_seconds", "When the first of its certificates expires.", expiry_of},
+};
+
+static bool is_reported(const struct cluster *cluster)
+{
+    return cluster_resource(cluster) != NULL && cluster->spec != NULL && cluster->stored.status.phase != NULL &&
+           !view_is_for_eck(cluster) && fleet_serves(cluster->drover, cluster->namespace, cluster->name);
+}
+
+#define EACH_REPORTED(cluster, drover)                                                                                 \
+    for (const struct cluster *cluster = (drover)->clusters; (cluster) != NULL; (cluster) = (cluster)->hh.next)        \
+        if (is_reported(cluster))
+
+/* `key` may be NULL. */
+static void write_sample(struct buf *out, const char *name, const struct cluster *cluster, const char *key,
+                         const char *word, double value)
+{
+    struct buf labels = {0};
+    buf_printf(&labels, "namespace=\"%s\",name=\"%s\"", cluster->namespace, cluster->name);
+    if (key != NULL)
+        buf_printf(&labels, ",%s=\"%s\"", key, word);
+    if (!isnan(value))
+        metric_sample(out, name, buf_text(&labels), value);
+    buf_free(&labels);
+}
+
+static void write_states(const struct drover *drover, struct buf *out)
+{
+    metric_describe(out, "drover_cluster_health", "1 for the cluster's health, and 0 for the others.");
+    EACH_REPORTED (cluster, drover) {
+        for (size_t i = 0; i < COUNT_OF(status_healths); i++)
+            write_sample(out, "drover_cluster_health", cluster, "health", status_healths[i],
+                         text_equal(status_healths[i], cluster->stored.status.health));
+    }
+    metric_describe(out, "drover_cluster_phase", "1 for the cluster's phase, and 0 for the others.");
+    EACH_REPORTED (cluster, drover) {
+        for (size_t i = 0; i < COUNT_OF(status_phases); i++)
+            write_sample(out, "drover_cluster_phase", cluster, "phase", status_phases[i],
+                         text_equal(status_phases[i], cluster->stored.status.phase));
+    }
+    const char *blocked = "drover_cluster_blocked_since_timestamp_seconds";
+    metric_describe(out, blocked, "Since when a cluster that is not Ready has waited for the same thing.");
+    EACH_REPORTED (cluster, drover) {
+        if (cluster->waits_for != NULL)
+            write_sample(out, blocked, cluster, "reason", cluster->waits_for, (double)cluster->waits_since_ms / 1000);
+    }
+}
+
+static void write_counters(const struct work_done *work, struct buf *out)
+{
+    metric_write(out, "drover_passes_total", "Decisions made.", (double)work->passes);
+    metric_describe(out, "drover_writes_total", "Writes to the API server and to engines, but for the Lease's.");
+    for (enum target target = TARGET_API; target < TARGET_COUNT; target++) {
+        for (int failed = 0; failed <= 1; failed++) {
+            char labels[64];
+            snprintf(labels, sizeof(labels), "target=\"%s\",result=\"%s\"", target == TARGET_API ? "api" : "engine",
+                     failed ? "failed" : "ok");
+            metric_sample(out, "drover_writes_total", labels, (double)work->writes[target][failed]);
+        }
+    }
+}
+
+void operator_write_metrics(const struct drover *drover, struct buf *out)
+{
+    int clusters = 0;
+    EACH_REPORTED (cluster, drover)
+        clusters++;
+    metric_describe(out, "drover_build_info", "Always 1.");
+    metric_sample(out, "drover_build_info", "version=\"" DROVER_VERSION "\"", 1);
+    metric_write(out, "drover_buckets", "Of the 64, those that this replica may act on now.",
+                 operator_may_act(drover, NULL) ? __builtin_popcountll(drover->buckets) : 0);
+    metric_write(out, "drover_clusters", "Clusters that this replica serves.", clusters);
+    write_counters(&drover->work, out);
+    write_states(drover, out);
+    for (size_t i = 0; i < COUNT_OF(GAUGES); i++) {
+        metric_describe(out, GAUGES[i].name, GAUGES[i].help);
+        EACH_REPORTED (cluster, drover)
+            write_sample(out, GAUGES[i].name, cluster, NULL, NULL, GAUGES[i].value(cluster));
+    }
+}

@@ -1,0 +1,177 @@
+/* `drover plan` against the simulator: the two share the planner, and no part of their worlds. */
+#include "crd/names.h"
+#include "crd/read.h"
+#include "operator/forecast/forecast.h"
+#include "operator/reconcile/cluster.h"
+#include "tests/sim/story.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct spec *spec_of(const char *text)
+{
+    struct wish wish = wish_parse(text);
+    json_t *resource =
+        json_reparse(arena_printf(&sim.arena,
+                                  "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
+                                  "\"metadata\":{\"name\":\"" CLUSTER "\",\"namespace\":\"" NAMESPACE "\","
+                                  "\"annotations\":%s},\"spec\":%s}",
+                                  wish_annotations(&sim.arena, &wish), wish_json(&sim.arena, &wish)));
+    struct spec *spec = spec_read(resource);
+    json_decref(resource);
+    return spec;
+}
+
+/* From the operator's own view, or else from the old spec alone. */
+static struct forecast forecast_of(const char *from, const char *to)
+{
+    struct spec *old = from != NULL ? spec_of(from) : NULL;
+    struct spec *new = spec_of(to);
+    struct view view =
+        old != NULL ? forecast_settle(&sim.arena, old, WALL_START_MS) : view_build(process_leader()->drover->clusters);
+    view.spec = new;
+    view.engine = (struct engine){0};
+    struct forecast forecast = forecast_edit(&sim.arena, &view, &(named_list){0});
+    names *lists[] = {&forecast.added, &forecast.restarted, &forecast.removed};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        EACH (name, *lists[i])
+            *name = arena_string(&sim.arena, *name);
+    }
+    spec_free(old);
+    spec_free(new);
+    return forecast;
+}
+
+static named_list pods_now(void)
+{
+    named_list pods = {0};
+    EACH_RECORD (pod, R_POD)
+        named_set(&sim.arena, &pods, pod->name, arena_printf(&sim.arena, "%d", pod->uid));
+    return pods;
+}
+
+/* A Deployment's pods have names that nobody can foretell, so only their number counts. */
+static void expect_same(const char *what, const names *foretold, const names *seen, bool by_name)
+{
+    bool same = foretold->count == seen->count;
+    EACH (name, *foretold)
+        same &= !by_name || names_have(seen, *name);
+    if (!same)
+        violate("it foretold %s: %s, and they were: %s", what, names_join(&sim.arena, foretold, " "),
+                names_join(&sim.arena, seen, " "));
+}
+
+static int pods_peak;
+
+static bool note_peak(void)
+{
+    int pods = 0;
+    EACH_RECORD (pod, R_POD)
+        pods++;
+    pods_peak = pods > pods_peak ? pods : pods_peak;
+    return user_sees_ready();
+}
+
+static bool has_warned(void)
+{
+    bool warned = false;
+    for (int i = deeds_seen; i < sim.deeds.count; i++)
+        warned |= text_starts(sim.deeds.items[i], "warn");
+    return warned;
+}
+
+static void expect_foretold(const char *from, const char *to)
+{
+    struct forecast forecast = forecast_of(NULL, to);
+    struct forecast offline = forecast_of(from, to);
+    named_list before = pods_now();
+    deeds_seen = sim.deeds.count;
+    pods_peak = 0;
+    apply(to);
+    wait_s(1);
+    sim_run(SECONDS(900), note_peak);
+    bool converged = verdict_converges();
+
+    named_list after = pods_now();
+    names added = {0};
+    names restarted = {0};
+    names removed = {0};
+    EACH (old, before) {
+        const struct named *now = named_find(&after, old->name);
+        if (now == NULL || !text_equal(now->id, old->id))
+            names_add(&sim.arena, now == NULL ? &removed : &restarted, old->name);
+    }
+    EACH (now, after) {
+        if (named_find(&before, now->name) == NULL)
+            names_add(&sim.arena, &added, now->name);
+    }
+    bool by_name = strstr(from, "deployment") == NULL && strstr(to, "deployment") == NULL;
+    expect_same("these to be added", &forecast.added, &added, by_name);
+    expect_same("these to restart", &forecast.restarted, &restarted, true);
+    expect_same("these to go", &forecast.removed, &removed, by_name);
+    /* A file does not say which sets are successors, and so not what the pods are called. */
+    expect_same("offline these to be added", &offline.added, &added, false);
+    expect_same("offline these to restart", &offline.restarted, &restarted, false);
+    expect_same("offline these to go", &offline.removed, &removed, false);
+    expect_true(converged == (forecast.phase == PHASE_READY), forecast.message);
+    expect_true(pods_peak <= forecast.pods_peak, "the peak of pods is as foretold");
+    expect_true(!has_warned() || forecast.downtime.count > 0, "downtime is foretold");
+    if (catalog.violation != NULL)
+        catalog.violation = arena_printf(&sim.arena, "from '%s' to '%s': %s", from, to, catalog.violation);
+}
+
+/* `specs` ends with NULL. Each is the edit after the one before it. */
+static void expect_each_foretold(const char *const *specs)
+{
+    given(specs[0], "22");
+    for (; specs[1] != NULL && catalog.violation == NULL; specs++)
+        expect_foretold(specs[0], specs[1]);
+}
+
+#define EDITS(...) expect_each_foretold((const char *const[]){__VA_ARGS__, NULL})
+
+static void scaling_and_restarts_are_foretold(void)
+{
+    EDITS("m=3,master d=2,data", "m=3,master d=4,data", "m=3,master d=4,data,mark=1 maxUnavailable=2",
+          "m=5,master,mark=1 d=3,data,mark=1 partition", "m=1,master,mark=2 d=3,data,mark=2 partition",
+          "m=1,master,mark=2 d=3,data,mark=2,start=1", "m=2,master,mark=3 d=2,data,mark=2,start=1",
+          "m=2,master,mark=3 d=2,data,mark=2,start=1 trigger=1");
+}
+
+static void moves_of_data_are_foretold(void)
+{
+    EDITS("a=3,master,data", "a=3,master,data,size=2", "a=3,master,data,size=1 maxSurge=1",
+          "m=3,master a=3,data,size=1", "m=3,master b=2,data maxSurge=0", "m=3,master b=2,data,mark=1 maxUnavailable=0",
+          "m=3,master c=2,data,emptydir", "m=3,master c=2,data,emptydir,mark=1");
+}
+
+static void upgrades_and_deployments_are_foretold(void)
+{
+    EDITS("m=3,master d=2,data 6.8.0", "m=1,master d=2,data 6.8.0", "m=2,master d=2,data 6.8.0",
+          "m=2,master d=2,data 7.17.0", "m=3,master d=2,data c=2,deployment 7.17.0",
+          "m=3,master d=2,data c=2,deployment 8.17.0", "m=3,master d=2,data c=1 8.17.0");
+}
+
+static void hibernation_is_foretold(void)
+{
+    EDITS("m=3,master d=2,data", "m=3,master d=2,data");
+    struct forecast forecast = forecast_of(NULL, "m=3,master d=2,data hibernate");
+    expect_true(forecast.phase == PHASE_HIBERNATED && forecast.removed.count == 5 && forecast.downtime.count > 0,
+                "every pod is foretold to stop");
+}
+
+static void a_drain_with_nowhere_to_go_is_foretold(void)
+{
+    EDITS("m=1,master d=2,data", "m=1,master d=1,data");
+    expect_status("has nowhere to go");
+    converge("m=1,master d=2,data");
+}
+
+const struct story forecast_stories[] = {
+    {STORY(a_drain_with_nowhere_to_go_is_foretold)},
+    {STORY(scaling_and_restarts_are_foretold)},
+    {STORY(moves_of_data_are_foretold)},
+    {STORY(upgrades_and_deployments_are_foretold)},
+    {STORY(hibernation_is_foretold)},
+    {0},
+};
