@@ -23,7 +23,7 @@ const struct cli_command plan_command = {
     "  --fail-on LIST         also fail on any of: change, restart, removal, move\n" CLUSTER_FLAGS_HELP "\n"
     "Examples:\n"
     "  drover plan -f logs.yaml -n search\n"
-    "  git show HEAD:logs.yaml | drover plan -f logs.yaml --from - --fail-on restart,move\n"
+    "  drover plan -f logs.yaml --from deployed.yaml --fail-on restart,move\n"
     "\n"
     "Exit status: 0 it can be done with nothing offline, 1 invalid or failed, 2 misuse, 3 blocked,\n"
     "4 something would be offline, 5 --fail-on matched.\n",
