@@ -25,6 +25,6 @@ e2e-full: export OLDER_ENGINES = 6.8.23 7.17.29
 e2e-kind: export DROVER_CLUSTER = kind
 e2e e2e-full e2e-kind:
 	@tools/cluster check
-	@tools/install-deps build test deploy
+	@tools/install-deps build test $(if $(E2E_MARKS),,deploy)
 	@$(MAKE) --no-print-directory image
 	@tools/e2e $(BUILD)/drover-image.tar -m '$(E2E_MARKS)' $(PYTEST_ARGS)

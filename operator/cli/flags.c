@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLAG_CONTEXT = 256, FLAG_KUBECONFIG, FLAG_FROM, FLAG_FAIL_ON };
+enum { FLAG_CONTEXT = 256, FLAG_KUBECONFIG, FLAG_FROM, FLAG_FAIL_ON, FLAG_SKIP_DRY_RUN };
 
 static const struct option OPTIONS[] = {
     {"filename", required_argument, NULL, 'f'},
@@ -20,6 +20,7 @@ static const struct option OPTIONS[] = {
     {"kubeconfig", required_argument, NULL, FLAG_KUBECONFIG},
     {"from", required_argument, NULL, FLAG_FROM},
     {"fail-on", required_argument, NULL, FLAG_FAIL_ON},
+    {"skip-dry-run", no_argument, NULL, FLAG_SKIP_DRY_RUN},
     {0},
 };
 
@@ -108,14 +109,15 @@ static void take(struct flags *flags, int code, const char *value)
     } values[] = {
         {'o', &flags->output},           {'n', &flags->namespace},
         {FLAG_CONTEXT, &flags->context}, {FLAG_KUBECONFIG, &flags->kubeconfig},
-        {FLAG_FROM, &flags->from},       {FLAG_FAIL_ON, &flags->fail_on},
+        {FLAG_FROM, &flags->from},
     };
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         if (values[i].code == code)
             *values[i].value = value;
     }
-    if (code == 'f')
-        names_add(&flags->arena, &flags->files, value);
+    if (code == 'f' || code == FLAG_FAIL_ON)
+        names_add(&flags->arena, code == 'f' ? &flags->files : &flags->fail_on, value);
+    flags->skip_dry_run |= code == FLAG_SKIP_DRY_RUN;
     flags->all_namespaces |= code == 'A';
     flags->watch |= code == 'w';
 }

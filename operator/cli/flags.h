@@ -17,10 +17,10 @@
 struct flags {
     struct arena arena;
     const struct cli_command *command;
-    names files;
-    const char *from, *output, *fail_on;
+    names files, fail_on;
+    const char *from, *output;
     const char *namespace, *context, *kubeconfig;
-    bool all_namespaces, watch;
+    bool all_namespaces, watch, skip_dry_run;
     names arguments;
 };
 

@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static int run(int argc, char **argv);
 
@@ -20,7 +19,8 @@ const struct cli_command plan_command = {
     "  -f, --filename FILE    the edited manifest, or - for standard input\n"
     "  --from FILE            compare with this older manifest, offline, and not with the live cluster\n"
     "  -o, --output FORMAT    text (the default) or json\n"
-    "  --fail-on LIST         also fail on any of: change, restart, removal, move\n" CLUSTER_FLAGS_HELP "\n"
+    "  --fail-on LIST         also fail on any of: change, restart, removal, move\n"
+    "  --skip-dry-run         do not ask the API server whether it would take the new pods\n" CLUSTER_FLAGS_HELP "\n"
     "Examples:\n"
     "  drover plan -f logs.yaml -n search\n"
     "  drover plan -f logs.yaml --from deployed.yaml --fail-on restart,move\n"
@@ -37,7 +37,8 @@ static const struct {
 
 static int read_gates(struct flags *flags, names *paths)
 {
-    for (char *rest = arena_string(&flags->arena, flags->fail_on); rest != NULL;) {
+    for (char *rest = flags->fail_on.count > 0 ? names_join(&flags->arena, &flags->fail_on, ",") : NULL;
+         rest != NULL;) {
         const char *word = strsep(&rest, ",");
         size_t at = 0;
         while (at < COUNT_OF(GATES) && !text_equal(word, GATES[at].word))
@@ -68,23 +69,13 @@ static int exit_status_of(const json_t *reports, const names *gates)
     return gravest;
 }
 
-static json_t *plan_against_file(const struct manifests *old, const struct spec *spec)
+static struct spec *find_spec(const struct manifests *manifests, const struct spec *like)
 {
-    struct arena arena = {0};
-    names assumptions = {0};
-    struct view view = {.now_ms = (int64_t)time(NULL) * 1000};
-    EACH (each, old->specs) {
-        if (!text_equal((*each)->name, spec->name) || !text_equal((*each)->namespace, spec->namespace))
-            continue;
-        view = forecast_settle(&arena, *each, view.now_ms);
-        names_add(&arena, &assumptions,
-                  "The cluster runs the old manifest and is green, every shard has one replica, and claims can grow");
+    EACH (spec, manifests->specs) {
+        if (text_equal((*spec)->name, like->name) && text_equal((*spec)->namespace, like->namespace))
+            return *spec;
     }
-    view.spec = spec;
-    struct forecast forecast = forecast_edit(&arena, &view, &(named_list){0});
-    json_t *report = plan_report(spec, "file", &forecast, &assumptions);
-    arena_free(&arena);
-    return report;
+    return NULL;
 }
 
 static int plan_files(struct flags *flags, json_t *reports)
@@ -95,7 +86,12 @@ static int plan_files(struct flags *flags, json_t *reports)
     if (status == GO_ON)
         status = manifests_read(flags, &(names){&flags->from, 1, 1}, flags->namespace, &old);
     for (int i = 0; status == GO_ON && i < new.specs.count; i++)
-        json_array_append_new(reports, plan_against_file(&old, new.specs.items[i]));
+        json_array_append_new(
+            reports, plan_against_file(find_spec(&old, new.specs.items[i]), json_array_get(new.resources, (size_t)i)));
+    for (int i = 0; status == GO_ON && i < old.specs.count; i++) {
+        if (find_spec(&new, old.specs.items[i]) == NULL)
+            json_array_append_new(reports, plan_against_file(old.specs.items[i], NULL));
+    }
     manifests_free(&old);
     manifests_free(&new);
     return status;
@@ -109,7 +105,8 @@ static int plan_live(struct flags *flags, json_t *reports)
     int status = client_open(&client, flags, &err) == 0 ? manifests_read(flags, &flags->files, client.namespace, &new)
                                                         : flags_fail(flags, err.message);
     for (size_t i = 0; status == GO_ON && i < json_array_size(new.resources); i++) {
-        if (json_array_append_new(reports, plan_against_live(&client, json_array_get(new.resources, i), &err)) != 0)
+        if (json_array_append_new(
+                reports, plan_against_live(&client, json_array_get(new.resources, i), !flags->skip_dry_run, &err)) != 0)
             status = flags_fail(flags, err.message);
     }
     manifests_free(&new);

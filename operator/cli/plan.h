@@ -6,8 +6,13 @@
 #include "operator/cli/page.h"
 #include "operator/forecast/forecast.h"
 
+#define ASSUMED_SHARDS "Each shard has one replica, if its tier has a node for that"
+
 /* plan_live.c. The report for a manifest, against the cluster as it is. NULL on failure. */
-json_t *plan_against_live(struct client *client, const json_t *manifest, struct error *err);
+json_t *plan_against_live(struct client *client, const json_t *manifest, bool dry_run, struct error *err);
+
+/* plan_file.c. `old` is NULL for a new cluster, and `manifest` for one that is deleted. */
+json_t *plan_against_file(struct spec *old, const json_t *manifest);
 
 /* plan_report.c. `against` is "live" or "file". */
 json_t *plan_report(const struct spec *spec, const char *against, const struct forecast *forecast,

@@ -104,6 +104,22 @@ static bool mark_fixed_claims(struct live *live, struct client *client)
     return known;
 }
 
+/* The operator watches the Node for spec.recovery.lostNodeTimeout. Returns whether there are any. */
+static bool mark_homeless_claims(struct live *live)
+{
+    bool any = false;
+    int64_t timeout_ms = live->view.spec->lost_node_ms;
+    EACH_CACHED (claim, &live->cluster->cache, KIND_CLAIM) {
+        const struct object *pod = cache_find(&live->cluster->cache, KIND_POD, claim->claim.pod);
+        if (timeout_ms > 0 && claim->claim.bound && pod != NULL && pod->pod.unschedulable &&
+            strcasestr(pod->pod.problem, "volume") != NULL) {
+            claim->claim.homeless_ms = timeout_ms;
+            any = true;
+        }
+    }
+    return any;
+}
+
 /* False if the user may not make dry runs. */
 static bool try_templates(struct live *live, struct client *client, const struct forecast *forecast,
                           named_list *refusals)
@@ -123,7 +139,7 @@ static bool try_templates(struct live *live, struct client *client, const struct
     return true;
 }
 
-static json_t *report_on(struct live *live, struct client *client)
+static json_t *report_on(struct live *live, struct client *client, bool dry_run)
 {
     struct arena *arena = &live->cluster->pass.arena;
     const struct view *view = &live->view;
@@ -141,21 +157,26 @@ static json_t *report_on(struct live *live, struct client *client)
     }
     live_ask_engine(live, client);
     bool classes_known = mark_fixed_claims(live, client);
+    if (view->spec->secure_settings)
+        names_add(arena, &assumptions,
+                  "The Secrets of secureSettings stay as they are now, and any that is missing stays so");
+    if (mark_homeless_claims(live))
+        names_add(arena, &assumptions, "A pod that its volume keeps from being scheduled has lost its Node for good");
     named_list refusals = {0};
     struct forecast forecast = forecast_edit(arena, view, &refusals);
-    if (!try_templates(live, client, &forecast, &refusals))
-        names_add(arena, &assumptions, "The API server takes the new pods, since you could not try one in a dry run");
+    if (forecast.trials.count > 0 && (!dry_run || !try_templates(live, client, &forecast, &refusals)))
+        names_add(arena, &assumptions, "The API server takes the new pods, since none was tried in a dry run");
     if (refusals.count > 0)
         forecast = forecast_edit(arena, view, &refusals);
     if (live->unasked != NULL && view->claims.count + view->pods.count > 0)
         names_add(arena, &assumptions,
-                  arena_printf(arena, "Every shard has one replica, since the engine was not read: %s", live->unasked));
+                  arena_printf(arena, ASSUMED_SHARDS ", since the engine was not read: %s", live->unasked));
     if (!classes_known && forecast_objects(arena, &forecast, CHANGE_GROW_CLAIM).count > 0)
         names_add(arena, &assumptions, "Claims can grow, since the storage classes could not be read");
     return plan_report(view->spec, "live", &forecast, &assumptions);
 }
 
-json_t *plan_against_live(struct client *client, const json_t *manifest, struct error *err)
+json_t *plan_against_live(struct client *client, const json_t *manifest, bool dry_run, struct error *err)
 {
     json_t *stored = client_get(client, KIND_RESOURCE, json_text_at(manifest, "metadata.namespace"),
                                 json_text_at(manifest, "metadata.name"), err);
@@ -165,7 +186,7 @@ json_t *plan_against_live(struct client *client, const json_t *manifest, struct 
     json_t *resource = as_applied(&client->arena, manifest, stored);
     bool read =
         live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, live.cluster->spec, err) == 0;
-    json_t *report = read ? report_on(&live, client) : NULL;
+    json_t *report = read ? report_on(&live, client, dry_run) : NULL;
     live_free(&live);
     json_decref(resource);
     json_decref(stored);

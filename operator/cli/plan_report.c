@@ -119,10 +119,9 @@ void plan_write_text(struct page *page, const json_t *report)
               text_equal(json_text_at(report, "against"), "live") ? "live cluster" : "old manifest");
     if (text_equal(json_text_at(report, "outcome"), "unchanged")) {
         page_text(page, INK_GREEN, ": no pod or claim changes");
+    } else {
         page_end_line(page);
-        return;
     }
-    page_end_line(page);
     page_end_line(page);
     write_steps(page, steps);
     if (json_array_size(steps) > 0)

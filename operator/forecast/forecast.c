@@ -135,6 +135,14 @@ struct view forecast_settle(struct arena *arena, const struct spec *spec, int64_
     struct forecast forecast = {0};
     struct twin twin = {.arena = arena, .forecast = &forecast, .now_ms = now_ms, .spec = spec};
     twin.engine.master = NO_NODE;
+    /* It ran before it was paused, suspended or stopped. */
+    struct spec running = *spec;
+    running.paused = running.unmanaged = running.hibernate = false;
+    running.suspended = (names){0};
+    twin.spec = &running;
+    play(&twin, &(named_list){0});
+    twin.spec = spec;
+    forecast.reason = NULL;
     play(&twin, &(named_list){0});
     twin.now_ms += PATIENCE_MS;
     return show(&twin, arena);
@@ -175,6 +183,22 @@ struct forecast forecast_edit(struct arena *arena, const struct view *view, cons
     twin_tick_engine(&twin);
     play(&twin, refusals);
     compare_pods(&twin, view, &forecast);
+    return forecast;
+}
+
+struct forecast forecast_deletion(struct arena *arena, const struct view *view)
+{
+    struct forecast forecast = {.pods_before = view->pods.count, .pods_peak = view->pods.count, .phase = PHASE_READY};
+    struct twin twin = {.arena = arena, .forecast = &forecast};
+    EACH (pod, view->pods) {
+        twin_note(&twin, CHANGE_REMOVE, (*pod)->name);
+        names_add(arena, &forecast.removed, (*pod)->name);
+    }
+    for (int i = 0; !view->spec->keep_claims && i < view->claims.count; i++)
+        twin_note(&twin, CHANGE_DELETE_CLAIM, view->claims.items[i]->name);
+    names_add(arena, &forecast.downtime,
+              view->spec->keep_claims ? "The cluster is deleted, and its claims are kept"
+                                      : "The cluster is deleted, with all its data");
     return forecast;
 }
 

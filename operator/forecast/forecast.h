@@ -46,6 +46,8 @@ struct view forecast_settle(struct arena *arena, const struct spec *spec, int64_
 /* The view's spec is the edited one, and its engine need not have answered. `refusals` has the API server's objection
  * to the pods of some groups, by group. The result lives in the arena, and borrows from the spec. */
 struct forecast forecast_edit(struct arena *arena, const struct view *view, const named_list *refusals);
+/* What deleting the resource would do. */
+struct forecast forecast_deletion(struct arena *arena, const struct view *view);
 
 /* All that changes of one kind happen to, each once. */
 names forecast_objects(struct arena *arena, const struct forecast *forecast, enum change_kind kind);

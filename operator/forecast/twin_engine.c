@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A pod that has run for this long beside a working master, and has not joined, is not about to. */
 enum { JOIN_MS = 3 * 60 * 1000 };
 
 struct twin_node *twin_node_of(const struct twin *twin, const char *pod)
@@ -60,6 +59,21 @@ static void copy_former_member(struct twin *twin, const struct named *member, bo
         names_add(twin->arena, &twin->engine.voters, node->node.id);
 }
 
+/* It has had its time to join, or with all the other masters running, to elect one. */
+static bool is_kept_out(const struct twin *twin, const struct pod *pod, bool engine_answered)
+{
+    const struct twin_node *node = twin_node_of(twin, pod->name);
+    if (twin->now_ms - pod->running_since_ms < JOIN_MS)
+        return false;
+    if (engine_answered)
+        return node == NULL || !node->member;
+    EACH (other, twin->pods) {
+        if ((*other)->ready || (((*other)->roles & ROLE_MASTER) != 0 && !(*other)->running))
+            return false;
+    }
+    return (pod->roles & ROLE_MASTER) != 0 && twin->now_ms - pod->ready_changed_ms >= JOIN_MS;
+}
+
 void twin_copy_engine(struct twin *twin, const struct engine *engine)
 {
     if (engine->answered) {
@@ -73,13 +87,9 @@ void twin_copy_engine(struct twin *twin, const struct engine *engine)
         add_node(twin, node->id, node->name)->member = true;
     EACH (member, twin->journal.members)
         copy_former_member(twin, member, !engine->answered);
-    EACH (item, twin->pods) {
-        const struct pod *pod = *item;
-        const struct twin_node *node = twin_node_of(twin, pod->name);
-        bool kept_out =
-            engine->answered && (node == NULL || !node->member) && twin->now_ms - pod->running_since_ms >= JOIN_MS;
-        if (pod->running && !kept_out)
-            twin_start_node(twin, pod);
+    EACH (pod, twin->pods) {
+        if ((*pod)->running && !is_kept_out(twin, *pod, engine->answered))
+            twin_start_node(twin, *pod);
     }
 }
 
@@ -202,7 +212,7 @@ struct engine twin_show_engine(const struct twin *twin, struct arena *arena, enu
     engine.master = index_of[twin->engine.master];
     twin_show_shards(twin, arena, index_of, &engine);
     /* The planner asks as soon as a shard stands still, which here may only mean that the next tick has yet to come. */
-    engine.explanation = (struct explanation){question, "same_shard, filter or node_version", NULL};
+    engine.explanation = (struct explanation){question, "same_shard, data_tier, filter or node_version", NULL};
     return engine;
 }
 

@@ -1,5 +1,5 @@
-/* The twin's shard allocation. It knows exclusions by name, versions, and that a node holds one copy of a shard. It
- * does not know an index's own filters, awareness or the disk watermarks. */
+/* The twin's shard allocation. It knows exclusions by name, versions, tiers, and that a node holds one copy of a shard.
+ * It does not know an index's own filters, awareness or the disk watermarks. */
 #include "operator/forecast/twin.h"
 
 #include <fnmatch.h>
@@ -9,6 +9,19 @@
 static bool takes_shards(const struct twin_node *node)
 {
     return (node->roles & ROLES_HOLDING_SHARDS) != 0 && !node->gone;
+}
+
+static unsigned tiers_of(const struct twin_node *node)
+{
+    return (node->roles & ROLE_DATA) != 0 ? ROLES_TIERS : node->roles & ROLES_TIERS;
+}
+
+/* The engine falls back to another tier only once the preferred one has no node, which is too late for a drain. */
+static bool can_take_over(const struct twin_node *node, const struct twin_node *source)
+{
+    unsigned needed =
+        tiers_of(source) == ROLE_DATA_FROZEN ? ROLE_DATA_FROZEN : tiers_of(source) & ~(unsigned)ROLE_DATA_FROZEN;
+    return takes_shards(node) && (tiers_of(node) & needed) != 0;
 }
 
 static void put_copy(const struct twin *twin, struct copy *copy, int node)
@@ -67,18 +80,19 @@ void twin_copy_shards(struct twin *twin, const struct engine *engine)
     }
 }
 
-/* One shard on each data node, with its replica on the next. */
+/* One shard on each data node, with a replica on the next of its tier, if there is one. */
 void twin_assume_shards(struct twin *twin)
 {
     for (int i = 0; i < twin->nodes.count; i++) {
         if (!takes_shards(&twin->nodes.items[i]))
             continue;
-        struct copy *copies = add_shard(twin, "(assumed)", twin->shards.count, 2)->shard.copies;
         int next = (i + 1) % twin->nodes.count;
-        while (!takes_shards(&twin->nodes.items[next]))
+        while (!can_take_over(&twin->nodes.items[next], &twin->nodes.items[i]))
             next = (next + 1) % twin->nodes.count;
+        struct copy *copies = add_shard(twin, "(assumed)", twin->shards.count, next != i ? 2 : 1)->shard.copies;
         put_copy(twin, &copies[0], i);
-        put_copy(twin, &copies[1], next != i ? next : NO_NODE);
+        if (next != i)
+            put_copy(twin, &copies[1], next);
     }
 }
 
@@ -126,21 +140,17 @@ static bool *find_excluded(const struct twin *twin, struct arena *arena)
     return excluded;
 }
 
-/* The emptiest node that can take a copy from `source`, of its tier if there is one. */
+/* The emptiest node that can take a copy of a shard that `source` has. */
 static int find_place(const struct twin *twin, const struct shard *shard, const struct twin_node *source,
                       const bool *excluded)
 {
     int best = NO_NODE;
-    int64_t best_cost = INT64_MAX;
     for (int i = 0; i < twin->nodes.count; i++) {
         const struct twin_node *node = &twin->nodes.items[i];
-        if (!node->member || !takes_shards(node) || excluded[i] || has_copy_on(shard, i) ||
-            version_compare(node->version, source->version) < 0)
-            continue;
-        int64_t cost =
-            node->copies + ((node->roles & source->roles & ROLES_HOLDING_SHARDS) == 0 ? (int64_t)INT32_MAX : 0);
-        best = cost < best_cost ? i : best;
-        best_cost = cost < best_cost ? cost : best_cost;
+        if (node->member && can_take_over(node, source) && !excluded[i] && !has_copy_on(shard, i) &&
+            version_compare(node->version, source->version) >= 0 &&
+            (best == NO_NODE || node->copies < twin->nodes.items[best].copies))
+            best = i;
     }
     return best;
 }

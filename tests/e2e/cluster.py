@@ -101,7 +101,10 @@ class Cluster:
 
         def plan_while_no_pod_changes():
             before = uids(self.pods())
-            report = self.plan()
+            try:
+                report = self.plan()
+            except AssertionError as error:  # a fault can outlast the moment at which the test ends it
+                raise KubectlError(str(error), 1) from error
             return uids(self.pods()) == before and (before, report)
 
         before, report = wait_for("a plan", plan_while_no_pod_changes, seconds=60)

@@ -22,7 +22,7 @@
 static int plan(const char *old, const char *new, const char *flags)
 {
     char path[] = "/tmp/drover-test-XXXXXX";
-    char arguments[128];
+    char arguments[160];
     int fd = mkstemp(path);
     dprintf(fd, "%s", old);
     close(fd);
@@ -85,12 +85,36 @@ static void each_outcome_has_its_exit_status(void **state)
         EXIT_DOWNTIME);
     assert_has(OUT, "has no master while x-es-a-0 restarts");
 
-    assert_int_equal(plan(THREE, "kind: Kibana", ""), EXIT_FAILURE);
+    assert_int_equal(plan("", "kind: Kibana", ""), EXIT_FAILURE);
     assert_int_equal(plan(THREE, THREE, " --fail-on typo"), EXIT_MISUSE);
     assert_int_equal(plan(THREE, THREE, " -o yaml"), EXIT_MISUSE);
     assert_int_equal(plan(THREE, THREE, " --watch"), EXIT_MISUSE);
     assert_int_equal(run_drover(THREE, "plan -f - --from -"), EXIT_MISUSE);
     assert_int_equal(run_drover("", "status a -A"), EXIT_MISUSE);
+}
+
+static void no_harm_slips_through_a_gate(void **state)
+{
+    (void)state;
+#define TIERS(hot, mark)                                                                                               \
+    CLUSTER(                                                                                                           \
+        "8.17.0",                                                                                                      \
+        "{name: m, count: 3, config: {node.roles: [master]}}, {name: w, count: 2, config: {node.roles: [data_warm]}}," \
+        "{name: h, count: " hot ", config: {node.roles: [data_hot, data_content], node.attr.a: " mark "}}",            \
+        "")
+    const char *upgraded = CLUSTER("8.18.0", "{name: a, count: 3}", "");
+    assert_int_equal(plan(THREE, upgraded, " --fail-on restart --fail-on removal"), EXIT_GATED);
+    assert_int_equal(
+        plan(CLUSTER("8.17.0", "{name: a, count: 3}", ", hibernate: true"), upgraded, " --fail-on restart,change"),
+        EXIT_GATED);
+    assert_has(OUT, "Restart x-es-a-");
+    assert_int_equal(plan(TIERS("1", "a"), TIERS("1", "b"), ""), EXIT_DOWNTIME);
+    assert_int_equal(plan(TIERS("2", "a"), TIERS("1", "a"), ""), EXIT_BLOCKED);
+    assert_int_equal(plan(THREE, CLUSTER("8.17.0", "{name: a, count: 3}", ", secureSettings: [{secretName: s}]"),
+                          " --fail-on restart"),
+                     EXIT_GATED);
+    assert_int_equal(plan(THREE, "kind: Kibana", ""), EXIT_DOWNTIME);
+    assert_has(OUT, "deleted, with all its data");
 }
 
 static void every_command_has_help_with_an_example(void **state)
@@ -161,6 +185,7 @@ int main(void)
         cmocka_unit_test(json_names_the_pods_that_restart),
         cmocka_unit_test(larger_claims_restart_nothing),
         cmocka_unit_test(each_outcome_has_its_exit_status),
+        cmocka_unit_test(no_harm_slips_through_a_gate),
         cmocka_unit_test(every_command_has_help_with_an_example),
         cmocka_unit_test(completion_offers_commands_flags_and_files),
         cmocka_unit_test(a_servers_words_cannot_steer_the_terminal),
