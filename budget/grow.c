@@ -109,7 +109,7 @@ static bool template_is_due(struct planner *p, const struct lane *lane)
         return false;
     if (p->journal->initial_masters_frozen && is_master(lane->group->roles) && !is_master(lane->set->roles))
         return false;
-    return version_compare(lane->set->version, p->spec->version) >= 0 || versions_object(p, lane).reason == NULL;
+    return !versions_hold_back(p, lane->set, lane);
 }
 
 /* Before its template is written, because an apply cannot take away the partition that a patch has set. */

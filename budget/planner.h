@@ -212,6 +212,8 @@ bool is_unborn(const struct planner *p);
 /* versions.c */
 void versions_check(struct planner *p);
 struct objection versions_object(struct planner *p, const struct lane *lane);
+/* Whether the template of the lane's group would upgrade the set before its turn. */
+bool versions_hold_back(struct planner *p, const struct set *set, const struct lane *lane);
 int version_rank(unsigned roles);
 
 /* limits.c: the Budget rule */

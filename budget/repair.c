@@ -92,8 +92,7 @@ void repair_templates(struct planner *p)
             continue;
         const struct set *set = slot->lane->set;
         const struct lane *mender = mender_of(p, set);
-        if (mender == NULL || mender->group->revision == set->revision ||
-            (version_compare(set->version, p->spec->version) < 0 && versions_object(p, mender).reason != NULL))
+        if (mender == NULL || mender->group->revision == set->revision || versions_hold_back(p, set, mender))
             continue;
         write_template(p, set->name, mender->group, set->first_ordinal, set->replicas)->storage_shape =
             set->storage_shape;

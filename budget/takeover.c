@@ -30,8 +30,7 @@ void takeover_recreate(struct planner *p)
     EACH (lane, p->lanes) {
         const struct set *set = lane->set;
         if (!is_ecks(set) || lane->group == NULL || !set->settled || set->terminating ||
-            p->journal->takeover == TAKEOVER_BEGUN ||
-            (version_compare(set->version, p->spec->version) < 0 && versions_object(p, lane).reason != NULL))
+            p->journal->takeover == TAKEOVER_BEGUN || versions_hold_back(p, set, lane))
             continue;
         write_template(p, lane->name, lane->group, set->first_ordinal, set->replicas)->kind = STEP_STASH_SET;
         add_step(p, STEP_ORPHAN_SET, lane->name);

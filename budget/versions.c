@@ -123,3 +123,8 @@ struct objection versions_object(struct planner *p, const struct lane *lane)
     }
     return NO_OBJECTION;
 }
+
+bool versions_hold_back(struct planner *p, const struct set *set, const struct lane *lane)
+{
+    return is_old(p, set->version) && versions_object(p, lane).reason != NULL;
+}
