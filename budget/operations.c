@@ -21,7 +21,7 @@ static struct operation removal_of(const struct planner *p, const struct slot *s
         operation.stage = STAGE_EMPTY;
     else if (p->plan.phase == PHASE_STALLED && text_equal(p->engine->explanation.question.node, slot->name))
         operation.stage = STAGE_STALLED;
-    else if (exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name))
+    else if (has_begun_to_leave(p, slot))
         operation.stage = STAGE_BEGUN;
     return operation;
 }

@@ -144,6 +144,10 @@ bool is_elected(const struct planner *p, const struct slot *slot);
 /* Whether a placed slot that is no member is not about to become one. */
 bool is_stuck(const struct planner *p, const struct slot *slot);
 bool is_member(const struct planner *p, const char *name);
+/* Whether its pod is placed, is not stopping yet, and runs another template than its set's. */
+bool is_outdated(const struct slot *slot);
+/* Whether the journal has its exclusion, or the loss of its vote. */
+bool has_begun_to_leave(const struct planner *p, const struct slot *slot);
 /* The ID under which a slot votes, or would. NULL if it never joined. */
 const char *node_id_of(const struct planner *p, const struct slot *slot);
 bool group_has_set(const struct planner *p, const char *group);
@@ -273,7 +277,7 @@ void startup_write(struct planner *p);
 void startup_suspend(struct planner *p);
 void disruption_follow(struct planner *p);
 
-/* The changes themselves. */
+/* grow.c */
 void grow(struct planner *p);
 bool is_wanting(const struct lane *lane);
 /* Whether it gets no pod before it gets its template, which in an upgrade may have to wait. */
@@ -281,23 +285,32 @@ bool grows_only_in_turn(const struct planner *p, const struct lane *lane);
 /* With its dry run and its config. */
 struct step *write_template(struct planner *p, const char *set, const struct group *group, int first, int replicas);
 struct step *add_scale(struct planner *p, const char *set, int first, int replicas);
+
+/* shrink.c */
 void shrink(struct planner *p);
 /* With no engine, while no master has been seen to start. */
 void shrink_unborn(struct planner *p);
 /* Reports the Data rule's objection to giving up a slot's storage, and waits for its shards to move. */
 void await_drain(struct planner *p, const struct slot *slot, struct objection objection);
+
+/* release.c */
 void releases_void(struct planner *p);
 bool release_is_revertible(struct planner *p, const struct release *release);
 void release_revert(struct planner *p, const char *pod);
 void releases_finish(struct planner *p);
+
+/* restart.c */
 void restart(struct planner *p);
 /* Adds a Warning for whatever goes down with the pod, and returns the same as sentences to append to the status. */
 const char *warn_of_stop(struct planner *p, const struct slot *slot);
+
+/* repair.c */
 void repair(struct planner *p);
 /* The lane whose template a draining set could take, or NULL. */
 const struct lane *mender_of(const struct planner *p, const struct set *set);
 void repair_templates(struct planner *p);
-bool is_outdated(const struct slot *slot);
+
+/* sweep.c */
 void sweep_sets(struct planner *p);
 void sweep_parts(struct planner *p);
 

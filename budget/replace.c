@@ -58,8 +58,7 @@ void replace_survey(struct planner *p)
         bool begun = slot->condemned && has_terminating_claim(slot);
         slot->replacing = begun || (slot->condemned && slot->node == NULL);
         busy |= slot->leaving || begun;
-        if (slot->condemned && !slot->replacing &&
-            (next == NULL || exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name)))
+        if (slot->condemned && !slot->replacing && (next == NULL || has_begun_to_leave(p, slot)))
             next = slot;
     }
     if (next != NULL && !busy && has_budget(p))

@@ -9,12 +9,6 @@ struct choice {
     struct objection objection; /* to the first pod that was passed over */
 };
 
-bool is_outdated(const struct slot *slot)
-{
-    return slot->placed && slot->pod != NULL && !slot->pod->terminating &&
-           slot->pod->revision != slot->lane->set->revision;
-}
-
 static bool template_is_current(const struct lane *lane)
 {
     return lane->group != NULL && lane->set->revision == lane->group->revision;

@@ -53,11 +53,6 @@ static const struct slot *awaited_pod(const struct planner *p)
     return NULL;
 }
 
-static bool is_under_way(const struct planner *p, const struct slot *slot)
-{
-    return exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name);
-}
-
 static bool has_room_for_drain(const struct planner *p, const struct slot *slot)
 {
     int drains = 0;
@@ -73,7 +68,7 @@ static bool may_go(struct planner *p, const struct slot *slot)
         return false;
     if (!slot->available)
         return !slot->joined || is_surplus(p, slot, true);
-    if (is_under_way(p, slot))
+    if (has_begun_to_leave(p, slot))
         return is_surplus(p, slot, true);
     return is_surplus(p, slot, false) && limits_object_to_removal(p, slot, true).reason == NULL;
 }
@@ -99,7 +94,7 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
             const struct lane *heir = lane_of_group(p, slot->lane->set->group);
             if (ahead_of(slot) != NULL || (heirs_wait && is_master(slot->roles)) ||
                 (heir != NULL && heir != slot->lane && grows_only_in_turn(p, heir)) ||
-                holds_shards(slot->roles) != with_shards || (fresh ? awaited != NULL : !is_under_way(p, slot)))
+                holds_shards(slot->roles) != with_shards || (fresh ? awaited != NULL : !has_begun_to_leave(p, slot)))
                 continue;
             objection = fresh ? limits_object_to_removal(p, slot, false) : NO_OBJECTION;
             slot->draining = objection.reason == NULL;
@@ -123,7 +118,7 @@ static void choose_drains(struct planner *p, const slot_list *order)
     for (int fresh = 0; fresh <= 1; fresh++) {
         EACH (item, *order) {
             struct slot *slot = *item;
-            if (!slot->draining && (fresh || is_under_way(p, slot)))
+            if (!slot->draining && (fresh || has_begun_to_leave(p, slot)))
                 slot->draining = may_go(p, slot);
         }
     }

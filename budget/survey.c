@@ -71,6 +71,17 @@ bool is_stuck(const struct planner *p, const struct slot *slot)
     return pod->problem != NULL || slot->suspended || p->view->now_ms - pod->created_ms >= START_MS;
 }
 
+bool is_outdated(const struct slot *slot)
+{
+    return slot->placed && slot->pod != NULL && !slot->pod->terminating &&
+           slot->pod->revision != slot->lane->set->revision;
+}
+
+bool has_begun_to_leave(const struct planner *p, const struct slot *slot)
+{
+    return exclusion_is_ours(p, slot->name) || text_equal(p->journal->retiring_master, slot->name);
+}
+
 const char *node_id_of(const struct planner *p, const struct slot *slot)
 {
     const struct named *member = named_find(&p->journal->members, slot->name);
