@@ -62,6 +62,12 @@ struct objection object(struct planner *p, const char *reason, const char *forma
     return objection;
 }
 
+void say_objection(struct planner *p, struct objection objection)
+{
+    if (objection.reason != NULL)
+        say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+}
+
 bool ask(struct planner *p, enum depth depth)
 {
     p->plan.used = depth > p->plan.used ? depth : p->plan.used;

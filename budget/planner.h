@@ -120,6 +120,8 @@ void announce(struct planner *p, const char *reason, const char *format, ...) PR
 /* To what has been said. */
 void add_sentence(struct planner *p, const char *sentence);
 struct objection object(struct planner *p, const char *reason, const char *format, ...) PRINTF_LIKE(3);
+/* Reports it, if there is one, as an ordinary wait. */
+void say_objection(struct planner *p, struct objection objection);
 /* False if the engine has yet to be read that deeply: the caller returns, and the plan is void. */
 bool ask(struct planner *p, enum depth depth);
 /* Why a slot is not available, as a clause that starts with its name. */

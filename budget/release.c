@@ -67,7 +67,7 @@ static void delete_claim(struct planner *p, const struct release *release, const
             return;
         struct objection objection = data_objects_to_loss(p, release->pod);
         if (objection.reason != NULL) {
-            say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+            say_objection(p, objection);
             return;
         }
     }

@@ -52,7 +52,7 @@ void repair(struct planner *p)
         }
         struct objection objection = object_to_repair(p, slot);
         if (objection.reason != NULL) {
-            say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+            say_objection(p, objection);
             continue;
         }
         slot->chosen = true;

@@ -78,8 +78,7 @@ static struct objection object_to_replacement(struct planner *p, const struct sl
     objection = limits_object_to_replacement(p, slot);
     if (objection.reason == NULL)
         objection = quorum_objects_to_replacement(p, slot);
-    if (objection.reason != NULL)
-        say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+    say_objection(p, objection);
     return objection;
 }
 

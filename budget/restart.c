@@ -185,9 +185,8 @@ static void say_version_order(struct planner *p)
     EACH (lane, p->lanes) {
         if (lane->group == NULL || (lane->set != NULL && template_is_current(lane)))
             continue;
-        struct objection objection = versions_object(p, lane);
-        if (objection.reason != NULL && (lane->set == NULL || !lane->set->terminating))
-            say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+        if (lane->set == NULL || !lane->set->terminating)
+            say_objection(p, versions_object(p, lane));
     }
 }
 
@@ -261,6 +260,6 @@ void restart(struct planner *p)
         return;
     if (choice.count > 0)
         stop_chosen(p, &candidates, false);
-    else if (choice.objection.reason != NULL)
-        say(p, PHASE_APPLYING, choice.objection.reason, "%s", choice.objection.message);
+    else
+        say_objection(p, choice.objection);
 }

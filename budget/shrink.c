@@ -109,8 +109,8 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
         say(p, PHASE_STALLED, "Budget",
             "Budget: maxSurge and maxUnavailable are both 0, so no pod can take the place of %s. Raise one of them",
             order->items[0]->name);
-    else if (objection.reason != NULL)
-        say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+    else
+        say_objection(p, objection);
 }
 
 static void choose_drains(struct planner *p, const slot_list *order)
@@ -189,7 +189,7 @@ static void try_release(struct planner *p, struct slot *slot)
     if (objection.reason == NULL)
         objection = quorum_objects_to_removal(p, slot);
     if (objection.reason != NULL)
-        say(p, PHASE_APPLYING, objection.reason, "%s", objection.message);
+        say_objection(p, objection);
     else
         release(p, slot, recheck);
 }
