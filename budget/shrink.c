@@ -73,44 +73,80 @@ static bool may_go(struct planner *p, const struct slot *slot)
     return is_surplus(p, slot, false) && limits_object_to_removal(p, slot, true).reason == NULL;
 }
 
+/* By a pod of the same kind. Until an exclusion is written, pods with shards also wait for one that has none. */
+static bool room_is_being_made(const struct planner *p, const slot_list *order, bool with_shards)
+{
+    bool any_excluded = false;
+    EACH (slot, *order)
+        any_excluded |= exclusion_is_ours(p, (*slot)->name);
+    EACH (slot, *order) {
+        if ((*slot)->draining && (holds_shards((*slot)->roles) == with_shards || (with_shards && !any_excluded)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether wanted pods wait for their turn in an upgrade, which needs the budget. */
+static bool heirs_wait(const struct planner *p)
+{
+    EACH (lane, p->lanes) {
+        if (is_wanting(lane) && grows_only_in_turn(p, lane))
+            return true;
+    }
+    return false;
+}
+
+/* Whether it is the next of its set to leave, and the room that it leaves could be used now. */
+static bool can_make_room(const struct planner *p, const struct slot *slot)
+{
+    if (ahead_of(slot) != NULL || (is_master(slot->roles) && heirs_wait(p)))
+        return false;
+    const struct lane *heir = lane_of_group(p, slot->lane->set->group);
+    return heir == NULL || heir == slot->lane || !grows_only_in_turn(p, heir);
+}
+
+/* Drains the first candidate that the budget lets go, or says why `next`, the first pod to leave, has to wait. */
+static void begin_to_make_room(struct planner *p, const slot_list *candidates, const char *next)
+{
+    const struct slot *awaited = awaited_pod(p);
+    if (awaited != NULL) {
+        say(p, PHASE_APPLYING, "WaitingForPod", "%s leaves once the new pods have joined: %s", next,
+            why_unavailable(p, awaited));
+        return;
+    }
+    struct objection objection = NO_OBJECTION;
+    EACH (slot, *candidates) {
+        objection = limits_object_to_removal(p, *slot, false);
+        if (objection.reason == NULL) {
+            (*slot)->draining = true;
+            return;
+        }
+    }
+    if (p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p) <= 0)
+        say(p, PHASE_STALLED, "Budget",
+            "Budget: maxSurge and maxUnavailable are both 0, so no pod can take the place of %s. Raise one of them",
+            next);
+    else
+        say_objection(p, objection);
+}
+
 /* With no surplus anywhere, one pod makes room. Only one: two drains could each take the place that the other needs. */
 static void make_room(struct planner *p, const slot_list *order, bool with_shards)
 {
-    bool heirs_wait = false; /* for their turn in an upgrade, which needs the budget */
-    bool any_under_way = false;
-    EACH (lane, p->lanes)
-        heirs_wait |= is_wanting(lane) && grows_only_in_turn(p, lane);
-    EACH (slot, *order)
-        any_under_way |= exclusion_is_ours(p, (*slot)->name);
+    if (room_is_being_made(p, order, with_shards))
+        return;
+    slot_list candidates = {0};
     EACH (slot, *order) {
-        if ((*slot)->draining && (holds_shards((*slot)->roles) == with_shards || (with_shards && !any_under_way)))
-            return;
+        if (holds_shards((*slot)->roles) == with_shards && can_make_room(p, *slot))
+            *LIST_ADD(p->arena, candidates) = *slot;
     }
-    const struct slot *awaited = awaited_pod(p);
-    struct objection objection = NO_OBJECTION;
-    for (int fresh = 0; fresh <= 1; fresh++) {
-        EACH (item, *order) {
-            struct slot *slot = *item;
-            const struct lane *heir = lane_of_group(p, slot->lane->set->group);
-            if (ahead_of(slot) != NULL || (heirs_wait && is_master(slot->roles)) ||
-                (heir != NULL && heir != slot->lane && grows_only_in_turn(p, heir)) ||
-                holds_shards(slot->roles) != with_shards || (fresh ? awaited != NULL : !has_begun_to_leave(p, slot)))
-                continue;
-            objection = fresh ? limits_object_to_removal(p, slot, false) : NO_OBJECTION;
-            slot->draining = objection.reason == NULL;
-            if (slot->draining)
-                return;
+    EACH (slot, candidates) {
+        if (has_begun_to_leave(p, *slot)) {
+            (*slot)->draining = true;
+            return;
         }
     }
-    if (awaited != NULL)
-        say(p, PHASE_APPLYING, "WaitingForPod", "%s leaves once the new pods have joined: %s", order->items[0]->name,
-            why_unavailable(p, awaited));
-    else if (p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p) <= 0)
-        say(p, PHASE_STALLED, "Budget",
-            "Budget: maxSurge and maxUnavailable are both 0, so no pod can take the place of %s. Raise one of them",
-            order->items[0]->name);
-    else
-        say_objection(p, objection);
+    begin_to_make_room(p, &candidates, order->items[0]->name);
 }
 
 static void choose_drains(struct planner *p, const slot_list *order)
