@@ -13,18 +13,23 @@ bool operator_may_act(const struct drover *drover, const char *namespace)
            io_now_ms(drover->io) < drover->lease.deadline_ms && fleet_is_synced(drover, namespace);
 }
 
-struct traffic {
-    bool writing, doubtful;
-};
+enum writes { WRITES_AWAITED, WRITES_SETTLED, WRITES_MAY_LAND };
 
-static struct traffic traffic_of(const struct drover *drover)
+/* Stops the fleet once its writes have been answered, or at `by_ms`. Until then it sets the timer for another try. */
+static enum writes wind_down(struct drover *drover, struct io_timer *timer, int64_t by_ms)
 {
-    struct traffic traffic = {0};
+    bool writing = false;
+    bool doubtful = false;
     for (const struct cluster *cluster = drover->clusters; cluster != NULL; cluster = cluster->hh.next) {
-        traffic.writing |= cluster->activity == ACTING || cluster->labelling.call != NULL;
-        traffic.doubtful |= cluster->doubt_name != NULL || io_now_ms(drover->io) < cluster->doubt_until_ms;
+        writing |= cluster->activity == ACTING || cluster->labelling.call != NULL;
+        doubtful |= cluster->doubt_name != NULL || io_now_ms(drover->io) < cluster->doubt_until_ms;
     }
-    return traffic;
+    if (writing && io_now_ms(drover->io) < by_ms) {
+        io_timer_set(timer, POLL_MS);
+        return WRITES_AWAITED;
+    }
+    fleet_stop(drover);
+    return writing || doubtful ? WRITES_MAY_LAND : WRITES_SETTLED;
 }
 
 /* Everything is listed afresh, so that it starts from all that the last holder wrote. A write that may still land must
@@ -32,13 +37,10 @@ static struct traffic traffic_of(const struct drover *drover)
 static void try_to_switch(void *context)
 {
     struct drover *drover = context;
-    struct traffic traffic = traffic_of(drover);
-    if (traffic.writing && io_now_ms(drover->io) < drover->switch_by_ms) {
-        io_timer_set(drover->switch_timer, POLL_MS);
+    enum writes writes = wind_down(drover, drover->switch_timer, drover->switch_by_ms);
+    if (writes == WRITES_AWAITED)
         return;
-    }
-    fleet_stop(drover);
-    drover->landing = traffic.writing || traffic.doubtful;
+    drover->landing = writes == WRITES_MAY_LAND;
     if (drover->landing) {
         io_timer_set(drover->switch_timer, LEASE_LANDING_MS);
         return;
@@ -104,13 +106,10 @@ static void on_released(void *context)
 static void try_to_stop(void *context)
 {
     struct drover *drover = context;
-    struct traffic traffic = traffic_of(drover);
-    if (traffic.writing && io_now_ms(drover->io) < drover->stop_by_ms) {
-        io_timer_set(drover->stop_timer, POLL_MS);
+    enum writes writes = wind_down(drover, drover->stop_timer, drover->stop_by_ms);
+    if (writes == WRITES_AWAITED)
         return;
-    }
-    fleet_stop(drover);
-    if (traffic.writing || traffic.doubtful || drover->landing)
+    if (writes == WRITES_MAY_LAND || drover->landing)
         lease_stop(&drover->lease);
     lease_release(&drover->lease, on_released);
 }
