@@ -107,6 +107,13 @@ static void add_engine_call(struct cluster *cluster, const char *what, struct ht
         (struct action){.target = TARGET_ENGINE, .request = request, .what = what, .optional = optional};
 }
 
+static void add_setting(struct cluster *cluster, const char *setting, const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    add_engine_call(cluster, arena_printf(arena, "set %s", setting),
+                    es_put_setting(arena, step->layer, setting, step->text), false);
+}
+
 void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
                         bool records)
 {
@@ -256,20 +263,17 @@ void actions_add_step(struct cluster *cluster, const struct view *view, const st
     case STEP_DELETE_BUDGET:
         actions_add_delete(cluster, KIND_BUDGET, step->name, false);
         break;
-    case STEP_SET_MINIMUM_MASTERS:
-        add_engine_call(cluster, "set " SETTING_MINIMUM_MASTERS,
-                        es_put_setting(arena, step->layer, SETTING_MINIMUM_MASTERS, step->text), false);
-        break;
     case STEP_MARK_CLAIM:
         add_claim_marks(cluster, step);
         break;
     case STEP_SET_EXCLUDE:
-        add_engine_call(cluster, "set " SETTING_EXCLUDE,
-                        es_put_setting(arena, step->layer, SETTING_EXCLUDE, step->text), false);
+        add_setting(cluster, SETTING_EXCLUDE, step);
         break;
     case STEP_SET_ALLOCATION:
-        add_engine_call(cluster, "set " SETTING_ENABLE, es_put_setting(arena, step->layer, SETTING_ENABLE, step->text),
-                        false);
+        add_setting(cluster, SETTING_ENABLE, step);
+        break;
+    case STEP_SET_MINIMUM_MASTERS:
+        add_setting(cluster, SETTING_MINIMUM_MASTERS, step);
         break;
     case STEP_FLUSH:
         add_engine_call(cluster, "flush", es_flush(dialect), true);

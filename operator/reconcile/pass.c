@@ -105,20 +105,27 @@ static void add_report(struct cluster *cluster, const struct view *view, const s
     add_news(cluster, view, plan, &status);
 }
 
+/* How many steps there are up to and including the journal's write. 0 if there is none. */
+static int steps_through_record(const struct plan *plan)
+{
+    int count = plan->steps.count;
+    while (count > 0 && plan->steps.items[count - 1].kind != STEP_RECORD)
+        count--;
+    return count;
+}
+
 /* The journal comes before the Services and Secrets, and those before the pods that need them. */
 static void add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan, bool upkeep)
 {
-    int step = 0;
-    for (int i = 0; i < plan->steps.count; i++) {
-        while (plan->steps.items[i].kind == STEP_RECORD && step <= i)
-            actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
-    }
+    int early = steps_through_record(plan);
+    for (int i = 0; i < early; i++)
+        actions_add_step(cluster, view, plan, &plan->steps.items[i]);
     if (upkeep && !cluster_resource(cluster)->labelled)
         actions_add_bucket_label(cluster);
     if (upkeep)
         upkeep_add_actions(cluster, view, plan);
-    while (step < plan->steps.count)
-        actions_add_step(cluster, view, plan, &plan->steps.items[step++]);
+    for (int i = early; i < plan->steps.count; i++)
+        actions_add_step(cluster, view, plan, &plan->steps.items[i]);
 }
 
 void pass_leave_alone(struct cluster *cluster, const char *why)

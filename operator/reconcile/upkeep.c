@@ -130,24 +130,28 @@ static void make_secrets(void *data)
     json_decref(manifest);
 }
 
+static void take_result(struct cluster *cluster, struct secrets_job *job)
+{
+    struct upkeep *upkeep = &cluster->upkeep;
+    upkeep->job = NULL;
+    cluster->activity = IDLE;
+    if (job->result != 0) {
+        pass_fail(cluster, job->err.message, true, 0);
+        return;
+    }
+    upkeep->made = json_incref(job->output.secrets);
+    upkeep->made_digest = job->digest;
+    arena_free(&upkeep->report.arena);
+    upkeep->report = job->output.report;
+    job->output.report = (struct secrets_report){0};
+    cluster_wake(cluster, 0);
+}
+
 static void on_secrets_made(void *data, bool cancelled)
 {
     struct secrets_job *job = data;
-    struct cluster *cluster = job->cluster;
-    if (!cancelled) {
-        cluster->upkeep.job = NULL;
-        cluster->activity = IDLE;
-    }
-    if (!cancelled && job->result != 0) {
-        pass_fail(cluster, job->err.message, true, 0);
-    } else if (!cancelled) {
-        cluster->upkeep.made = json_incref(job->output.secrets);
-        cluster->upkeep.made_digest = job->digest;
-        arena_free(&cluster->upkeep.report.arena);
-        cluster->upkeep.report = job->output.report;
-        job->output.report = (struct secrets_report){0};
-        cluster_wake(cluster, 0);
-    }
+    if (!cancelled)
+        take_result(job->cluster, job);
     secrets_free(&job->output);
     input_free(&job->input);
     arena_free(&job->arena);
