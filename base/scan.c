@@ -98,6 +98,16 @@ bool scan_value(struct scan *scan, struct span *value)
     return true;
 }
 
+bool scan_to_key(struct scan *scan, const char *wanted)
+{
+    for (struct span key, value; scan_key(scan, &key);) {
+        if (span_is(key, wanted))
+            return true;
+        scan_value(scan, &value);
+    }
+    return false;
+}
+
 bool scan_next(struct scan *scan, struct span *key, struct span *value)
 {
     return scan_key(scan, key) && scan_value(scan, value);

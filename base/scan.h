@@ -31,6 +31,8 @@ void scan_pick(struct scan *scan, const char *const *keys, struct span *values);
 /* scan_next() in two halves, so that large nested text is read only once. After a key comes either scan_value(), or
  * scan_enter() and, once that walk has ended, scan_leave(). */
 bool scan_key(struct scan *scan, struct span *key);
+/* scan_key(), passing over the members that have another key. */
+bool scan_to_key(struct scan *scan, const char *wanted);
 bool scan_value(struct scan *scan, struct span *value);
 struct scan scan_enter(const struct scan *outer);
 void scan_leave(struct scan *outer, const struct scan *inner);

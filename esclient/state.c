@@ -154,13 +154,9 @@ static bool read_index(struct reading *reading, struct scan *outer, const char *
 {
     int before = reading->engine->shards.count;
     struct scan index = scan_enter(outer);
-    for (struct span key, value; scan_key(&index, &key);) {
-        if (!span_is(key, "shards")) {
-            scan_value(&index, &value);
-            continue;
-        }
+    while (scan_to_key(&index, "shards")) {
         struct scan shards = scan_enter(&index);
-        while (scan_key(&shards, &key)) {
+        for (struct span key; scan_key(&shards, &key);) {
             struct shard *shard = LIST_ADD(reading->arena, reading->engine->shards);
             *shard = (struct shard){.index = name, .number = span_count(key)};
             if (shard->number < 0 || !read_shard(reading, &shards, shard))
@@ -175,13 +171,9 @@ static bool read_index(struct reading *reading, struct scan *outer, const char *
 static int read_routing(struct reading *reading, struct span table, struct error *err)
 {
     struct scan scan = open_or_empty(table);
-    for (struct span key, value; scan_key(&scan, &key);) {
-        if (!span_is(key, "indices")) {
-            scan_value(&scan, &value);
-            continue;
-        }
+    while (scan_to_key(&scan, "indices")) {
         struct scan indices = scan_enter(&scan);
-        while (scan_key(&indices, &key)) {
+        for (struct span key; scan_key(&indices, &key);) {
             const char *name = span_key_text(reading->arena, key);
             if (name == NULL || !read_index(reading, &indices, name))
                 return error_set(err, "its routing table for index %.200s is incomplete", text_or(name, "?"));
