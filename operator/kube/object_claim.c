@@ -1,0 +1,68 @@
+/* Reads a PersistentVolumeClaim: whose it is, and how far it has grown. */
+#include "base/encode.h"
+#include "crd/names.h"
+#include "crd/quantity.h"
+#include "operator/kube/parts.h"
+
+#include <string.h>
+
+static bool is_resource_reference(const json_t *owner)
+{
+    return text_equal(json_text_at(owner, "kind"), "Elasticsearch") &&
+           text_starts(json_text_at(owner, "apiVersion"), API_GROUP "/");
+}
+
+static void read_growth(struct arena *arena, const json_t *status, struct claim *claim)
+{
+    const json_t *conditions = json_object_get(status, "conditions");
+    const json_t *pending = json_find(conditions, "type", "FileSystemResizePending");
+    const json_t *error = json_find(conditions, "type", "ControllerResizeError");
+    error = error != NULL ? error : json_find(conditions, "type", "NodeResizeError");
+    const char *state = json_text_at(status, "allocatedResourceStatuses.storage");
+    quantity_parse(json_text_at(status, "capacity.storage"), &claim->capacity);
+    claim->remount_since_ms = time_parse(json_text_at(pending, "lastTransitionTime"));
+    if (error != NULL || text_ends(state, "Infeasible") || text_ends(state, "Failed"))
+        claim->growth_failure =
+            arena_printf(arena, "%.300s", text_or(json_text_at(error, "message"), text_or(state, "see its events")));
+}
+
+void object_read_claim(struct object *object, struct parts *parts)
+{
+    struct arena *arena = &object->arena;
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "volumeName", "resources");
+    json_t *status = PARSE_ONLY(parts, parts->status, "phase", "capacity", "conditions", "allocatedResourceStatuses");
+    struct claim *claim = &object->claim;
+    object->volume = parts_copy_name(arena, json_text_at(spec, "volumeName"));
+    *claim = (struct claim){
+        .name = object->name,
+        .uid = object->uid,
+        .set = text_or(object->set_name, ""),
+        .group = arena_string(arena, text_or(label(parts->metadata, LABEL_GROUP), "")),
+        .pod = name_of_pod(arena, text_or(object->set_name, ""), name_ordinal(object->name)),
+        .cluster_uuid = arena_string(arena, annotation(parts->metadata, ANNOTATION_CLUSTER_UUID)),
+        .storage_shape = hash_parse(annotation(parts->metadata, ANNOTATION_STORAGE)),
+        .bound = object->volume != NULL || text_equal(json_text_at(status, "phase"), "Bound"),
+        .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
+    };
+    if (text_ends(claim->name, claim->pod) && strlen(claim->name) > strlen(claim->pod))
+        claim->template = arena_copy(arena, claim->name, strlen(claim->name) - strlen(claim->pod) - 1);
+    quantity_parse(json_text_at(spec, "resources.requests.storage"), &claim->requested);
+    read_growth(arena, status, claim);
+    json_t *others = json_array();
+    size_t index;
+    json_t *owner;
+    object->owner_uid = NULL;
+    json_array_foreach (json_object_get(parts->metadata, "ownerReferences"), index, owner) {
+        if (is_resource_reference(owner))
+            object->owner_uid = arena_string(arena, json_text_at(owner, "uid"));
+        else
+            json_array_append(others, owner);
+    }
+    object->other_owners = json_array_size(others) > 0 ? json_print(arena, others) : NULL;
+    const int64_t numbers[] = {claim->bound, claim->requested, claim->capacity, claim->remount_since_ms};
+    object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
+    object->digest = hash_bytes(object->digest, numbers, sizeof(numbers));
+    json_decref(others);
+    json_decref(spec);
+    json_decref(status);
+}

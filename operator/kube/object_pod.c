@@ -1,0 +1,109 @@
+/* Reads a pod: what it runs, how far it has come, and why it has come no further. */
+#include "base/encode.h"
+#include "crd/names.h"
+#include "operator/kube/parts.h"
+
+#include <string.h>
+
+static const char *container_problem(struct arena *arena, const json_t *container)
+{
+    const char *waiting = json_text_at(container, "state.waiting.reason");
+    int64_t code = json_int_at(container, "state.terminated.exitCode", 0);
+    if (code == 0 &&
+        (waiting == NULL || text_equal(waiting, "ContainerCreating") || text_equal(waiting, "PodInitializing")))
+        return NULL;
+    const char *name = text_or(json_text_at(container, "name"), "?");
+    /* Kubernetes swaps between two words for each of these as it retries. */
+    if (code != 0 || text_equal(waiting, "CrashLoopBackOff"))
+        return arena_printf(arena, "container %s keeps exiting: see its log", name);
+    if (text_equal(waiting, "ErrImagePull") || text_equal(waiting, "ImagePullBackOff"))
+        return arena_printf(arena, "image %.200s cannot be pulled", text_or(json_text_at(container, "image"), name));
+    return arena_printf(arena, "container %s: %s", name, waiting);
+}
+
+static void read_pod_status(struct arena *arena, const json_t *status, struct pod *pod)
+{
+    const json_t *conditions = json_object_get(status, "conditions");
+    const json_t *ready = json_find(conditions, "type", "Ready");
+    const json_t *scheduled = json_find(conditions, "type", "PodScheduled");
+    const json_t *engine = json_find(json_object_get(status, "containerStatuses"), "name", ENGINE_CONTAINER);
+    pod->address = arena_string(arena, json_text_at(status, "podIP"));
+    pod->ready = text_equal(json_text_at(ready, "status"), "True");
+    pod->ready_changed_ms = ready != NULL ? time_parse(json_text_at(ready, "lastTransitionTime")) : pod->created_ms;
+    pod->running = json_at(engine, "state.running") != NULL;
+    pod->running_since_ms = time_parse(json_text_at(engine, "state.running.startedAt"));
+    pod->has_crashed = json_at(engine, "state.terminated") != NULL || json_at(engine, "lastState.terminated") != NULL ||
+                       json_int_at(engine, "restartCount", 0) > 0;
+    pod->ever_started = pod->running || pod->has_crashed;
+    pod->unschedulable = text_equal(json_text_at(scheduled, "reason"), "Unschedulable");
+    if (pod->unschedulable)
+        pod->problem = arena_printf(arena, "unschedulable: %.300s", text_or(json_text_at(scheduled, "message"), ""));
+    size_t index;
+    json_t *init;
+    json_array_foreach (json_object_get(status, "initContainerStatuses"), index, init)
+        pod->problem = pod->problem != NULL ? pod->problem : container_problem(arena, init);
+    if (pod->problem == NULL)
+        pod->problem = container_problem(arena, engine);
+}
+
+/* The first label that a pod asks for is its zone, whatever the key. */
+static void read_node_labels(struct object *object, struct parts *parts)
+{
+    struct arena *arena = &object->arena;
+    names awaited = {0};
+    char *rest = arena_string(arena, annotation(parts->metadata, ANNOTATION_NODE_LABELS));
+    for (bool first = true; rest != NULL; first = false) {
+        const char *key = strsep(&rest, ",");
+        if (annotation(parts->metadata, key) == NULL)
+            *LIST_ADD(arena, awaited) = key;
+        else if (first && object->pod.zone == NULL)
+            object->pod.zone = arena_string(arena, annotation(parts->metadata, key));
+    }
+    if (awaited.count == 0)
+        return;
+    object->awaited_labels = names_join(arena, &awaited, ",");
+    object->missing_label = arena_string(arena, annotation(parts->metadata, ANNOTATION_MISSING_LABEL));
+    if (object->missing_label != NULL)
+        object->pod.problem = arena_printf(arena, "its Node has no label %.320s", object->missing_label);
+}
+
+void object_read_pod(struct object *object, struct parts *parts)
+{
+    const json_t *metadata = parts->metadata;
+    struct pod *pod = &object->pod;
+    *pod = (struct pod){
+        .name = object->name,
+        .uid = object->uid,
+        .set = text_or(object->set_name, ""),
+        .group = arena_string(&object->arena, label(metadata, LABEL_GROUP)),
+        .ordinal = name_ordinal(object->name),
+        .ephemeral = text_equal(annotation(metadata, ANNOTATION_EPHEMERAL), "true"),
+        .grace_ends_ms = time_parse(json_text_at(metadata, "deletionTimestamp")),
+        .revision = hash_parse(annotation(metadata, ANNOTATION_REVISION)),
+        .controller_revision = hash_text(HASH_START, label(metadata, "controller-revision-hash")),
+        .roles = parts_roles(metadata),
+        .zone = arena_string(&object->arena, text_or(annotation(metadata, LABEL_ZONE), label(metadata, LABEL_ZONE))),
+        .created_ms = time_parse(json_text_at(metadata, "creationTimestamp")),
+    };
+    version_parse(label(metadata, LABEL_VERSION), &pod->version);
+    object->wants_client_cert = text_equal(annotation(metadata, ANNOTATION_CLIENT_CERTS), "true");
+    object->tls = !text_equal(label(metadata, LABEL_SCHEME), "http");
+    json_t *status =
+        PARSE_ONLY(parts, parts->status, "phase", "podIP", "conditions", "containerStatuses", "initContainerStatuses");
+    read_pod_status(&object->arena, status, pod);
+    object->finished =
+        text_equal(json_text_at(status, "phase"), "Failed") || text_equal(json_text_at(status, "phase"), "Succeeded");
+    json_decref(status);
+    read_node_labels(object, parts);
+    if (object->awaited_labels != NULL || pod->grace_ends_ms != 0) {
+        json_t *spec = PARSE_ONLY(parts, parts->spec, "nodeName");
+        pod->host = parts_copy_name(&object->arena, json_text_at(spec, "nodeName"));
+        json_decref(spec);
+    }
+
+    uint64_t digest = hash_text(hash_text(hash_text(HASH_START, pod->address), pod->problem), pod->zone);
+    digest = hash_number(digest,
+                         (uint64_t)(pod->ready | pod->running << 1 | pod->ever_started << 2 | object->finished << 3));
+    object->digest = hash_number(hash_text(digest, object->awaited_labels != NULL ? pod->host : NULL),
+                                 (uint64_t)pod->running_since_ms);
+}

@@ -1,0 +1,72 @@
+#include "operator/kube/parts.h"
+
+#include "crd/names.h"
+
+#include <string.h>
+
+static json_t *parse(struct parts *parts, struct span text)
+{
+    struct error ignored;
+    json_t *value = text.at != NULL ? json_parse(text.at, text.bytes, &ignored) : NULL;
+    parts->broken |= text.at != NULL && value == NULL;
+    return value;
+}
+
+static json_t *parse_member(struct parts *parts, struct span text)
+{
+    struct span inner = span_inside(text);
+    return inner.at != NULL && span_is_plain(inner) ? json_stringn_nocheck(inner.at, inner.bytes) : parse(parts, text);
+}
+
+/* Labels and annotations are most of what is read, and their plain text needs no lexer. */
+json_t *parts_parse_map(struct parts *parts, struct span text)
+{
+    json_t *map = json_object();
+    struct scan scan = scan_open(text);
+    struct span key;
+    struct span value;
+    bool plain = true;
+    while (plain && scan_next(&scan, &key, &value)) {
+        plain = span_is_plain(key);
+        json_object_setn_new_nocheck(map, key.at, key.bytes, parse_member(parts, value));
+    }
+    if (plain && !scan.broken)
+        return map;
+    json_decref(map);
+    return parse(parts, text);
+}
+
+json_t *parts_parse_only(struct parts *parts, struct span text, const char *const *keys)
+{
+    json_t *object = json_object();
+    struct scan scan = scan_open(text);
+    struct span key;
+    struct span value;
+    while (scan_next(&scan, &key, &value)) {
+        for (const char *const *wanted = keys; *wanted != NULL; wanted++) {
+            if (span_is(key, *wanted))
+                json_object_set_new_nocheck(
+                    object, *wanted, *value.at == '{' ? parts_parse_map(parts, value) : parse_member(parts, value));
+        }
+    }
+    parts->broken |= text.at != NULL && scan.broken;
+    return object;
+}
+
+const char *parts_copy_name(struct arena *arena, const char *name)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
+    return !text_is_empty(name) && name[strspn(name, allowed)] == '\0' ? arena_string(arena, name) : NULL;
+}
+
+unsigned parts_roles(const json_t *metadata)
+{
+    unsigned roles = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(metadata, "labels"), key, value) {
+        if (text_starts(key, LABEL_ROLE_PREFIX) && text_equal(json_string_value(value), "true"))
+            roles |= role_parse(key + strlen(LABEL_ROLE_PREFIX));
+    }
+    return roles;
+}
