@@ -33,6 +33,10 @@ const char *world_shortfall(const struct world *world);
 bool blocker_is_true(const struct world *world, const char *message);
 
 /* For the judge's own files. */
+void judge_restart(const struct world *world, const struct circumstances *when, int seat);
+void judge_removal(const struct world *world, int seat);
+void judge_addition(const struct world *world, int seat);
+void judge_last_whole_copy(const struct world *world, int seat, const char *deed);
 int count_placed_masters(const struct world *world);
 /* The set whose pods the wish lets stay, or NOBODY. */
 int serving_set(const struct world *world, const struct wish_group *group);
