@@ -4,6 +4,7 @@
 #include "crd/read.h"
 #include "esclient/replies.h"
 #include "operator/reconcile/status.h"
+#include "tests/unit/settled.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,24 +41,14 @@ static const char *node_id(int index)
 
 static void add_pod(struct view *view, const struct set *set, int ordinal)
 {
-    const char *name = name_of_pod(&arena, set->name, ordinal);
-    const struct pod pod = {.name = name,
-                            .uid = name,
-                            .set = set->name,
-                            .ordinal = ordinal,
-                            .revision = set->revision,
-                            .version = set->version,
-                            .roles = set->roles,
-                            .address = name,
-                            .zone = arena_printf(&arena, "zone-%d", ordinal % ZONES),
-                            .ready = true,
-                            .running = true,
-                            .ever_started = true};
+    struct pod *pod = settled_pod(&arena, set, ordinal);
+    pod->zone = arena_printf(&arena, "zone-%d", ordinal % ZONES);
+    const char *name = pod->name;
     const char *claim_name = arena_printf(&arena, DATA_VOLUME "-%s", name);
     const struct claim claim = {claim_name, claim_name, DATA_VOLUME,       name,         set->name,
                                 set->group, "uuid",     .owner = OWNER_US, .bound = true};
     named_set(&arena, &view->journal.members, name, node_id(view->pods.count));
-    *LIST_ADD(&arena, view->pods) = arena_copy(&arena, &pod, sizeof(pod));
+    *LIST_ADD(&arena, view->pods) = pod;
     *LIST_ADD(&arena, view->claims) = arena_copy(&arena, &claim, sizeof(claim));
 }
 
@@ -67,16 +58,7 @@ static struct view view_of(const struct spec *spec)
                         .startup = {"", 0, ""},
                         .journal = {.counter = 1, .security = true, .uuid = "uuid", .started = spec->version}};
     EACH (group, spec->groups) {
-        struct set *set = arena_alloc(&arena, sizeof(*set));
-        *set = (struct set){name_of_set(&arena, spec->name, group->name),
-                            group->name,
-                            group->count,
-                            .settled = true,
-                            .revision = group->revision,
-                            .version = spec->version,
-                            .roles = group->roles,
-                            .partition = ON_DELETE,
-                            .storage_shape = group->storage_shape};
+        const struct set *set = settled_set(&arena, spec, group);
         *LIST_ADD(&arena, view.sets) = set;
         for (int ordinal = 0; ordinal < group->count; ordinal++)
             add_pod(&view, set, ordinal);

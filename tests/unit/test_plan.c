@@ -2,6 +2,7 @@
 #include "budget/plan.h"
 #include "crd/names.h"
 #include "crd/read.h"
+#include "tests/unit/settled.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -37,23 +38,13 @@ static void want(const char *groups)
 
 static void add_pod(const struct set *set, int ordinal)
 {
-    const char *name = name_of_pod(&arena, set->name, ordinal);
+    const struct pod *pod = settled_pod(&arena, set, ordinal);
+    const char *name = pod->name;
     const char *id = arena_printf(&arena, "id-%s", name);
-    const struct pod pod = {.name = name,
-                            .uid = name,
-                            .set = set->name,
-                            .ordinal = ordinal,
-                            .revision = set->revision,
-                            .version = set->version,
-                            .roles = set->roles,
-                            .address = name,
-                            .ready = true,
-                            .running = true,
-                            .ever_started = true};
     const char *claim_name = arena_printf(&arena, "data-%s", name);
-    const struct claim claim = {claim_name,           claim_name,        .pod = name,  .set = pod.set,
+    const struct claim claim = {claim_name,           claim_name,        .pod = name,  .set = set->name,
                                 .cluster_uuid = UUID, .owner = OWNER_US, .bound = true};
-    *LIST_ADD(&arena, view.pods) = arena_copy(&arena, &pod, sizeof(pod));
+    *LIST_ADD(&arena, view.pods) = pod;
     *LIST_ADD(&arena, view.claims) = arena_copy(&arena, &claim, sizeof(claim));
     *LIST_ADD(&arena, view.engine.nodes) = (struct node){id, name, name};
     named_set(&arena, &view.journal.members, name, id);
@@ -82,16 +73,7 @@ static void run(const char *groups)
     view.engine = (struct engine){
         .asked = DEPTH_STORES, .answered = true, .uuid = UUID, .uuid_committed = true, .recovered = true};
     EACH (group, view.spec->groups) {
-        struct set *set = arena_alloc(&arena, sizeof(*set));
-        *set = (struct set){.name = name_of_set(&arena, "x", group->name),
-                            .group = arena_string(&arena, group->name),
-                            .replicas = group->count,
-                            .settled = true,
-                            .partition = ON_DELETE,
-                            .revision = group->revision,
-                            .version = view.spec->version,
-                            .roles = group->roles,
-                            .storage_shape = group->storage_shape};
+        const struct set *set = settled_set(&arena, view.spec, group);
         *LIST_ADD(&arena, view.sets) = set;
         for (int ordinal = 0; ordinal < group->count; ordinal++)
             add_pod(set, ordinal);
