@@ -169,4 +169,9 @@ struct spec {
 void spec_mix_secrets(struct spec *spec, uint64_t digest);
 void spec_free(struct spec *spec); /* accepts NULL */
 
+static inline bool spec_is_monitored(const struct spec *spec)
+{
+    return link_is_set(&spec->monitors[MONITOR_METRICS]) || link_is_set(&spec->monitors[MONITOR_LOGS]);
+}
+
 #endif

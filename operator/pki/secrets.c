@@ -5,14 +5,9 @@
 
 #include <openssl/err.h>
 
-static bool is_monitored(const struct spec *spec)
-{
-    return link_is_set(&spec->monitors[MONITOR_METRICS]) || link_is_set(&spec->monitors[MONITOR_LOGS]);
-}
-
 bool secrets_are_needed(const struct spec *spec)
 {
-    return spec->security || spec->secure_settings || is_monitored(spec);
+    return spec->security || spec->secure_settings || spec_is_monitored(spec);
 }
 
 static int make_all(struct maker *maker)
@@ -24,7 +19,7 @@ static int make_all(struct maker *maker)
         keystore_make(maker);
     else
         maker_retire(maker, SUFFIX_KEYSTORE);
-    if (is_monitored(spec))
+    if (spec_is_monitored(spec))
         return monitoring_make(maker);
     maker_retire(maker, SUFFIX_MONITORING);
     return 0;
@@ -92,7 +87,7 @@ json_t *secrets_outline(const struct spec *spec, const set_names *sets)
         outline_all(&maker);
     if (spec->secure_settings)
         maker_add(&maker, maker_name(&maker, SUFFIX_KEYSTORE), NULL);
-    if (is_monitored(spec))
+    if (spec_is_monitored(spec))
         maker_add(&maker, maker_name(&maker, SUFFIX_MONITORING), NULL);
     arena_free(&maker.arena);
     return maker.out.secrets;

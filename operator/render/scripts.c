@@ -26,7 +26,7 @@ void scripts_add(const struct spec *spec, json_t *data)
 {
     if (spec->secure_settings)
         object_set_encoded(data, SCRIPT_KEYSTORE, scripts_keystore);
-    if (link_is_set(&spec->monitors[MONITOR_METRICS]) || link_is_set(&spec->monitors[MONITOR_LOGS]))
+    if (spec_is_monitored(spec))
         object_set_encoded(data, SCRIPT_BEAT, scripts_beat);
     object_set_encoded(data, SCRIPT_SUSPEND, scripts_suspend);
     object_set_encoded(data, SCRIPT_ASK_ENGINE, scripts_ask_engine);
