@@ -43,6 +43,9 @@ json_t *maker_add_grant(struct maker *maker, const struct link *link, const char
 json_t *maker_add(struct maker *maker, const char *secret, const struct set_name *set);
 /* Copies every value that the Secret has now into `data`. */
 void maker_keep(struct maker *maker, const char *secret, json_t *data);
+/* Notes a time at which the answer changes. */
+void maker_wake_at(struct maker *maker, int64_t wall_ms);
+
 /* passwords.c. They fail only if a library does. */
 struct user {
     const char *name, *password;
@@ -62,8 +65,5 @@ int monitoring_make(struct maker *maker);
 
 /* roles.c: the text of roles.yml. `members` is {ROLE: {USER: true}}. */
 const char *roles_make(struct maker *maker, const json_t *members);
-
-/* Notes a time at which the answer changes. */
-void maker_wake_at(struct maker *maker, int64_t wall_ms);
 
 #endif

@@ -62,9 +62,10 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
 /* What the status should say after a plan. It borrows from its arguments. */
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
                           const struct plan *plan, const struct status_notes *notes);
+bool status_equal(const struct status *a, const struct status *b);
+
 /* details.c. The caller releases the result with json_decref(). */
 json_t *details_write(const struct view *view, const struct plan *plan, const struct status_notes *notes);
 uint64_t details_hash(const json_t *status);
-bool status_equal(const struct status *a, const struct status *b);
 
 #endif

@@ -22,7 +22,7 @@ struct draft {
 
 /* Under the engine's home. */
 const char *draft_path(struct draft *draft, const char *path);
-/* These add a volume, and its mount in the engine's container. They return the volume's source, borrowed. */
+/* These add a volume, and its mount in the engine's container. The last two return its source, borrowed. */
 void draft_add_scratch(struct draft *draft, const char *name, const char *path);
 json_t *draft_add_read_only(struct draft *draft, const char *name, const char *path, const char *kind);
 json_t *draft_add_secret(struct draft *draft, const char *name, const char *path, const char *secret);

@@ -3,7 +3,8 @@
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 
-names zones_node_labels(struct arena *arena, const struct spec *spec)
+/* The labels that Drover copies from a pod's Node to its annotations, the zone's first. */
+static names node_labels_of(struct arena *arena, const struct spec *spec)
 {
     names keys = {0};
     if (spec->zone_key != NULL)
@@ -35,7 +36,7 @@ static void require_zone(const struct spec *spec, const struct group *group, jso
 void zones_shape_pod(const struct spec *spec, const struct group *group, const char *set, json_t *template)
 {
     struct arena arena = {0};
-    names keys = zones_node_labels(&arena, spec);
+    names keys = node_labels_of(&arena, spec);
     json_t *annotations = json_make_path(template, "metadata.annotations");
     json_object_del(annotations, ANNOTATION_NODE_LABELS);
     if (keys.count > 0)

@@ -5,8 +5,6 @@
 #include "base/json.h"
 #include "crd/spec.h"
 
-/* The labels that Drover copies from a pod's Node to its annotations, the zone's first. */
-names zones_node_labels(struct arena *arena, const struct spec *spec);
 /* After the defaults of `template`, since a Node affinity must not displace the default anti-affinity. */
 void zones_shape_pod(const struct spec *spec, const struct group *group, const char *set, json_t *template);
 void zones_add_settings(const struct spec *spec, json_t *settings);

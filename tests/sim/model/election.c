@@ -22,7 +22,7 @@ static void list_add(struct node_list *list, struct node_id id)
     list->items[at] = id;
 }
 
-struct node_id node_at(const struct world *world, int seat)
+static struct node_id node_at(const struct world *world, int seat)
 {
     return (struct node_id){(uint8_t)seat, world->seats[seat].disk.life};
 }

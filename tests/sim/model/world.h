@@ -231,7 +231,6 @@ const char *world_resize_claim(struct world *world, int seat, int extra);
 
 /* election.c */
 bool list_has(const struct node_list *list, struct node_id id);
-struct node_id node_at(const struct world *world, int seat);
 /* How many votes a master needs. */
 int quorum_size(const struct world *world);
 bool has_vote(const struct world *world, int seat);
