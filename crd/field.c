@@ -105,6 +105,12 @@ bool field_is_dns_label(const char *text)
     return text != NULL && is_label(text, strlen(text));
 }
 
+void field_check_dns_label(struct reader *reader, struct field field, const char *text)
+{
+    if (!field_is_dns_label(text))
+        field_error(reader, field, "must be up to 63 lower-case letters, digits and inner dashes");
+}
+
 bool field_is_dns_name(const char *text)
 {
     if (text == NULL || strlen(text) > 253)

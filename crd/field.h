@@ -34,6 +34,8 @@ void field_needs_elasticsearch(struct reader *reader, struct field field, int ma
 bool field_is_set(const json_t *value);
 /* Lower-case letters, digits and inner dashes, 63 at most. */
 bool field_is_dns_label(const char *text);
+/* Refuses the field unless the text read from it is one. */
+void field_check_dns_label(struct reader *reader, struct field field, const char *text);
 /* Labels joined by dots, 253 characters at most. */
 bool field_is_dns_name(const char *text);
 bool field_is_label_key(const char *text);

@@ -16,8 +16,7 @@ static const char *read_label(struct reader *reader, struct field field, const c
 {
     if (!field_expect(reader, field, SHAPE_TEXT) || !field_is_set(field.value))
         return fallback;
-    if (!field_is_dns_label(json_string_value(field.value)))
-        field_error(reader, field, "must be up to 63 lower-case letters, digits and inner dashes");
+    field_check_dns_label(reader, field, json_string_value(field.value));
     return arena_string(&reader->spec->arena, json_string_value(field.value));
 }
 

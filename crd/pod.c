@@ -64,8 +64,8 @@ static void check_variable(struct reader *reader, struct field name, const void 
 static void check_object_name(struct reader *reader, struct field name, const void *context)
 {
     (void)context;
-    if (json_is_string(name.value) && !field_is_dns_label(json_string_value(name.value)))
-        field_error(reader, name, "must be up to 63 lower-case letters, digits and inner dashes");
+    if (json_is_string(name.value))
+        field_check_dns_label(reader, name, json_string_value(name.value));
 }
 
 static void check_container(struct reader *reader, struct field container, const void *context)

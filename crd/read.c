@@ -102,8 +102,8 @@ static void check_metadata(struct reader *reader, struct field resource)
     struct field namespace = field_at(reader, resource, "metadata.namespace");
     field_expect(reader, field_at(reader, resource, "metadata.labels"), SHAPE_TEXT_MAP);
     field_expect(reader, field_at(reader, resource, "metadata.annotations"), SHAPE_TEXT_MAP);
-    if (field_expect(reader, namespace, SHAPE_TEXT) && !field_is_dns_label(spec->namespace))
-        field_error(reader, namespace, "must be up to 63 lower-case letters, digits and inner dashes");
+    if (field_expect(reader, namespace, SHAPE_TEXT))
+        field_check_dns_label(reader, namespace, spec->namespace);
     if (!field_expect(reader, name, SHAPE_NAME))
         return;
     if (strlen(spec->name) > CLUSTER_NAME_MAX)

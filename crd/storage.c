@@ -83,8 +83,7 @@ static void read_claim(struct reader *reader, struct field field, struct group *
     if (!field_expect(reader, name, SHAPE_NAME))
         return;
     claim.name = arena_string(arena, json_string_value(name.value));
-    if (!field_is_dns_label(claim.name))
-        field_error(reader, name, "must be up to 63 lower-case letters, digits and inner dashes");
+    field_check_dns_label(reader, name, claim.name);
     if (json_object_get(shapes, claim.name) != NULL)
         field_error(reader, name, "\"%.63s\" is in this list twice", claim.name);
 
