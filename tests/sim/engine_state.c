@@ -3,8 +3,6 @@
 
 #include "base/buf.h"
 
-static const char *const enable_names[ENABLE_COUNT] = {NULL, "all", "primaries", "none"};
-
 struct tally engine_tally(void)
 {
     const struct model_engine *engine = &sim.world.engine;

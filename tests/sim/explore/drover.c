@@ -148,7 +148,6 @@ static uint8_t blueprint_for(const struct world *world, const struct step *step)
 
 static void translate(const struct world *world, const struct step *step, struct deed *deed)
 {
-    const char *const enables[] = {NULL, "all", "primaries", "none"};
     deed->kind = step->kind;
     deed->spec =
         (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas, step->partition != ON_DELETE,
@@ -179,8 +178,8 @@ static void translate(const struct world *world, const struct step *step, struct
         deed->subject = step->layer;
         deed->settings.excluded = mask_parse(text_or(step->text, ""));
         deed->settings.excludes_retired = text_starts(step->text, "retired");
-        for (size_t i = 0; i < COUNT_OF(enables); i++)
-            deed->settings.enable = text_equal(step->text, enables[i]) ? (uint8_t)i : deed->settings.enable;
+        for (size_t i = 0; i < ENABLE_COUNT; i++)
+            deed->settings.enable = text_equal(step->text, enable_names[i]) ? (uint8_t)i : deed->settings.enable;
         break;
     case STEP_EXCLUDE_VOTER:
         deed->subject = step->text != NULL ? step->text[1] - 'a' : catalog_find_seat(step->name);

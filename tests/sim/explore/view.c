@@ -5,8 +5,6 @@
 
 #define UUID "cluster"
 
-static const char *const enable_names[ENABLE_COUNT] = {NULL, "all", "primaries", "none"};
-
 static const char *id_of(char kind, int seat, int life)
 {
     static char ids[3][SEATS_MAX][16][4];

@@ -7,6 +7,7 @@
 #include <string.h>
 
 struct catalog catalog;
+const char *const enable_names[ENABLE_COUNT] = {NULL, "all", "primaries", "none"};
 
 void catalog_reset(void)
 {

@@ -142,6 +142,7 @@ struct node_list {
 };
 
 enum enable { ENABLE_UNSET, ENABLE_ALL, ENABLE_PRIMARIES, ENABLE_NONE, ENABLE_COUNT };
+extern const char *const enable_names[ENABLE_COUNT]; /* the setting's values */
 enum { TRANSIENT, PERSISTENT, LAYERS };
 
 struct settings {
