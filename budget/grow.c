@@ -67,10 +67,28 @@ static bool may_create(struct planner *p, const struct lane *lane)
     return (!is_master(lane->roles) && !group_has_set(p, lane->group->name)) || versions_object(p, lane).reason == NULL;
 }
 
+/* While every master is leaving, a new one comes first: the last cannot go without it, and so cannot make room for it.
+ */
+static struct lane *heir_of_masters(struct planner *p, const bool *closed)
+{
+    EACH (slot, p->slots) {
+        if (slot->placed && !slot->leaving && is_electable(slot->roles))
+            return NULL;
+    }
+    EACH (lane, p->lanes) {
+        if (!closed[lane - p->lanes.items] && is_wanting(lane) && is_electable(lane->roles))
+            return lane;
+    }
+    return NULL;
+}
+
 /* One pod to each wanting set in turn, so that none starves while the surge is scarce. */
 static void share_surge(struct planner *p, bool *closed)
 {
     int room = surge_room(p);
+    struct lane *heir = room > 0 ? heir_of_masters(p, closed) : NULL;
+    if (heir != NULL)
+        room -= add_pod(p, heir);
     for (bool added = true; added && room > 0;) {
         added = false;
         EACH (lane, p->lanes) {

@@ -139,9 +139,19 @@ static struct objection object_to_turn(struct planner *p, const char *retiring)
     return object(p, "Quorum", "Quorum: one master leaves at a time, and %s is first", retiring);
 }
 
+/* The view shows a pod that has gone, or is going, and its set makes the next one a master. That may have a vote by
+ * now, and the engine takes none from a node that is no master. */
+static bool may_be_back_as_master(const struct slot *slot)
+{
+    return !is_master(slot->roles) && is_master(slot->lane->roles) && slot->pod != NULL &&
+           (slot->pod->terminating || (slot->node != NULL && !text_equal(slot->node->address, slot->pod->address)));
+}
+
 /* Adds the step that takes the vote away, when that is what is missing. */
 struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot)
 {
+    if (may_be_back_as_master(slot))
+        return object(p, "Quorum", "Quorum: %s comes back as a master, and leaves after that", slot->name);
     if (!is_master(slot->roles))
         return NO_OBJECTION;
     const char *retiring = p->journal->retiring_master;

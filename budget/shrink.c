@@ -130,6 +130,16 @@ static void begin_to_make_room(struct planner *p, const slot_list *candidates, c
         say_objection(p, objection);
 }
 
+/* It cannot leave before another has come, for which some other pod has to make room. */
+static bool is_sole_master(const struct planner *p, const struct slot *slot)
+{
+    EACH (other, p->slots) {
+        if (other != slot && other->placed && is_electable(other->roles))
+            return false;
+    }
+    return is_electable(slot->roles);
+}
+
 /* With no surplus anywhere, one pod makes room. Only one: two drains could each take the place that the other needs. */
 static void make_room(struct planner *p, const slot_list *order, bool with_shards)
 {
@@ -141,7 +151,7 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
             *LIST_ADD(p->arena, candidates) = *slot;
     }
     EACH (slot, candidates) {
-        if (has_begun_to_leave(p, *slot)) {
+        if (has_begun_to_leave(p, *slot) && !is_sole_master(p, *slot)) {
             (*slot)->draining = true;
             return;
         }

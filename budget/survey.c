@@ -68,7 +68,9 @@ bool is_stuck(const struct planner *p, const struct slot *slot)
     const struct pod *pod = slot->pod;
     if (pod == NULL)
         return p->view->now_ms - slot->lane->set->seen_ms >= CLAIM_LAG_MS;
-    return pod->problem != NULL || slot->suspended || p->view->now_ms - pod->created_ms >= START_MS;
+    int64_t since_ms =
+        pod->running && pod->running_since_ms > pod->created_ms ? pod->running_since_ms : pod->created_ms;
+    return pod->problem != NULL || slot->suspended || p->view->now_ms - since_ms >= START_MS;
 }
 
 bool is_outdated(const struct slot *slot)

@@ -92,6 +92,8 @@ int kube_read_failure(const struct http_reply *reply, struct error *err)
 {
     if (reply->status == 0)
         return error_set(err, "%s", text_or(reply->failure, "no reply"));
+    if (http_ok(reply))
+        return error_set(err, "the reply is malformed");
     struct error ignored;
     json_t *body = json_parse(reply->body, reply->body_bytes, &ignored);
     const char *message = json_text_at(body, "message");

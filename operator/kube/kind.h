@@ -46,7 +46,7 @@ struct http_request kube_delete(struct arena *arena, const char *path, struct pr
 struct http_request kube_orphan(struct arena *arena, const char *path, struct precondition precondition);
 struct http_request kube_get(const char *path);
 
-/* The server's reason for a reply that is not 2xx. Returns -1. */
+/* The server's reason for a reply that is not 2xx, or that could not be read. Returns -1. */
 int kube_read_failure(const struct http_reply *reply, struct error *err);
 
 #endif

@@ -174,7 +174,9 @@ struct cluster {
 
     /* For the metrics. */
     const char *waits_for; /* a reason of the planner's, which is static. NULL at rest */
+    uint64_t progress;     /* a hash of what changes when the work gets on */
     int64_t waits_since_ms;
+    bool left_alone;
     int shards_to_drain;
 
     /* A write whose outcome is unknown. No decision is made until the object has been read again. */

@@ -49,7 +49,8 @@ static const struct {
 static bool is_reported(const struct cluster *cluster)
 {
     return cluster_resource(cluster) != NULL && cluster->spec != NULL && cluster->stored.status.phase != NULL &&
-           !view_is_for_eck(cluster) && fleet_serves(cluster->drover, cluster->namespace, cluster->name);
+           !cluster->left_alone && !view_is_for_eck(cluster) &&
+           fleet_serves(cluster->drover, cluster->namespace, cluster->name);
 }
 
 #define EACH_REPORTED(cluster, drover)                                                                                 \
@@ -84,7 +85,7 @@ static void write_states(const struct drover *drover, struct buf *out)
                          text_equal(status_phases[i], cluster->stored.status.phase));
     }
     const char *blocked = "drover_cluster_blocked_since_timestamp_seconds";
-    metric_describe(out, blocked, "Since when a cluster that is not Ready has waited for the same thing.");
+    metric_describe(out, blocked, "Since when a cluster that is not Ready has made no progress.");
     EACH_REPORTED (cluster, drover) {
         if (cluster->waits_for != NULL)
             write_sample(out, blocked, cluster, "reason", cluster->waits_for, (double)cluster->waits_since_ms / 1000);

@@ -131,6 +131,7 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
 void pass_leave_alone(struct cluster *cluster, const char *why)
 {
     pass_abandon(cluster);
+    cluster->left_alone = true;
     if (!cluster_log(cluster, true, "LeftAlone", why))
         return;
     actions_add_step(cluster, NULL, NULL, &(struct step){STEP_WARNING, "LeftAlone", .text = why});
@@ -179,11 +180,17 @@ static bool is_ours_to_plan(struct cluster *cluster)
 static void note_outcome(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     cluster->drover->work.passes++;
-    if (cluster_log(cluster, plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED, plan->reason, plan->message))
-        cluster->waits_since_ms = view->now_ms;
-    cluster->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;
+    cluster_log(cluster, plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED, plan->reason, plan->message);
+    cluster->left_alone = false;
     if (plan->shards_to_drain >= 0)
         cluster->shards_to_drain = plan->shards_to_drain;
+    /* Not the message, which a pod that keeps crashing changes all the time. */
+    uint64_t progress = hash_number(hash_number(cluster->manifest_hash, (uint64_t)plan->journal.counter),
+                                    (uint64_t)cluster->shards_to_drain);
+    if (progress != cluster->progress || cluster->waits_for == NULL)
+        cluster->waits_since_ms = view->now_ms;
+    cluster->progress = progress;
+    cluster->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;
 }
 
 void pass_decide(struct cluster *cluster)

@@ -359,7 +359,27 @@ static void a_master_that_is_called_back_gives_its_turn_up(void)
     converge("a=3,master,data,mark=1,emptydir 8.18.0 maxSurge=2 drains=2");
 }
 
+static void pods_that_came_back_unseen_as_masters_give_up_their_votes(void)
+{
+    given("m=1,master,data b=2 maxUnavailable=2", "1");
+    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(30);
+    apply("m=1,master,data b=2,master maxUnavailable=2 waives-all");
+    wait_s(20);
+    converge("m=1,master,data");
+    expect_did("take the vote from b-1");
+}
+
+static void a_sole_master_lets_another_pod_make_room(void)
+{
+    given("a=1,master,data b=1,data maxSurge=0 maxUnavailable=2", "1");
+    apply("a=1,master,data b=1,data maxSurge=0 maxUnavailable=2 replace=a-0");
+    wait_s(20);
+    converge("e=1,master,data c=1,data maxSurge=0 maxUnavailable=2");
+}
+
 const struct story fault_stories[] = {
+    {STORY(pods_that_came_back_unseen_as_masters_give_up_their_votes)},
+    {STORY(a_sole_master_lets_another_pod_make_room)},
     {STORY(before_7_8_masters_that_are_starting_leave_only_once_they_have_joined)},
     {STORY(a_master_that_is_called_back_gives_its_turn_up)},
     {STORY(a_bucket_is_given_up_only_once_node_labels_have_landed)},

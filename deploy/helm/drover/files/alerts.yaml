@@ -49,7 +49,7 @@ groups:
           unless on (namespace, name) drover_cluster_phase{phase=~"Stalled|Invalid"} == 1
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.name }} has waited for the same thing for an hour: {{ $labels.reason }}."
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has made no progress for an hour: {{ $labels.reason }}."
       - alert: DroverCertificateExpiring
         expr: max by (namespace, name) (drover_cluster_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
         for: 1h
