@@ -13,10 +13,11 @@ static const struct set *set_of(const struct twin *twin, const struct pod *pod)
     return NULL;
 }
 
-static int count_pods(const struct twin *twin, const struct set *set, const struct pod *before)
+/* Among the twin's first `end`. */
+static int count_pods(const struct twin *twin, const struct set *set, int end)
 {
     int count = 0;
-    for (int i = 0; i < twin->pods.count && twin->pods.items[i] != before; i++)
+    for (int i = 0; i < end; i++)
         count += text_equal(twin->pods.items[i]->set, set->name) && !twin->pods.items[i]->terminating;
     return count;
 }
@@ -30,10 +31,11 @@ static bool has_pod(const struct twin *twin, const char *name)
     return false;
 }
 
-static bool is_placed(const struct twin *twin, const struct set *set, const struct pod *pod)
+static bool is_placed(const struct twin *twin, const struct set *set, int index)
 {
+    const struct pod *pod = twin->pods.items[index];
     if (set->deployment)
-        return !pod->terminating && count_pods(twin, set, pod) < set->replicas;
+        return !pod->terminating && count_pods(twin, set, index) < set->replicas;
     return pod->ordinal >= set->first_ordinal && pod->ordinal < set->first_ordinal + set->replicas;
 }
 
@@ -68,7 +70,7 @@ static bool stop_pods(struct twin *twin, names *returning)
     for (int i = before - 1; i >= 0; i--) {
         const struct pod *pod = twin->pods.items[i];
         const struct set *set = set_of(twin, pod);
-        bool placed = set != NULL && is_placed(twin, set, pod);
+        bool placed = set != NULL && is_placed(twin, set, i);
         if (!pod->terminating && (set == NULL || (placed && !is_rolled(set, pod))))
             continue;
         if (placed) {
@@ -162,7 +164,7 @@ static void create_pod(struct twin *twin, const struct set *set, const char *nam
 
 static void create_pods(struct twin *twin, const struct set *set, const names *returning)
 {
-    for (int ordinal = set->first_ordinal; count_pods(twin, set, NULL) < set->replicas; ordinal++) {
+    for (int ordinal = set->first_ordinal; count_pods(twin, set, twin->pods.count) < set->replicas; ordinal++) {
         const char *name = set->deployment ? arena_printf(twin->arena, "%s-new-%d", set->name, ordinal)
                                            : name_of_pod(twin->arena, set->name, ordinal);
         if (has_pod(twin, name))

@@ -155,14 +155,18 @@ static int find_place(const struct twin *twin, const struct shard *shard, const 
     return best;
 }
 
+static bool is_active(const struct twin *twin, const struct copy *copy)
+{
+    return copy->node != NO_NODE && twin->nodes.items[copy->node].member;
+}
+
 static const struct twin_node *oldest_holder(const struct twin *twin, const struct shard *shard)
 {
     const struct twin_node *oldest = NULL;
-    for (int i = 0; i < shard->copy_count; i++) {
-        const struct twin_node *node =
-            shard->copies[i].node != NO_NODE ? &twin->nodes.items[shard->copies[i].node] : NULL;
-        if (node != NULL && node->member && (oldest == NULL || version_compare(node->version, oldest->version) < 0))
-            oldest = node;
+    for (const struct copy *copy = shard->copies; copy < shard->copies + shard->copy_count; copy++) {
+        if (is_active(twin, copy) &&
+            (oldest == NULL || version_compare(twin->nodes.items[copy->node].version, oldest->version) < 0))
+            oldest = &twin->nodes.items[copy->node];
     }
     return oldest;
 }
@@ -171,16 +175,15 @@ static bool allocate(struct twin *twin, struct twin_shard *item, const bool *exc
 {
     bool moved = false;
     for (struct copy *copy = item->shard.copies; copy < item->shard.copies + item->shard.copy_count; copy++) {
-        const struct twin_node *holder = copy->node != NO_NODE ? &twin->nodes.items[copy->node] : NULL;
-        bool active = holder != NULL && holder->member;
-        if (active ? !excluded[copy->node] : holder == NULL && item->stays_yellow)
+        bool active = is_active(twin, copy);
+        if (active ? !excluded[copy->node] : copy->node == NO_NODE && item->stays_yellow)
             continue;
         const struct twin_node *source = oldest_holder(twin, &item->shard);
         int place = source != NULL ? find_place(twin, &item->shard, source, excluded) : NO_NODE;
         if (place == NO_NODE)
             continue;
         if (active)
-            twin_note(twin, CHANGE_DRAIN, holder->node.name);
+            twin_note(twin, CHANGE_DRAIN, twin->nodes.items[copy->node].node.name);
         twin->forecast->shards_moved += active;
         put_copy(twin, copy, place);
         moved = true;
