@@ -55,7 +55,8 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
         def look():
             roll()
             try:
-                colors.append(engine.call("GET", "/_cluster/health?local=true")["status"])
+                # The master's word. A node's own is "red" for the moment of an election, whatever its shards do.
+                colors.append(engine.call("GET", "/_cluster/health")["status"])
             except (KubectlError, AssertionError):  # the pod that was asked is the one that stops
                 colors.append(None)
 
