@@ -94,7 +94,7 @@ void live_ask_engine(struct live *live, struct client *client)
 {
     struct error err;
     int tried = 0;
-    live->unasked = "no pod of Drover's is Ready";
+    live->unasked = "no pod that could be asked is Ready";
     EACH (item, live->view.pods) {
         const struct pod *pod = *item;
         if (!pod->ready || pod->terminating || pod->revision == 0 || tried++ >= PODS_TRIED_MAX)

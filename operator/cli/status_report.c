@@ -124,8 +124,8 @@ static json_t *report_pod(const struct live *live, const json_t *json, const jso
     const struct pod *pod = &object->pod;
     const char *host = json_text_at(json, "spec.nodeName");
     json_t *entry = json_pack("{ss ss? ss so* so ss ss? ss? ss?}", "name", pod->name, "group", pod->group, "state",
-                              state_of(pod), "problem", json_of_text(pod->problem), "roles", roles_of(pod->roles),
-                              "version", version_format(pod->version).text, "zone",
+                              state_of(pod), "problem", json_of_text(pod->terminating ? NULL : pod->problem), "roles",
+                              roles_of(pod->roles), "version", version_format(pod->version).text, "zone",
                               text_or(pod->zone, host != NULL ? json_text_of(zones, host) : NULL), "node", host, "next",
                               json_text_of(operations, pod->name));
     if (live->view.engine.answered)

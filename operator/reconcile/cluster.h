@@ -170,6 +170,7 @@ struct cluster {
     int64_t unassigned_since_ms;
     int64_t changed_ms; /* the last step or event. The longer ago, the slower the polling */
     int64_t status_written_ms;
+    bool has_been_ready;
     uint64_t logged; /* the hash of the last thing said in the log */
 
     /* For the metrics. */

@@ -71,13 +71,14 @@ struct status pass_status(struct cluster *cluster, const struct view *view, cons
     return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
 }
 
-/* A creation is announced by no Event, since a fleet would pay a write for each. */
+/* The Events for a new status. A creation has none, since a fleet would pay a write for each. */
 static void add_news(struct cluster *cluster, const struct view *view, const struct plan *plan,
                      const struct status *status)
 {
     const struct status *last = &cluster->stored.status;
     bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
-    bool done = plan->phase >= PHASE_READY && status->observed_generation > 1;
+    cluster->has_been_ready |= text_equal(last->phase, status_phases[PHASE_READY]);
+    bool done = plan->phase >= PHASE_READY && (cluster->has_been_ready || status->observed_generation > 1);
     if ((grave || done) &&
         !text_equal(last->conditions[CONDITION_READY].message, status->conditions[CONDITION_READY].message))
         actions_add_step(cluster, view, plan,
@@ -126,6 +127,10 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         upkeep_add_actions(cluster, view, plan);
     for (int i = early; i < plan->steps.count; i++)
         actions_add_step(cluster, view, plan, &plan->steps.items[i]);
+    if (early > 0) { /* the journal's write is one of the whole status */
+        struct status status = pass_status(cluster, view, plan);
+        add_news(cluster, view, plan, &status);
+    }
 }
 
 void pass_leave_alone(struct cluster *cluster, const char *why)

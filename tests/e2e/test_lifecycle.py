@@ -116,6 +116,7 @@ def test_events_tell_what_happened(herd):
     assert {"Growing", "Draining", "Quorum", "Removing", "ClaimDeleted", "Restarting", "Ready"} <= {
         event["reason"] for event in events
     }
+    assert sum(event["reason"] == "Ready" for event in events) >= 3  # after each edit so far
 
 
 def test_status_shows_pods_and_shards(herd):
