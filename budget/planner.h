@@ -262,6 +262,7 @@ int zen1_startup_minimum(struct planner *p);
 int zen1_minimum_in_effect(const struct planner *p);
 bool zen1_is_settled(struct planner *p);
 bool zen1_may_add_master(struct planner *p);
+void zen1_call_back_retiree(struct planner *p);
 void zen1_keep_minimum(struct planner *p);
 void zen1_bridge_upgrade(struct planner *p);
 

@@ -83,7 +83,7 @@ static void add_news(struct cluster *cluster, const struct view *view, const str
         !text_equal(last->conditions[CONDITION_READY].message, status->conditions[CONDITION_READY].message))
         actions_add_step(cluster, view, plan,
                          &(struct step){grave ? STEP_WARNING : STEP_NOTICE, plan->reason, .text = plan->message});
-    if (text_equal(status->health, "red") && !text_equal(last->health, "red"))
+    if (cluster->has_been_ready && text_equal(status->health, "red") && !text_equal(last->health, "red"))
         actions_add_step(
             cluster, view, plan,
             &(struct step){STEP_WARNING, "Unhealthy", .text = "Health is red: a primary shard is not active"});

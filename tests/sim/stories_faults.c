@@ -377,7 +377,22 @@ static void a_sole_master_lets_another_pod_make_room(void)
     converge("e=1,master,data c=1,data maxSurge=0 maxUnavailable=2");
 }
 
+static bool a_master_is_retiring(void)
+{
+    return strstr(store_records[R_ELASTICSEARCH]->status, "retiringMaster") != NULL;
+}
+
+static void on_6_8_a_master_that_is_called_back_lets_others_be_added(void)
+{
+    given("a=3,master b=1,master d=3,data 6.8.0 maxUnavailable=0", "");
+    apply("a=3,master d=2,data 6.8.0 maxUnavailable=0");
+    sim_run(SECONDS(10), a_master_is_retiring);
+    process_crash(process_leader());
+    converge("a=3,master c=2,master d=2,data 6.8.0 maxUnavailable=0");
+}
+
 const struct story fault_stories[] = {
+    {STORY(on_6_8_a_master_that_is_called_back_lets_others_be_added)},
     {STORY(pods_that_came_back_unseen_as_masters_give_up_their_votes)},
     {STORY(a_sole_master_lets_another_pod_make_room)},
     {STORY(before_7_8_masters_that_are_starting_leave_only_once_they_have_joined)},
