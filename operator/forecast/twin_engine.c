@@ -93,10 +93,15 @@ void twin_copy_engine(struct twin *twin, const struct engine *engine)
     }
 }
 
+static bool can_join(const struct twin *twin, const struct twin_node *node)
+{
+    const char *uuid = node->up ? uuid_on_disk(twin, node->node.name) : NULL;
+    return node->up && (uuid == NULL || text_equal(uuid, twin->engine.uuid));
+}
+
 static bool can_vote(const struct twin *twin, const struct twin_node *node)
 {
-    const char *uuid = uuid_on_disk(twin, node->node.name);
-    return node->up && (node->roles & ROLE_MASTER) != 0 && (uuid == NULL || text_equal(uuid, twin->engine.uuid));
+    return (node->roles & ROLE_MASTER) != 0 && can_join(twin, node);
 }
 
 static bool is_retired(const struct twin *twin, const struct twin_node *node)
@@ -117,9 +122,11 @@ static bool has_quorum(const struct twin *twin)
 /* Version 6 leads for as long as one of its masters is left. */
 static int elect(const struct twin *twin)
 {
+    if (!has_quorum(twin))
+        return NO_NODE;
     int best = NO_NODE;
     int best_merit = 0;
-    for (int i = 0; has_quorum(twin) && i < twin->nodes.count; i++) {
+    for (int i = 0; i < twin->nodes.count; i++) {
         const struct twin_node *node = &twin->nodes.items[i];
         if (!can_vote(twin, node) || (node->roles & ROLE_VOTING_ONLY) != 0 || is_retired(twin, node))
             continue;
@@ -180,10 +187,8 @@ bool twin_tick_engine(struct twin *twin)
         engine->zen1 = version_is_zen1(twin->journal.distribution, twin->nodes.items[engine->master].version);
         engine->voters = engine->zen1 ? (names){0} : choose_voters(twin);
     }
-    EACH (node, twin->nodes) {
-        const char *uuid = uuid_on_disk(twin, node->node.name);
-        node->member = node->up && engine->master != NO_NODE && (uuid == NULL || text_equal(uuid, engine->uuid));
-    }
+    EACH (node, twin->nodes)
+        node->member = engine->master != NO_NODE && can_join(twin, node);
     EACH (pod, twin->pods) {
         const struct twin_node *node = twin_node_of(twin, (*pod)->name);
         bool ready = node != NULL && node->member;
