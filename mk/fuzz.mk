@@ -26,7 +26,7 @@ fuzz-run-%: $(FUZZ_DIR)/bin/%
 	@awk '$$2 == "DONE" { edges = $$4 } /^Done / { print "$*: " $$2 " runs in " $$5 " s, " edges " edges" }' $(FUZZ_DIR)/$@.log
 
 fuzz-replay-%: $(FUZZ_DIR)/bin/%
-	@$< $(FUZZ_OPTIONS) $(wildcard $(addsuffix /*,$(FUZZ_SEEDS))) $(FUZZ_LOGGED)
+	@$< $(FUZZ_OPTIONS) $$(find $(FUZZ_SEEDS) -type f) $(FUZZ_LOGGED)
 	@echo "$*: $$(grep -c '^Executed ' $(FUZZ_DIR)/$@.log) seeds pass"
 
 $(FUZZ_DIR)/bin/%: $(FUZZ_DIR)/obj/tests/fuzz/fuzz_%.o $(FUZZ_DIR)/libdrover.a
