@@ -349,6 +349,12 @@ static bool a_vote_is_taken(void)
     return sim.world.engine.voting_exclusions.count > 0;
 }
 
+static bool a_new_master_runs(void)
+{
+    return sim.world.seats[seat("a-e41c2-0")].pod.phase == POD_RUNNING ||
+           sim.world.seats[seat("a-e41c2-1")].pod.phase == POD_RUNNING;
+}
+
 static void a_master_that_is_called_back_gives_its_turn_up(void)
 {
     process_start();
@@ -356,7 +362,16 @@ static void a_master_that_is_called_back_gives_its_turn_up(void)
     sim_run(SECONDS(60), a_master_runs);
     apply("a=3,master,data,emptydir 8.17.0 maxSurge=2 drains=2");
     sim_run(SECONDS(60), a_vote_is_taken);
-    converge("a=3,master,data,mark=1,emptydir 8.18.0 maxSurge=2 drains=2");
+    /* The new pods start and do not join, so the next edit has them leave first, and a-2 is needed after all. */
+    process_crash(process_leader());
+    sim_run(SECONDS(10), a_new_master_runs);
+    strike(&fault_isolate, "a-e41c2-0");
+    strike(&fault_isolate, "a-e41c2-1");
+    apply("a=3,master,data,mark=1,emptydir 8.18.0 maxSurge=2 drains=2");
+    wait_s(30);
+    strike(&fault_heal, "a-e41c2-0");
+    strike(&fault_heal, "a-e41c2-1");
+    verdict_converges();
 }
 
 static void pods_that_came_back_unseen_as_masters_give_up_their_votes(void)
