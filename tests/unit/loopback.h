@@ -42,10 +42,4 @@ void outcome_await(struct outcome *outcome);
 struct outcome outcome_of_get(struct io *io, const char *path);
 void run_loop_for(struct io *io, int ms);
 
-#define assert_has(text, part)                                                                                         \
-    do {                                                                                                               \
-        if (strstr(text, part) == NULL)                                                                                \
-            fail_msg("\"%s\" is not in: %s", part, text);                                                              \
-    } while (0)
-
 #endif

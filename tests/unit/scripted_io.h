@@ -6,13 +6,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "operator/io/io.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 struct io_call {
     struct io *io;

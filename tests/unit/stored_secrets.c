@@ -4,10 +4,6 @@
 #include "operator/pki/cert.h"
 #include "operator/render/object.h"
 
-#include <setjmp.h>
-
-#include <cmocka.h>
-
 struct stored_secrets world;
 struct arena *const arena = &world.spec.arena;
 

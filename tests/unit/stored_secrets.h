@@ -3,6 +3,7 @@
 #define TESTS_UNIT_STORED_SECRETS_H
 
 #include "operator/pki/secrets.h"
+#include "tests/unit/check.h"
 
 #define DAY_MS INT64_C(86400000)
 #define START_MS INT64_C(1900000000000)
@@ -21,8 +22,6 @@ struct stored_secrets {
 };
 extern struct stored_secrets world;
 extern struct arena *const arena;
-
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 void add_set(const char *group);
 int set_up(void **state);

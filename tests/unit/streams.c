@@ -2,14 +2,11 @@
 
 #include "base/mem.h"
 #include "operator/cli/cli.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 char printed[2][1 << 18];
 

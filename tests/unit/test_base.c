@@ -4,13 +4,11 @@
 #include "base/json.h"
 #include "base/scan.h"
 #include "base/text.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static struct arena arena;
 
@@ -122,7 +120,7 @@ static void a_parse_error_never_quotes_the_text(void **state)
     struct error err;
     assert_null(json_parse("[hunter]", 8, &err));
     assert_true(text_starts(err.message, "not JSON"));
-    assert_null(strstr(err.message, "hunter"));
+    assert_lacks(err.message, "hunter");
     assert_null(json_parse(NULL, 0, &err));
     json_t *value = json_parse("\"a\\u0000b\" and more", 10, &err);
     assert_int_equal(json_string_length(value), 3);

@@ -1,15 +1,19 @@
 /* CAs and certificates: their renewal, their loss, and those that the user supplies. */
 #include "operator/pki/cert.h"
+#include "tests/unit/check.h"
 #include "tests/unit/stored_secrets.h"
 
 #include <openssl/pem.h>
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define HTTP_CA "c-es-http-ca-internal"
 #define TRANSPORT_CA "c-es-transport-ca-internal"
+
+/* Keeps what a Secret holds now under another name, which no pass writes. */
+static void keep_as(const char *name, const char *secret)
+{
+    json_object_set(world.stored, name, json_object_get(world.stored, secret));
+}
 
 static void renewal_keeps_old_and_new_nodes_trusting_each_other(void **state)
 {
@@ -17,7 +21,7 @@ static void renewal_keeps_old_and_new_nodes_trusting_each_other(void **state)
     expect_changes(9);
     const char *old_ca = get(NODES, "ca.crt");
     const char *old_key = get(TRANSPORT_CA, "tls.key");
-    json_object_set(world.stored, "old", json_object_get(world.stored, NODES));
+    keep_as("old", NODES);
     world.in.wall_ms = world.renew_at_ms - 1;
     expect_changes(0);
     world.in.wall_ms++;
@@ -61,15 +65,10 @@ static void the_users_names_reach_the_http_certificate(void **state)
     assert_string_equal(world.err.message, "spec.transport.tls.subjectAltNames[0].ip: not an IP address");
 }
 
-static void remember_nodes(void)
-{
-    json_object_set(world.stored, "old", json_object_get(world.stored, NODES));
-}
-
 /* A node that has the Secret of the stage before and one that has this stage's accept each other. */
 static void expect_stage(int changes)
 {
-    remember_nodes();
+    keep_as("old", NODES);
     expect_changes(changes);
     assert_true(trusts(get("old", "ca.crt"), NODES, NULL));
     assert_true(trusts(get(NODES, "ca.crt"), "old", NULL));
@@ -78,7 +77,7 @@ static void expect_stage(int changes)
 static void finish_change_of_ca(void)
 {
     const char *first_leaf = get(NODES, "tls.crt");
-    json_object_set(world.stored, "first", json_object_get(world.stored, NODES));
+    keep_as("first", NODES);
     assert_int_not_equal(world.check, 0);
     world.in.confirmed = world.check;
     expect_stage(1);
@@ -118,7 +117,7 @@ static void the_users_transport_ca_takes_over_and_may_go_missing(void **state)
     expect_changes(9);
     world.spec.json = "{\"transport\":{\"tls\":{\"certificate\":{\"secretName\":\"mine\"}}}}";
     expect_changes(0);
-    assert_non_null(strstr(world.warnings, "Secret mine must exist"));
+    assert_has(world.warnings, "Secret mine must exist");
     name_a_ca("mine");
     expect_stage(2);
     finish_change_of_ca();
@@ -134,19 +133,19 @@ static void the_users_http_certificate_is_served_and_pinned(void **state)
 {
     (void)state;
     expect_changes(9);
-    json_object_set(world.stored, "ours", json_object_get(world.stored, HTTP));
+    keep_as("ours", HTTP);
     world.spec.json = "{\"http\":{\"tls\":{\"certificate\":{\"secretName\":\"mine\"}}}}";
     supply("mine", "tls.crt", get(NODES, "tls.crt"));
     supply("mine", "tls.key", get(HTTP, "tls.key"));
     expect_changes(0);
-    assert_non_null(strstr(world.warnings, "Secret mine needs"));
+    assert_has(world.warnings, "Secret mine needs");
 
     supply("mine", "tls.key", get(NODES, "tls.key"));
     expect_changes(2);
     assert_string_equal(get(HTTP, "tls.crt"), get(NODES, "tls.crt"));
     assert_null(get("c-es-http-certs-public", "ca.crt"));
     assert_int_equal(strncmp(get(HTTP, "pinned.crt"), get(NODES, "tls.crt"), 300), 0);
-    assert_non_null(strstr(get(HTTP, "pinned.crt"), arena_copy(arena, get("ours", "tls.crt"), 300)));
+    assert_has(get(HTTP, "pinned.crt"), arena_copy(arena, get("ours", "tls.crt"), 300));
 
     json_object_clear(world.named);
     expect_changes(0);
@@ -186,7 +185,7 @@ static void a_lost_http_ca_is_trusted_until_it_expires(void **state)
     (void)state;
     expect_changes(9);
     const char *old_ca = get(HTTP, "ca.crt");
-    json_object_set(world.stored, "old", json_object_get(world.stored, HTTP));
+    keep_as("old", HTTP);
     json_object_del(world.stored, HTTP_CA);
     world.in.wall_ms += 100 * DAY_MS;
     expect_changes(3);

@@ -1,121 +1,10 @@
-/* `drover plan --from`, and what all commands share: help, completion and colour. */
+/* What all commands share: help, misuse, completion and colour. */
 #include "operator/cli/cli.h"
 #include "operator/cli/page.h"
-#include "operator/kube/exec.h"
+#include "tests/unit/check.h"
 #include "tests/unit/streams.h"
 
-#include <setjmp.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include <cmocka.h>
-
-#include "tests/unit/loopback.h"
-
-#define CLUSTER(version, groups, more)                                                                                 \
-    "{apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, metadata: {name: x},"                          \
-    " spec: {version: " version ", nodeSets: [" groups "]" more "}}"
-#define THREE CLUSTER("8.17.0", "{name: a, count: 3}", "")
-
-static int plan(const char *old, const char *new, const char *flags)
-{
-    char path[] = "/tmp/drover-test-XXXXXX";
-    char arguments[160];
-    int fd = mkstemp(path);
-    dprintf(fd, "%s", old);
-    close(fd);
-    snprintf(arguments, sizeof(arguments), "plan -f - --from %s%s", path, flags);
-    int status = run_drover(new, arguments);
-    remove(path);
-    return status;
-}
-
-static void a_shrink_is_told_in_order(void **state)
-{
-    (void)state;
-    assert_int_equal(plan(CLUSTER("8.17.0", "{name: a, count: 4}", ""), THREE, ""), 0);
-    assert_has(OUT, "   1. Move the shards off x-es-a-3\n"
-                    "   2. Take the vote from x-es-a-3\n"
-                    "   3. Remove x-es-a-3\n"
-                    "   4. Delete the claim elasticsearch-data-x-es-a-3\n");
-    assert_has(OUT, "4 now, 4 at the peak, 3 at the end");
-    assert_null(strchr(OUT, '\033'));
-}
-
-static void json_names_the_pods_that_restart(void **state)
-{
-    (void)state;
-    assert_int_equal(plan(THREE, CLUSTER("8.18.0", "{name: a, count: 3}", ""), " -o json"), 0);
-    json_t *whole = json_reparse(OUT);
-    const json_t *report = json_array_get(json_at(whole, "items"), 0);
-    assert_string_equal(json_text_at(report, "outcome"), "done");
-    assert_int_equal(json_array_size(json_at(report, "pods.restarted")), 3);
-    assert_int_equal(json_array_size(json_at(report, "data.drained")), 0);
-    json_decref(whole);
-}
-
-static void larger_claims_restart_nothing(void **state)
-{
-    (void)state;
-    const char *larger = CLUSTER("8.17.0",
-                                 "{name: a, count: 3, volumeClaimTemplates: [{metadata: {name: elasticsearch-data},"
-                                 " spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}]}",
-                                 "");
-    assert_int_equal(plan(THREE, larger, " --fail-on restart,removal,move"), 0);
-    assert_has(OUT, "1. Grow the claim elasticsearch-data-x-es-a-0, ");
-    assert_int_equal(plan(larger, THREE, " --fail-on move"), EXIT_GATED);
-    assert_has(OUT, "3 now, 6 at the peak");
-}
-
-static void each_outcome_has_its_exit_status(void **state)
-{
-    (void)state;
-    assert_int_equal(plan(THREE, THREE, " --fail-on change"), 0);
-    assert_has(OUT, "no pod or claim changes");
-    assert_int_equal(plan("", THREE, " --fail-on change"), EXIT_GATED);
-    assert_int_equal(plan(THREE, CLUSTER("7.17.0", "{name: a, count: 3}", ""), ""), EXIT_INVALID);
-    assert_has(OUT, "Refused    spec.version");
-    assert_int_equal(plan(THREE, CLUSTER("8.17.0", "{name: a, count: 1}", ""), ""), EXIT_BLOCKED);
-    assert_has(OUT, "x-es-a-2 cannot leave");
-    assert_int_equal(plan(THREE, CLUSTER("8.17.0", "{name: a, count: 3}", ", hibernate: true"), ""), EXIT_DOWNTIME);
-    assert_int_equal(
-        plan(CLUSTER("8.17.0", "{name: a, count: 1}", ""), CLUSTER("8.18.0", "{name: a, count: 1}", ""), ""),
-        EXIT_DOWNTIME);
-    assert_has(OUT, "has no master while x-es-a-0 restarts");
-
-    assert_int_equal(plan("", "kind: Kibana", ""), EXIT_FAILURE);
-    assert_int_equal(plan(THREE, THREE, " --fail-on typo"), EXIT_MISUSE);
-    assert_int_equal(plan(THREE, THREE, " -o yaml"), EXIT_MISUSE);
-    assert_int_equal(plan(THREE, THREE, " --watch"), EXIT_MISUSE);
-    assert_int_equal(run_drover(THREE, "plan -f - --from -"), EXIT_MISUSE);
-    assert_int_equal(run_drover("", "status a -A"), EXIT_MISUSE);
-}
-
-static void no_harm_slips_through_a_gate(void **state)
-{
-    (void)state;
-#define TIERS(hot, mark)                                                                                               \
-    CLUSTER(                                                                                                           \
-        "8.17.0",                                                                                                      \
-        "{name: m, count: 3, config: {node.roles: [master]}}, {name: w, count: 2, config: {node.roles: [data_warm]}}," \
-        "{name: h, count: " hot ", config: {node.roles: [data_hot, data_content], node.attr.a: " mark "}}",            \
-        "")
-    const char *upgraded = CLUSTER("8.18.0", "{name: a, count: 3}", "");
-    assert_int_equal(plan(THREE, upgraded, " --fail-on restart --fail-on removal"), EXIT_GATED);
-    assert_int_equal(
-        plan(CLUSTER("8.17.0", "{name: a, count: 3}", ", hibernate: true"), upgraded, " --fail-on restart,change"),
-        EXIT_GATED);
-    assert_has(OUT, "Restart x-es-a-");
-    assert_int_equal(plan(TIERS("1", "a"), TIERS("1", "b"), ""), EXIT_DOWNTIME);
-    assert_int_equal(plan(TIERS("2", "a"), TIERS("1", "a"), ""), EXIT_BLOCKED);
-    assert_int_equal(plan(THREE, CLUSTER("8.17.0", "{name: a, count: 3}", ", secureSettings: [{secretName: s}]"),
-                          " --fail-on restart"),
-                     EXIT_GATED);
-    assert_int_equal(plan(THREE, "kind: Kibana", ""), EXIT_DOWNTIME);
-    assert_has(OUT, "deleted, with all its data");
-}
 
 static void every_command_has_help_with_an_example(void **state)
 {
@@ -126,6 +15,13 @@ static void every_command_has_help_with_an_example(void **state)
         assert_int_equal(run_drover("", arguments), 0);
         assert_has(OUT, "\nExample");
     }
+}
+
+static void a_name_with_all_namespaces_is_misuse(void **state)
+{
+    (void)state;
+    assert_int_equal(run_drover("", "status a -A --kubeconfig absent"), EXIT_MISUSE);
+    assert_has(ERR, "-A takes no name");
 }
 
 static void completion_offers_commands_flags_and_files(void **state)
@@ -153,43 +49,13 @@ static void a_servers_words_cannot_steer_the_terminal(void **state)
     page_free(&page);
 }
 
-static const char *output_of(struct arena *arena, const char *frames, size_t bytes, struct error *err)
-{
-    return exec_read_output(arena, &(struct http_reply){101, arena_copy(arena, frames, bytes), bytes, 0, NULL}, err);
-}
-
-static void a_commands_output_counts_only_if_it_is_whole(void **state)
-{
-    (void)state;
-    static const char frames[] = "\x82\x01\x01"
-                                 "\x02\x03\x01gr"
-                                 "\x89\x00"
-                                 "\x80\x7e\x00\x03"
-                                 "een"
-                                 "\x82\x15\x03{\"status\":\"Success\"}";
-    static const char failed[] = "\x82\x04\x02no\n\x82\x15\x03{\"status\":\"Failure\"}";
-    struct arena arena = {0};
-    struct error err;
-    assert_string_equal(output_of(&arena, frames, sizeof(frames) - 1, &err), "green");
-    for (size_t bytes = 0; bytes < sizeof(frames) - 1; bytes++)
-        assert_null(output_of(&arena, frames, bytes, &err));
-    assert_null(output_of(&arena, failed, sizeof(failed) - 1, &err));
-    assert_string_equal(err.message, "no");
-    arena_free(&arena);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_shrink_is_told_in_order),
-        cmocka_unit_test(json_names_the_pods_that_restart),
-        cmocka_unit_test(larger_claims_restart_nothing),
-        cmocka_unit_test(each_outcome_has_its_exit_status),
-        cmocka_unit_test(no_harm_slips_through_a_gate),
         cmocka_unit_test(every_command_has_help_with_an_example),
+        cmocka_unit_test(a_name_with_all_namespaces_is_misuse),
         cmocka_unit_test(completion_offers_commands_flags_and_files),
         cmocka_unit_test(a_servers_words_cannot_steer_the_terminal),
-        cmocka_unit_test(a_commands_output_counts_only_if_it_is_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

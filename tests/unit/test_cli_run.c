@@ -1,16 +1,13 @@
 /* `drover run` around a stand-in for the operator, which notes its options and asks to be stopped. */
 #include "operator/cli/cli.h"
 #include "operator/reconcile/operator.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static struct drover {
     char identity[128], lease_namespace[64];

@@ -1,16 +1,14 @@
+/* Finding and renewing the login to the API server, as a server on loopback sees it. */
 #include "base/encode.h"
 #include "operator/kube/credentials.h"
+#include "tests/unit/check.h"
 #include "tests/unit/loopback.h"
 
 #include <ftw.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include <cmocka.h>
 
 #define TRUSTING "certificate-authority: ca.crt"
 #define PLUGIN "exec: {apiVersion: client.authentication.k8s.io/v1, command: ./plugin"
@@ -269,18 +267,17 @@ static void a_stuck_plugin_leaves_the_loop_running(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_pod_follows_its_rotating_token_and_outlasts_a_missing_one, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_refused_token_is_read_again_at_once, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_flag_beats_the_variable_which_beats_the_pod_and_the_home, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_client_certificate_logs_in, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_untrusted_server_gets_the_token_only_if_verifying_is_off, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_named_proxy_is_asked_for_the_tunnel, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_token_cannot_add_a_header, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_plugin_runs_once_until_its_token_is_refused, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_plugin_runs_again_once_its_token_has_expired, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_broken_plugin_fails_requests_with_the_reason, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_stuck_plugin_leaves_the_loop_running, set_up, tear_down),
+        TEST(a_pod_follows_its_rotating_token_and_outlasts_a_missing_one),
+        TEST(a_refused_token_is_read_again_at_once),
+        TEST(the_flag_beats_the_variable_which_beats_the_pod_and_the_home),
+        TEST(a_client_certificate_logs_in),
+        TEST(an_untrusted_server_gets_the_token_only_if_verifying_is_off),
+        TEST(a_named_proxy_is_asked_for_the_tunnel),
+        TEST(a_token_cannot_add_a_header),
+        TEST(a_plugin_runs_once_until_its_token_is_refused),
+        TEST(a_plugin_runs_again_once_its_token_has_expired),
+        TEST(a_broken_plugin_fails_requests_with_the_reason),
+        TEST(a_stuck_plugin_leaves_the_loop_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,14 +3,12 @@
 #include "base/json.h"
 #include "esclient/replies.h"
 #include "esclient/requests.h"
+#include "tests/unit/check.h"
 
 #include <glob.h>
-#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define FOLDER "tests/unit/replies/elasticsearch-8.19/"
 
@@ -307,7 +305,7 @@ static void an_empty_object_says_nothing_of_stores(void **state)
     (void)state;
     see("node-away", HEALTH);
     see("node-away", SHARDS);
-    read_text(STORES, "{}");
+    assert_int_equal(read_text(STORES, "{}"), 0);
     assert_false(shard_of("index-0")->stores_known);
 }
 

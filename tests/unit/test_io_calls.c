@@ -1,13 +1,11 @@
+/* Calls and streams of the real loop, against a server on loopback. */
 #include "base/text.h"
+#include "tests/unit/check.h"
 #include "tests/unit/loopback.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 enum { REPLY_BYTES_MAX = 4 << 20 };
 
@@ -87,6 +85,7 @@ static void expect_failure(struct outcome outcome, const char *reason)
 {
     assert_int_equal(outcome.status, 0);
     assert_int_equal(outcome.body_bytes, 0);
+    assert_false(text_is_empty(outcome.text));
     assert_has(outcome.text, reason);
 }
 
@@ -184,7 +183,7 @@ static void large_bodies_go_at_once_and_large_replies_are_bounded(void **state)
     struct http_request request = {.method = "POST", .path = "/", .body = body + REPLY_BYTES_MAX / 2};
     struct outcome outcome = ask_engine(world, &request);
     assert_true(outcome.body_bytes > REPLY_BYTES_MAX / 2);
-    assert_null(strstr(outcome.text, "Expect"));
+    assert_lacks(outcome.text, "Expect");
 
     request.body = body;
     expect_failure(ask_engine(world, &request), "larger than");
@@ -312,20 +311,19 @@ static void a_stream_takes_no_turn_and_may_cancel_itself(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(an_engine_is_dialled_by_address_with_its_login_and_the_connection_is_kept,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_engine_with_another_ca_or_name_gets_no_request, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_engine_is_reached_over_ipv6, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(proxy_variables_do_not_apply_to_engines_or_loopback, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_reply_that_is_cut_short_is_no_reply, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(redirects_and_throttling_are_left_to_the_caller, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(large_bodies_go_at_once_and_large_replies_are_bounded, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_silent_server_times_out_and_later_calls_work, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(calls_queue_in_order_and_leases_pass_them, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_request_is_not_sent_if_its_login_comes_too_late, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_request_is_not_resent_after_its_time_to_start, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_stream_delivers_only_a_200_body_and_before_its_end, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_stream_takes_no_turn_and_may_cancel_itself, set_up, tear_down),
+        TEST(an_engine_is_dialled_by_address_with_its_login_and_the_connection_is_kept),
+        TEST(an_engine_with_another_ca_or_name_gets_no_request),
+        TEST(an_engine_is_reached_over_ipv6),
+        TEST(proxy_variables_do_not_apply_to_engines_or_loopback),
+        TEST(a_reply_that_is_cut_short_is_no_reply),
+        TEST(redirects_and_throttling_are_left_to_the_caller),
+        TEST(large_bodies_go_at_once_and_large_replies_are_bounded),
+        TEST(a_silent_server_times_out_and_later_calls_work),
+        TEST(calls_queue_in_order_and_leases_pass_them),
+        TEST(a_request_is_not_sent_if_its_login_comes_too_late),
+        TEST(a_request_is_not_resent_after_its_time_to_start),
+        TEST(a_stream_delivers_only_a_200_body_and_before_its_end),
+        TEST(a_stream_takes_no_turn_and_may_cancel_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

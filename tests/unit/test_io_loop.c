@@ -1,19 +1,17 @@
+/* The real loop's timers, jobs, signals and commands, and its server for probes. */
 #include "operator/io/command.h"
 #include "operator/io/server.h"
+#include "tests/unit/check.h"
 #include "tests/unit/loopback.h"
 
 #include <netinet/in.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static int set_up(void **state)
 {
@@ -219,13 +217,13 @@ static void a_descriptor_that_follows_a_probe_is_heard(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_timer_obeys_its_last_setting_and_may_free_itself, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(every_job_ends_once_whether_run_cancelled_or_abandoned, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_first_signal_reaches_the_loop_and_the_second_exits, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_command_is_bounded_in_time_and_output, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_descriptor_that_follows_a_probe_is_heard, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_server_answers_for_its_pages_only, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(idle_clients_are_dropped_oldest_first_and_block_no_probe, set_up, tear_down),
+        TEST(a_timer_obeys_its_last_setting_and_may_free_itself),
+        TEST(every_job_ends_once_whether_run_cancelled_or_abandoned),
+        TEST(the_first_signal_reaches_the_loop_and_the_second_exits),
+        TEST(a_command_is_bounded_in_time_and_output),
+        TEST(a_descriptor_that_follows_a_probe_is_heard),
+        TEST(the_server_answers_for_its_pages_only),
+        TEST(idle_clients_are_dropped_oldest_first_and_block_no_probe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

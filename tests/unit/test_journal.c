@@ -1,10 +1,8 @@
 /* The stored form of status.journal. */
 #include "operator/reconcile/status.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 /* Running clusters hold documents like this one, so every release must read it. Never edit it: add another. */
 static const char format_1[] =

@@ -2,6 +2,7 @@
 #include "base/buf.h"
 #include "base/json.h"
 #include "operator/kube/lease.h"
+#include "tests/unit/check.h"
 #include "tests/unit/scripted_io.h"
 
 #define LEASES "/apis/coordination.k8s.io/v1/namespaces/ns/leases"
@@ -86,7 +87,7 @@ static void find_no_lease(void)
 static int start_holding(void **state)
 {
     start_reading(state);
-    lease.misses = 3;
+    lease.misses = 3; /* as find_no_lease(), with the clock left at 0 */
     script_reply(&io, 404, "");
     accept_write(5);
     lease_use(&lease, lease.buckets);
@@ -141,7 +142,7 @@ static void a_refusal_is_logged_once_and_claims_nothing(void **state)
     }
     assert_false(lease.answered);
     assert_int_equal(script_warnings.count, 1);
-    assert_non_null(strstr(script_warnings.last, "leases is forbidden"));
+    assert_has(script_warnings.last, "leases is forbidden");
 }
 
 static void each_renewal_carries_the_last_version_and_moves_the_deadline(void **state)
@@ -254,13 +255,13 @@ static void half_goes_to_a_newcomer_once_it_is_not_in_use(void **state)
     script_await_call(&io);
     reply_record(9, "me 1 " ALL "\nother 1 0");
     const char *table = sent_table();
-    assert_non_null(strstr(table, ALL));
+    assert_has(table, ALL);
     accept_write(10);
     assert_true(lease.buckets == UINT32_MAX);
     lease_use(&lease, lease.buckets);
     assert_int_equal(script_await_call(&io), 0);
     reply_record(10, table);
-    assert_non_null(strstr(sent_table(), " 00000000ffffffff\nother 1 "));
+    assert_has(sent_table(), " 00000000ffffffff\nother 1 ");
 }
 
 static void a_deleted_lease_comes_back_with_the_other_holders(void **state)

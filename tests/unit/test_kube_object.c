@@ -1,12 +1,10 @@
-/* Reading Kubernetes objects, and the cache that orders them. JSON is written here with ' for ". */
+/* Reading Kubernetes objects. JSON is written here with ' for ". */
 #include "crd/names.h"
-#include "operator/kube/cache.h"
+#include "operator/kube/object.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define IDENTITY "'namespace':'ns','name':'c-es-hot-12','uid':'u1','resourceVersion':'7'"
 #define TIME "2030-01-02T03:04:05Z"
@@ -14,8 +12,7 @@
 #define ENGINE(fields) "'containerStatuses':[{'name':'sidecar','restartCount':9},{'name':'elasticsearch'," fields "}]"
 
 static struct arena arena;
-static LIST(struct object *) objects; /* those that no cache owns */
-static struct cache cache;
+static LIST(struct object *) objects;
 
 static int clean_up(void **state)
 {
@@ -23,24 +20,15 @@ static int clean_up(void **state)
     EACH (object, objects)
         object_free(*object);
     memset(&objects, 0, sizeof(objects));
-    cache_clear(&cache);
     arena_free(&arena);
-    return cache_is_empty(&cache) ? 0 : -1;
-}
-
-static char *quoted(const char *text)
-{
-    char *copy = arena_string(&arena, text);
-    for (char *quote = copy; (quote = strchr(quote, '\'')) != NULL;)
-        *quote = '"';
-    return copy;
+    return 0;
 }
 
 /* The text is gone afterwards, so the sanitizer sees an object that borrows from it. */
 static struct object *read_bytes(enum kind kind, const char *text, size_t bytes)
 {
     struct error err = {0};
-    char *exact = memcpy(mem_alloc(bytes), quoted(text), bytes);
+    char *exact = memcpy(mem_alloc(bytes), double_quoted(&arena, text), bytes);
     struct object *object = object_read(kind, (struct span){exact, bytes}, &err);
     free(exact);
     if (object == NULL)
@@ -66,16 +54,17 @@ static void a_resource_keeps_its_manifest_apart_from_its_status(void **state)
                ",'spec':{'version':'8.1.0'},'status':{'phase':'Ready'}");
     assert_string_equal(object->cluster, "c-es-hot-12");
     assert_int_equal(object->resource.generation, 3);
-    assert_string_equal(object->resource.status, quoted("{'phase':'Ready'}"));
+    assert_string_equal(object->resource.status, double_quoted(&arena, "{'phase':'Ready'}"));
     assert_string_equal(
         object->resource.manifest,
-        quoted("{'apiVersion':'" API_VERSION "','kind':'Elasticsearch','metadata':{'name':'c-es-hot-12',"
-               "'namespace':'ns','uid':'u1','labels':{},'annotations':{'a':'b'}},'spec':{'version':'8.1.0'}}"));
+        double_quoted(&arena,
+                      "{'apiVersion':'" API_VERSION "','kind':'Elasticsearch','metadata':{'name':'c-es-hot-12',"
+                      "'namespace':'ns','uid':'u1','labels':{},'annotations':{'a':'b'}},'spec':{'version':'8.1.0'}}"));
     const struct object *same = parsed(KIND_RESOURCE, ",'annotations':{'a':'b'}", ",'spec':{'version':'8.1.0'}");
     assert_null(same->resource.status);
     assert_int_equal(same->resource.manifest_hash, object->resource.manifest_hash);
     const struct object *bare = parsed(KIND_RESOURCE, "", "");
-    assert_true(text_ends(bare->resource.manifest, quoted("'annotations':{}},'spec':{}}")));
+    assert_true(text_ends(bare->resource.manifest, double_quoted(&arena, "'annotations':{}},'spec':{}}")));
     assert_int_not_equal(bare->resource.manifest_hash, object->resource.manifest_hash);
 }
 
@@ -106,7 +95,7 @@ static void a_set_is_described_by_its_template(void **state)
     assert_int_equal(set->claims.count, 1);
     assert_string_equal(set->claims.items[0].name, "data");
     assert_int_equal(set->claims.items[0].bytes, INT64_C(2) << 30);
-    assert_non_null(strstr(object->claim_templates, "2Gi"));
+    assert_has(object->claim_templates, "2Gi");
 
     object = parsed(KIND_SET, ",'generation':4,'deletionTimestamp':'" TIME "'",
                     ",'spec':{'replicas':4294967297,'ordinals':{'start':-1},'template':{'metadata':{}}},"
@@ -191,7 +180,7 @@ static void a_claim_tells_its_resource_from_other_owners(void **state)
     assert_string_equal(object->claim.cluster_uuid, "uuid");
     assert_string_equal(object->owner_uid, "ours");
     assert_string_equal(object->other_owners,
-                        quoted("[{'apiVersion':'other/v1','kind':'Elasticsearch','uid':'theirs'}]"));
+                        double_quoted(&arena, "[{'apiVersion':'other/v1','kind':'Elasticsearch','uid':'theirs'}]"));
     assert_true(object->claim.bound);
 
     object = parsed(KIND_CLAIM, ",'deletionTimestamp':'" TIME "','ownerReferences':[{'uid':'x','controller':true}]",
@@ -232,11 +221,11 @@ static void content_is_kept_except_for_config_secrets(void **state)
 {
     (void)state;
     const char *both = ",'spec':{'type':'NodePort'},'data':{'a':'1','b':'2'}";
-    assert_string_equal(parsed(KIND_SERVICE, "", both)->content, quoted("{'type':'NodePort'}"));
+    assert_string_equal(parsed(KIND_SERVICE, "", both)->content, double_quoted(&arena, "{'type':'NodePort'}"));
     assert_string_equal(parsed(KIND_CONFIGMAP, "", "")->content, "{}");
     const struct object *secret =
         parsed(KIND_SECRET, ",'annotations':{'" ANNOTATION_APPLIED "':'00000000000000cc'}", both);
-    assert_string_equal(secret->content, quoted("{'a':'1','b':'2'}"));
+    assert_string_equal(secret->content, double_quoted(&arena, "{'a':'1','b':'2'}"));
     assert_int_equal(secret->applied, 0xcc);
     const struct object *config = parsed(KIND_SECRET, ",'annotations':{'" ANNOTATION_REVISION "':'00000000000000bb'}",
                                          ",'data':{'b':'2','a':'1'}");
@@ -291,130 +280,6 @@ static void a_cut_or_damaged_object_is_refused(void **state)
         assert_null(read_bytes(kind, damaged, strlen(damaged)));
 }
 
-/* The caller, or the cache that it is put in, owns the result. */
-static struct object *pod_at(const char *name, const char *uid, int version, const char *address)
-{
-    const char *text = arena_printf(
-        &arena, "{'metadata':{'namespace':'ns','name':'%s','uid':'%s','resourceVersion':'%d'},'status':{'podIP':'%s'}}",
-        name, uid, version, address);
-    return read_bytes(KIND_POD, text, strlen(text));
-}
-
-static struct object *as_reply(struct object *object)
-{
-    object->just_written = true;
-    return object;
-}
-
-static struct object *as_listed(struct object *object)
-{
-    object->listed = true;
-    return object;
-}
-
-static struct object *cached(const char *name)
-{
-    return cache_find(&cache, KIND_POD, name);
-}
-
-static const char *cached_names(void)
-{
-    names list = {0};
-    EACH_CACHED (object, &cache, KIND_POD)
-        *LIST_ADD(&arena, list) = object->name;
-    return names_join(&arena, &list, " ");
-}
-
-static void the_cache_is_sorted_by_name_within_a_kind(void **state)
-{
-    (void)state;
-    assert_true(cache_put(&cache, pod_at("b", "u", 1, "x")));
-    assert_true(cache_put(&cache, pod_at("d", "u", 2, "x")));
-    assert_true(cache_put(&cache, pod_at("a", "u", 3, "x")));
-    assert_true(cache_put(&cache, pod_at("b", "u", 4, "y")));
-    assert_false(cache_remove(&cache, KIND_POD, "c", 9));
-    assert_false(cache_remove(&cache, KIND_CLAIM, "a", 9));
-    assert_string_equal(cached_names(), "a b d");
-    assert_null(cache_find(&cache, KIND_CLAIM, "a"));
-    assert_false(cache_is_empty(&cache));
-}
-
-static void events_do_not_undo_a_reply_that_overtook_them(void **state)
-{
-    (void)state;
-    assert_true(cache_put(&cache, as_reply(pod_at("a", "new", 10, "written"))));
-    assert_false(cache_put(&cache, pod_at("a", "old", 8, "stale")));
-    assert_false(cache_remove(&cache, KIND_POD, "a", 9));
-    assert_false(cache_put(&cache, pod_at("a", "new", 10, "written")));
-    assert_string_equal(cached("a")->pod.address, "written");
-    assert_true(cached("a")->just_written);
-    assert_true(cache_remove(&cache, KIND_POD, "a", 10));
-    assert_true(cache_is_empty(&cache));
-}
-
-static void a_reply_marks_only_the_state_that_it_wrote(void **state)
-{
-    (void)state;
-    cache_put(&cache, pod_at("a", "u", 10, "x"));
-    assert_false(cache_put(&cache, as_reply(pod_at("a", "u", 9, "overwritten"))));
-    assert_false(cached("a")->just_written);
-    assert_false(cache_put(&cache, as_reply(pod_at("a", "u", 10, "x"))));
-    assert_true(cached("a")->just_written);
-
-    assert_false(cache_put(&cache, pod_at("a", "u", 11, "x"))); /* nothing that matters, but writes need its version */
-    assert_int_equal(as_seen(cached("a")).version, 11);
-    assert_true(cached("a")->just_written);
-    assert_true(cache_put(&cache, pod_at("a", "u", 12, "y")));
-    assert_false(cached("a")->just_written);
-}
-
-static void a_deleted_pod_stays_terminating_until_it_is_replaced(void **state)
-{
-    (void)state;
-    cache_put(&cache, pod_at("a", "old", 10, "x"));
-    object_set_terminating(cached("a"));
-    assert_false(cache_put(&cache, pod_at("a", "old", 11, "x")));
-    assert_true(cached("a")->pod.terminating);
-    assert_true(cache_put(&cache, pod_at("a", "new", 12, "x")));
-    assert_false(cached("a")->pod.terminating);
-    assert_true(cache_put(&cache, pod_at("a", "newer", 13, "x")));
-}
-
-static void a_list_drops_only_what_it_should_have_shown(void **state)
-{
-    (void)state;
-    cache_put(&cache, pod_at("gone", "u", 20, "x"));
-    cache_put(&cache, pod_at("same", "u", 5, "x"));
-    cache_put(&cache, as_listed(pod_at("same", "u", 5, "x")));
-    cache_put(&cache, as_listed(pod_at("edited", "u", 6, "x")));
-    cache_put(&cache, as_reply(pod_at("edited", "u", 19, "y")));
-    cache_put(&cache, as_reply(pod_at("later", "u", 21, "x")));
-    assert_true(cache_drop_unlisted(&cache, KIND_POD, 20));
-    assert_string_equal(cached_names(), "edited later same");
-    assert_false(cache_drop_unlisted(&cache, KIND_POD, 20));
-}
-
-static bool put_set(int version, int generation, int observed)
-{
-    const char *text =
-        arena_printf(&arena,
-                     "{'metadata':{'namespace':'ns','name':'s','uid':'u','resourceVersion':'%d','generation':%d},"
-                     "'spec':{'template':{'metadata':{}}},'status':{'observedGeneration':%d,'readyReplicas':%d}}",
-                     version, generation, observed, version);
-    return cache_put(&cache, read_bytes(KIND_SET, text, strlen(text)));
-}
-
-static void every_edit_of_a_set_and_its_settling_are_changes(void **state)
-{
-    (void)state;
-    int version = 0;
-    for (int generation = 1; generation <= 8; generation++) {
-        assert_true(put_set(++version, generation, generation - 1));
-        assert_true(put_set(++version, generation, generation));
-        assert_false(put_set(++version, generation, generation));
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -428,12 +293,6 @@ int main(void)
         cmocka_unit_test_teardown(content_is_kept_except_for_config_secrets, clean_up),
         cmocka_unit_test_teardown(an_object_without_a_usable_identity_is_refused, clean_up),
         cmocka_unit_test_teardown(a_cut_or_damaged_object_is_refused, clean_up),
-        cmocka_unit_test_teardown(the_cache_is_sorted_by_name_within_a_kind, clean_up),
-        cmocka_unit_test_teardown(events_do_not_undo_a_reply_that_overtook_them, clean_up),
-        cmocka_unit_test_teardown(a_reply_marks_only_the_state_that_it_wrote, clean_up),
-        cmocka_unit_test_teardown(a_deleted_pod_stays_terminating_until_it_is_replaced, clean_up),
-        cmocka_unit_test_teardown(a_list_drops_only_what_it_should_have_shown, clean_up),
-        cmocka_unit_test_teardown(every_edit_of_a_set_and_its_settling_are_changes, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Listing and watching, against a scripted API server and clock. */
 #include "operator/kube/watch.h"
+#include "tests/unit/check.h"
 #include "tests/unit/scripted_io.h"
 
 #include <inttypes.h>
@@ -133,7 +134,7 @@ static void a_list_cut_at_any_byte_never_ends(void **state)
         page[bytes] = '\0';
         expect_page_refused(page);
     }
-    assert_null(strstr(buf_text(&trace), "listed"));
+    assert_lacks(buf_text(&trace), "listed");
 }
 
 static void a_malformed_list_never_ends(void **state)
@@ -162,7 +163,7 @@ static void a_missing_crd_is_named(void **state)
     script_await_call(&io);
     assert_string_equal(script_request(&io).path, "/apis/elasticsearch.k8s.elastic.co/v1/elasticsearches?limit=100");
     script_reply(&io, 404, "404 page not found");
-    assert_non_null(strstr(script_warnings.last, "the CRD is not installed"));
+    assert_has(script_warnings.last, "the CRD is not installed");
 }
 
 static void events_may_be_split_at_any_byte(void **state)
@@ -210,7 +211,7 @@ static void a_broken_connection_resumes_after_the_last_whole_event(void **state)
     (void)state;
     send_text(EVENT("ADDED", POD("a", "11")) "{\"type\":\"ADDED\",\"obj");
     script_reply_with(&io, (struct http_reply){.failure = "connection reset"});
-    assert_non_null(strstr(script_warnings.last, "connection reset"));
+    assert_has(script_warnings.last, "connection reset");
     assert_true(watch.synced);
     script_await_call(&io);
     expect_watch_from("11");

@@ -1,13 +1,10 @@
+/* Parsing kubeconfig files and a credential plugin's output. */
 #include "operator/kube/kubeconfig.h"
-#include "tests/unit/loopback.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define V1 "client.authentication.k8s.io/v1"
 #define SERVER "server: 'https://api.test'"
@@ -118,7 +115,7 @@ static void what_cannot_be_used_is_named_without_its_value(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(parse(world, cases[i].cluster, cases[i].user), -1);
         assert_has(world->err.message, cases[i].message);
-        assert_null(strstr(world->err.message, "s3cret"));
+        assert_lacks(world->err.message, "s3cret");
     }
     assert_int_equal(parse_text(world, "[1]"), -1);
     assert_has(world->err.message, "must be a mapping");
@@ -152,11 +149,11 @@ static void a_plugin_must_give_a_whole_credential(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(the_first_definition_wins_and_paths_follow_their_own_file, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(plain_http_gets_no_credentials, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_plugin_is_told_about_the_cluster_only_if_it_asks, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(what_cannot_be_used_is_named_without_its_value, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_plugin_must_give_a_whole_credential, set_up, tear_down),
+        TEST(the_first_definition_wins_and_paths_follow_their_own_file),
+        TEST(plain_http_gets_no_credentials),
+        TEST(a_plugin_is_told_about_the_cluster_only_if_it_asks),
+        TEST(what_cannot_be_used_is_named_without_its_value),
+        TEST(a_plugin_must_give_a_whole_credential),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,15 +1,12 @@
 /* `drover validate` and `drover render`, through their standard streams. */
 #include "base/text.h"
-#include "crd/schema.h"
 #include "crd/yaml.h"
 #include "operator/cli/cli.h"
+#include "tests/unit/check.h"
 #include "tests/unit/streams.h"
 
-#include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define HEAD "apiVersion: elasticsearch.k8s.elastic.co/v1\nkind: Elasticsearch\nmetadata: {name: logs}\n"
 #define GOOD HEAD "spec:\n  version: 8.17.0\n  nodeSets:\n  - name: main\n    count: 2\n"
@@ -17,8 +14,7 @@
 static void expect_invalid(const char *input, const char *message)
 {
     assert_int_equal(run_drover(input, "validate -f -"), EXIT_INVALID);
-    if (strstr(ERR, message) == NULL)
-        fail_msg("\"%s\" lacks \"%s\"", ERR, message);
+    assert_has(ERR, message);
 }
 
 static void other_kinds_are_skipped_and_warnings_pass(void **state)
@@ -53,7 +49,7 @@ static void misuse_has_its_own_status(void **state)
     assert_int_equal(run_drover("", "validate -f tests"), EXIT_MISUSE);
     assert_int_equal(run_drover(GOOD, "render -f - -o xml"), EXIT_MISUSE);
     assert_int_equal(run_drover(GOOD, "render -f - -f absent.yaml"), EXIT_MISUSE);
-    assert_non_null(strstr(ERR, "cannot read absent.yaml"));
+    assert_has(ERR, "cannot read absent.yaml");
     assert_int_equal(run_drover("", "render --help"), 0);
     assert_true(text_starts(OUT, "Usage: drover render"));
 }
@@ -87,32 +83,7 @@ static void a_namespace_flag_fills_in_and_never_overrides(void **state)
     assert_int_equal(run_drover(GOOD, "-n search validate -f -"), 0);
     assert_string_equal(OUT, "search/logs is valid\n");
     assert_int_equal(run_drover(GOOD "metadata: {name: logs, namespace: a}\n", "validate -f - -n b"), EXIT_INVALID);
-    assert_non_null(strstr(ERR, "metadata.namespace: is not the one that -n names"));
-}
-
-static void expect_described(const json_t *schema)
-{
-    const char *key;
-    json_t *field;
-    json_object_foreach (json_object_get(schema, "properties"), key, field) {
-        if (text_is_empty(json_text_of(field, "description")))
-            fail_msg("%s has no description", key);
-        expect_described(field);
-    }
-    if (json_object_get(schema, "items") != NULL)
-        expect_described(json_object_get(schema, "items"));
-}
-
-static void kubectl_explain_has_a_text_for_every_field(void **state)
-{
-    (void)state;
-    json_t *crd = schema_load();
-    const json_t *fields =
-        json_at(json_array_get(json_at(crd, "spec.versions"), 0), "schema.openAPIV3Schema.properties");
-    assert_non_null(json_at(fields, "spec.properties.nodeSets"));
-    expect_described(json_at(fields, "spec"));
-    expect_described(json_at(fields, "status"));
-    json_decref(crd);
+    assert_has(ERR, "metadata.namespace: is not the one that -n names");
 }
 
 int main(void)
@@ -120,10 +91,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_kinds_are_skipped_and_warnings_pass),
         cmocka_unit_test(errors_give_file_line_and_field),
-        cmocka_unit_test(a_namespace_flag_fills_in_and_never_overrides),
-        cmocka_unit_test(kubectl_explain_has_a_text_for_every_field),
         cmocka_unit_test(misuse_has_its_own_status),
         cmocka_unit_test(render_prints_the_same_objects_in_both_formats),
+        cmocka_unit_test(a_namespace_flag_fills_in_and_never_overrides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

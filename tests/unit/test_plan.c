@@ -2,14 +2,10 @@
 #include "budget/plan.h"
 #include "crd/names.h"
 #include "crd/read.h"
+#include "tests/unit/check.h"
 #include "tests/unit/settled.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define UUID "uuid-1"
 #define MASTERS(count) "{\"name\":\"m\",\"count\":" #count ",\"config\":{\"node.roles\":[\"master\"]}}"
@@ -90,6 +86,11 @@ static int index_of(const char *pod)
     return NO_NODE;
 }
 
+static struct pod *pod_of(const char *name)
+{
+    return (struct pod *)view.pods.items[index_of(name)];
+}
+
 /* A pod that does not exist stands for an unassigned copy, and NULL for no replica. */
 static void add_shard(const char *primary, const char *replica)
 {
@@ -108,26 +109,50 @@ static void exclude(const char *pod)
     names_add(&arena, &view.journal.excluded[LAYER_PERSISTENT], pod);
 }
 
-/* The next steps in short, Events left out. */
+static const char *const verbs[] = {
+    [STEP_RECORD] = "record",
+    [STEP_WRITE_STARTUP] = "startup",
+    [STEP_WRITE_CONFIG] = "config",
+    [STEP_WRITE_SET] = "set",
+    [STEP_STASH_SET] = "stash",
+    [STEP_ORPHAN_SET] = "orphan",
+    [STEP_RESTORE_SET] = "restore",
+    [STEP_RESIZE_CLAIM] = "resize",
+    [STEP_SCALE] = "scale",
+    [STEP_SET_PARTITION] = "partition",
+    [STEP_WRITE_BUDGET] = "budget",
+    [STEP_MARK_CLAIM] = "mark",
+    [STEP_SET_EXCLUDE] = "exclude",
+    [STEP_SET_ALLOCATION] = "enable",
+    [STEP_SET_MINIMUM_MASTERS] = "quorum",
+    [STEP_FLUSH] = "flush",
+    [STEP_EXCLUDE_VOTER] = "unvote",
+    [STEP_CLEAR_VOTERS] = "clear",
+    [STEP_SET_REMOTE] = "remote",
+    [STEP_CLEAR_SHUTDOWN] = "clear",
+    [STEP_CLEAR_DESIRED_NODES] = "undesire",
+    [STEP_DELETE_GRANT] = "delete",
+    [STEP_DELETE_POD] = "stop",
+    [STEP_DELETE_CLAIM] = "delete",
+    [STEP_DELETE_SET] = "delete",
+    [STEP_DELETE_SECRET] = "delete",
+    [STEP_DELETE_BUDGET] = "delete",
+    [STEP_DELETE_SERVICE] = "delete",
+};
+
+/* The next steps in short, but for Events and dry runs. */
 static const char *steps(void)
 {
-    static const char *const verbs[STEP_DELETE_SERVICE + 1] = {
-        [STEP_RECORD] = "record",         [STEP_WRITE_STARTUP] = "startup", [STEP_WRITE_CONFIG] = "config",
-        [STEP_WRITE_SET] = "set",         [STEP_SCALE] = "scale",           [STEP_MARK_CLAIM] = "mark",
-        [STEP_SET_EXCLUDE] = "exclude",   [STEP_SET_ALLOCATION] = "enable", [STEP_FLUSH] = "flush",
-        [STEP_EXCLUDE_VOTER] = "unvote",  [STEP_CLEAR_VOTERS] = "clear",    [STEP_DELETE_POD] = "stop",
-        [STEP_DELETE_CLAIM] = "delete",   [STEP_DELETE_SET] = "delete",     [STEP_DELETE_SECRET] = "delete",
-        [STEP_DELETE_SERVICE] = "delete", [STEP_STASH_SET] = "stash",       [STEP_ORPHAN_SET] = "orphan",
-        [STEP_SET_REMOTE] = "remote",     [STEP_CLEAR_SHUTDOWN] = "clear",  [STEP_CLEAR_DESIRED_NODES] = "undesire",
-        [STEP_DELETE_GRANT] = "delete"};
     plan = plan_next(&arena, &view);
     assert_int_equal(plan.need, DEPTH_NONE);
     names words = {0};
     EACH (step, plan.steps) {
+        if (step->kind == STEP_NOTICE || step->kind == STEP_WARNING || step->kind == STEP_TRY_TEMPLATE)
+            continue;
+        assert_true(step->kind < COUNT_OF(verbs) && verbs[step->kind] != NULL);
         const char *object = text_or(step->name, text_or(step->text, step->startup.initial_masters));
-        if (verbs[step->kind] != NULL)
-            *LIST_ADD(&arena, words) =
-                arena_printf(&arena, "%s%s%s", verbs[step->kind], object ? " " : "", text_or(object, ""));
+        *LIST_ADD(&arena, words) =
+            arena_printf(&arena, "%s%s%s", verbs[step->kind], object ? " " : "", text_or(object, ""));
     }
     return names_join(&arena, &words, "; ");
 }
@@ -136,8 +161,7 @@ static void expect_wait(const char *reason, const char *words)
 {
     assert_string_equal(steps(), "");
     assert_string_equal(plan.reason, reason);
-    if (strstr(plan.message, words) == NULL)
-        fail_msg("'%s' lacks '%s'", plan.message, words);
+    assert_has(plan.message, words);
 }
 
 static int set_up(void **state)
@@ -155,31 +179,33 @@ static int tear_down(void **state)
     return 0;
 }
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
-TEST(a_settled_cluster_is_ready_with_no_step)
+static void a_settled_cluster_is_ready_with_no_step(void **state)
 {
+    (void)state;
     run(MASTERS(3) "," DATA(2));
     expect_wait("Ready", "Every pod");
     assert_int_equal(plan.phase, PHASE_READY);
 }
 
-TEST(the_initial_masters_are_recorded_before_any_exists)
+static void the_initial_masters_are_recorded_before_any_exists(void **state)
 {
+    (void)state;
     want(MASTERS(3));
     assert_string_equal(steps(), "record; startup x-es-m-0,x-es-m-1,x-es-m-2; config x-es-m; set x-es-m");
     assert_int_equal(plan.journal.initial_masters.count, 3);
 }
 
-TEST(an_invalid_edit_changes_nothing)
+static void an_invalid_edit_changes_nothing(void **state)
 {
+    (void)state;
     run(MASTERS(3) "," DATA(2));
     want(DATA(2));
     expect_wait("Invalid", "spec.nodeSets");
 }
 
-TEST(growing_does_not_wait_for_the_engine)
+static void growing_does_not_wait_for_the_engine(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     view.engine = (struct engine){0};
     want(MASTERS(1) "," DATA(4));
@@ -187,8 +213,9 @@ TEST(growing_does_not_wait_for_the_engine)
     assert_int_equal(plan.steps.items[0].replicas, 4);
 }
 
-TEST(a_drain_keeps_the_users_excludes)
+static void a_drain_keeps_the_users_excludes(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," DATA(1));
     view.engine.exclude[LAYER_TRANSIENT] = "theirs";
@@ -196,8 +223,9 @@ TEST(a_drain_keeps_the_users_excludes)
     assert_int_equal(plan.steps.items[2].layer, LAYER_TRANSIENT);
 }
 
-TEST(a_pod_leaves_only_when_it_is_empty)
+static void a_pod_leaves_only_when_it_is_empty(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," DATA(1));
     exclude("x-es-d-1");
@@ -212,8 +240,9 @@ TEST(a_pod_leaves_only_when_it_is_empty)
     assert_string_equal(plan.journal.releases.items[0].claims.items[0].name, "data-x-es-d-1");
 }
 
-TEST(an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it)
+static void an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," DATA(1));
     exclude("x-es-d-1");
@@ -225,8 +254,9 @@ TEST(an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it)
     expect_wait("Data", "x-es-d-1");
 }
 
-TEST(a_silent_or_foreign_engine_is_no_evidence)
+static void a_silent_or_foreign_engine_is_no_evidence(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," DATA(1));
     exclude("x-es-d-1");
@@ -236,8 +266,9 @@ TEST(a_silent_or_foreign_engine_is_no_evidence)
     expect_wait("NoMaster", "it knows no master");
 }
 
-TEST(a_master_gives_up_its_vote_first)
+static void a_master_gives_up_its_vote_first(void **state)
 {
+    (void)state;
     run(MASTERS(3) "," DATA(1));
     want(MASTERS(2) "," DATA(1));
     assert_string_equal(steps(), "record; unvote x-es-m-2");
@@ -248,8 +279,9 @@ TEST(a_master_gives_up_its_vote_first)
     assert_string_equal(steps(), "record; scale x-es-m");
 }
 
-TEST(a_restart_holds_allocation_and_then_stops_one_pod)
+static void a_restart_holds_allocation_and_then_stops_one_pod(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," EDITED("d", 2, "data"));
     assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
@@ -261,8 +293,9 @@ TEST(a_restart_holds_allocation_and_then_stops_one_pod)
     assert_string_equal(steps(), "record; stop x-es-d-1");
 }
 
-TEST(the_elected_master_restarts_last)
+static void the_elected_master_restarts_last(void **state)
 {
+    (void)state;
     run(MASTERS(3) "," DATA(1));
     want(EDITED("m", 3, "master") "," DATA(1));
     write_templates();
@@ -270,22 +303,19 @@ TEST(the_elected_master_restarts_last)
     assert_string_equal(steps(), "record; stop x-es-m-1");
 }
 
-TEST(an_outside_failure_uses_up_the_budget)
+static void an_outside_failure_uses_up_the_budget(void **state)
 {
+    (void)state;
     run(MASTERS(3) "," DATA(1));
     want(EDITED("m", 3, "master") "," DATA(1));
     write_templates();
-    ((struct pod *)view.pods.items[index_of("d-0")])->ready = false;
+    pod_of("d-0")->ready = false;
     expect_wait("Budget", "x-es-d-0");
 }
 
-static struct pod *pod_of(const char *name)
+static void pods_get_time_to_rejoin_a_master_that_has_just_come_back(void **state)
 {
-    return (struct pod *)view.pods.items[index_of(name)];
-}
-
-TEST(pods_get_time_to_rejoin_a_master_that_has_just_come_back)
-{
+    (void)state;
     run(MASTERS(1) "," DATA(1));
     want(MASTERS(1) "," EDITED("d", 1, "data"));
     write_templates();
@@ -297,8 +327,9 @@ TEST(pods_get_time_to_rejoin_a_master_that_has_just_come_back)
     assert_string_equal(steps(), "record; stop x-es-d-0");
 }
 
-TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place)
+static void our_own_hold_does_not_block_a_shard_whose_replica_has_no_place(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," EDITED("d", 2, "data"));
     write_templates();
@@ -310,8 +341,9 @@ TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place)
     assert_string_equal(steps(), "record; stop x-es-d-1");
 }
 
-TEST(a_pod_whose_data_would_go_with_it_is_not_restarted)
+static void a_pod_whose_data_would_go_with_it_is_not_restarted(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(1));
     want(MASTERS(1) "," EDITED("d", 1, "data"));
     write_templates();
@@ -319,8 +351,9 @@ TEST(a_pod_whose_data_would_go_with_it_is_not_restarted)
     assert_string_equal(steps(), "record; config x-es-d-93f93; set x-es-d-93f93");
 }
 
-TEST(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor)
+static void a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     want(MASTERS(1) "," EDITED("d", 2, "data"));
     write_templates();
@@ -328,8 +361,9 @@ TEST(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor)
     assert_string_equal(steps(), "record; config x-es-d-93f93; set x-es-d-93f93");
 }
 
-TEST(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade)
+static void no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade(void **state)
 {
+    (void)state;
     run(MASTERS(3) "," DATA(1));
     want(EDITED("n", 3, "master") "," DATA(1));
     ((struct spec *)view.spec)->version.patch++;
@@ -338,8 +372,9 @@ TEST(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade)
     assert_string_equal(steps(), "record; stop x-es-d-0");
 }
 
-TEST(masters_that_break_in_an_upgrade_get_their_cure)
+static void masters_that_break_in_an_upgrade_get_their_cure(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(1));
     want(EDITED("m", 1, "master") "," DATA(1));
     ((struct spec *)view.spec)->version.patch++;
@@ -349,8 +384,9 @@ TEST(masters_that_break_in_an_upgrade_get_their_cure)
     assert_string_equal(steps(), "record; config x-es-m; set x-es-m");
 }
 
-TEST(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away)
+static void an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away(void **state)
 {
+    (void)state;
     run(DATA(1) "," MASTERS(3));
     want(DATA(1) "," MASTERS(2));
     view.engine.master = index_of("m-0");
@@ -376,8 +412,9 @@ static void run_under_eck(void)
         ((struct pod *)*pod)->revision = 0;
 }
 
-TEST(a_takeover_never_bootstraps_and_waits_for_the_engine)
+static void a_takeover_never_bootstraps_and_waits_for_the_engine(void **state)
 {
+    (void)state;
     run_under_eck();
     view.engine.answered = false;
     assert_string_equal(steps(), "record");
@@ -387,8 +424,9 @@ TEST(a_takeover_never_bootstraps_and_waits_for_the_engine)
     expect_wait("NoMaster", "elected master");
 }
 
-TEST(a_takeover_over_kept_claims_names_no_initial_master)
+static void a_takeover_over_kept_claims_names_no_initial_master(void **state)
 {
+    (void)state;
     run_under_eck();
     view.sets.count = view.pods.count = 0;
     view.engine = (struct engine){0};
@@ -398,7 +436,7 @@ TEST(a_takeover_over_kept_claims_names_no_initial_master)
     }
     assert_string_equal(steps(), "record");
     view.journal = plan.journal;
-    assert_non_null(strstr(steps(), "set x-es-m"));
+    assert_has(steps(), "set x-es-m");
     assert_string_equal(plan.journal.uuid, UUID);
     assert_int_equal(plan.journal.initial_masters.count, 0);
     view.journal = (struct journal){0};
@@ -407,8 +445,9 @@ TEST(a_takeover_over_kept_claims_names_no_initial_master)
     assert_string_equal(plan.journal.uuid, "later");
 }
 
-TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets)
+static void a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets(void **state)
 {
+    (void)state;
     run_under_eck();
     view.engine.exclude[LAYER_TRANSIENT] = "none_excluded,theirs";
     view.engine.enable[LAYER_TRANSIENT] = "primaries";
@@ -426,23 +465,25 @@ TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets)
     assert_string_equal(steps(), "record; exclude theirs");
 }
 
-TEST(a_shutdown_record_goes_once_its_pod_has)
+static void a_shutdown_record_goes_once_its_pod_has(void **state)
 {
+    (void)state;
     run(MASTERS(1) "," DATA(2));
     view.journal.takeover = TAKEOVER_ROLLING;
     view.engine.shutdowns_known = true;
     names_add(&arena, &view.engine.shutdowns, "id-x-es-d-1");
-    ((struct pod *)view.pods.items[2])->terminating = true;
+    pod_of("d-1")->terminating = true;
     assert_string_equal(steps(), "");
-    ((struct pod *)view.pods.items[2])->terminating = false;
+    pod_of("d-1")->terminating = false;
     assert_string_equal(steps(), "record; clear id-x-es-d-1");
     view.engine.shutdowns.count = 0;
     assert_string_equal(steps(), "record");
     assert_int_equal(plan.journal.takeover, TAKEOVER_NONE);
 }
 
-TEST(a_remote_cluster_that_the_spec_drops_leaves_no_trace)
+static void a_remote_cluster_that_the_spec_drops_leaves_no_trace(void **state)
 {
+    (void)state;
     run(MASTERS(1));
     named_set(&arena, &view.journal.remotes, "far", "far:9300");
     named_set(&arena, &view.journal.grants, "n/grant", "");
@@ -456,35 +497,33 @@ TEST(a_remote_cluster_that_the_spec_drops_leaves_no_trace)
     assert_int_equal(plan.journal.remotes.count, 0);
 }
 
-#define ENTRY(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ENTRY(a_settled_cluster_is_ready_with_no_step),
-        ENTRY(a_takeover_never_bootstraps_and_waits_for_the_engine),
-        ENTRY(a_takeover_over_kept_claims_names_no_initial_master),
-        ENTRY(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets),
-        ENTRY(a_shutdown_record_goes_once_its_pod_has),
-        ENTRY(a_remote_cluster_that_the_spec_drops_leaves_no_trace),
-        ENTRY(the_initial_masters_are_recorded_before_any_exists),
-        ENTRY(an_invalid_edit_changes_nothing),
-        ENTRY(growing_does_not_wait_for_the_engine),
-        ENTRY(a_drain_keeps_the_users_excludes),
-        ENTRY(a_pod_leaves_only_when_it_is_empty),
-        ENTRY(an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it),
-        ENTRY(a_silent_or_foreign_engine_is_no_evidence),
-        ENTRY(a_master_gives_up_its_vote_first),
-        ENTRY(a_restart_holds_allocation_and_then_stops_one_pod),
-        ENTRY(the_elected_master_restarts_last),
-        ENTRY(an_outside_failure_uses_up_the_budget),
-        ENTRY(pods_get_time_to_rejoin_a_master_that_has_just_come_back),
-        ENTRY(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
-        ENTRY(a_pod_whose_data_would_go_with_it_is_not_restarted),
-        ENTRY(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor),
-        ENTRY(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade),
-        ENTRY(masters_that_break_in_an_upgrade_get_their_cure),
-        ENTRY(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away),
+        TEST(a_settled_cluster_is_ready_with_no_step),
+        TEST(the_initial_masters_are_recorded_before_any_exists),
+        TEST(an_invalid_edit_changes_nothing),
+        TEST(growing_does_not_wait_for_the_engine),
+        TEST(a_drain_keeps_the_users_excludes),
+        TEST(a_pod_leaves_only_when_it_is_empty),
+        TEST(an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it),
+        TEST(a_silent_or_foreign_engine_is_no_evidence),
+        TEST(a_master_gives_up_its_vote_first),
+        TEST(a_restart_holds_allocation_and_then_stops_one_pod),
+        TEST(the_elected_master_restarts_last),
+        TEST(an_outside_failure_uses_up_the_budget),
+        TEST(pods_get_time_to_rejoin_a_master_that_has_just_come_back),
+        TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
+        TEST(a_pod_whose_data_would_go_with_it_is_not_restarted),
+        TEST(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor),
+        TEST(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade),
+        TEST(masters_that_break_in_an_upgrade_get_their_cure),
+        TEST(an_engine_before_7_8_is_not_asked_to_exclude_a_master_that_is_away),
+        TEST(a_takeover_never_bootstraps_and_waits_for_the_engine),
+        TEST(a_takeover_over_kept_claims_names_no_initial_master),
+        TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets),
+        TEST(a_shutdown_record_goes_once_its_pod_has),
+        TEST(a_remote_cluster_that_the_spec_drops_leaves_no_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,11 @@
+/* The objects that a spec is rendered to. JSON is written here with ' for ". */
 #include "base/encode.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "operator/render/render.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define HOME "/usr/share/elasticsearch"
 #define OPENSEARCH_HOME "/usr/share/opensearch"
@@ -22,13 +21,9 @@ static struct {
     const char *settings;
 } got;
 
-/* JSON with single quotes. */
 static json_t *parse(const char *text)
 {
-    char *copy = arena_string(&got.arena, text);
-    for (char *quote = strchr(copy, '\''); quote != NULL; quote = strchr(quote, '\''))
-        *quote = '"';
-    json_t *value = json_reparse(copy);
+    json_t *value = json_reparse(double_quoted(&got.arena, text));
     assert_non_null(value);
     return value;
 }
@@ -97,8 +92,7 @@ static json_t *mount_at(const json_t *container, const char *path)
 
 static void expect_setting(const char *key, const char *json)
 {
-    if (strstr(got.settings, arena_printf(&got.arena, "\"%s\": %s\n", key, json)) == NULL)
-        fail_msg("%s is not %s in:\n%s", key, json, got.settings);
+    assert_has(got.settings, arena_printf(&got.arena, "\"%s\": %s\n", key, json));
 }
 
 static void expect_finding(enum severity severity, const char *words)
@@ -147,17 +141,17 @@ static void only_masters_that_elect_get_initial_masters(void **state)
 {
     (void)state;
     render("8.19.0", "", "");
-    assert_non_null(strstr(got.settings, "\"cluster.initial_master_nodes\": \"${INITIAL_MASTER_NODES}\"\n"));
+    expect_setting("cluster.initial_master_nodes", "\"${INITIAL_MASTER_NODES}\"");
     expect(named(got.engine, "env", "INITIAL_MASTER_NODES"), "valueFrom.configMapKeyRef",
            "{'name':'c-es-startup','key':'initial_master_nodes'}");
 
     got.spec->groups.items[0].config = "{\"discovery.type\":\"single-node\"}";
     json_t *single = render_set(got.spec, got.spec->groups.items, "c-es-a", 1);
-    assert_null(strstr(json_print(&got.arena, single), "INITIAL_MASTER_NODES"));
+    assert_lacks(json_print(&got.arena, single), "INITIAL_MASTER_NODES");
     json_decref(single);
 
     render("8.19.0", "", "'config':{'node.roles':['data']}");
-    assert_null(strstr(got.settings, "initial_master_nodes"));
+    assert_lacks(got.settings, "initial_master_nodes");
     assert_null(named(got.engine, "env", "INITIAL_MASTER_NODES"));
 }
 
@@ -167,9 +161,9 @@ static void settings_stay_text_and_lists_are_joined(void **state)
     render(
         "8.19.0", "",
         "'config':{'node.attr.a':'010','node.attr.b':'x\\nnode.name: y\\u007f\\u2028','discovery.seed_hosts':['h']}");
-    assert_non_null(strstr(got.settings, "\"node.attr.a\": \"010\"\n"));
-    assert_non_null(strstr(got.settings, "\"node.attr.b\": \"x\\nnode.name: y\\u007F\\u2028\"\n"));
-    assert_non_null(strstr(got.settings, "\"discovery.seed_hosts\": [\"c-es-discovery\", \"h\"]\n"));
+    expect_setting("node.attr.a", "\"010\"");
+    expect_setting("node.attr.b", "\"x\\nnode.name: y\\u007F\\u2028\"");
+    expect_setting("discovery.seed_hosts", "[\"c-es-discovery\", \"h\"]");
 }
 
 static void the_scripts_travel_with_the_settings(void **state)
@@ -196,7 +190,7 @@ static void a_plain_pod_is_lean_and_holds_no_more_secrets_than_it_needs(void **s
     expect(got.pod, "automountServiceAccountToken", "false");
     expect(named(got.pod, "volumes", "elastic-internal-probe-user"), "secret.items",
            "[{'key':'elastic-internal-probe','path':'elastic-internal-probe'}]");
-    assert_null(strstr(json_print(&got.arena, got.pod), "-ca-internal"));
+    assert_lacks(json_print(&got.arena, got.pod), "-ca-internal");
     expect(got.engine, "resources", "{'requests':{'memory':'2Gi'},'limits':{'memory':'2Gi'}}");
 }
 
@@ -247,7 +241,7 @@ static void probes_follow_the_version(void **state)
     expect(got.engine, "startupProbe.periodSeconds", "1");
     expect(got.engine, "startupProbe.failureThreshold", "2147483647");
     expect(got.engine, "readinessProbe.periodSeconds", "5");
-    assert_null(strstr(got.settings, "readiness.port"));
+    assert_lacks(got.settings, "readiness.port");
 
     render("7.17.0", "", ENGINE("'readinessProbe':{'tcpSocket':{'port':1}}"));
     expect(got.engine, "readinessProbe", "{'tcpSocket':{'port':1}}");
@@ -257,9 +251,9 @@ static void probes_follow_the_version(void **state)
 static void without_security_a_pod_mounts_no_credentials(void **state)
 {
     (void)state;
-    render("8.19.0", "'security':{'enabled':false}", "");
-    assert_non_null(strstr(got.settings, "\"xpack.security.enabled\": false\n"));
-    assert_null(strstr(got.settings, "ssl"));
+    render("8.19.0", INSECURE, "");
+    expect_setting("xpack.security.enabled", "false");
+    assert_lacks(got.settings, "ssl");
     assert_null(mount_at(got.engine, HOME "/config/http-certs"));
     assert_null(named(got.pod, "volumes", "elastic-internal-probe-user"));
     assert_non_null(named(got.engine, "ports", "http"));
@@ -294,7 +288,7 @@ static void opensearch_has_its_own_home_user_and_election_setting(void **state)
     render("3.5.0", OPENSEARCH, "");
     expect_setting("cluster.initial_cluster_manager_nodes", "\"${INITIAL_MASTER_NODES}\"");
     expect_setting("path.data", "\"" OPENSEARCH_HOME "/data\"");
-    assert_null(strstr(got.settings, "xpack"));
+    assert_lacks(got.settings, "xpack");
     expect(got.pod, "securityContext.runAsUser", "1000");
     expect(named(got.engine, "env", "DISABLE_INSTALL_DEMO_CONFIG"), "value", "'true'");
     expect(got.engine, "startupProbe.periodSeconds", "1");
@@ -322,12 +316,12 @@ static void the_security_plugin_follows_the_version_and_the_spec(void **state)
     render("2.18.0", OPENSEARCH ",'http':{'tls':{'selfSignedCertificate':{'disabled':true}}}", "");
     expect_setting("plugins.security.ssl.transport.enforce_hostname_verification", "false");
     expect_setting("plugins.security.ssl.http.enabled", "false");
-    assert_null(strstr(got.settings, "reload"));
+    assert_lacks(got.settings, "reload");
 
     render("2.19.0", OPENSEARCH "," INSECURE, "");
     expect(named(got.engine, "env", "DISABLE_SECURITY_PLUGIN"), "value", "'true'");
-    assert_null(strstr(got.settings, "plugins.security"));
-    assert_null(strstr(json_print(&got.arena, got.pod), "realm"));
+    assert_lacks(got.settings, "plugins.security");
+    assert_lacks(json_print(&got.arena, got.pod), "realm");
 
     read_spec("2.19.0", OPENSEARCH, "'config':{'plugins.security':{'disabled':true,'ssl.http.enabled':false}}");
     expect_finding(SEVERITY_ERROR, "contradicts spec.security.enabled");
@@ -338,7 +332,7 @@ static void hosts_do_not_cap_the_copies_of_opensearchs_security_index(void **sta
 {
     (void)state;
     render("3.5.0", OPENSEARCH, "");
-    assert_null(strstr(got.settings, AWARENESS));
+    assert_lacks(got.settings, AWARENESS);
     render("3.5.0", OPENSEARCH, "'zoneAwareness':{}");
     expect_setting(AWARENESS, "\"zone\"");
 }
@@ -352,11 +346,11 @@ static void masters_of_6_8_get_their_quorum_from_drover_alone(void **state)
     expect_setting("discovery.zen.ping.unicast.hosts", "[\"c-es-discovery\"]");
     expect(named(got.engine, "env", "MINIMUM_MASTER_NODES"), "valueFrom.configMapKeyRef",
            "{'name':'c-es-startup','key':'minimum_master_nodes'}");
-    assert_null(strstr(got.settings, "initial_master"));
-    assert_null(strstr(got.settings, "seed_hosts"));
+    assert_lacks(got.settings, "initial_master");
+    assert_lacks(got.settings, "seed_hosts");
 
     render("6.8.23", "", "'config':{'node.master':false}");
-    assert_null(strstr(got.settings, "minimum_master"));
+    assert_lacks(got.settings, "minimum_master");
     read_spec("6.8.23", "", ENGINE("'env':[{'name':'discovery.zen.minimum_master_nodes','value':'1'}]"));
     expect_finding(SEVERITY_ERROR, "sets the quorum");
 }
@@ -367,9 +361,9 @@ static void security_on_6_8_has_the_old_spelling_or_none(void **state)
     render("6.8.23", "", "");
     expect_setting("xpack.security.enabled", "true");
     expect_setting("xpack.security.authc.realms.file1.type", "\"file\"");
-    assert_null(strstr(got.settings, "realms.file.file1"));
+    assert_lacks(got.settings, "realms.file.file1");
     render("6.8.23", INSECURE, "");
-    assert_null(strstr(got.settings, "xpack"));
+    assert_lacks(got.settings, "xpack");
 }
 
 #define NODE_TERMS "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"

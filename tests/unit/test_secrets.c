@@ -1,12 +1,10 @@
 /* Which Secrets a cluster gets, and the users, secure settings and Beats' configs in them. */
 #include "operator/render/object.h"
+#include "tests/unit/check.h"
 #include "tests/unit/stored_secrets.h"
 
 #include <crypt.h>
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define REALM "c-es-xpack-file-realm"
 
@@ -92,15 +90,15 @@ static void users_come_from_secrets_and_later_ones_win(void **state)
     assert_true(logs_in("bob", "let me in", "$2a$10$"));
     assert_true(logs_in(OPERATOR_USER, get("c-es-internal-users", OPERATOR_USER), "$2a$04$"));
     assert_true(text_starts(get(REALM, "users"), "shipper:five\nann:{PBKDF2}one\n"));
-    assert_null(strstr(get(REALM, "users"), "carl"));
-    assert_non_null(strstr(get(REALM, "users_roles"), "reader:ann,bob\nwriter:bob\n"));
+    assert_lacks(get(REALM, "users"), "carl");
+    assert_has(get(REALM, "users_roles"), "reader:ann,bob\nwriter:bob\n");
     assert_string_equal(get(REALM, "service_tokens"), "elastic/kibana/one:{PBKDF2_STRETCH}four\n");
-    assert_non_null(strstr(get(REALM, "roles.yml"), "\nreader:\n"));
-    assert_non_null(strstr(get(REALM, "roles.yml"), "filebeat-*"));
-    assert_non_null(strstr(world.warnings, "fileRealm: Secret bad is skipped"));
-    assert_non_null(strstr(world.warnings, "roles: Secret bad is skipped"));
-    assert_non_null(strstr(world.warnings, "Secret none does not exist"));
-    assert_null(strstr(world.warnings, "without-colon"));
+    assert_has(get(REALM, "roles.yml"), "\nreader:\n");
+    assert_has(get(REALM, "roles.yml"), "filebeat-*");
+    assert_has(world.warnings, "fileRealm: Secret bad is skipped");
+    assert_has(world.warnings, "roles: Secret bad is skipped");
+    assert_has(world.warnings, "Secret none does not exist");
+    assert_lacks(world.warnings, "without-colon");
 
     supply("b", "username", "elastic");
     expect_changes(1);
@@ -115,11 +113,11 @@ static void ecks_users_and_roles_are_kept(void **state)
     put(REALM, "users_roles", "elastic-internal_cluster_manage:elastic-internal-pre-stop,gone\n");
     put(REALM, "roles.yml", "elastic-internal_cluster_manage: {cluster: [manage]}\neck_x: {cluster: [all]}\nold: {}\n");
     expect_changes(9);
-    assert_non_null(strstr(get(REALM, "users"), "elastic-internal-pre-stop:hash\n"));
-    assert_non_null(strstr(get(REALM, "users_roles"), "elastic-internal_cluster_manage:elastic-internal-pre-stop\n"));
-    assert_non_null(strstr(get(REALM, "roles.yml"), "eck_x:"));
-    assert_null(strstr(get(REALM, "users"), "gone"));
-    assert_null(strstr(get(REALM, "roles.yml"), "old:"));
+    assert_has(get(REALM, "users"), "elastic-internal-pre-stop:hash\n");
+    assert_has(get(REALM, "users_roles"), "elastic-internal_cluster_manage:elastic-internal-pre-stop\n");
+    assert_has(get(REALM, "roles.yml"), "eck_x:");
+    assert_lacks(get(REALM, "users"), "gone");
+    assert_lacks(get(REALM, "roles.yml"), "old:");
 }
 
 static void only_a_secure_setting_that_cannot_be_reloaded_restarts_nodes(void **state)
@@ -156,14 +154,14 @@ static void a_beat_gets_its_config_and_a_user_once_the_receiver_exists(void **st
     supply("outside", "password", "${no}");
     expect_changes(10);
     assert_null(get("c-es-monitoring", "metricbeat.yml"));
-    assert_non_null(strstr(get("c-es-monitoring", "filebeat.yml"), "$${no}"));
+    assert_has(get("c-es-monitoring", "filebeat.yml"), "$${no}");
 
     supply("far-es-transport-certs-public", "ca.crt", "any");
     supply("far-es-http-certs-public", "ca.crt", "theirs");
     assert_int_equal(pass(), 2);
     const char *config = get("c-es-monitoring", "metricbeat.yml");
-    assert_non_null(strstr(config, "https://far-es-http.n.svc:9200"));
-    assert_non_null(strstr(config, get("c-es-internal-users", "elastic-internal-monitoring")));
+    assert_has(config, "https://far-es-http.n.svc:9200");
+    assert_has(config, get("c-es-internal-users", "elastic-internal-monitoring"));
     assert_string_equal(crypt(get("c-es-monitoring", get("grant", "name")), get("grant", "passwordHash")),
                         get("grant", "passwordHash"));
     assert_string_equal(get("c-es-monitoring", "metricbeat.crt"), "theirs");
@@ -181,8 +179,8 @@ static void opensearchs_files_name_variables_and_the_hashes_follow_the_passwords
     expect_changes(9);
     assert_true(hash_fits("elastic-internal.hash", get("c-es-internal-users", OPERATOR_USER)));
     const char *users = get(REALM, "internal_users.yml");
-    assert_non_null(strstr(users, "\nelastic:\n  hash: '${env.PASSWORD_HASH_ELASTIC}'\n"));
-    assert_null(strstr(users, "$2a$"));
+    assert_has(users, "\nelastic:\n  hash: '${env.PASSWORD_HASH_ELASTIC}'\n");
+    assert_lacks(users, "$2a$");
 
     put("c-es-elastic-user", "elastic", "let me in");
     put(REALM, "elastic-internal.hash", "$2a$31$nonsense");

@@ -1,10 +1,10 @@
+/* Reading a resource into a spec, and the schema that describes it. */
 #include "crd/read.h"
+#include "crd/schema.h"
 #include "crd/yaml.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 /* Each of these is a resource, given a part of it in YAML's flow style. Later keys replace earlier ones. */
 #define RESOURCE(metadata, spec)                                                                                       \
@@ -121,7 +121,7 @@ static void what_the_user_wrote_is_read(void **state)
     assert_string_equal(group->name, "firstGroup");
     assert_string_equal(group->config,
                         "{\"node.roles\":[\"master\",\"data_hot\"],\"node.attr.zone\":\"a\",\"map.[a.b]\":1}");
-    assert_non_null(strstr(group->pod_template, "}],\"resources\":{\"limits\":{\"memory\":\"4Gi\"}}"));
+    assert_has(group->pod_template, "}],\"resources\":{\"limits\":{\"memory\":\"4Gi\"}}");
     spec_free(spec);
 
     spec = read_valid(SPEC("nodeSets: null, nodes: [{nodeCount: 2}]"));
@@ -186,6 +186,9 @@ static void the_storage_shape_ignores_sizes_order_and_spelling(void **state)
             .storage_shape);
     assert_int_equal(first_group(CLAIMS(CLAIM("elasticsearch-data", "1", "") "," CLAIM("b", "2", ""))).storage_shape,
                      first_group(CLAIMS(CLAIM("b", "3", "") "," CLAIM("elasticsearch-data", "4", ""))).storage_shape);
+    const char *relabelled = CLAIMS("{metadata: {name: elasticsearch-data, labels: {chart: v2}},"
+                                    " spec: {resources: {requests: {storage: 1024Mi}}}}");
+    assert_int_equal(first_group(relabelled).storage_shape, first_group(GROUP("")).storage_shape);
 
     /* Each of these would start a pod on an empty directory if it were treated as a restart. */
     static const char *const moved[] = {
@@ -280,9 +283,6 @@ static void recovery_and_workloads_are_checked(void **state)
     refused(SPEC("recovery: {lostNodeTimeout: '30'}"), "spec.recovery.lostNodeTimeout", "such as 90s");
     refused(SPEC("recovery: {lostNodeTimeout: 5s1h}"), "spec.recovery.lostNodeTimeout", "such as 90s");
     refused(SPEC("recovery: {lostNodeTimeout: 0m}"), "spec.recovery.lostNodeTimeout", "above 0");
-    assert_true(first_group(CLAIMS("{metadata: {name: elasticsearch-data, labels: {chart: v2}}, spec: {resources: "
-                                   "{requests: {storage: 1024Mi}}}}"))
-                    .storage_shape == first_group(GROUP("")).storage_shape);
     refused(GROUP("workload: Deployment"), A ".workload", "master or data role");
     refused(GROUP("workload: Deployment, ordinals: {start: 1}"), A ".ordinals.start", "needs a StatefulSet");
 }
@@ -353,6 +353,31 @@ static void no_wrong_type_anywhere_crashes_the_reader(void **state)
     json_decref(resource);
 }
 
+static void expect_described(const json_t *schema)
+{
+    const char *key;
+    json_t *field;
+    json_object_foreach (json_object_get(schema, "properties"), key, field) {
+        if (text_is_empty(json_text_of(field, "description")))
+            fail_msg("%s has no description", key);
+        expect_described(field);
+    }
+    if (json_object_get(schema, "items") != NULL)
+        expect_described(json_object_get(schema, "items"));
+}
+
+static void kubectl_explain_has_a_text_for_every_field(void **state)
+{
+    (void)state;
+    json_t *crd = schema_load();
+    const json_t *fields =
+        json_at(json_array_get(json_at(crd, "spec.versions"), 0), "schema.openAPIV3Schema.properties");
+    assert_non_null(json_at(fields, "spec.properties.nodeSets"));
+    expect_described(json_at(fields, "spec"));
+    expect_described(json_at(fields, "status"));
+    json_decref(crd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -368,6 +393,7 @@ int main(void)
         cmocka_unit_test(recovery_and_workloads_are_checked),
         cmocka_unit_test(nothing_is_silently_ignored),
         cmocka_unit_test(no_wrong_type_anywhere_crashes_the_reader),
+        cmocka_unit_test(kubectl_explain_has_a_text_for_every_field),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,11 +2,9 @@
 #include "crd/quantity.h"
 #include "crd/roles.h"
 #include "crd/version.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static struct version parsed(const char *text)
 {

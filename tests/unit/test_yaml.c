@@ -1,9 +1,8 @@
+/* Reading YAML as kubectl does, and writing it. */
 #include "crd/yaml.h"
+#include "tests/unit/check.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static void expect_documents(const char *yaml, const char *json)
 {
@@ -19,8 +18,7 @@ static void expect_refusal(const char *yaml, const char *part)
 {
     struct error err;
     assert_null(yaml_read(yaml, strlen(yaml), &err));
-    if (strstr(err.message, part) == NULL)
-        fail_msg("\"%s\" lacks \"%s\"", err.message, part);
+    assert_has(err.message, part);
 }
 
 static void scalars_mean_what_they_mean_to_kubectl(void **state)
