@@ -243,6 +243,7 @@ struct objection data_objects_to_loss(struct planner *p, const char *pod);
 struct objection quorum_objects_to_stop(struct planner *p, const struct slot *slot, bool *downtime);
 struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot);
 struct objection quorum_objects_to_replacement(struct planner *p, const struct slot *slot);
+void quorum_call_back(struct planner *p);
 void quorum_tidy(struct planner *p);
 
 /* excludes.c and wave.c: the No trace rule */
@@ -254,7 +255,6 @@ bool wave_is_open(struct planner *p);
 /* False if steps were added that have to be seen to work before any pod stops. */
 bool wave_prepare(struct planner *p, bool moves_shards);
 void wave_close_if_empty(struct planner *p);
-bool allocation_is_open(const struct planner *p);
 
 /* zen1.c */
 bool zen1_applies(const struct planner *p);
@@ -262,7 +262,6 @@ int zen1_startup_minimum(struct planner *p);
 int zen1_minimum_in_effect(const struct planner *p);
 bool zen1_is_settled(struct planner *p);
 bool zen1_may_add_master(struct planner *p);
-void zen1_call_back_retiree(struct planner *p);
 void zen1_keep_minimum(struct planner *p);
 void zen1_bridge_upgrade(struct planner *p);
 

@@ -130,13 +130,12 @@ static void end_retirement(struct planner *p)
     say(p, PHASE_APPLYING, "CleaningUp", "Clearing the voting exclusion of %s", p->journal->retiring_master);
 }
 
-/* A master whose drain was called off must not keep the turn. */
-static struct objection object_to_turn(struct planner *p, const char *retiring)
+/* A master whose drain was called off must not keep the turn, and on 6.8 no master is added while one retires. */
+void quorum_call_back(struct planner *p)
 {
-    const struct slot *first = find_slot(p, retiring);
-    if (first != NULL && first->placed && !first->draining && p->plan.steps.count == 0)
+    const struct slot *slot = p->journal->retiring_master != NULL ? find_slot(p, p->journal->retiring_master) : NULL;
+    if (slot != NULL && slot->placed && !slot->draining)
         end_retirement(p);
-    return object(p, "Quorum", "Quorum: one master leaves at a time, and %s is first", retiring);
 }
 
 /* The view shows a pod that has gone, or is going, and its set makes the next one a master. That may have a vote by
@@ -156,7 +155,7 @@ struct objection quorum_objects_to_removal(struct planner *p, const struct slot 
         return NO_OBJECTION;
     const char *retiring = p->journal->retiring_master;
     if (retiring != NULL && !text_equal(retiring, slot->name))
-        return object_to_turn(p, retiring);
+        return object(p, "Quorum", "Quorum: one master leaves at a time, and %s is first", retiring);
     struct objection objection = object_to_company(p, slot);
     if (objection.reason != NULL)
         return objection;

@@ -57,7 +57,7 @@ static bool has_no_placeable_replica(const struct planner *p, const struct shard
         calm_since_ms = other->pod->ready_changed_ms > calm_since_ms ? other->pod->ready_changed_ms : calm_since_ms;
     }
     /* Our own hold comes between the decision to stop a pod and the stop. */
-    bool open = allocation_is_open(p) ||
+    bool open = allocation_is_open(p->engine) ||
                 (p->journal->hold.active && p->journal->wave.count == 0 && p->journal->wave_deadline_ms != 0 &&
                  p->engine->health.unassigned <= p->journal->unassigned_before_wave);
     return alone || (p->view->now_ms - calm_since_ms >= CALM_MS && open && p->engine->health.delayed == 0 &&
@@ -79,7 +79,7 @@ struct objection shards_object_to_stop(struct planner *p, const struct slot *slo
         if (!holds || survives)
             continue;
         if (!is_waived(p, WAIVE_SHARDS) && !has_no_placeable_replica(p, shard, slot)) {
-            bool users_setting = !allocation_is_open(p) && !p->journal->hold.active;
+            bool users_setting = !allocation_is_open(p->engine) && !p->journal->hold.active;
             return object(p, "Shards", "Shards: %s has the last active copy of shard %d of index %s, and waits for %s",
                           slot->name, shard->number, shard->index,
                           users_setting ? "a replica, which your " SETTING_ENABLE " holds back" : "a replica to start");

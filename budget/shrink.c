@@ -290,7 +290,7 @@ void shrink(struct planner *p)
         choose_drains(p, &order);
     EACH (slot, p->slots)
         slot->draining |= slot->replacing;
-    zen1_call_back_retiree(p);
+    quorum_call_back(p);
     excludes_write(p);
     if (p->plan.steps.count > 0) {
         announce_drains(p);

@@ -2,21 +2,8 @@
  * reuses their volumes instead of copying their shards elsewhere. */
 #include "budget/planner.h"
 
-#include <strings.h>
-
 #define WAVE_MS (5 * MINUTE_MS)
 #define HELD "primaries"
-
-static bool opens(const char *value)
-{
-    return value == NULL || strcasecmp(value, "all") == 0;
-}
-
-bool allocation_is_open(const struct planner *p)
-{
-    const char *const *values = p->engine->enable;
-    return opens(text_or(values[LAYER_TRANSIENT], text_or(values[LAYER_PERSISTENT], values[LAYER_FILE])));
-}
 
 static void set_allocation(struct planner *p, const char *value)
 {
@@ -95,7 +82,7 @@ bool wave_prepare(struct planner *p, bool moves_shards)
     if (journal->wave.count == 0)
         journal->wave_deadline_ms =
             p->view->now_ms + (p->spec->allocation_delay_ms > 0 ? p->spec->allocation_delay_ms : WAVE_MS);
-    if (!moves_shards || !allocation_is_open(p))
+    if (!moves_shards || !allocation_is_open(p->engine))
         return true;
     enum layer layer = p->engine->enable[LAYER_TRANSIENT] != NULL ? LAYER_TRANSIENT : LAYER_PERSISTENT;
     /* If the user has overridden our hold, theirs is the last word. */

@@ -99,14 +99,6 @@ bool zen1_may_add_master(struct planner *p)
     return planned_masters(p) - never_masters == joined_masters(p) && !retiring && zen1_is_settled(p);
 }
 
-/* No master is added while one retires, so one whose drain was called off must not stay retiring. */
-void zen1_call_back_retiree(struct planner *p)
-{
-    const struct slot *slot = p->journal->retiring_master != NULL ? find_slot(p, p->journal->retiring_master) : NULL;
-    if (p->engine->zen1 && slot != NULL && slot->placed && !slot->draining)
-        p->journal->retiring_master = NULL;
-}
-
 int zen1_minimum_in_effect(const struct planner *p)
 {
     const int *values = p->engine->minimum_masters;

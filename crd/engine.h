@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "crd/roles.h"
 
+#include <strings.h>
+
 #define SETTING_EXCLUDE "cluster.routing.allocation.exclude._name"
 #define SETTING_ENABLE "cluster.routing.allocation.enable"
 #define SETTING_MINIMUM_MASTERS "discovery.zen.minimum_master_nodes"
@@ -93,6 +95,16 @@ struct engine {
     const char *unrouted_index;     /* a closed index whose copies the routing table does not show, or NULL */
     struct explanation explanation; /* of the planner's question, if it asked one */
 };
+
+static inline const char *setting_in_effect(const char *const layers[LAYER_COUNT])
+{
+    return text_or(layers[LAYER_TRANSIENT], text_or(layers[LAYER_PERSISTENT], layers[LAYER_FILE]));
+}
+
+static inline bool allocation_is_open(const struct engine *engine)
+{
+    return strcasecmp(text_or(setting_in_effect(engine->enable), "all"), "all") == 0;
+}
 
 static inline bool copy_is_active(const struct copy *copy)
 {
