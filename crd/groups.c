@@ -178,13 +178,22 @@ static bool has_electable_master(const struct spec *spec)
     return false;
 }
 
-static bool has_data_node(const struct spec *spec)
+static bool has_any_role(const struct spec *spec, unsigned roles)
 {
     EACH (group, spec->groups) {
-        if (group->count > 0 && (group->roles & ROLE_DATA) != 0)
+        if (group->count > 0 && (group->roles & roles) != 0)
             return true;
     }
     return false;
+}
+
+/* The engine falls back from a colder tier to a warmer one, and from these two to none. */
+static void check_tiers(struct reader *reader, struct field list)
+{
+    unsigned missing = has_any_role(reader->spec, ROLE_DATA | ROLE_DATA_CONTENT) ? ROLE_DATA_HOT : ROLE_DATA_CONTENT;
+    if (has_any_role(reader->spec, ROLES_TIERS) && !has_any_role(reader->spec, ROLE_DATA | missing))
+        field_warn(reader, list, "has no node with the role data or %s, which new %s need", role_name(missing),
+                   missing == ROLE_DATA_HOT ? "data streams" : "indices");
 }
 
 void groups_read(struct reader *reader, struct field spec)
@@ -215,6 +224,8 @@ void groups_read(struct reader *reader, struct field spec)
     if (reader->spec->valid && !has_electable_master(reader->spec))
         field_error(reader, list, "needs a group with the master role, without voting_only, and a count of 1 or more");
     if (reader->spec->valid && reader->spec->distribution == DISTRIBUTION_OPENSEARCH && reader->spec->security &&
-        !has_data_node(reader->spec))
+        !has_any_role(reader->spec, ROLE_DATA))
         field_error(reader, list, "needs a group with the data role, because OpenSearch keeps its users in an index");
+    if (reader->spec->valid && reader->spec->distribution == DISTRIBUTION_ELASTICSEARCH)
+        check_tiers(reader, list);
 }

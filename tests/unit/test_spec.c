@@ -309,6 +309,10 @@ static void nothing_is_silently_ignored(void **state)
     expect_finding(RESOURCE("annotations: {eck.k8s.elastic.co/es-client-timeout: 1m}", ""), SEVERITY_WARNING,
                    "metadata.annotations.eck.k8s.elastic.co/es-client-timeout", "no effect");
     expect_finding(SPEC("serviceAccountName: a"), SEVERITY_WARNING, "spec.serviceAccountName", "no effect");
+    expect_finding(SPEC("nodeSets: [{name: a, count: 1, config: {node.roles: [master, data_hot]}}]"), SEVERITY_WARNING,
+                   "spec.nodeSets", "data_content, which new indices need");
+    expect_finding(SPEC("nodeSets: [{name: a, count: 1, config: {node.roles: [master, data_content]}}]"),
+                   SEVERITY_WARNING, "spec.nodeSets", "data_hot, which new data streams need");
     expect_finding(GROUP("config: {cluster.initial_master_nodes: [a]}"), SEVERITY_WARNING,
                    A ".config.cluster.initial_master_nodes", "no effect");
     spec_free(read_valid(SPEC("hibernate: false, podDisruptionBudget: {}, secureSettings: [], updateStrategy: "
