@@ -42,6 +42,14 @@ groups:
           summary: >-
             {{ $labels.namespace }}/{{ $labels.name }} is {{ $labels.phase }}.
             `drover status {{ $labels.name }} -n {{ $labels.namespace }}` gives the way out.
+      - alert: DroverClusterLeftAlone
+        expr: max by (namespace, name) (drover_cluster_left_alone) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Drover carries out no edit and renews no certificate of {{ $labels.namespace }}/{{ $labels.name }}.
+            `drover status {{ $labels.name }} -n {{ $labels.namespace }}` says why.
       - alert: DroverClusterWaiting
         expr: |
           time() - max by (namespace, name, reason) (drover_cluster_blocked_since_timestamp_seconds{reason!="Paused"}) > 3600

@@ -130,20 +130,19 @@ void actions_add_status(struct cluster *cluster, const struct status *status, co
     json_decref(body);
 }
 
-static void add_event(struct cluster *cluster, const struct step *step)
+void actions_add_event(struct cluster *cluster, bool warning, const char *reason, const char *text)
 {
     struct arena *arena = &cluster->pass.arena;
     struct io *io = cluster->drover->io;
-    char *note = arena_printf(arena, "%.1000s", step->text);
+    char *note = arena_printf(arena, "%.1000s", text);
     text_make_utf8(note);
     /* A name of our own makes a request that was sent twice one Event. */
     const char *name = arena_printf(arena, "%.200s.%" PRIx64 "%06" PRIx64, cluster->name, (uint64_t)io_wall_ms(io),
                                     (uint64_t)random_below(io, 1 << 24));
     json_t *event = json_pack("{s:s,s:s,s:{s:s},s:s,s:s,s:s,s:s,s:s,s:s,s:s,s:{s:s,s:s,s:s,s:s,s:s}}", "apiVersion",
                               "events.k8s.io/v1", "kind", "Event", "metadata", "name", name, "eventTime",
-                              time_format_micro(io_wall_ms(io)).text, "type",
-                              step->kind == STEP_WARNING ? "Warning" : "Normal", "reason", step->name, "action",
-                              step->name, "note", note, "reportingController", "drover.operator/drover",
+                              time_format_micro(io_wall_ms(io)).text, "type", warning ? "Warning" : "Normal", "reason",
+                              reason, "action", reason, "note", note, "reportingController", "drover.operator/drover",
                               "reportingInstance", arena_printf(arena, "%.128s", cluster->drover->options.identity),
                               "regarding", "apiVersion", API_VERSION, "kind", "Elasticsearch", "namespace",
                               cluster->namespace, "name", cluster->name, "uid", cluster_resource(cluster)->uid);
@@ -153,7 +152,7 @@ static void add_event(struct cluster *cluster, const struct step *step)
                     .path = arena_printf(arena, "/apis/events.k8s.io/v1/namespaces/%s/events", cluster->namespace),
                     .body = json_print(arena, event),
                     .timeout_ms = 3000},
-        .what = arena_printf(arena, "announce %s", step->name),
+        .what = arena_printf(arena, "announce %s", reason),
         .optional = true,
     };
     json_decref(event);
@@ -221,20 +220,16 @@ static void add_claim_marks(struct cluster *cluster, const struct step *step)
     actions_add_merge(cluster, "mark", KIND_CLAIM, step->name, patch);
 }
 
-void actions_add_step(struct cluster *cluster, const struct view *view, const struct plan *plan,
-                      const struct step *step)
+void actions_add_step(struct cluster *cluster, const struct step *step)
 {
     struct arena *arena = &cluster->pass.arena;
     struct dialect dialect = cluster->pass.observation.dialect;
-    struct status status;
     switch (step->kind) {
-    case STEP_RECORD:
-        status = pass_status(cluster, view, plan);
-        actions_add_status(cluster, &status, &plan->journal, true);
+    case STEP_RECORD: /* the pass writes the journal, with the whole status */
         break;
     case STEP_NOTICE:
     case STEP_WARNING:
-        add_event(cluster, step);
+        actions_add_event(cluster, step->kind == STEP_WARNING, step->name, step->text);
         break;
     case STEP_WRITE_STARTUP:
         actions_add_apply(cluster, KIND_CONFIGMAP, render_startup(cluster->spec, &step->startup));

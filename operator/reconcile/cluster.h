@@ -170,7 +170,7 @@ struct cluster {
     int64_t unassigned_since_ms;
     int64_t changed_ms; /* the last step or event. The longer ago, the slower the polling */
     int64_t status_written_ms;
-    bool has_been_ready;
+    bool past_creation;
     uint64_t logged; /* the hash of the last thing said in the log */
 
     /* For the metrics. */
@@ -225,7 +225,6 @@ void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry
 void pass_abandon(struct cluster *cluster);
 /* Ends the pass with an Event, since the status may be another program's, or a later release's. */
 void pass_leave_alone(struct cluster *cluster, const char *why);
-struct status pass_status(struct cluster *cluster, const struct view *view, const struct plan *plan);
 
 /* view.c */
 /* Parses what changed in the cached resource. Fails if Drover must not act on it at all. */
@@ -241,8 +240,8 @@ void observe(struct cluster *cluster, enum depth depth, struct question question
 void observe_long_poll(struct cluster *cluster);
 
 /* actions.c */
-void actions_add_step(struct cluster *cluster, const struct view *view, const struct plan *plan,
-                      const struct step *step);
+void actions_add_step(struct cluster *cluster, const struct step *step);
+void actions_add_event(struct cluster *cluster, bool warning, const char *reason, const char *text);
 void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
                         bool records);
 /* The dry run of a STEP_TRY_TEMPLATE, and whether a refusal of it will have passed when the pod is created. */

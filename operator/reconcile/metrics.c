@@ -16,12 +16,20 @@ static double available_of(const struct cluster *cluster)
     return (double)cluster->stored.status.available_nodes;
 }
 
+/* Under an invalid spec the sets stay as they are. */
 static double wanted_of(const struct cluster *cluster)
 {
     int wanted = 0;
-    EACH (group, cluster->spec->groups)
-        wanted += cluster->spec->hibernate ? 0 : group->count;
-    return cluster->spec->valid ? (double)wanted : NAN;
+    if (cluster->spec->valid) {
+        EACH (group, cluster->spec->groups)
+            wanted += cluster->spec->hibernate ? 0 : group->count;
+        return wanted;
+    }
+    EACH_CACHED (object, &cluster->cache, KIND_SET)
+        wanted += object->set.replicas;
+    EACH_CACHED (object, &cluster->cache, KIND_DEPLOYMENT)
+        wanted += object->set.replicas;
+    return wanted;
 }
 
 static double undrained_of(const struct cluster *cluster)
@@ -46,16 +54,21 @@ static const struct {
     {"drover_cluster_certificate_expiry_timestamp_seconds", "When the first of its certificates expires.", expiry_of},
 };
 
-static bool is_reported(const struct cluster *cluster)
+static bool is_served(const struct cluster *cluster)
 {
-    return cluster_resource(cluster) != NULL && cluster->spec != NULL && cluster->stored.status.phase != NULL &&
-           !cluster->left_alone && !view_is_for_eck(cluster) &&
+    return cluster_resource(cluster) != NULL && !view_is_for_eck(cluster) &&
            fleet_serves(cluster->drover, cluster->namespace, cluster->name);
 }
 
-#define EACH_REPORTED(cluster, drover)                                                                                 \
+static bool is_reported(const struct cluster *cluster)
+{
+    return is_served(cluster) && cluster->spec != NULL && cluster->stored.status.phase != NULL && !cluster->left_alone;
+}
+
+#define EACH_CLUSTER(cluster, drover, wanted)                                                                          \
     for (const struct cluster *cluster = (drover)->clusters; (cluster) != NULL; (cluster) = (cluster)->hh.next)        \
-        if (is_reported(cluster))
+        if (wanted(cluster))
+#define EACH_REPORTED(cluster, drover) EACH_CLUSTER (cluster, drover, is_reported)
 
 /* `key` may be NULL. */
 static void write_sample(struct buf *out, const char *name, const struct cluster *cluster, const char *key,
@@ -90,6 +103,11 @@ static void write_states(const struct drover *drover, struct buf *out)
         if (cluster->waits_for != NULL)
             write_sample(out, blocked, cluster, "reason", cluster->waits_for, (double)cluster->waits_since_ms / 1000);
     }
+    metric_describe(out, "drover_cluster_left_alone",
+                    "1 if Drover does not act on it, and no annotation asks for that.");
+    EACH_CLUSTER (cluster, drover, is_served)
+        write_sample(out, "drover_cluster_left_alone", cluster, NULL, NULL,
+                     cluster->left_alone && (cluster->spec == NULL || !cluster->spec->unmanaged));
 }
 
 static void write_counters(const struct work_done *work, struct buf *out)

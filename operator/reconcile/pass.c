@@ -57,7 +57,7 @@ static bool can_wait(const struct cluster *cluster, const struct status *status,
            io_now_ms(cluster->drover->io) - cluster->status_written_ms < STATUS_GAP_MS;
 }
 
-struct status pass_status(struct cluster *cluster, const struct view *view, const struct plan *plan)
+static struct status status_of(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     const struct secrets_report *report = &cluster->upkeep.report;
     names warnings = {0};
@@ -72,65 +72,79 @@ struct status pass_status(struct cluster *cluster, const struct view *view, cons
 }
 
 /* The Events for a new status. A creation has none, since a fleet would pay a write for each. */
-static void add_news(struct cluster *cluster, const struct view *view, const struct plan *plan,
-                     const struct status *status)
+static void add_news(struct cluster *cluster, const struct plan *plan, const struct status *status)
 {
     const struct status *last = &cluster->stored.status;
     bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
-    cluster->has_been_ready |= text_equal(last->phase, status_phases[PHASE_READY]);
-    bool done = plan->phase >= PHASE_READY && (cluster->has_been_ready || status->observed_generation > 1);
+    cluster->past_creation |= text_equal(last->phase, status_phases[PHASE_READY]) || status->observed_generation > 1;
+    bool done = plan->phase >= PHASE_READY && cluster->past_creation;
     if ((grave || done) &&
         !text_equal(last->conditions[CONDITION_READY].message, status->conditions[CONDITION_READY].message))
-        actions_add_step(cluster, view, plan,
-                         &(struct step){grave ? STEP_WARNING : STEP_NOTICE, plan->reason, .text = plan->message});
-    if (cluster->has_been_ready && text_equal(status->health, "red") && !text_equal(last->health, "red"))
-        actions_add_step(
-            cluster, view, plan,
-            &(struct step){STEP_WARNING, "Unhealthy", .text = "Health is red: a primary shard is not active"});
+        actions_add_event(cluster, grave, plan->reason, plan->message);
+    if (cluster->past_creation && text_equal(status->health, "red") && !text_equal(last->health, "red"))
+        actions_add_event(cluster, true, "Unhealthy", "Health is red: a primary shard is not active");
     const char *warnings = status->conditions[CONDITION_WARNINGS].message;
     if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
-        actions_add_step(cluster, view, plan, &(struct step){STEP_WARNING, "Warnings", .text = warnings});
+        actions_add_event(cluster, true, "Warnings", warnings);
+}
+
+/* A new try at a write that keeps failing must not show as progress, only for the failure to be announced again. */
+static struct status status_to_record(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    const struct status *last = &cluster->stored.status;
+    const struct condition *ready = &last->conditions[CONDITION_READY];
+    struct plan said = *plan;
+    if (cluster->obstacle != NULL && text_equal(ready->message, cluster->obstacle) &&
+        last->observed_generation == cluster_resource(cluster)->resource.generation) {
+        said.phase = PHASE_STALLED;
+        said.reason = ready->reason;
+        said.message = ready->message;
+    }
+    return status_of(cluster, view, &said);
 }
 
 static void add_report(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     struct pass *pass = &cluster->pass;
     const struct status *last = &cluster->stored.status;
-    struct status status = pass_status(cluster, view, plan);
+    struct status status = status_of(cluster, view, plan);
     if (status_equal(last, &status))
         return;
     pass->status_deferred = can_wait(cluster, &status, plan->phase);
     if (pass->status_deferred)
         return;
     actions_add_status(cluster, &status, &view->journal, false);
-    add_news(cluster, view, plan, &status);
+    add_news(cluster, plan, &status);
 }
 
-/* How many steps there are up to and including the journal's write. 0 if there is none. */
-static int steps_through_record(const struct plan *plan)
+/* The index of the step that writes the journal, or -1. */
+static int find_record(const struct plan *plan)
 {
-    int count = plan->steps.count;
-    while (count > 0 && plan->steps.items[count - 1].kind != STEP_RECORD)
-        count--;
-    return count;
+    int at = plan->steps.count - 1;
+    while (at >= 0 && plan->steps.items[at].kind != STEP_RECORD)
+        at--;
+    return at;
 }
 
 /* The journal comes before the Services and Secrets, and those before the pods that need them. */
 static void add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan, bool upkeep)
 {
-    int early = steps_through_record(plan);
-    for (int i = 0; i < early; i++)
-        actions_add_step(cluster, view, plan, &plan->steps.items[i]);
+    int record = find_record(plan);
+    struct status status;
+    for (int i = 0; i < record; i++)
+        actions_add_step(cluster, &plan->steps.items[i]);
+    if (record >= 0) {
+        status = status_to_record(cluster, view, plan);
+        actions_add_status(cluster, &status, &plan->journal, true);
+    }
     if (upkeep && !cluster_resource(cluster)->labelled)
         actions_add_bucket_label(cluster);
     if (upkeep)
         upkeep_add_actions(cluster, view, plan);
-    for (int i = early; i < plan->steps.count; i++)
-        actions_add_step(cluster, view, plan, &plan->steps.items[i]);
-    if (early > 0) { /* the journal's write is one of the whole status */
-        struct status status = pass_status(cluster, view, plan);
-        add_news(cluster, view, plan, &status);
-    }
+    for (int i = record + 1; i < plan->steps.count; i++)
+        actions_add_step(cluster, &plan->steps.items[i]);
+    if (record >= 0)
+        add_news(cluster, plan, &status);
 }
 
 void pass_leave_alone(struct cluster *cluster, const char *why)
@@ -139,7 +153,7 @@ void pass_leave_alone(struct cluster *cluster, const char *why)
     cluster->left_alone = true;
     if (!cluster_log(cluster, true, "LeftAlone", why))
         return;
-    actions_add_step(cluster, NULL, NULL, &(struct step){STEP_WARNING, "LeftAlone", .text = why});
+    actions_add_event(cluster, true, "LeftAlone", why);
     execute(cluster);
 }
 
@@ -192,7 +206,7 @@ static void note_outcome(struct cluster *cluster, const struct view *view, const
     /* Not the message, which a pod that keeps crashing changes all the time. */
     uint64_t progress = hash_number(hash_number(cluster->manifest_hash, (uint64_t)plan->journal.counter),
                                     (uint64_t)cluster->shards_to_drain);
-    if (progress != cluster->progress || cluster->waits_for == NULL)
+    if ((progress != cluster->progress && cluster->obstacle == NULL) || cluster->waits_for == NULL)
         cluster->waits_since_ms = view->now_ms;
     cluster->progress = progress;
     cluster->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;

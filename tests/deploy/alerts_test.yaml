@@ -21,6 +21,8 @@ tests:
       - {series: 'drover_cluster_blocked_since_timestamp_seconds{namespace="n",name="paused",reason="Paused"}', values: 0x120}
       - {series: 'drover_cluster_certificate_expiry_timestamp_seconds{namespace="n",name="old"}', values: 86400x120}
       - {series: 'drover_cluster_certificate_expiry_timestamp_seconds{namespace="n",name="new"}', values: 8640000x120}
+      - {series: 'drover_cluster_left_alone{namespace="n",name="alone"}', values: 1x120}
+      - {series: 'drover_cluster_left_alone{namespace="n",name="new"}', values: 0x120}
     promql_expr_test:
       - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -28,6 +30,7 @@ tests:
           - {labels: '{alertname="DroverClusterRed",name="red"}', value: 1}
           - {labels: '{alertname="DroverClusterUnreachable",name="silent"}', value: 1}
           - {labels: '{alertname="DroverClusterStalled",name="stalled"}', value: 1}
+          - {labels: '{alertname="DroverClusterLeftAlone",name="alone"}', value: 1}
       - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
         eval_time: 90m
         exp_samples:
@@ -37,5 +40,6 @@ tests:
           - {labels: '{alertname="DroverClusterUnreachable",name="silent"}', value: 1}
           - {labels: '{alertname="DroverClusterYellow",name="yellow"}', value: 1}
           - {labels: '{alertname="DroverClusterStalled",name="stalled"}', value: 1}
+          - {labels: '{alertname="DroverClusterLeftAlone",name="alone"}', value: 1}
           - {labels: '{alertname="DroverClusterWaiting",name="waiting"}', value: 1}
           - {labels: '{alertname="DroverCertificateExpiring",name="old"}', value: 1}

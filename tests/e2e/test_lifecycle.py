@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from cluster import ENGINE_VERSION, Roll
+from cluster import ENGINE_VERSION, Roll, node_set
 from commands import drover, drover_json, run
 from kube import (
     OPERATOR_NAMESPACE,
@@ -126,6 +126,7 @@ def test_status_shows_pods_and_shards(herd):
     assert {pod["name"] for pod in status["pods"]} == herd.pod_names("main", 3)
     assert [pod["name"] for pod in status["pods"] if pod["elected"]] == [herd.engine.elected_master()]
     assert sum(pod["shards"] for pod in status["pods"]) == herd.engine.call("GET", "/_cluster/health")["active_shards"]
+    assert status["groups"][0]["storage"] == {"elasticsearch-data": "1Gi"}
     assert "master*,data" in drover("-n", herd.namespace, "status", herd.name).stdout
     assert herd.namespace in [each["namespace"] for each in drover_json("status", "-A")["items"]]
 
@@ -149,6 +150,17 @@ def test_metrics_describe_the_cluster(herd):
     assert not any("blocked_since" in name for name in samples)
 
 
+def test_a_cluster_that_is_left_alone_unasked_has_a_metric_for_that(cluster):
+    cluster.spec["nodeSets"] = [node_set("main", 1)]
+    cluster.annotations["eck.k8s.elastic.co/orchestration-hints"] = "{}"  # as if ECK had run it
+    cluster.apply()
+    wait_for("the metric", lambda: cluster.metrics() == {"drover_cluster_left_alone{}": "1"}, seconds=30)
+    cluster.annotations["drover.operator/managed"] = "false"
+    cluster.apply()
+    wait_for("the metric to fall", lambda: cluster.metrics() == {"drover_cluster_left_alone{}": "0"}, seconds=30)
+    assert cluster.pods() == []
+
+
 def test_an_invalid_edit_names_its_field_and_touches_nothing(herd):
     before = footprint(herd)
     with herd.reverted():
@@ -163,6 +175,7 @@ def test_an_invalid_edit_names_its_field_and_touches_nothing(herd):
             time.time() - float(herd.metrics()['drover_cluster_blocked_since_timestamp_seconds{,reason="Invalid"}'])
             < 60
         )
+        assert herd.metrics()["drover_cluster_pods_wanted{}"] == "3"
         assert_untouched(herd, before)
     assert_untouched(herd, before)
 

@@ -48,6 +48,7 @@ struct io {
 
 struct counts {
     int64_t writes, stops, unjudged, faults;
+    int64_t refusals_announced;
     int64_t rebuilt; /* replicas assigned to a disk that had no copy */
 };
 

@@ -139,6 +139,7 @@ static void a_refused_delete_is_tried_ever_less_often(void)
     int deeds = sim.deeds.count;
     wait_s(120);
     expect_true(sim.deeds.count - deeds <= 12, "it backs off");
+    expect_true(sim.counts.refusals_announced == 1, "the refusal is announced once");
     sim.forbidden = NULL;
     verdict_converges();
 }
