@@ -119,14 +119,14 @@ const char *warn_of_stop(struct planner *p, const struct slot *slot)
     quorum_objects_to_stop(p, slot, &downtime);
     shards_object_to_stop(p, slot, &offline);
     if (downtime) {
-        const char *text = arena_printf(
-            p->arena, "The cluster has no master while %s restarts. With three masters it would keep one", slot->name);
+        const char *text = arena_printf(p->arena, "The cluster has no master while %s restarts%s", slot->name,
+                                        is_waived(p, WAIVE_QUORUM) ? "" : ". With three masters it would keep one");
         notice(p, STEP_WARNING, "Downtime", "%s", text);
         warnings = arena_printf(p->arena, ". %s", text);
     }
     if (offline != NULL) {
         const char *text = arena_printf(
-            p->arena, "Shards with no replica, such as shard %d of index %s, are offline while %s restarts",
+            p->arena, "Shards with no other active copy, such as shard %d of index %s, are offline while %s restarts",
             offline->number, offline->index, slot->name);
         notice(p, STEP_WARNING, "ShardsOffline", "%s", text);
         warnings = arena_printf(p->arena, "%s. %s", warnings, text);

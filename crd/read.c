@@ -259,14 +259,15 @@ static json_t *select_fields(const json_t *resource)
 
 struct spec *spec_read(const json_t *resource)
 {
-    return spec_read_at(resource, &(struct site){0});
+    return spec_read_at(resource, &(struct site){0}, NULL);
 }
 
-struct spec *spec_read_at(const json_t *resource, const struct site *site)
+struct spec *spec_read_at(const json_t *resource, const struct site *site, const char *last_trigger)
 {
     struct arena arena = {.tight = true};
     struct spec *spec = arena_alloc(&arena, sizeof(*spec));
     *spec = (struct spec){.arena = arena, .valid = true, .site = *site};
+    spec->restart_trigger = arena_string(&spec->arena, last_trigger);
     struct reader reader = {.spec = spec};
     read_identity(spec, resource);
 

@@ -13,14 +13,14 @@ static const struct option OPTIONS[] = {
     {"filename", required_argument, NULL, 'f'},
     {"output", required_argument, NULL, 'o'},
     {"namespace", required_argument, NULL, 'n'},
-    {"all-namespaces", no_argument, NULL, 'A'},
-    {"watch", no_argument, NULL, 'w'},
+    {"all-namespaces", optional_argument, NULL, 'A'},
+    {"watch", optional_argument, NULL, 'w'},
     {"help", no_argument, NULL, 'h'},
     {"context", required_argument, NULL, FLAG_CONTEXT},
     {"kubeconfig", required_argument, NULL, FLAG_KUBECONFIG},
     {"from", required_argument, NULL, FLAG_FROM},
     {"fail-on", required_argument, NULL, FLAG_FAIL_ON},
-    {"skip-dry-run", no_argument, NULL, FLAG_SKIP_DRY_RUN},
+    {"skip-dry-run", optional_argument, NULL, FLAG_SKIP_DRY_RUN},
     {0},
 };
 
@@ -92,44 +92,46 @@ int flags_check_output(const struct flags *flags, const char *other)
     return flags_misuse(flags, "-o must be %s or json, not %s", other, flags->output);
 }
 
-static bool is_listed(struct flags *flags, const names *listed, int code)
-{
-    for (const struct option *option = OPTIONS; option->name != NULL; option++) {
-        if (option->val == code)
-            return names_have(listed, arena_printf(&flags->arena, "--%s", option->name));
-    }
-    return false;
-}
-
-static void take(struct flags *flags, int code, const char *value)
+/* False if a switch is given another value than kubectl's true or false. */
+static bool take(struct flags *flags, int code, const char *value)
 {
     const struct {
         int code;
-        const char **value;
-    } values[] = {
-        {'o', &flags->output},           {'n', &flags->namespace},
-        {FLAG_CONTEXT, &flags->context}, {FLAG_KUBECONFIG, &flags->kubeconfig},
-        {FLAG_FROM, &flags->from},
+        const char **text;
+        names *list;
+        bool *on;
+    } places[] = {
+        {'o', .text = &flags->output},
+        {'n', .text = &flags->namespace},
+        {FLAG_CONTEXT, .text = &flags->context},
+        {FLAG_KUBECONFIG, .text = &flags->kubeconfig},
+        {'f', .list = &flags->files},
+        {FLAG_FROM, .list = &flags->from},
+        {FLAG_FAIL_ON, .list = &flags->fail_on},
+        {'A', .on = &flags->all_namespaces},
+        {'w', .on = &flags->watch},
+        {FLAG_SKIP_DRY_RUN, .on = &flags->skip_dry_run},
     };
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        if (values[i].code == code)
-            *values[i].value = value;
-    }
-    if (code == 'f' || code == FLAG_FAIL_ON)
-        names_add(&flags->arena, code == 'f' ? &flags->files : &flags->fail_on, value);
-    flags->skip_dry_run |= code == FLAG_SKIP_DRY_RUN;
-    flags->all_namespaces |= code == 'A';
-    flags->watch |= code == 'w';
+    size_t at = 0;
+    while (at + 1 < COUNT_OF(places) && places[at].code != code)
+        at++;
+    if (places[at].text != NULL)
+        *places[at].text = value;
+    else if (places[at].list != NULL)
+        names_add(&flags->arena, places[at].list, value);
+    else
+        *places[at].on = value == NULL || text_equal(value, "true");
+    return places[at].on == NULL || *places[at].on || text_equal(value, "false");
 }
 
-/* As it was typed, near enough. getopt has not always moved past it. */
-static const char *spelling(struct flags *flags, int code, char **argv)
+/* The flag that getopt has just read, as it was typed. `index` is negative unless getopt knew it as a long one. */
+static const char *as_typed(struct arena *arena, char **argv, int code, int index)
 {
-    for (const struct option *option = OPTIONS; option->name != NULL; option++) {
-        if (option->val == code)
-            return arena_printf(&flags->arena, "--%s", option->name);
-    }
-    return optopt != 0 && optopt < FLAG_CONTEXT ? arena_printf(&flags->arena, "-%c", optopt) : argv[optind - 1];
+    const char *word = argv[optind - 1 - (optarg == argv[optind - 1])];
+    bool refused = code == '?' || code == ':';
+    if (index >= 0 || (refused && (optopt == 0 || (code == ':' && text_starts(word, "--")))))
+        return arena_copy(arena, word, strcspn(word, "="));
+    return arena_printf(arena, "-%c", refused ? optopt : code);
 }
 
 int flags_read(const struct cli_command *command, int argc, char **argv, struct flags *flags)
@@ -137,18 +139,21 @@ int flags_read(const struct cli_command *command, int argc, char **argv, struct 
     *flags = (struct flags){.command = command};
     names listed = flags_listed(&flags->arena, command->help);
     optind = 0; /* makes getopt start afresh */
-    for (int code; (code = getopt_long(argc, argv, ":f:o:n:Awh", OPTIONS, NULL)) != -1;) {
+    for (int index = -1, code; (code = getopt_long(argc, argv, ":f:o:n:Awh", OPTIONS, &index)) != -1; index = -1) {
+        /* That also refuses getopt's abbreviations, which a flag that is added later would break. */
+        const char *name = as_typed(&flags->arena, argv, code, index);
+        if (code == '?' || !names_have(&listed, name))
+            return flags_misuse(flags, "unknown flag %s", name);
         /* kubectl takes -o=json too. */
         const char *value = optarg != NULL && optarg != argv[optind - 1] && *optarg == '=' ? optarg + 1 : optarg;
         if (code == ':' || (value != NULL && *value == '\0'))
-            return flags_misuse(flags, "%s needs a value", spelling(flags, code, argv));
-        if (!is_listed(flags, &listed, code))
-            return flags_misuse(flags, "unknown flag %s", spelling(flags, code, argv));
+            return flags_misuse(flags, "%s needs a value", name);
         if (code == 'h') {
             flags_print_help(stdout, command->help);
             return EXIT_SUCCESS;
         }
-        take(flags, code, value);
+        if (!take(flags, code, value))
+            return flags_misuse(flags, "%s must be true or false, not %s", name, value);
     }
     for (int i = optind; i < argc; i++)
         *LIST_ADD(&flags->arena, flags->arguments) = argv[i];

@@ -17,8 +17,8 @@
 struct flags {
     struct arena arena;
     const struct cli_command *command;
-    names files, fail_on;
-    const char *from, *output;
+    names files, from, fail_on;
+    const char *output;
     const char *namespace, *context, *kubeconfig;
     bool all_namespaces, watch, skip_dry_run;
     names arguments;

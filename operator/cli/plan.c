@@ -84,7 +84,7 @@ static int plan_files(struct flags *flags, json_t *reports)
     struct manifests new = {0};
     int status = manifests_read(flags, &flags->files, flags->namespace, &new);
     if (status == GO_ON)
-        status = manifests_read(flags, &(names){&flags->from, 1, 1}, flags->namespace, &old);
+        status = manifests_read(flags, &flags->from, flags->namespace, &old);
     for (int i = 0; status == GO_ON && i < new.specs.count; i++)
         json_array_append_new(
             reports, plan_against_file(find_spec(&old, new.specs.items[i]), json_array_get(new.resources, (size_t)i)));
@@ -141,10 +141,10 @@ static int run(int argc, char **argv)
         status = flags_check_output(&flags, "text");
     if (status == GO_ON)
         status = read_gates(&flags, &gates);
-    if (status == GO_ON && text_equal(flags.from, "-") && names_have(&flags.files, "-"))
+    if (status == GO_ON && names_have(&flags.from, "-") && names_have(&flags.files, "-"))
         status = flags_misuse(&flags, "only one manifest can come from standard input");
     if (status == GO_ON)
-        status = flags.from != NULL ? plan_files(&flags, reports) : plan_live(&flags, reports);
+        status = flags.from.count > 0 ? plan_files(&flags, reports) : plan_live(&flags, reports);
     /* A gate that was given the wrong file must not pass. */
     if (status == GO_ON && json_array_size(reports) == 0)
         status = flags_fail(&flags, "there is nothing to plan");

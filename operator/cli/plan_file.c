@@ -1,5 +1,4 @@
 /* A forecast from one manifest to another, with no cluster. */
-#include "crd/names.h"
 #include "crd/read.h"
 #include "operator/cli/plan.h"
 
@@ -13,38 +12,58 @@ static void mix_secure_settings(struct spec *spec)
     json_decref(user);
 }
 
-/* As the operator reads it, for which removing the restart trigger changes nothing. */
-static struct spec *read_edit(const json_t *manifest, const char *last_trigger)
+/* A request that the old manifest has too is spent. A new one is taken to name the pod's present claim, or the pod. */
+static void aim_replacements(const struct view *view, const struct spec *old, struct spec *new)
 {
-    json_t *resource = json_deep_copy(manifest);
-    json_t *annotations = json_make_path(resource, "metadata.annotations");
-    if (text_is_empty(json_text_of(annotations, ANNOTATION_RESTART_TRIGGER)))
-        json_object_set_new(annotations, ANNOTATION_RESTART_TRIGGER, json_string(text_or(last_trigger, "")));
-    struct spec *spec = spec_read(resource);
-    json_decref(resource);
-    mix_secure_settings(spec);
-    return spec;
+    EACH (request, new->replacements) {
+        bool spent = false;
+        EACH (earlier, old->replacements)
+            spent |= text_equal(earlier->pod, request->pod) && text_equal(earlier->uid, request->uid);
+        if (spent)
+            continue;
+        EACH (pod, view->pods)
+            request->uid = text_equal((*pod)->name, request->pod) ? (*pod)->uid : request->uid;
+        EACH (claim, view->claims)
+            request->uid = text_equal((*claim)->pod, request->pod) ? (*claim)->uid : request->uid;
+    }
+}
+
+static names assumptions_of(struct arena *arena, const struct spec *old, const struct spec *new)
+{
+    names all = {0};
+    if (old == NULL) {
+        names_add(arena, &all, "The cluster does not exist yet, since the old manifest lacks it");
+        return all;
+    }
+    names_add(arena, &all, "The cluster runs the old manifest and is green, and its claims can grow. " ASSUMED_SHARDS);
+    if (old->secure_settings || new->secure_settings)
+        names_add(arena, &all, "No Secret of secureSettings changes, and a change to that list needs a restart");
+    if (new->rebootstrap != NULL)
+        names_add(arena, &all, "The cluster is not lost, so the rebootstrap annotation starts no empty one");
+    return all;
 }
 
 json_t *plan_against_file(struct spec *old, const json_t *manifest)
 {
     struct arena arena = {0};
-    names assumptions = {0};
     struct view view = {.now_ms = (int64_t)time(NULL) * 1000};
     if (old != NULL) {
         mix_secure_settings(old);
         view = forecast_settle(&arena, old, view.now_ms);
     }
-    struct spec *new = manifest != NULL ? read_edit(manifest, view.journal.restart_trigger) : NULL;
-    view.spec = new != NULL ? new : old;
-    if (old != NULL && new != NULL)
-        names_add(&arena, &assumptions,
-                  "The cluster runs the old manifest and is green, and its claims can grow. " ASSUMED_SHARDS);
-    if (old != NULL && new != NULL && (old->secure_settings || new->secure_settings))
-        names_add(&arena, &assumptions,
-                  "No Secret of secureSettings changes, and a change to that list needs a restart");
-    struct forecast forecast =
-        new != NULL ? forecast_edit(&arena, &view, &(named_list){0}) : forecast_deletion(&arena, &view);
+    struct spec *new = NULL;
+    struct forecast forecast;
+    names assumptions = {0};
+    if (manifest != NULL) {
+        view.spec = new = spec_read_at(manifest, &(struct site){0}, view.journal.restart_trigger);
+        mix_secure_settings(new);
+        if (old != NULL)
+            aim_replacements(&view, old, new);
+        assumptions = assumptions_of(&arena, old, new);
+        forecast = forecast_edit(&arena, &view, &(named_list){0});
+    } else {
+        forecast = forecast_deletion(&arena, &view);
+    }
     json_t *report = plan_report(view.spec, "file", &forecast, &assumptions);
     spec_free(new);
     arena_free(&arena);

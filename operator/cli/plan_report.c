@@ -17,6 +17,8 @@ static const struct {
     [CHANGE_REBUILD] = {"rebuild", "Rebuild on empty volumes"},
     [CHANGE_GROW_CLAIM] = {"grow-claim", "Grow the claim"},
     [CHANGE_DELETE_CLAIM] = {"delete-claim", "Delete the claim"},
+    [CHANGE_TIE_CLAIM] = {"tie-claim", "Tie to the resource, to be deleted with it, the claim"},
+    [CHANGE_UNTIE_CLAIM] = {"untie-claim", "Untie from the resource, to outlast it, the claim"},
 };
 
 static json_t *objects_of(const struct forecast *forecast, enum change_kind kind)
@@ -65,7 +67,7 @@ static void write_steps(struct page *page, const json_t *steps)
         enum change_kind kind = 0;
         while (kind + 1 < CHANGE_KINDS && !text_equal(CHANGES[kind].action, json_text_of(step, "action")))
             kind++;
-        bool loses = kind == CHANGE_DELETE_CLAIM || kind == CHANGE_REBUILD;
+        bool loses = kind == CHANGE_DELETE_CLAIM || kind == CHANGE_REBUILD || kind == CHANGE_TIE_CLAIM;
         page_text(page, INK_PLAIN, "%4zu. ", index + 1);
         page_text(page, loses ? INK_YELLOW : INK_PLAIN, "%s", CHANGES[kind].words);
         page_text(page, INK_PLAIN, " %s", page_join(page, json_object_get(step, "objects"), ", "));

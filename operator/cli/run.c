@@ -161,8 +161,11 @@ static int read_flags(struct run *run, int argc, char **argv, struct error *err)
     if (run->credentials_options.service_host != NULL)
         run->endpoints = (struct endpoints){.probe_port = PROBE_PORT_IN_POD, .metrics_port = METRICS_PORT_IN_POD};
     optind = 0; /* makes getopt start afresh */
-    for (int at = 1, flag; (flag = getopt_long(argc, argv, "+:h", FLAGS, NULL)) != -1; at = optind) {
-        if (read_flag(run, flag, argv[at], text_or(optarg, ""), err) != 0)
+    for (int at = 1, index = -1, flag; (flag = getopt_long(argc, argv, "+:h", FLAGS, &index)) != -1;
+         at = optind, index = -1) {
+        /* A flag that is added later would break an abbreviation. */
+        bool abbreviated = index >= 0 && !text_starts(argv[at] + strlen("--"), FLAGS[index].name);
+        if (read_flag(run, abbreviated ? '?' : flag, argv[at], text_or(optarg, ""), err) != 0)
             return -1;
     }
     return optind == argc ? site_check(&run->operator_options.site, err)

@@ -64,7 +64,7 @@ static json_t *report_group(const struct live *live, const struct group *group)
     struct arena *arena = &live->cluster->pass.arena;
     int ready = 0;
     names sets = {0};
-    names claims = {0};
+    json_t *storage = json_object();
     EACH (pod, live->view.pods)
         ready += text_equal((*pod)->group, group->name) && (*pod)->ready && !(*pod)->terminating;
     EACH (set, live->view.sets) {
@@ -72,9 +72,9 @@ static json_t *report_group(const struct live *live, const struct group *group)
             names_add(arena, &sets, (*set)->name);
     }
     EACH (claim, group->claims)
-        *LIST_ADD(arena, claims) = quantity_format(arena, claim->bytes);
+        json_object_set_new(storage, claim->name, json_string(quantity_format(arena, claim->bytes)));
     return json_pack("{ss si si so so so}", "name", group->name, "wanted", group->count, "ready", ready, "roles",
-                     roles_of(group->roles), "storage", json_of_names(&claims), "sets", json_of_names(&sets));
+                     roles_of(group->roles), "storage", storage, "sets", json_of_names(&sets));
 }
 
 static const char *state_of(const struct pod *pod)

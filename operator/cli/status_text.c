@@ -57,6 +57,16 @@ void status_write_list(struct page *page, const json_t *summaries, bool with_nam
     page_end_line(page);
 }
 
+static const char *sizes_of(struct page *page, const json_t *group)
+{
+    names sizes = {0};
+    const char *claim;
+    json_t *size;
+    json_object_foreach (json_object_get(group, "storage"), claim, size)
+        *LIST_ADD(&page->arena, sizes) = json_string_value(size);
+    return names_join(&page->arena, &sizes, ",");
+}
+
 static void write_groups(struct page *page, const json_t *groups)
 {
     size_t index;
@@ -66,7 +76,7 @@ static void write_groups(struct page *page, const json_t *groups)
         page_cell(page, INK_PLAIN,
                   arena_printf(&page->arena, "%d/%d", (int)json_int_at(group, "ready", 0),
                                (int)json_int_at(group, "wanted", 0)));
-        add_list(page, group, "storage");
+        page_cell(page, INK_PLAIN, sizes_of(page, group));
         add_list(page, group, "sets");
         add_list(page, group, "roles");
     }

@@ -148,9 +148,19 @@ struct view forecast_settle(struct arena *arena, const struct spec *spec, int64_
     return show(&twin, arena);
 }
 
+/* A pod that comes during the change can be restarted or removed in it too, as after waking. */
+static void add_newcomers(const struct twin *twin, enum change_kind kind, const names *old, names *into)
+{
+    names pods = forecast_objects(twin->arena, twin->forecast, kind);
+    EACH (pod, pods) {
+        if (!names_have(old, *pod))
+            names_add(twin->arena, into, *pod);
+    }
+}
+
 static void compare_pods(const struct twin *twin, const struct view *before, struct forecast *forecast)
 {
-    names stayed = {0};
+    names old_names = {0};
     EACH (old, before->pods) {
         const struct pod *now = NULL;
         EACH (pod, twin->pods)
@@ -159,12 +169,15 @@ static void compare_pods(const struct twin *twin, const struct view *before, str
             *LIST_ADD(twin->arena, forecast->removed) = (*old)->name;
         else if (!text_equal(now->uid, (*old)->uid))
             *LIST_ADD(twin->arena, forecast->restarted) = (*old)->name;
-        *LIST_ADD(twin->arena, stayed) = (*old)->name;
+        *LIST_ADD(twin->arena, old_names) = (*old)->name;
     }
     EACH (pod, twin->pods) {
-        if (!names_have(&stayed, (*pod)->name))
+        if (!names_have(&old_names, (*pod)->name))
             *LIST_ADD(twin->arena, forecast->added) = (*pod)->name;
     }
+    add_newcomers(twin, CHANGE_RESTART, &old_names, &forecast->restarted);
+    add_newcomers(twin, CHANGE_REBUILD, &old_names, &forecast->restarted);
+    add_newcomers(twin, CHANGE_REMOVE, &old_names, &forecast->removed);
     forecast->pods_after = twin->pods.count;
 }
 
@@ -190,15 +203,16 @@ struct forecast forecast_deletion(struct arena *arena, const struct view *view)
 {
     struct forecast forecast = {.pods_before = view->pods.count, .pods_peak = view->pods.count, .phase = PHASE_READY};
     struct twin twin = {.arena = arena, .forecast = &forecast};
+    const char *fate = view->spec->keep_claims ? "and its claims are kept" : "with all its data";
     EACH (pod, view->pods) {
+        if (view->spec->keep_claims && (*pod)->ephemeral && roles_keep_state((*pod)->roles))
+            fate = "with the data that is on no claim";
         twin_note(&twin, CHANGE_REMOVE, (*pod)->name);
         names_add(arena, &forecast.removed, (*pod)->name);
     }
     for (int i = 0; !view->spec->keep_claims && i < view->claims.count; i++)
         twin_note(&twin, CHANGE_DELETE_CLAIM, view->claims.items[i]->name);
-    names_add(arena, &forecast.downtime,
-              view->spec->keep_claims ? "The cluster is deleted, and its claims are kept"
-                                      : "The cluster is deleted, with all its data");
+    names_add(arena, &forecast.downtime, arena_printf(arena, "The cluster is deleted, %s", fate));
     return forecast;
 }
 

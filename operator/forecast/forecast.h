@@ -19,6 +19,8 @@ enum change_kind {
     CHANGE_REBUILD, /* a restart on empty volumes */
     CHANGE_GROW_CLAIM,
     CHANGE_DELETE_CLAIM,
+    CHANGE_TIE_CLAIM, /* to the resource, with which it is then deleted */
+    CHANGE_UNTIE_CLAIM,
     CHANGE_KINDS
 };
 
@@ -30,7 +32,7 @@ struct change {
 
 struct forecast {
     LIST(struct change) changes;
-    names added, restarted, removed; /* pods, by comparing the start with the end */
+    names added, restarted, removed; /* pods. The added ones are there at the end, and were not at the start */
     int pods_before, pods_peak, pods_after;
     bool shards_known;        /* otherwise each is taken to have one replica */
     int shards_moved;         /* copies, off the pods that are drained */

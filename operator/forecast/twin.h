@@ -12,6 +12,7 @@ struct twin_node {
     bool up;     /* its process runs, and could join */
     bool member; /* and it has */
     bool gone;   /* with its data */
+    bool unread; /* it had data before the forecast began, and no shards have been assumed for it yet */
     int copies;
 };
 
@@ -73,6 +74,7 @@ void twin_start_node(struct twin *twin, const struct pod *pod);
 
 /* twin_shards.c */
 void twin_copy_shards(struct twin *twin, const struct engine *engine);
+/* For the nodes whose roles have become known since the last call. */
 void twin_assume_shards(struct twin *twin);
 /* `index_of` gives each of the twin's nodes its index in the engine's, or NO_NODE. */
 void twin_show_shards(const struct twin *twin, struct arena *arena, const int *index_of, struct engine *engine);

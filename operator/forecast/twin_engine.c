@@ -22,16 +22,6 @@ static struct twin_node *add_node(struct twin *twin, const char *id, const char 
     return node;
 }
 
-void twin_start_node(struct twin *twin, const struct pod *pod)
-{
-    struct twin_node *node = twin_node_of(twin, pod->name);
-    node = node != NULL ? node : add_node(twin, NULL, pod->name);
-    node->node.address = pod->address;
-    node->roles = pod->roles;
-    node->version = pod->version;
-    node->up = true;
-}
-
 static const char *uuid_on_disk(const struct twin *twin, const char *pod)
 {
     EACH (claim, twin->claims) {
@@ -39,6 +29,19 @@ static const char *uuid_on_disk(const struct twin *twin, const char *pod)
             return (*claim)->cluster_uuid;
     }
     return NULL;
+}
+
+void twin_start_node(struct twin *twin, const struct pod *pod)
+{
+    struct twin_node *node = twin_node_of(twin, pod->name);
+    if (node == NULL) {
+        node = add_node(twin, NULL, pod->name);
+        node->unread = twin->journal.uuid != NULL && text_equal(uuid_on_disk(twin, pod->name), twin->journal.uuid);
+    }
+    node->node.address = pod->address;
+    node->roles = pod->roles;
+    node->version = pod->version;
+    node->up = true;
 }
 
 /* With no engine to tell, every master that has joined is taken for a voter. */
@@ -91,6 +94,8 @@ void twin_copy_engine(struct twin *twin, const struct engine *engine)
         if ((*pod)->running && !is_kept_out(twin, *pod, engine->answered))
             twin_start_node(twin, *pod);
     }
+    EACH (node, twin->nodes)
+        node->unread = true;
 }
 
 static bool can_join(const struct twin *twin, const struct twin_node *node)
@@ -198,6 +203,16 @@ bool twin_tick_engine(struct twin *twin)
     return digest_of_coordination(twin) != before;
 }
 
+/* The allocation rules that the twin knows, for a shard that does not move. */
+static const char *rules_in_play(const struct twin *twin)
+{
+    EACH (node, twin->nodes) {
+        if (node->member && version_compare(node->version, twin->spec->version) != 0)
+            return "same_shard, data_tier, filter or node_version";
+    }
+    return "same_shard, data_tier or filter";
+}
+
 struct engine twin_show_engine(const struct twin *twin, struct arena *arena, enum depth depth, struct question question)
 {
     if (twin->engine.master == NO_NODE)
@@ -217,7 +232,7 @@ struct engine twin_show_engine(const struct twin *twin, struct arena *arena, enu
     engine.master = index_of[twin->engine.master];
     twin_show_shards(twin, arena, index_of, &engine);
     /* The planner asks as soon as a shard stands still, which here may only mean that the next tick has yet to come. */
-    engine.explanation = (struct explanation){question, "same_shard, data_tier, filter or node_version", NULL};
+    engine.explanation = (struct explanation){question, rules_in_play(twin), NULL};
     return engine;
 }
 

@@ -146,7 +146,10 @@ static void change_claim(struct twin *twin, const struct step *step)
         claim->growth_failure = NULL;
         twin_note(twin, CHANGE_GROW_CLAIM, claim->name);
     } else if (step->kind == STEP_MARK_CLAIM) {
-        claim->owner = twin->spec->keep_claims ? OWNER_NONE : OWNER_US;
+        enum owner owner = twin->spec->keep_claims ? OWNER_NONE : OWNER_US;
+        if (claim->cluster_uuid != NULL && owner != claim->owner)
+            twin_note(twin, owner == OWNER_US ? CHANGE_TIE_CLAIM : CHANGE_UNTIE_CLAIM, claim->name);
+        claim->owner = owner;
         claim->cluster_uuid = arena_string(twin->arena, text_or(step->text, claim->cluster_uuid));
     } else {
         claim->terminating = true;

@@ -4,7 +4,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <strings.h>
 
 static bool takes_shards(const struct twin_node *node)
 {
@@ -84,10 +83,15 @@ void twin_copy_shards(struct twin *twin, const struct engine *engine)
 void twin_assume_shards(struct twin *twin)
 {
     for (int i = 0; i < twin->nodes.count; i++) {
-        if (!takes_shards(&twin->nodes.items[i]))
+        struct twin_node *node = &twin->nodes.items[i];
+        /* One that has no pod, as in hibernation, shows its roles as it starts. */
+        if (!node->unread || (node->roles == 0 && !node->up))
+            continue;
+        node->unread = false;
+        if (!takes_shards(node))
             continue;
         int next = (i + 1) % twin->nodes.count;
-        while (!can_take_over(&twin->nodes.items[next], &twin->nodes.items[i]))
+        while (!can_take_over(&twin->nodes.items[next], node))
             next = (next + 1) % twin->nodes.count;
         struct copy *copies = add_shard(twin, "(assumed)", twin->shards.count, next != i ? 2 : 1)->shard.copies;
         put_copy(twin, &copies[0], i);
@@ -124,15 +128,10 @@ void twin_show_shards(const struct twin *twin, struct arena *arena, const int *i
     }
 }
 
-static const char *in_effect(const char *const *layers)
-{
-    return text_or(layers[LAYER_TRANSIENT], text_or(layers[LAYER_PERSISTENT], layers[LAYER_FILE]));
-}
-
 static bool *find_excluded(const struct twin *twin, struct arena *arena)
 {
     bool *excluded = ARENA_ARRAY(arena, bool, twin->nodes.count + 1);
-    for (char *rest = arena_string(arena, in_effect(twin->engine.exclude)); rest != NULL;) {
+    for (char *rest = arena_string(arena, setting_in_effect(twin->engine.exclude)); rest != NULL;) {
         const char *pattern = strsep(&rest, ", ");
         for (int i = 0; i < twin->nodes.count; i++)
             excluded[i] |= fnmatch(pattern, twin->nodes.items[i].node.name, 0) == 0;
@@ -193,8 +192,9 @@ static bool allocate(struct twin *twin, struct twin_shard *item, const bool *exc
 
 bool twin_tick_shards(struct twin *twin)
 {
-    const char *enable = in_effect(twin->engine.enable);
-    if (enable != NULL && strcasecmp(enable, "all") != 0)
+    if (!twin->forecast->shards_known)
+        twin_assume_shards(twin);
+    if (!allocation_is_open(&twin->engine))
         return false;
     struct arena arena = {0};
     const bool *excluded = find_excluded(twin, &arena);

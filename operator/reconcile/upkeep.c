@@ -123,7 +123,7 @@ static void make_secrets(void *data)
 {
     struct secrets_job *job = data;
     json_t *manifest = json_reparse(job->manifest);
-    struct spec *spec = spec_read_at(manifest, &job->site);
+    struct spec *spec = spec_read_at(manifest, &job->site, NULL);
     job->input.spec = spec;
     job->result = secrets_make(&job->input, &job->output, &job->err);
     spec_free(spec);

@@ -30,12 +30,8 @@ static const char *file_setting(struct spec *spec, const char *name)
 static void read_manifest(struct cluster *cluster, const struct object *resource)
 {
     json_t *manifest = json_reparse(resource->resource.manifest);
-    json_t *annotations = json_make_path(manifest, "metadata.annotations");
-    if (text_is_empty(json_text_of(annotations, ANNOTATION_RESTART_TRIGGER)))
-        json_object_set_new(annotations, ANNOTATION_RESTART_TRIGGER,
-                            json_string(text_or(cluster->stored.journal.restart_trigger, "")));
     spec_free(cluster->spec);
-    cluster->spec = spec_read_at(manifest, &cluster->drover->options.site);
+    cluster->spec = spec_read_at(manifest, &cluster->drover->options.site, cluster->stored.journal.restart_trigger);
     cluster->secrets_mixed = 0;
     cluster->manifest_hash = resource->resource.manifest_hash;
     cluster->file_exclude = cluster->spec->valid ? file_setting(cluster->spec, SETTING_EXCLUDE) : NULL;

@@ -5,6 +5,7 @@
 #include "tests/unit/streams.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void every_command_has_help_with_an_example(void **state)
 {
@@ -17,11 +18,29 @@ static void every_command_has_help_with_an_example(void **state)
     }
 }
 
-static void a_name_with_all_namespaces_is_misuse(void **state)
+/* The kubeconfig is absent, so that a flag that is wrongly taken reaches no cluster. */
+static void misuse_names_the_flag_as_it_was_typed(void **state)
 {
     (void)state;
-    assert_int_equal(run_drover("", "status a -A --kubeconfig absent"), EXIT_MISUSE);
-    assert_has(ERR, "-A takes no name");
+    const char *const answers[][2] = {
+        {"a -A", "-A takes no name"},
+        {"a --all-namespaces=true", "-A takes no name"},
+        {"--watch=often", "--watch must be true or false, not often"},
+        {"--name logs", "unknown flag --name\n"},
+        {"a --all", "unknown flag --all\n"},
+        {"--nonsense=1", "unknown flag --nonsense\n"},
+        {"--watch -zA", "unknown flag -z\n"},
+        {"a --from old", "unknown flag --from\n"},
+        {"--context", "--context needs a value"},
+        {"-o", "-o needs a value"},
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        char arguments[80];
+        snprintf(arguments, sizeof(arguments), "status --kubeconfig absent %s", answers[i][0]);
+        assert_int_equal(run_drover("", arguments), EXIT_MISUSE);
+        assert_has(ERR, answers[i][1]);
+    }
+    assert_int_equal(run_drover("", "status --kubeconfig absent a --all-namespaces=false"), EXIT_FAILURE);
 }
 
 static void completion_offers_commands_flags_and_files(void **state)
@@ -53,7 +72,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_command_has_help_with_an_example),
-        cmocka_unit_test(a_name_with_all_namespaces_is_misuse),
+        cmocka_unit_test(misuse_names_the_flag_as_it_was_typed),
         cmocka_unit_test(completion_offers_commands_flags_and_files),
         cmocka_unit_test(a_servers_words_cannot_steer_the_terminal),
     };

@@ -9,9 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CLUSTER(version, groups, more)                                                                                 \
-    "{apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, metadata: {name: x},"                          \
+#define RESOURCE(metadata, version, groups, more)                                                                      \
+    "{apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, metadata: {" metadata "},"                     \
     " spec: {version: " version ", nodeSets: [" groups "]" more "}}"
+#define CLUSTER(version, groups, more) RESOURCE("name: x", version, groups, more)
+#define ANNOTATED(annotation) RESOURCE("name: x, annotations: {" annotation "}", "8.17.0", "{name: a, count: 3}", "")
+#define MASTERS "{name: m, count: 3, config: {node.roles: [master]}}"
+#define DATA(count, more) ", {name: d, count: " count ", config: {node.roles: [data]}" more "}"
+#define KEPT ", volumeClaimDeletePolicy: DeleteOnScaledownOnly"
 #define THREE CLUSTER("8.17.0", "{name: a, count: 3}", "")
 #define TIERS(hot, mark)                                                                                               \
     CLUSTER(                                                                                                           \
@@ -111,12 +116,68 @@ static void no_harm_slips_through_a_gate(void **state)
     assert_has(OUT, "deleted, with all its data");
 }
 
+static void a_hibernated_cluster_still_has_its_data(void **state)
+{
+    (void)state;
+    const char *asleep = CLUSTER("8.17.0", MASTERS DATA("3", ""), ", hibernate: true");
+    assert_int_equal(plan(asleep, CLUSTER("8.17.0", MASTERS, ""), ""), EXIT_BLOCKED);
+    assert_lacks(OUT, "upgrade");
+    assert_int_equal(plan(asleep, CLUSTER("8.17.0", MASTERS DATA("4", ""), ""), " --fail-on restart,removal,move"), 0);
+    assert_int_equal(plan(asleep, CLUSTER("8.18.0", MASTERS DATA("3", ""), ""), " --fail-on restart"), EXIT_GATED);
+    assert_int_equal(
+        plan(asleep, CLUSTER("8.17.0", MASTERS DATA("3", ", ordinals: {start: 1}"), ""), " --fail-on removal"),
+        EXIT_GATED);
+    assert_has(OUT, "Move the shards off x-es-d-0");
+}
+
+static void what_puts_data_at_stake_is_told(void **state)
+{
+    (void)state;
+    const char *replaced = ANNOTATED("drover.operator/replace: x-es-a-1=some-uid");
+    assert_int_equal(plan(THREE, replaced, " --fail-on move"), EXIT_GATED);
+    assert_has(OUT, "Rebuild on empty volumes x-es-a-1\n");
+    assert_int_equal(plan(replaced, replaced, " --fail-on change"), 0);
+    plan(THREE, ANNOTATED("drover.operator/rebootstrap: some-uuid"), "");
+    assert_has(OUT, "The cluster is not lost");
+
+    assert_int_equal(plan(CLUSTER("8.17.0", "{name: a, count: 3}", KEPT), THREE, " --fail-on change"), EXIT_GATED);
+    assert_has(OUT, "to be deleted with it, the claim elasticsearch-data-x-es-a-0");
+    plan(CLUSTER("8.17.0",
+                 MASTERS DATA("1", ", podTemplate: {spec: {volumes: [{name: elasticsearch-data, emptyDir: {}}]}}"),
+                 KEPT),
+         "", "");
+    assert_has(OUT, "deleted, with the data that is on no claim");
+}
+
+static void every_old_file_counts(void **state)
+{
+    (void)state;
+    assert_int_equal(plan(THREE, CLUSTER("8.18.0", "{name: a, count: 3}", ""), " --from /dev/null --fail-on restart"),
+                     EXIT_GATED);
+    assert_int_equal(plan("", THREE, ""), 0);
+    assert_has(OUT, "the old manifest lacks it");
+}
+
+static void removing_the_restart_trigger_restarts_nothing(void **state)
+{
+    (void)state;
+    const char *triggered = ANNOTATED("eck.k8s.elastic.co/restart-trigger: now");
+    assert_int_equal(plan(THREE, triggered, " --fail-on restart"), EXIT_GATED);
+    assert_int_equal(plan(triggered, THREE, " --fail-on change"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_shrink_is_told_in_order),     cmocka_unit_test(json_names_the_pods_that_restart),
-        cmocka_unit_test(larger_claims_restart_nothing), cmocka_unit_test(each_outcome_has_its_exit_status),
+        cmocka_unit_test(a_shrink_is_told_in_order),
+        cmocka_unit_test(json_names_the_pods_that_restart),
+        cmocka_unit_test(larger_claims_restart_nothing),
+        cmocka_unit_test(each_outcome_has_its_exit_status),
         cmocka_unit_test(no_harm_slips_through_a_gate),
+        cmocka_unit_test(a_hibernated_cluster_still_has_its_data),
+        cmocka_unit_test(what_puts_data_at_stake_is_told),
+        cmocka_unit_test(every_old_file_counts),
+        cmocka_unit_test(removing_the_restart_trigger_restarts_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -106,6 +106,7 @@ static void misuse_and_missing_credentials_start_nothing(void **state)
         {"--log-level", "loud"},
         {"--context"},
         {"--nonsense"},
+        {"--namespace", "a"},
         {"stray"},
     };
     for (size_t i = 0; i < COUNT_OF(misuses); i++) {
