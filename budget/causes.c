@@ -71,6 +71,14 @@ static void name_waiting_replacement(struct planner *p)
     }
 }
 
+/* Kubernetes sees no problem in a pod that runs and does not join. */
+static bool stays_down(const struct planner *p, const struct slot *slot)
+{
+    const struct pod *pod = slot->pod;
+    return pod != NULL && (pod->problem != NULL || (p->trusted && pod->running && !pod->ready && slot->node == NULL &&
+                                                    p->view->now_ms - pod->ready_changed_ms >= 5 * MINUTE_MS));
+}
+
 void explain_causes(struct planner *p)
 {
     if (p->plan.reason == NULL || p->plan.steps.count > 0 || p->plan.phase >= PHASE_INVALID)
@@ -79,7 +87,7 @@ void explain_causes(struct planner *p)
     const struct slot *fresh = NULL;
     bool in_flux = false;
     EACH (slot, p->slots) {
-        bool has_problem = slot->placed && slot->pod != NULL && !slot->pod->terminating && slot->pod->problem != NULL;
+        bool has_problem = slot->placed && stays_down(p, slot) && !slot->pod->terminating;
         const struct slot **first = slot->joined ? &former : &fresh;
         if (has_problem && *first == NULL)
             *first = slot;
@@ -105,7 +113,7 @@ void explain_causes(struct planner *p)
 static bool is_worth_asking(const struct planner *p)
 {
     EACH (slot, p->slots) {
-        if (holds_shards(slot->roles) && !slot->available && (slot->pod == NULL || slot->pod->problem == NULL))
+        if (holds_shards(slot->roles) && !slot->available && !stays_down(p, slot))
             return false;
     }
     return !p->journal->hold.active && p->plan.question.index == NULL;
@@ -136,6 +144,12 @@ static const char *way_to_drain(struct planner *p, const struct slot *slot, cons
                : arena_printf(p->arena, ". To finish the upgrade first, %s", way_back(p, slot));
 }
 
+static void ask_question(struct planner *p, struct question question)
+{
+    p->plan.question = question;
+    p->plan.need = p->engine->asked;
+}
+
 void explain_drain(struct planner *p, const struct slot *slot)
 {
     const struct explanation *known = &p->engine->explanation;
@@ -143,12 +157,31 @@ void explain_drain(struct planner *p, const struct slot *slot)
     if (question.index == NULL || !exclusion_in_effect(p, slot->name))
         return;
     if (known->question.index == NULL) {
-        p->plan.question = question;
-        p->plan.need = p->engine->asked;
+        ask_question(p, question);
     } else if (known->rules != NULL && text_equal(known->question.node, slot->name)) {
         say(p, PHASE_STALLED, "DrainStalled",
             "Data: %s cannot leave, because shard %d of index %s has nowhere to go. Refused by: %s%s%s%s", slot->name,
             known->question.shard, known->question.index, known->rules, known->reason != NULL ? ". " : "",
             text_or(known->reason, ""), way_to_drain(p, slot, known->rules));
     }
+}
+
+/* A full disk refuses the replicas of each restarted node in turn, so going on would leave every shard with one copy.
+ */
+bool replica_is_held_back(struct planner *p, const struct slot *slot, const struct shard *shard)
+{
+    const struct explanation *known = &p->engine->explanation;
+    if (known->question.index == NULL || known->question.node != NULL) {
+        ask_question(p, (struct question){shard->index, shard->number, .primary = false});
+        return true;
+    }
+    const char *rules = text_or(known->rules, "");
+    if (strstr(rules, "disk_threshold") == NULL && strstr(rules, "max_retry") == NULL)
+        return false;
+    say(p, PHASE_STALLED, "Shards",
+        "Shards: %s waits to restart, because shard %d of index %s has no other copy. Its replica is refused by: "
+        "%s%s%s",
+        slot->name, known->question.shard, known->question.index, rules, known->reason != NULL ? ". " : "",
+        text_or(known->reason, ""));
+    return true;
 }

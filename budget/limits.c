@@ -3,13 +3,16 @@
 
 enum { DUTY_COORDINATING = 1U << ROLE_COUNT, DUTY_COUNT = ROLE_COUNT + 1 };
 
-/* What a node does for the cluster: its roles, with `data` spelled out as the tiers that it serves. */
+/* What a node does for the cluster: its roles, with `data` spelled out as the tiers that it serves. The bit of
+ * `voting_only` stands for a vote, which every master has, and that of `master` for one that can be elected. */
 static unsigned duties_of(unsigned roles)
 {
     if (roles == 0)
         return DUTY_COORDINATING;
     if ((roles & ROLE_VOTING_ONLY) != 0)
-        roles &= ~(unsigned)(ROLE_VOTING_ONLY | ROLE_MASTER);
+        roles &= ~(unsigned)ROLE_MASTER;
+    else if (is_master(roles))
+        roles |= ROLE_VOTING_ONLY;
     return (roles & ROLE_DATA) != 0 ? (roles | ROLES_TIERS) & ~(unsigned)ROLE_DATA : roles;
 }
 
@@ -160,8 +163,9 @@ bool is_surplus(const struct planner *p, const struct slot *slot, bool count_una
             others[bit] += (int)(duties_of(other->roles) >> bit & 1);
     }
     unsigned duties = duties_of(slot->roles);
-    if ((duties & (ROLE_MASTER | ROLES_TIERS)) != 0)
-        duties &= ROLE_MASTER | ROLES_TIERS;
+    const unsigned main_duties = ROLE_MASTER | ROLE_VOTING_ONLY | ROLES_TIERS;
+    if ((duties & main_duties) != 0)
+        duties &= main_duties;
     for (int bit = 0; bit < DUTY_COUNT; bit++) {
         if ((duties >> bit & 1) != 0 && others[bit] < wanted_with(p, 1U << bit))
             return false;

@@ -3,9 +3,12 @@
 #include "budget/planner.h"
 #include "crd/names.h"
 
-/* An engine refuses to start over shards, or without a vote, that its new roles cannot carry. */
-static bool loses_role(unsigned had, unsigned has)
+/* An engine refuses to start over shards, or without a vote, that its new roles cannot carry. OpenSearch keeps local
+ * shards on data nodes only, and remote ones on search or warm nodes only. */
+static bool loses_role(const struct planner *p, unsigned had, unsigned has)
 {
+    if (p->spec->distribution == DISTRIBUTION_OPENSEARCH && holds_shards(had & ~has))
+        return true;
     const unsigned ordinary_data = ROLES_HOLDING_SHARDS & ~(unsigned)ROLE_DATA_FROZEN;
     return (is_master(had) && !is_master(has)) || (holds_shards(had) && !holds_shards(has)) ||
            ((had & ordinary_data) != 0 && (has & ordinary_data) == 0);
@@ -42,7 +45,7 @@ static bool restart_would_harm(const struct planner *p, const struct set *set, c
         if (!text_equal(pod->set, set->name) || pod->revision == group->revision || pod->terminating ||
             pod->ordinal < group->first_ordinal || pod->ordinal >= group->first_ordinal + group->count)
             continue;
-        bool loses_data = (pod->ephemeral && roles_keep_state(pod->roles)) || loses_role(pod->roles, group->roles);
+        bool loses_data = (pod->ephemeral && roles_keep_state(pod->roles)) || loses_role(p, pod->roles, group->roles);
         bool works = pod->ready || (pod->problem == NULL && !pod->has_crashed);
         if ((loses_data && pod->ever_started) || (p->spec->max_unavailable == 0 && works))
             return true;
@@ -57,7 +60,7 @@ static bool fits(const struct planner *p, const struct set *set, const struct gr
     /* A Deployment's own roll would know nothing of the cluster's budget. */
     if (set->deployment)
         return set->revision == group->revision;
-    return is_unborn(p) || (!loses_role(set->roles, group->roles) && !restart_would_harm(p, set, group));
+    return is_unborn(p) || (!loses_role(p, set->roles, group->roles) && !restart_would_harm(p, set, group));
 }
 
 /* Higher for a set that needs less work, which the work can only raise. */

@@ -132,6 +132,9 @@ void finish_plan(struct planner *p);
 void explain_causes(struct planner *p);
 /* Asks the engine why a drain stands still, and says so. */
 void explain_drain(struct planner *p, const struct slot *slot);
+/* Asks the engine why a shard that only this slot has is without its replica. True while it asks, or if that is for the
+ * user to mend, which it says. */
+bool replica_is_held_back(struct planner *p, const struct slot *slot, const struct shard *shard);
 
 /* survey.c: matching sets to groups, and pods to nodes */
 void survey(struct planner *p);
@@ -292,8 +295,8 @@ struct step *add_scale(struct planner *p, const char *set, int first, int replic
 void shrink(struct planner *p);
 /* With no engine, while no master has been seen to start. */
 void shrink_unborn(struct planner *p);
-/* Reports the Data rule's objection to giving up a slot's storage, and waits for its shards to move. */
-void await_drain(struct planner *p, const struct slot *slot, struct objection objection);
+/* Whether the Data rule lets a slot's storage go. If not, it has said why, or asked for a deeper look. */
+bool is_drained(struct planner *p, const struct slot *slot, bool *saw_every_primary);
 
 /* release.c */
 void releases_void(struct planner *p);

@@ -65,21 +65,16 @@ void replace_survey(struct planner *p)
         next->replacing = true;
 }
 
-static struct objection object_to_replacement(struct planner *p, const struct slot *slot)
+static bool may_replace(struct planner *p, const struct slot *slot)
 {
     bool saw_every_primary = false;
-    struct objection objection = NO_OBJECTION;
-    if (may_hold_shards(slot))
-        objection = data_objects_to_release(p, slot, &saw_every_primary);
-    if (objection.reason != NULL) {
-        await_drain(p, slot, objection);
-        return objection;
-    }
-    objection = limits_object_to_replacement(p, slot);
+    if (!is_drained(p, slot, &saw_every_primary))
+        return false;
+    struct objection objection = limits_object_to_replacement(p, slot);
     if (objection.reason == NULL)
         objection = quorum_objects_to_replacement(p, slot);
     say_objection(p, objection);
-    return objection;
+    return objection.reason == NULL;
 }
 
 /* The condemned claim goes last, so that the request is not spent before the others have gone. */
@@ -102,7 +97,7 @@ static void replace_slot(struct planner *p, struct slot *slot)
         say(p, PHASE_APPLYING, "Replacing", "Waiting for the old pod and claims of %s to go", slot->name);
         return;
     }
-    if ((may_hold_shards(slot) && !ask(p, DEPTH_SHARDS)) || object_to_replacement(p, slot).reason != NULL)
+    if (!may_replace(p, slot))
         return;
     slot->chosen = true;
     if (has_claims)

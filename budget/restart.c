@@ -221,6 +221,19 @@ static bool waits_for_recoveries(struct planner *p)
     return true;
 }
 
+/* Before the exception to the Shards rule is used for a shard that should have a replica. */
+static bool waits_for_replicas(struct planner *p, const slot_list *candidates)
+{
+    EACH (slot, *candidates) {
+        const struct shard *offline = NULL;
+        if ((*slot)->chosen && !is_waived(p, WAIVE_SHARDS))
+            shards_object_to_stop(p, *slot, &offline);
+        if (offline != NULL && offline->copy_count > 1)
+            return replica_is_held_back(p, *slot, offline);
+    }
+    return false;
+}
+
 static void restart_pair(struct planner *p, const slot_list *pair)
 {
     EACH (slot, *pair) {
@@ -258,8 +271,11 @@ void restart(struct planner *p)
         return;
     if ((choice.count > 0 || text_equal(choice.objection.reason, "Shards")) && waits_for_recoveries(p))
         return;
-    if (choice.count > 0)
+    if (choice.count == 0)
+        say_objection(p, choice.objection);
+    else if (!waits_for_replicas(p, &candidates))
         stop_chosen(p, &candidates, false);
     else
-        say_objection(p, choice.objection);
+        EACH (slot, candidates)
+            (*slot)->chosen = false;
 }

@@ -84,20 +84,27 @@ struct objection shards_object_to_stop(struct planner *p, const struct slot *slo
                           slot->name, shard->number, shard->index,
                           users_setting ? "a replica, which your " SETTING_ENABLE " holds back" : "a replica to start");
         }
-        *offline = shard;
+        *offline = *offline == NULL || shard->copy_count > 1 ? shard : *offline;
     }
     return NO_OBJECTION;
 }
 
-static bool primary_is_safe(const struct planner *p, const struct shard *shard, const struct slot *slot, bool *active)
+static const struct copy *primary_of(const struct shard *shard)
 {
-    for (int i = 0; i < shard->copy_count; i++) {
-        if (shard->copies[i].primary) {
-            *active = copy_is_active(&shard->copies[i]);
-            return is_safe_without(p, &shard->copies[i], slot);
-        }
-    }
-    return false;
+    int at = 0;
+    while (at + 1 < shard->copy_count && !shard->copies[at].primary)
+        at++;
+    return &shard->copies[at];
+}
+
+static const char *way_to_primary(struct planner *p, const struct copy *primary)
+{
+    if (!copy_is_active(primary))
+        return "Bring that shard back, or delete the index";
+    if (primary->node == NO_NODE || holder_of(p, primary) != NULL)
+        return "Waiting for the pod that has it";
+    return arena_printf(p->arena, "It is on node %.100s, which is no pod of this cluster",
+                        p->engine->nodes.items[primary->node].name);
 }
 
 /* A node that has just rejoined shows no shards although its disk may have the only copy of one. `slot` may be NULL. */
@@ -112,10 +119,10 @@ static struct objection object_to_primaries(struct planner *p, const char *pod, 
                       engine->unrouted_index, pod);
     *saw_every_primary = true;
     EACH (shard, engine->shards) {
-        bool active = false;
-        if (primary_is_safe(p, shard, slot, &active))
+        const struct copy *primary = primary_of(shard);
+        if (is_safe_without(p, primary, slot))
             continue;
-        bool can_look = !active && slot != NULL && slot->available;
+        bool can_look = !copy_is_active(primary) && slot != NULL && slot->available;
         if (can_look && ask(p, DEPTH_STORES) && shard->stores_known && !names_have(&shard->stores, slot->node->id)) {
             *saw_every_primary = false;
             continue;
@@ -124,8 +131,7 @@ static struct objection object_to_primaries(struct planner *p, const char *pod, 
             p, "Data",
             "Data: shard %d of index %s has no primary on an available pod, and the volume of %s may hold its "
             "last copy. %s",
-            shard->number, shard->index, pod,
-            active ? "Waiting for the pod that has it" : "Bring that shard back, or delete the index");
+            shard->number, shard->index, pod, way_to_primary(p, primary));
     }
     return NO_OBJECTION;
 }

@@ -207,28 +207,42 @@ static bool claims_are_known(struct planner *p, const struct slot *slot)
     return false;
 }
 
-void await_drain(struct planner *p, const struct slot *slot, struct objection objection)
+/* Roles can reach an engine in ways that Drover cannot see, such as envFrom. */
+static bool has_hidden_role(struct planner *p, const struct slot *slot)
 {
+    bool has_shards = !may_hold_shards(slot) && slot->shards.count > 0;
+    bool has_vote = slot->node != NULL && !is_master(slot->roles | slot->lane->roles) &&
+                    names_have(&p->engine->voters, slot->node->id);
+    if (has_shards || has_vote)
+        say(p, PHASE_STALLED, "HiddenRole",
+            "Data: %s stays, because it has %s although its group has no such role. Take the edit back, and name the "
+            "node's true roles in the group's config first",
+            slot->name, has_shards ? "shards" : "a vote");
+    return has_shards || has_vote;
+}
+
+bool is_drained(struct planner *p, const struct slot *slot, bool *saw_every_primary)
+{
+    if (((may_hold_shards(slot) || slot->node != NULL) && !ask(p, DEPTH_SHARDS)) || has_hidden_role(p, slot))
+        return false;
+    struct objection objection =
+        may_hold_shards(slot) ? data_objects_to_release(p, slot, saw_every_primary) : NO_OBJECTION;
+    if (objection.reason == NULL)
+        return true;
     say(p, PHASE_MIGRATING, objection.reason, "%s", objection.message);
     if (p->engine->health.relocating > 0)
         p->plan.wake = WAKE_RELOCATED;
     explain_drain(p, slot);
+    return false;
 }
 
 static void try_release(struct planner *p, struct slot *slot)
 {
-    if (!claims_are_known(p, slot))
-        return;
     /* An engine that has lost its data role does not start over shards, so a pod that is down may have some. */
     bool recheck = slot->node == NULL && slot->joined;
-    struct objection objection = NO_OBJECTION;
-    if (may_hold_shards(slot))
-        objection = data_objects_to_release(p, slot, &recheck);
-    if (objection.reason != NULL) {
-        await_drain(p, slot, objection);
+    if (!claims_are_known(p, slot) || !is_drained(p, slot, &recheck))
         return;
-    }
-    objection = limits_object_to_removal(p, slot, false);
+    struct objection objection = limits_object_to_removal(p, slot, false);
     /* On 6.8 no master is added while one retires, and the budget may be waiting for just those. */
     if (objection.reason != NULL && p->engine->zen1 && text_equal(p->journal->retiring_master, slot->name))
         p->journal->retiring_master = NULL;
@@ -299,11 +313,8 @@ void shrink(struct planner *p)
     }
     EACH (item, order) {
         struct slot *slot = *item;
-        if (!slot->draining || (ahead_of(slot) != NULL && !ahead_of(slot)->chosen))
-            continue;
-        if (may_hold_shards(slot) && !ask(p, DEPTH_SHARDS))
-            return;
-        try_release(p, slot);
+        if (slot->draining && (ahead_of(slot) == NULL || ahead_of(slot)->chosen))
+            try_release(p, slot);
     }
     lower_replicas(p);
 }

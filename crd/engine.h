@@ -49,12 +49,12 @@ struct shard {
     names stores;      /* the IDs of the members that have a copy on disk */
 };
 
-/* Why a copy of a shard does not move off a node. */
+/* Why a copy of a shard does not move off a node, or a replica is not assigned. */
 struct question {
     const char *index; /* NULL for no question */
     int shard;
     bool primary;
-    const char *node; /* its name */
+    const char *node; /* its name. NULL for the replica */
 };
 
 struct explanation {

@@ -160,7 +160,8 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
             names_add(arena, &rules, arena_printf(arena, "%.40s", rule));
         }
     }
-    if (text_equal(json_text_at(body, "can_move_to_other_node"), "no")) {
+    if (text_equal(json_text_at(body, explanation->question.node != NULL ? "can_move_to_other_node" : "can_allocate"),
+                   "no")) {
         explanation->rules = rules.count > 0 ? names_join(arena, &rules, ", ") : "the lack of another data node";
         explanation->reason = reason != NULL ? arena_printf(arena, "The engine says: %.300s", reason) : NULL;
     }

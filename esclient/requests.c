@@ -43,7 +43,9 @@ struct http_request es_get_state(struct arena *arena, struct dialect dialect, bo
 {
     const char *path =
         with_shards ? ",routing_table?filter_path=" MEMBER_FIELDS "," SHARD_FIELDS : "?filter_path=" MEMBER_FIELDS;
-    return get(arena_printf(arena, "/_cluster/state/master_node,blocks,nodes,metadata%s&%s", path, impatience(dialect)),
+    const char *more = with_shards && dialect.distribution == DISTRIBUTION_OPENSEARCH ? "," COPY "searchOnly" : "";
+    return get(arena_printf(arena, "/_cluster/state/master_node,blocks,nodes,metadata%s%s&%s", path, more,
+                            impatience(dialect)),
                with_shards ? LARGE_READ_MS : 2 * READ_MS);
 }
 
@@ -54,11 +56,12 @@ struct http_request es_get_stores(void)
 
 struct http_request es_explain(struct arena *arena, const struct question *question)
 {
-    json_t *body = json_pack("{s:s,s:i,s:b,s:s}", "index", question->index, "shard", question->shard, "primary",
+    json_t *body = json_pack("{s:s,s:i,s:b,s:s*}", "index", question->index, "shard", question->shard, "primary",
                              question->primary, "current_node", question->node);
     struct http_request request = {
         .method = "POST",
-        .path = "/_cluster/allocation/explain?filter_path=can_move_to_other_node,node_allocation_decisions.deciders",
+        .path = "/_cluster/allocation/"
+                "explain?filter_path=can_move_to_other_node,can_allocate,node_allocation_decisions.deciders",
         .body = json_print(arena, body),
         .timeout_ms = READ_MS,
     };

@@ -13,6 +13,7 @@ struct reading {
     json_t *node_indices; /* by ID */
     json_t *routed;       /* has the name of each index in the routing table */
     LIST(struct copy) copies;
+    int shards_read;
     bool broken;
 };
 
@@ -111,14 +112,15 @@ static void read_voting(struct reading *reading, struct span coordination)
 }
 
 /* The next three start after their value's key in `outer`. They return whether it had all that it should. */
-static bool read_copy(struct reading *reading, struct scan *outer, struct copy *copy)
+static bool read_copy(struct reading *reading, struct scan *outer, struct copy *copy, bool *search_only)
 {
     static const char *const states[] = {"UNASSIGNED", "INITIALIZING", "STARTED", "RELOCATING"};
-    enum { STATE, PRIMARY, NODE, TARGET, FIELDS };
+    enum { STATE, PRIMARY, NODE, TARGET, SEARCH_ONLY, FIELDS };
     struct span at[FIELDS] = {0};
     struct scan scan = scan_enter(outer);
-    SCAN_PICK(&scan, at, "state", "primary", "node", "relocating_node");
+    SCAN_PICK(&scan, at, "state", "primary", "node", "relocating_node", "searchOnly");
     scan_leave(outer, &scan);
+    *search_only = span_is(at[SEARCH_ONLY], "true");
     copy->primary = span_is(at[PRIMARY], "true");
     copy->node = node_index(reading, at[NODE]);
     copy->target = node_index(reading, at[TARGET]);
@@ -133,39 +135,49 @@ static bool read_copy(struct reading *reading, struct scan *outer, struct copy *
     return false;
 }
 
-static bool read_shard(struct reading *reading, struct scan *outer, struct shard *shard)
+/* OpenSearch's search replicas are left out: they are caches of a remote store, and never become primaries. So is a
+ * shard that has no other copy. */
+static bool read_shard(struct reading *reading, struct scan *outer, struct shard shard)
 {
     int primaries = 0;
+    int caches = 0;
     struct scan scan = scan_enter(outer);
     reading->copies.count = 0;
     for (struct span key; scan_key(&scan, &key);) {
-        struct copy *copy = LIST_ADD(reading->arena, reading->copies);
-        if (!read_copy(reading, &scan, copy))
+        struct copy copy;
+        bool search_only = false;
+        if (!read_copy(reading, &scan, &copy, &search_only))
             return false;
-        primaries += copy->primary;
+        primaries += copy.primary && !search_only;
+        caches += search_only;
+        if (!search_only)
+            *LIST_ADD(reading->arena, reading->copies) = copy;
     }
     scan_leave(outer, &scan);
-    shard->copy_count = reading->copies.count;
-    shard->copies = arena_copy(reading->arena, reading->copies.items, sizeof(struct copy) * (size_t)shard->copy_count);
+    reading->shards_read++;
+    shard.copy_count = reading->copies.count;
+    if (shard.copy_count == 0)
+        return caches > 0;
+    shard.copies = arena_copy(reading->arena, reading->copies.items, sizeof(struct copy) * (size_t)shard.copy_count);
+    *LIST_ADD(reading->arena, reading->engine->shards) = shard;
     return primaries == 1;
 }
 
 static bool read_index(struct reading *reading, struct scan *outer, const char *name)
 {
-    int before = reading->engine->shards.count;
+    int before = reading->shards_read;
     struct scan index = scan_enter(outer);
     while (scan_to_key(&index, "shards")) {
         struct scan shards = scan_enter(&index);
         for (struct span key; scan_key(&shards, &key);) {
-            struct shard *shard = LIST_ADD(reading->arena, reading->engine->shards);
-            *shard = (struct shard){.index = name, .number = span_count(key)};
-            if (shard->number < 0 || !read_shard(reading, &shards, shard))
+            struct shard shard = {.index = name, .number = span_count(key)};
+            if (shard.number < 0 || !read_shard(reading, &shards, shard))
                 return false;
         }
         scan_leave(&index, &shards);
     }
     scan_leave(outer, &index);
-    return !index.broken && reading->engine->shards.count > before;
+    return !index.broken && reading->shards_read > before;
 }
 
 static int read_routing(struct reading *reading, struct span table, struct error *err)
@@ -199,7 +211,7 @@ static int check_routing(struct reading *reading, struct span indices, struct er
     }
     reading->broken |= scan.broken;
     /* An empty table is filtered away, so only the health can tell it from one that was left out. */
-    if (engine->shards.count == 0 &&
+    if (reading->shards_read == 0 &&
         engine->health.active + engine->health.unassigned + engine->health.initializing > 0)
         return error_set(err, "its reply has no routing table");
     return 0;

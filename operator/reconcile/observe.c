@@ -179,7 +179,7 @@ static void on_state(void *context, const struct http_reply *reply)
         give_up_on_pod(cluster, reply, &err);
     } else if (!text_equal(master, observation->pod)) {
         const struct object *pod = cache_find(&cluster->cache, KIND_POD, master);
-        error_set(&err, "its master %.100s does not answer", master);
+        error_set(&err, "its master %.100s %s", master, pod != NULL ? "does not answer" : "is no pod of this cluster");
         if (can_ask(cluster, pod))
             ask_pod(cluster, pod);
         else

@@ -90,6 +90,31 @@ def test_a_mistyped_version_is_taken_back(herd):
     assert [name for name, uid in uids(herd.pods()).items() if uid != before[name]] == ["herd-es-data-1"]
 
 
+def test_a_restart_waits_while_a_disk_watermark_refuses_replicas(herd):
+    def set_disk(threshold_enabled, low):
+        disk = "cluster.routing.allocation.disk."
+        settings = {disk + "threshold_enabled": threshold_enabled, disk + "watermark.low": low}
+        herd.engine.call("PUT", "/_cluster/settings", {"persistent": settings})
+
+    def replica_is_refused():
+        herd.engine.call("DELETE", "/late?ignore_unavailable=true")
+        herd.engine.call("PUT", "/late", {"settings": {"number_of_shards": 2, "number_of_replicas": 1}})
+        time.sleep(3)
+        return herd.engine.call("GET", "/_cluster/health/late")["unassigned_shards"] == 2
+
+    before = uids(herd.pods())
+    set_disk(True, "0.01%")
+    wait_for("the engine to know its disks", replica_is_refused, seconds=90)
+    herd.spec["nodeSets"][1]["config"]["node.attr.disk"] = "full"
+    with herd.as_planned():
+        herd.apply()
+        says(herd, "disk_threshold")
+        assert herd.resource()["status"]["phase"] == "Stalled"
+        assert uids(herd.pods()) == before
+        set_disk(None, None)
+        wait_for("the restart to end", herd.is_done, seconds=300)
+
+
 def test_a_suspended_pod_waits_in_its_init_container(herd):
     herd.annotations[ECK + "suspend"] = "herd-es-data-1"
     herd.apply()

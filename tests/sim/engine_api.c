@@ -148,8 +148,10 @@ static bool is_foreign(const char *path, struct version version)
 static void explain(struct io_call *call)
 {
     int shard = (int)strtol(after(call->request.body, "index-"), NULL, 10);
-    int seat = catalog_find_seat(api_text(scan_member(span_of(call->request.body), "current_node")));
-    call_answer(call, 200, engine_explanation(shard, seat));
+    const char *node = api_text(scan_member(span_of(call->request.body), "current_node"));
+    /* The model has no full disk, and no failed recovery, to keep a replica back. */
+    call_answer(call, 200,
+                node != NULL ? engine_explanation(shard, catalog_find_seat(node)) : "{\"can_allocate\":\"no\"}");
 }
 
 void engine_serve(struct io_call *call)

@@ -339,6 +339,22 @@ static void a_missing_routing_table_is_an_error(void **state)
                    "its routing table lacks index index-1");
 }
 
+/* Not a recording: OpenSearch has these only with a remote store, which the lab lacks. */
+static void search_replicas_are_no_copies(void **state)
+{
+    (void)state;
+    json_t *body = json_reparse(recorded("empty", SHARDS));
+    json_put(body, "routing_table.indices.i.shards",
+             json_reparse(double_quoted(&arena, "{'0':[{'state':'UNASSIGNED','primary':false,'searchOnly':true}],"
+                                                "'1':[{'state':'UNASSIGNED','primary':false,'searchOnly':true},"
+                                                "{'state':'UNASSIGNED','primary':true,'searchOnly':false}]}")));
+    assert_int_equal(read_text(SHARDS, json_print(&arena, body)), 0);
+    json_decref(body);
+    assert_int_equal(engine.shards.count, 1);
+    assert_int_equal(engine.shards.items[0].number, 1);
+    assert_int_equal(engine.shards.items[0].copy_count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -357,6 +373,7 @@ int main(void)
         cmocka_unit_test_teardown(an_empty_object_says_nothing_of_stores, clean_up),
         cmocka_unit_test_teardown(every_truncation_is_an_error, clean_up),
         cmocka_unit_test_teardown(a_missing_routing_table_is_an_error, clean_up),
+        cmocka_unit_test_teardown(search_replicas_are_no_copies, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

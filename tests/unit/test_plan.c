@@ -335,10 +335,72 @@ static void our_own_hold_does_not_block_a_shard_whose_replica_has_no_place(void 
     write_templates();
     add_shard("d-1", "nowhere");
     add_shard("d-0", "nowhere");
+    view.engine.explanation = (struct explanation){.question.index = "logs", .rules = "awareness, same_shard"};
     assert_string_equal(steps(), "record; enable primaries; flush");
     view.journal = plan.journal;
     view.engine.enable[LAYER_PERSISTENT] = "primaries";
     assert_string_equal(steps(), "record; stop x-es-d-1");
+}
+
+static void a_full_disk_that_refuses_replicas_holds_the_restart_back(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," EDITED("d", 2, "data"));
+    write_templates();
+    add_shard("d-1", "nowhere");
+    add_shard("d-1", NULL);
+    view.engine.explanation.question = plan_next(&arena, &view).question;
+    assert_string_equal(view.engine.explanation.question.index, "logs");
+    assert_int_equal(view.engine.explanation.question.shard, 0);
+    assert_null(view.engine.explanation.question.node);
+    view.engine.explanation.rules = "same_shard, disk_threshold";
+    expect_wait("Shards", "refused by: same_shard, disk_threshold");
+    assert_int_equal(plan.phase, PHASE_STALLED);
+}
+
+static void a_pod_with_a_role_that_its_group_lacks_is_not_removed(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
+    want(MASTERS(1) "," DATA(1));
+    view.engine.asked = DEPTH_MEMBERS;
+    assert_int_equal(plan_next(&arena, &view).need, DEPTH_SHARDS);
+    view.engine.asked = DEPTH_SHARDS;
+    assert_string_equal(steps(), "record; scale x-es-i");
+    names_add(&arena, &view.engine.voters, "id-x-es-i-0");
+    expect_wait("HiddenRole", "x-es-i-0 stays, because it has a vote");
+    view.engine.voters.count--;
+    add_shard("i-0", NULL);
+    expect_wait("HiddenRole", "x-es-i-0 stays, because it has shards");
+}
+
+static void a_stalled_drain_names_the_pod_that_stays_out(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2) "," EDITED("e", 1, "data"));
+    want(MASTERS(1) "," DATA(1) "," EDITED("e", 1, "data"));
+    exclude("x-es-d-1");
+    add_shard("d-1", "d-0");
+    view.engine.nodes.count--;
+    pod_of("e-0")->ready = false;
+    pod_of("e-0")->ready_changed_ms = NOW_MS - 1000;
+    view.engine.explanation = (struct explanation){{"logs", 0, true, "x-es-d-1"}, .rules = "same_shard"};
+    expect_wait("Draining", "index logs");
+    pod_of("e-0")->ready_changed_ms = 0;
+    expect_wait("DrainStalled", "x-es-e-0");
+}
+
+static void a_primary_on_a_node_that_is_no_pod_is_named(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-d-1");
+    add_shard("d-0", NULL);
+    view.engine.shards.items[0].copies[0].node = view.engine.nodes.count;
+    *LIST_ADD(&arena, view.engine.nodes) = (struct node){"id", "visitor", "elsewhere"};
+    expect_wait("Data", "node visitor, which is no pod");
 }
 
 static void a_pod_whose_data_would_go_with_it_is_not_restarted(void **state)
@@ -514,6 +576,10 @@ int main(void)
         TEST(an_outside_failure_uses_up_the_budget),
         TEST(pods_get_time_to_rejoin_a_master_that_has_just_come_back),
         TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
+        TEST(a_full_disk_that_refuses_replicas_holds_the_restart_back),
+        TEST(a_pod_with_a_role_that_its_group_lacks_is_not_removed),
+        TEST(a_stalled_drain_names_the_pod_that_stays_out),
+        TEST(a_primary_on_a_node_that_is_no_pod_is_named),
         TEST(a_pod_whose_data_would_go_with_it_is_not_restarted),
         TEST(a_budget_of_0_in_the_middle_of_a_roll_starts_a_successor),
         TEST(no_master_leaves_while_its_heirs_wait_for_their_turn_in_an_upgrade),
