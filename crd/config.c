@@ -21,10 +21,14 @@ static const struct {
 
 static const char *const reserved[] = {
     "cluster.name",
+    "http.host",
+    "http.bind_host",
     "network.host",
+    "network.bind_host",
     "network.publish_host",
     "path.data",
     "path.logs",
+    "transport.port",
     "discovery.seed_hosts",
     "discovery.seed_providers",
     "discovery.zen.minimum_master_nodes",
@@ -36,6 +40,8 @@ static const char *const reserved[] = {
     "plugins.security.ssl.http.pemcert_filepath",
     "xpack.security.enabled",
     "xpack.security.authc.reserved_realm.enabled",
+    "xpack.security.authc.realms.file.file1.enabled",
+    "xpack.security.http.ssl.client_authentication",
     "xpack.security.http.ssl.enabled",
     "xpack.security.http.ssl.key",
     "xpack.security.http.ssl.certificate",
@@ -89,8 +95,13 @@ static unsigned read_role(struct reader *reader, struct field field, const char 
     if (spec->distribution == DISTRIBUTION_OPENSEARCH && spec->version.major == 1 &&
         text_equal(name, "cluster_manager"))
         field_error(reader, field, "cluster_manager needs OpenSearch 2 or later; on %s use master", spec->version_text);
-    if (spec->distribution == DISTRIBUTION_OPENSEARCH) /* its plugins define roles of their own */
+    /* Its plugins define roles of their own. But a name that it would expand or fold could hide a role from Drover. */
+    if (spec->distribution == DISTRIBUTION_OPENSEARCH) {
+        if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-.")] != '\0')
+            field_error(reader, field, "\"%.40s\" is not a role's name in lower case. Drover expands no variable",
+                        name);
         return role & roles_labelled(spec->distribution, spec->version);
+    }
 
     unsigned available = roles_labelled(spec->distribution, version_or_latest(spec));
     if (role != 0 && text_equal(role_name(role), name) && (role & available) != 0)
@@ -242,6 +253,11 @@ static void check_forbidden(struct reader *reader, struct field flat)
     if (!reader->spec->http_tls && is_boolean(http_tls.value, true))
         field_error(reader, http_tls, "turns on TLS that spec.http.tls has off");
 
+    struct field port = field_key(reader, flat, "http.port");
+    if (port.value != NULL && json_integer_value(port.value) != 9200 &&
+        !text_equal(json_string_value(port.value), "9200") && !text_starts(json_string_value(port.value), "9200-"))
+        field_error(reader, port, "must be 9200, which Drover and the probes dial. A Service can have another port");
+
     struct field name = field_key(reader, flat, "node.name");
     const char *text = json_string_value(name.value);
     if (name.value != NULL && !text_equal(text, "${POD_NAME}") && !text_equal(text, "${HOSTNAME}"))
@@ -265,7 +281,8 @@ json_t *config_read(struct reader *reader, struct field config, struct group *gr
     check_security_plugin(reader, flat);
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         if (json_object_get(flat.value, reserved[i]) != NULL)
-            field_warn(reader, field_key(reader, flat, reserved[i]), "is normally set by Drover; yours replaces it");
+            field_warn(reader, field_key(reader, flat, reserved[i]),
+                       "is normally left to Drover, which depends on it. Yours is applied");
     }
     return flat.value;
 }

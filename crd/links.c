@@ -65,6 +65,9 @@ static void read_remote(struct reader *reader, struct field field, const void *c
         field_warn(reader, field, "has no effect without elasticsearchRef.name");
         return;
     }
+    if (spec->distribution == DISTRIBUTION_OPENSEARCH && spec->security)
+        field_warn(reader, field,
+                   "connects only once each cluster lists the other's nodes in plugins.security.nodes_dn");
     *LIST_ADD(&spec->arena, spec->remotes) =
         (struct remote){arena_string(&spec->arena, alias), arena_printf(&spec->arena, "%s:9300", link.host), link};
 }

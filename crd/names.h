@@ -57,8 +57,8 @@
 #define SUFFIX_TRANSPORT_PUBLIC "transport-certs-public"
 #define SUFFIX_ELASTIC_USER "elastic-user"
 #define SUFFIX_FILE_REALM "xpack-file-realm"
-#define SUFFIX_KEYSTORE "keystore"
-#define SUFFIX_MONITORING "monitoring"
+#define SUFFIX_KEYSTORE "keystore-internal"
+#define SUFFIX_MONITORING "monitoring-internal"
 #define SUFFIX_STARTUP "startup"
 #define SUFFIX_DEFAULT_BUDGET "default"
 /* Follows "<set>-es-". */

@@ -1,6 +1,7 @@
 /* A forecast from one manifest to another, with no cluster. */
 #include "crd/read.h"
 #include "operator/cli/plan.h"
+#include "operator/reconcile/cluster.h"
 
 #include <time.h>
 
@@ -61,6 +62,10 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest)
             aim_replacements(&view, old, new);
         assumptions = assumptions_of(&arena, old, new);
         forecast = forecast_edit(&arena, &view, &(named_list){0});
+        if (new->unmanaged && text_equal(forecast.reason, "Paused")) {
+            forecast.reason = "LeftAlone";
+            forecast.message = LEFT_UNMANAGED;
+        }
     } else {
         forecast = forecast_deletion(&arena, &view);
     }

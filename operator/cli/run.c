@@ -49,7 +49,7 @@ static const struct option FLAGS[] = {
     {"operator-namespace", required_argument, NULL, 'o'},
     {"probe-port", required_argument, NULL, 'p'},
     {"log-level", required_argument, NULL, 'l'},
-    {"opt-in", no_argument, NULL, 'i'},
+    {"opt-in", optional_argument, NULL, 'i'},
     {"metrics-port", required_argument, NULL, 'm'},
     {"log-format", required_argument, NULL, 'f'},
     SITE_FLAGS,
@@ -140,8 +140,10 @@ static int read_flag(struct run *run, int flag, const char *word, const char *va
         run->wants_help = true;
         return 0;
     case 'i':
-        run->operator_options.opt_in = true;
-        return 0;
+        run->operator_options.opt_in = !text_equal(value, "false");
+        return text_equal(value, "true") || text_equal(value, "false")
+                   ? 0
+                   : error_set(err, "--opt-in: \"%s\" is not false or true", value);
     case 'm':
         return read_port("--metrics-port", value, &run->endpoints.metrics_port, err);
     case 'f':
@@ -165,7 +167,7 @@ static int read_flags(struct run *run, int argc, char **argv, struct error *err)
          at = optind, index = -1) {
         /* A flag that is added later would break an abbreviation. */
         bool abbreviated = index >= 0 && !text_starts(argv[at] + strlen("--"), FLAGS[index].name);
-        if (read_flag(run, abbreviated ? '?' : flag, argv[at], text_or(optarg, ""), err) != 0)
+        if (read_flag(run, abbreviated ? '?' : flag, argv[at], text_or(optarg, "true"), err) != 0)
             return -1;
     }
     return optind == argc ? site_check(&run->operator_options.site, err)

@@ -30,6 +30,14 @@ static int read_choice(int flag, const char *value, const char *no, const char *
                : error_set(err, "--%s: \"%s\" is not %s or %s", name_of_flag(flag), value, no, yes);
 }
 
+static int read_ubi(struct site *site, const char *value, struct error *err)
+{
+    bool on = false;
+    int result = read_choice(FLAG_UBI, value, "false", "true", &on, err);
+    site->image_suffix = on ? "-ubi" : site->image_suffix;
+    return result;
+}
+
 static int read_duration(int flag, const char *value, int64_t *ms, struct error *err)
 {
     if (duration_parse(value, ms) && *ms >= DURATION_MS_MIN && *ms <= DURATION_MS_MAX)
@@ -57,8 +65,9 @@ int site_read_flag(struct arena *arena, struct site *site, int flag, const char 
     case FLAG_REPOSITORY:
         return read_image_part(flag, value, &site->repository, err);
     case FLAG_SUFFIX:
+        return read_image_part(flag, value, &site->image_suffix, err);
     case FLAG_UBI:
-        return read_image_part(flag, flag == FLAG_UBI ? "-ubi" : value, &site->image_suffix, err);
+        return read_ubi(site, value, err);
     case FLAG_IP_FAMILY:
         return read_choice(flag, value, "IPv4", "IPv6", &site->ipv6, err);
     case FLAG_SECURITY_CONTEXT:
@@ -66,8 +75,7 @@ int site_read_flag(struct arena *arena, struct site *site, int flag, const char 
     case FLAG_NODE_LABELS:
         return read_patterns(arena, site, value, err);
     case FLAG_SAME_NAMESPACE:
-        site->same_namespace_links = true;
-        return 0;
+        return read_choice(flag, value, "false", "true", &site->same_namespace_links, err);
     case FLAG_CA_VALIDITY:
         return read_duration(flag, value, &site->authorities.valid_ms, err);
     case FLAG_CA_ROTATION:

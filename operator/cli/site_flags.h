@@ -27,11 +27,11 @@ enum {
     {"container-registry", required_argument, NULL, FLAG_REGISTRY}, \
     {"container-repository", required_argument, NULL, FLAG_REPOSITORY}, \
     {"container-suffix", required_argument, NULL, FLAG_SUFFIX}, \
-    {"ubi-only", no_argument, NULL, FLAG_UBI}, \
+    {"ubi-only", optional_argument, NULL, FLAG_UBI}, \
     {"ip-family", required_argument, NULL, FLAG_IP_FAMILY}, \
     {"set-default-security-context", required_argument, NULL, FLAG_SECURITY_CONTEXT}, \
     {"exposed-node-labels", required_argument, NULL, FLAG_NODE_LABELS}, \
-    {"same-namespace-refs", no_argument, NULL, FLAG_SAME_NAMESPACE}, \
+    {"same-namespace-refs", optional_argument, NULL, FLAG_SAME_NAMESPACE}, \
     {"ca-cert-validity", required_argument, NULL, FLAG_CA_VALIDITY}, \
     {"ca-cert-rotate-before", required_argument, NULL, FLAG_CA_ROTATION}, \
     {"cert-validity", required_argument, NULL, FLAG_VALIDITY}, \
@@ -50,7 +50,7 @@ enum {
     "                           default: 8760h, and 720h or half the validity if that is less\n"
 // clang-format on
 
-/* Borrows the value. */
+/* Borrows the value, which is "true" for a switch that was given none. */
 int site_read_flag(struct arena *arena, struct site *site, int flag, const char *value, struct error *err);
 /* Once all flags are read. */
 int site_check(const struct site *site, struct error *err);

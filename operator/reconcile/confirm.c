@@ -57,10 +57,12 @@ void confirm_start(struct cluster *cluster)
         confirm_stop(cluster);
         *confirmation = (struct confirmation){.id = id, .confirmed = confirmed};
     }
-    /* The last stage's Secrets are made from the confirmation, so it lasts until they are written. */
-    if (id == 0 && cluster->upkeep.secrets_digest != 0)
+    /* A stage's Secrets are made from the last confirmation, so nothing moves on until they are written. */
+    if (cluster->upkeep.secrets_digest == 0)
+        return;
+    if (id == 0)
         confirm_stop(cluster);
-    else if (id != 0 && confirmation->call == NULL && confirmation->confirmed != id &&
+    else if (confirmation->call == NULL && confirmation->confirmed != id &&
              io_now_ms(cluster->drover->io) >= confirmation->retry_at_ms)
         ask_from(cluster, text_or(confirmation->pod, ""), true);
 }

@@ -94,7 +94,7 @@ static struct status status_to_record(struct cluster *cluster, const struct view
     const struct status *last = &cluster->stored.status;
     const struct condition *ready = &last->conditions[CONDITION_READY];
     struct plan said = *plan;
-    if (cluster->obstacle != NULL && text_equal(ready->message, cluster->obstacle) &&
+    if (cluster->obstacle != NULL && text_starts(ready->message, cluster->obstacle) &&
         last->observed_generation == cluster_resource(cluster)->resource.generation) {
         said.phase = PHASE_STALLED;
         said.reason = ready->reason;
@@ -206,9 +206,10 @@ static void note_outcome(struct cluster *cluster, const struct view *view, const
     /* Not the message, which a pod that keeps crashing changes all the time. */
     uint64_t progress = hash_number(hash_number(cluster->manifest_hash, (uint64_t)plan->journal.counter),
                                     (uint64_t)cluster->shards_to_drain);
-    if ((progress != cluster->progress && cluster->obstacle == NULL) || cluster->waits_for == NULL)
+    if (cluster->waits_for == NULL || (progress != cluster->progress && cluster->obstacle == NULL)) {
         cluster->waits_since_ms = view->now_ms;
-    cluster->progress = progress;
+        cluster->progress = progress;
+    }
     cluster->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;
 }
 

@@ -11,25 +11,6 @@
 #define POD_HOST "${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"
 #define AWARENESS "cluster.routing.allocation.awareness.attributes"
 
-/* The images turn a dotted environment variable into a setting, which beats the file's. */
-static bool is_single_node(const struct group *group)
-{
-    json_t *config = json_reparse(group->config);
-    json_t *pod = json_reparse(group->pod_template);
-    const json_t *engine = json_find(json_at(pod, "spec.containers"), "name", ENGINE_CONTAINER);
-    const json_t *variable = json_find(json_object_get(engine, "env"), "name", "discovery.type");
-    const char *type = text_or(json_text_of(variable, "value"), json_text_of(config, "discovery.type"));
-    bool single = text_equal(type, "single-node");
-    json_decref(pod);
-    json_decref(config);
-    return single;
-}
-
-bool config_holds_elections(const struct group *group)
-{
-    return (group->roles & ROLE_MASTER) != 0 && !is_single_node(group);
-}
-
 int config_readiness_port(const struct group *group)
 {
     json_t *config = json_reparse(group->config);
@@ -39,8 +20,7 @@ int config_readiness_port(const struct group *group)
     return port > 0 && port <= UINT16_MAX ? (int)port : PORT_READINESS;
 }
 
-static json_t *default_settings(const struct spec *spec, const struct group *group, const struct engine_layout *layout,
-                                const char *set)
+static json_t *default_settings(const struct spec *spec, const struct group *group, const struct engine_layout *layout)
 {
     json_t *settings = json_object();
     json_object_set_new(settings, "cluster.name", json_string(spec->name));
@@ -48,10 +28,9 @@ static json_t *default_settings(const struct spec *spec, const struct group *gro
     json_object_set_new(settings, "network.host", json_string("0"));
     json_object_set_new(settings, "network.publish_host", json_string(spec->site.ipv6 ? "[${POD_IP}]" : "${POD_IP}"));
     /* A Deployment's pods have no DNS names. */
-    bool has_name = object_set_has_service(spec, set) && !group->deployment;
-    if (has_name)
+    if (!group->deployment)
         json_object_set_new(settings, "http.publish_host", json_string(POD_HOST));
-    if (has_name && spec->remote_server)
+    if (!group->deployment && spec->remote_server)
         json_object_set_new(settings, "remote_cluster.publish_host", json_string(POD_HOST));
     json_object_set_new(settings, "path.data", json_sprintf("%s/data", layout->home));
     json_object_set_new(settings, "path.logs", json_sprintf("%s/logs", layout->home));
@@ -77,9 +56,7 @@ static void add_user_settings(json_t *settings, const struct group *group)
     json_t *value;
     json_object_foreach (config, key, value) {
         json_t *ours = json_object_get(settings, key);
-        if (json_is_null(value)) /* the engine refuses to start on a null */
-            json_object_del(settings, key);
-        else if (json_is_array(ours) && json_is_array(value))
+        if (json_is_array(ours) && json_is_array(value))
             json_array_extend(ours, value);
         else
             json_object_set(settings, key, value);
@@ -118,12 +95,12 @@ static void print_settings(struct buf *file, json_t *settings)
 json_t *render_config(const struct spec *spec, const struct group *group, const char *set)
 {
     struct engine_layout layout = engine_layout_of(spec);
-    json_t *settings = default_settings(spec, group, &layout, set);
+    json_t *settings = default_settings(spec, group, &layout);
     add_user_settings(settings, group);
     /* A list of the user's would outlive the bootstrap, and let masters with empty disks found a second cluster.
      * An empty variable means no list. The placeholder has no default, since 8.19 reads ${NAME:} as always empty. */
     json_object_del(settings, layout.election.name);
-    if (config_holds_elections(group))
+    if ((group->roles & ROLE_MASTER) != 0)
         json_object_set_new(settings, layout.election.name, json_sprintf("${%s}", layout.election.variable));
     struct buf file = {0};
     print_settings(&file, settings);

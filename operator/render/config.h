@@ -4,8 +4,6 @@
 
 #include "crd/spec.h"
 
-/* Whether the group's engines get the layout's `election` setting. */
-bool config_holds_elections(const struct group *group);
 int config_readiness_port(const struct group *group);
 
 #endif

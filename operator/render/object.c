@@ -61,15 +61,3 @@ const char *object_scheme(const struct spec *spec)
 {
     return spec->security && spec->http_tls ? "https" : "http";
 }
-
-bool object_set_has_service(const struct spec *spec, const char *set)
-{
-    static const char *const taken[] = {SUFFIX_HTTP_SERVICE, SUFFIX_INTERNAL_HTTP_SERVICE, SUFFIX_TRANSPORT_SERVICE,
-                                        SUFFIX_DISCOVERY_SERVICE, SUFFIX_REMOTE_SERVICE};
-    struct arena arena = {0};
-    bool available = true;
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        available = available && !text_equal(set, name_of(&arena, spec->name, taken[i]));
-    arena_free(&arena);
-    return available;
-}

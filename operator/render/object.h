@@ -24,7 +24,5 @@ void object_set_encoded(json_t *data, const char *key, const char *text);
 
 /* "https" or "http" */
 const char *object_scheme(const struct spec *spec);
-/* False for a set whose name is taken by one of the cluster's own Services. */
-bool object_set_has_service(const struct spec *spec, const char *set);
 
 #endif

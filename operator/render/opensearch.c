@@ -1,7 +1,7 @@
 #include "operator/render/opensearch.h"
 
 #include "base/buf.h"
-#include "operator/render/engine.h"
+#include "operator/render/draft.h"
 #include "operator/render/object.h"
 
 #define PLUGIN "plugins.security."
@@ -64,18 +64,14 @@ void opensearch_add_security_files(json_t *data)
     buf_free(&accounts);
 }
 
-static void switch_on(json_t *env, const char *name)
-{
-    json_array_append_new(env, json_pack("{ss ss}", "name", name, "value", "true"));
-}
-
 void opensearch_add_env(const struct spec *spec, json_t *env)
 {
-    switch_on(env, "DISABLE_INSTALL_DEMO_CONFIG");
-    switch_on(env, "DISABLE_PERFORMANCE_ANALYZER_AGENT_CLI"); /* a second JVM inside the engine's memory limit */
+    env_add_value(env, "DISABLE_INSTALL_DEMO_CONFIG", "true");
+    env_add_value(env, "DISABLE_PERFORMANCE_ANALYZER_AGENT_CLI",
+                  "true"); /* a second JVM inside the engine's memory limit */
     /* Unlike the setting, this does no harm to an image without the plugin. */
     if (!spec->security) {
-        switch_on(env, "DISABLE_SECURITY_PLUGIN");
+        env_add_value(env, "DISABLE_SECURITY_PLUGIN", "true");
         return;
     }
     for (size_t i = 0; i < COUNT_OF(users); i++)

@@ -38,10 +38,7 @@ static void add_metadata(struct draft *draft, json_t *template)
     object_label(template, spec, &(struct set_name){draft->set, draft->group->name});
     json_t *labels = json_at(template, "metadata.labels");
 
-    char *version = arena_string(&draft->arena, spec->version_text);
-    for (char *plus = strchr(version, '+'); plus != NULL; plus = strchr(plus, '+'))
-        *plus = '-'; /* a label cannot hold it */
-    json_object_set_new(labels, LABEL_VERSION, json_string(version));
+    json_object_set_new(labels, LABEL_VERSION, json_string(spec->version_text));
     json_object_set_new(labels, LABEL_SCHEME, json_string(object_scheme(spec)));
     json_object_set_new(labels, LABEL_CLASS, json_string(class_name(class_of(draft->group->roles))));
 
@@ -181,7 +178,7 @@ static void add_engine_env(struct draft *draft)
         opensearch_add_env(draft->spec, ours);
 
     json_t *env = merge_list(draft->engine, "env");
-    if (config_holds_elections(draft->group)) {
+    if ((draft->group->roles & ROLE_MASTER) != 0) {
         const struct startup_setting *election = &draft->layout.election;
         merge_remove_named(env, election->variable);
         json_array_append_new(
@@ -241,7 +238,8 @@ static void complete_engine(struct draft *draft)
                   json_pack("{s{s[ss]}}", "exec", "command", "bash", SCRIPTS SCRIPT_PRE_STOP));
 }
 
-/* Inherited resources cost nothing, since a pod reserves the larger of its init and main containers' requests. */
+/* Inherited resources cost nothing, since a pod reserves the larger of its init and main containers' requests.
+ * But one with a restartPolicy is a sidecar, whose requests are added. */
 static void inherit(const struct draft *draft, json_t *container, const json_t *mounts)
 {
     if (text_is_empty(json_text_of(container, "image"))) {
@@ -249,7 +247,7 @@ static void inherit(const struct draft *draft, json_t *container, const json_t *
         merge_default(container, "imagePullPolicy", json_deep_copy(json_object_get(draft->engine, "imagePullPolicy")));
     }
     const json_t *resources = json_object_get(container, "resources");
-    if (!merge_has(resources, "requests") && !merge_has(resources, "limits"))
+    if (!merge_has(resources, "requests") && !merge_has(resources, "limits") && !merge_has(container, "restartPolicy"))
         json_put(container, "resources", json_deep_copy(json_object_get(draft->engine, "resources")));
     merge_items(merge_list(container, "env"), json_object_get(draft->engine, "env"), NULL);
     merge_items(merge_list(container, "volumeMounts"), mounts, "mountPath");

@@ -67,10 +67,8 @@ json_t *render_services(const struct spec *spec, const set_names *sets)
         json_array_append_new(services, for_peers(service_new(spec, name_of(&arena, spec->name, SUFFIX_REMOTE_SERVICE),
                                                               NULL, json_at(user, "remoteClusterServer.service"),
                                                               one_port("rcs", PORT_REMOTE))));
-    EACH (set, *sets) {
-        if (object_set_has_service(spec, set->set))
-            json_array_append_new(services, for_peers(http_service(spec, set->set, set, NULL)));
-    }
+    EACH (set, *sets)
+        json_array_append_new(services, for_peers(http_service(spec, set->set, set, NULL)));
     json_decref(user);
     arena_free(&arena);
     return services;

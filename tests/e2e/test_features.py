@@ -113,13 +113,13 @@ def test_tls_is_switched_off_and_a_beat_is_given_a_login(near):
     near.converge()
 
     assert near.resource()["status"]["monitoringAssociationStatus"] == {f"{near.namespace}/herd": "Established"}
-    unused = {"Secret/herd-es-keystore", "Secret/herd-es-http-certs-public"}
+    unused = {"Secret/herd-es-keystore-internal", "Secret/herd-es-http-certs-public"}
     wait_for("unused Secrets to go", lambda: not unused & set(near.owned()), seconds=30)
     user = f"{near.namespace}.herd.monitoring"
-    password = near.engine.secret("monitoring", user)
+    password = near.engine.secret("monitoring-internal", user)
     wait_for(
         "plain HTTP in the Beat's config",
-        lambda: "http://herd-es-http" in near.engine.secret("monitoring", "metricbeat.yml"),
+        lambda: "http://herd-es-http" in near.engine.secret("monitoring-internal", "metricbeat.yml"),
         seconds=30,
     )
     login = {"user": user, "password": password, "tls": False}

@@ -190,6 +190,17 @@ def test_a_field_that_is_not_acted_on_says_so_and_touches_nothing(herd):
     assert condition(herd.resource(), "Warnings") == {}
 
 
+def test_a_headless_service_can_be_given_a_type_and_lose_it_again(herd):
+    def address():
+        return herd.get("service/herd-es-transport")["spec"]["clusterIP"]
+
+    with herd.reverted():
+        herd.spec["transport"] = {"service": {"spec": {"type": "NodePort"}}}
+        herd.converge()
+        assert address() != "None"
+    assert address() == "None"
+
+
 def test_users_and_roles_come_from_secrets_with_no_restart(herd):
     def status(user, password):
         return herd.engine.send("GET", "/_cluster/health", user=user, password=password)[0]

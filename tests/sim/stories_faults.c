@@ -235,6 +235,18 @@ static void a_lost_ca_is_dropped_once_every_node_has_passed_both_checks(void)
     expect("");
 }
 
+static void a_cluster_wakes_although_it_lost_its_ca_in_its_sleep(void)
+{
+    given("m=1,master d=2,data security", "2");
+    apply("m=1,master d=2,data security hibernate");
+    wait_s(120);
+    store_remove(store_find(R_SECRET, CLUSTER "-es-transport-ca-internal"));
+    wait_s(10);
+    expect_true(store_find(R_SECRET, CLUSTER "-es-transport-ca-internal") != NULL, "there is a new CA");
+    converge("m=1,master d=2,data security");
+    expect_true(!nodes_trust_a_retired_ca(), "the old CA is dropped");
+}
+
 static void expect_shares(int least, int most)
 {
     uint64_t all = 0;
@@ -417,6 +429,7 @@ const struct story fault_stories[] = {
     {STORY(a_pod_that_came_back_unseen_as_a_data_node_is_drained)},
     {STORY(a_replica_gets_its_time_after_a_slow_primary)},
     {STORY(a_lost_ca_is_dropped_once_every_node_has_passed_both_checks)},
+    {STORY(a_cluster_wakes_although_it_lost_its_ca_in_its_sleep)},
     {STORY(replicas_come_and_go_and_few_buckets_move)},
     {STORY(a_bucket_is_given_up_only_once_its_writes_have_landed)},
     {STORY(a_journal_from_another_process_is_not_read_with_an_old_cache)},

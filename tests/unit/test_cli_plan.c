@@ -149,6 +149,32 @@ static void what_puts_data_at_stake_is_told(void **state)
     assert_has(OUT, "deleted, with the data that is on no claim");
 }
 
+#define TIEBREAKER(group)                                                                                              \
+    CLUSTER("8.17.0", "{name: a, count: 2}, {name: " group ", count: 1, config: {node.roles: [master, voting_only]}}", \
+            "")
+
+static void a_tiebreaker_leaves_only_after_its_heir_has_come(void **state)
+{
+    (void)state;
+    assert_int_equal(plan(TIEBREAKER("t"), TIEBREAKER("u"), ""), 0);
+    assert_has(OUT, "Add x-es-u-0\n   3. Take the vote from x-es-t-0");
+}
+
+#define OPENSEARCH(roles)                                                                                              \
+    CLUSTER("2.19.0", "{name: a, count: 3}, {name: s, count: 1, config: {node.roles: [" roles "]}}",                   \
+            ", distribution: opensearch")
+
+static void opensearch_moves_the_shards_that_a_new_role_cannot_keep(void **state)
+{
+    (void)state;
+    assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("search"), " --fail-on move"), EXIT_GATED);
+    assert_int_equal(plan(OPENSEARCH("data, search"), OPENSEARCH("data"), " --fail-on move"), EXIT_GATED);
+    assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("data, search"), " --fail-on move"), 0);
+    assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("Data"), ""), EXIT_INVALID);
+    assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("'${ROLES}'"), ""), EXIT_INVALID);
+    assert_has(ERR, "spec.nodeSets[1].config.node.roles[0]");
+}
+
 static void every_old_file_counts(void **state)
 {
     (void)state;
@@ -176,6 +202,8 @@ int main(void)
         cmocka_unit_test(no_harm_slips_through_a_gate),
         cmocka_unit_test(a_hibernated_cluster_still_has_its_data),
         cmocka_unit_test(what_puts_data_at_stake_is_told),
+        cmocka_unit_test(a_tiebreaker_leaves_only_after_its_heir_has_come),
+        cmocka_unit_test(opensearch_moves_the_shards_that_a_new_role_cannot_keep),
         cmocka_unit_test(every_old_file_counts),
         cmocka_unit_test(removing_the_restart_trigger_restarts_nothing),
     };

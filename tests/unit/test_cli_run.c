@@ -71,6 +71,7 @@ static void a_signal_stops_and_frees_the_operator(void **state)
     assert_int_equal(run_with("--namespaces", "a,b,a"), 0);
     assert_true(seen.stopped && seen.freed);
     assert_int_equal(seen.namespace_count, 2);
+    assert_int_equal(run_with("--opt-in=true", "--ubi-only=false"), 0);
 
     struct drover first = seen;
     assert_int_equal(run_with(NULL, NULL), 0);

@@ -137,18 +137,13 @@ static void a_template_cannot_override_our_labels(void **state)
     assert_true(hash_parse(revision) == got.spec->groups.items[0].revision);
 }
 
-static void only_masters_that_elect_get_initial_masters(void **state)
+static void only_masters_get_initial_masters(void **state)
 {
     (void)state;
     render("8.19.0", "", "");
     expect_setting("cluster.initial_master_nodes", "\"${INITIAL_MASTER_NODES}\"");
     expect(named(got.engine, "env", "INITIAL_MASTER_NODES"), "valueFrom.configMapKeyRef",
            "{'name':'c-es-startup','key':'initial_master_nodes'}");
-
-    got.spec->groups.items[0].config = "{\"discovery.type\":\"single-node\"}";
-    json_t *single = render_set(got.spec, got.spec->groups.items, "c-es-a", 1);
-    assert_lacks(json_print(&got.arena, single), "INITIAL_MASTER_NODES");
-    json_decref(single);
 
     render("8.19.0", "", "'config':{'node.roles':['data']}");
     assert_lacks(got.settings, "initial_master_nodes");
@@ -213,6 +208,15 @@ static void an_init_container_can_install_plugins(void **state)
     expect(theirs, "image", "'mine'");
     assert_non_null(mount_at(theirs, HOME "/plugins"));
     assert_true(json_equal(json_at(theirs, "volumeMounts"), json_at(got.engine, "volumeMounts")));
+}
+
+static void a_native_sidecar_does_not_double_the_reservation(void **state)
+{
+    (void)state;
+    render("8.19.0", "",
+           "'podTemplate':{'spec':{'initContainers':[{'name':'once'},{'name':'beside','restartPolicy':'Always'}]}}");
+    expect(named(got.pod, "initContainers", "once"), "resources.requests", "{'memory':'2Gi'}");
+    assert_null(json_at(named(got.pod, "initContainers", "beside"), "resources"));
 }
 
 static void the_users_container_wins(void **state)
@@ -434,11 +438,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_statefulset_has_the_selector_that_eck_gives_it),
         cmocka_unit_test(a_template_cannot_override_our_labels),
-        cmocka_unit_test(only_masters_that_elect_get_initial_masters),
+        cmocka_unit_test(only_masters_get_initial_masters),
         cmocka_unit_test(settings_stay_text_and_lists_are_joined),
         cmocka_unit_test(the_scripts_travel_with_the_settings),
         cmocka_unit_test(a_plain_pod_is_lean_and_holds_no_more_secrets_than_it_needs),
         cmocka_unit_test(an_init_container_can_install_plugins),
+        cmocka_unit_test(a_native_sidecar_does_not_double_the_reservation),
         cmocka_unit_test(the_users_container_wins),
         cmocka_unit_test(probes_follow_the_version),
         cmocka_unit_test(without_security_a_pod_mounts_no_credentials),

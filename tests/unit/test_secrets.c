@@ -131,8 +131,8 @@ static void only_a_secure_setting_that_cannot_be_reloaded_restarts_nodes(void **
     supply("one", "k", "wins");
     supply("one", "other", "left out");
     expect_changes(10);
-    assert_int_equal(json_object_size(json_at(world.stored, "c-es-keystore")), 2);
-    assert_string_equal(get("c-es-keystore", "a.b"), "wins");
+    assert_int_equal(json_object_size(json_at(world.stored, "c-es-keystore-internal")), 2);
+    assert_string_equal(get("c-es-keystore-internal", "a.b"), "wins");
     uint64_t digest = secrets_startup_digest(&world.in);
 
     supply("all", "s3.client.x.secret_key", "second");
@@ -153,18 +153,18 @@ static void a_beat_gets_its_config_and_a_user_once_the_receiver_exists(void **st
     supply("outside", "url", "https://example.com");
     supply("outside", "password", "${no}");
     expect_changes(10);
-    assert_null(get("c-es-monitoring", "metricbeat.yml"));
-    assert_has(get("c-es-monitoring", "filebeat.yml"), "$${no}");
+    assert_null(get("c-es-monitoring-internal", "metricbeat.yml"));
+    assert_has(get("c-es-monitoring-internal", "filebeat.yml"), "$${no}");
 
     supply("far-es-transport-certs-public", "ca.crt", "any");
     supply("far-es-http-certs-public", "ca.crt", "theirs");
     assert_int_equal(pass(), 2);
-    const char *config = get("c-es-monitoring", "metricbeat.yml");
+    const char *config = get("c-es-monitoring-internal", "metricbeat.yml");
     assert_has(config, "https://far-es-http.n.svc:9200");
     assert_has(config, get("c-es-internal-users", "elastic-internal-monitoring"));
-    assert_string_equal(crypt(get("c-es-monitoring", get("grant", "name")), get("grant", "passwordHash")),
+    assert_string_equal(crypt(get("c-es-monitoring-internal", get("grant", "name")), get("grant", "passwordHash")),
                         get("grant", "passwordHash"));
-    assert_string_equal(get("c-es-monitoring", "metricbeat.crt"), "theirs");
+    assert_string_equal(get("c-es-monitoring-internal", "metricbeat.crt"), "theirs");
 }
 
 static bool hash_fits(const char *key, const char *password)
