@@ -166,8 +166,7 @@ void explain_drain(struct planner *p, const struct slot *slot)
     }
 }
 
-/* A full disk refuses the replicas of each restarted node in turn, so going on would leave every shard with one copy.
- */
+/* A full disk refuses the replicas of each restarted node in turn, so going on would leave one copy of each shard. */
 bool replica_is_held_back(struct planner *p, const struct slot *slot, const struct shard *shard)
 {
     const struct explanation *known = &p->engine->explanation;
@@ -175,13 +174,13 @@ bool replica_is_held_back(struct planner *p, const struct slot *slot, const stru
         ask_question(p, (struct question){shard->index, shard->number, .primary = false});
         return true;
     }
-    const char *rules = text_or(known->rules, "");
-    if (strstr(rules, "disk_threshold") == NULL && strstr(rules, "max_retry") == NULL)
-        return false;
-    say(p, PHASE_STALLED, "Shards",
-        "Shards: %s waits to restart, because shard %d of index %s has no other copy. Its replica is refused by: "
-        "%s%s%s",
-        slot->name, known->question.shard, known->question.index, rules, known->reason != NULL ? ". " : "",
-        text_or(known->reason, ""));
-    return true;
+    const char *wait =
+        arena_printf(p->arena, "Shards: %s waits to restart, because shard %d of index %s has no other copy",
+                     slot->name, known->question.shard, known->question.index);
+    if (known->failed)
+        say(p, PHASE_APPLYING, "Shards", "%s, and the engine does not say why", wait);
+    else if (known->rules != NULL)
+        say(p, PHASE_STALLED, "Shards", "%s. Its replica is refused by: %s%s%s", wait, known->rules,
+            known->reason != NULL ? ". " : "", text_or(known->reason, ""));
+    return known->failed || known->rules != NULL;
 }

@@ -139,7 +139,7 @@ static bool must_drop_partition(const struct planner *p, const struct lane *lane
 struct step *write_template(struct planner *p, const char *set, const struct group *group, int first, int replicas)
 {
     /* Admission looks at pods, so it would object only after the first had been stopped. */
-    if (p->journal->uuid != NULL)
+    if (p->journal->uuid != NULL && !p->spec->skips_dry_run)
         *add_step(p, STEP_TRY_TEMPLATE, NULL) = (struct step){STEP_TRY_TEMPLATE, set, .group = group, .is_check = true};
     write_config_if_missing(p, set, group);
     struct step *step = add_step(p, STEP_WRITE_SET, set);

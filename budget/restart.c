@@ -221,12 +221,13 @@ static bool waits_for_recoveries(struct planner *p)
     return true;
 }
 
-/* Before the exception to the Shards rule is used for a shard that should have a replica. */
+/* Before the exception to the Shards rule is used for a shard that should have a replica. A restart that
+ * grows a disk is the cure, and does not wait. */
 static bool waits_for_replicas(struct planner *p, const slot_list *candidates)
 {
     EACH (slot, *candidates) {
         const struct shard *offline = NULL;
-        if ((*slot)->chosen && !is_waived(p, WAIVE_SHARDS))
+        if ((*slot)->chosen && !(*slot)->remounts && !is_waived(p, WAIVE_SHARDS))
             shards_object_to_stop(p, *slot, &offline);
         if (offline != NULL && offline->copy_count > 1)
             return replica_is_held_back(p, *slot, offline);

@@ -141,6 +141,7 @@ void annotations_read(struct reader *reader, struct field resource)
     read_handover(reader, all);
     read_propagation(reader, resource, all);
     spec->allows_downgrade = says(reader, field_key(reader, all, ECK "disable-downgrade-validation"), "true");
+    spec->skips_dry_run = says(reader, field_key(reader, all, ANNOTATION_DRY_RUN), "false");
     struct field delay = field_key(reader, all, ECK "restart-allocation-delay");
     if (field_is_set(delay.value) && !duration_parse(json_string_value(delay.value), &spec->allocation_delay_ms))
         field_warn(reader, delay, "has no effect: it must be a duration, such as 5m or 1h30m");

@@ -59,8 +59,10 @@ struct question {
 
 struct explanation {
     struct question question;
-    const char *rules;  /* the allocation rules that refuse every other node, or NULL if it can move */
+    const char *rules; /* the allocation rules that refuse every other node, or NULL if it can move. For a replica, only
+                          those of nodes that would take it but for a full disk or failed recoveries */
     const char *reason; /* one of them in the engine's words, or NULL */
+    bool failed;        /* the engine did not answer */
 };
 
 struct remote_setting {

@@ -31,6 +31,7 @@
 #define ANNOTATION_CLASSES "drover.operator/classes" /* on a disruption budget: those that it selects */
 #define ANNOTATION_CLIENT_CERTS "drover.operator/client-certificates" /* "true" on a pod that demands one */
 #define ANNOTATION_MANAGED "drover.operator/managed"
+#define ANNOTATION_DRY_RUN "drover.operator/dry-run"
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"

@@ -148,7 +148,7 @@ struct spec {
     names node_labels;           /* those that the user wants copied to pods */
     enum disruption disruption;  /* whose PodDisruptionBudget applies */
     uint64_t disruption_hash;    /* of what the user wrote for it */
-    bool allows_downgrade;
+    bool allows_downgrade, skips_dry_run;
     int64_t allocation_delay_ms; /* 0 for the default */
     const char *propagated;      /* JSON: the labels and annotations that its objects inherit, or NULL */
     struct handover handover;    /* can be relied on even if it is not valid */

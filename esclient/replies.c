@@ -136,6 +136,20 @@ int es_read_stores(struct arena *arena, const struct http_reply *reply, struct e
     return 0;
 }
 
+/* `enable` is among them because it may be Drover's own hold. */
+static bool has_only_passing_refusals(const json_t *node)
+{
+    size_t index;
+    json_t *decider;
+    json_array_foreach (json_object_get(node, "deciders"), index, decider) {
+        const char *rule = json_text_at(decider, "decider");
+        if (text_equal(json_text_at(decider, "decision"), "NO") && !text_equal(rule, "disk_threshold") &&
+            !text_equal(rule, "max_retry") && !text_equal(rule, "enable"))
+            return false;
+    }
+    return true;
+}
+
 int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
                         struct error *err)
 {
@@ -143,16 +157,20 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
     json_t *body = body_of(reply, err);
     if (body == NULL)
         return -1;
+    bool is_replica = explanation->question.node == NULL;
     names rules = {0};
     const char *reason = NULL;
     size_t index;
     json_t *node;
     json_array_foreach (json_object_get(body, "node_allocation_decisions"), index, node) {
+        if (is_replica && !has_only_passing_refusals(node))
+            continue;
         size_t at;
         json_t *decider;
         json_array_foreach (json_object_get(node, "deciders"), at, decider) {
             const char *rule = json_text_at(decider, "decider");
-            if (rule == NULL || !text_equal(json_text_at(decider, "decision"), "NO") || rules.count == RULES_MAX)
+            if (rule == NULL || !text_equal(json_text_at(decider, "decision"), "NO") || rules.count == RULES_MAX ||
+                (is_replica && text_equal(rule, "enable")))
                 continue;
             /* That a node has a copy already is rarely the whole story. */
             if (reason == NULL || (rules.count == 1 && names_have(&rules, "same_shard") && !names_have(&rules, rule)))
@@ -160,8 +178,8 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
             names_add(arena, &rules, arena_printf(arena, "%.40s", rule));
         }
     }
-    if (text_equal(json_text_at(body, explanation->question.node != NULL ? "can_move_to_other_node" : "can_allocate"),
-                   "no")) {
+    if (is_replica ? rules.count > 0 && text_equal(json_text_at(body, "can_allocate"), "no")
+                   : text_equal(json_text_at(body, "can_move_to_other_node"), "no")) {
         explanation->rules = rules.count > 0 ? names_join(arena, &rules, ", ") : "the lack of another data node";
         explanation->reason = reason != NULL ? arena_printf(arena, "The engine says: %.300s", reason) : NULL;
     }

@@ -9,6 +9,7 @@ enum { READ_MS = 8000, LARGE_READ_MS = 60000, WRITE_MS = 35000, FLUSH_MS = 60000
 #define MEMBER_FIELDS                                                                                                  \
     "cluster_uuid,master_node,cluster_manager_node,blocks.global,nodes.*.name,nodes.*.transport_address,"              \
     "metadata.cluster_uuid_committed,metadata.cluster_coordination"
+#define EXPLANATION_FIELDS "can_move_to_other_node,can_allocate,node_allocation_decisions.deciders"
 #define COPY "routing_table.indices.*.shards.*."
 #define SHARD_FIELDS "metadata.indices.*.state," COPY "state," COPY "primary," COPY "node," COPY "relocating_node"
 
@@ -60,8 +61,7 @@ struct http_request es_explain(struct arena *arena, const struct question *quest
                              question->primary, "current_node", question->node);
     struct http_request request = {
         .method = "POST",
-        .path = "/_cluster/allocation/"
-                "explain?filter_path=can_move_to_other_node,can_allocate,node_allocation_decisions.deciders",
+        .path = "/_cluster/allocation/explain?filter_path=" EXPLANATION_FIELDS,
         .body = json_print(arena, body),
         .timeout_ms = READ_MS,
     };

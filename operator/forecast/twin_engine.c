@@ -232,7 +232,7 @@ struct engine twin_show_engine(const struct twin *twin, struct arena *arena, enu
     engine.master = index_of[twin->engine.master];
     twin_show_shards(twin, arena, index_of, &engine);
     /* The planner asks as soon as a shard stands still, which here may only mean that the next tick has yet to come. */
-    engine.explanation = (struct explanation){question, rules_in_play(twin), NULL};
+    engine.explanation = (struct explanation){question, .rules = question.node != NULL ? rules_in_play(twin) : NULL};
     return engine;
 }
 

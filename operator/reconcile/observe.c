@@ -138,7 +138,9 @@ static void on_explanation(void *context, const struct http_reply *reply)
     struct error err;
     cluster->call = NULL;
     observation->engine.explanation.question = observation->question;
-    if (es_read_explanation(&cluster->pass.arena, reply, &observation->engine.explanation, &err) != 0)
+    observation->engine.explanation.failed =
+        es_read_explanation(&cluster->pass.arena, reply, &observation->engine.explanation, &err) != 0;
+    if (observation->engine.explanation.failed)
         log_at(LOG_DEBUG, cluster->key, "asking why a shard stays: %s", err.message);
     succeed(cluster);
 }

@@ -72,6 +72,11 @@ json_t *render_trial_pod(const struct spec *spec, const struct group *group, con
     json_put(pod, "kind", json_string("Pod"));
     json_put(pod, "metadata.name", json_sprintf("%s-trial", set));
     json_object_del(json_object_get(pod, "metadata"), "namespace");
+    /* For policies that refuse a bare pod. Nothing looks the owner up in a dry run. */
+    json_put(pod, "metadata.ownerReferences",
+             json_pack("[{ss ss ss ss sb}]", "apiVersion", "apps/v1", "kind",
+                       group->deployment ? "ReplicaSet" : "StatefulSet", "name", set, "uid", text_or(spec->uid, "none"),
+                       "controller", true));
     json_t *volumes = merge_list(json_object_get(pod, "spec"), "volumes");
     EACH (claim, group->claims) {
         merge_remove_named(volumes, claim->name);

@@ -74,6 +74,9 @@ def test_a_template_whose_pods_would_be_refused_stops_none(herd):
     with herd.reverted():
         herd.spec["nodeSets"][1]["podTemplate"]["spec"]["priorityClassName"] = "missing"
         assert "no PriorityClass" in herd.plan(exits=(3,))["blocker"]["message"]
+        herd.annotations["drover.operator/dry-run"] = "false"
+        assert herd.plan()["outcome"] == "done"
+        del herd.annotations["drover.operator/dry-run"]
         herd.apply()
         says(herd, "no PriorityClass")
     assert uids(herd.pods()) == before

@@ -355,6 +355,32 @@ static void search_replicas_are_no_copies(void **state)
     assert_int_equal(engine.shards.items[0].copy_count, 1);
 }
 
+#define REFUSAL(rule) "{'decider':'" rule "','decision':'NO','explanation':'because'}"
+
+static const char *rules_against_replica(const char *first, const char *second)
+{
+    const char *body = double_quoted(
+        &arena,
+        arena_printf(&arena, "{'can_allocate':'no','node_allocation_decisions':[{'deciders':[%s]},{'deciders':[%s]}]}",
+                     first, second));
+    struct explanation explanation = {.question.index = "i"};
+    assert_int_equal(es_read_explanation(&arena,
+                                         &(struct http_reply){.status = 200, .body = body, .body_bytes = strlen(body)},
+                                         &explanation, &err),
+                     0);
+    return explanation.rules;
+}
+
+static void a_full_disk_counts_only_where_the_replica_could_otherwise_go(void **state)
+{
+    (void)state;
+    const char *holder = REFUSAL("same_shard") "," REFUSAL("disk_threshold");
+    assert_null(rules_against_replica(holder, REFUSAL("data_tier") "," REFUSAL("disk_threshold")));
+    assert_null(rules_against_replica(holder, REFUSAL("enable")));
+    assert_string_equal(rules_against_replica(holder, REFUSAL("enable") "," REFUSAL("disk_threshold")),
+                        "disk_threshold");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -374,6 +400,7 @@ int main(void)
         cmocka_unit_test_teardown(every_truncation_is_an_error, clean_up),
         cmocka_unit_test_teardown(a_missing_routing_table_is_an_error, clean_up),
         cmocka_unit_test_teardown(search_replicas_are_no_copies, clean_up),
+        cmocka_unit_test_teardown(a_full_disk_counts_only_where_the_replica_could_otherwise_go, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

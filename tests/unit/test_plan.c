@@ -335,7 +335,7 @@ static void our_own_hold_does_not_block_a_shard_whose_replica_has_no_place(void 
     write_templates();
     add_shard("d-1", "nowhere");
     add_shard("d-0", "nowhere");
-    view.engine.explanation = (struct explanation){.question.index = "logs", .rules = "awareness, same_shard"};
+    view.engine.explanation.question.index = "logs";
     assert_string_equal(steps(), "record; enable primaries; flush");
     view.journal = plan.journal;
     view.engine.enable[LAYER_PERSISTENT] = "primaries";
@@ -354,8 +354,11 @@ static void a_full_disk_that_refuses_replicas_holds_the_restart_back(void **stat
     assert_string_equal(view.engine.explanation.question.index, "logs");
     assert_int_equal(view.engine.explanation.question.shard, 0);
     assert_null(view.engine.explanation.question.node);
-    view.engine.explanation.rules = "same_shard, disk_threshold";
-    expect_wait("Shards", "refused by: same_shard, disk_threshold");
+    view.engine.explanation.failed = true;
+    expect_wait("Shards", "does not say why");
+    view.engine.explanation.failed = false;
+    view.engine.explanation.rules = "disk_threshold";
+    expect_wait("Shards", "refused by: disk_threshold");
     assert_int_equal(plan.phase, PHASE_STALLED);
 }
 
