@@ -6,6 +6,7 @@
 #include "operator/kube/parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { ORDINAL_MAX = 999000000 };
 
@@ -14,6 +15,12 @@ static int bounded(int64_t number, int most)
     if (number < 0)
         return 0;
     return number > most ? most : (int)number;
+}
+
+static bool is_another_bucket(const struct object *object, struct span bucket)
+{
+    return bucket.at != NULL && object->cluster != NULL && object->namespace != NULL &&
+           span_count(bucket) != (int)name_bucket(object->namespace, object->cluster);
 }
 
 static void read_resource(struct object *object, struct parts *parts)
@@ -41,8 +48,7 @@ static void read_resource(struct object *object, struct parts *parts)
     object->resource.manifest_hash = hash_text(HASH_START, object->resource.manifest);
     struct span bucket = span_inside(scan_member(labels, LABEL_BUCKET));
     object->labelled = bucket.at != NULL;
-    object->resource.mislabelled =
-        object->labelled && span_count(bucket) != (int)name_bucket(object->namespace, object->name);
+    object->mislabelled = is_another_bucket(object, bucket);
     object->resource.at_rest =
         span_is(status[PHASE], "\"Ready\"") && span_count(status[GENERATION]) == object->resource.generation;
     object->digest = object->version;
@@ -133,7 +139,9 @@ static void read_metadata(struct object *object, const json_t *metadata)
     object->uid = parts_copy_name(arena, json_text_at(metadata, "uid"));
     object->cluster = parts_copy_name(arena, label(metadata, LABEL_CLUSTER));
     object->set_name = parts_copy_name(arena, label(metadata, LABEL_SET));
-    object->labelled = label(metadata, LABEL_BUCKET) != NULL;
+    const char *bucket = label(metadata, LABEL_BUCKET);
+    object->labelled = bucket != NULL;
+    object->mislabelled = bucket != NULL && is_another_bucket(object, (struct span){bucket, strlen(bucket)});
     object->applied = hash_parse(annotation(metadata, ANNOTATION_APPLIED));
     size_t index;
     json_t *owner;
@@ -179,7 +187,7 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     parts.broken |= object->namespace == NULL || object->name == NULL || object->uid == NULL || object->version == 0;
     if (!parts.broken)
         readers[kind](object, &parts);
-    object->digest = hash_text(hash_text(object->digest, object->uid), object->owner_uid);
+    object->digest = hash_text(hash_text(object->digest + object->mislabelled, object->uid), object->owner_uid);
     if (json_text_at(parts.metadata, "deletionTimestamp") != NULL)
         object_set_terminating(object);
     json_decref(parts.metadata);

@@ -16,6 +16,7 @@ struct object {
     const char *set_name;  /* its label, or NULL */
     const char *owner_uid; /* a pod's StatefulSet, a claim's resource, anything else's controller. May be NULL */
     bool labelled;         /* so that the watches show it */
+    bool mislabelled;      /* that label is not its cluster's bucket */
     bool terminating;
     uint64_t applied;  /* its ANNOTATION_APPLIED */
     uint64_t digest;   /* of what a decision can depend on, so that other changes wake nobody */
@@ -29,8 +30,7 @@ struct object {
             const char *status;   /* JSON, or NULL */
             uint64_t manifest_hash;
             int64_t journal_counter;
-            bool mislabelled; /* it has a bucket label that is not its own */
-            bool at_rest;     /* its status says that nothing is left to do */
+            bool at_rest; /* its status says that nothing is left to do */
         } resource;
         struct {
             struct set set;

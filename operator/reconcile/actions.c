@@ -58,11 +58,11 @@ struct action *actions_add_delete(struct cluster *cluster, enum kind kind, const
     return action;
 }
 
-void actions_add_bucket_label(struct cluster *cluster)
+void actions_add_bucket_label(struct cluster *cluster, const struct object *object)
 {
     json_t *patch = json_pack("{s{s{so}}}", "metadata", "labels", LABEL_BUCKET,
-                              json_sprintf("%u", name_bucket(cluster->namespace, cluster->name)));
-    struct action *action = actions_add_write(cluster, "label", KIND_RESOURCE, cluster->name);
+                              json_sprintf("%u", name_bucket(object->namespace, object->cluster)));
+    struct action *action = actions_add_write(cluster, "label", object->kind, object->name);
     action->request =
         kube_merge(&cluster->pass.arena, action->request.path, patch, (struct precondition){.uid = action->uid});
     json_decref(patch);

@@ -48,10 +48,14 @@ static void add_restore(struct cluster *cluster, const struct step *step)
     const struct object *stash = cache_find(&cluster->cache, KIND_SECRET, name_of_stash(arena, step->name));
     json_t *data = json_reparse(stash->content);
     json_t *set = json_reparse(base64_decode(arena, json_text_of(data, STASH_KEY), NULL));
-    if (text_equal(json_text_at(set, "metadata.name"), step->name))
+    if (text_equal(json_text_at(set, "metadata.name"), step->name)) {
+        /* After a restore from a backup the stashed owner has gone, and the garbage collector would take the set. */
+        json_put(set, "metadata.ownerReferences", object_owners(cluster->spec));
+        json_put(set, "metadata.namespace", json_string(cluster->namespace));
         actions_add_apply(cluster, KIND_SET, json_incref(set));
-    else
+    } else {
         actions_add_delete(cluster, KIND_SECRET, stash->name, true);
+    }
     json_decref(set);
     json_decref(data);
 }

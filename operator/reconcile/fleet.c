@@ -28,12 +28,11 @@ bool fleet_serves(const struct drover *drover, const char *namespace, const char
     return drover->buckets == ALL_BUCKETS || (drover->buckets >> name_bucket(namespace, cluster) & 1) != 0;
 }
 
-/* A resource with a wrong bucket label, such as a copy of another, is hidden from its own replica until this one has
- * mended the label. */
+/* An object with a wrong bucket label, such as a copy or one restored from another namespace, is hidden from its own
+ * replica until this one has mended the label. */
 static bool concerns_us(const struct drover *drover, const struct object *object)
 {
-    return fleet_serves(drover, object->namespace, object->cluster) ||
-           (object->kind == KIND_RESOURCE && object->resource.mislabelled);
+    return fleet_serves(drover, object->namespace, object->cluster) || object->mislabelled;
 }
 
 static struct cluster *cluster_for(struct drover *drover, const struct object *object, bool create)

@@ -138,7 +138,7 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         actions_add_status(cluster, &status, &plan->journal, true);
     }
     if (upkeep && !cluster_resource(cluster)->labelled)
-        actions_add_bucket_label(cluster);
+        actions_add_bucket_label(cluster, cluster_resource(cluster));
     if (upkeep)
         upkeep_add_actions(cluster, view, plan);
     for (int i = record + 1; i < plan->steps.count; i++)
@@ -157,23 +157,36 @@ void pass_leave_alone(struct cluster *cluster, const char *why)
     execute(cluster);
 }
 
+/* If there are any, that takes the pass over. */
+static bool mends_bucket_labels(struct cluster *cluster)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        EACH_CACHED (object, &cluster->cache, kind) {
+            if (object->mislabelled && !object->terminating)
+                actions_add_bucket_label(cluster, object);
+        }
+    }
+    cluster->pass.made_progress = cluster->pass.actions.count > 0;
+    if (!cluster->pass.made_progress)
+        return false;
+    execute(cluster);
+    return true;
+}
+
 /* Otherwise it has ended the pass, or taken it over. */
 static bool is_ours_to_plan(struct cluster *cluster)
 {
     const struct object *resource = cluster_resource(cluster);
     struct error err;
+    bool may_act = operator_may_act(cluster->drover, cluster->namespace);
+    if (may_act && mends_bucket_labels(cluster))
+        return false;
+    /* Kept claims keep the cluster here. */
+    if (resource == NULL)
+        references_stop(cluster);
     /* Whatever ends these states wakes the cluster. */
-    if (resource == NULL || resource->terminating || !operator_may_act(cluster->drover, cluster->namespace)) {
-        pass_abandon(cluster);
-        return false;
-    }
-    if (resource->resource.mislabelled) {
-        actions_add_bucket_label(cluster);
-        cluster->pass.made_progress = true;
-        execute(cluster);
-        return false;
-    }
-    if (!fleet_serves(cluster->drover, cluster->namespace, cluster->name)) {
+    if (!may_act || resource == NULL || resource->terminating ||
+        !fleet_serves(cluster->drover, cluster->namespace, cluster->name)) {
         pass_abandon(cluster);
         return false;
     }

@@ -277,13 +277,17 @@ static uint64_t applied_hash(enum kind kind, const json_t *wanted)
     return json_hash(keys, json_object_get(wanted, "metadata"));
 }
 
-/* A Service's clusterIP cannot change, and so neither can whether it is headless. */
-static bool needs_new_address(const struct object *service, const json_t *wanted)
+static bool is_headless(const json_t *spec)
+{
+    const char *first = json_string_value(json_array_get(json_object_get(spec, "clusterIPs"), 0));
+    return text_equal(json_text_of(spec, "clusterIP"), "None") || text_equal(first, "None");
+}
+
+/* Whether a Service is headless cannot be changed. */
+static bool must_be_made_again(const struct object *service, const json_t *wanted)
 {
     json_t *live = json_reparse(service->content);
-    const char *has = text_or(json_text_of(live, "clusterIP"), "");
-    const char *wants = json_text_at(wanted, "spec.clusterIP");
-    bool differs = text_is_empty(wants) ? text_equal(has, "None") : *has != '\0' && !text_equal(has, wants);
+    bool differs = is_headless(live) != is_headless(json_object_get(wanted, "spec"));
     json_decref(live);
     return differs;
 }
@@ -306,7 +310,7 @@ static bool add_writes(struct cluster *cluster, enum kind kind, const json_t *ob
         object_annotate_hash(wanted, ANNOTATION_APPLIED, applied);
         if (grant)
             actions_add_grant(cluster, json_incref(wanted));
-        else if (kind == KIND_SERVICE && cached != NULL && needs_new_address(cached, wanted))
+        else if (kind == KIND_SERVICE && cached != NULL && must_be_made_again(cached, wanted))
             actions_add_delete(cluster, kind, name, true);
         else
             actions_add_apply(cluster, kind, json_incref(wanted));

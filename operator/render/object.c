@@ -18,6 +18,14 @@ void object_label(json_t *object, const struct spec *spec, const struct set_name
         json_object_set_new(labels, LABEL_GROUP, json_string(set->group));
 }
 
+json_t *object_owners(const struct spec *spec)
+{
+    if (spec->uid == NULL)
+        return NULL;
+    return json_pack("[{ss ss ss ss sb sb}]", "apiVersion", API_VERSION, "kind", "Elasticsearch", "name", spec->name,
+                     "uid", spec->uid, "controller", true, "blockOwnerDeletion", true);
+}
+
 json_t *object_new(const struct spec *spec, const char *kind, const char *name, const struct set_name *set)
 {
     bool workload = text_equal(kind, "StatefulSet") || text_equal(kind, "Deployment");
@@ -29,10 +37,7 @@ json_t *object_new(const struct spec *spec, const char *kind, const char *name, 
     object_label(object, spec, set);
     if (!workload)
         json_object_set_new(json_at(object, "metadata.labels"), "eck.k8s.elastic.co/watched", json_string("true"));
-    if (spec->uid != NULL)
-        json_put(object, "metadata.ownerReferences",
-                 json_pack("[{ss ss ss ss sb sb}]", "apiVersion", API_VERSION, "kind", "Elasticsearch", "name",
-                           spec->name, "uid", spec->uid, "controller", true, "blockOwnerDeletion", true));
+    json_put(object, "metadata.ownerReferences", object_owners(spec));
     return object;
 }
 

@@ -22,6 +22,8 @@ void object_annotate_hash(json_t *object, const char *annotation, uint64_t hash)
 /* Sets a key of a Secret's data to the text's base64. */
 void object_set_encoded(json_t *data, const char *key, const char *text);
 
+/* The resource, as an object's ownerReferences. NULL if it has no UID yet. */
+json_t *object_owners(const struct spec *spec);
 /* "https" or "http" */
 const char *object_scheme(const struct spec *spec);
 

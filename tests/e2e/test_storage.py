@@ -104,6 +104,13 @@ def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cl
 
     kubectl("-n", cluster.namespace, "delete", "elasticsearch", cluster.name)
     wait_for("the pods to go", lambda: not cluster.pods(), seconds=120)
+
+    def bucket():
+        return int(cluster.claims()[0]["metadata"]["labels"]["drover.operator/bucket"])
+
+    right = bucket()  # a claim that is restored into another namespace has a wrong one
+    kubectl("-n", cluster.namespace, "label", "pvc", "--all", "--overwrite", f"drover.operator/bucket={right ^ 1}")
+    wait_for("the claim's bucket to be mended", lambda: bucket() == right, seconds=30)
     assert_recovers(cluster, state)
     assert uids(cluster.claims()) == claims
 

@@ -313,6 +313,8 @@ static void nothing_is_silently_ignored(void **state)
                    "spec.nodeSets", "data_content, which new indices need");
     expect_finding(SPEC("nodeSets: [{name: a, count: 1, config: {node.roles: [master, data_content]}}]"),
                    SEVERITY_WARNING, "spec.nodeSets", "data_hot, which new data streams need");
+    refused(SPEC("http: {service: {spec: {type: LoadBalancer, clusterIP: None}}}"), "spec.http.service.spec.clusterIP",
+            "cannot be None");
     refused(GROUP("config: {http.port: 9201}"), A ".config.http.port", "must be 9200");
     spec_free(read_valid(GROUP("config: {http.port: 9200}")));
     expect_finding(GROUP("config: {http.host: localhost}"), SEVERITY_WARNING, A ".config.http.host", "left to Drover");
