@@ -197,11 +197,15 @@ static void release(struct planner *p, struct slot *slot, bool recheck)
         slot->lane->first++;
 }
 
-/* A claim that the record misses is left behind for ever. One that has not shown up by now was never made. */
+/* A claim that the record misses is left behind for ever, and one that seems to be terminating may have been made anew.
+ * One that has not shown up some time after its set and its pod was never made. */
 static bool claims_are_known(struct planner *p, const struct slot *slot)
 {
     const struct set *set = slot->lane->set;
-    if (slot->claims.count >= set->claims.count || (set->settled && p->view->now_ms - set->seen_ms >= CLAIM_LAG_MS))
+    if (slot->claims.count >= set->claims.count && !has_terminating_claim(slot))
+        return true;
+    int64_t since_ms = slot->pod != NULL && slot->pod->created_ms > set->seen_ms ? slot->pod->created_ms : set->seen_ms;
+    if (set->settled && p->view->now_ms - since_ms >= CLAIM_LAG_MS)
         return true;
     say(p, PHASE_APPLYING, "Removing", "Waiting for the claims of %s to show, so that they go with it", slot->name);
     return false;

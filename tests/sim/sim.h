@@ -59,10 +59,10 @@ struct sim {
     bool tracing;
     struct world world;
     struct weather weather;
-    const char *forbidden;        /* a write whose path has this in it is refused, as by an admission policy */
-    int64_t pods_unseen_until_ms; /* no watch shows a change to a pod before then */
-    const char *slow;             /* a write whose path has this in it takes 4 s to land */
-    int64_t shard_delay_ms;       /* for each step of a shard's allocation */
+    const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
+    int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
+    const char *slow;                 /* a write whose path has this in it takes 4 s to land */
+    int64_t shard_delay_ms;           /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket; /* the cluster's */
     int64_t harmed_ms, readied_ms, masterless_since_ms;

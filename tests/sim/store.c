@@ -102,8 +102,8 @@ static void schedule(struct watcher *watcher, int64_t least_ms)
         return;
     watcher->scheduled = true;
     int64_t lag_ms = sim_chance(150) ? sim.weather.watch_lag_ms : 0;
-    if (watcher->resource == R_POD && sim.pods_unseen_until_ms > sim.now_ms)
-        least_ms += sim.pods_unseen_until_ms - sim.now_ms;
+    if (sim.unseen_until_ms[watcher->resource] > sim.now_ms)
+        least_ms += sim.unseen_until_ms[watcher->resource] - sim.now_ms;
     sim_after(least_ms + sim_between(1, 10 + lag_ms), deliver, watcher);
 }
 

@@ -312,10 +312,10 @@ static void a_bucket_is_given_up_only_once_node_labels_have_landed(void)
 {
     given("m=1,master d=1,data zones", "1");
     const struct io *first = process_leader();
-    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(10);
+    sim.unseen_until_ms[R_POD] = sim.now_ms + SECONDS(10);
     apply("m=1,master d=2,data zones");
     sim_run(SECONDS(10), a_new_pod_is_there);
-    sim_run(sim.pods_unseen_until_ms - sim.now_ms, NULL);
+    sim_run(sim.unseen_until_ms[R_POD] - sim.now_ms, NULL);
     sim.slow = "/pods/";
     start_replicas_until_the_bucket_moves();
     expect_true(process_leader() != first, "the bucket has moved");
@@ -326,7 +326,7 @@ static void a_bucket_is_given_up_only_once_node_labels_have_landed(void)
 static void a_pod_that_came_back_unseen_as_a_data_node_is_drained(void)
 {
     given("m=1,master d=1,data b=1", "1");
-    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(30);
+    sim.unseen_until_ms[R_POD] = sim.now_ms + SECONDS(30);
     apply("m=1,master d=1,data b=1,data");
     wait_s(20);
     converge("m=1,master d=1,data");
@@ -350,7 +350,7 @@ static void a_replica_gets_its_time_after_a_slow_primary(void)
 static void before_7_8_masters_that_are_starting_leave_only_once_they_have_joined(void)
 {
     given("a=1,master,data 7.6.0", "1");
-    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(10);
+    sim.unseen_until_ms[R_POD] = sim.now_ms + SECONDS(10);
     apply("a=1,master,data b=2,master 7.6.0");
     wait_s(1);
     converge("a=1,master,data 7.6.0");
@@ -390,7 +390,7 @@ static void a_master_that_is_called_back_gives_its_turn_up(void)
 static void pods_that_came_back_unseen_as_masters_give_up_their_votes(void)
 {
     given("m=1,master,data b=2 maxUnavailable=2", "1");
-    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(30);
+    sim.unseen_until_ms[R_POD] = sim.now_ms + SECONDS(30);
     apply("m=1,master,data b=2,master maxUnavailable=2 waives-all");
     wait_s(20);
     converge("m=1,master,data");

@@ -113,6 +113,25 @@ static void a_pod_is_replaced_once(void)
     expect("exclude d-0; delete claim of d-0; stop d-0; exclude nothing");
 }
 
+static bool the_replaced_claim_is_terminating(void)
+{
+    return sim.world.seats[seat("d-1")].claim.terminating;
+}
+
+static void a_pod_that_was_just_replaced_leaves_with_its_new_claim(void)
+{
+    given("m=1,master d=2,data", "11");
+    wait_s(120);
+    apply("m=1,master d=2,data replace=d-1");
+    sim_run(SECONDS(60), the_replaced_claim_is_terminating);
+    sim_run(50, NULL);
+    sim.unseen_until_ms[R_CLAIM] = sim.now_ms + SECONDS(40);
+    apply("m=1,master d=1,data paused");
+    wait_s(20);
+    converge("m=1,master d=1,data");
+    expect("exclude d-1; delete claim of d-1; stop d-1; scale d 1; delete claim of d-1; exclude nothing");
+}
+
 static void a_sole_master_is_not_replaced(void)
 {
     given("m=1,master d=1,data", "1");
@@ -348,7 +367,7 @@ static void a_cluster_that_formed_unseen_keeps_its_masters(void)
     apply("a=3,master,data,emptydir b=1,master,data");
     sim_run(SECONDS(60), has_pods);
     sim_run(700, NULL);
-    sim.pods_unseen_until_ms = sim.now_ms + SECONDS(12);
+    sim.unseen_until_ms[R_POD] = sim.now_ms + SECONDS(12);
     sim_run(SECONDS(60), has_formed);
     converge("a=0,master,data,emptydir b=1,master,data");
     expect_did("take the vote from a-0");
@@ -427,6 +446,7 @@ const struct story storage_stories[] = {
     {STORY(a_draining_set_with_a_broken_template_is_mended)},
     {STORY(the_first_ordinal_slides_and_a_jump_gets_a_successor)},
     {STORY(a_pod_is_replaced_once)},
+    {STORY(a_pod_that_was_just_replaced_leaves_with_its_new_claim)},
     {STORY(a_sole_master_is_not_replaced)},
     {STORY(a_pod_whose_claim_someone_deleted_is_emptied_before_it_restarts)},
     {STORY(a_lost_disk_waits_for_the_user_or_the_timeout)},
