@@ -178,7 +178,8 @@ bool replica_is_held_back(struct planner *p, const struct slot *slot, const stru
         arena_printf(p->arena, "Shards: %s waits to restart, because shard %d of index %s has no other copy",
                      slot->name, known->question.shard, known->question.index);
     if (known->failed)
-        say(p, PHASE_APPLYING, "Shards", "%s, and the engine does not say why", wait);
+        say(p, PHASE_APPLYING, "Shards",
+            "%s, and the engine does not say why. Ask it with GET _cluster/allocation/explain", wait);
     else if (known->rules != NULL)
         say(p, PHASE_STALLED, "Shards", "%s. Its replica is refused by: %s%s%s", wait, known->rules,
             known->reason != NULL ? ". " : "", text_or(known->reason, ""));

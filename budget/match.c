@@ -3,13 +3,13 @@
 #include "budget/planner.h"
 #include "crd/names.h"
 
-/* An engine refuses to start over shards, or without a vote, that its new roles cannot carry. OpenSearch's search and
- * warm nodes keep no local shard. */
+/* An engine refuses to start over shards, or without a vote, that its new roles cannot carry. OpenSearch keeps local
+ * shards on data nodes only, and a cache of remote ones on search or warm nodes only. */
 static bool loses_role(const struct planner *p, unsigned had, unsigned has)
 {
-    unsigned ordinary_data = p->spec->distribution == DISTRIBUTION_OPENSEARCH
-                                 ? ROLE_DATA
-                                 : ROLES_HOLDING_SHARDS & ~(unsigned)ROLE_DATA_FROZEN;
+    if (p->spec->distribution == DISTRIBUTION_OPENSEARCH && holds_shards(had & ~has))
+        return true;
+    const unsigned ordinary_data = ROLES_HOLDING_SHARDS & ~(unsigned)ROLE_DATA_FROZEN;
     return (is_master(had) && !is_master(has)) || (holds_shards(had) && !holds_shards(has)) ||
            ((had & ordinary_data) != 0 && (has & ordinary_data) == 0);
 }

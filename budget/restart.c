@@ -111,6 +111,18 @@ static struct choice choose_best(struct planner *p, const slot_list *candidates)
     return choose(p, candidates, best);
 }
 
+/* A restart that grows a disk goes first, since the others may be waiting for that space. */
+static struct choice choose_wave(struct planner *p, const slot_list *candidates)
+{
+    slot_list remounts = {0};
+    EACH (slot, *candidates) {
+        if ((*slot)->remounts)
+            *LIST_ADD(p->arena, remounts) = *slot;
+    }
+    struct choice choice = remounts.count > 0 ? choose_best(p, &remounts) : (struct choice){0};
+    return choice.count > 0 ? choice : choose_best(p, candidates);
+}
+
 const char *warn_of_stop(struct planner *p, const struct slot *slot)
 {
     bool downtime = false;
@@ -267,7 +279,7 @@ void restart(struct planner *p)
         say_version_order(p);
         return;
     }
-    struct choice choice = choose_best(p, &candidates);
+    struct choice choice = choose_wave(p, &candidates);
     if (p->plan.need != DEPTH_NONE)
         return;
     if ((choice.count > 0 || text_equal(choice.objection.reason, "Shards")) && waits_for_recoveries(p))

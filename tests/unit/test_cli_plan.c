@@ -168,7 +168,7 @@ static void opensearch_moves_the_shards_that_a_new_role_cannot_keep(void **state
 {
     (void)state;
     assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("search"), " --fail-on move"), EXIT_GATED);
-    assert_int_equal(plan(OPENSEARCH("data, search"), OPENSEARCH("data"), " --fail-on move"), 0);
+    assert_int_equal(plan(OPENSEARCH("data, search"), OPENSEARCH("data"), " --fail-on move"), EXIT_GATED);
     assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("data, search"), " --fail-on move"), 0);
     assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("Data"), ""), EXIT_INVALID);
     assert_int_equal(plan(OPENSEARCH("data"), OPENSEARCH("'${ROLES}'"), ""), EXIT_INVALID);

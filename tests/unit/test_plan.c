@@ -362,6 +362,23 @@ static void a_full_disk_that_refuses_replicas_holds_the_restart_back(void **stat
     assert_int_equal(plan.phase, PHASE_STALLED);
 }
 
+static void the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," EDITED("d", 2, "data"));
+    write_templates();
+    add_shard("d-1", "nowhere");
+    view.engine.explanation = (struct explanation){.question.index = "logs", .rules = "disk_threshold"};
+    expect_wait("Shards", "refused by: disk_threshold");
+    ((struct claim *)view.claims.items[index_of("d-0")])->remount_since_ms = NOW_MS / 2;
+    assert_string_equal(steps(), "record; enable primaries; flush");
+    view.journal = plan.journal;
+    view.engine.enable[LAYER_PERSISTENT] = "primaries";
+    view.engine.explanation.rules = NULL;
+    assert_string_equal(steps(), "record; stop x-es-d-0");
+}
+
 static void a_pod_with_a_role_that_its_group_lacks_is_not_removed(void **state)
 {
     (void)state;
@@ -580,6 +597,7 @@ int main(void)
         TEST(pods_get_time_to_rejoin_a_master_that_has_just_come_back),
         TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
         TEST(a_full_disk_that_refuses_replicas_holds_the_restart_back),
+        TEST(the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space),
         TEST(a_pod_with_a_role_that_its_group_lacks_is_not_removed),
         TEST(a_stalled_drain_names_the_pod_that_stays_out),
         TEST(a_primary_on_a_node_that_is_no_pod_is_named),
