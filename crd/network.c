@@ -72,7 +72,6 @@ static void check_service(struct reader *reader, struct field service)
     if (!text_is_empty(text) && !text_equal(text, "ClusterIP") && !text_equal(text, "NodePort") &&
         !text_equal(text, "LoadBalancer"))
         field_error(reader, type, "must be ClusterIP, NodePort or LoadBalancer");
-    /* The API server would refuse it only after the Service that works has been deleted for it. */
     struct field address = field_at(reader, service, "spec.clusterIP");
     if (text_equal(json_string_value(address.value), "None") && !text_is_empty(text) && !text_equal(text, "ClusterIP"))
         field_error(reader, address, "cannot be None with the type %.20s", text);

@@ -165,20 +165,35 @@ static void add_config(struct cluster *cluster, const struct step *step)
     actions_add_apply(cluster, KIND_SECRET, secret);
 }
 
-struct action actions_trial(struct arena *arena, const struct spec *spec, const struct step *step)
+static struct action trial(struct arena *arena, enum kind kind, const char *namespace, const json_t *object,
+                           const char *what)
 {
-    json_t *pod = render_trial_pod(spec, step->group, step->name);
-    const char *body = json_print(arena, pod);
-    json_decref(pod);
     return (struct action){
         .target = TARGET_API,
         .request = {.method = "POST",
-                    .path = arena_printf(arena, "%s?dryRun=All", kind_path(arena, KIND_POD, spec->namespace, NULL)),
-                    .body = body,
+                    .path = arena_printf(arena, "%s?dryRun=All", kind_path(arena, kind, namespace, NULL)),
+                    .body = json_print(arena, object),
                     .timeout_ms = API_TIMEOUT_MS},
-        .what = arena_printf(arena, "create a pod from the template of group %s", step->group->name),
+        .what = what,
         .trial = true,
     };
+}
+
+struct action actions_trial(struct arena *arena, const struct spec *spec, const struct step *step)
+{
+    json_t *pod = render_trial_pod(spec, step->group, step->name);
+    const char *what = arena_printf(arena, "create a pod from the template of group %s", step->group->name);
+    struct action action = trial(arena, KIND_POD, spec->namespace, pod, what);
+    json_decref(pod);
+    return action;
+}
+
+/* So that one that works is not deleted for one that the API server refuses. */
+void actions_add_service_trial(struct cluster *cluster, const json_t *service)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const char *what = arena_printf(arena, "write Service %s", json_text_at(service, "metadata.name"));
+    *LIST_ADD(arena, cluster->pass.actions) = trial(arena, KIND_SERVICE, cluster->namespace, service, what);
 }
 
 /* A quota that is full has room again once the pod that is replaced has gone. */

@@ -36,7 +36,8 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
 {
     if (action->target == TARGET_ENGINE)
         return http_ok(reply) ? 0 : es_read_failure(reply, err);
-    if (action->trial && actions_trial_can_wait(reply->status, reply->body))
+    /* A name is found to be taken only after every other check has passed. */
+    if (action->trial && (reply->status == HTTP_CONFLICT || actions_trial_can_wait(reply->status, reply->body)))
         return 0;
     /* Where Drover has no rights, it has written nothing either. */
     if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_FORBIDDEN))

@@ -157,12 +157,13 @@ void pass_leave_alone(struct cluster *cluster, const char *why)
     execute(cluster);
 }
 
-/* If there are any, that takes the pass over. */
+/* If there are any, that takes the pass over. A Secret with no resource beside it is somebody's copy. */
 static bool mends_bucket_labels(struct cluster *cluster)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         EACH_CACHED (object, &cluster->cache, kind) {
-            if (object->mislabelled && !object->terminating)
+            if (object->mislabelled && !object->terminating &&
+                (kind != KIND_SECRET || cluster_resource(cluster) != NULL))
                 actions_add_bucket_label(cluster, object);
         }
     }
@@ -179,7 +180,7 @@ static bool is_ours_to_plan(struct cluster *cluster)
     const struct object *resource = cluster_resource(cluster);
     struct error err;
     bool may_act = operator_may_act(cluster->drover, cluster->namespace);
-    if (may_act && mends_bucket_labels(cluster))
+    if (may_act && !cluster->pass.halted && mends_bucket_labels(cluster))
         return false;
     /* Kept claims keep the cluster here. */
     if (resource == NULL)

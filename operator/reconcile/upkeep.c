@@ -292,6 +292,12 @@ static bool must_be_made_again(const struct object *service, const json_t *wante
     return differs;
 }
 
+static void make_way_for(struct cluster *cluster, const json_t *service)
+{
+    actions_add_service_trial(cluster, service);
+    actions_add_delete(cluster, KIND_SERVICE, json_text_at(service, "metadata.name"), true);
+}
+
 /* Returns whether every object is as wanted already. */
 static bool add_writes(struct cluster *cluster, enum kind kind, const json_t *objects)
 {
@@ -311,7 +317,7 @@ static bool add_writes(struct cluster *cluster, enum kind kind, const json_t *ob
         if (grant)
             actions_add_grant(cluster, json_incref(wanted));
         else if (kind == KIND_SERVICE && cached != NULL && must_be_made_again(cached, wanted))
-            actions_add_delete(cluster, kind, name, true);
+            make_way_for(cluster, wanted);
         else
             actions_add_apply(cluster, kind, json_incref(wanted));
         all_current = false;

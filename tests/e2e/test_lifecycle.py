@@ -197,7 +197,12 @@ def test_a_headless_service_can_be_given_a_type_and_lose_it_again(herd):
     with herd.reverted():
         herd.spec["transport"] = {"service": {"spec": {"type": "NodePort"}}}
         herd.converge()
-        assert address() != "None"
+        given = address()
+        assert given != "None"
+        herd.spec["transport"] = {"service": {"spec": {"ports": [{"port": 9300, "nodePort": 30930}]}}}
+        herd.apply()
+        herd.says("nodePort")
+        assert address() == given
     assert address() == "None"
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from cluster import node_set
-from kube import KubectlError, condition, is_serving, kubectl, uids, wait_for
+from kube import KubectlError, is_serving, kubectl, uids, wait_for
 
 pytestmark = pytest.mark.slow
 ECK = "eck.k8s.elastic.co/"
@@ -27,13 +27,6 @@ def herd(module_cluster):
     )
     module_cluster.engine.fill("replicated", shards=2, replicas=1)
     return module_cluster
-
-
-def says(cluster, words):
-    def message():
-        return condition(cluster.resource(), "Ready").get("message", "")
-
-    wait_for(f"the status to say {words!r}", lambda: words in message(), seconds=240)
 
 
 def can_evict(cluster, pod):
@@ -78,7 +71,7 @@ def test_a_template_whose_pods_would_be_refused_stops_none(herd):
         assert herd.plan()["outcome"] == "done"
         del herd.annotations["drover.operator/dry-run"]
         herd.apply()
-        says(herd, "no PriorityClass")
+        herd.says("no PriorityClass")
     assert uids(herd.pods()) == before
 
 
@@ -87,7 +80,7 @@ def test_a_mistyped_version_is_taken_back(herd):
     with herd.reverted():
         herd.spec["version"] = "8.19.2100"
         herd.apply()
-        says(herd, "cannot be pulled")
+        herd.says("cannot be pulled")
         assert "revert the edit" in herd.status()["wayOut"]
         assert "cannot be pulled" in herd.plan(exits=(3,))["blocker"]["message"]
     assert [name for name, uid in uids(herd.pods()).items() if uid != before[name]] == ["herd-es-data-1"]
@@ -111,7 +104,7 @@ def test_a_restart_waits_while_a_disk_watermark_refuses_replicas(herd):
     herd.spec["nodeSets"][1]["config"]["node.attr.disk"] = "full"
     with herd.as_planned():
         herd.apply()
-        says(herd, "disk_threshold")
+        herd.says("disk_threshold")
         assert herd.resource()["status"]["phase"] == "Stalled"
         assert uids(herd.pods()) == before
         set_disk(None, None)
@@ -121,7 +114,7 @@ def test_a_restart_waits_while_a_disk_watermark_refuses_replicas(herd):
 def test_a_suspended_pod_waits_in_its_init_container(herd):
     herd.annotations[ECK + "suspend"] = "herd-es-data-1"
     herd.apply()
-    says(herd, "herd-es-data-1 is suspended")
+    herd.says("herd-es-data-1 is suspended")
     in_init = ("-n", herd.namespace, "exec", "herd-es-data-1", "-c", "elastic-internal-init-filesystem", "--")
     assert "node.lock" in wait_for("its data", lambda: kubectl(*in_init, "ls", "/usr/share/elasticsearch/data"), 60)
     del herd.annotations[ECK + "suspend"]
@@ -136,7 +129,7 @@ def test_a_trigger_waits_for_the_pause_and_without_predicates_restarts_both_data
         ECK + "disable-upgrade-predicates": "*",
     }
     herd.apply()
-    says(herd, "paused")
+    herd.says("paused")
     time.sleep(5)
     assert uids(herd.pods()) == before
 
