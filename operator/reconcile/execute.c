@@ -31,13 +31,19 @@ static int show_write(struct cluster *cluster, const struct action *action, cons
                   : 0;
 }
 
+/* The API server finds that out only after every other check has passed, unlike other conflicts. */
+static bool is_name_taken(const struct http_reply *reply)
+{
+    return reply->status == HTTP_CONFLICT &&
+           span_is(scan_member((struct span){reply->body, reply->body_bytes}, "reason"), "\"AlreadyExists\"");
+}
+
 static int read_reply(struct cluster *cluster, const struct action *action, const struct http_reply *reply,
                       struct error *err)
 {
     if (action->target == TARGET_ENGINE)
         return http_ok(reply) ? 0 : es_read_failure(reply, err);
-    /* A name is found to be taken only after every other check has passed. */
-    if (action->trial && (reply->status == HTTP_CONFLICT || actions_trial_can_wait(reply->status, reply->body)))
+    if (action->trial && (is_name_taken(reply) || actions_trial_can_wait(reply->status, reply->body)))
         return 0;
     /* Where Drover has no rights, it has written nothing either. */
     if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_FORBIDDEN))
