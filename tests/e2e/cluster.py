@@ -135,11 +135,11 @@ class Cluster:
             and condition(resource, "Ready").get("status") == "True"
         )
 
-    def says(self, words):
-        def message():
-            return condition(self.resource(), "Ready").get("message", "")
+    def message(self):
+        return condition(self.resource(), "Ready").get("message", "")
 
-        wait_for(f"the status to say {words!r}", lambda: words in message(), seconds=240)
+    def says(self, words):
+        wait_for(f"the status to say {words!r}", lambda: words in self.message(), seconds=240)
 
     def converge(self, meanwhile=lambda: None):
         """Applies the spec and waits until Drover says that it is done, calling meanwhile() about once a second."""

@@ -18,10 +18,6 @@ def with_storage(group, storage_class, size="1Gi"):
     return group
 
 
-def message(cluster):
-    return condition(cluster.resource(), "Ready").get("message", "")
-
-
 def start_three(cluster, storage_class, **fields):
     """One pod on each host, which Kubernetes gives up soon after its host."""
     group = with_storage(node_set("main", 3), storage_class)
@@ -54,7 +50,7 @@ def powered_off_host(lab, cluster):
     try:
         wait_for(
             "the status to name the pod",
-            lambda: f"{pod} is stuck terminating on Node {host}" in message(cluster),
+            lambda: f"{pod} is stuck terminating on Node {host}" in cluster.message(),
             seconds=180,
         )
         yield host, pod
@@ -129,11 +125,11 @@ def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cl
 
     here = ("-n", cluster.namespace)
     kubectl(*here, "delete", "--wait=false", "pvc/elasticsearch-data-herd-es-master-0", "pod/herd-es-master-0")
-    wait_for("the status to name the way out", lambda: f"rebootstrap={old}" in message(cluster), seconds=240)
+    cluster.says(f"rebootstrap={old}")
     cluster.annotations["drover.operator/rebootstrap"] = old
     cluster.apply()
     wait_for(
-        "the old data to be in the way", lambda: "`drover replace herd-es-data-0`" in message(cluster), seconds=180
+        "the old data to be in the way", lambda: "`drover replace herd-es-data-0`" in cluster.message(), seconds=180
     )
 
     assert "not found" in drover("replace", "herd-es-data-7", *here, exits=(1,)).stderr
