@@ -246,8 +246,8 @@ void actions_add_status(struct cluster *cluster, const struct status *status, co
                         bool records);
 /* The dry run of a STEP_TRY_TEMPLATE, and whether a refusal of it will have passed when the pod is created. */
 struct action actions_trial(struct arena *arena, const struct spec *spec, const struct step *step);
-void actions_add_service_trial(struct cluster *cluster, const json_t *service);
 bool actions_trial_can_wait(int status, const char *message);
+void actions_add_service_trial(struct cluster *cluster, const json_t *service);
 void actions_add_bucket_label(struct cluster *cluster, const struct object *object);
 /* Its request has only a path. */
 struct action *actions_add_write(struct cluster *cluster, const char *verb, enum kind kind, const char *name);
