@@ -54,8 +54,8 @@ static bool looks_done(struct planner *p)
 static void declare_ready(struct planner *p)
 {
     sweep_parts(p);
-    if (p->view->unfinished != NULL)
-        say(p, PHASE_APPLYING, "ReplacingCA", "%s", p->view->unfinished);
+    if (p->view->unfinished.reason != NULL)
+        say(p, PHASE_APPLYING, p->view->unfinished.reason, "%s", p->view->unfinished.message);
     if (p->plan.reason != NULL)
         return;
     p->plan.phase = PHASE_READY;

@@ -85,6 +85,12 @@ struct disruption_budget {
     uint64_t applied; /* the spec's disruption_hash when it was written */
 };
 
+/* Work outside the planner that keeps the cluster from being Ready. Both are NULL if there is none. */
+struct unfinished {
+    const char *reason; /* a string literal */
+    const char *message;
+};
+
 struct view {
     int64_t now_ms;
     const struct spec *spec;
@@ -93,7 +99,7 @@ struct view {
     const char *obstacle;
     enum { OBSTACLE_WRITE, OBSTACLE_BUDGET_WRITE, OBSTACLE_OBJECT /* another's, under a name of ours */ } obstacle_kind;
 
-    const char *unfinished; /* what is still going on outside the planner, or NULL */
+    struct unfinished unfinished;
 
     LIST(const struct set *) sets;
     LIST(const struct pod *) pods;

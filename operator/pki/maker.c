@@ -55,6 +55,16 @@ void maker_warn(struct maker *maker, const char *format, ...)
     va_end(args);
 }
 
+void maker_event(struct maker *maker, bool warning, const char *reason, const char *format, ...)
+{
+    struct secrets_report *report = &maker->out.report;
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vprintf(&report->arena, format, args);
+    va_end(args);
+    *LIST_ADD(&report->arena, report->events) = (struct secrets_event){warning, reason, text};
+}
+
 void maker_retire(struct maker *maker, const char *suffix)
 {
     struct secrets_report *report = &maker->out.report;

@@ -35,6 +35,8 @@ const json_t *maker_require(struct maker *maker, const char *path, const char *s
 /* The data of one of another cluster's public Secrets, or NULL. */
 const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix);
 void maker_warn(struct maker *maker, const char *format, ...) PRINTF_LIKE(2);
+/* Adds an Event about what this run changes. `reason` is a string literal. */
+void maker_event(struct maker *maker, bool warning, const char *reason, const char *format, ...) PRINTF_LIKE(4);
 void maker_retire(struct maker *maker, const char *suffix);
 
 /* Adds the Secret that lets this cluster into another, and returns its empty data. `type` is its label. */

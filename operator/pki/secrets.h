@@ -3,17 +3,20 @@
 #ifndef OPERATOR_PKI_SECRETS_H
 #define OPERATOR_PKI_SECRETS_H
 
+#include "operator/pki/users.h"
 #include "operator/render/render.h"
 
 struct secrets_input {
     const struct spec *spec;
     set_names sets;
     /* These may be damaged in any way. A Secret's values are base64, and a ConfigMap's plain. */
-    const json_t *existing; /* the cluster's own Secrets: {NAME: DATA, ...} */
-    const json_t *named;    /* those of spec->references that exist: {reference_key(): DATA, ...} */
-    const json_t *grants;   /* the Secrets through which others are let in: {NAME: DATA, ...} */
-    const char *ingress;    /* JSON: the HTTP Service's status.loadBalancer.ingress, or NULL */
-    uint64_t confirmed;     /* the ID of the last check that every node passed, or 0 */
+    const json_t *existing;    /* the cluster's own Secrets: {NAME: DATA, ...} */
+    const json_t *named;       /* those of spec->references that exist: {reference_key(): DATA, ...} */
+    const json_t *grants;      /* the Secrets through which others are let in: {NAME: DATA, ...} */
+    const char *ingress;       /* JSON: the HTTP Service's status.loadBalancer.ingress, or NULL */
+    uint64_t confirmed;        /* the ID of the last check that every node passed, or 0 */
+    uint64_t logins_confirmed; /* the same, for passwords */
+    bool formed;               /* the cluster has a UUID, so clients may rely on its passwords and CAs */
     int64_t wall_ms;
     unsigned char seed[32]; /* fresh randomness, from which passwords and salts are derived */
 };
@@ -25,6 +28,11 @@ struct node_check {
     const char *trusted_pem, *cert_pem, *key_pem;
 };
 
+struct secrets_event {
+    bool warning;
+    const char *reason, *text;
+};
+
 struct secrets_report {
     struct arena arena;
     int64_t renew_at_ms; /* when the same input would first give another answer, or INT64_MAX */
@@ -33,6 +41,8 @@ struct secrets_report {
     names unused;        /* Secrets that the cluster may have had, and does not need */
     bool linked[MONITOR_COUNT];
     struct node_check check;
+    struct login_check logins;
+    LIST(struct secrets_event) events; /* to be sent once the Secrets have been written */
 };
 
 struct secrets_output {

@@ -11,6 +11,7 @@
 #include "operator/kube/lease.h"
 #include "operator/kube/watch.h"
 #include "operator/pki/secrets.h"
+#include "operator/reconcile/logins.h"
 #include "operator/reconcile/operator.h"
 #include "operator/reconcile/status.h"
 
@@ -160,6 +161,7 @@ struct cluster {
     struct pass pass;
     struct upkeep upkeep;
     struct confirmation confirmation;
+    struct logins logins;
     struct errand labelling, volume_check;
     bool volumes_forbidden; /* the last check was refused for lack of rights */
 

@@ -137,6 +137,12 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         status = status_to_record(cluster, view, plan);
         actions_add_status(cluster, &status, &plan->journal, true);
     }
+    /* Whoever sees a new password or CA must not find the Ready condition still true from before. */
+    if (record < 0 && view->unfinished.reason != NULL && plan->phase != PHASE_READY &&
+        text_equal(cluster->stored.status.phase, status_phases[PHASE_READY])) {
+        status = status_of(cluster, view, plan);
+        actions_add_status(cluster, &status, &view->journal, false);
+    }
     if (upkeep && !cluster_resource(cluster)->labelled)
         actions_add_bucket_label(cluster, cluster_resource(cluster));
     if (upkeep)
@@ -234,6 +240,7 @@ void pass_decide(struct cluster *cluster)
         return;
     upkeep_mix_secrets(cluster);
     confirm_start(cluster);
+    logins_start(cluster);
     node_labels_copy(cluster);
     lost_volumes_check(cluster);
 

@@ -54,7 +54,7 @@ static uint64_t digest_of_objects(const struct cluster *cluster, uint64_t digest
     for (const struct followed *followed = cluster->followed; followed != NULL; followed = followed->next)
         digest = hash_number(digest, followed->object != NULL ? followed->object->version : 0);
     digest = hash_text(digest_of_objects(cluster, digest, KIND_GRANT), ingress_of(cluster));
-    return hash_number(digest, cluster->confirmation.confirmed);
+    return hash_number(hash_number(digest, cluster->confirmation.confirmed), cluster->logins.confirmed);
 }
 
 /* Of all that the wanted objects of a kind depend on, and of what they are now. */
@@ -95,6 +95,8 @@ static struct secrets_input input_of(struct cluster *cluster)
         .named = named,
         .grants = contents_of(cluster, KIND_GRANT),
         .confirmed = cluster->confirmation.confirmed,
+        .logins_confirmed = cluster->logins.confirmed,
+        .formed = cluster->stored.journal.uuid != NULL,
         .wall_ms = io_wall_ms(cluster->drover->io),
     };
 }
@@ -181,7 +183,7 @@ struct checked upkeep_checked(const struct cluster *cluster)
     const struct upkeep *upkeep = &cluster->upkeep;
     const struct secrets_report *report = &upkeep->report;
     if (upkeep->secrets_digest == 0 || upkeep->services_digest == 0 || report->renew_at_ms == INT64_MAX ||
-        report->warnings.count + report->unused.count > 0 || report->check.id != 0)
+        report->warnings.count + report->unused.count > 0 || report->check.id != 0 || report->logins.id != 0)
         return (struct checked){0};
     return (struct checked){checked_digest(cluster, upkeep->secrets_digest, upkeep->services_digest),
                             report->renew_at_ms, report->expires_ms};
@@ -344,11 +346,22 @@ static void delete_unused(struct cluster *cluster)
         delete_if_ours(cluster, KIND_SERVICE, name_of(&cluster->pass.arena, cluster->name, SUFFIX_REMOTE_SERVICE));
 }
 
+static void add_events(struct cluster *cluster)
+{
+    EACH (event, cluster->upkeep.report.events) {
+        cluster_log(cluster, event->warning, event->reason, event->text);
+        actions_add_event(cluster, event->warning, event->reason, event->text);
+    }
+    cluster->upkeep.report.events.count = 0;
+}
+
 void upkeep_add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan)
 {
     struct upkeep *upkeep = &cluster->upkeep;
     if (upkeep->made != NULL && add_writes(cluster, KIND_SECRET, upkeep->made))
         upkeep->secrets_digest = upkeep->made_digest;
+    if (upkeep->made != NULL)
+        add_events(cluster);
     json_decref(upkeep->made);
     upkeep->made = NULL;
     if (plan->phase == PHASE_READY && cluster->pass.actions.count == 0)

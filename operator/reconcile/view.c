@@ -199,6 +199,12 @@ static struct startup startup_of(struct cluster *cluster)
     return startup;
 }
 
+static struct unfinished unfinished_of(struct cluster *cluster)
+{
+    const char *new_ca = confirm_describe(cluster);
+    return new_ca != NULL ? (struct unfinished){"ReplacingCA", new_ca} : logins_unfinished(cluster);
+}
+
 struct view view_build(struct cluster *cluster)
 {
     struct arena *arena = &cluster->pass.arena;
@@ -208,7 +214,7 @@ struct view view_build(struct cluster *cluster)
         .journal = cluster->stored.journal,
         .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
         .obstacle_kind = cluster->failed_on_budget ? OBSTACLE_BUDGET_WRITE : OBSTACLE_WRITE,
-        .unfinished = confirm_describe(cluster),
+        .unfinished = unfinished_of(cluster),
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
         .unassigned_since_ms = cluster->unassigned_since_ms,
