@@ -151,15 +151,6 @@ bool identity_claims_are_marked(struct planner *p)
     return true;
 }
 
-/* Whatever else holds the cluster up, since the user may be about to delete the resource for that very reason. */
-void identity_disown_claims(struct planner *p)
-{
-    EACH (item, p->view->claims) {
-        if (p->spec->keep_claims && (*item)->owner == OWNER_US && !(*item)->terminating)
-            add_step(p, STEP_MARK_CLAIM, (*item)->name)->text = (*item)->cluster_uuid;
-    }
-}
-
 void identity_mark_claims(struct planner *p)
 {
     EACH (item, p->view->claims) {
@@ -203,7 +194,7 @@ void identity_explain_silence(struct planner *p)
         }
         say(p, PHASE_APPLYING, "Bootstrapping", "Waiting for the first masters to form the cluster: %s%s", cause,
             edited && !is_unborn(p) ? ". The edit that removes some of them follows once it has formed. If it never "
-                                      "can, delete the resource and apply it again"
+                                      "can, delete the resource and its claims, and apply it again"
                                     : "");
     }
 }

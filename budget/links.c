@@ -4,7 +4,7 @@
 static const struct remote *find_remote(const struct spec *spec, const char *alias)
 {
     EACH (remote, spec->remotes) {
-        if (text_equal(remote->alias, alias))
+        if (!remote->link.refused && text_equal(remote->alias, alias))
             return remote;
     }
     return NULL;
@@ -21,12 +21,16 @@ static const char *seeds_in_effect(const struct planner *p, const char *alias)
 
 bool links_are_settled(const struct planner *p)
 {
+    int wanted = 0;
     EACH (remote, p->spec->remotes) {
+        if (remote->link.refused)
+            continue;
+        wanted++;
         const struct named *recorded = named_find(&p->journal->remotes, remote->alias);
         if (recorded == NULL || !text_equal(recorded->id, remote->seed))
             return false;
     }
-    return p->journal->remotes.count == p->spec->remotes.count;
+    return p->journal->remotes.count == wanted;
 }
 
 void links_set_remotes(struct planner *p)
@@ -34,6 +38,8 @@ void links_set_remotes(struct planner *p)
     if (!p->may_write || !p->engine->recovered)
         return;
     EACH (remote, p->spec->remotes) {
+        if (remote->link.refused)
+            continue;
         bool in_effect = text_equal(seeds_in_effect(p, remote->alias), remote->seed);
         named_set(p->arena, &p->journal->remotes, remote->alias, in_effect ? remote->seed : "");
         if (!in_effect)
@@ -51,7 +57,7 @@ void links_set_remotes(struct planner *p)
 
 static void want_grant(struct planner *p, named_list *wanted, const struct link *link)
 {
-    if (link->grant != NULL)
+    if (link->grant != NULL && !link->refused)
         named_set(p->arena, wanted, arena_printf(p->arena, "%s/%s", link->namespace, link->grant), "");
 }
 
@@ -68,4 +74,11 @@ void links_record_grants(struct planner *p)
             add_step(p, STEP_DELETE_GRANT, recorded->name)->is_check = true;
     }
     p->journal->grants = wanted;
+}
+
+/* They are no longer honoured by now, so this only tidies up after a guest that cannot. */
+void links_delete_stale_grants(struct planner *p)
+{
+    EACH (secret, p->view->stale_grants)
+        add_step(p, STEP_DELETE_STALE_GRANT, *secret);
 }

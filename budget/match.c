@@ -78,6 +78,18 @@ static bool is_closer(const struct set *set, const struct set *other, const stru
     return lead != 0 ? lead > 0 : set->created_ms > other->created_ms;
 }
 
+/* A StatefulSet takes the claims that have its name, even if an earlier resource made them of another class. */
+static bool has_other_volumes(const struct planner *p, const char *set, const struct group *group)
+{
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        if (p->journal->uuid == NULL && text_equal(claim->set, set) && claim->bound && is_left_unused(claim) &&
+            claim->storage_shape != group->storage_shape)
+            return true;
+    }
+    return false;
+}
+
 /* It stays the same from pass to pass, because initial masters and certificates are named before the set exists. */
 static const char *new_name(struct planner *p, const struct group *group, bool succeeds)
 {
@@ -85,7 +97,7 @@ static const char *new_name(struct planner *p, const struct group *group, bool s
     uint64_t hash = hash_number(hash_number(hash_text(HASH_START, group->name), group->revision), group->storage_shape);
     EACH (template, group->claims)
         hash = hash_number(hash, (uint64_t) template->bytes);
-    const char *name = succeeds ? NULL : first;
+    const char *name = succeeds || has_other_volumes(p, first, group) ? NULL : first;
     while (name == NULL || find_lane(p, name) != NULL) {
         hash = hash_number(hash, (uint64_t)group->first_ordinal);
         name = name_of_successor(p->arena, first, hash);

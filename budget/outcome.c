@@ -106,6 +106,8 @@ static bool needs_fence(const struct planner *p, const struct step *step)
     case STEP_WRITE_CONFIG:
     case STEP_TRY_TEMPLATE:
     case STEP_WRITE_BUDGET:
+    case STEP_DISOWN_SECRET:
+    case STEP_DELETE_STALE_GRANT:
     case STEP_FLUSH:
         return false;
     case STEP_WRITE_STARTUP:

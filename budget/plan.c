@@ -48,7 +48,8 @@ static bool looks_done(struct planner *p)
             is_outdated(slot) || slot->condemned)
             return false;
     }
-    return identity_claims_are_marked(p) && zen1_is_settled(p) && expand_is_done(p) && links_are_settled(p);
+    return identity_claims_are_marked(p) && own_claims_are_adopted(p) && zen1_is_settled(p) && expand_is_done(p) &&
+           links_are_settled(p);
 }
 
 static void declare_ready(struct planner *p)
@@ -145,8 +146,10 @@ static void change_objects(struct planner *p)
         /* First, because a refusal here means that the group needs a successor. */
         expand_claims(p);
         releases_void(p);
+        deletion_clear_unbound_claims(p);
         grow(p);
         sweep_sets(p);
+        own_claims_adopt(p);
         identity_mark_claims(p);
     } else if (p->spec->paused && p->may_write) {
         identity_mark_claims(p);
@@ -160,6 +163,8 @@ static void change_objects(struct planner *p)
         takeover_recreate(p);
     if (!is_decided(p) && p->may_write)
         links_record_grants(p);
+    if (!is_decided(p) && p->may_write)
+        links_delete_stale_grants(p);
     if (!is_decided(p))
         startup_suspend(p);
 }
@@ -192,6 +197,7 @@ static void change(struct planner *p)
 static void decide(struct planner *p)
 {
     halt_if_invalid(p);
+    deletion_check_namespace(p);
     identity_learn(p);
     survey(p);
     versions_check(p);
@@ -200,7 +206,7 @@ static void decide(struct planner *p)
         say(p, PHASE_APPLYING, "Paused", "An annotation has paused the changes to this cluster. Remove it to go on");
         p->halted = true;
     }
-    identity_disown_claims(p);
+    deletion_disown(p);
     if (is_decided(p) || expand_finish_recreation(p))
         return;
     if (!hibernate(p))

@@ -20,6 +20,8 @@ enum step_kind {
     STEP_SET_PARTITION,  /* set `name` gets `partition` */
     STEP_WRITE_BUDGET,   /* `budget` */
     STEP_MARK_CLAIM,     /* claim `name` gets the cluster UUID `text`, if any, and the owner that the spec asks for */
+    STEP_ADOPT_CLAIM,    /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
+    STEP_DISOWN_SECRET,  /* Secret `name` no longer goes with the resource */
     STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer` */
     STEP_SET_ALLOCATION, /* `text`, or no value, in `layer` */
     STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
@@ -29,13 +31,14 @@ enum step_kind {
     STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed */
     STEP_CLEAR_SHUTDOWN,      /* the record of the node whose ID is `name` */
     STEP_CLEAR_DESIRED_NODES,
-    STEP_DELETE_GRANT,   /* the Secret NAMESPACE/NAME in `name`, if it exists */
-    STEP_DELETE_POD,     /* `name`. With `unchanged`, only if it is still as the view had it */
-    STEP_DELETE_CLAIM,   /* `name` */
-    STEP_DELETE_SET,     /* `name` */
-    STEP_DELETE_SECRET,  /* `name` */
-    STEP_DELETE_BUDGET,  /* `name` */
-    STEP_DELETE_SERVICE, /* `name` */
+    STEP_DELETE_GRANT,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
+    STEP_DELETE_STALE_GRANT, /* `name`, which another resource wrote into this namespace */
+    STEP_DELETE_POD,         /* `name`. With `unchanged`, only if it is still as the view had it */
+    STEP_DELETE_CLAIM,       /* the same */
+    STEP_DELETE_SET,         /* `name` */
+    STEP_DELETE_SECRET,      /* `name` */
+    STEP_DELETE_BUDGET,      /* `name` */
+    STEP_DELETE_SERVICE,     /* `name` */
 };
 
 struct step {

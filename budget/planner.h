@@ -103,6 +103,13 @@ static inline bool is_foreign(const struct planner *p, const struct claim *claim
            (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, p->journal->uuid));
 }
 
+/* Whether a StatefulSet of Drover's made the claim for a pod that was never seen to join. */
+static inline bool is_left_unused(const struct claim *claim)
+{
+    return claim->storage_shape != 0 && claim->cluster_uuid == NULL && !claim->terminating &&
+           claim->owner != OWNER_OTHER;
+}
+
 /* A rule's objection to a step. No reason means none. */
 struct objection {
     const char *reason, *message;
@@ -197,6 +204,7 @@ void takeover_tidy(struct planner *p);
 /* links.c */
 bool links_are_settled(const struct planner *p);
 void links_record_grants(struct planner *p);
+void links_delete_stale_grants(struct planner *p);
 void links_set_remotes(struct planner *p);
 
 /* operations.c */
@@ -211,12 +219,20 @@ void identity_record_uuid(struct planner *p, const char *uuid);
 void identity_learn(struct planner *p);
 void identity_check_engine(struct planner *p);
 void identity_bootstrap(struct planner *p);
-void identity_disown_claims(struct planner *p);
 void identity_mark_claims(struct planner *p);
 bool identity_claims_are_marked(struct planner *p);
 void identity_explain_silence(struct planner *p);
 /* No master has ever started, so no document can exist. */
 bool is_unborn(const struct planner *p);
+
+/* deletion.c: the Deletion rule */
+void deletion_check_namespace(struct planner *p);
+void deletion_disown(struct planner *p);
+void deletion_clear_unbound_claims(struct planner *p);
+
+/* own_claims.c */
+bool own_claims_are_adopted(struct planner *p);
+void own_claims_adopt(struct planner *p);
 
 /* versions.c */
 void versions_check(struct planner *p);

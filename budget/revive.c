@@ -51,18 +51,28 @@ static const char *uuid_on_claims(const struct planner *p)
 void revive_adopt_claims(struct planner *p)
 {
     const char *uuid = p->journal->uuid == NULL && p->spec->valid ? uuid_on_claims(p) : NULL;
-    if (uuid == NULL)
+    if (uuid == NULL && (p->journal->counter > 0 || !p->spec->valid))
         return;
-    identity_record_uuid(p, uuid);
+    if (uuid != NULL)
+        identity_record_uuid(p, uuid);
+    int used = 0;
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
-        if (!is_kept(p, claim) || is_foreign(p, claim))
+        if (!is_kept(p, claim) || (uuid != NULL && is_foreign(p, claim)))
             continue;
-        named_set(p->arena, &p->journal->members, claim->pod, "");
-        if (find_group(p, claim->group) == NULL && !has_set(p, claim->set))
+        if (uuid != NULL)
+            named_set(p->arena, &p->journal->members, claim->pod, "");
+        if (find_group(p, claim->group) != NULL || has_set(p, claim->set))
+            used++;
+        else
             notice(p, STEP_WARNING, "ClaimUnused", "Claim %s may hold data. To use it, put group %s back in the spec",
                    claim->name, claim->group);
     }
+    if (uuid != NULL)
+        notice(p, STEP_NOTICE, "ClaimsReused",
+               "Cluster %s comes back with the data on %d kept %s. For an empty cluster, delete this resource and then "
+               "what `drover status` lists as left behind",
+               uuid, used, used == 1 ? "claim" : "claims");
 }
 
 static void add_pod(struct planner *p, remnant_list *remnants, const char *pod, struct remnant found)

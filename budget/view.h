@@ -44,6 +44,7 @@ struct pod {
     bool running;      /* its engine container, now */
     bool ever_started; /* its engine container, at any time */
     bool has_crashed;  /* its engine container, at any time */
+    bool lacks_claim;  /* this process has found that one of its StatefulSet's claims does not exist */
     int64_t created_ms, running_since_ms, ready_changed_ms;
     int64_t grace_ends_ms; /* if it is terminating, or 0 */
     const char *problem;   /* Kubernetes' reason why it does not run, or NULL */
@@ -106,7 +107,10 @@ struct view {
     LIST(const struct claim *) claims;
     LIST(const struct part *) parts;
     LIST(struct disruption_budget) budgets;
-    struct startup startup; /* what an engine that started now would be told. Zeroed if that ConfigMap is missing */
+    names owned_secrets;        /* the passwords and certificates that would be deleted with the resource */
+    names stale_grants;         /* Secrets that let in a resource which is gone, no longer asks, or has no consent */
+    bool in_operator_namespace; /* which the install manifest creates, and so deletes */
+    struct startup startup;     /* what an engine that started now would be told. Zeroed if that ConfigMap is missing */
 
     struct engine engine;
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */

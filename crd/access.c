@@ -40,7 +40,7 @@ const char *reference_read(struct reader *reader, struct field field, bool confi
         return NULL;
     const char *name = arena_string(&reader->spec->arena, json_string_value(field.value));
     if (field_is_dns_name(name))
-        reference_add(reader, field, (struct reference){reader->spec->namespace, name, config_map, true});
+        reference_add(reader, field, (struct reference){reader->spec->namespace, name, config_map, .written = true});
     else
         field_error(reader, field, "must be an object's name: lower-case letters, digits, dashes and dots");
     return name;

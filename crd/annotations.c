@@ -134,12 +134,26 @@ static void read_propagation(struct reader *reader, struct field resource, struc
     json_decref(chosen);
 }
 
+static void read_allowed_namespaces(struct reader *reader, struct field field)
+{
+    names list = read_list(reader, field);
+    EACH (namespace, list) {
+        if (text_equal(*namespace, "*") || field_is_dns_label(*namespace))
+            names_add(&reader->spec->arena, &reader->spec->allowed_namespaces, *namespace);
+        else
+            field_error(reader, field, "must be * or a comma list of namespaces, but has %.100s", *namespace);
+    }
+    if (list.count > 0 && reader->spec->site.same_namespace_links)
+        field_warn(reader, field, "has no effect, because Drover runs with --same-namespace-refs");
+}
+
 void annotations_read(struct reader *reader, struct field resource)
 {
     struct spec *spec = reader->spec;
     struct field all = field_at(reader, resource, "metadata.annotations");
     read_handover(reader, all);
     read_propagation(reader, resource, all);
+    read_allowed_namespaces(reader, field_key(reader, all, ANNOTATION_ALLOW_REFS));
     spec->allows_downgrade = says(reader, field_key(reader, all, ECK "disable-downgrade-validation"), "true");
     spec->skips_dry_run = says(reader, field_key(reader, all, ANNOTATION_DRY_RUN), "false");
     struct field delay = field_key(reader, all, ECK "restart-allocation-delay");

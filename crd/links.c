@@ -35,10 +35,10 @@ static struct link read_link(struct reader *reader, struct field field, const ch
     const char *host = read_label(reader, field_key(reader, field, "serviceName"), name_of(arena, link.name, service));
     link.host = arena_printf(arena, "%s.%s.svc", host, link.namespace);
     link.grant = name_of_grant(arena, link.name, service, spec->namespace, spec->name);
-    reference_add(reader, field, (struct reference){link.namespace, link.grant, .config_map = false});
+    reference_add(reader, field, (struct reference){link.namespace, link.grant, .host = link.name});
     reference_add(
         reader, field,
-        (struct reference){link.namespace, name_of(arena, link.name, SUFFIX_TRANSPORT_PUBLIC), .config_map = false});
+        (struct reference){link.namespace, name_of(arena, link.name, SUFFIX_TRANSPORT_PUBLIC), .host = link.name});
     return link;
 }
 
@@ -88,7 +88,7 @@ static struct link read_monitor(struct reader *reader, struct field list)
     else if (link.name != NULL)
         reference_add(reader, field,
                       (struct reference){link.namespace, name_of(&spec->arena, link.name, SUFFIX_HTTP_PUBLIC),
-                                         .config_map = false});
+                                         .host = link.name});
     return link;
 }
 

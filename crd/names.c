@@ -54,6 +54,31 @@ char *name_of_grant(struct arena *arena, const char *host, const char *service, 
     return arena_printf(arena, "%s-es-%s-for.%s.%s", host, service, guest_namespace, guest);
 }
 
+bool name_read_grant(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
+                     const char **guest)
+{
+    char *rest = arena_string(arena, secret);
+    const char *start = strsep(&rest, ".");
+    *guest_namespace = strsep(&rest, ".");
+    *guest = rest;
+    return !text_is_empty(*guest) && (text_equal(start, name_of(arena, host, SUFFIX_TRANSPORT_SERVICE "-for")) ||
+                                      text_equal(start, name_of(arena, host, SUFFIX_HTTP_SERVICE "-for")));
+}
+
+bool name_outlives_resource(const char *cluster, const char *secret)
+{
+    static const char *const suffixes[] = {SUFFIX_ELASTIC_USER, SUFFIX_INTERNAL_USERS,  SUFFIX_FILE_REALM,
+                                           SUFFIX_HTTP_CA,      SUFFIX_HTTP_CERTS,      SUFFIX_HTTP_PUBLIC,
+                                           SUFFIX_TRANSPORT_CA, SUFFIX_TRANSPORT_PUBLIC};
+    if (!text_starts(secret, cluster) || !text_starts(secret + strlen(cluster), "-es-"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        if (text_equal(secret + strlen(cluster) + strlen("-es-"), suffixes[i]))
+            return true;
+    }
+    return false;
+}
+
 int name_ordinal(const char *name)
 {
     const char *dash = strrchr(name, '-');

@@ -15,6 +15,8 @@
 #define LABEL_VERSION API_GROUP "/version"
 #define LABEL_SCHEME API_GROUP "/http-scheme"
 #define LABEL_ROLE_PREFIX API_GROUP "/node-"
+#define LABEL_ECK_OWNER                                                                                                \
+    "eck.k8s.elastic.co/owner-" /* with kind, name and namespace: ECK deletes it with that resource */
 #define LABEL_ZONE "topology.kubernetes.io/zone"
 #define LABEL_GROUP "drover.operator/group"
 #define LABEL_BUCKET "drover.operator/bucket"
@@ -31,6 +33,7 @@
 #define ANNOTATION_CLASSES "drover.operator/classes" /* on a disruption budget: those that it selects */
 #define ANNOTATION_CLIENT_CERTS "drover.operator/client-certificates" /* "true" on a pod that demands one */
 #define ANNOTATION_MANAGED "drover.operator/managed"
+#define ANNOTATION_ALLOW_REFS "drover.operator/allow-refs-from"
 #define ANNOTATION_DRY_RUN "drover.operator/dry-run"
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
@@ -95,6 +98,11 @@ char *name_of_config(struct arena *arena, const char *set, uint64_t revision);
 /* The Secret through which a cluster lets another in at one of its Services. */
 char *name_of_grant(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
                     const char *guest);
+/* The reverse. False for a Secret of any other name. */
+bool name_read_grant(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
+                     const char **guest);
+/* Whether a Secret holds what clients or kept claims depend on, so that it stays whenever the claims do. */
+bool name_outlives_resource(const char *cluster, const char *secret);
 /* The number that ends a pod's or claim's name, or -1. */
 int name_ordinal(const char *name);
 

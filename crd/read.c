@@ -175,8 +175,8 @@ static int read_limit(const json_t *spec, const char *path, int fallback)
 static void read_policies(struct reader *reader, struct field root)
 {
     struct spec *spec = reader->spec;
-    spec->keep_claims = read_choice(reader, field_at(reader, root, "volumeClaimDeletePolicy"),
-                                    "DeleteOnScaledownAndClusterDeletion", "DeleteOnScaledownOnly");
+    spec->keep_claims = !read_choice(reader, field_at(reader, root, "volumeClaimDeletePolicy"), "DeleteOnScaledownOnly",
+                                     "DeleteOnScaledownAndClusterDeletion");
     spec->partition = read_choice(reader, field_at(reader, root, "updateStrategy.type"), "OnDelete", "Partition");
     spec->max_drains = read_limit(root.value, "updateStrategy.maxConcurrentDrains", UNLIMITED);
     if (spec->max_drains == 0)
@@ -266,7 +266,7 @@ struct spec *spec_read_at(const json_t *resource, const struct site *site, const
 {
     struct arena arena = {.tight = true};
     struct spec *spec = arena_alloc(&arena, sizeof(*spec));
-    *spec = (struct spec){.arena = arena, .valid = true, .site = *site};
+    *spec = (struct spec){.arena = arena, .valid = true, .keep_claims = true, .site = *site};
     spec->restart_trigger = arena_string(&spec->arena, last_trigger);
     struct reader reader = {.spec = spec};
     read_identity(spec, resource);

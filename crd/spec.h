@@ -83,7 +83,8 @@ struct replacement {
 struct reference {
     const char *namespace, *name;
     bool config_map;
-    bool written; /* the user has named it, and not only its cluster */
+    bool written;     /* the user has named it, and not only its cluster */
+    const char *host; /* the name of the other cluster that it belongs to, or NULL */
 };
 
 /* Another cluster that this one talks to. */
@@ -92,6 +93,7 @@ struct link {
     const char *host;             /* of its Service */
     const char *grant;            /* the Secret in its namespace that lets this cluster in */
     const char *secret;           /* for a cluster with no resource: its address and login */
+    bool refused;                 /* the reconciler has found no consent for it, so it has no effect */
 };
 
 static inline bool link_is_set(const struct link *link)
@@ -134,7 +136,8 @@ struct spec {
     const char *image;        /* as written, or the distribution's default */
     bool security;
     bool http_tls;
-    bool keep_claims; /* they outlive the resource */
+    bool keep_claims; /* they outlive the resource, with the passwords and CAs. Can be relied on even if it is not valid
+                       */
     int max_surge, max_unavailable, max_drains;
     bool partition;
     bool hibernate;
@@ -157,6 +160,7 @@ struct spec {
     bool remote_server;
     bool remote_api_keys; /* which Drover does not create */
     bool secure_settings;
+    names allowed_namespaces; /* whose resources may name this one, or "*". Can be relied on even if it is not valid */
     LIST(struct remote) remotes;
     struct link monitors[MONITOR_COUNT];
     LIST(struct reference) references;

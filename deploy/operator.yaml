@@ -156,7 +156,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: drover
-          image: docker.io/library/drover:0.1.0
+          image: docker.io/library/drover:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             - run

@@ -22,9 +22,11 @@ test:
 
 e2e-full: E2E_MARKS =
 e2e-full: export OLDER_ENGINES = 6.8.23 7.17.29
+e2e-full: export LAST_RELEASE = $(abspath $(BUILD))/last-release
 e2e-kind: export DROVER_CLUSTER = kind
 e2e e2e-full e2e-kind:
 	@tools/cluster check
 	@tools/install-deps build test $(if $(E2E_MARKS),,deploy)
 	@$(MAKE) --no-print-directory image
+	@$(if $(LAST_RELEASE),tools/last-release $(LAST_RELEASE))
 	@tools/e2e $(BUILD)/drover-image.tar -m '$(E2E_MARKS)' $(PYTEST_ARGS)

@@ -78,6 +78,7 @@ cluster_install() {
   local system=(kubectl --namespace drover-system)
   say "Loading images"
   by_backend lab_load kind_load "$1"
+  [ -z "${LAST_RELEASE:-}" ] || by_backend lab_load kind_load "$LAST_RELEASE/build/drover-image.tar"
   say "Installing Drover"
   # Every build has the same tag, so a pod from an earlier install would go on running the old one.
   cluster_run "${system[@]}" delete pods --selector app.kubernetes.io/name=drover >/dev/null

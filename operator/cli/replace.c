@@ -78,8 +78,14 @@ static int request(struct client *client, const char *name, const json_t *pod, s
     json_t *claim = claim_name != NULL ? client_get(client, KIND_CLAIM, client->namespace, claim_name, err) : NULL;
     if (claim_name != NULL && claim == NULL)
         return -1;
+    const char *uid = text_or(json_text_at(claim != NULL ? claim : pod, "metadata.uid"), "");
     int result =
-        annotate(client, cluster, name, text_or(json_text_at(claim != NULL ? claim : pod, "metadata.uid"), ""), err);
+        claim == NULL || json_text_of(json_at(claim, "metadata.labels"), LABEL_BUCKET) != NULL
+            ? annotate(client, cluster, name, uid, err)
+            : error_set(err,
+                        "claim %s is yours until %s has joined the cluster. To give its data up now, delete the "
+                        "claim and then the pod",
+                        claim_name, name);
     if (result == 0)
         printf("%s will be rebuilt on empty volumes. To follow it: drover status %s -n %s --watch\n", name, cluster,
                client->namespace);

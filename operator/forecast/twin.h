@@ -60,6 +60,8 @@ void twin_show_objects(const struct twin *twin, struct arena *arena, struct view
 bool twin_write_object(struct twin *twin, const struct step *step);
 
 /* twin_controllers.c. Returns whether anything happened, as the other ticks do. */
+/* Makes those of a pod's claims that are missing. */
+void twin_provide_claims(struct twin *twin, const struct pod *pod);
 bool twin_tick_controllers(struct twin *twin);
 
 /* twin_engine.c */

@@ -124,6 +124,13 @@ static void provide_claim(struct twin *twin, const struct set *set, const struct
     *LIST_ADD(twin->arena, twin->claims) = arena_copy(twin->arena, &claim, sizeof(claim));
 }
 
+void twin_provide_claims(struct twin *twin, const struct pod *pod)
+{
+    const struct set *set = set_of(twin, pod);
+    EACH (template, set->claims)
+        provide_claim(twin, set, template, pod->name);
+}
+
 /* Which zone a pod gets is the scheduler's choice. One that comes back is held in its own by its volume. */
 static const char *zone_for(struct twin *twin, const struct set *set, const char *name, int ordinal)
 {

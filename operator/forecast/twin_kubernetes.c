@@ -206,6 +206,9 @@ bool twin_write_object(struct twin *twin, const struct step *step)
     case STEP_DELETE_CLAIM:
         change_claim(twin, step);
         return true;
+    case STEP_ADOPT_CLAIM:
+        twin_provide_claims(twin, *find_pod(twin, step->text));
+        return true;
     case STEP_WRITE_BUDGET:
     case STEP_DELETE_BUDGET:
         change_budget(twin, step);

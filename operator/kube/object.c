@@ -109,6 +109,11 @@ static void read_content(struct object *object, struct parts *parts)
     struct span ingress = scan_member(scan_member(parts->status, "loadBalancer"), "ingress");
     object->ingress = ingress.at != NULL ? arena_copy(&object->arena, ingress.at, ingress.bytes) : NULL;
     object->digest = hash_text(hash_number(object->content_hash, object->applied), object->ingress);
+    if (object->kind == KIND_SECRET) {
+        object->has_owner = parts_read_owners(object, parts->metadata) != NULL ||
+                            label(parts->metadata, LABEL_ECK_OWNER "name") != NULL;
+        object->digest = hash_number(object->digest, object->has_owner);
+    }
     json_decref(content);
 }
 

@@ -6,17 +6,21 @@
 #include "budget/view.h"
 #include "operator/kube/kind.h"
 
+/* Only a valid grant lets anyone in. */
+enum grant_standing { GRANT_UNCHECKED, GRANT_VALID, GRANT_STALE };
+
 struct object {
     struct arena arena; /* holds this struct and all that it points to */
     struct object *next;
     enum kind kind;
     const char *namespace, *name, *uid;
     uint64_t version;
-    const char *cluster;   /* a resource's own name, or another object's label. May be NULL */
-    const char *set_name;  /* its label, or NULL */
-    const char *owner_uid; /* a pod's StatefulSet, a claim's resource, anything else's controller. May be NULL */
-    bool labelled;         /* so that the watches show it */
-    bool mislabelled;      /* that label is not its cluster's bucket */
+    const char *cluster;      /* a resource's own name, or another object's label. May be NULL */
+    const char *set_name;     /* its label, or NULL */
+    const char *owner_uid;    /* a pod's StatefulSet, a claim's resource, anything else's controller. May be NULL */
+    const char *other_owners; /* JSON: a claim's or Secret's owner references but the resource's. May be NULL */
+    bool labelled;            /* so that the watches show it */
+    bool mislabelled;         /* that label is not its cluster's bucket */
     bool terminating;
     uint64_t applied;  /* its ANNOTATION_APPLIED */
     uint64_t digest;   /* of what a decision can depend on, so that other changes wake nobody */
@@ -44,9 +48,8 @@ struct object {
             const char *missing_label;  /* one that its Node was found to lack, or NULL */
         };
         struct {
-            struct claim claim;       /* whose `owner` is for the reader to work out */
-            const char *other_owners; /* JSON: its owner references but the resource's. May be NULL */
-            const char *volume;       /* its PersistentVolume's name, or NULL */
+            struct claim claim;                           /* whose `owner` is for the reader to work out */
+            const char *volume;                           /* its PersistentVolume's name, or NULL */
             int64_t volume_checked_ms, homeless_since_ms; /* for lost_volumes.c */
         };
         struct disruption_budget budget;
@@ -56,6 +59,8 @@ struct object {
             const char *ingress; /* JSON: a Service's status.loadBalancer.ingress, or NULL */
             uint64_t content_hash;
             uint64_t revision;
+            enum grant_standing standing; /* of a grant, for the reader to work out */
+            bool has_owner;               /* a Secret that Kubernetes or ECK deletes with an Elasticsearch resource */
         };
     };
 };

@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-static bool is_resource_reference(const json_t *owner)
-{
-    return text_equal(json_text_at(owner, "kind"), "Elasticsearch") &&
-           text_starts(json_text_at(owner, "apiVersion"), API_GROUP "/");
-}
-
 static void read_growth(struct arena *arena, const json_t *status, struct claim *claim)
 {
     const json_t *conditions = json_object_get(status, "conditions");
@@ -48,21 +42,10 @@ void object_read_claim(struct object *object, struct parts *parts)
         claim->template = arena_copy(arena, claim->name, strlen(claim->name) - strlen(claim->pod) - 1);
     quantity_parse(json_text_at(spec, "resources.requests.storage"), &claim->requested);
     read_growth(arena, status, claim);
-    json_t *others = json_array();
-    size_t index;
-    json_t *owner;
-    object->owner_uid = NULL;
-    json_array_foreach (json_object_get(parts->metadata, "ownerReferences"), index, owner) {
-        if (is_resource_reference(owner))
-            object->owner_uid = arena_string(arena, json_text_at(owner, "uid"));
-        else
-            json_array_append(others, owner);
-    }
-    object->other_owners = json_array_size(others) > 0 ? json_print(arena, others) : NULL;
+    object->owner_uid = parts_read_owners(object, parts->metadata);
     const int64_t numbers[] = {claim->bound, claim->requested, claim->capacity, claim->remount_since_ms};
     object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
     object->digest = hash_bytes(object->digest, numbers, sizeof(numbers));
-    json_decref(others);
     json_decref(spec);
     json_decref(status);
 }

@@ -70,3 +70,26 @@ unsigned parts_roles(const json_t *metadata)
     }
     return roles;
 }
+
+static bool is_resource_reference(const json_t *owner)
+{
+    return text_equal(json_text_at(owner, "kind"), "Elasticsearch") &&
+           text_starts(json_text_at(owner, "apiVersion"), API_GROUP "/");
+}
+
+const char *parts_read_owners(struct object *object, const json_t *metadata)
+{
+    const char *uid = NULL;
+    json_t *others = json_array();
+    size_t index;
+    json_t *owner;
+    json_array_foreach (json_object_get(metadata, "ownerReferences"), index, owner) {
+        if (is_resource_reference(owner))
+            uid = arena_string(&object->arena, json_text_at(owner, "uid"));
+        else
+            json_array_append(others, owner);
+    }
+    object->other_owners = json_array_size(others) > 0 ? json_print(&object->arena, others) : NULL;
+    json_decref(others);
+    return uid;
+}

@@ -221,10 +221,40 @@ static void add_resize(struct cluster *cluster, const struct step *step)
     actions_add_merge(cluster, "resize", KIND_CLAIM, step->name, patch)->resizes = true;
 }
 
+static json_t *other_owners(const struct object *object)
+{
+    return object->other_owners != NULL ? json_reparse(object->other_owners) : json_array();
+}
+
+/* An apply could not remove an owner that ECK has set. It may come first in the same pass, so any version will do. */
+static void add_secret_disowning(struct cluster *cluster, const char *name)
+{
+    json_t *patch = json_pack("{s{so s{sn sn sn}}}", "metadata", "ownerReferences",
+                              other_owners(cache_find(&cluster->cache, KIND_SECRET, name)), "labels",
+                              LABEL_ECK_OWNER "kind", LABEL_ECK_OWNER "name", LABEL_ECK_OWNER "namespace");
+    struct action *action = actions_add_write(cluster, "remove the owner of", KIND_SECRET, name);
+    action->request =
+        kube_merge(&cluster->pass.arena, action->request.path, patch, (struct precondition){.uid = action->uid});
+    json_decref(patch);
+}
+
+/* The claim is not in the cache, so there is no version to ask for. A running pod keeps it from being replaced. */
+static void add_claim_adoption(struct cluster *cluster, const struct step *step)
+{
+    const struct object *pod = cache_find(&cluster->cache, KIND_POD, step->text);
+    const struct set *set = &cache_find_set(&cluster->cache, pod->pod.set)->set;
+    json_t *patch = json_object();
+    object_label(patch, cluster->spec, &(struct set_name){set->name, set->group});
+    object_annotate_hash(patch, ANNOTATION_STORAGE, set->storage_shape);
+    struct action *action = actions_add_write(cluster, "adopt", KIND_CLAIM, step->name);
+    action->request = kube_merge(&cluster->pass.arena, action->request.path, patch, (struct precondition){0});
+    action->adopts_for = arena_string(&cluster->pass.arena, pod->name);
+    json_decref(patch);
+}
+
 static void add_claim_marks(struct cluster *cluster, const struct step *step)
 {
-    const struct object *claim = cache_find(&cluster->cache, KIND_CLAIM, step->name);
-    json_t *owners = claim->other_owners != NULL ? json_reparse(claim->other_owners) : json_array();
+    json_t *owners = other_owners(cache_find(&cluster->cache, KIND_CLAIM, step->name));
     if (!cluster->spec->keep_claims) {
         json_array_append_new(owners, json_pack("{s:s,s:s,s:s,s:s}", "apiVersion", API_VERSION, "kind", "Elasticsearch",
                                                 "name", cluster->name, "uid", cluster_resource(cluster)->uid));
@@ -276,6 +306,12 @@ void actions_add_step(struct cluster *cluster, const struct step *step)
     case STEP_MARK_CLAIM:
         add_claim_marks(cluster, step);
         break;
+    case STEP_ADOPT_CLAIM:
+        add_claim_adoption(cluster, step);
+        break;
+    case STEP_DISOWN_SECRET:
+        add_secret_disowning(cluster, step->name);
+        break;
     case STEP_SET_EXCLUDE:
         add_setting(cluster, SETTING_EXCLUDE, step);
         break;
@@ -310,11 +346,14 @@ void actions_add_step(struct cluster *cluster, const struct step *step)
     case STEP_DELETE_GRANT:
         add_grant_deletion(cluster, step->name);
         break;
+    case STEP_DELETE_STALE_GRANT:
+        actions_add_delete(cluster, KIND_GRANT, step->name, true)->may_be_gone = true;
+        break;
     case STEP_DELETE_POD:
         actions_add_delete(cluster, KIND_POD, step->name, step->unchanged);
         break;
     case STEP_DELETE_CLAIM:
-        actions_add_delete(cluster, KIND_CLAIM, step->name, false);
+        actions_add_delete(cluster, KIND_CLAIM, step->name, step->unchanged);
         break;
     case STEP_DELETE_SECRET:
         actions_add_delete(cluster, KIND_SECRET, step->name, true);

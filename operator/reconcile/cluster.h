@@ -12,6 +12,7 @@
 #include "operator/kube/watch.h"
 #include "operator/pki/secrets.h"
 #include "operator/reconcile/logins.h"
+#include "operator/reconcile/named_watch.h"
 #include "operator/reconcile/operator.h"
 #include "operator/reconcile/status.h"
 
@@ -63,9 +64,10 @@ struct action {
     /* The object that it writes, whose reply goes to the cache. No name for an Event or the engine. */
     enum kind kind;
     const char *name, *uid;
-    bool trial;   /* it is a dry run */
-    bool records; /* it writes the journal */
-    bool resizes; /* a claim */
+    bool trial;             /* it is a dry run */
+    bool records;           /* it writes the journal */
+    bool resizes;           /* a claim */
+    const char *adopts_for; /* the pod whose claim it labels, or NULL */
 };
 
 enum activity { IDLE, OBSERVING, PREPARING, ACTING };
@@ -115,16 +117,6 @@ struct confirmation {
     int64_t retry_at_ms;
 };
 
-/* An object in spec->references, with a watch of its own. */
-struct followed {
-    struct followed *next;
-    struct cluster *cluster;
-    char *namespace, *name;
-    struct watch watch;
-    struct object *object; /* NULL if it does not exist */
-    bool known;            /* it has been listed */
-};
-
 /* A request beside the passes, and the object that it is for. */
 struct errand {
     struct io_call *call;
@@ -143,9 +135,10 @@ struct cluster {
     uint64_t manifest_hash;
     const char *file_exclude, *file_enable; /* from the groups' config, in the spec's arena */
     uint64_t secrets_mixed;                 /* a digest of the inputs of the last spec_mix_secrets() */
-    struct followed *followed;
-    enum kind adopting;  /* the next kind to look through for ECK's objects */
-    int64_t adopt_at_ms; /* 0 until they have been looked through once */
+    struct followed *followed;              /* the objects in spec->references */
+    struct followed *linked_resources;      /* those that this one names in other namespaces, and those that name it */
+    enum kind adopting;                     /* the next kind to look through for ECK's objects */
+    int64_t adopt_at_ms;                    /* 0 until they have been looked through once */
     struct arena stored_arena;
     struct stored stored;
     uint64_t stored_version;
@@ -270,6 +263,15 @@ void actions_add_set_step(struct cluster *cluster, const struct step *step);
 bool references_follow(struct cluster *cluster);
 void references_stop(struct cluster *cluster);
 const struct object *references_find(const struct cluster *cluster, const char *namespace, const char *secret);
+
+/* consent.c */
+/* Sets `refused` on the spec's links and `standing` on the cached grants. False until all of that is known. */
+bool consent_follow(struct cluster *cluster);
+/* False for an object of another namespace's cluster that has not given its consent. */
+bool consent_covers(struct cluster *cluster, const struct reference *reference);
+void consent_add_warnings(struct cluster *cluster, names *warnings);
+/* The other clusters and applications that this one lets in, as a sentence. NULL if there are none. */
+const char *consent_list_trusted(struct cluster *cluster);
 
 /* adopt.c */
 /* True if it has taken the pass over, to label what ECK made. */

@@ -65,6 +65,18 @@ static bool learns_that_claim_is_fixed(struct cluster *cluster, const struct act
     return true;
 }
 
+/* A claim can be deleted from under its pod by removing its finalizer. */
+static bool learns_that_claim_is_missing(struct cluster *cluster, const struct action *action,
+                                         const struct http_reply *reply)
+{
+    if (action->adopts_for == NULL || reply->status != HTTP_NOT_FOUND)
+        return false;
+    struct object *pod = cache_find(&cluster->cache, KIND_POD, action->adopts_for);
+    if (pod != NULL)
+        pod->pod.lacks_claim = true;
+    return true;
+}
+
 static void on_reply(void *context, const struct http_reply *reply)
 {
     struct cluster *cluster = context;
@@ -80,7 +92,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         execute(cluster);
         return;
     }
-    if (learns_that_claim_is_fixed(cluster, action, reply)) {
+    if (learns_that_claim_is_fixed(cluster, action, reply) || learns_that_claim_is_missing(cluster, action, reply)) {
         pass_end(cluster);
         return;
     }

@@ -72,8 +72,26 @@ static bool put_object(struct cluster *cluster, struct object *object)
     return cache_put(&cluster->cache, object);
 }
 
+/* An object whose cluster label was changed or removed would otherwise stay with its old cluster until the next list,
+ * even after its deletion. A login that it gave would stay too. */
+static void leave_old_cluster(struct drover *drover, const struct object *object)
+{
+    const struct cluster *own = object->cluster != NULL ? cluster_for(drover, object, false) : NULL;
+    if (object->kind == KIND_RESOURCE || (own != NULL && cache_find(&own->cache, object->kind, object->name) != NULL))
+        return;
+    for (struct cluster *cluster = drover->clusters; cluster != NULL; cluster = cluster->hh.next) {
+        if (text_equal(cluster->namespace, object->namespace) &&
+            cache_remove(&cluster->cache, object->kind, object->name, object->version)) {
+            after_change(cluster, object->kind);
+            return;
+        }
+    }
+}
+
 static void on_object(const struct watch *watch, struct object *object, bool deleted)
 {
+    if (!object->listed)
+        leave_old_cluster(watch->context, object);
     struct cluster *cluster = object->cluster != NULL
                                   ? cluster_for(watch->context, object, !deleted && concerns_us(watch->context, object))
                                   : NULL;

@@ -63,11 +63,12 @@ static struct status status_of(struct cluster *cluster, const struct view *view,
     names warnings = {0};
     EACH (warning, report->warnings)
         *LIST_ADD(&cluster->pass.arena, warnings) = *warning;
+    consent_add_warnings(cluster, &warnings);
     if (cluster->volumes_forbidden && cluster->spec->lost_node_ms > 0)
         *LIST_ADD(&cluster->pass.arena, warnings) =
             "spec.recovery.lostNodeTimeout: has no effect, because Drover may not read Nodes and PersistentVolumes";
     const struct status_notes notes = {cluster_resource(cluster)->resource.generation, warnings,
-                                       upkeep_checked(cluster), report->linked};
+                                       upkeep_checked(cluster), report->linked, consent_list_trusted(cluster)};
     return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
 }
 
@@ -86,6 +87,9 @@ static void add_news(struct cluster *cluster, const struct plan *plan, const str
     const char *warnings = status->conditions[CONDITION_WARNINGS].message;
     if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
         actions_add_event(cluster, true, "Warnings", warnings);
+    const char *trusted = status->conditions[CONDITION_TRUSTS].message;
+    if (!text_equal(trusted, last->conditions[CONDITION_TRUSTS].message))
+        actions_add_event(cluster, false, "TrustChanged", text_or(trusted, "Trusts no other cluster or application"));
 }
 
 /* A new try at a write that keeps failing must not show as progress, only for the failure to be announced again. */

@@ -5,9 +5,13 @@
 const char *const status_phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid", "Ready", "Hibernated"};
 const char *const status_healths[] = {"unknown", "green", "yellow", "red"};
 
-static const char *const condition_types[CONDITION_COUNT] = {
-    "Ready",   "ReconciliationComplete", "ElasticsearchIsReachable", "RunningDesiredVersion", "OrchestrationPaused",
-    "Warnings"};
+static const char *const condition_types[CONDITION_COUNT] = {"Ready",
+                                                             "ReconciliationComplete",
+                                                             "ElasticsearchIsReachable",
+                                                             "RunningDesiredVersion",
+                                                             "OrchestrationPaused",
+                                                             "Warnings",
+                                                             "TrustsOthers"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
 {
@@ -135,6 +139,8 @@ struct status status_next(struct arena *arena, const struct status *last, const 
         conditions[CONDITION_PAUSED] =
             condition_of(arena, true, "Paused", "An annotation has paused all changes to pods");
     conditions[CONDITION_WARNINGS] = warnings_of(arena, view->spec, &notes->warnings);
+    if (notes->trusted != NULL)
+        conditions[CONDITION_TRUSTS] = condition_of(arena, true, "TrustsOthers", notes->trusted);
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const struct condition *before = &last->conditions[i];
         bool same = before->since != NULL && text_equal(before->status, conditions[i].status);

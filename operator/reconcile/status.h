@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "budget/plan.h"
 
-/* The last two are there only while they are true. */
+/* The last three are there only while they are true. */
 enum {
     CONDITION_READY,
     CONDITION_COMPLETE,
@@ -13,6 +13,7 @@ enum {
     CONDITION_VERSION,
     CONDITION_PAUSED,
     CONDITION_WARNINGS,
+    CONDITION_TRUSTS,
     CONDITION_COUNT
 };
 
@@ -44,7 +45,8 @@ struct status_notes {
     int64_t generation;
     names warnings;
     struct checked checked;
-    const bool *linked; /* for each enum monitor */
+    const bool *linked;  /* for each enum monitor */
+    const char *trusted; /* who is let in, or NULL */
 };
 
 struct stored {

@@ -42,11 +42,16 @@ static const char *ingress_of(const struct cluster *cluster)
     return NULL;
 }
 
+static bool is_in_effect(const struct object *object)
+{
+    return object->kind != KIND_GRANT || object->standing == GRANT_VALID;
+}
+
 /* It ends up in the status, so a Secret counts by its version and not by its content. */
 static uint64_t digest_of_objects(const struct cluster *cluster, uint64_t digest, enum kind kind)
 {
     EACH_CACHED (object, &cluster->cache, kind) {
-        if (object->revision == 0)
+        if (object->revision == 0 && is_in_effect(object))
             digest = hash_number(digest, kind == KIND_SERVICE ? object->digest : object->version);
     }
     if (kind != KIND_SECRET)
@@ -74,8 +79,10 @@ static uint64_t digest_of(const struct cluster *cluster, const struct view *view
 static json_t *contents_of(const struct cluster *cluster, enum kind kind)
 {
     json_t *contents = json_object();
-    EACH_CACHED (secret, &cluster->cache, kind)
-        json_object_set_new(contents, secret->name, json_reparse(secret->content));
+    EACH_CACHED (secret, &cluster->cache, kind) {
+        if (is_in_effect(secret))
+            json_object_set_new(contents, secret->name, json_reparse(secret->content));
+    }
     return contents;
 }
 

@@ -170,6 +170,8 @@ static void add_claim(struct cluster *cluster, struct view *view, struct object 
 
 static void add_part(struct arena *arena, struct view *view, const struct object *object)
 {
+    if (object->has_owner && !object->terminating && name_outlives_resource(view->spec->name, object->name))
+        *LIST_ADD(arena, view->owned_secrets) = object->name;
     if (object->set_name == NULL || object->terminating || !object->labelled)
         return;
     struct part *part = arena_alloc(arena, sizeof(*part));
@@ -199,6 +201,14 @@ static struct startup startup_of(struct cluster *cluster)
     return startup;
 }
 
+/* An install with Roles only brings no Namespace of its own, and `default` cannot be deleted. */
+static bool is_in_operator_namespace(const struct cluster *cluster)
+{
+    const struct operator_options *options = &cluster->drover->options;
+    return options->namespaces.count == 0 && text_equal(cluster->namespace, options->lease_namespace) &&
+           !text_equal(cluster->namespace, "default");
+}
+
 static struct unfinished unfinished_of(struct cluster *cluster)
 {
     const char *new_ca = confirm_describe(cluster);
@@ -215,6 +225,7 @@ struct view view_build(struct cluster *cluster)
         .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
         .obstacle_kind = cluster->failed_on_budget ? OBSTACLE_BUDGET_WRITE : OBSTACLE_WRITE,
         .unfinished = unfinished_of(cluster),
+        .in_operator_namespace = is_in_operator_namespace(cluster),
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
         .unassigned_since_ms = cluster->unassigned_since_ms,
@@ -239,6 +250,10 @@ struct view view_build(struct cluster *cluster)
             else if (kind == KIND_SERVICE || kind == KIND_SECRET)
                 add_part(arena, &view, object);
         }
+    }
+    EACH_CACHED (grant, &cluster->cache, KIND_GRANT) {
+        if (grant->standing == GRANT_STALE)
+            *LIST_ADD(arena, view.stale_grants) = grant->name;
     }
     return view;
 }

@@ -37,7 +37,8 @@ json_t *object_new(const struct spec *spec, const char *kind, const char *name, 
     object_label(object, spec, set);
     if (!workload)
         json_object_set_new(json_at(object, "metadata.labels"), "eck.k8s.elastic.co/watched", json_string("true"));
-    json_put(object, "metadata.ownerReferences", object_owners(spec));
+    if (!spec->keep_claims || !text_equal(kind, "Secret") || !name_outlives_resource(spec->name, name))
+        json_put(object, "metadata.ownerReferences", object_owners(spec));
     return object;
 }
 

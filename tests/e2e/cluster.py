@@ -24,7 +24,18 @@ from kube import (
 )
 
 ENGINE_VERSION = "8.19.21"
+OPENSEARCH_VERSION = "3.5.0"
 OWNED_KINDS = "statefulsets,pods,services,secrets,configmaps,persistentvolumeclaims,poddisruptionbudgets"
+LASTING_SECRETS = (
+    "elastic-user",
+    "internal-users",
+    "xpack-file-realm",
+    "http-ca-internal",
+    "http-certs-internal",
+    "http-certs-public",
+    "transport-ca-internal",
+    "transport-certs-public",
+)
 
 plans_kept = []
 
@@ -39,6 +50,12 @@ def node_set(name, count):
     return {"name": name, "count": count, "config": config, "podTemplate": {"spec": {"containers": [container]}}}
 
 
+def with_storage(group, storage_class, size="1Gi"):
+    spec = {"storageClassName": storage_class, "resources": {"requests": {"storage": size}}}
+    group["volumeClaimTemplates"] = [{"metadata": {"name": "elasticsearch-data"}, "spec": spec}]
+    return group
+
+
 class Cluster:
     def __init__(self):
         self.name = "herd"
@@ -46,6 +63,11 @@ class Cluster:
         self.spec = {"version": ENGINE_VERSION}
         self.annotations = {}
         self.engine = Engine(self)
+
+    def use_opensearch(self, *node_sets):
+        for group in node_sets:
+            group["podTemplate"]["spec"]["containers"][0]["env"][0]["name"] = "OPENSEARCH_JAVA_OPTS"
+        self.spec.update(distribution="opensearch", version=OPENSEARCH_VERSION, nodeSets=list(node_sets))
 
     def get(self, reference):
         return json.loads(kubectl("-n", self.namespace, "get", reference, "-o", "json"))
@@ -67,6 +89,25 @@ class Cluster:
         found = {f"{each['kind']}/{each['metadata']['name']}": each for each in objects(self.namespace, OWNED_KINDS)}
         found.pop("ConfigMap/kube-root-ca.crt", None)
         return found
+
+    def lasting_names(self):
+        """The claims, passwords and certificates, which by default outlive the resource."""
+        claims = {f"PersistentVolumeClaim/{name}" for name in uids(self.claims())}
+        return claims | {f"Secret/{self.name}-es-{suffix}" for suffix in LASTING_SECRETS}
+
+    def deleted_with_resource(self):
+        """Those of them that Kubernetes or ECK would delete with it."""
+        lasting = self.lasting_names()
+        found = {name: each["metadata"] for name, each in self.owned().items() if name in lasting}
+        return [
+            name
+            for name, metadata in found.items()
+            if "ownerReferences" in metadata or "eck.k8s.elastic.co/owner-name" in metadata["labels"]
+        ]
+
+    def delete(self):
+        kubectl("-n", self.namespace, "delete", "elasticsearch", self.name)
+        wait_for("the pods to go", lambda: not self.pods(), seconds=180)
 
     def manifest(self):
         manifest = {

@@ -156,6 +156,9 @@ def objects_of(cluster):
         metadata = {"name": f"herd-es-{suffix}", "labels": SET_LABELS if suffix.startswith("main") else LABELS}
         if not suffix.endswith(("-public", "elastic-user")):
             metadata["ownerReferences"] = [owner | {"controller": True, "blockOwnerDeletion": True}]
+        else:  # ECK itself deletes these with the resource
+            marks = {"kind": "Elasticsearch", "name": "herd", "namespace": cluster.namespace}
+            metadata["labels"] = LABELS | {f"eck.k8s.elastic.co/owner-{key}": value for key, value in marks.items()}
         return {"apiVersion": api, "kind": kind, "metadata": metadata} | body
 
     def service(suffix, name, port, **more):

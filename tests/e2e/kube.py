@@ -54,6 +54,16 @@ def operator_metrics():
     )
 
 
+def wait_for_operator():
+    kubectl("-n", OPERATOR_NAMESPACE, "rollout", "status", "deployment/drover", "--timeout=120s")
+    wait_for("the old operator to go", lambda: len(operator_pods()) == 1)
+
+
+def install_operator(*source):
+    kubectl("apply", "--server-side", "--force-conflicts", *source)
+    wait_for_operator()
+
+
 def restart_operator():
     kubectl("-n", OPERATOR_NAMESPACE, "delete", "pods", "-l", OPERATOR_SELECTOR, "--wait=false")
 
@@ -63,8 +73,7 @@ def operator_flags(*flags):
     def run_with(args):
         patch = [{"op": "replace", "path": "/spec/template/spec/containers/0/args", "value": ["run", *args]}]
         kubectl("-n", OPERATOR_NAMESPACE, "patch", "deployment", "drover", "--type=json", "-p", json.dumps(patch))
-        kubectl("-n", OPERATOR_NAMESPACE, "rollout", "status", "deployment", "drover", "--timeout=120s")
-        wait_for("the old operator to go", lambda: len(operator_pods()) == 1)
+        wait_for_operator()
 
     run_with(flags)
     try:

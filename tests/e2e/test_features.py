@@ -69,6 +69,7 @@ def test_the_users_http_certificate_is_served_with_no_restart(near):
 
 def test_a_remote_cluster_is_trusted_searched_and_dropped(near):
     with in_new_namespace() as far:
+        far.annotations["drover.operator/allow-refs-from"] = near.namespace
         far.start(node_set("main", 1))
         far.engine.fill("distant", shards=1, replicas=0)
         far.engine.call("POST", "/_refresh")

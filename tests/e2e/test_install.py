@@ -6,22 +6,12 @@ import os
 import pytest
 from cluster import node_set
 from commands import ROOT, run
-from kube import OPERATOR_NAMESPACE, condition, kubectl, objects, operator_pods, uids, wait_for
+from kube import OPERATOR_NAMESPACE, condition, install_operator, kubectl, objects, uids, wait_for, wait_for_operator
 
 pytestmark = pytest.mark.slow
 
 CHART = ("drover", "deploy/helm/drover", "--namespace", OPERATOR_NAMESPACE, "--create-namespace")
 ACCOUNT = f"system:serviceaccount:{OPERATOR_NAMESPACE}:drover"
-
-
-def wait_for_operator():
-    kubectl("-n", OPERATOR_NAMESPACE, "rollout", "status", "deployment/drover", "--timeout=120s")
-    wait_for("the old operator to go", lambda: len(operator_pods()) == 1)
-
-
-def apply(*source):
-    kubectl("apply", "--server-side", "--force-conflicts", *source)
-    wait_for_operator()
 
 
 def remove_manifest():
@@ -46,7 +36,7 @@ def elder(module_cluster):
     assert_runs_a_cluster(module_cluster)
     yield module_cluster
     remove_manifest()
-    apply("-f", ROOT / "deploy/drover.yaml")
+    install_operator("-f", ROOT / "deploy/drover.yaml")
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +49,7 @@ def elder_is_left_alone(elder):
 
 
 def test_kustomize(cluster):
-    apply("-k", ROOT / "deploy")
+    install_operator("-k", ROOT / "deploy")
     assert_runs_a_cluster(cluster)
 
 

@@ -24,6 +24,8 @@ from kube import (
     wait_for,
 )
 
+USERS_SECRETS = {"Secret/ann", "Secret/roles", "Secret/beat"}
+
 
 @pytest.fixture(scope="module")
 def herd(module_cluster):
@@ -278,8 +280,25 @@ def test_what_a_webhook_injects_causes_no_update(herd):
     assert not any("f:spec" in each["fieldsV1"] for each in json.loads(managers) if each["manager"] == "drover")
 
 
-def test_deleting_the_resource_leaves_nothing(herd):
+def test_the_same_manifest_brings_a_deleted_cluster_back(herd):
+    def identity():
+        secrets = {name: each["data"] for name, each in herd.owned().items() if name.endswith(("-user", "ca-internal"))}
+        return secrets, uids(herd.claims()), herd.engine.lasting_state()
+
+    before = identity()
+    herd.delete()
+    wait_for("the rest to go", lambda: herd.owned().keys() - USERS_SECRETS == herd.lasting_names(), seconds=60)
+    herd.converge()
+    assert herd.resource()["status"]["health"] == "green"
+    assert identity() == before
+    assert objects(herd.namespace, "events", "--field-selector=reason=ClaimsReused")
+    herd.engine.assert_every_document_is_there()
+
+
+def test_deleting_the_resource_leaves_nothing_on_request(herd):
     assert len(herd.claims()) == 3
+    herd.spec["volumeClaimDeletePolicy"] = "DeleteOnScaledownAndClusterDeletion"
+    herd.converge()
     kubectl("-n", herd.namespace, "delete", "elasticsearch", herd.name)
     # The user made these, so they are the user's to delete.
     kubectl("-n", herd.namespace, "delete", "secret", "ann", "roles", "beat", "--ignore-not-found")

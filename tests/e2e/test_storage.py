@@ -5,17 +5,11 @@ import json
 import subprocess
 
 import pytest
-from cluster import node_set
+from cluster import node_set, with_storage
 from commands import drover
 from kube import condition, kubectl, objects, uids, wait_for
 
 pytestmark = pytest.mark.slow
-
-
-def with_storage(group, storage_class, size="1Gi"):
-    spec = {"storageClassName": storage_class, "resources": {"requests": {"storage": size}}}
-    group["volumeClaimTemplates"] = [{"metadata": {"name": "elasticsearch-data"}, "spec": spec}]
-    return group
 
 
 def start_three(cluster, storage_class, **fields):
@@ -88,7 +82,7 @@ def test_a_pod_on_a_dead_host_with_a_local_volume_is_rebuilt(lab, cluster):
 
 def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cluster):
     cluster.name = "h" * 36  # the longest, with the longest group's name that it leaves room for
-    cluster.start(with_storage(node_set("m" * 11, 1), "fixed"), volumeClaimDeletePolicy="DeleteOnScaledownOnly")
+    cluster.start(with_storage(node_set("m" * 11, 1), "fixed"))
     cluster.engine.fill("unreplicated", shards=2, replicas=0)
     first, state = uids(cluster.claims()), cluster.engine.lasting_state()
 
@@ -98,8 +92,7 @@ def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cl
     assert [claim["status"]["capacity"]["storage"] for claim in cluster.claims()] == ["2Gi"]
     assert not set(claims) & set(first)
 
-    kubectl("-n", cluster.namespace, "delete", "elasticsearch", cluster.name)
-    wait_for("the pods to go", lambda: not cluster.pods(), seconds=120)
+    cluster.delete()
 
     def bucket():
         return int(cluster.claims()[0]["metadata"]["labels"]["drover.operator/bucket"])

@@ -67,6 +67,7 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
         assert "yellow" in colors
         assert "red" not in colors
         assert what_must_stay(cluster) == before
+        assert cluster.deleted_with_resource() == []
         assert "from-an-old-template" not in cluster.get("service/herd-es-http")["metadata"]["annotations"]
         assert "monitoringAssociationStatus" not in cluster.resource()["status"]
         state = engine.lasting_state()

@@ -237,6 +237,7 @@ bool api_effect_of_delete(struct io *io, struct record *record, bool orphans)
 void api_effect_of_event(struct span event)
 {
     const char *reason = api_text(scan_member(event, "reason"));
+    names_add(&sim.arena, &sim.events, reason);
     sim.counts.refusals_announced += text_equal(reason, "WriteFailed");
     if (text_equal(reason, "Downtime") || text_equal(reason, "ShardsOffline"))
         process_did("warn %s", reason);

@@ -161,6 +161,8 @@ static struct record *create_claim(int seat)
     struct span labels = scan_member(scan_member(template, "metadata"), "labels");
     struct span annotations = scan_member(scan_member(template, "metadata"), "annotations");
     struct record *claim = store_create(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", seat_name(seat)));
+    if (sim.user_makes_claims)
+        return claim;
     claim->labelled = true;
     claim->labels = arena_copy(&sim.arena, labels.at, labels.bytes);
     claim->annotations = arena_copy(&sim.arena, annotations.at, annotations.bytes);

@@ -62,11 +62,13 @@ struct sim {
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */
+    bool user_makes_claims;           /* they are there before their pods, without labels */
     int64_t shard_delay_ms;           /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket; /* the cluster's */
     int64_t harmed_ms, readied_ms, masterless_since_ms;
-    names deeds; /* what Drover did that a person would notice, in order */
+    names deeds;  /* what Drover did that a person would notice, in order */
+    names events; /* the reasons of the Events so far */
     struct counts counts;
     uint64_t ready_as_of; /* the resource's version when `ready` was read from it */
     bool ready;

@@ -97,8 +97,14 @@ static void compare_with_fresh(const struct spec *spec)
     }
     EACH_RECORD (claim, R_CLAIM) {
         bool used = store_find(R_POD, claim->name + strlen("elasticsearch-data-")) != NULL;
-        if (used && (strstr(claim->annotations, "cluster-uuid") == NULL || (claim->owner == 0) != spec->keep_claims))
+        if (used && (strstr(text_or(claim->annotations, ""), "cluster-uuid") == NULL ||
+                     (claim->owner == 0) != spec->keep_claims))
             violate("Identity: %s lacks the UUID, or has the wrong owner", claim->name);
+    }
+    EACH_RECORD (secret, R_SECRET) {
+        bool lasting = strstr(secret->labels, "statefulset-name") == NULL;
+        if ((secret->owner == 0) != (lasting && world_wish(&sim.world)->keep_claims))
+            violate("Deletion: %s has the wrong owner", secret->name);
     }
 }
 

@@ -16,7 +16,7 @@
 #define ANNOTATED(annotation) RESOURCE("name: x, annotations: {" annotation "}", "8.17.0", "{name: a, count: 3}", "")
 #define MASTERS "{name: m, count: 3, config: {node.roles: [master]}}"
 #define DATA(count, more) ", {name: d, count: " count ", config: {node.roles: [data]}" more "}"
-#define KEPT ", volumeClaimDeletePolicy: DeleteOnScaledownOnly"
+#define NOT_KEPT ", volumeClaimDeletePolicy: DeleteOnScaledownAndClusterDeletion"
 #define THREE CLUSTER("8.17.0", "{name: a, count: 3}", "")
 #define TIERS(hot, mark)                                                                                               \
     CLUSTER(                                                                                                           \
@@ -113,6 +113,8 @@ static void no_harm_slips_through_a_gate(void **state)
                           " --fail-on restart"),
                      EXIT_GATED);
     assert_int_equal(plan(THREE, "kind: Kibana", ""), EXIT_DOWNTIME);
+    assert_has(OUT, "deleted, and its claims are kept");
+    plan(CLUSTER("8.17.0", "{name: a, count: 3}", NOT_KEPT), "kind: Kibana", "");
     assert_has(OUT, "deleted, with all its data");
 }
 
@@ -140,11 +142,10 @@ static void what_puts_data_at_stake_is_told(void **state)
     plan(THREE, ANNOTATED("drover.operator/rebootstrap: some-uuid"), "");
     assert_has(OUT, "The cluster is not lost");
 
-    assert_int_equal(plan(CLUSTER("8.17.0", "{name: a, count: 3}", KEPT), THREE, " --fail-on change"), EXIT_GATED);
+    assert_int_equal(plan(THREE, CLUSTER("8.17.0", "{name: a, count: 3}", NOT_KEPT), " --fail-on change"), EXIT_GATED);
     assert_has(OUT, "to be deleted with it, the claim elasticsearch-data-x-es-a-0");
     plan(CLUSTER("8.17.0",
-                 MASTERS DATA("1", ", podTemplate: {spec: {volumes: [{name: elasticsearch-data, emptyDir: {}}]}}"),
-                 KEPT),
+                 MASTERS DATA("1", ", podTemplate: {spec: {volumes: [{name: elasticsearch-data, emptyDir: {}}]}}"), ""),
          "", "");
     assert_has(OUT, "deleted, with the data that is on no claim");
 }

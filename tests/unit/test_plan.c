@@ -38,8 +38,8 @@ static void add_pod(const struct set *set, int ordinal)
     const char *name = pod->name;
     const char *id = arena_printf(&arena, "id-%s", name);
     const char *claim_name = arena_printf(&arena, "data-%s", name);
-    const struct claim claim = {claim_name,           claim_name,        .pod = name,  .set = set->name,
-                                .cluster_uuid = UUID, .owner = OWNER_US, .bound = true};
+    const struct claim claim = {claim_name,       claim_name,           .pod = name,
+                                .set = set->name, .cluster_uuid = UUID, .bound = true};
     *LIST_ADD(&arena, view.pods) = pod;
     *LIST_ADD(&arena, view.claims) = arena_copy(&arena, &claim, sizeof(claim));
     *LIST_ADD(&arena, view.engine.nodes) = (struct node){id, name, name};

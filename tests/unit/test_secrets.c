@@ -148,7 +148,7 @@ static void only_a_secure_setting_that_cannot_be_reloaded_restarts_nodes(void **
 static void a_beat_gets_its_config_and_a_user_once_the_receiver_exists(void **state)
 {
     (void)state;
-    world.spec.monitors[MONITOR_METRICS] = (struct link){"n", "far", "far-es-http.n.svc", "grant", NULL};
+    world.spec.monitors[MONITOR_METRICS] = (struct link){"n", "far", "far-es-http.n.svc", .grant = "grant"};
     world.spec.monitors[MONITOR_LOGS] = (struct link){.secret = "outside"};
     supply("outside", "url", "https://example.com");
     supply("outside", "password", "${no}");

@@ -25,7 +25,7 @@ static const char full[] =
     "spec:\n"
     "  version: 8.17.0\n"
     "  image: example.com/es:8.17.0\n"
-    "  volumeClaimDeletePolicy: DeleteOnScaledownOnly\n"
+    "  volumeClaimDeletePolicy: DeleteOnScaledownAndClusterDeletion\n"
     "  updateStrategy: {changeBudget: {maxSurge: 0, maxUnavailable: -1}}\n"
     "  http: {service: {spec: {ports: [{port: 80}]}}, tls: {selfSignedCertificate: {disabled: true, subjectAltNames: "
     "[{ip: '::1'}]}}}\n"
@@ -99,7 +99,7 @@ static void a_minimal_resource_gets_safe_defaults(void **state)
     assert_string_equal(spec->namespace, "default");
     assert_string_equal(spec->image, "docker.elastic.co/elasticsearch/elasticsearch:8.17.0");
     assert_string_equal(spec->json, "{\"version\":\"8.17.0\"}");
-    assert_true(spec->security && spec->http_tls && !spec->keep_claims);
+    assert_true(spec->security && spec->http_tls && spec->keep_claims);
     assert_int_equal(spec->max_surge, UNLIMITED);
     assert_int_equal(spec->max_unavailable, 1);
     const struct group *group = &spec->groups.items[0];
@@ -114,7 +114,7 @@ static void what_the_user_wrote_is_read(void **state)
 {
     (void)state;
     struct spec *spec = read_valid(full);
-    assert_true(spec->security && !spec->http_tls && spec->keep_claims);
+    assert_true(spec->security && !spec->http_tls && !spec->keep_claims);
     assert_int_equal(spec->max_surge, 0);
     assert_int_equal(spec->max_unavailable, UNLIMITED);
     const struct group *group = &spec->groups.items[0];

@@ -218,8 +218,8 @@ const char *wish_json(struct arena *arena, const struct wish *wish)
         buf_add_text(&out, "\"hibernate\":true,");
     if (wish->lost_timeout)
         buf_add_text(&out, "\"recovery\":{\"lostNodeTimeout\":\"30s\"},");
-    if (wish->keep_claims)
-        buf_add_text(&out, "\"volumeClaimDeletePolicy\":\"DeleteOnScaledownOnly\",");
+    if (!wish->keep_claims)
+        buf_add_text(&out, "\"volumeClaimDeletePolicy\":\"DeleteOnScaledownAndClusterDeletion\",");
     buf_printf(&out, "\"updateStrategy\":{\"type\":\"%s\",", wish->partition ? "Partition" : "OnDelete");
     if (wish->max_drains > 0)
         buf_printf(&out, "\"maxConcurrentDrains\":%d,", wish->max_drains);

@@ -359,7 +359,8 @@ spec:
                   type: string
                   enum: [DeleteOnScaledownAndClusterDeletion, DeleteOnScaledownOnly]
                   description: >-
-                    DeleteOnScaledownOnly keeps the claims when the resource is deleted. By default they go with it.
+                    By default, and with DeleteOnScaledownOnly, the claims, passwords and CAs stay when the resource is
+                    deleted. With DeleteOnScaledownAndClusterDeletion they go with it.
                 remoteClusters:
                   type: array
                   description: Other clusters to search or replicate from.

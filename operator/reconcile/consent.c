@@ -1,0 +1,129 @@
+/* Gathers the facts for the Tenants rule. The other resource may belong to another replica, so each side watches the
+ * other by name: a guest to see the host's consent, and a host to see that its guest still exists and still asks. */
+#include "budget/tenants.h"
+#include "crd/field.h"
+#include "crd/names.h"
+#include "operator/reconcile/cluster.h"
+
+enum { TRUSTED_LISTED_MAX = 50 };
+
+static struct followed *watch_resource(struct cluster *cluster, struct followed **wanted, const char *namespace,
+                                       const char *name)
+{
+    return named_watch_keep(cluster, &cluster->linked_resources, wanted, KIND_RESOURCE, namespace, name);
+}
+
+static bool follow_hosts(struct cluster *cluster, struct followed **wanted)
+{
+    bool known = true;
+    link_list links = tenants_links(&cluster->pass.arena, cluster->spec);
+    EACH (item, links) {
+        struct link *link = *item;
+        link->refused = !field_is_dns_label(link->namespace) || !field_is_dns_label(link->name);
+        if (link->refused || text_equal(link->namespace, cluster->namespace))
+            continue;
+        const struct followed *host = watch_resource(cluster, wanted, link->namespace, link->name);
+        link->refused = !tenants_allow(host->spec, cluster->namespace);
+        known &= named_watch_has_answer(host);
+    }
+    return known;
+}
+
+/* A Secret that no guest wrote is from someone who may write Secrets in this namespace, and so needs no consent. */
+static bool follow_guest(struct cluster *cluster, struct followed **wanted, struct object *grant)
+{
+    struct arena *arena = &cluster->pass.arena;
+    const char *namespace;
+    const char *name;
+    grant->standing = GRANT_VALID;
+    if (!name_read_grant(arena, grant->name, cluster->name, &namespace, &name))
+        return true;
+    grant->standing = GRANT_STALE;
+    if (!field_is_dns_label(namespace) || !tenants_allow(cluster->spec, namespace))
+        return true;
+    const struct followed *guest = watch_resource(cluster, wanted, namespace, name);
+    if (!guest->known)
+        grant->standing = GRANT_UNCHECKED;
+    else if (tenants_want_grant(arena, guest->spec, cluster->spec, grant->name))
+        grant->standing = GRANT_VALID;
+    return named_watch_has_answer(guest);
+}
+
+bool consent_follow(struct cluster *cluster)
+{
+    struct followed *wanted = NULL;
+    bool known = follow_hosts(cluster, &wanted);
+    EACH_CACHED (grant, &cluster->cache, KIND_GRANT) {
+        grant->standing = GRANT_UNCHECKED;
+        known &= grant->terminating || follow_guest(cluster, &wanted, grant);
+    }
+    named_watch_stop_all(&cluster->linked_resources);
+    cluster->linked_resources = wanted;
+    return known;
+}
+
+bool consent_covers(struct cluster *cluster, const struct reference *reference)
+{
+    if (reference->host == NULL || text_equal(reference->namespace, cluster->namespace))
+        return true;
+    const struct followed *host =
+        named_watch_find(cluster->linked_resources, KIND_RESOURCE, reference->namespace, reference->host);
+    return host != NULL && tenants_allow(host->spec, cluster->namespace);
+}
+
+static const char *field_of(struct arena *arena, const char *host, const char *grant)
+{
+    return text_starts(grant, name_of(arena, host, SUFFIX_HTTP_SERVICE "-for.")) ? "monitoring" : "remoteClusters";
+}
+
+/* The words are the same for a host that does not exist, which is no business of another namespace. */
+void consent_add_warnings(struct cluster *cluster, names *warnings)
+{
+    struct arena *arena = &cluster->pass.arena;
+    link_list links = tenants_links(arena, cluster->spec);
+    EACH (item, links) {
+        const struct link *link = *item;
+        if (link->refused && cluster->spec->valid)
+            names_add(arena, warnings,
+                      arena_printf(arena,
+                                   "spec.%s: has no effect until Elasticsearch %s/%s exists and has the "
+                                   "annotation " ANNOTATION_ALLOW_REFS "=%s",
+                                   field_of(arena, link->name, link->grant), link->namespace, link->name,
+                                   cluster->namespace));
+    }
+    EACH_CACHED (grant, &cluster->cache, KIND_GRANT) {
+        if (grant->standing == GRANT_UNCHECKED && !grant->terminating)
+            names_add(arena, warnings,
+                      arena_printf(arena,
+                                   "Secret %s lets nobody in, because Drover cannot read the resource that it is for",
+                                   grant->name));
+    }
+}
+
+const char *consent_list_trusted(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->pass.arena;
+    names trusted = {0};
+    EACH_CACHED (grant, &cluster->cache, KIND_GRANT) {
+        const char *namespace;
+        const char *name;
+        if (grant->standing != GRANT_VALID)
+            continue;
+        *LIST_ADD(arena, trusted) = name_read_grant(arena, grant->name, cluster->name, &namespace, &name)
+                                        ? arena_printf(arena, "Elasticsearch %s/%s (by its %s)", namespace, name,
+                                                       field_of(arena, cluster->name, grant->name))
+                                        : arena_printf(arena, "Secret %s", grant->name);
+    }
+    EACH (remote, cluster->spec->remotes) {
+        if (!remote->link.refused)
+            names_add(arena, &trusted,
+                      arena_printf(arena, "Elasticsearch %s/%s (by spec.remoteClusters)", remote->link.namespace,
+                                   remote->link.name));
+    }
+    if (trusted.count == 0 || !cluster->stored.journal.security)
+        return NULL;
+    int more = trusted.count - TRUSTED_LISTED_MAX;
+    trusted.count -= more > 0 ? more : 0;
+    return arena_printf(arena, "Trusts %s%s", names_join(arena, &trusted, ", "),
+                        more > 0 ? arena_printf(arena, " and %d more", more) : "");
+}
