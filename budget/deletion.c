@@ -4,7 +4,7 @@
 
 void deletion_check_namespace(struct planner *p)
 {
-    if (!p->view->in_operator_namespace || p->journal->counter > 0 || p->view->sets.count + p->view->claims.count > 0)
+    if (!p->view->in_operator_namespace || p->journal->uuid != NULL || p->view->sets.count + p->view->claims.count > 0)
         return;
     say(p, PHASE_INVALID, "Invalid",
         "metadata.namespace: %s is Drover's own, and uninstalling Drover can delete it with every claim in it. Create "

@@ -6,8 +6,8 @@ SHARE_DIR = $(DESTDIR)$(PREFIX)/share
 PLUGIN_LINKS := kubectl-drover kubectl_complete-drover
 COMPLETIONS := bash:bash-completion/completions/drover zsh:zsh/site-functions/_drover fish:fish/vendor_completions.d/drover.fish
 DIST := drover-$(VERSION)
-DIST_FILES := .ci .clang-format .clang-tidy .gitignore CONTRIBUTING.md LICENSE Makefile README.md VERSION base budget crd \
-	deploy docs esclient mk mypy.ini operator ruff.toml tests tools
+DIST_FILES := .ci .clang-format .clang-tidy .gitignore CHANGELOG.md CONTRIBUTING.md LICENSE Makefile README.md VERSION \
+	base budget crd deploy docs esclient mk mypy.ini operator ruff.toml tests tools
 
 .PHONY: install uninstall dist
 
@@ -16,7 +16,7 @@ install: $(BUILD)/drover
 	for link in $(PLUGIN_LINKS); do ln -sf drover '$(BIN_DIR)'/$$link || exit; done
 	for each in $(COMPLETIONS); do \
 		$< completion $${each%%:*} | install -D -m 644 /dev/stdin '$(SHARE_DIR)'/$${each#*:} || exit; done
-	find deploy docs README.md LICENSE -type f -exec install -D -m 644 {} '$(SHARE_DIR)'/drover/{} \;
+	find deploy docs README.md CHANGELOG.md LICENSE -type f -exec install -D -m 644 {} '$(SHARE_DIR)'/drover/{} \;
 
 uninstall:
 	for name in drover $(PLUGIN_LINKS); do rm -f '$(BIN_DIR)'/$$name; done
