@@ -34,7 +34,10 @@ void pass_start(void *context)
 {
     struct cluster *cluster = context;
     cluster->due_ms = 0;
-    cluster->dirty = false;
+    /* A pass can set this timer while it is deciding. The next one then has to wait until it has ended. */
+    cluster->dirty = cluster->activity != IDLE;
+    if (cluster->dirty)
+        return;
     int64_t wait_ms = cluster->retry_at_ms - io_now_ms(cluster->drover->io);
     /* Behind a lasting obstacle passes go on, to report it and to undo what can be undone. */
     if (wait_ms > 0 && (cluster->obstacle == NULL || cluster->doubt_name != NULL || cluster->failed_while_halted)) {
