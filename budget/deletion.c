@@ -2,15 +2,16 @@
  * deletes by owner references alone, so the rule holds whether or not Drover runs at that moment. */
 #include "budget/planner.h"
 
-void deletion_check_namespace(struct planner *p)
+/* Nothing may be planned for a refused resource, because its first journal write would make it an existing cluster. */
+bool deletion_refuses_namespace(struct planner *p)
 {
-    if (!p->view->in_operator_namespace || p->journal->uuid != NULL || p->view->sets.count + p->view->claims.count > 0)
-        return;
+    if (!p->view->in_operator_namespace || p->journal->counter > 0 || p->view->sets.count + p->view->claims.count > 0)
+        return false;
     say(p, PHASE_INVALID, "Invalid",
         "metadata.namespace: %s is Drover's own, and uninstalling Drover can delete it with every claim in it. Create "
         "the cluster in another namespace",
         p->spec->namespace);
-    p->halted = true;
+    return true;
 }
 
 /* This comes before whatever holds the cluster up, since the user may be about to delete it for that very reason. */
@@ -28,8 +29,9 @@ void deletion_disown(struct planner *p)
 
 /* Someone who deletes a resource to correct its storage class would otherwise get the misspelt claims back. A claim
  * that has never had a volume holds nothing. */
-void deletion_clear_unbound_claims(struct planner *p)
+bool deletion_clear_unbound_claims(struct planner *p)
 {
+    int steps = p->plan.steps.count;
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
         const struct lane *lane = find_lane(p, claim->set);
@@ -40,4 +42,5 @@ void deletion_clear_unbound_claims(struct planner *p)
             claim->requested != bytes_wanted(lane->group, claim->template))
             add_step(p, STEP_DELETE_CLAIM, claim->name)->unchanged = true;
     }
+    return p->plan.steps.count > steps;
 }

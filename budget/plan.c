@@ -146,8 +146,8 @@ static void change_objects(struct planner *p)
         /* First, because a refusal here means that the group needs a successor. */
         expand_claims(p);
         releases_void(p);
-        deletion_clear_unbound_claims(p);
-        grow(p);
+        if (!deletion_clear_unbound_claims(p))
+            grow(p);
         sweep_sets(p);
         own_claims_adopt(p);
         identity_mark_claims(p);
@@ -197,7 +197,8 @@ static void change(struct planner *p)
 static void decide(struct planner *p)
 {
     halt_if_invalid(p);
-    deletion_check_namespace(p);
+    if (deletion_refuses_namespace(p))
+        return;
     identity_learn(p);
     survey(p);
     versions_check(p);

@@ -226,9 +226,10 @@ void identity_explain_silence(struct planner *p);
 bool is_unborn(const struct planner *p);
 
 /* deletion.c: the Deletion rule */
-void deletion_check_namespace(struct planner *p);
+bool deletion_refuses_namespace(struct planner *p);
 void deletion_disown(struct planner *p);
-void deletion_clear_unbound_claims(struct planner *p);
+/* True if it deletes any. No pod may be added then, because it could take a claim that is about to go. */
+bool deletion_clear_unbound_claims(struct planner *p);
 
 /* own_claims.c */
 bool own_claims_are_adopted(struct planner *p);
