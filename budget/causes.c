@@ -71,6 +71,27 @@ static void name_waiting_replacement(struct planner *p)
     }
 }
 
+/* No master is removed while none is elected, so correcting the class in the spec may not help if the others need this
+ * one in order to elect. */
+static void name_master_without_volume(struct planner *p)
+{
+    if (p->trusted || is_unborn(p))
+        return;
+    EACH (slot, p->slots) {
+        if (!slot->placed || slot->joined || !is_master(slot->roles) || !is_stuck(p, slot))
+            continue;
+        EACH (claim, slot->claims) {
+            if ((*claim)->bound || text_is_empty((*claim)->storage_class))
+                continue;
+            add_sentence(
+                p, arena_printf(p->arena,
+                                "If no master can be elected without %s, and StorageClass %s does not exist, create it",
+                                slot->name, (*claim)->storage_class));
+            return;
+        }
+    }
+}
+
 /* Kubernetes sees no problem in a pod that runs and does not join. */
 static bool stays_down(const struct planner *p, const struct slot *slot)
 {
@@ -98,6 +119,7 @@ void explain_causes(struct planner *p)
     if (fresh != NULL && (former == NULL || (former->leaving && !fresh->leaving)))
         name_broken_pod(p, fresh);
     name_locked_out_pod(p);
+    name_master_without_volume(p);
     name_stuck_pod(p);
     name_waiting_replacement(p);
 

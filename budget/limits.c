@@ -141,10 +141,70 @@ struct objection limits_object_to_replacement(struct planner *p, const struct sl
     return is_down_anyway(p, slot) ? NO_OBJECTION : limits_object_to_restart(p, slot);
 }
 
+/* Whether a wanted pod may be there to replace the leaving one. A pod that crashed soon after it joined still is. */
+static bool may_replace(const struct slot *wanted, const struct slot *leaving)
+{
+    if (!wanted->joined || wanted->node != NULL)
+        return true;
+    return wanted->lane == leaving->lane ? leaving->ordinal < wanted->ordinal
+                                         : wanted->lane->set->created_ms > leaving->lane->set->created_ms;
+}
+
+struct objection limits_await_new_pod(struct planner *p, const struct slot *slot, const struct slot *awaited)
+{
+    const char *way_out = "";
+    if (is_stuck(p, awaited) && p->spec->max_surge > 0)
+        way_out = p->engine->zen1 && is_master(slot->roles)
+                      ? ". Correct the edit or take it back. If an old pod has to make room first, take it back and "
+                        "then apply it with maxSurge set to 0"
+                      : ". Correct the edit or take it back. If an old pod has to make room first, set maxSurge to 0";
+    return object(p, "WaitingForPod", "Budget: %s leaves once a new pod is available: %s%s", slot->name,
+                  why_unavailable(p, awaited), way_out);
+}
+
+static bool is_spare(const struct planner *p, const struct slot *slot, bool count_draining)
+{
+    return count_staying_up(p, count_draining) - stays_up(slot, count_draining) >= p->wanted &&
+           is_surplus(p, slot, false);
+}
+
+/* A working pod goes before its replacement is available only if maxSurge is 0, or is used up by pods that work. */
+static struct objection object_to_going_first(struct planner *p, const struct slot *slot, bool count_draining)
+{
+    if (p->spec->max_surge == 0 || is_spare(p, slot, count_draining))
+        return NO_OBJECTION;
+    const struct slot *awaited = NULL;
+    EACH (other, p->slots) {
+        if (other->placed && !other->leaving && !other->available && may_replace(other, slot) &&
+            (awaited == NULL || (is_stuck(p, other) && !is_stuck(p, awaited))))
+            awaited = other;
+    }
+    if (awaited != NULL)
+        return limits_await_new_pod(p, slot, awaited);
+    EACH (lane, p->lanes) {
+        if (is_wanting(lane) && surge_room(p) > 0)
+            return object(p, "Budget", "Budget: %s leaves once %s has its new pods%s", slot->name, lane->name,
+                          someone_unavailable(p, false));
+    }
+    return NO_OBJECTION;
+}
+
+bool replacement_is_stuck(const struct planner *p, const struct slot *slot)
+{
+    EACH (other, p->slots) {
+        if (other->placed && !other->leaving && !other->joined && is_stuck(p, other))
+            return p->spec->max_surge > 0 && !is_down_anyway(p, slot) && !is_spare(p, slot, true);
+    }
+    return false;
+}
+
 struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining)
 {
     if (is_down_anyway(p, slot))
         return NO_OBJECTION;
+    struct objection objection = object_to_going_first(p, slot, count_draining);
+    if (objection.reason != NULL)
+        return objection;
     int needed = p->wanted - p->spec->max_unavailable;
     if (count_staying_up(p, count_draining) - stays_up(slot, count_draining) < needed)
         return object(p, "Budget", "Budget: %d pods must stay available, so %s waits to leave%s", needed, slot->name,
@@ -157,7 +217,7 @@ bool is_surplus(const struct planner *p, const struct slot *slot, bool count_una
     int others[DUTY_COUNT] = {0};
     EACH (other, p->slots) {
         if (other == slot || other->chosen || other->draining ||
-            !(count_unavailable ? other->placed : other->available))
+            !(count_unavailable ? other->placed && other->joined : other->available))
             continue;
         for (int bit = 0; bit < DUTY_COUNT; bit++)
             others[bit] += (int)(duties_of(other->roles) >> bit & 1);

@@ -53,9 +53,21 @@ static bool restart_would_harm(const struct planner *p, const struct set *set, c
     return false;
 }
 
+/* On 6.8 masters with empty disks can elect each other and start a second cluster, so they are added one at a time. */
+static bool would_make_empty_masters(const struct planner *p, const struct set *set, const struct group *group)
+{
+    if (p->journal->uuid == NULL || !version_is_zen1(p->journal->distribution, set->version) || is_master(set->roles) ||
+        !is_master(group->roles))
+        return false;
+    int empty = 0;
+    for (int i = 0; i < set->replicas; i++)
+        empty += named_find(&p->journal->members, name_of_pod(p->arena, set->name, set->first_ordinal + i)) == NULL;
+    return empty > 1;
+}
+
 static bool fits(const struct planner *p, const struct set *set, const struct group *group)
 {
-    if (!storage_fits(p, set, group) || !range_fits(set, group))
+    if (!storage_fits(p, set, group) || !range_fits(set, group) || would_make_empty_masters(p, set, group))
         return false;
     /* A Deployment's own roll would know nothing of the cluster's budget. */
     if (set->deployment)

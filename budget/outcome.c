@@ -79,6 +79,19 @@ bool ask(struct planner *p, enum depth depth)
     return false;
 }
 
+/* The scheduler's message does not say which claim has no volume, or what it asks for. */
+static const char *pending_claim(struct planner *p, const struct slot *slot)
+{
+    EACH (item, slot->claims) {
+        const struct claim *claim = *item;
+        if (!claim->bound && is_stuck(p, slot))
+            return arena_printf(p->arena, ", and its claim %s is Pending with %s%s", claim->name,
+                                text_is_empty(claim->storage_class) ? "no storage class" : "storage class ",
+                                text_or(claim->storage_class, ""));
+    }
+    return "";
+}
+
 const char *why_unavailable(struct planner *p, const struct slot *slot)
 {
     const struct pod *pod = slot->pod;
@@ -89,9 +102,9 @@ const char *why_unavailable(struct planner *p, const struct slot *slot)
     if (slot->suspended && !pod->ever_started)
         return arena_printf(p->arena, "%s is suspended", pod->name);
     if (pod->problem != NULL)
-        return arena_printf(p->arena, "%s is not running (%s)", pod->name, pod->problem);
+        return arena_printf(p->arena, "%s is not running (%s)%s", pod->name, pod->problem, pending_claim(p, slot));
     if (!pod->running)
-        return arena_printf(p->arena, "%s is starting", pod->name);
+        return arena_printf(p->arena, "%s is starting%s", pod->name, pending_claim(p, slot));
     if (slot->node == NULL)
         return arena_printf(p->arena, "%s has not joined the cluster", pod->name);
     return arena_printf(p->arena, "%s is not Ready", pod->name);

@@ -247,7 +247,12 @@ int surge_room(const struct planner *p);
 struct objection limits_object_to_restart(struct planner *p, const struct slot *slot);
 struct objection limits_object_to_replacement(struct planner *p, const struct slot *slot);
 struct objection limits_object_to_removal(struct planner *p, const struct slot *slot, bool count_draining);
-/* Whether its roles would still have their wanted pods without it and those draining or chosen. */
+/* The wait of a leaving pod for a new one, with the way out if that is stuck. */
+struct objection limits_await_new_pod(struct planner *p, const struct slot *slot, const struct slot *awaited);
+/* Whether the cluster still needs this leaving pod, because a new one cannot start. */
+bool replacement_is_stuck(const struct planner *p, const struct slot *slot);
+/* Whether its roles would still have their wanted pods without it and those draining or chosen. A pod that has never
+ * joined does not count. */
 bool is_surplus(const struct planner *p, const struct slot *slot, bool count_unavailable);
 
 /* shards.c: the Shards and Data rules */

@@ -43,11 +43,18 @@ static const struct slot *ahead_of(const struct slot *slot)
     return slot->ordinal > set->first_ordinal ? slot - 1 : NULL;
 }
 
-/* Whether a wanted pod exists that is still expected to join for the first time. */
+/* Whether a new pod may lack only what an old one takes up: a host, or its share of a quota. */
+static bool may_lack_room(const struct planner *p, const struct slot *slot)
+{
+    return slot->pod != NULL ? slot->pod->unschedulable : surge_room(p) < 0 && is_stuck(p, slot);
+}
+
+/* A wanted pod that has yet to join for the first time, or NULL. With maxSurge at 0 the user has asked for old pods to
+ * go first, so a pod that needs their room is not waited for. */
 static const struct slot *awaited_pod(const struct planner *p)
 {
     EACH (slot, p->slots) {
-        if (slot->placed && !slot->leaving && !slot->joined && (slot->pod == NULL || !slot->pod->unschedulable))
+        if (slot->placed && !slot->leaving && !slot->joined && (p->spec->max_surge > 0 || !may_lack_room(p, slot)))
             return slot;
     }
     return NULL;
@@ -69,7 +76,7 @@ static bool may_go(struct planner *p, const struct slot *slot)
     if (!slot->available)
         return !slot->joined || is_surplus(p, slot, true);
     if (has_begun_to_leave(p, slot))
-        return is_surplus(p, slot, true);
+        return is_surplus(p, slot, true) && !replacement_is_stuck(p, slot);
     return is_surplus(p, slot, false) && limits_object_to_removal(p, slot, true).reason == NULL;
 }
 
@@ -106,12 +113,11 @@ static bool can_make_room(const struct planner *p, const struct slot *slot)
 }
 
 /* Drains the first candidate that the budget lets go, or says why `next`, the first pod to leave, has to wait. */
-static void begin_to_make_room(struct planner *p, const slot_list *candidates, const char *next)
+static void begin_to_make_room(struct planner *p, const slot_list *candidates, const struct slot *next)
 {
     const struct slot *awaited = awaited_pod(p);
     if (awaited != NULL) {
-        say(p, PHASE_APPLYING, "WaitingForPod", "%s leaves once the new pods have joined: %s", next,
-            why_unavailable(p, awaited));
+        say_objection(p, limits_await_new_pod(p, next, awaited));
         return;
     }
     struct objection objection = NO_OBJECTION;
@@ -125,7 +131,7 @@ static void begin_to_make_room(struct planner *p, const slot_list *candidates, c
     if (p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p) <= 0)
         say(p, PHASE_STALLED, "Budget",
             "Budget: maxSurge and maxUnavailable are both 0, so no pod can take the place of %s. Raise one of them",
-            next);
+            next->name);
     else
         say_objection(p, objection);
 }
@@ -147,16 +153,16 @@ static void make_room(struct planner *p, const slot_list *order, bool with_shard
         return;
     slot_list candidates = {0};
     EACH (slot, *order) {
-        if (holds_shards((*slot)->roles) == with_shards && can_make_room(p, *slot))
+        if (holds_shards((*slot)->roles) == with_shards && can_make_room(p, *slot) && has_room_for_drain(p, *slot))
             *LIST_ADD(p->arena, candidates) = *slot;
     }
     EACH (slot, candidates) {
-        if (has_begun_to_leave(p, *slot) && !is_sole_master(p, *slot)) {
+        if (has_begun_to_leave(p, *slot) && !is_sole_master(p, *slot) && !replacement_is_stuck(p, *slot)) {
             (*slot)->draining = true;
             return;
         }
     }
-    begin_to_make_room(p, &candidates, order->items[0]->name);
+    begin_to_make_room(p, &candidates, order->items[0]);
 }
 
 static void choose_drains(struct planner *p, const slot_list *order)

@@ -55,8 +55,9 @@ enum owner { OWNER_NONE, OWNER_US, OWNER_OTHER };
 struct claim {
     const char *name, *uid;
     const char *template, *pod, *set, *group;
-    const char *cluster_uuid; /* NULL until its pod has joined */
-    uint64_t storage_shape;   /* of the set that made it, or 0 */
+    const char *cluster_uuid;  /* NULL until its pod has joined */
+    const char *storage_class; /* or NULL */
+    uint64_t storage_shape;    /* of the set that made it, or 0 */
     enum owner owner;
     bool bound, terminating;
     int64_t created_ms;

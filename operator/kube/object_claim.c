@@ -23,7 +23,7 @@ static void read_growth(struct arena *arena, const json_t *status, struct claim 
 void object_read_claim(struct object *object, struct parts *parts)
 {
     struct arena *arena = &object->arena;
-    json_t *spec = PARSE_ONLY(parts, parts->spec, "volumeName", "resources");
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "volumeName", "resources", "storageClassName");
     json_t *status = PARSE_ONLY(parts, parts->status, "phase", "capacity", "conditions", "allocatedResourceStatuses");
     struct claim *claim = &object->claim;
     object->volume = parts_copy_name(arena, json_text_at(spec, "volumeName"));
@@ -34,6 +34,7 @@ void object_read_claim(struct object *object, struct parts *parts)
         .group = arena_string(arena, text_or(label(parts->metadata, LABEL_GROUP), "")),
         .pod = name_of_pod(arena, text_or(object->set_name, ""), name_ordinal(object->name)),
         .cluster_uuid = arena_string(arena, annotation(parts->metadata, ANNOTATION_CLUSTER_UUID)),
+        .storage_class = parts_copy_name(arena, json_text_at(spec, "storageClassName")),
         .storage_shape = hash_parse(annotation(parts->metadata, ANNOTATION_STORAGE)),
         .bound = object->volume != NULL || text_equal(json_text_at(status, "phase"), "Bound"),
         .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
@@ -45,7 +46,7 @@ void object_read_claim(struct object *object, struct parts *parts)
     object->owner_uid = parts_read_owners(object, parts->metadata);
     const int64_t numbers[] = {claim->bound, claim->requested, claim->capacity, claim->remount_since_ms};
     object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
-    object->digest = hash_bytes(object->digest, numbers, sizeof(numbers));
+    object->digest = hash_bytes(hash_text(object->digest, claim->storage_class), numbers, sizeof(numbers));
     json_decref(spec);
     json_decref(status);
 }
