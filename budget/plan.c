@@ -57,6 +57,12 @@ static void declare_ready(struct planner *p)
     sweep_parts(p);
     if (p->view->unfinished.reason != NULL)
         say(p, PHASE_APPLYING, p->view->unfinished.reason, "%s", p->view->unfinished.message);
+    /* Shards that start in a Ready cluster are the user's doing, such as a new index. */
+    if (!p->view->was_ready && shards_are_coming_back(p)) {
+        p->recovering = true;
+        p->plan.wake = p->engine->health.initializing > 0 ? WAKE_RECOVERED : WAKE_NEVER;
+        say(p, PHASE_APPLYING, "Recovering", "Waiting for shards to recover");
+    }
     if (p->plan.reason != NULL)
         return;
     p->plan.phase = PHASE_READY;
@@ -64,10 +70,10 @@ static void declare_ready(struct planner *p)
     p->plan.message = "Every pod runs the current spec";
 }
 
-/* An idle cluster costs one health request. */
+/* An idle cluster costs one health request. Before it turns Ready, the engine's settings and state are read too. */
 static bool rest(struct planner *p)
 {
-    if (p->engine->asked > DEPTH_HEALTH || !looks_done(p))
+    if (!p->view->was_ready || p->engine->asked > DEPTH_HEALTH || !looks_done(p))
         return false;
     if (!ask(p, DEPTH_HEALTH))
         return true;

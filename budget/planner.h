@@ -55,10 +55,11 @@ struct planner {
     struct plan plan;
     struct journal *journal; /* the plan's */
 
-    bool halted;    /* nothing new may begin */
-    bool may_write; /* it is not halted, or only by the user's pause */
-    bool trusted;   /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
-    int wanted;     /* pods */
+    bool halted;     /* nothing new may begin */
+    bool may_write;  /* it is not halted, or only by the user's pause */
+    bool trusted;    /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
+    bool recovering; /* only shard recoveries keep it from being Ready */
+    int wanted;      /* pods */
     int revived_masters;
     LIST(struct lane) lanes;
     LIST(struct slot) slots;
@@ -260,6 +261,10 @@ struct objection shards_object_to_stop(struct planner *p, const struct slot *slo
 bool shards_are_recovering(const struct planner *p);
 /* False once the engine has had time to give the last wave's replicas a place. */
 bool shards_await_assignment(const struct planner *p);
+/* Whether recoveries are under way, or so little time has passed that the engine may be about to start some. */
+bool shards_are_coming_back(const struct planner *p);
+/* A shard that would have no active copy on an available pod without this slot, or NULL. */
+const struct shard *shards_find_sole_copy(const struct planner *p, const struct slot *slot);
 struct objection data_objects_to_release(struct planner *p, const struct slot *slot, bool *saw_every_primary);
 struct objection data_objects_to_stop(struct planner *p, const struct slot *slot);
 struct objection data_objects_to_loss(struct planner *p, const char *pod);
@@ -268,6 +273,7 @@ struct objection data_objects_to_loss(struct planner *p, const char *pod);
 struct objection quorum_objects_to_stop(struct planner *p, const struct slot *slot, bool *downtime);
 struct objection quorum_objects_to_removal(struct planner *p, const struct slot *slot);
 struct objection quorum_objects_to_replacement(struct planner *p, const struct slot *slot);
+bool quorum_outlives_any_master(const struct planner *p);
 void quorum_call_back(struct planner *p);
 void quorum_tidy(struct planner *p);
 

@@ -55,6 +55,15 @@ static struct objection object_to_minority(struct planner *p, const struct slot 
     return object(p, "Quorum", "Quorum: without %s too few masters could vote: %s", slot->name, cause);
 }
 
+bool quorum_outlives_any_master(const struct planner *p)
+{
+    EACH (slot, p->slots) {
+        if (is_master(slot->roles) && !majority_stays(p, slot))
+            return false;
+    }
+    return true;
+}
+
 /* With one or two masters, or one that can be elected, there is no majority to wait for. */
 static bool has_no_spare_master(const struct planner *p, const struct slot *slot)
 {

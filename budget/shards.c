@@ -3,6 +3,10 @@
 
 /* How long everything must have been up before a replica that is still unassigned counts as impossible to place. */
 #define CALM_MS (15 * SECOND_MS)
+/* How long the master may take from the end of one recovery to the start of the next. */
+#define REROUTE_MS (5 * SECOND_MS)
+/* Twice the default of index.unassigned.node_left.delayed_timeout. A longer delay is not waited for. */
+#define DELAYED_MS (2 * MINUTE_MS)
 
 static const struct slot *holder_of(const struct planner *p, const struct copy *copy)
 {
@@ -34,6 +38,42 @@ bool shards_await_assignment(const struct planner *p)
 {
     return p->engine->health.unassigned > p->journal->unassigned_before_wave &&
            p->view->now_ms - p->journal->wave_ended_ms < CALM_MS;
+}
+
+bool shards_are_coming_back(const struct planner *p)
+{
+    const struct health *health = &p->engine->health;
+    /* Health is red with no shard until the state is recovered. It is read first, so the settings that were read after
+     * it may have been empty for that reason, even if the state has been recovered since. */
+    bool unrecovered = health->color == COLOR_RED && health->active + health->unassigned == 0;
+    if (unrecovered || !p->engine->recovered || shards_are_recovering(p))
+        return true;
+    int64_t changed_ms = p->journal->wave_ended_ms;
+    EACH (pod, p->view->pods) {
+        if (holds_shards((*pod)->roles) && (*pod)->ready_changed_ms > changed_ms)
+            changed_ms = (*pod)->ready_changed_ms;
+    }
+    int64_t steady_ms = p->view->now_ms - p->view->unassigned_since_ms;
+    return health->unassigned > 0 &&
+           (p->view->now_ms - changed_ms < CALM_MS || steady_ms < (health->delayed > 0 ? DELAYED_MS : REROUTE_MS));
+}
+
+/* A shard with no active copy may be on any pod's disk. */
+const struct shard *shards_find_sole_copy(const struct planner *p, const struct slot *slot)
+{
+    EACH (shard, p->engine->shards) {
+        bool holds = false;
+        bool active = false;
+        bool survives = false;
+        for (int i = 0; i < shard->copy_count; i++) {
+            holds |= holder_of(p, &shard->copies[i]) == slot;
+            active |= copy_is_active(&shard->copies[i]);
+            survives |= is_safe_without(p, &shard->copies[i], slot);
+        }
+        if ((holds || !active) && !survives)
+            return shard;
+    }
+    return NULL;
 }
 
 /* Whether the engine has had every chance to place this shard's replicas, and has placed none. */

@@ -84,7 +84,8 @@ struct disruption_budget {
     const char *name;
     unsigned classes; /* of the pods that it selects. 0 for the user's own */
     int min_available;
-    uint64_t applied; /* the spec's disruption_hash when it was written */
+    bool keeps_unready; /* a running pod that is not Ready cannot be evicted either */
+    uint64_t applied;   /* the spec's disruption_hash when it was written */
 };
 
 /* Work outside the planner that keeps the cluster from being Ready. Both are NULL if there is none. */
@@ -102,6 +103,7 @@ struct view {
     enum { OBSTACLE_WRITE, OBSTACLE_BUDGET_WRITE, OBSTACLE_OBJECT /* another's, under a name of ours */ } obstacle_kind;
 
     struct unfinished unfinished;
+    bool was_ready; /* the stored status says so. Until it does, a change is still under way */
 
     LIST(const struct set *) sets;
     LIST(const struct pod *) pods;

@@ -205,13 +205,16 @@ bool actions_trial_can_wait(int status, const char *message)
 /* An invalid spec cannot be rendered, and the number must follow the cluster's health all the same. */
 static void add_budget(struct cluster *cluster, const struct disruption_budget *budget)
 {
-    if (cluster->spec->valid)
-        actions_add_apply(
-            cluster, KIND_BUDGET,
-            render_disruption_budget(cluster->spec, budget->name, budget->classes, budget->min_available));
+    bool valid = cluster->spec->valid;
+    json_t *body = valid ? render_disruption_budget(cluster->spec, budget->name, budget->classes, budget->min_available)
+                         : json_pack("{s:{s:i}}", "spec", "minAvailable", budget->min_available);
+    if (budget->classes != 0)
+        json_put(body, "spec.unhealthyPodEvictionPolicy",
+                 json_string(budget->keeps_unready ? "IfHealthyBudget" : "AlwaysAllow"));
+    if (valid)
+        actions_add_apply(cluster, KIND_BUDGET, body);
     else
-        actions_add_merge(cluster, "write", KIND_BUDGET, budget->name,
-                          json_pack("{s:{s:i}}", "spec", "minAvailable", budget->min_available));
+        actions_add_merge(cluster, "write", KIND_BUDGET, budget->name, body);
 }
 
 static void add_resize(struct cluster *cluster, const struct step *step)
