@@ -119,11 +119,12 @@ static void read_content(struct object *object, struct parts *parts)
 
 static void read_budget(struct object *object, struct parts *parts)
 {
-    json_t *spec = PARSE_ONLY(parts, parts->spec, "minAvailable");
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "minAvailable", "unhealthyPodEvictionPolicy");
     object->budget = (struct disruption_budget){
         .name = object->name,
         .classes = strtoul(text_or(annotation(parts->metadata, ANNOTATION_CLASSES), "0"), NULL, 10) % CLASS_END,
         .min_available = bounded(json_int_at(spec, "minAvailable", REPLICAS_MAX), REPLICAS_MAX),
+        .keeps_unready = text_equal(json_text_at(spec, "unhealthyPodEvictionPolicy"), "IfHealthyBudget"),
         .applied = object->applied,
     };
     object->digest = hash_number(object->applied, json_int_at(parts->metadata, "generation", 0));

@@ -226,6 +226,7 @@ struct view view_build(struct cluster *cluster)
         .obstacle_kind = cluster->failed_on_budget ? OBSTACLE_BUDGET_WRITE : OBSTACLE_WRITE,
         .unfinished = unfinished_of(cluster),
         .in_operator_namespace = is_in_operator_namespace(cluster),
+        .was_ready = text_equal(cluster->stored.status.phase, status_phases[PHASE_READY]),
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
         .unassigned_since_ms = cluster->unassigned_since_ms,
