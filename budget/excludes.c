@@ -74,11 +74,12 @@ static void write_layer(struct planner *p, enum layer layer, const names *wanted
     EACH (name, ours)
         *LIST_ADD(p->arena, entries) = *name;
 
-    /* An entry leaves the journal only once it is seen to have left the engine. */
+    /* An entry leaves the journal only once it is seen to have left the engine, and its metadata. */
+    names noted = split(p->arena, p->engine->metadata.exclude[layer]);
     names *recorded = &p->journal->excluded[layer];
     names kept = {0};
     EACH (name, *recorded) {
-        if (names_have(&ours, *name) || lists(&current, *name))
+        if (names_have(&ours, *name) || lists(&current, *name) || names_have(&noted, *name))
             names_add(p->arena, &kept, *name);
         differs |= !names_have(&ours, *name) && lists(&current, *name);
     }
@@ -86,10 +87,15 @@ static void write_layer(struct planner *p, enum layer layer, const names *wanted
         names_add(p->arena, &kept, *name);
     *recorded = kept;
 
-    if (differs) {
+    bool is_noted = noted.count == ours.count;
+    EACH (name, ours)
+        is_noted &= names_have(&noted, *name);
+    if (differs || !is_noted) {
         struct step *step = add_step(p, STEP_SET_EXCLUDE, NULL);
         step->layer = layer;
         step->text = entries.count > 0 ? names_join(p->arena, &entries, ",") : NULL;
+        step->metadata = ours.count > 0 ? names_join(p->arena, &ours, ",") : NULL;
+        step->unchanged = !differs;
     }
 }
 

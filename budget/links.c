@@ -48,7 +48,7 @@ void links_set_remotes(struct planner *p)
     EACH (recorded, p->view->journal.remotes) {
         if (find_remote(p->spec, recorded->name) != NULL)
             continue;
-        if (seeds_in_effect(p, recorded->name) != NULL)
+        if (seeds_in_effect(p, recorded->name) != NULL || names_have(&p->engine->metadata.remotes, recorded->name))
             add_step(p, STEP_SET_REMOTE, recorded->name);
         else
             named_remove(&p->journal->remotes, recorded->name);

@@ -22,13 +22,13 @@ enum step_kind {
     STEP_MARK_CLAIM,     /* claim `name` gets the cluster UUID `text`, if any, and the owner that the spec asks for */
     STEP_ADOPT_CLAIM,    /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
     STEP_DISOWN_SECRET,  /* Secret `name` no longer goes with the resource */
-    STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer` */
-    STEP_SET_ALLOCATION, /* `text`, or no value, in `layer` */
+    STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer`, with `metadata`. With `unchanged`, only the metadata */
+    STEP_SET_ALLOCATION, /* the same */
     STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
     STEP_FLUSH,               /* may fail without ending the pass */
-    STEP_EXCLUDE_VOTER,       /* node `name`, whose ID is `text` if known */
-    STEP_CLEAR_VOTERS,        /* all voting exclusions */
-    STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed */
+    STEP_EXCLUDE_VOTER,       /* node `name`, whose ID is `text` if known. The metadata gets its name first */
+    STEP_CLEAR_VOTERS,        /* all voting exclusions, and then their metadata */
+    STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed, with its metadata */
     STEP_CLEAR_SHUTDOWN,      /* the record of the node whose ID is `name` */
     STEP_CLEAR_DESIRED_NODES,
     STEP_DELETE_GRANT,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
@@ -44,6 +44,7 @@ enum step_kind {
 struct step {
     enum step_kind kind;
     const char *name, *text;
+    const char *metadata;
     const struct group *group;
     int replicas, first_ordinal, partition;
     uint64_t storage_shape; /* for a set that is created over kept claims. 0 means the group's */

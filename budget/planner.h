@@ -287,6 +287,9 @@ bool wave_is_open(struct planner *p);
 bool wave_prepare(struct planner *p, bool moves_shards);
 void wave_close_if_empty(struct planner *p);
 
+/* metadata.c. Puts into the journal whatever the engine's metadata says that Drover has set. */
+void metadata_adopt(struct planner *p);
+
 /* zen1.c */
 bool zen1_applies(const struct planner *p);
 int zen1_startup_minimum(struct planner *p);

@@ -131,7 +131,7 @@ static struct objection object_to_absentee(struct planner *p, const struct slot 
 
 static void end_retirement(struct planner *p)
 {
-    if (p->engine->voting_excluded.count == 0) {
+    if (p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) {
         p->journal->retiring_master = NULL;
         return;
     }

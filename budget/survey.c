@@ -229,6 +229,7 @@ void survey(struct planner *p)
     join_claims(p);
     identity_check_engine(p);
     if (p->trusted) {
+        metadata_adopt(p);
         join_nodes(p);
         join_shards(p);
     }

@@ -5,11 +5,12 @@
 #define WAVE_MS (5 * MINUTE_MS)
 #define HELD "primaries"
 
-static void set_allocation(struct planner *p, const char *value)
+static struct step *set_allocation(struct planner *p, const char *value)
 {
     struct step *step = add_step(p, STEP_SET_ALLOCATION, NULL);
     step->layer = p->journal->hold.layer;
     step->text = value;
+    return step;
 }
 
 static void end_wave(struct planner *p)
@@ -19,6 +20,9 @@ static void end_wave(struct planner *p)
     if (journal->hold.active && text_equal(p->engine->enable[journal->hold.layer], HELD)) {
         set_allocation(p, journal->hold.previous);
         say(p, PHASE_APPLYING, "Recovering", "Restoring shard allocation after a restart");
+        journal->wave_ended_ms = p->view->now_ms;
+    } else if (journal->hold.active && p->engine->metadata.enable[journal->hold.layer] != NULL) {
+        set_allocation(p, p->engine->enable[journal->hold.layer])->unchanged = true;
     } else {
         journal->hold = (struct hold){0};
     }
@@ -89,7 +93,7 @@ bool wave_prepare(struct planner *p, bool moves_shards)
     if (journal->hold.active && (journal->hold.layer != layer || journal->wave.count > 0))
         return true;
     journal->hold = (struct hold){true, layer, p->engine->enable[layer]};
-    set_allocation(p, HELD);
+    set_allocation(p, HELD)->metadata = text_or(journal->hold.previous, "unset");
     add_step(p, STEP_FLUSH, NULL);
     return false;
 }

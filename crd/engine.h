@@ -11,6 +11,12 @@
 #define SETTING_ENABLE "cluster.routing.allocation.enable"
 #define SETTING_MINIMUM_MASTERS "discovery.zen.minimum_master_nodes"
 
+/* User-defined cluster metadata, in which Drover notes what it has set. See budget/metadata.c. */
+#define METADATA_EXCLUDE "cluster.metadata.drover.exclude"
+#define METADATA_ENABLE "cluster.metadata.drover.enable"
+#define METADATA_VOTER "cluster.metadata.drover.voting_exclusion"
+#define METADATA_REMOTE_PREFIX "cluster.metadata.drover.remote."
+
 /* Where an engine setting can have a value. The first that has one is in effect. */
 enum layer { LAYER_TRANSIENT, LAYER_PERSISTENT, LAYER_FILE, LAYER_COUNT, WRITABLE_LAYERS = LAYER_FILE };
 
@@ -69,6 +75,14 @@ struct remote_setting {
     const char *alias, *seeds;
 };
 
+/* Each is empty while Drover has set nothing of that kind. */
+struct engine_metadata {
+    const char *exclude[WRITABLE_LAYERS]; /* Drover's entries in that layer, joined by commas */
+    const char *enable[WRITABLE_LAYERS];  /* the value that Drover's replaced in that layer, or "unset" */
+    const char *voter;                    /* the pod that Drover has excluded from voting */
+    names remotes;                        /* the aliases of the remote clusters that Drover has set */
+};
+
 struct engine {
     enum depth asked;
     bool answered;       /* if not, all else is void but `failure` */
@@ -78,6 +92,7 @@ struct engine {
 
     /* From DEPTH_MEMBERS. The settings were read first, and the rest is one reply from the elected master. */
     const char *exclude[LAYER_COUNT], *enable[LAYER_COUNT];
+    struct engine_metadata metadata;
     int minimum_masters[WRITABLE_LAYERS]; /* 0 where it has no value */
     LIST(struct remote_setting) remotes;  /* of the persistent layer */
     names shutdowns;                      /* during a takeover: the IDs of the nodes that have a shutdown record */

@@ -88,6 +88,8 @@ static void read_remotes(struct arena *arena, const json_t *values, struct engin
         if (rest != NULL && text_ends(rest, suffix))
             *LIST_ADD(arena, engine->remotes) = (struct remote_setting){
                 arena_copy(arena, rest, strlen(rest) - strlen(suffix)), setting_text(arena, value)};
+        if (text_starts(key, METADATA_REMOTE_PREFIX))
+            *LIST_ADD(arena, engine->metadata.remotes) = arena_string(arena, key + strlen(METADATA_REMOTE_PREFIX));
     }
 }
 
@@ -102,10 +104,14 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
         whole &= json_is_object(values) && json_object_get(values, "cluster") == NULL;
         engine->exclude[layer] = setting_text(arena, json_object_get(values, SETTING_EXCLUDE));
         engine->enable[layer] = setting_text(arena, json_object_get(values, SETTING_ENABLE));
+        engine->metadata.exclude[layer] = setting_text(arena, json_object_get(values, METADATA_EXCLUDE));
+        engine->metadata.enable[layer] = setting_text(arena, json_object_get(values, METADATA_ENABLE));
         long minimum = strtol(text_or(json_text_of(values, SETTING_MINIMUM_MASTERS), "0"), NULL, 10);
         engine->minimum_masters[layer] = minimum > 0 && minimum < INT_MAX ? (int)minimum : 0;
     }
-    read_remotes(arena, json_object_get(body, "persistent"), engine);
+    const json_t *persistent = json_object_get(body, "persistent");
+    engine->metadata.voter = setting_text(arena, json_object_get(persistent, METADATA_VOTER));
+    read_remotes(arena, persistent, engine);
     json_decref(body);
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
 }

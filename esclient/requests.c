@@ -84,13 +84,24 @@ struct http_request es_wait_for_relocations(void)
     return get(WAIT_PATH "wait_for_no_relocating_shards=true", WAIT_MS);
 }
 
-struct http_request es_put_setting(struct arena *arena, enum layer layer, const char *name, const char *value)
+static struct http_request put_settings(struct arena *arena, enum layer layer, json_t *values)
 {
-    json_t *body = json_pack("{s:{s:s?}}", layer == LAYER_TRANSIENT ? "transient" : "persistent", name, value);
+    json_t *body = json_pack("{s:o}", layer == LAYER_TRANSIENT ? "transient" : "persistent", values);
     struct http_request request = {
         .method = "PUT", .path = "/_cluster/settings", .body = json_print(arena, body), .timeout_ms = WRITE_MS};
     json_decref(body);
     return request;
+}
+
+struct http_request es_put_setting(struct arena *arena, enum layer layer, const char *name, const char *value)
+{
+    return put_settings(arena, layer, json_pack("{s:s?}", name, value));
+}
+
+struct http_request es_put_with_metadata(struct arena *arena, enum layer layer, const char *name, const char *value,
+                                         const char *metadata_name, const char *metadata)
+{
+    return put_settings(arena, layer, json_pack("{s:s?,s:s?}", name, value, metadata_name, metadata));
 }
 
 struct http_request es_flush(struct dialect dialect)

@@ -24,6 +24,9 @@ struct http_request es_wait_for_relocations(void);
 
 /* A NULL value removes the setting. */
 struct http_request es_put_setting(struct arena *arena, enum layer layer, const char *name, const char *value);
+/* The engine applies both or neither. */
+struct http_request es_put_with_metadata(struct arena *arena, enum layer layer, const char *name, const char *value,
+                                         const char *metadata_name, const char *metadata);
 struct http_request es_flush(struct dialect dialect);
 /* The ID may be NULL. Only an ID takes the vote from a node that is not there. */
 struct http_request es_exclude_voter(struct arena *arena, struct dialect dialect, const char *name, const char *id);

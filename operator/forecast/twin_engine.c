@@ -238,6 +238,14 @@ struct engine twin_show_engine(const struct twin *twin, struct arena *arena, enu
 
 static void set_remote(struct twin *twin, const struct step *step)
 {
+    names noted = {0};
+    EACH (alias, twin->engine.metadata.remotes) {
+        if (!text_equal(*alias, step->name))
+            names_add(twin->arena, &noted, *alias);
+    }
+    if (step->text != NULL)
+        names_add(twin->arena, &noted, arena_string(twin->arena, step->name));
+    twin->engine.metadata.remotes = noted;
     EACH (remote, twin->engine.remotes) {
         if (text_equal(remote->alias, step->name)) {
             remote->seeds = arena_string(twin->arena, step->text);
@@ -254,15 +262,19 @@ void twin_write_engine(struct twin *twin, const struct step *step)
     const char *text = arena_string(twin->arena, step->text);
     if (step->kind == STEP_SET_EXCLUDE) {
         engine->exclude[step->layer] = text;
+        engine->metadata.exclude[step->layer] = arena_string(twin->arena, step->metadata);
     } else if (step->kind == STEP_SET_ALLOCATION) {
         engine->enable[step->layer] = text;
+        engine->metadata.enable[step->layer] = arena_string(twin->arena, step->metadata);
     } else if (step->kind == STEP_SET_MINIMUM_MASTERS) {
         engine->minimum_masters[step->layer] = (int)strtol(text_or(text, "0"), NULL, 10);
     } else if (step->kind == STEP_EXCLUDE_VOTER) {
         names_add(twin->arena, &engine->voting_excluded, text_or(text, arena_string(twin->arena, step->name)));
+        engine->metadata.voter = arena_string(twin->arena, step->name);
         twin_note(twin, CHANGE_RETIRE, step->name);
     } else if (step->kind == STEP_CLEAR_VOTERS) {
         engine->voting_excluded = (names){0};
+        engine->metadata.voter = NULL;
     } else if (step->kind == STEP_SET_REMOTE) {
         set_remote(twin, step);
     }

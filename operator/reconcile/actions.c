@@ -107,11 +107,22 @@ static void add_engine_call(struct cluster *cluster, const char *what, struct ht
         (struct action){.target = TARGET_ENGINE, .request = request, .what = what, .optional = optional};
 }
 
-static void add_setting(struct cluster *cluster, const char *setting, const struct step *step)
+static void add_setting(struct cluster *cluster, enum layer layer, const char *setting, const char *value)
 {
     struct arena *arena = &cluster->pass.arena;
-    add_engine_call(cluster, arena_printf(arena, "set %s", setting),
-                    es_put_setting(arena, step->layer, setting, step->text), false);
+    add_engine_call(cluster, arena_printf(arena, "set %s", setting), es_put_setting(arena, layer, setting, value),
+                    false);
+}
+
+static void add_with_metadata(struct cluster *cluster, const char *setting, const char *metadata,
+                              const struct step *step)
+{
+    struct arena *arena = &cluster->pass.arena;
+    if (step->unchanged)
+        add_setting(cluster, step->layer, metadata, step->metadata);
+    else
+        add_engine_call(cluster, arena_printf(arena, "set %s", setting),
+                        es_put_with_metadata(arena, step->layer, setting, step->text, metadata, step->metadata), false);
 }
 
 void actions_add_status(struct cluster *cluster, const struct status *status, const struct journal *journal,
@@ -316,28 +327,31 @@ void actions_add_step(struct cluster *cluster, const struct step *step)
         add_secret_disowning(cluster, step->name);
         break;
     case STEP_SET_EXCLUDE:
-        add_setting(cluster, SETTING_EXCLUDE, step);
+        add_with_metadata(cluster, SETTING_EXCLUDE, METADATA_EXCLUDE, step);
         break;
     case STEP_SET_ALLOCATION:
-        add_setting(cluster, SETTING_ENABLE, step);
+        add_with_metadata(cluster, SETTING_ENABLE, METADATA_ENABLE, step);
         break;
     case STEP_SET_MINIMUM_MASTERS:
-        add_setting(cluster, SETTING_MINIMUM_MASTERS, step);
+        add_setting(cluster, step->layer, SETTING_MINIMUM_MASTERS, step->text);
         break;
     case STEP_FLUSH:
         add_engine_call(cluster, "flush", es_flush(dialect), true);
         break;
     case STEP_EXCLUDE_VOTER:
+        add_setting(cluster, LAYER_PERSISTENT, METADATA_VOTER, step->name);
         add_engine_call(cluster, arena_printf(arena, "take the vote from %s", step->name),
                         es_exclude_voter(arena, dialect, step->name, step->text), false);
         break;
     case STEP_CLEAR_VOTERS:
         add_engine_call(cluster, "clear the voting exclusions", es_clear_voters(), false);
+        add_setting(cluster, LAYER_PERSISTENT, METADATA_VOTER, NULL);
         break;
     case STEP_SET_REMOTE:
         add_engine_call(cluster, arena_printf(arena, "set remote cluster %s", step->name),
-                        es_put_setting(arena, LAYER_PERSISTENT,
-                                       arena_printf(arena, "cluster.remote.%s.seeds", step->name), step->text),
+                        es_put_with_metadata(arena, LAYER_PERSISTENT,
+                                             arena_printf(arena, "cluster.remote.%s.seeds", step->name), step->text,
+                                             arena_printf(arena, METADATA_REMOTE_PREFIX "%s", step->name), step->text),
                         false);
         break;
     case STEP_CLEAR_SHUTDOWN:

@@ -105,38 +105,25 @@ static void add_shard(const char *primary, const char *replica)
 
 static void exclude(const char *pod)
 {
-    view.engine.exclude[LAYER_PERSISTENT] = pod;
+    view.engine.exclude[LAYER_PERSISTENT] = view.engine.metadata.exclude[LAYER_PERSISTENT] = pod;
     names_add(&arena, &view.journal.excluded[LAYER_PERSISTENT], pod);
 }
 
 static const char *const verbs[] = {
-    [STEP_RECORD] = "record",
-    [STEP_WRITE_STARTUP] = "startup",
-    [STEP_WRITE_CONFIG] = "config",
-    [STEP_WRITE_SET] = "set",
-    [STEP_STASH_SET] = "stash",
-    [STEP_ORPHAN_SET] = "orphan",
-    [STEP_RESTORE_SET] = "restore",
-    [STEP_RESIZE_CLAIM] = "resize",
-    [STEP_SCALE] = "scale",
-    [STEP_SET_PARTITION] = "partition",
-    [STEP_WRITE_BUDGET] = "budget",
-    [STEP_MARK_CLAIM] = "mark",
-    [STEP_SET_EXCLUDE] = "exclude",
-    [STEP_SET_ALLOCATION] = "enable",
-    [STEP_SET_MINIMUM_MASTERS] = "quorum",
-    [STEP_FLUSH] = "flush",
-    [STEP_EXCLUDE_VOTER] = "unvote",
-    [STEP_CLEAR_VOTERS] = "clear",
-    [STEP_SET_REMOTE] = "remote",
-    [STEP_CLEAR_SHUTDOWN] = "clear",
-    [STEP_CLEAR_DESIRED_NODES] = "undesire",
-    [STEP_DELETE_GRANT] = "delete",
-    [STEP_DELETE_POD] = "stop",
-    [STEP_DELETE_CLAIM] = "delete",
-    [STEP_DELETE_SET] = "delete",
-    [STEP_DELETE_SECRET] = "delete",
-    [STEP_DELETE_BUDGET] = "delete",
+    [STEP_RECORD] = "record",         [STEP_WRITE_STARTUP] = "startup",
+    [STEP_WRITE_CONFIG] = "config",   [STEP_WRITE_SET] = "set",
+    [STEP_STASH_SET] = "stash",       [STEP_ORPHAN_SET] = "orphan",
+    [STEP_RESTORE_SET] = "restore",   [STEP_RESIZE_CLAIM] = "resize",
+    [STEP_SCALE] = "scale",           [STEP_SET_PARTITION] = "partition",
+    [STEP_WRITE_BUDGET] = "budget",   [STEP_MARK_CLAIM] = "mark",
+    [STEP_ADOPT_CLAIM] = "adopt",     [STEP_SET_EXCLUDE] = "exclude",
+    [STEP_SET_ALLOCATION] = "enable", [STEP_SET_MINIMUM_MASTERS] = "quorum",
+    [STEP_FLUSH] = "flush",           [STEP_EXCLUDE_VOTER] = "unvote",
+    [STEP_CLEAR_VOTERS] = "clear",    [STEP_SET_REMOTE] = "remote",
+    [STEP_CLEAR_SHUTDOWN] = "clear",  [STEP_CLEAR_DESIRED_NODES] = "undesire",
+    [STEP_DELETE_GRANT] = "delete",   [STEP_DELETE_POD] = "stop",
+    [STEP_DELETE_CLAIM] = "delete",   [STEP_DELETE_SET] = "delete",
+    [STEP_DELETE_SECRET] = "delete",  [STEP_DELETE_BUDGET] = "delete",
     [STEP_DELETE_SERVICE] = "delete",
 };
 
@@ -579,6 +566,74 @@ static void a_remote_cluster_that_the_spec_drops_leaves_no_trace(void **state)
     assert_int_equal(plan.journal.remotes.count, 0);
 }
 
+static void a_remote_cluster_that_a_deleted_resource_had_set_leaves_no_trace(void **state)
+{
+    (void)state;
+    run(MASTERS(1));
+    *LIST_ADD(&arena, view.engine.remotes) = (struct remote_setting){"far", "far:9300"};
+    *LIST_ADD(&arena, view.engine.remotes) = (struct remote_setting){"theirs", "theirs:9300"};
+    names_add(&arena, &view.engine.metadata.remotes, "far");
+    assert_string_equal(steps(), "record");
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; remote far");
+    view.engine.remotes.items[0].alias = "another";
+    assert_string_equal(steps(), "record; remote far");
+    view.engine.metadata.remotes.count = 0;
+    assert_string_equal(steps(), "record");
+    assert_int_equal(plan.journal.remotes.count, 0);
+}
+
+/* Release 0.1.0 recorded its exclusions only in the journal. */
+static void an_exclusion_with_no_metadata_gets_it_and_is_not_written_again(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-d-1");
+    view.engine.metadata = (struct engine_metadata){0};
+    assert_string_equal(steps(), "record; exclude x-es-d-1");
+    assert_true(plan.steps.items[1].unchanged);
+    assert_string_equal(plan.steps.items[1].metadata, "x-es-d-1");
+}
+
+static void only_a_new_cluster_is_refused_in_the_operators_namespace(void **state)
+{
+    (void)state;
+    view.in_operator_namespace = true;
+    want(MASTERS(1));
+    expect_wait("Invalid", "metadata.namespace");
+    run(MASTERS(1));
+    expect_wait("Ready", "Every pod");
+}
+
+static void a_users_claim_is_adopted_once_its_pod_has_joined_and_before_ready(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    view.claims.count--;
+    *LIST_ADD(&arena, ((struct set *)view.sets.items[1])->claims) = view.spec->groups.items[1].claims.items[0];
+    view.was_ready = true;
+    struct engine members = view.engine;
+    view.engine = (struct engine){.asked = DEPTH_HEALTH, .answered = true, .health.nodes = 2};
+    assert_int_equal(plan_next(&arena, &view).need, DEPTH_MEMBERS);
+    view.engine = members;
+    assert_string_equal(steps(), "record; adopt elasticsearch-data-x-es-d-0");
+    view.engine.nodes.count--;
+    expect_wait("WaitingForPod", "x-es-d-0 has not joined");
+}
+
+static void a_kept_claim_of_another_class_is_deleted_only_if_it_has_no_volume(void **state)
+{
+    (void)state;
+    run(MASTERS(1));
+    want(MASTERS(1) "," DATA(1));
+    struct claim claim = {"old", "uid", "elasticsearch-data", "x-es-d-0", "x-es-d", "d", .storage_shape = 1};
+    *LIST_ADD(&arena, view.claims) = &claim;
+    assert_string_equal(steps(), "record; delete old");
+    claim.bound = true;
+    assert_null(strstr(steps(), "delete"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -611,6 +666,11 @@ int main(void)
         TEST(a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets),
         TEST(a_shutdown_record_goes_once_its_pod_has),
         TEST(a_remote_cluster_that_the_spec_drops_leaves_no_trace),
+        TEST(a_remote_cluster_that_a_deleted_resource_had_set_leaves_no_trace),
+        TEST(an_exclusion_with_no_metadata_gets_it_and_is_not_written_again),
+        TEST(only_a_new_cluster_is_refused_in_the_operators_namespace),
+        TEST(a_users_claim_is_adopted_once_its_pod_has_joined_and_before_ready),
+        TEST(a_kept_claim_of_another_class_is_deleted_only_if_it_has_no_volume),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
