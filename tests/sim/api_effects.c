@@ -172,6 +172,8 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
     switch (after->resource) {
     case R_ELASTICSEARCH:
         write_status(&when, after);
+        if (user_sees_ready() && !text_equal(text_in(before->status, "phase"), "Ready"))
+            drover_ends_change(&sim.world, &when);
         return;
     case R_SET:
     case R_DEPLOYMENT:

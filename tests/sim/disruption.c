@@ -32,12 +32,59 @@ bool disruption_allows(const char *name)
     return allowed;
 }
 
+bool disruption_allows_unready(const char *name)
+{
+    EACH_RECORD (budget, R_BUDGET) {
+        if (selects(budget, store_find(R_POD, name)) && strstr(budget->spec, "AlwaysAllow") == NULL)
+            return false;
+    }
+    return true;
+}
+
 void disruption_judge_stop(const struct circumstances *when)
 {
     EACH_RECORD (budget, R_BUDGET) {
         if (!when->overtaken && !when->in_old_view && !when->unseen_ready && evictions_allowed(budget) > 0)
             violate("Budget: a pod is stopped while %s allows an eviction", budget->name);
     }
+}
+
+static bool has_ephemeral_sole_copy(int seat)
+{
+    const struct world *world = &sim.world;
+    if (!world->seats[seat].pod.ephemeral)
+        return false;
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        int copies = 0;
+        EACH_SEAT (other)
+            copies += world->seats[other].disk.copies[shard] == WHOLE;
+        if (world->seats[seat].disk.copies[shard] == WHOLE && copies == 1)
+            return true;
+    }
+    return has_role(world, seat, ROLE_MASTER) && count_placed_masters(world) == 1;
+}
+
+static bool is_needed_for_quorum(int seat)
+{
+    int others = 0;
+    EACH_SEAT (other)
+        others += other != seat && is_available(&sim.world, other) && has_vote(&sim.world, other);
+    return has_role(&sim.world, seat, ROLE_MASTER) && count_placed_masters(&sim.world) > 1 &&
+           others < quorum_size(&sim.world);
+}
+
+/* Whether its budget has a pod that must not be evicted. If so, the status has to say that it is closed. */
+static bool is_closed_for_good_reason(const struct record *pod)
+{
+    EACH_RECORD (budget, R_BUDGET) {
+        EACH_RECORD (other, R_POD) {
+            int seat = mirror_seat_of(other);
+            if (selects(budget, pod) && selects(budget, other) &&
+                (has_ephemeral_sole_copy(seat) || is_needed_for_quorum(seat)))
+                return strstr(user_message(), arena_printf(&sim.arena, "%s allows no eviction", budget->name)) != NULL;
+        }
+    }
+    return false;
 }
 
 void disruption_judge_rest(void)
@@ -62,7 +109,11 @@ void disruption_judge_rest(void)
         bool allowed = disruption_allows(pod->name);
         if (allowed && holds && !green && holders > 1)
             violate("Shards: %s can be evicted although the cluster is not green", pod->name);
-        if (!allowed && (green || (!data_votes && (!holds || holders == 1))))
+        if (allowed && is_needed_for_quorum(seat))
+            violate("Quorum: %s can be evicted although too few voters would be left", pod->name);
+        if (has_ephemeral_sole_copy(seat) && (allowed || disruption_allows_unready(pod->name)))
+            violate("Data: %s can be evicted with an only copy on an ephemeral volume", pod->name);
+        if (!allowed && (green || (!data_votes && (!holds || holders == 1))) && !is_closed_for_good_reason(pod))
             violate("Progress: %s can never be evicted", pod->name);
     }
 }

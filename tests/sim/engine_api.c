@@ -51,6 +51,19 @@ static enum enable enable_of(const char *value)
     return text_equal(value, "none") ? ENABLE_NONE : ENABLE_PRIMARIES;
 }
 
+static void put_metadata(struct metadata *metadata, struct span values)
+{
+    struct span exclude = scan_member(values, "cluster.metadata.drover.exclude");
+    struct span enable = scan_member(values, "cluster.metadata.drover.enable");
+    struct span voter = scan_member(values, "cluster.metadata.drover.voting_exclusion");
+    if (exclude.at != NULL)
+        metadata->excluded = mask_parse(text_or(api_text(exclude), ""));
+    if (enable.at != NULL)
+        metadata->enable = metadata_enable_parse(api_text(enable));
+    if (voter.at != NULL)
+        metadata->voter = mask_parse(text_or(api_text(voter), ""));
+}
+
 static void put_settings(struct io_call *call)
 {
     struct span body = span_of(call->request.body);
@@ -84,6 +97,7 @@ static void put_settings(struct io_call *call)
         settings.enable = enable_of(api_text(enable));
         process_did("allocate %s", text_or(api_text(enable), "as usual"));
     }
+    put_metadata(&sim.world.engine.metadata[layer], values);
     drover_writes_settings(&sim.world, &when, layer, settings);
     nature_changed(false);
     call_answer(call, 200, "{\"acknowledged\":true}");

@@ -42,10 +42,21 @@ const char *engine_health(bool timed_out)
                         nature_has_move(is_assignment) && sim_chance(700));
 }
 
-static const char *layer_json(const struct settings *settings)
+static void add_metadata(names *members, const char *key, const char *value)
 {
+    if (!text_is_empty(value))
+        *LIST_ADD(&sim.arena, *members) = arena_printf(&sim.arena, "\"cluster.metadata.drover.%s\":\"%s\"", key, value);
+}
+
+static const char *layer_json(int layer)
+{
+    const struct settings *settings = &sim.world.engine.settings[layer];
+    const struct metadata *metadata = &sim.world.engine.metadata[layer];
     names members = {0};
-    if (settings == &sim.world.engine.settings[PERSISTENT] && sim.world.engine.minimum_masters != 0)
+    add_metadata(&members, "exclude", mask_names(&sim.arena, metadata->excluded));
+    add_metadata(&members, "enable", metadata_enable_text(metadata->enable));
+    add_metadata(&members, "voting_exclusion", mask_names(&sim.arena, metadata->voter));
+    if (layer == PERSISTENT && sim.world.engine.minimum_masters != 0)
         *LIST_ADD(&sim.arena, members) =
             arena_printf(&sim.arena, "\"discovery.zen.minimum_master_nodes\":\"%d\"", sim.world.engine.minimum_masters);
     if (settings->excluded != 0 || settings->excludes_retired || settings->exclude_is_empty)
@@ -62,9 +73,8 @@ static const char *layer_json(const struct settings *settings)
 
 const char *engine_settings(void)
 {
-    const struct settings *layers = sim.world.engine.settings;
-    return arena_printf(&sim.arena, "{\"persistent\":{%s},\"transient\":{%s}}", layer_json(&layers[PERSISTENT]),
-                        layer_json(&layers[TRANSIENT]));
+    return arena_printf(&sim.arena, "{\"persistent\":{%s},\"transient\":{%s}}", layer_json(PERSISTENT),
+                        layer_json(TRANSIENT));
 }
 
 static void add_member_id(struct buf *out, int seat)

@@ -186,9 +186,11 @@ static void show_claim(int seat)
     if (!was.exists)
         at->claim = create_claim(seat);
     at->claim->terminating = claim->terminating;
-    at->claim->spec =
-        arena_printf(&sim.arena, "{\"volumeName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}",
-                     claim->bound ? arena_printf(&sim.arena, "seat-%d", seat) : "", claim->request.extra + 1);
+    at->claim->spec = arena_printf(
+        &sim.arena,
+        "{\"volumeName\":\"%s\",\"storageClassName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}",
+        claim->bound ? arena_printf(&sim.arena, "seat-%d", seat) : "", storage_class_name(claim->request),
+        claim->request.extra + 1);
     at->claim->status = claim_status(claim);
     store_commit(at->claim);
 }

@@ -199,6 +199,8 @@ void user_removes_blockers(void);
 
 /* disruption.c */
 bool disruption_allows(const char *pod);
+/* Whatever its budget's numbers are, should the pod turn unready. */
+bool disruption_allows_unready(const char *pod);
 void disruption_judge_stop(const struct circumstances *when);
 void disruption_judge_rest(void);
 

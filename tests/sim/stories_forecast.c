@@ -167,7 +167,22 @@ static void a_drain_with_nowhere_to_go_is_foretold(void)
     converge("m=1,master d=2,data");
 }
 
+static void a_wait_for_pods_that_cannot_start_is_foretold(void)
+{
+    given("a=3,master,data", "22");
+    apply("a=3,master,data,standrad");
+    wait_s(120);
+    struct forecast stuck = forecast_of(NULL, "a=3,master,data,standrad");
+    expect_true(stuck.phase != PHASE_READY && stuck.removed.count == 0, "no pod is foretold to go");
+    struct forecast reverted = forecast_of(NULL, "a=3,master,data");
+    expect_true(reverted.phase == PHASE_READY && reverted.removed.count == 3 && reverted.restarted.count == 0 &&
+                    !names_have(&reverted.removed, CLUSTER "-es-a-2"),
+                "a revert is foretold to remove only the new pods");
+    converge("a=3,master,data");
+}
+
 const struct story forecast_stories[] = {
+    {STORY(a_wait_for_pods_that_cannot_start_is_foretold)},
     {STORY(a_drain_with_nowhere_to_go_is_foretold)},
     {STORY(scaling_and_restarts_are_foretold)},
     {STORY(moves_of_data_are_foretold)},

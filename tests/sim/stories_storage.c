@@ -258,11 +258,9 @@ static void kept_claims_come_back_in_the_middle_of_a_migration(void)
     user_delete();
     wait_s(60);
     deeds_seen = sim.deeds.count;
-    /* The journal went with the resource, so what Drover had excluded is now for the user to clear. */
-    user_set(PERSISTENT, (struct settings){0});
     sim.world.engine.shards[0].pin = NOBODY;
     converge("a=1,master,data keep-claims");
-    expect("create a-* 1; create a 1; exclude a-0; take the vote from a-0; scale a 0; clear the voting exclusions; "
+    expect("create a-* 1; create a 1; take the vote from a-0; scale a 0; clear the voting exclusions; "
            "delete claim of a-0; exclude nothing; delete a");
 }
 

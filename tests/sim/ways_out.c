@@ -13,6 +13,8 @@ static struct wish mended(struct wish wish)
 {
     for (struct wish_group *group = wish.groups; group < wish.groups + wish.group_count; group++) {
         group->flaw = FLAW_NONE;
+        if (group->storage.class == CLASS_MISSPELT)
+            group->storage.class = CLASS_STANDARD;
         group->count += says(arena_printf(&sim.arena, "add a pod to group %s", group->name));
         if (says("cannot grow") && group->storage.extra == SIZE_TOO_LARGE)
             group->storage.extra = (uint8_t)sim_between(0, 4);
@@ -77,7 +79,7 @@ void user_removes_blockers(void)
         }
     }
     sim.world.engine.shards[0].pin = NOBODY;
-    if (says("maxSurge"))
+    if (says("maxSurge") && !says("Correct the edit"))
         sound.max_surge = NO_LIMIT;
     if (says("higher maxUnavailable")) {
         sound.waives_all = sound.max_unavailable == NO_LIMIT;
@@ -93,7 +95,11 @@ void user_removes_blockers(void)
             user_names_claim(&sound, seat);
     }
     put_back_broken_groups(&sound);
-    if (sim.world.engine.cluster == 0 && says("knows no master") && says("delete the resource"))
+    if (sim.world.engine.cluster != 0 && says("StorageClass standrad does not exist, create it")) {
+        sim_trace("USER: create the storage class");
+        sim.world.misspelt_class_exists = true;
+    }
+    if (sim.world.engine.cluster == 0 && (says("knows no master") || says("standrad")) && says("delete the resource"))
         user_delete();
     user_apply(&sound);
 }

@@ -2,6 +2,7 @@
 #include "tests/sim/sim.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { PODS_MAX = 9, GROUPS_PICKED_MAX = 4, WAYS_OUT_MAX = 6, BOTH = ROLE_MASTER | ROLE_DATA };
 
@@ -344,6 +345,46 @@ static void delete_and_apply_again(void)
         violate("Progress: over its kept claims, the status says '%s'", user_message());
 }
 
+/* Whether the present spec has all that the kept claims need in order to run again, and no data is ephemeral. */
+static bool can_come_back(void)
+{
+    const struct wish *wish = world_wish(&sim.world);
+    EACH_SEAT (seat) {
+        const struct seat *at = &sim.world.seats[seat];
+        const struct wish_group *group = group_at(&sim.world, seat);
+        if (!at->claim.exists && at->pod.phase == NO_POD && !is_placed(&sim.world, seat))
+            continue;
+        const struct record *claim =
+            store_find(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", seat_name(seat)));
+        if (group == NULL || group->storage.class >= CLASS_EMPTY_DIR || group->flaw != FLAW_NONE || claim == NULL ||
+            strstr(text_or(claim->annotations, ""), "cluster-uuid") == NULL || at->claim.owner != 0 ||
+            at->claim.terminating || at->claim.lost || !is_placed(&sim.world, seat) ||
+            blueprint_at(&sim.world, seat)->roles != group->roles ||
+            version_compare(blueprint_at(&sim.world, seat)->version, wish->version) != 0)
+            return false;
+    }
+    return wish->keep_claims && !wish->paused && !wish->hibernate && sim.world.uuid_recorded;
+}
+
+static bool engine_has_a_trace(void)
+{
+    const struct model_engine *engine = &sim.world.engine;
+    return engine->settings[PERSISTENT].excluded != 0 || engine->voting_exclusions.count > 0 ||
+           enable_in_effect(engine->settings) == ENABLE_PRIMARIES;
+}
+
+static void delete_in_the_middle(const struct wish *wish)
+{
+    if (!sim_run(SECONDS(30), engine_has_a_trace))
+        return;
+    sim_run(sim_between(0, 1500), NULL);
+    if (!can_come_back())
+        return;
+    user_delete();
+    sim_run(SECONDS(90), is_all_gone);
+    user_apply(wish);
+}
+
 static void play_edits(struct wish wish)
 {
     struct wish before = wish;
@@ -354,6 +395,8 @@ static void play_edits(struct wish wish)
         before = wish;
         wish = next;
         user_apply(&wish);
+        if (wish.keep_claims && sim_chance(400))
+            delete_in_the_middle(&wish);
         sim_run(sim_chance(500) ? sim_between(0, SECONDS(12)) : sim_between(0, SECONDS(90)), user_sees_ready);
         if (sim_chance(100))
             user_create_index(1 + (plot.copies > 1));
@@ -369,6 +412,8 @@ void workload_play(void)
         process_start();
     if (sim_chance(200))
         start_storm();
+    /* Drover cannot see such a claim before its pod has joined, so it could not name a class that is missing. */
+    sim.world.misspelt_class_exists = sim.user_makes_claims = sim_chance(100);
     struct wish wish = first_wish();
     user_apply(&wish);
     sim_run(sim_chance(100) ? sim_between(0, SECONDS(8)) : SECONDS(90), user_sees_ready);

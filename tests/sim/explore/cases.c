@@ -59,6 +59,7 @@ const struct search_case search_cases[] = {
     {"successor-reverted", {M1 "d=1,data", M1 "d=1,data,fixed", M1 "d=1,data"}, "1", .faults = 1},
     {"successor-edited", {M1 "d=1,data,size=3", M1 "d=1,data,size=2", M1 "d=1,data"}, "1", .faults = 0},
     {"successor-no-surge", {M1 "d=2,data,size=2", M1 "d=2,data maxSurge=0"}, "1", .faults = 1},
+    {"successor-misspelt", {M1 "d=2,data", M1 "d=2,data,standrad maxSurge=1", M1 "d=2,data"}, "1", .may_block = true},
     {"successor-dedicated", {"a=1,master,data", "a=1,data m=1,master"}, "1", .faults = 1},
     {"successor-emptydir", {"a=1,master,data,emptydir", "a=1,master,data,emptydir,mark=1"}, "1", .faults = 1},
     {"ordinals-up", {M1 "d=2,data", M1 "d=2,data,start=1", M1 "d=2,data"}, "1", .faults = 0},

@@ -16,6 +16,7 @@ struct deed {
     struct set_spec spec;
     struct storage storage;
     struct settings settings;
+    struct metadata metadata;
     seat_mask masters;
     uint8_t life; /* of the pod, claim or node that it was meant for */
     bool running; /* with `unchanged`: the pod's state at the decision */
@@ -176,12 +177,15 @@ static void translate(const struct world *world, const struct step *step, struct
     case STEP_SET_EXCLUDE:
     case STEP_SET_ALLOCATION:
         deed->subject = step->layer;
+        deed->metadata.excluded = mask_parse(text_or(step->metadata, ""));
+        deed->metadata.enable = metadata_enable_parse(step->metadata);
         deed->settings.excluded = mask_parse(text_or(step->text, ""));
         deed->settings.excludes_retired = text_starts(step->text, "retired");
         for (size_t i = 0; i < ENABLE_COUNT; i++)
             deed->settings.enable = text_equal(step->text, enable_names[i]) ? (uint8_t)i : deed->settings.enable;
         break;
     case STEP_EXCLUDE_VOTER:
+        deed->metadata.voter = mask_parse(step->name);
         deed->subject = step->text != NULL ? step->text[1] - 'a' : catalog_find_seat(step->name);
         deed->life = step->text != NULL ? (uint8_t)(step->text[2] - 'a') : 0;
         break;
@@ -244,8 +248,10 @@ void drover_decide(struct state *state, bool long_after, const char **last_word)
     } while (plan.need != DEPTH_NONE);
 
     *last_word = plan.phase == PHASE_READY ? NULL : plan.message;
-    if (plan.phase == PHASE_READY)
+    if (plan.phase == PHASE_READY) {
         drover_says_ready(&state->world, &(struct circumstances){0});
+        drover_ends_change(&state->world, &(struct circumstances){0});
+    }
     if (plan.steps.count > 0) {
         state->plan = intern_script(&arena, &state->world, &plan);
         state->timed_out = long_after;
@@ -258,6 +264,7 @@ static const char *reach_engine(struct world *world, const struct circumstances 
     if (world->engine.master == NOBODY)
         return NULL;
     if (deed->kind == STEP_EXCLUDE_VOTER) {
+        world->engine.metadata[PERSISTENT].voter = deed->metadata.voter;
         engine_exclude_voter(world, (struct node_id){(uint8_t)deed->subject, deed->life});
         return "takes the vote from a master";
     }
@@ -267,8 +274,13 @@ static const char *reach_engine(struct world *world, const struct circumstances 
     }
     if (deed->kind == STEP_CLEAR_VOTERS) {
         memset(&world->engine.voting_exclusions, 0, sizeof(struct node_list));
+        world->engine.metadata[PERSISTENT].voter = 0;
         return "clears the voting exclusions";
     }
+    if (deed->kind == STEP_SET_EXCLUDE)
+        world->engine.metadata[deed->subject].excluded = deed->metadata.excluded;
+    else
+        world->engine.metadata[deed->subject].enable = deed->metadata.enable;
     struct settings settings = deed->kind == STEP_SET_EXCLUDE ? deed->settings : world->engine.settings[deed->subject];
     settings.enable = (deed->kind == STEP_SET_EXCLUDE ? world->engine.settings[deed->subject] : deed->settings).enable;
     drover_writes_settings(world, when, deed->subject, settings);
@@ -370,8 +382,15 @@ static const char *carry_out(struct state *state, const struct script *script, c
     case STEP_MARK_CLAIM:
     case STEP_RESIZE_CLAIM:
         return reach_seat(world, &when, deed);
-    default:
+    case STEP_SET_EXCLUDE:
+    case STEP_SET_ALLOCATION:
+    case STEP_SET_MINIMUM_MASTERS:
+    case STEP_EXCLUDE_VOTER:
+    case STEP_CLEAR_VOTERS:
         return reach_engine(world, &when, deed);
+    default:
+        violate("the search has no model of step kind %d", (int)deed->kind);
+        return NULL;
     }
 }
 

@@ -195,6 +195,11 @@ static struct engine engine_of(struct arena *arena, const struct world *world, e
         const char *ours = settings->excluded != 0 ? mask_names(arena, settings->excluded) : NULL;
         engine.enable[layer] = enable_names[settings->enable];
         engine.exclude[layer] = ours;
+        const struct metadata *metadata = &truth->metadata[layer];
+        engine.metadata.exclude[layer] = metadata->excluded != 0 ? mask_names(arena, metadata->excluded) : NULL;
+        engine.metadata.enable[layer] = metadata_enable_text(metadata->enable);
+        if (metadata->voter != 0)
+            engine.metadata.voter = mask_names(arena, metadata->voter);
         if (settings->excludes_retired)
             engine.exclude[layer] = ours != NULL ? arena_printf(arena, "retired,%s", ours) : "retired";
     }

@@ -115,6 +115,7 @@ static void elect(struct world *world, const struct move *move)
         routing_reset(world);
         engine->recovered = false;
         memset(&engine->settings[TRANSIENT], 0, sizeof(struct settings));
+        memset(&engine->metadata[TRANSIENT], 0, sizeof(struct metadata));
         world->transient_lost = world->users_settings[TRANSIENT].excludes_retired ||
                                 world->users_settings[TRANSIENT].exclude_is_empty ||
                                 world->users_settings[TRANSIENT].enable != ENABLE_UNSET;

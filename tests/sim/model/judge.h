@@ -26,6 +26,8 @@ void drover_writes_startup(struct world *world, seat_mask masters, int minimum);
 void drover_writes_minimum(struct world *world, const struct circumstances *when, int minimum);
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings);
 void drover_says_ready(struct world *world, const struct circumstances *when);
+/* The status says Ready, and did not before. */
+void drover_ends_change(const struct world *world, const struct circumstances *when);
 
 /* What keeps the world from being as the user wishes, with no trace of Drover in the engine. NULL if nothing does. */
 const char *world_shortfall(const struct world *world);
@@ -35,6 +37,7 @@ bool blocker_is_true(const struct world *world, const char *message);
 /* For the judge's own files. */
 void judge_restart(const struct world *world, const struct circumstances *when, int seat);
 void judge_removal(const struct world *world, int seat);
+void judge_drain(const struct world *world, int seat);
 void judge_addition(const struct world *world, int seat);
 void judge_last_whole_copy(const struct world *world, int seat, const char *deed);
 

@@ -14,6 +14,9 @@ static const char *trace_in_engine(const struct world *world)
             return "the exclude setting is not the user's";
         if (has->enable != had->enable && (has->enable != ENABLE_UNSET || !lost))
             return "the allocation setting is not the user's";
+        const struct metadata *metadata = &world->engine.metadata[layer];
+        if (metadata->excluded != 0 || metadata->voter != 0 || metadata->enable != 0)
+            return "Drover's cluster metadata remains";
     }
     int minimum = world->engine.zen1 ? count_placed_masters(world) / 2 + 1 : 0;
     if (world->engine.minimum_masters != minimum || world->startup_minimum != minimum)
@@ -63,6 +66,20 @@ void drover_says_ready(struct world *world, const struct circumstances *when)
         world->seats[seat].veteran = is_available(world, seat);
 }
 
+void drover_ends_change(const struct world *world, const struct circumstances *when)
+{
+    if (when->overtaken)
+        return;
+    if (!world->engine.recovered)
+        violate("Ready is reported, but the cluster's state is not recovered");
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        for (int i = 0; i < world->engine.shards[shard].copy_count; i++) {
+            if (world->engine.shards[shard].copies[i].state == INITIALIZING)
+                violate("Ready is reported, but shard %d is recovering", shard);
+        }
+    }
+}
+
 /* Its set is being drained, and gets no new template. */
 static bool is_frozen(const struct world *world, int seat)
 {
@@ -73,6 +90,8 @@ static bool is_frozen(const struct world *world, int seat)
 static bool stays_broken(const struct world *world, int seat)
 {
     const struct blueprint *next = &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint];
+    if (lacks_class(world, seat) && is_wished(world, seat))
+        return true;
     return is_broken(world, seat) && next == blueprint_at(world, seat) &&
            (runs_wish(world, seat) || (world->seats[seat].claim.lost && !is_to_be_replaced(world, seat)) ||
             (is_frozen(world, seat) && (world->seats[seat].disk.cluster != 0 || world->engine.master == NOBODY)) ||

@@ -230,9 +230,53 @@ void drover_deletes_pod(struct world *world, const struct circumstances *when, i
     at->pod.terminating = true;
 }
 
+/* A wanted pod that has never been available. One that joined, and left before it was Ready, looks like any member
+ * that is down. */
+static bool is_yet_to_serve(const struct world *world, int seat)
+{
+    const struct seat *at = &world->seats[seat];
+    return is_placed(world, seat) && !at->served && (at->member != 0 || at->disk.cluster == 0) &&
+           is_wished(world, seat);
+}
+
+/* Whether the user has allowed a surge, and this pod works and is not one too many. */
+static bool must_await_replacement(const struct world *world, int seat)
+{
+    const struct wish *wish = world_wish(world);
+    return wish->max_surge > 0 && is_available(world, seat) && count_available(world) <= wish_count(wish, 0);
+}
+
+void judge_drain(const struct world *world, int seat)
+{
+    if (!must_await_replacement(world, seat))
+        return;
+    EACH_SEAT (other) {
+        if (is_yet_to_serve(world, other) && world->seats[other].pod.phase != NO_POD && is_unschedulable(world, other))
+            violate("Budget: %s is drained although the new pod %s cannot start", seat_name(seat), seat_name(other));
+    }
+}
+
+static void judge_going_first(const struct world *world, int seat)
+{
+    const struct wish *wish = world_wish(world);
+    if (!must_await_replacement(world, seat))
+        return;
+    int pods = 0;
+    int wished = 0;
+    EACH_SEAT (other) {
+        pods += is_placed(world, other) || world->seats[other].pod.phase != NO_POD;
+        wished += is_placed(world, other) && is_wished(world, other);
+        if (is_yet_to_serve(world, other))
+            violate("Budget: %s is removed before the new pod %s is available", seat_name(seat), seat_name(other));
+    }
+    if (wished < wish_count(wish, 0) && pods < wish_count(wish, 0) + wish->max_surge)
+        violate("Budget: %s is removed although a new pod could have been added first", seat_name(seat));
+}
+
 void judge_removal(const struct world *world, int seat)
 {
     const struct wish *wish = world_wish(world);
+    judge_going_first(world, seat);
     if (is_wished(world, seat))
         violate("Quiet: %s is removed although it is wanted", seat_name(seat));
     if (is_available(world, seat) && count_available(world) - 1 < wish_count(wish, 0) - wish->max_unavailable)

@@ -149,6 +149,7 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
     EACH_SEAT (seat) {
         struct seat *at = &world->seats[seat];
         at->veteran &= is_placed(world, seat);
+        at->served &= is_placed(world, seat) || world->asleep || catalog.seats[seat].set != set;
         if (catalog.seats[seat].set == set && (in_range(&before.spec, seat) || in_range(&spec, seat)))
             at->abandoned = !in_range(&spec, seat) && !world->uuid_recorded;
     }

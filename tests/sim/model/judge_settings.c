@@ -32,16 +32,20 @@ void drover_writes_minimum(struct world *world, const struct circumstances *when
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings)
 {
     const struct settings *users = world->users_settings;
-    bool grows = (settings.excluded & ~world->engine.settings[layer].excluded) != 0;
+    seat_mask added = settings.excluded & ~world->engine.settings[layer].excluded;
     world->engine.settings[layer] = settings;
     if (when->overtaken || world->transient_lost)
         return;
     int draining = 0;
-    EACH_SEAT (seat)
-        draining += (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) &&
-                    !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating &&
-                    world->seats[seat].member != 0;
-    if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && grows)
+    EACH_SEAT (seat) {
+        bool drains = (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) &&
+                      !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating &&
+                      world->seats[seat].member != 0;
+        draining += drains;
+        if (drains && (added & BIT(seat)) != 0)
+            judge_drain(world, seat);
+    }
+    if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && added != 0)
         violate("Budget: %d nodes are drained at once", draining);
     if (users[layer].excludes_retired && !settings.excludes_retired)
         violate("No trace: the user's exclude entry is dropped");

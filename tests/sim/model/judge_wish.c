@@ -29,7 +29,7 @@ bool is_broken(const struct world *world, int seat)
     const struct blueprint *blueprint = blueprint_at(world, seat);
     return (world->seats[seat].pod.phase != NO_POD || is_placed(world, seat)) &&
            (blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH ||
-            world->seats[seat].claim.lost);
+            is_unschedulable(world, seat));
 }
 
 bool drops_role(unsigned had, unsigned has)

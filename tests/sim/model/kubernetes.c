@@ -174,6 +174,7 @@ static void remove_pod(struct world *world, const struct move *move)
 static void flip_ready(struct world *world, const struct move *move)
 {
     world->seats[move->subject].pod.ready ^= true;
+    world->seats[move->subject].served = is_placed(world, move->subject);
 }
 
 static const struct move_kind set_synced = {"is seen by its controller", OF_SET, 5, 300, false, sync_set};
@@ -234,6 +235,16 @@ static void add_rolling_update(const struct world *world, struct moves *moves, i
         moves_add(moves, &set_completed, index);
 }
 
+static bool quota_is_full(const struct world *world)
+{
+    if (world->pod_quota == 0)
+        return false;
+    int pods = 0;
+    EACH_SEAT (seat)
+        pods += world->seats[seat].pod.phase != NO_POD;
+    return pods >= world->pod_quota;
+}
+
 void kubernetes_moves(const struct world *world, struct moves *moves)
 {
     EACH_SET (set) {
@@ -254,7 +265,7 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
         const struct model_set *set = &world->sets[catalog.seats[seat].set];
         bool wanted = in_range(&set->seen, seat);
         if (at->pod.phase == NO_POD) {
-            if (wanted && !set->away && !at->claim.terminating &&
+            if (wanted && !set->away && !at->claim.terminating && !quota_is_full(world) &&
                 catalog.blueprints[set->seen.blueprint].flaw != FLAW_REFUSED)
                 moves_add(moves, &pod_created, seat);
             continue;

@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const char *const flaw_names[FLAW_COUNT] = {"sound", "bad-image", "bad-setting", "unschedulable", "refused"};
-static const char *const class_names[STORAGE_CLASSES] = {"standard", "fixed", "offline", "emptydir", "deployment"};
+static const char *const class_names[STORAGE_CLASSES] = {"standard", "fixed",    "offline",
+                                                         "standrad", "emptydir", "deployment"};
 static const struct wish defaults = {.version = {8, 19, 0}, .max_surge = NO_LIMIT, .max_unavailable = 1};
 
 static bool read_number(const char *word, const char *prefix, int *out)
@@ -169,6 +170,11 @@ static void add_storage(struct buf *out, const struct wish_group *group)
                    "\"volumeClaimTemplates\":[{\"metadata\":{\"name\":\"elasticsearch-data\"},\"spec\":{"
                    "\"storageClassName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}}],",
                    class_names[group->storage.class], group->storage.extra + 1);
+}
+
+const char *storage_class_name(struct storage storage)
+{
+    return class_names[storage.class];
 }
 
 struct storage storage_parse(const char *json)

@@ -13,8 +13,16 @@ enum { GROUPS_MAX = 8, NO_LIMIT = 1000, MISTYPED_PATCH = 99 /* a version that ha
 /* What is wrong with a pod template. */
 enum flaw { FLAW_NONE, FLAW_IMAGE, FLAW_SETTING, FLAW_UNSCHEDULABLE, FLAW_REFUSED /* by admission */, FLAW_COUNT };
 
-/* An offline class grows a file system only when its pod restarts. */
-enum storage_class { CLASS_STANDARD, CLASS_FIXED, CLASS_OFFLINE, CLASS_EMPTY_DIR, CLASS_DEPLOYMENT, STORAGE_CLASSES };
+/* An offline class grows a file system only when its pod restarts. A misspelt one never provides a volume. */
+enum storage_class {
+    CLASS_STANDARD,
+    CLASS_FIXED,
+    CLASS_OFFLINE,
+    CLASS_MISSPELT,
+    CLASS_EMPTY_DIR,
+    CLASS_DEPLOYMENT,
+    STORAGE_CLASSES
+};
 enum { SIZE_TOO_LARGE = 8 }; /* no volume can grow by that much */
 
 struct storage {
@@ -56,6 +64,7 @@ const char *wish_describe(struct arena *arena, const struct wish *wish);
 const char *wish_json(struct arena *arena, const struct wish *wish);
 const char *wish_annotations(struct arena *arena, const struct wish *wish);
 
+const char *storage_class_name(struct storage storage);
 /* From claim templates or a claim's spec, as Drover sends them. */
 struct storage storage_parse(const char *json);
 

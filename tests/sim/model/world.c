@@ -144,6 +144,16 @@ seat_mask mask_parse(const char *text)
     return mask;
 }
 
+uint8_t metadata_enable_parse(const char *text)
+{
+    return text != NULL ? 1 + (text_equal(text, "all") ? ENABLE_ALL : ENABLE_UNSET) : 0;
+}
+
+const char *metadata_enable_text(uint8_t enable)
+{
+    return enable != 0 ? text_or(enable_names[enable - 1], "unset") : NULL;
+}
+
 const struct wish *world_wish(const struct world *world)
 {
     return &catalog.wishes[world->wish];
@@ -193,9 +203,15 @@ bool is_garbage(const struct world *world, uint8_t owner)
     return owner != 0 && (!world->has_resource || owner != world->resource_life);
 }
 
+bool lacks_class(const struct world *world, int seat)
+{
+    return world->seats[seat].claim.request.class == CLASS_MISSPELT && !world->misspelt_class_exists;
+}
+
 bool is_unschedulable(const struct world *world, int seat)
 {
-    return blueprint_at(world, seat)->flaw == FLAW_UNSCHEDULABLE || world->seats[seat].claim.lost;
+    return blueprint_at(world, seat)->flaw == FLAW_UNSCHEDULABLE || world->seats[seat].claim.lost ||
+           lacks_class(world, seat);
 }
 
 bool is_doomed(const struct world *world, int seat)

@@ -115,6 +115,7 @@ struct seat {
     uint8_t member;     /* the disk's life under which the master lists it, or 0 */
     uint8_t member_pod; /* the life of the pod that joined, which gives its address */
     bool abandoned;     /* its claim may stay: there was no evidence, or a revert may have erased it */
+    bool served;        /* a pod of this name has been Ready since it was added */
     bool veteran;       /* it was a member when Drover last said Ready */
 };
 
@@ -152,6 +153,13 @@ struct settings {
     uint8_t enable;
 };
 
+/* What Drover keeps under cluster.metadata, in one layer. */
+struct metadata {
+    seat_mask excluded;
+    seat_mask voter;
+    uint8_t enable; /* 1 + an enum enable, or 0 */
+};
+
 struct model_engine {
     uint8_t cluster; /* its UUID. 0 until it has formed */
     uint8_t master;
@@ -162,6 +170,7 @@ struct model_engine {
     uint8_t shard_count;
     struct node_list voters, voting_exclusions;
     struct settings settings[LAYERS];
+    struct metadata metadata[LAYERS];
     struct model_shard shards[SHARDS_MAX];
 };
 
@@ -171,6 +180,8 @@ struct world {
     uint8_t startup_minimum;
     bool bridging; /* the initial masters are for an upgrade from Elasticsearch 6 */
     bool has_startup;
+    bool misspelt_class_exists;
+    uint8_t pod_quota; /* the most pods that the namespace may have, or 0 */
     bool has_resource, may_bootstrap, uuid_recorded;
     bool transient_lost; /* in a full restart. A write that was under way may put the user's values back */
     bool asleep;         /* the journal says that sets were stopped for hibernation */
@@ -198,6 +209,9 @@ const char *world_pod_name(struct arena *arena, const struct world *world, int s
 const char *mask_names(struct arena *arena, seat_mask mask);
 /* Of a comma list of pod names. Those that are no pod's of a known or future set are left out. */
 seat_mask mask_parse(const char *text);
+/* Between the text of cluster.metadata.drover.enable, which may be NULL, and its form in struct metadata. */
+uint8_t metadata_enable_parse(const char *text);
+const char *metadata_enable_text(uint8_t enable);
 const struct wish *world_wish(const struct world *world);
 /* Its pod's, or else the one that a new pod would get. */
 const struct blueprint *blueprint_at(const struct world *world, int seat);
@@ -208,6 +222,8 @@ bool runs_zen1(const struct world *world, int seat);
 int zone_of(int seat);
 bool is_reachable(const struct world *world, int seat);
 bool is_garbage(const struct world *world, uint8_t owner);
+/* Its claim names a storage class that does not exist. */
+bool lacks_class(const struct world *world, int seat);
 bool is_unschedulable(const struct world *world, int seat);
 /* Outdated, and not below the partition. */
 bool is_doomed(const struct world *world, int seat);
