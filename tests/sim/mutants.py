@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SEEDS = 6000
+PASSING = re.compile(r"ok|\[[ =]*(RUN|OK|=)")
 
 
 def mutate(mutant: dict[str, str]) -> str:
@@ -32,11 +33,17 @@ def trials(options: argparse.Namespace, mutant: dict[str, str], folder: Path) ->
     subprocess.run([*shlex.split(options.compile), "-w", "-c", "-o", changed, source], check=True)
     original = mutant["file"].removesuffix(".c") + ".o"
 
-    def link(name: str, objects: str) -> str:
+    def link(name: str, objects: str, *libs: str) -> str:
         chosen = [changed if each.endswith("/" + original) else each for each in objects.split()]
-        subprocess.run(["cc", "-o", folder / name, *chosen, *shlex.split(options.libs)], check=True)
+        subprocess.run(["cc", "-o", folder / name, *chosen, *libs, *shlex.split(options.libs)], check=True)
         return str(folder / name)
 
+    if "unit" in mutant:
+        test = folder / "unit.o"
+        subprocess.run([*shlex.split(options.compile), "-c", "-o", test, f"tests/unit/{mutant['unit']}.c"], check=True)
+        product = [each for each in options.explore.split() if "/tests/sim/" not in each]
+        yield "a unit test", [link("unit", " ".join([str(test), *product]), "-lcmocka")]
+        return
     sim = link("sim", options.sim)
     yield "a story", [sim, "stories"]
     yield "the simulator", [sim, "seeds", "1", "300"]
@@ -50,7 +57,7 @@ def is_caught(options: argparse.Namespace, mutant: dict[str, str]) -> bool:
         for catcher, command in trials(options, mutant, Path(folder)):
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode != 0:
-                lines = [line for line in done.stdout.splitlines() if not line.startswith("ok")] or ["it crashed"]
+                lines = [line for line in done.stdout.splitlines() if not PASSING.match(line)] or ["it crashed"]
                 print(f"caught    {mutant['name']}, by {catcher}: {lines[0][:130]}", flush=True)
                 return True
     print(f"SURVIVED  {mutant['name']}", flush=True)
@@ -67,6 +74,9 @@ def main() -> int:
     mutants = [each for each in mutants if any(name in each["name"] for name in options.names or [""])]
     for mutant in mutants:
         mutate(mutant)
+    sound = Path(options.sim.partition("/obj/")[0]) / "sim"
+    if subprocess.run([sound, "stories"], stdout=subprocess.DEVNULL, check=False).returncode != 0:
+        sys.exit("the stories fail with no bug planted, so every mutant would seem to be caught")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         caught = sum(pool.map(lambda mutant: is_caught(options, mutant), mutants))
     print(f"{caught} of {len(mutants)} mutants were caught")
