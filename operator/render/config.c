@@ -7,6 +7,7 @@
 #include "operator/render/zones.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define POD_HOST "${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"
 #define AWARENESS "cluster.routing.allocation.awareness.attributes"
@@ -41,17 +42,28 @@ static json_t *default_settings(const struct spec *spec, const struct group *gro
     if (layout->readiness_port)
         json_object_set_new(settings, "readiness.port", json_integer(PORT_READINESS));
     zones_add_settings(spec, settings);
-    if (!layout->aware_of_hosts && spec->zone_key != NULL)
-        json_object_set_new(settings, AWARENESS, json_string("zone"));
-    else if (!layout->aware_of_hosts)
-        json_object_del(settings, AWARENESS);
     engine_add_security_settings(spec, settings);
     return settings;
+}
+
+/* The engine drops a setting whose value is empty text, which would give the node every default role. */
+static void spell_out_no_roles(json_t *config)
+{
+    const json_t *roles = json_object_get(config, "node.roles");
+    bool blank = json_is_array(roles);
+    size_t index;
+    json_t *role;
+    json_array_foreach (roles, index, role)
+        blank &= json_string_length(role) == 0;
+    const char *text = json_string_value(roles);
+    if (blank || (text != NULL && text[strspn(text, ", \t\r\n\v\f")] == '\0'))
+        json_object_set_new(config, "node.roles", json_array());
 }
 
 static void add_user_settings(json_t *settings, const struct group *group)
 {
     json_t *config = json_reparse(group->config);
+    spell_out_no_roles(config);
     const char *key;
     json_t *value;
     json_object_foreach (config, key, value) {

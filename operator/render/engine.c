@@ -23,7 +23,6 @@ static struct engine_layout elasticsearch_layout(struct version version)
         .keystore_tool = "elasticsearch-keystore",
         .seed_hosts_setting = "discovery.seed_hosts",
         .election = initial_masters("cluster.initial_master_nodes"),
-        .aware_of_hosts = true,
         .readiness_port = version_at_least(version, 8, 2),
         .starts_unrooted = version_at_least(version, 8, 0),
         .has_numeric_user = version_at_least(version, 8, 8),
@@ -48,9 +47,6 @@ static struct engine_layout opensearch_layout(struct version version)
         .keystore_tool = "opensearch-keystore",
         .seed_hosts_setting = "discovery.seed_hosts",
         .election = initial_masters(first ? "cluster.initial_master_nodes" : "cluster.initial_cluster_manager_nodes"),
-        /* Its plugins' indices want a copy on every data node, and awareness caps the copies on one host. With pods
-         * spread unevenly, such an index would stay yellow, and its copy could not leave a draining node. */
-        .aware_of_hosts = false,
         .starts_unrooted = true,
         .has_numeric_user = true,
         .refuses_root = true,

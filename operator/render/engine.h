@@ -25,7 +25,6 @@ struct engine_layout {
     const char *keystore_tool;
     const char *seed_hosts_setting;
     struct startup_setting election; /* the initial masters, or on 6.8 the quorum */
-    bool aware_of_hosts;             /* it can keep a shard's copies on different hosts and still be drained */
     bool readiness_port;             /* it opens a port while it knows a master */
     bool starts_unrooted;            /* its image needs no capability to start */
     bool has_numeric_user;           /* so the kubelet can check runAsNonRoot */

@@ -2,6 +2,7 @@
 
 #include "operator/render/config.h"
 #include "operator/render/draft.h"
+#include "operator/render/memory.h"
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 #include "operator/render/opensearch.h"
@@ -216,11 +217,7 @@ static void complete_engine(struct draft *draft)
     json_t *engine = draft->engine;
     if (text_is_empty(json_text_of(engine, "image")))
         json_put(engine, "image", json_string(draft->spec->image));
-    json_t *resources = json_make_path(engine, "resources");
-    if (!merge_has(resources, "requests") && !merge_has(resources, "limits")) {
-        json_put(resources, "requests.memory", json_string("2Gi"));
-        json_put(resources, "limits.memory", json_string("2Gi"));
-    }
+    memory_add_defaults(draft->spec, engine);
 
     json_t *ports = json_pack("[{ss si}{ss si}]", "name", object_scheme(draft->spec), "containerPort", PORT_HTTP,
                               "name", "transport", "containerPort", PORT_TRANSPORT);
@@ -326,11 +323,21 @@ static void finish_containers(const struct draft *draft, const char *key)
     }
 }
 
-static json_t *spread_over_hosts(const struct spec *spec)
+static json_t *away_from(json_t *labels)
 {
-    return json_pack("{s{s[{si s{ss s{s{ss}}}}]}}", "podAntiAffinity",
-                     "preferredDuringSchedulingIgnoredDuringExecution", "weight", 100, "podAffinityTerm", "topologyKey",
-                     "kubernetes.io/hostname", "labelSelector", "matchLabels", LABEL_CLUSTER, spec->name);
+    return json_pack("{si s{ss s{so}}}", "weight", 100, "podAffinityTerm", "topologyKey", "kubernetes.io/hostname",
+                     "labelSelector", "matchLabels", labels);
+}
+
+/* OpenSearch's security index wants a copy on every data node, and awareness gives no host more than its even share of
+ * the copies. So there the data pods are also spread among themselves, wherever the other pods are. */
+static json_t *spread_over_hosts(const struct spec *spec, const struct group *group)
+{
+    json_t *terms = json_pack("[o]", away_from(json_pack("{ss}", LABEL_CLUSTER, spec->name)));
+    if (spec->distribution == DISTRIBUTION_OPENSEARCH && class_of(group->roles) == CLASS_DATA)
+        json_array_append_new(
+            terms, away_from(json_pack("{ss ss}", LABEL_CLUSTER, spec->name, LABEL_CLASS, class_name(CLASS_DATA))));
+    return json_pack("{s{so}}", "podAntiAffinity", "preferredDuringSchedulingIgnoredDuringExecution", terms);
 }
 
 static json_t *pod_security(const struct draft *draft)
@@ -345,7 +352,7 @@ static void add_pod_defaults(const struct draft *draft)
 {
     merge_default(draft->body, "automountServiceAccountToken", json_false());
     merge_default(draft->body, "terminationGracePeriodSeconds", json_integer(GRACE_PERIOD_S));
-    merge_default(draft->body, "affinity", spread_over_hosts(draft->spec));
+    merge_default(draft->body, "affinity", spread_over_hosts(draft->spec, draft->group));
     if (draft->layout.starts_unrooted && !draft->spec->site.no_pod_security)
         merge_default(draft->body, "securityContext", pod_security(draft));
 }

@@ -5,6 +5,7 @@
 #include "operator/render/render.h"
 #include "tests/unit/check.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define HOME "/usr/share/elasticsearch"
@@ -332,13 +333,17 @@ static void the_security_plugin_follows_the_version_and_the_spec(void **state)
     expect_finding(SEVERITY_ERROR, "selfSignedCertificate.disabled");
 }
 
-static void hosts_do_not_cap_the_copies_of_opensearchs_security_index(void **state)
+static void opensearch_keeps_a_shards_copies_on_different_hosts(void **state)
 {
     (void)state;
     render("3.5.0", OPENSEARCH, "");
-    assert_lacks(got.settings, AWARENESS);
+    expect_setting(AWARENESS, "\"k8s_node_name\"");
+    assert_lacks(json_print(&got.arena, json_at(got.pod, "affinity")), "required");
+    const json_t *terms = json_at(got.pod, "affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution");
+    expect(json_array_get(terms, 1), "podAffinityTerm.labelSelector.matchLabels",
+           "{'" LABEL_CLUSTER "':'c','" LABEL_CLASS "':'data'}");
     render("3.5.0", OPENSEARCH, "'zoneAwareness':{}");
-    expect_setting(AWARENESS, "\"zone\"");
+    expect_setting(AWARENESS, "\"k8s_node_name,zone\"");
 }
 
 static void masters_of_6_8_get_their_quorum_from_drover_alone(void **state)
@@ -433,6 +438,45 @@ static void a_trial_pod_has_a_volume_for_each_claim(void **state)
     json_decref(pod);
 }
 
+static void no_roles_are_written_as_an_empty_list(void **state)
+{
+    (void)state;
+    const char *const spellings[] = {"''", "' '", "' , '", "['']", "[]"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        char config[64];
+        snprintf(config, sizeof(config), "'config':{'node':{'roles':%s}}", spellings[i]);
+        render("2.19.0", OPENSEARCH, config);
+        assert_int_equal(got.spec->groups.items[0].roles, 0);
+        expect_setting("node.roles", "[]");
+    }
+    render("8.19.0", "", "'config':{'node.roles':''}");
+    expect_setting("node.roles", "[]");
+    render("8.19.0", "", "'config':{'node.roles':'data, ingest'}");
+    expect_setting("node.roles", "\"data, ingest\"");
+}
+
+#define HEAP(size) "'env':[{'name':'ES_JAVA_OPTS','value':'-Xms" size " -Xmx" size "'}]"
+
+static void the_heap_is_never_sized_by_the_hosts_memory(void **state)
+{
+    (void)state;
+    const char *const answers[][2] = {
+        {"'resources':{'requests':{'cpu':2}}", "{'requests':{'cpu':2,'memory':'2Gi'},'limits':{'memory':'2Gi'}}"},
+        {ENGINE("'resources':{'limits':{'cpu':2}}"), "{'requests':{'memory':'2Gi'},'limits':{'cpu':2,'memory':'2Gi'}}"},
+        {"'resources':{'requests':{'memory':'8Gi'}}", "{'requests':{'memory':'8Gi'},'limits':{'memory':'8Gi'}}"},
+        {"'resources':{'requests':{'memory':'512Mi'}}", "{'requests':{'memory':'512Mi'},'limits':{'memory':'2Gi'}}"},
+        {"'resources':{'limits':{'memory':'1Gi'}}", "{'limits':{'memory':'1Gi'}}"},
+        /* A heap of a fixed size needs no limit, and could be killed by one. */
+        {ENGINE("'resources':{'requests':{'cpu':2}}," HEAP("4g")), "{'requests':{'cpu':2}}"},
+        {ENGINE("'resources':{'requests':{'memory':'1Gi'}}," HEAP("4096m")), "{'requests':{'memory':'1Gi'}}"},
+        {ENGINE("'resources':{'requests':{}}"), "{'requests':{}}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        render("8.19.0", "", answers[i][0]);
+        expect(got.engine, "resources", answers[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -450,13 +494,15 @@ int main(void)
         cmocka_unit_test(services_take_the_users_template_but_keep_their_names),
         cmocka_unit_test(opensearch_has_its_own_home_user_and_election_setting),
         cmocka_unit_test(the_security_plugin_follows_the_version_and_the_spec),
-        cmocka_unit_test(hosts_do_not_cap_the_copies_of_opensearchs_security_index),
+        cmocka_unit_test(opensearch_keeps_a_shards_copies_on_different_hosts),
         cmocka_unit_test(masters_of_6_8_get_their_quorum_from_drover_alone),
         cmocka_unit_test(security_on_6_8_has_the_old_spelling_or_none),
         cmocka_unit_test(zones_narrow_each_of_the_users_node_terms),
         cmocka_unit_test(a_group_without_zones_learns_its_zone_but_is_not_spread),
         cmocka_unit_test(a_disruption_budget_selects_classes_or_is_the_users),
         cmocka_unit_test(a_trial_pod_has_a_volume_for_each_claim),
+        cmocka_unit_test(no_roles_are_written_as_an_empty_list),
+        cmocka_unit_test(the_heap_is_never_sized_by_the_hosts_memory),
     };
     return cmocka_run_group_tests(tests, NULL, release);
 }
