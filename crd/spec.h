@@ -161,6 +161,7 @@ struct spec {
     bool remote_api_keys; /* which Drover does not create */
     bool secure_settings;
     names allowed_namespaces; /* whose resources may name this one, or "*". Can be relied on even if it is not valid */
+    uint32_t secrets_digest;  /* the keyed digest of the secure settings that keystore_mix() used, or 0 */
     LIST(struct remote) remotes;
     struct link monitors[MONITOR_COUNT];
     LIST(struct reference) references;

@@ -2,8 +2,10 @@
  * settings, which claims can grow, and whether the API server would take the new pods. */
 #include "crd/field.h"
 #include "crd/names.h"
+#include "operator/cli/leftovers.h"
 #include "operator/cli/live.h"
 #include "operator/cli/plan.h"
+#include "operator/reconcile/revisions.h"
 
 #include <string.h>
 
@@ -57,8 +59,9 @@ static int read_secret(struct client *client, const char *namespace, const char 
     return 0;
 }
 
-static int mix_secure_settings(struct client *client, struct spec *spec, struct error *err)
+static int mix_secure_settings(struct client *client, struct cluster *cluster, struct error *err)
 {
+    const struct spec *spec = cluster->spec;
     if (!spec->valid || !spec->secure_settings)
         return 0;
     json_t *user = json_reparse(spec->json);
@@ -74,7 +77,7 @@ static int mix_secure_settings(struct client *client, struct spec *spec, struct 
             result = read_secret(client, spec->namespace, reference.name, named,
                                  reference_key(&client->arena, &reference), err);
     }
-    spec_mix_secrets(spec, secrets_startup_digest(&(struct secrets_input){spec, .existing = existing, .named = named}));
+    revisions_mix_secrets(cluster, &(struct secrets_input){spec, .existing = existing, .named = named});
     json_decref(user);
     json_decref(named);
     json_decref(existing);
@@ -184,9 +187,12 @@ json_t *plan_against_live(struct client *client, const json_t *manifest, bool dr
         return NULL;
     struct live live;
     json_t *resource = as_applied(&client->arena, manifest, stored);
-    bool read =
-        live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, live.cluster->spec, err) == 0;
+    bool read = live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, live.cluster, err) == 0;
     json_t *report = read ? report_on(&live, client, dry_run) : NULL;
+    if (report != NULL && stored == NULL && add_old_data(client, live.cluster->spec, report, err) != 0) {
+        json_decref(report);
+        report = NULL;
+    }
     live_free(&live);
     json_decref(resource);
     json_decref(stored);

@@ -1,9 +1,25 @@
 /* spec.secureSettings, gathered into the one Secret from which each pod fills its keystore. */
+#include "operator/pki/keystore.h"
+
+#include "base/encode.h"
 #include "operator/pki/maker.h"
 
 #include <fnmatch.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <string.h>
+
+/* The pods' script passes over a name that starts with a dot, so this entry reaches no keystore. */
+#define KEY_REVISION ".revision-key"
+
+enum { FIRST_DIGEST = 1, KEY_BYTES = SHA256_DIGEST_LENGTH, OFFSET_BYTES = 4 };
+
+/* A stored format. The digest of some settings is their keyed hash XOR the offset. The offset is chosen when the key is
+ * made, so that the digest which revisions already have stays valid under the new key. */
+struct revision_key {
+    unsigned char key[KEY_BYTES];
+    unsigned char offset[OFFSET_BYTES];
+};
 
 /* What the engine reads again when it is asked to. Any other setting needs a restart. */
 static const struct {
@@ -64,34 +80,141 @@ static void gather(struct maker *maker, json_t *settings)
         maker_keep(maker, maker_name(maker, SUFFIX_KEYSTORE), kept);
     json_object_update_missing(settings, kept);
     json_decref(kept);
+    json_object_del(settings, KEY_REVISION);
+}
+
+static uint32_t number_of(const unsigned char *bytes)
+{
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+}
+
+/* A stored format, through the revision. It covers the settings that need a restart, and is 0 if there are none. With
+ * no key it is the hash of release 0.1, against which anyone who can read a pod can test guesses. */
+static uint32_t hash_of(struct maker *maker, const json_t *settings, const struct revision_key *key)
+{
+    const struct spec *spec = maker->in->spec;
+    uint32_t sum = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)settings, name, value) {
+        if (is_reloadable(spec, name) || text_equal(name, KEY_REVISION))
+            continue;
+        unsigned char hash[SHA256_DIGEST_LENGTH] = {0};
+        const char *text = arena_printf(&maker->arena, "%s/%s %s %s", spec->namespace, spec->name, name,
+                                        text_or(json_string_value(value), ""));
+        if (key != NULL)
+            HMAC(EVP_sha256(), key->key, KEY_BYTES, (const unsigned char *)text, strlen(text), hash, NULL);
+        else
+            SHA256((const unsigned char *)text, strlen(text), hash);
+        sum += number_of(hash);
+    }
+    return sum;
+}
+
+static const json_t *stored_settings(struct maker *maker)
+{
+    return json_object_get(maker->in->existing, maker_name(maker, SUFFIX_KEYSTORE));
+}
+
+static bool read_key(struct maker *maker, struct revision_key *key)
+{
+    size_t bytes = 0;
+    const char *stored = base64_decode(&maker->arena, json_text_of(stored_settings(maker), KEY_REVISION), &bytes);
+    if (stored == NULL || bytes != sizeof(*key))
+        return false;
+    memcpy(key, stored, sizeof(*key));
+    return true;
+}
+
+/* The digest in use stands for the settings that the pods were given. Those are the stored ones, or if the whole Secret
+ * was lost, presumably the present ones. */
+static void make_key(struct maker *maker, const json_t *settings, struct revision_key *key)
+{
+    static const unsigned char label[] = "revision key";
+    const struct secrets_input *in = maker->in;
+    HMAC(EVP_sha256(), in->seed, sizeof(in->seed), label, sizeof(label), key->key, NULL);
+    uint32_t stored = hash_of(maker, stored_settings(maker), key);
+    uint32_t digest = in->spec->secrets_digest != 0 ? in->spec->secrets_digest : FIRST_DIGEST;
+    uint32_t offset = digest ^ (stored != 0 ? stored : hash_of(maker, settings, key));
+    for (int i = 0; i < OFFSET_BYTES; i++)
+        key->offset[i] = (unsigned char)(offset >> 8 * (OFFSET_BYTES - 1 - i));
 }
 
 void keystore_make(struct maker *maker)
 {
-    gather(maker, maker_add(maker, maker_name(maker, SUFFIX_KEYSTORE), NULL));
+    json_t *data = maker_add(maker, maker_name(maker, SUFFIX_KEYSTORE), NULL);
+    gather(maker, data);
+    struct revision_key key = {0};
+    if (!read_key(maker, &key))
+        make_key(maker, data, &key);
+    json_object_set_new(data, KEY_REVISION, json_string(base64_encode(&maker->arena, &key, sizeof(key))));
 }
 
-/* A stored format, through the revision. Pods show that, so it keeps only 32 bits of a salted hash. */
-uint64_t secrets_startup_digest(const struct secrets_input *in)
+/* A stored format. The low half is the digest itself, so that it can be read back after the key was lost. */
+static uint64_t keyed_revision(const struct group *group, uint32_t digest)
+{
+    return hash_number(group->written_revision, digest) >> 32 << 32 | digest;
+}
+
+/* The digest for a cluster that has no key. If its pods have several, a change was under way and it is not known which
+ * is the latest, so the result is none of them. */
+static uint32_t digest_in_use(const struct spec *spec, const revision_list *in_use)
+{
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+    EACH (group, spec->groups) {
+        EACH (revision, *in_use) {
+            uint32_t digest = (uint32_t)*revision;
+            if (*revision != keyed_revision(group, digest))
+                continue;
+            lowest = digest < lowest ? digest : lowest;
+            highest = digest > highest ? digest : highest;
+        }
+    }
+    if (highest == 0)
+        return FIRST_DIGEST;
+    return lowest == highest ? highest : highest + 1;
+}
+
+static bool is_in_use(const revision_list *in_use, uint64_t wanted)
+{
+    EACH (revision, *in_use) {
+        if (*revision == wanted)
+            return true;
+    }
+    return false;
+}
+
+struct digests {
+    uint32_t unkeyed, keyed;
+    bool has_key;
+};
+
+static struct digests digests_of(const struct secrets_input *in)
 {
     json_t *user = json_reparse(in->spec->json);
     json_t *settings = json_object();
     struct maker maker = {.in = in, .user = user};
+    struct revision_key key;
     gather(&maker, settings);
-    uint32_t sum = 0;
-    const char *key;
-    json_t *value;
-    json_object_foreach (settings, key, value) {
-        unsigned char hash[SHA256_DIGEST_LENGTH];
-        const char *text = arena_printf(&maker.arena, "%s/%s %s %s", in->spec->namespace, in->spec->name, key,
-                                        text_or(json_string_value(value), ""));
-        SHA256((const unsigned char *)text, strlen(text), hash);
-        if (!is_reloadable(in->spec, key))
-            sum += (uint32_t)hash[0] << 24 | (uint32_t)hash[1] << 16 | (uint32_t)hash[2] << 8 | hash[3];
-    }
+    struct digests digests = {.unkeyed = hash_of(&maker, settings, NULL), .has_key = read_key(&maker, &key)};
+    if (digests.has_key)
+        digests.keyed = hash_of(&maker, settings, &key) ^ number_of(key.offset);
     json_decref(settings);
     json_decref(user);
     secrets_free(&maker.out);
     arena_free(&maker.arena);
-    return sum;
+    return digests;
+}
+
+void keystore_mix(struct spec *spec, const struct secrets_input *in, const revision_list *in_use)
+{
+    struct digests digests = digests_of(in);
+    spec->secrets_digest = digests.has_key ? digests.keyed : digest_in_use(spec, in_use);
+    spec_mix_secrets(spec, digests.unkeyed);
+    /* A revision of release 0.1 stays for as long as it is right, so that upgrading Drover restarts nothing. */
+    EACH (group, spec->groups) {
+        if (digests.unkeyed != 0 && !is_in_use(in_use, group->revision))
+            group->revision = keyed_revision(group, spec->secrets_digest);
+    }
 }
