@@ -59,9 +59,6 @@ bool secrets_are_needed(const struct spec *spec);
 int secrets_make(const struct secrets_input *in, struct secrets_output *out, struct error *err);
 void secrets_free(struct secrets_output *out);
 
-/* For spec_mix_secrets(). It is quick, and needs only `spec`, `existing` and `named`. */
-uint64_t secrets_startup_digest(const struct secrets_input *in);
-
 /* An array of the same Secrets with their keys, but every secret value empty. Generates nothing. */
 json_t *secrets_outline(const struct spec *spec, const set_names *sets);
 

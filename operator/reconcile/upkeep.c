@@ -2,6 +2,7 @@
 #include "crd/names.h"
 #include "crd/read.h"
 #include "operator/reconcile/cluster.h"
+#include "operator/reconcile/revisions.h"
 #include "operator/render/object.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ struct secrets_job {
     const char *manifest;
     struct secrets_input input;
     struct site site;
+    uint32_t secrets_digest; /* the spec's */
     uint64_t digest;
     struct secrets_output output;
     struct error err;
@@ -123,7 +125,7 @@ void upkeep_mix_secrets(struct cluster *cluster)
     if (digest == cluster->secrets_mixed)
         return;
     struct secrets_input input = input_of(cluster);
-    spec_mix_secrets(cluster->spec, secrets_startup_digest(&input));
+    revisions_mix_secrets(cluster, &input);
     cluster->secrets_mixed = digest;
     input_free(&input);
 }
@@ -133,6 +135,7 @@ static void make_secrets(void *data)
     struct secrets_job *job = data;
     json_t *manifest = json_reparse(job->manifest);
     struct spec *spec = spec_read_at(manifest, &job->site, NULL);
+    spec->secrets_digest = job->secrets_digest;
     job->input.spec = spec;
     job->result = secrets_make(&job->input, &job->output, &job->err);
     spec_free(spec);
@@ -227,6 +230,7 @@ bool upkeep_prepare(struct cluster *cluster, const struct view *view, const stru
     job->manifest = arena_string(&job->arena, cluster_resource(cluster)->resource.manifest);
     job->digest = digest;
     job->site = cluster->spec->site;
+    job->secrets_digest = cluster->spec->secrets_digest;
     job->input = input_of(cluster);
     job->input.ingress = arena_string(&job->arena, ingress_of(cluster));
     job->input.sets = sets_of(&job->arena, view, plan);
