@@ -185,7 +185,7 @@ void annotations_read(struct reader *reader, struct field resource)
     EACH (key, spec->node_labels) {
         if (!field_is_label_key(*key))
             field_error(reader, labels, "must be a comma list of label keys, such as " LABEL_ZONE);
-        else if (!site_exposes_label(&spec->site, *key))
-            field_error(reader, labels, "names %.100s, which Drover's --exposed-node-labels does not allow", *key);
+        else
+            zones_check_exposed(reader, labels, *key);
     }
 }

@@ -24,6 +24,8 @@ void reference_add(struct reader *reader, struct field field, struct reference r
 
 /* Sets spec->zone_key, which every group depends on. */
 void zones_read_key(struct reader *reader, struct field node_sets);
+/* Refuses a field that names a Node label which Drover may not copy to pods. */
+void zones_check_exposed(struct reader *reader, struct field field, const char *key);
 void zones_read_group(struct reader *reader, struct field node_set, struct group *group);
 
 /* Sets group->roles. Returns the settings with flat keys, which the caller releases with json_decref(). */

@@ -259,7 +259,7 @@ static json_t *select_fields(const json_t *resource)
 
 struct spec *spec_read(const json_t *resource)
 {
-    return spec_read_at(resource, &(struct site){0}, NULL);
+    return spec_read_at(resource, &(struct site){.unknown = true}, NULL);
 }
 
 struct spec *spec_read_at(const json_t *resource, const struct site *site, const char *last_trigger)

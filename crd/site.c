@@ -1,6 +1,7 @@
 #include "crd/site.h"
 
 #include <regex.h>
+#include <string.h>
 
 #define DAY_MS INT64_C(86400000)
 
@@ -40,5 +41,6 @@ bool site_exposes_label(const struct site *site, const char *key)
         if (matches(*pattern, key) > 0)
             return true;
     }
-    return site->exposed_labels.count == 0;
+    return text_equal(key, "kubernetes.io/hostname") || text_starts(key, "failure-domain.beta.kubernetes.io/") ||
+           (text_starts(key, "topology.") && strchr(key, '/') != NULL);
 }

@@ -15,7 +15,8 @@ struct site {
     bool ipv6;
     bool no_pod_security; /* the platform assigns users and groups, as OpenShift does */
     bool same_namespace_links;
-    names exposed_labels; /* extended regular expressions. None means every Node label */
+    names exposed_labels; /* extended regular expressions for Node labels, beyond the topology and the host name */
+    bool unknown;         /* a command is reading the resource, and does not know the operator's flags */
     struct lifetime authorities, certificates;
 };
 

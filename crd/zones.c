@@ -4,6 +4,19 @@
 
 static const struct shape_rule rules[] = {{"topologyKey", SHAPE_TEXT}, {"zones", SHAPE_TEXT_LIST}};
 
+void zones_check_exposed(struct reader *reader, struct field field, const char *key)
+{
+    if (site_exposes_label(&reader->spec->site, key))
+        return;
+    if (reader->spec->site.unknown)
+        field_warn(reader, field, "names %.100s, which Drover refuses unless its --exposed-node-labels allows it", key);
+    else
+        field_error(reader, field,
+                    "names %.100s, which Drover's --exposed-node-labels does not allow. A pod that needs this Node "
+                    "label cannot start until the flag allows it",
+                    key);
+}
+
 static void read_key(struct reader *reader, struct field awareness, const void *context)
 {
     (void)context;
@@ -19,6 +32,8 @@ static void read_key(struct reader *reader, struct field awareness, const void *
         field_error(reader, field, "must be %s, as in another group: a cluster has one kind of zone", spec->zone_key);
     else
         spec->zone_key = arena_string(&spec->arena, key);
+    if (text_equal(spec->zone_key, key))
+        zones_check_exposed(reader, field, key);
 }
 
 void zones_read_key(struct reader *reader, struct field node_sets)

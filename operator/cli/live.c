@@ -25,7 +25,7 @@ static int put(struct live *live, enum kind kind, const json_t *json, struct err
 int live_read(struct live *live, struct client *client, const json_t *resource, struct error *err)
 {
     const enum kind kinds[] = {KIND_SET, KIND_DEPLOYMENT, KIND_POD, KIND_CLAIM, KIND_CONFIGMAP};
-    *live = (struct live){.drover = {.io = client->io}};
+    *live = (struct live){.drover = {.io = client->io, .options.site.unknown = true}};
     struct cluster *cluster = cluster_new(&live->drover, text_or(json_text_at(resource, "metadata.namespace"), ""),
                                           text_or(json_text_at(resource, "metadata.name"), ""));
     live->cluster = cluster;

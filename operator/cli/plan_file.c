@@ -56,7 +56,7 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest)
     struct forecast forecast;
     names assumptions = {0};
     if (manifest != NULL) {
-        view.spec = new = spec_read_at(manifest, &(struct site){0}, view.journal.restart_trigger);
+        view.spec = new = spec_read_at(manifest, &(struct site){.unknown = true}, view.journal.restart_trigger);
         mix_secure_settings(new);
         if (old != NULL)
             aim_replacements(&view, old, new);

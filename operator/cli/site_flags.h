@@ -44,7 +44,7 @@ enum {
     "  --set-default-security-context true|false\n" \
     "                           false leaves users and groups to the platform, as OpenShift needs\n" \
     "  --exposed-node-labels RE,RE\n" \
-    "                           the Node labels that a resource may copy to its pods; default: all\n" \
+    "                           more Node labels that pods may be given; default: topology and host name\n" \
     "  --same-namespace-refs    refuse remote clusters and monitoring across namespaces\n" \
     "  --cert-validity D, --cert-rotate-before D, --ca-cert-validity D, --ca-cert-rotate-before D\n" \
     "                           default: 8760h, and 720h or half the validity if that is less\n"

@@ -9,9 +9,21 @@
 
 static void start_after(struct cluster *cluster, const char *last);
 
-static bool waits_for_labels(const struct object *pod)
+/* The spec's check is not enough: a pod may be from an older template, or have had its annotations edited. */
+static bool asks_only_for_exposed_labels(const struct site *site, const struct object *pod)
 {
-    return pod != NULL && pod->awaited_labels != NULL && pod->pod.host != NULL && !pod->terminating;
+    bool exposed = true;
+    char *keys = mem_string(pod->awaited_labels);
+    for (char *rest = keys; exposed && rest != NULL;)
+        exposed = site_exposes_label(site, strsep(&rest, ","));
+    free(keys);
+    return exposed;
+}
+
+static bool waits_for_labels(const struct cluster *cluster, const struct object *pod)
+{
+    return pod != NULL && pod->awaited_labels != NULL && pod->pod.host != NULL && !pod->terminating &&
+           asks_only_for_exposed_labels(&cluster->drover->options.site, pod);
 }
 
 static void go_on(struct cluster *cluster)
@@ -66,13 +78,13 @@ static void on_node(void *context, const struct http_reply *reply)
     struct drover *drover = cluster->drover;
     struct error err;
     struct object *pod = cache_find(&cluster->cache, KIND_POD, cluster->labelling.name);
-    if (reply->status == HTTP_FORBIDDEN && waits_for_labels(pod))
+    if (reply->status == HTTP_FORBIDDEN && waits_for_labels(cluster, pod))
         pod->pod.problem = "it waits for its Node's labels, and Drover may not read Nodes";
     struct span metadata = scan_member((struct span){reply->body, reply->body_bytes}, "metadata");
     json_t *node = http_ok(reply) && metadata.at != NULL ? json_parse(metadata.at, metadata.bytes, &err) : NULL;
     if (node == NULL && kube_read_failure(reply, &err) != 0)
         log_at(LOG_WARNING, cluster->key, "Cannot read the Node of pod %s: %s", cluster->labelling.name, err.message);
-    bool wanted = waits_for_labels(pod) && text_equal(pod->pod.host, json_text_at(node, "name")) &&
+    bool wanted = waits_for_labels(cluster, pod) && text_equal(pod->pod.host, json_text_at(node, "name")) &&
                   operator_may_act(drover, cluster->namespace);
     json_t *annotations = wanted ? annotations_for(pod, json_object_get(node, "labels")) : NULL;
     json_decref(node);
@@ -92,7 +104,7 @@ static void on_node(void *context, const struct http_reply *reply)
 static void start_after(struct cluster *cluster, const char *last)
 {
     EACH_CACHED (pod, &cluster->cache, KIND_POD) {
-        if (!waits_for_labels(pod) || strcmp(pod->name, last) <= 0 ||
+        if (!waits_for_labels(cluster, pod) || strcmp(pod->name, last) <= 0 ||
             !operator_may_act(cluster->drover, cluster->namespace))
             continue;
         char *path = mem_printf("/api/v1/nodes/%s", pod->pod.host);
@@ -106,6 +118,10 @@ static void start_after(struct cluster *cluster, const char *last)
 
 void node_labels_copy(struct cluster *cluster)
 {
+    EACH_CACHED (pod, &cluster->cache, KIND_POD) {
+        if (pod->awaited_labels != NULL && !asks_only_for_exposed_labels(&cluster->drover->options.site, pod))
+            pod->pod.problem = "it waits for a Node label that Drover's --exposed-node-labels does not allow";
+    }
     if (cluster->labelling.call == NULL)
         start_after(cluster, "");
 }

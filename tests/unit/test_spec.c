@@ -387,6 +387,32 @@ static void kubectl_explain_has_a_text_for_every_field(void **state)
     json_decref(crd);
 }
 
+#define DOWNWARD(label) RESOURCE("annotations: {eck.k8s.elastic.co/downward-node-labels: '" label "'}", "")
+
+static bool operator_takes(const char *yaml, const char *exposed)
+{
+    json_t *resource = parse(yaml);
+    struct spec *spec = spec_read_at(resource, &(struct site){.exposed_labels = {&exposed, exposed != NULL, 0}}, NULL);
+    bool valid = spec->valid;
+    spec_free(spec);
+    json_decref(resource);
+    return valid;
+}
+
+static void only_topology_labels_and_the_host_name_are_exposed_unasked(void **state)
+{
+    (void)state;
+    assert_true(operator_takes(DOWNWARD("topology.kubernetes.io/region,kubernetes.io/hostname"), NULL));
+    assert_true(operator_takes(GROUP("zoneAwareness: {}"), "^example.com/"));
+    assert_false(operator_takes(DOWNWARD("kubernetes.io/hostname,example.com/customer"), NULL));
+    assert_false(operator_takes(GROUP("zoneAwareness: {topologyKey: example.com/customer}"), NULL));
+    assert_true(operator_takes(DOWNWARD("example.com/customer"), "^example.com/"));
+    assert_true(operator_takes(GROUP("zoneAwareness: {topologyKey: rack}"), "^rack$"));
+    /* A command cannot know the operator's flags. */
+    expect_finding(GROUP("zoneAwareness: {topologyKey: rack}"), SEVERITY_WARNING, A ".zoneAwareness.topologyKey",
+                   "--exposed-node-labels");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -403,6 +429,7 @@ int main(void)
         cmocka_unit_test(nothing_is_silently_ignored),
         cmocka_unit_test(no_wrong_type_anywhere_crashes_the_reader),
         cmocka_unit_test(kubectl_explain_has_a_text_for_every_field),
+        cmocka_unit_test(only_topology_labels_and_the_host_name_are_exposed_unasked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
