@@ -22,6 +22,7 @@ static void read_count(struct reader *reader, struct field node_set, struct grou
     else if (old_spelling.value != NULL)
         field_error(reader, old_spelling, "is another name for count: set only one of them");
 
+    group->count_left_out = count.value == NULL;
     json_int_t wanted = json_integer_value(count.value);
     if (wanted > GROUP_COUNT_MAX)
         field_error(reader, count, "must be %d at most", GROUP_COUNT_MAX);
@@ -131,6 +132,18 @@ void spec_mix_secrets(struct spec *spec, uint64_t digest)
         group->revision = digest != 0 ? hash_number(group->written_revision, digest) | 1 : group->written_revision;
 }
 
+void spec_take_as_new(struct spec *spec)
+{
+    EACH (group, spec->groups) {
+        EACH (finding, spec->findings) {
+            if (!text_equal(finding->path, group->path) || !text_equal(finding->message, group->misplaced_data))
+                continue;
+            finding->severity = SEVERITY_ERROR;
+            spec->valid = false;
+        }
+    }
+}
+
 static void read_workload(struct reader *reader, struct field node_set, struct group *group)
 {
     struct field workload = field_key(reader, node_set, "workload");
@@ -151,7 +164,7 @@ static void read_workload(struct reader *reader, struct field node_set, struct g
 static void read_group(struct reader *reader, struct field node_set, const char *written_image)
 {
     struct spec *spec = reader->spec;
-    struct group group = {0};
+    struct group group = {.path = arena_string(&spec->arena, node_set.path)};
     field_expect_all(reader, node_set, group_rules, COUNT_OF(group_rules));
     read_count(reader, node_set, &group);
     read_name(reader, field_key(reader, node_set, "name"), &group);

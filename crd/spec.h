@@ -23,7 +23,9 @@ struct claim_template {
 
 struct group {
     const char *name;
+    const char *path; /* such as spec.nodeSets[0] */
     int count;
+    bool count_left_out; /* so `count` is 0 */
     int first_ordinal;
     unsigned roles;
     const char *config;                 /* the user's settings, as one object with flat, dotted keys. Never NULL */
@@ -33,6 +35,9 @@ struct group {
     names zones;    /* those that it may run in. None means any */
     bool ephemeral; /* the data directory does not outlive the pod */
     bool deployment;
+    /* Set if the data is ephemeral although the user named no such volume for it. It says how to put that right. It is
+     * a warning for a group that already runs this way, and an error for any other. */
+    const char *misplaced_data;
 
     /* A hash of all that the user wrote that shapes this group's pods, and of nothing else: neither its count, name
      * and claim sizes, nor Drover's defaults. Pods restart when it changes, so its recipe is a stored format. */
@@ -172,6 +177,8 @@ struct spec {
 
 /* Adds to each group's revision a digest of the secure settings that an engine reads only as it starts. */
 void spec_mix_secrets(struct spec *spec, uint64_t digest);
+/* Turns into errors the warnings that only a group that already runs may have. */
+void spec_take_as_new(struct spec *spec);
 void spec_free(struct spec *spec); /* accepts NULL */
 
 static inline bool spec_is_monitored(const struct spec *spec)

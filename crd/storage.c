@@ -206,8 +206,9 @@ static bool outlives_pod(const json_t *volume)
            json_object_get(volume, "ephemeral") == NULL;
 }
 
-/* The storage behind a data directory and the place within it, or JSON's null if that ends with the pod. */
-static json_t *locate(struct reader *reader, const struct layout *layout, const char *directory)
+/* The storage behind a data directory and the place within it, or JSON's null if that ends with the pod. If it is on
+ * none of the user's volumes, *unmounted becomes its path. */
+static json_t *locate(struct reader *reader, const struct layout *layout, const char *directory, const char **unmounted)
 {
     const char *inside;
     if (*directory != '/')
@@ -220,6 +221,8 @@ static json_t *locate(struct reader *reader, const struct layout *layout, const 
         return json_pack("{ssss}", "claim", name, "path", within);
 
     const json_t *volume = json_find(layout->volumes, "name", name);
+    if (volume == NULL)
+        *unmounted = clean_path(reader, directory);
     if (!outlives_pod(volume))
         return json_null();
     json_t *source = json_deep_copy(volume);
@@ -256,11 +259,18 @@ static json_t *locate_data(struct reader *reader, struct field setting, const js
     layout.mounts = engine_mounts(reader, pod, &layout);
     json_t *locations = json_array();
     names directories = data_directories(reader, setting);
+    const char *unmounted = NULL;
     EACH (directory, directories) {
-        json_t *location = locate(reader, &layout, *directory);
+        json_t *location = locate(reader, &layout, *directory, &unmounted);
         group->ephemeral |= json_is_null(location);
         json_array_append_new(locations, location);
     }
+    if (unmounted != NULL && group->count > 0 && roles_keep_state(group->roles))
+        group->misplaced_data = arena_printf(
+            &reader->spec->arena,
+            "keeps its data on no persistent volume, so each pod's data is lost with the pod. Mount a claim at %.200s "
+            "in the container " ENGINE_CONTAINER ", or an emptyDir if the data may be lost",
+            unmounted);
     json_decref(layout.mounts);
     return locations;
 }
@@ -285,7 +295,9 @@ void storage_read(struct reader *reader, struct field node_set, const json_t *co
     struct field setting = {json_object_get(config, "path.data"), field_at(reader, node_set, "config.path.data").path};
     json_t *locations = locate_data(reader, setting, pod, shapes, group);
     if (group->ephemeral && reader->spec->valid && roles_keep_state(group->roles))
-        field_warn(reader, node_set, "keeps its data on no persistent volume, so each pod's data is lost with the pod");
+        field_warn(reader, node_set, "%s",
+                   text_or(group->misplaced_data,
+                           "keeps its data on no persistent volume, so each pod's data is lost with the pod"));
 
     /* A stored format, like the revision. */
     uint64_t layout = json_hash(hash_text(HASH_START, group->deployment ? "Deployment" : "data"), locations);

@@ -12,6 +12,7 @@
 #include <strings.h>
 
 struct reading {
+    bool as_new; /* the command does not know which groups run already */
     struct manifests *out;
     json_t *crd;
     const char *namespace;
@@ -107,6 +108,8 @@ static void read_resource(struct reading *reading, const char *prefix, json_t *r
 
     place_in_namespace(reading, prefix, resource);
     struct spec *spec = spec_read(resource);
+    if (reading->as_new)
+        spec_take_as_new(spec);
     schema_check(reading->crd, resource, spec);
     report_findings(reading, prefix, spec);
     if (spec->valid)
@@ -184,6 +187,7 @@ int manifests_read(const struct flags *flags, const names *files, const char *na
     struct reading reading = {.out = out,
                               .crd = schema_load(),
                               .namespace = text_or(namespace, "default"),
+                              .as_new = flags->command != &plan_command,
                               .namespace_is_asked = flags->namespace != NULL};
     bool unreadable = false;
     EACH (path, *files) {

@@ -49,6 +49,9 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest)
     struct arena arena = {0};
     struct view view = {.now_ms = (int64_t)time(NULL) * 1000};
     if (old != NULL) {
+        /* The old manifest is taken to run, even if its groups would be refused as new ones. */
+        EACH (group, old->groups)
+            group->misplaced_data = NULL;
         mix_secure_settings(old);
         view = forecast_settle(&arena, old, view.now_ms);
     }

@@ -193,6 +193,49 @@ static void removing_the_restart_trigger_restarts_nothing(void **state)
     assert_int_equal(plan(triggered, THREE, " --fail-on change"), 0);
 }
 
+static void a_group_is_not_emptied_because_its_count_is_missing(void **state)
+{
+    (void)state;
+    const char *running = CLUSTER("8.17.0", "{name: a, count: 3}, {name: b, count: 2}", "");
+    const char *asleep = CLUSTER("8.17.0", "{name: a, count: 3}, {name: b, count: 2}", ", hibernate: true");
+    const char *left_out = CLUSTER("8.17.0", "{name: a, count: 3}, {name: b}", "");
+    assert_int_equal(plan(running, left_out, ""), EXIT_INVALID);
+    assert_has(OUT, "spec.nodeSets[1].count: is required");
+    assert_lacks(OUT, "Delete the claim");
+    assert_int_equal(plan(asleep, left_out, ""), EXIT_INVALID);
+    assert_int_equal(plan(running, CLUSTER("8.17.0", "{name: a, count: 3}, {name: b, count: null}", ""), ""),
+                     EXIT_INVALID);
+    assert_int_equal(plan(running, CLUSTER("8.17.0", "{name: a, count: 3}, {name: b, count: 0}", ""), ""), 0);
+    assert_has(OUT, "Delete the claim");
+    assert_int_equal(plan(THREE, left_out, ""), 0);
+}
+
+#define CLAIMED(name)                                                                                                  \
+    ", volumeClaimTemplates: [{metadata: {name: " name "}, spec: {resources: {requests: {storage: 1Gi}}}}]"
+#define MOUNTED_AT(path)                                                                                               \
+    CLAIMED("data")                                                                                                    \
+    ", podTemplate: {spec: {containers: [{name: elasticsearch, volumeMounts: [{name: data, mountPath: " path "}]}]}}"
+#define WITH_DATA(count, storage) CLUSTER("8.17.0", MASTERS DATA(count, storage), "")
+
+static void data_beside_its_claim_is_refused_unless_the_group_already_runs_so(void **state)
+{
+    (void)state;
+    const char *beside = WITH_DATA("2", MOUNTED_AT("/data"));
+    const char *on_claim = WITH_DATA("2", MOUNTED_AT("/usr/share/elasticsearch/data"));
+    assert_int_equal(run_drover(beside, "validate -f -"), EXIT_INVALID);
+    assert_has(ERR, "Mount a claim at /usr/share/elasticsearch/data");
+    assert_int_equal(
+        run_drover(WITH_DATA("2", ", podTemplate: {spec: {volumes: [{name: elasticsearch-data, emptyDir: {}}]}}"),
+                   "validate -f -"),
+        0);
+    assert_int_equal(plan("", beside, ""), EXIT_INVALID);
+    assert_has(OUT, "Refused    spec.nodeSets[1]: ");
+    assert_int_equal(plan(on_claim, beside, ""), EXIT_INVALID);
+    assert_int_equal(plan(beside, WITH_DATA("3", MOUNTED_AT("/data")), " --fail-on restart,move"), 0);
+    assert_int_equal(plan(beside, on_claim, ""), 0);
+    assert_has(OUT, "Move the shards off");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +250,8 @@ int main(void)
         cmocka_unit_test(opensearch_moves_the_shards_that_a_new_role_cannot_keep),
         cmocka_unit_test(every_old_file_counts),
         cmocka_unit_test(removing_the_restart_trigger_restarts_nothing),
+        cmocka_unit_test(a_group_is_not_emptied_because_its_count_is_missing),
+        cmocka_unit_test(data_beside_its_claim_is_refused_unless_the_group_already_runs_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
