@@ -1,4 +1,5 @@
 /* The order of the planner's stages. A pass takes at most one risky step, and the next pass looks again. */
+#include "budget/groups.h"
 #include "budget/planner.h"
 
 /* Whether a stage has asked for more of the engine, or has added steps whose effect must be seen first. */
@@ -208,6 +209,7 @@ static void decide(struct planner *p)
     identity_learn(p);
     survey(p);
     versions_check(p);
+    groups_check(p);
     p->may_write = !p->halted;
     if (p->spec->paused && (p->spec->hibernate || !looks_done(p))) {
         say(p, PHASE_APPLYING, "Paused", "An annotation has paused the changes to this cluster. Remove it to go on");
