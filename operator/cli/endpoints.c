@@ -21,7 +21,7 @@ static int write_health(void *context, struct buf *body)
 static int write_readiness(void *context, struct buf *body)
 {
     const struct endpoints *endpoints = context;
-    bool ready = !endpoints->stopping && operator_is_ready(endpoints->drover);
+    bool ready = !endpoints->stopping && endpoints->drover != NULL && operator_is_ready(endpoints->drover);
     buf_add_text(body, ready ? "ok\n" : "not ready\n");
     return ready ? STATUS_OK : STATUS_UNAVAILABLE;
 }
@@ -44,7 +44,8 @@ static int write_metrics(void *context, struct buf *body)
     metric_write(body, "process_cpu_seconds_total", "CPU time used.", (double)clock() / CLOCKS_PER_SEC);
     metric_write(body, "process_resident_memory_bytes", "Resident memory.", resident_bytes());
     metric_write(body, "process_start_time_seconds", "When the process started.", (double)endpoints->started_ms / 1000);
-    operator_write_metrics(endpoints->drover, body);
+    if (endpoints->drover != NULL)
+        operator_write_metrics(endpoints->drover, body);
     return STATUS_OK;
 }
 

@@ -7,7 +7,7 @@
 
 struct endpoints {
     int probe_port, metrics_port; /* 0 for none */
-    const struct drover *drover;  /* to be set before the loop runs */
+    const struct drover *drover;  /* NULL until the operator has started */
     bool stopping;
 
     int64_t started_ms;

@@ -6,6 +6,7 @@
 #include "operator/cli/site_flags.h"
 #include "operator/io/loop.h"
 #include "operator/kube/credentials.h"
+#include "operator/kube/other_leases.h"
 #include "operator/reconcile/operator.h"
 
 #include <getopt.h>
@@ -28,7 +29,8 @@ enum {
 
 static const char USAGE[] =
     SYNOPSIS "\n"
-             "Runs the operator until SIGTERM or SIGINT. In a pod it needs no flags.\n\n"
+             "Runs the operator until SIGTERM or SIGINT. In a pod it needs no flags. Elsewhere it refuses to act\n"
+             "beside another Drover, unless --operator-namespace is given.\n\n"
              "  --kubeconfig FILE        default: KUBECONFIG, else the pod's service account, else ~/.kube/config\n"
              "  --context NAME           default: the kubeconfig's current context\n"
              "  --namespaces A,B         the namespaces to manage; default: all\n"
@@ -67,7 +69,9 @@ struct run {
     struct io *io;
     struct credentials *credentials;
     struct io_timer *trim;
-    struct drover *drover;
+    struct other_leases others;
+    const char *conflict;  /* why it may not act, or NULL */
+    struct drover *drover; /* NULL until it may act */
 };
 
 static int check_namespace(const char *flag, const char *name, struct error *err)
@@ -180,12 +184,45 @@ static void on_stopped(void *context)
     loop_stop(run->io);
 }
 
+static void stop(struct run *run)
+{
+    if (run->endpoints.stopping)
+        return;
+    run->endpoints.stopping = true;
+    if (run->drover != NULL)
+        operator_stop(run->drover, on_stopped, run);
+    else
+        loop_stop(run->io);
+}
+
 static void on_signal(void *context)
 {
-    struct run *run = context;
     log_at(LOG_INFO, "operator", "stopping; a second signal exits at once");
-    run->endpoints.stopping = true;
-    operator_stop(run->drover, on_stopped, run);
+    stop(context);
+}
+
+static void on_conflict(void *context, const char *why)
+{
+    struct run *run = context;
+    char *text = arena_string(&run->arena, why);
+    text_blank_controls(text);
+    run->conflict = text;
+    stop(run);
+}
+
+static void start(void *context)
+{
+    struct run *run = context;
+    run->endpoints.drover = run->drover = operator_start(run->io, &run->operator_options);
+}
+
+/* An installed operator's Lease is in its own namespace. Any other process only guesses where its Lease belongs. */
+static bool knows_its_lease_namespace(const struct run *run)
+{
+    const struct credentials_options *options = &run->credentials_options;
+    return run->operator_options.lease_namespace != NULL ||
+           (options->service_host != NULL && options->kubeconfig == NULL && options->kubeconfig_list == NULL &&
+            options->context == NULL);
 }
 
 /* A restarted container keeps its host name, and must not take the earlier process's Lease for its own. */
@@ -225,6 +262,7 @@ static int serve(struct run *run, struct error *err)
         return -1;
 
     struct operator_options *options = &run->operator_options;
+    bool guessed = !knows_its_lease_namespace(run);
     options->identity = new_identity(run);
     options->lease_namespace = text_or(options->lease_namespace, credentials_namespace(run->credentials));
     if (check_namespace("the context's namespace", options->lease_namespace, err) != 0)
@@ -233,8 +271,18 @@ static int serve(struct run *run, struct error *err)
            options->identity, credentials_server(run->credentials), options->lease_namespace);
     run->trim = io_timer_new(run->io, trim_heap, run);
     io_timer_set(run->trim, TRIM_MS);
-    run->endpoints.drover = run->drover = operator_start(run->io, options);
-    return loop_run(run->io, err);
+    run->others = (struct other_leases){.io = run->io,
+                                        .own_namespace = options->lease_namespace,
+                                        .on_clear = start,
+                                        .on_conflict = on_conflict,
+                                        .context = run};
+    if (guessed)
+        other_leases_start(&run->others);
+    else
+        start(run);
+    if (loop_run(run->io, err) != 0)
+        return -1;
+    return run->conflict != NULL ? error_set(err, "%s", run->conflict) : 0;
 }
 
 static int run_operator(int argc, char **argv)
@@ -251,6 +299,7 @@ static int run_operator(int argc, char **argv)
         fprintf(stderr, "drover run: %s\n", err.message);
         status = EXIT_FAILURE;
     }
+    other_leases_stop(&run.others);
     io_timer_free(run.trim);
     endpoints_stop(&run.endpoints);
     operator_free(run.drover);

@@ -6,6 +6,7 @@
 #include "operator/io/io.h"
 #include "operator/kube/shares.h"
 
+#define LEASE_NAME "drover"
 #define ANNOTATION_SHARES "drover.operator/shares"
 
 /* A request that starts just before the deadline has this long to land before another process may take over. */

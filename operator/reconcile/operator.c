@@ -81,7 +81,7 @@ struct drover *operator_start(struct io *io, const struct operator_options *opti
     drover->lease = (struct lease){
         .io = io,
         .namespace = options->lease_namespace,
-        .name = "drover",
+        .name = LEASE_NAME,
         .identity = options->identity,
         .on_change = on_lease_change,
         .context = drover,

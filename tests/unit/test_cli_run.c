@@ -1,5 +1,6 @@
 /* `drover run` around a stand-in for the operator, which notes its options and asks to be stopped. */
 #include "operator/cli/cli.h"
+#include "operator/kube/other_leases.h"
 #include "operator/reconcile/operator.h"
 #include "tests/unit/check.h"
 
@@ -12,8 +13,10 @@
 static struct drover {
     char identity[128], lease_namespace[64];
     int namespace_count;
-    bool started, stopped, freed;
+    bool started, stopped, freed, searched;
 } seen;
+
+static bool another_runs;
 
 struct drover *operator_start(struct io *io, const struct operator_options *options)
 {
@@ -48,7 +51,28 @@ void operator_free(struct drover *drover)
         drover->freed = true;
 }
 
-/* The stand-in sends nothing, so the server is never dialled. */
+static void end_search(void *context)
+{
+    struct other_leases *search = context;
+    if (another_runs)
+        search->on_conflict(search->context, "another Drover runs");
+    else
+        search->on_clear(search->context);
+}
+
+void other_leases_start(struct other_leases *search)
+{
+    seen.searched = true;
+    search->timer = io_timer_new(search->io, end_search, search);
+    io_timer_set(search->timer, 0);
+}
+
+void other_leases_stop(struct other_leases *search)
+{
+    io_timer_free(search->timer);
+}
+
+/* The stand-ins send nothing, so the server is never dialled. */
 static int run_with(char *flag, char *value)
 {
     char path[] = "/tmp/drover-test-XXXXXX";
@@ -118,12 +142,24 @@ static void misuse_and_missing_credentials_start_nothing(void **state)
     assert_false(seen.started);
 }
 
+static void outside_a_pod_it_does_not_start_beside_another_drover(void **state)
+{
+    (void)state;
+    another_runs = true;
+    assert_int_equal(run_with(NULL, NULL), EXIT_FAILURE);
+    assert_false(seen.started);
+    assert_int_equal(run_with("--operator-namespace", "ops"), 0);
+    assert_true(seen.started && !seen.searched);
+    another_runs = false;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_signal_stops_and_frees_the_operator),
         cmocka_unit_test(the_lease_lives_where_the_flag_or_else_the_context_says),
         cmocka_unit_test(misuse_and_missing_credentials_start_nothing),
+        cmocka_unit_test(outside_a_pod_it_does_not_start_beside_another_drover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
