@@ -6,7 +6,7 @@ CLUSTERS ?= 100
 bench:
 	@tools/install-deps build
 	@$(MAKE) --no-print-directory $(BUILD)/drover
-	@python3 -B tests/bench/fleet.py --clusters $(CLUSTERS) --noise 5000 --crd deploy/crd.yaml $(BENCH_ARGS) -- $(BUILD)/drover run
+	@python3 -B tests/bench/fleet.py --clusters $(CLUSTERS) --noise 5000 --crd deploy/crd.yaml $(BENCH_ARGS) -- $(BUILD)/drover run --operator-namespace default
 
 $(BUILD)/huge: $(BUILD)/obj/tests/bench/huge.o $(SOURCES:%.c=$(BUILD)/obj/%.o)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
