@@ -5,6 +5,8 @@
 #include "crd/names.h"
 #include "operator/kube/exec.h"
 
+#include <stdlib.h>
+
 int client_open(struct client *client, const struct flags *flags, struct error *err)
 {
     *client = (struct client){.options = credentials_from_environment()};
@@ -74,15 +76,15 @@ json_t *client_get(struct client *client, enum kind kind, const char *namespace,
     return object;
 }
 
-json_t *client_list(struct client *client, enum kind kind, const char *namespace, const char *cluster,
-                    struct error *err)
+json_t *client_select(struct client *client, enum kind kind, const char *namespace, const char *selector,
+                      struct error *err)
 {
     struct arena arena = {0};
     struct buf path = {0};
     buf_add_text(&path, kind_path(&arena, kind, namespace, NULL));
-    if (cluster != NULL) {
+    if (selector != NULL) {
         buf_add_text(&path, "?labelSelector=");
-        buf_add_url_escaped(&path, arena_printf(&arena, LABEL_TYPE "=elasticsearch," LABEL_CLUSTER "=%s", cluster));
+        buf_add_url_escaped(&path, selector);
     }
     json_t *list = client_call(client, kube_get(buf_move_to(&path, &arena)), err);
     json_t *items = json_incref(json_object_get(list, "items"));
@@ -92,6 +94,15 @@ json_t *client_list(struct client *client, enum kind kind, const char *namespace
         error_wrap(err, "cannot list the kind %s", kind_name(kind));
     json_decref(list);
     arena_free(&arena);
+    return items;
+}
+
+json_t *client_list(struct client *client, enum kind kind, const char *namespace, const char *cluster,
+                    struct error *err)
+{
+    char *selector = cluster != NULL ? mem_printf(LABEL_TYPE "=elasticsearch," LABEL_CLUSTER "=%s", cluster) : NULL;
+    json_t *items = client_select(client, kind, namespace, selector, err);
+    free(selector);
     return items;
 }
 

@@ -23,6 +23,9 @@ json_t *client_get(struct client *client, enum kind kind, const char *namespace,
 /* The array of items. With no namespace those of all, and with no cluster those of any. */
 json_t *client_list(struct client *client, enum kind kind, const char *namespace, const char *cluster,
                     struct error *err);
+/* The same for any label selector, or none. */
+json_t *client_select(struct client *client, enum kind kind, const char *namespace, const char *selector,
+                      struct error *err);
 /* The standard output of a command in a pod's engine container, in the arena. `command` ends with NULL. */
 char *client_exec(struct client *client, struct arena *arena, const char *namespace, const char *pod,
                   const char *const *command, struct error *err);

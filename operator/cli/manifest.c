@@ -225,3 +225,12 @@ void manifests_free(struct manifests *manifests)
     arena_free(&manifests->arena);
     *manifests = (struct manifests){0};
 }
+
+struct spec *manifests_find(const struct manifests *manifests, const char *namespace, const char *name)
+{
+    EACH (spec, manifests->specs) {
+        if (text_equal((*spec)->name, name) && text_equal((*spec)->namespace, namespace))
+            return *spec;
+    }
+    return NULL;
+}

@@ -23,6 +23,8 @@ int manifests_read_flags(const struct cli_command *command, int argc, char **arg
 /* Prints each finding on standard error. Returns GO_ON if all is valid, or else the exit status. Either way the caller
  * calls manifests_free(). `namespace` is for resources that name none, and may be NULL. */
 int manifests_read(const struct flags *flags, const names *files, const char *namespace, struct manifests *out);
+/* NULL if the files have no such resource. */
+struct spec *manifests_find(const struct manifests *manifests, const char *namespace, const char *name);
 void manifests_free(struct manifests *manifests);
 
 #endif

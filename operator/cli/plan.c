@@ -71,11 +71,7 @@ static int exit_status_of(const json_t *reports, const names *gates)
 
 static struct spec *find_spec(const struct manifests *manifests, const struct spec *like)
 {
-    EACH (spec, manifests->specs) {
-        if (text_equal((*spec)->name, like->name) && text_equal((*spec)->namespace, like->namespace))
-            return *spec;
-    }
-    return NULL;
+    return manifests_find(manifests, like->namespace, like->name);
 }
 
 static int plan_files(struct flags *flags, json_t *reports)
@@ -104,10 +100,13 @@ static int plan_live(struct flags *flags, json_t *reports)
     struct error err;
     int status = client_open(&client, flags, &err) == 0 ? manifests_read(flags, &flags->files, client.namespace, &new)
                                                         : flags_fail(flags, err.message);
-    for (size_t i = 0; status == GO_ON && i < json_array_size(new.resources); i++) {
-        if (json_array_append_new(
-                reports, plan_against_live(&client, json_array_get(new.resources, i), !flags->skip_dry_run, &err)) != 0)
+    for (int i = 0; status == GO_ON && i < new.specs.count; i++) {
+        json_t *report =
+            plan_against_live(&client, json_array_get(new.resources, (size_t)i), !flags->skip_dry_run, &err);
+        if (json_array_append_new(reports, report) != 0)
             status = flags_fail(flags, err.message);
+        else
+            plan_check_consent(&client, &new, new.specs.items[i], report);
     }
     manifests_free(&new);
     client_close(&client);

@@ -3,6 +3,7 @@
 #define OPERATOR_CLI_PLAN_H
 
 #include "operator/cli/client.h"
+#include "operator/cli/manifest.h"
 #include "operator/cli/page.h"
 #include "operator/forecast/forecast.h"
 
@@ -18,5 +19,9 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest);
 json_t *plan_report(const struct spec *spec, const char *against, const struct forecast *forecast,
                     const names *assumptions);
 void plan_write_text(struct page *page, const json_t *report);
+
+/* plan_consent.c. Adds to the report the spec's references into other namespaces that would have no effect. `applied`
+ * has the resources that are applied together with it. */
+void plan_check_consent(struct client *client, const struct manifests *applied, struct spec *spec, json_t *report);
 
 #endif

@@ -179,6 +179,27 @@ static json_t *report_on(struct live *live, struct client *client, bool dry_run)
     return plan_report(view->spec, "live", &forecast, &assumptions);
 }
 
+/* Adds what a new resource would pick up from a deleted one of its name, which is the claims of the groups that it has,
+ * and the Secrets. */
+static int add_old_data(struct client *client, const struct spec *spec, json_t *report, struct error *err)
+{
+    json_t *leftovers = leftovers_read(client, spec->namespace, spec->name, err);
+    if (leftovers == NULL)
+        return -1;
+    json_t *entry = json_array_get(leftovers, 0);
+    size_t index;
+    json_t *claim;
+    json_array_foreach (json_at(entry, "claims"), index, claim) {
+        bool picked_up = false;
+        EACH (group, spec->groups)
+            picked_up |= text_equal(group->name, json_text_of(claim, "group"));
+        json_object_set_new(claim, "pickedUp", json_boolean(picked_up));
+    }
+    json_object_set(report, "oldData", entry);
+    json_decref(leftovers);
+    return 0;
+}
+
 json_t *plan_against_live(struct client *client, const json_t *manifest, bool dry_run, struct error *err)
 {
     json_t *stored = client_get(client, KIND_RESOURCE, json_text_at(manifest, "metadata.namespace"),

@@ -1,4 +1,5 @@
 /* A forecast as JSON, and that JSON as text. */
+#include "operator/cli/leftovers.h"
 #include "operator/cli/plan.h"
 
 static const struct {
@@ -128,8 +129,11 @@ void plan_write_text(struct page *page, const json_t *report)
     write_steps(page, steps);
     if (json_array_size(steps) > 0)
         write_summary(page, report);
+    if (json_at(report, "oldData") != NULL)
+        leftovers_write_pickup(page, json_at(report, "oldData"));
     if (json_at(report, "blocker") != NULL)
         page_fact(page, text_equal(json_text_at(report, "outcome"), "invalid") ? "Refused" : "Blocked", INK_RED,
                   json_text_at(report, "blocker.message"));
+    write_sentences(page, "No consent", INK_YELLOW, json_at(report, "lacksConsent"));
     write_sentences(page, "Assumes", INK_PLAIN, json_at(report, "assumptions"));
 }

@@ -3,6 +3,7 @@
 
 #include "crd/field.h"
 #include "crd/names.h"
+#include "operator/cli/leftovers.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ const struct cli_command status_command = {
     "\n"
     "Shows a cluster's groups, pods and shards, the change in progress, and what blocks it. With no\n"
     "name it lists the clusters. Shards are shown if you have the right to pods/exec.\n"
+    "It also shows what deleted clusters have left behind, and the command that removes it.\n"
     "\n"
     "  -A, --all-namespaces   list the clusters of every namespace\n"
     "  -w, --watch            look again every 2 s, until interrupted\n"
@@ -26,7 +28,7 @@ const struct cli_command status_command = {
     "  drover status -A\n"
     "  drover status logs -n search --watch\n"
     "\n"
-    "Exit status: 0 shown, 1 failed, 2 misuse.\n",
+    "Exit status: 0 shown, 1 failed or there is no such cluster, 2 misuse.\n",
     run,
 };
 
@@ -49,11 +51,25 @@ static void learn_zones(struct client *client, const json_t *pods, json_t *zones
     }
 }
 
+/* After the resource, or its CRD, was not found. With nothing left behind either, that failure stands. */
+static json_t *read_only_leftovers(struct client *client, const char *namespace, const char *name)
+{
+    struct error ignored;
+    json_t *leftovers = leftovers_read(client, namespace, name, &ignored);
+    client->status = HTTP_NOT_FOUND;
+    if (json_array_size(leftovers) > 0)
+        return json_pack("{s[] so}", "items", "leftBehind", leftovers);
+    json_decref(leftovers);
+    return NULL;
+}
+
 static json_t *read_report(struct client *client, const char *name, json_t *zones, struct error *err)
 {
     struct live live = {0};
     json_t *report = NULL;
     json_t *resource = client_get(client, KIND_RESOURCE, client->namespace, name, err);
+    if (resource == NULL && client->status == HTTP_NOT_FOUND)
+        return read_only_leftovers(client, client->namespace, name);
     if (resource != NULL && live_read(&live, client, resource, err) == 0) {
         live_ask_engine(&live, client);
         learn_zones(client, live.objects[KIND_POD], zones);
@@ -66,14 +82,30 @@ static json_t *read_report(struct client *client, const char *name, json_t *zone
 
 static json_t *read_list(struct client *client, bool all_namespaces, struct error *err)
 {
-    json_t *resources = client_list(client, KIND_RESOURCE, all_namespaces ? NULL : client->namespace, NULL, err);
-    json_t *list = resources != NULL ? json_pack("{s[]}", "items") : NULL;
+    const char *namespace = all_namespaces ? NULL : client->namespace;
+    json_t *resources = client_list(client, KIND_RESOURCE, namespace, NULL, err);
+    if (resources == NULL)
+        return client->status == HTTP_NOT_FOUND ? read_only_leftovers(client, namespace, NULL) : NULL;
+    json_t *leftovers = leftovers_read(client, namespace, NULL, err);
+    json_t *list = leftovers != NULL ? json_pack("{s[] so}", "items", "leftBehind", leftovers) : NULL;
     size_t index;
     json_t *resource;
     json_array_foreach (resources, index, resource)
         json_array_append_new(json_object_get(list, "items"), status_summary(resource));
     json_decref(resources);
     return list;
+}
+
+static void write_text(struct page *page, const struct flags *flags, const json_t *seen)
+{
+    const json_t *leftovers = json_object_get(seen, "leftBehind");
+    if (leftovers == NULL)
+        status_write_report(page, seen);
+    if (flags->arguments.count == 0)
+        status_write_list(page, json_object_get(seen, "items"), flags->all_namespaces);
+    if (flags->arguments.count == 0 && json_array_size(leftovers) > 0)
+        page_end_line(page);
+    leftovers_write(page, leftovers);
 }
 
 static int print(const struct flags *flags, const json_t *seen, bool again, struct error *err)
@@ -87,10 +119,8 @@ static int print(const struct flags *flags, const json_t *seen, bool again, stru
 
     if (is_json)
         page_json(&page, seen, flags->watch);
-    else if (flags->arguments.count > 0)
-        status_write_report(&page, seen);
     else
-        status_write_list(&page, json_object_get(seen, "items"), flags->all_namespaces);
+        write_text(&page, flags, seen);
     return page_print(&page, err);
 }
 
@@ -108,7 +138,9 @@ static int show(const struct flags *flags, struct client *client)
             flags_fail(flags, err.message);
             status = shown == NULL || client->status == HTTP_NOT_FOUND ? EXIT_FAILURE : GO_ON;
         } else {
-            if (!json_equal(seen, shown) && print(flags, seen, shown != NULL, &err) != 0)
+            /* Scripts rely on the exit status to tell that the named cluster does not exist. */
+            bool deleted = flags->arguments.count > 0 && json_object_get(seen, "leftBehind") != NULL;
+            if ((!json_equal(seen, shown) && print(flags, seen, shown != NULL, &err) != 0) || deleted)
                 status = flags_fail(flags, err.message);
             else if (!flags->watch)
                 status = EXIT_SUCCESS;

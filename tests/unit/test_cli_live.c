@@ -1,0 +1,133 @@
+/* What `drover status` and the live `drover plan` say about deleted resources, and about consent. */
+#include "operator/cli/cli.h"
+#include "tests/unit/stored_objects.h"
+#include "tests/unit/streams.h"
+
+#include <stdlib.h>
+
+#define MANIFEST(metadata, more)                                                                                       \
+    "{apiVersion: " API_VERSION ", kind: Elasticsearch, metadata: {" metadata                                          \
+    "}, spec: {version: 8.17.0, nodeSets: [{name: a, count: 1}]" more "}}"
+#define LOGS MANIFEST("name: logs", "")
+#define GUEST                                                                                                          \
+    MANIFEST("name: logs, namespace: 'n'",                                                                             \
+             ", remoteClusters: [{name: r, elasticsearchRef: {name: host, namespace: other}}]")
+#define RESOURCE "{'spec':{'version':'8.17.0','nodeSets':[{'name':'a','count':1}]}}"
+#define REMOVAL "kubectl -n n delete pvc/elasticsearch-data-logs-es-a-0 secret/logs-es-elastic-user\n"
+
+static json_t *put_ours(enum kind kind, const char *name, const char *text)
+{
+    json_t *object = api_put(kind, "n", name, text);
+    json_t *labels = json_make_path(object, "metadata.labels");
+    json_object_set_new(labels, LABEL_TYPE, json_string("elasticsearch"));
+    json_object_set_new(labels, LABEL_CLUSTER, json_string("logs"));
+    json_object_set_new(labels, LABEL_BUCKET, json_sprintf("%u", name_bucket("n", "logs")));
+    return object;
+}
+
+static void put_claim(const char *name)
+{
+    put_ours(KIND_CLAIM, name,
+             "{'metadata':{'labels':{'" LABEL_SET "':'logs-es-a','" LABEL_GROUP
+             "':'a'}},'status':{'phase':'Bound','capacity':{'storage':'5Gi'}}}");
+}
+
+static void leave_behind(void)
+{
+    put_claim("elasticsearch-data-logs-es-a-0");
+    put_ours(KIND_SECRET, "logs-es-elastic-user", "{}");
+}
+
+static void status_lists_what_is_left_even_without_the_crd(void **state)
+{
+    (void)state;
+    leave_behind();
+    assert_int_equal(run_drover("", "status -A"), 0);
+    assert_has(OUT, "n/logs was deleted");
+    assert_has(OUT, "1 claim of 5Gi, and 1 Secret");
+    assert_has(OUT, REMOVAL);
+    api.refusals[KIND_RESOURCE] = HTTP_NOT_FOUND;
+    assert_int_equal(run_drover("", "status -n n --context prod"), 0);
+    assert_has(OUT, "kubectl --context=prod -n n delete pvc/");
+    assert_int_equal(run_drover("", "status logs -n n"), EXIT_FAILURE);
+    assert_has(OUT, REMOVAL);
+}
+
+static void the_command_removes_nothing_that_is_in_use_or_the_users(void **state)
+{
+    (void)state;
+    leave_behind();
+    put_claim("copy-of-elasticsearch-data-logs-es-a-0");
+    put_claim("elasticsearch-data-logs-es-a-0-copy");
+    put_ours(KIND_SECRET, "logs-es-elastic-user-copy", "{}");
+    assert_int_equal(run_drover("", "status -n n"), 0);
+    assert_has(OUT, REMOVAL);
+
+    api_put(KIND_POD, "n", "rescue",
+            "{'spec':{'volumes':[{'persistentVolumeClaim':{'claimName':'elasticsearch-data-logs-es-a-0'}}]}}");
+    assert_int_equal(run_drover("", "status -n n"), 0);
+    assert_has(OUT, "In use by  rescue");
+    assert_lacks(OUT, "kubectl");
+    api_put(KIND_RESOURCE, "n", "logs", RESOURCE);
+    assert_int_equal(run_drover("", "status -n n"), 0);
+    assert_lacks(OUT, "was deleted");
+}
+
+static void a_viewer_sees_the_claims_and_is_told_of_the_secrets(void **state)
+{
+    (void)state;
+    leave_behind();
+    api.refusals[KIND_SECRET] = HTTP_FORBIDDEN;
+    assert_int_equal(run_drover("", "status -n n"), 0);
+    assert_has(OUT, "1 claim of 5Gi, and any Secrets");
+    api.refusals[KIND_RESOURCE] = HTTP_FORBIDDEN;
+    assert_int_equal(run_drover("", "status -n n"), EXIT_FAILURE);
+    assert_lacks(OUT, "kubectl");
+}
+
+static void plan_says_when_a_new_resource_picks_up_old_data(void **state)
+{
+    (void)state;
+    assert_int_equal(run_drover(LOGS, "plan -n n -f -"), 0);
+    assert_lacks(OUT, "Old data");
+    leave_behind();
+    run_drover(LOGS, "plan -n n -f -");
+    assert_has(OUT, "Old data   It picks up what a deleted cluster of this name left: 1 claim of 5Gi");
+    assert_has(OUT, REMOVAL);
+}
+
+static void plan_says_when_a_reference_lacks_consent(void **state)
+{
+    (void)state;
+    assert_int_equal(run_drover(GUEST, "plan -f -"), 0);
+    assert_has(OUT, "Elasticsearch other/host has no effect until that exists and lists n in");
+    json_t *annotations = json_make_path(api_put(KIND_RESOURCE, "other", "host", RESOURCE), "metadata.annotations");
+    json_object_set_new(annotations, ANNOTATION_ALLOW_REFS, json_string("m"));
+    run_drover(GUEST, "plan -f -");
+    assert_has(OUT, "until that lists n in its annotation " ANNOTATION_ALLOW_REFS);
+    run_drover(GUEST
+               "\n---\n" MANIFEST("name: host, namespace: other, annotations: {" ANNOTATION_ALLOW_REFS ": 'n'}", ""),
+               "plan -f -");
+    assert_has(OUT, "other/host, against");
+    assert_lacks(OUT, "No consent");
+    json_object_set_new(annotations, ANNOTATION_ALLOW_REFS, json_string("m,n"));
+    run_drover(GUEST, "plan -f -");
+    assert_lacks(OUT, "other/host");
+
+    api.forbidden_namespace = "other";
+    assert_int_equal(run_drover(GUEST, "plan -f -"), 0);
+    assert_lacks(OUT, "No consent");
+    assert_has(OUT, "other/host allows references from this namespace, since it could not be read");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(status_lists_what_is_left_even_without_the_crd),
+        TEST(the_command_removes_nothing_that_is_in_use_or_the_users),
+        TEST(a_viewer_sees_the_claims_and_is_told_of_the_secrets),
+        TEST(plan_says_when_a_new_resource_picks_up_old_data),
+        TEST(plan_says_when_a_reference_lacks_consent),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
