@@ -12,8 +12,8 @@ struct cli_command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct cli_command plan_command, status_command, replace_command, validate_command, render_command,
-    run_command, completion_command;
+extern const struct cli_command plan_command, status_command, replace_command, rotate_command, validate_command,
+    render_command, run_command, completion_command;
 /* Ends with NULL. */
 extern const struct cli_command *const cli_commands[];
 

@@ -109,14 +109,16 @@ static names candidates(struct flags *flags, const char *previous, const char *c
         ADD_WORDS(flags, &words, "json", command == &render_command ? "yaml" : "text");
     } else if (text_equal(previous, "--fail-on")) {
         ADD_WORDS(flags, &words, "change", "restart", "removal", "move");
-    } else if (text_equal(previous, "--context")) {
+    } else if (is_one_of(previous, "--context", "--timeout")) {
         return words;
     } else if (command == NULL) {
         for (const struct cli_command *const *each = cli_commands; *each != NULL; each++)
             names_add(&flags->arena, &words, (*each)->name);
     } else if (current[0] == '-') {
         words = flags_listed(&flags->arena, command->help);
-    } else if (command == &status_command) {
+    } else if (command == &rotate_command && flags->arguments.count == 1) {
+        ADD_WORDS(flags, &words, "passwords", "http-ca", "transport-ca");
+    } else if (command == &status_command || (command == &rotate_command && flags->arguments.count == 0)) {
         add_live_names(flags, &words, "/apis/" API_VERSION, "elasticsearches");
     } else if (command == &replace_command) {
         add_live_names(flags, &words, "/api/v1", "pods?labelSelector=" LABEL_BUCKET);
@@ -136,6 +138,13 @@ static void read_typed(struct flags *flags, int count, char **words)
     }
     int at = flags_before_command(count, words);
     flags->command = at < count ? cli_find_command(words[at]) : NULL;
+    for (int i = at + 1; i < count; i++) {
+        if (is_one_of(words[i], "-n", "--namespace") || is_one_of(words[i], "--context", "--kubeconfig") ||
+            text_equal(words[i], "--timeout"))
+            i++;
+        else if (words[i][0] != '-')
+            *LIST_ADD(&flags->arena, flags->arguments) = words[i];
+    }
 }
 
 int cli_complete(int count, char **words)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLAG_CONTEXT = 256, FLAG_KUBECONFIG, FLAG_FROM, FLAG_FAIL_ON, FLAG_SKIP_DRY_RUN };
+enum { FLAG_CONTEXT = 256, FLAG_KUBECONFIG, FLAG_FROM, FLAG_FAIL_ON, FLAG_SKIP_DRY_RUN, FLAG_WAIT, FLAG_TIMEOUT };
 
 static const struct option OPTIONS[] = {
     {"filename", required_argument, NULL, 'f'},
@@ -21,6 +21,8 @@ static const struct option OPTIONS[] = {
     {"from", required_argument, NULL, FLAG_FROM},
     {"fail-on", required_argument, NULL, FLAG_FAIL_ON},
     {"skip-dry-run", optional_argument, NULL, FLAG_SKIP_DRY_RUN},
+    {"wait", optional_argument, NULL, FLAG_WAIT},
+    {"timeout", required_argument, NULL, FLAG_TIMEOUT},
     {0},
 };
 
@@ -111,6 +113,8 @@ static bool take(struct flags *flags, int code, const char *value)
         {'A', .on = &flags->all_namespaces},
         {'w', .on = &flags->watch},
         {FLAG_SKIP_DRY_RUN, .on = &flags->skip_dry_run},
+        {FLAG_WAIT, .on = &flags->wait},
+        {FLAG_TIMEOUT, .text = &flags->timeout},
     };
     size_t at = 0;
     while (at + 1 < COUNT_OF(places) && places[at].code != code)

@@ -18,9 +18,9 @@ struct flags {
     struct arena arena;
     const struct cli_command *command;
     names files, from, fail_on;
-    const char *output;
+    const char *output, *timeout;
     const char *namespace, *context, *kubeconfig;
-    bool all_namespaces, watch, skip_dry_run;
+    bool all_namespaces, watch, skip_dry_run, wait;
     names arguments;
 };
 

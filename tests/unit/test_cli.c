@@ -52,6 +52,10 @@ static void completion_offers_commands_flags_and_files(void **state)
         {"__complete run --metr", "--metrics-port\n:4\n"},
         {"__complete render -o ", "json\nyaml\n:4\n"},
         {"__complete plan -f ", ":0\n"},
+        {"__complete ro", "rotate\n:4\n"},
+        {"__complete rotate -n search logs ", "passwords\nhttp-ca\ntransport-ca\n:4\n"},
+        {"__complete rotate logs passwords ", ":4\n"},
+        {"__complete rotate logs passwords --w", "--wait\n:4\n"},
     };
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         assert_int_equal(run_drover("", answers[i][0]), 0);
