@@ -128,7 +128,9 @@ spec:
                         format: int32
                         minimum: 0
                         maximum: 1000
-                        description: How many nodes; 0 by default. Nodes are emptied before they are removed.
+                        description: >-
+                          How many nodes. Required once the group has pods or data. Nodes are emptied before they
+                          are removed.
                       nodeCount:
                         type: integer
                         format: int32
@@ -174,7 +176,9 @@ spec:
                         properties:
                           topologyKey:
                             type: string
-                            description: The Node label that names the zone; topology.kubernetes.io/zone by default.
+                            description: >-
+                              The Node label that names the zone; topology.kubernetes.io/zone by default. One that
+                              does not start with `topology.` needs the operator's --exposed-node-labels.
                           zones:
                             type: array
                             description: The zones that pods may run in; any by default.

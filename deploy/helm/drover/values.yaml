@@ -10,7 +10,7 @@ namespaces: []
 # recovery.lostNodeTimeout need. This is a cluster-wide right.
 readNodes: false
 
-# Helm upgrades the CRD, and keeps it at an uninstall, because deleting it deletes every cluster.
+# Helm upgrades the CRD, and keeps it at an uninstall, because deleting it stops every cluster.
 installCRD: true
 
 replicas: 1
