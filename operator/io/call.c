@@ -237,6 +237,8 @@ static void on_transfer_done(void *owner, CURLcode result)
     if (retry_after_s > 0)
         call->reply.retry_after_s = retry_after_s < RETRY_AFTER_S_MAX ? (int)retry_after_s : RETRY_AFTER_S_MAX;
     call->reply.status = call->transfer.handshake ? HTTP_STATUS_OK : status_of(call);
+    if (call->transfer.handshake)
+        buf_add_text(&call->body, transfer_server_certificate(&call->transfer));
 
     const struct login_source *source = &call->calls->source;
     if (call->reply.status == HTTP_STATUS_UNAUTHORIZED && call->lane != LANE_ENGINE && source->refused != NULL)

@@ -30,7 +30,12 @@ struct io_peer {
     const char *cert_pem, *key_pem; /* a client certificate, or NULL */
     bool once;                      /* the connection is not kept */
     bool any_name;                  /* its certificate need not name `host` */
-    bool handshake; /* no request is sent: status 200 says that port 9300 accepted the client and was trusted */
+
+    /* No request is sent. Status 200 says that port 9300 accepted the client and was trusted, and the body is the
+     * certificate that it showed, in PEM. The last two fields count only with this one. */
+    bool handshake;
+    bool http_port;       /* in place of 9300. Whether it accepts the client is then not checked */
+    bool any_certificate; /* it need not be trusted, or valid */
 };
 
 typedef void io_reply_fn(void *context, const struct http_reply *reply);

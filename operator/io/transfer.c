@@ -108,9 +108,11 @@ static int set_request(struct transfer *transfer, const char *base_url, const st
     SET(transfer, CURLOPT_NOSIGNAL, 1L);
     /* In TLS 1.3 a client's handshake ends before the server has judged its certificate. */
     SET(transfer, CURLOPT_SSLVERSION,
-        (long)CURL_SSLVERSION_TLSv1_2 | (transfer->handshake ? CURL_SSLVERSION_MAX_TLSv1_2 : 0));
+        (long)CURL_SSLVERSION_TLSv1_2 | (transfer->transport ? CURL_SSLVERSION_MAX_TLSv1_2 : 0));
     SET(transfer, CURLOPT_CONNECT_ONLY, (long)transfer->handshake);
     SET(transfer, CURLOPT_FRESH_CONNECT, (long)transfer->handshake);
+    if (transfer->handshake)
+        SET(transfer, CURLOPT_CERTINFO, 1L);
     SET(transfer, CURLOPT_SSL_SESSIONID_CACHE, 0L);
     SET(transfer, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     SET(transfer, CURLOPT_TCP_KEEPALIVE, 1L);
@@ -193,7 +195,8 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     /* Given no address, libcurl would look the host up and reach any node of the cluster. */
     if (!is_ip_address(peer->address))
         return error_set(err, "the node has no IP address");
-    if (peer->tls && text_is_empty(peer->ca_pem))
+    bool unverified = peer->handshake && peer->any_certificate;
+    if (peer->tls && text_is_empty(peer->ca_pem) && !unverified)
         return error_set(err, "there is no CA to verify the node with");
 
     transfer->easy = loop_require(curl_easy_init());
@@ -206,7 +209,9 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     if (peer->once) /* libcurl prunes its whole cache by the age that the current request allows */
         SET(transfer, CURLOPT_MAXAGE_CONN, (long)CROWDED_IDLE_S);
     curl_easy_setopt(transfer->easy, CURLOPT_SSL_CTX_FUNCTION, on_tls_context); /* only a libcurl on OpenSSL has it */
-    if (peer->any_name)
+    if (unverified)
+        SET(transfer, CURLOPT_SSL_VERIFYPEER, 0L);
+    if (peer->any_name || unverified)
         SET(transfer, CURLOPT_SSL_VERIFYHOST, 0L);
     if (peer->user != NULL) {
         SET(transfer, CURLOPT_USERNAME, peer->user);
@@ -214,7 +219,8 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     }
 
     transfer->handshake = peer->handshake;
-    port = peer->handshake ? TRANSPORT_PORT : port;
+    transfer->transport = peer->handshake && !peer->http_port;
+    port = transfer->transport ? TRANSPORT_PORT : port;
     struct arena arena = {0};
     const char *address = bracket_ipv6(&arena, peer->address);
     const char *host = text_is_empty(peer->host) ? address : bracket_ipv6(&arena, peer->host);
@@ -223,6 +229,19 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     int result = set_request(transfer, base_url, request, err);
     arena_free(&arena);
     return result;
+}
+
+const char *transfer_server_certificate(const struct transfer *transfer)
+{
+    static const char prefix[] = "Cert:";
+    struct curl_certinfo *chain = NULL;
+    if (curl_easy_getinfo(transfer->easy, CURLINFO_CERTINFO, &chain) != CURLE_OK || chain->num_of_certs < 1)
+        return "";
+    for (const struct curl_slist *line = chain->certinfo[0]; line != NULL; line = line->next) {
+        if (text_starts(line->data, prefix))
+            return line->data + strlen(prefix);
+    }
+    return "";
 }
 
 void transfer_free(struct transfer *transfer)

@@ -19,6 +19,7 @@ struct transfer {
     CURL *easy;
     struct curl_slist *headers, *connect_to;
     bool handshake;
+    bool transport;   /* the handshake is with the transport port */
     CURLcode refusal; /* for the first option that libcurl did not take */
 };
 
@@ -29,6 +30,8 @@ int transfer_to_api(struct transfer *transfer, const struct api_route *route, co
                     const struct http_request *request, struct error *err);
 int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, int port,
                        const struct http_request *request, struct error *err);
+/* After a handshake: PEM, or "". Borrowed until transfer_free(). */
+const char *transfer_server_certificate(const struct transfer *transfer);
 void transfer_free(struct transfer *transfer);
 
 #endif

@@ -129,6 +129,23 @@ static void an_engine_with_another_ca_or_name_gets_no_request(void **state)
     assert_int_equal(loopback_requests(world->server), 1);
 }
 
+static void a_handshake_returns_the_certificate_that_the_node_shows(void **state)
+{
+    struct world *world = *state;
+    const char *served = world->peer.ca_pem;
+    world->peer.handshake = world->peer.http_port = true;
+    assert_string_equal(get_from_engine(world, "/").text, served);
+    world->peer.ca_pem = test_identity_new(&world->arena, "node.test").cert_pem;
+    expect_failure(get_from_engine(world, "/"), "certificate");
+    world->peer.any_certificate = true;
+    assert_string_equal(get_from_engine(world, "/").text, served);
+
+    /* A request carries a password, so it goes only to a node that has been verified. */
+    world->peer.handshake = false;
+    expect_failure(get_from_engine(world, "/"), "certificate");
+    assert_int_equal(loopback_requests(world->server), 0);
+}
+
 static void an_engine_is_reached_over_ipv6(void **state)
 {
     (void)state;
@@ -313,6 +330,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(an_engine_is_dialled_by_address_with_its_login_and_the_connection_is_kept),
         TEST(an_engine_with_another_ca_or_name_gets_no_request),
+        TEST(a_handshake_returns_the_certificate_that_the_node_shows),
         TEST(an_engine_is_reached_over_ipv6),
         TEST(proxy_variables_do_not_apply_to_engines_or_loopback),
         TEST(a_reply_that_is_cut_short_is_no_reply),
