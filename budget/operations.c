@@ -51,7 +51,8 @@ void operations_list(struct planner *p)
         struct operation operation = {OPERATION_RESTART, slot->name, STAGE_BEGUN};
         if (slot->leaving || !slot->placed || slot->lane->group == NULL)
             operation = removal_of(p, slot);
-        else if (pod != NULL && (pod->revision != slot->lane->group->revision || slot->condemned || slot->remounts))
+        else if (pod != NULL && (pod->revision != slot->lane->group->revision || slot->condemned || slot->remounts ||
+                                 pod->old_certificates))
             operation.stage = slot->chosen || pod->terminating ? STAGE_BEGUN : STAGE_PENDING;
         else if (!slot->joined)
             operation.kind = OPERATION_ADD;

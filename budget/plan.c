@@ -46,7 +46,7 @@ static bool looks_done(struct planner *p)
     EACH (slot, p->slots) {
         const struct pod *pod = slot->pod;
         if (!slot->placed || slot->leaving || !slot->joined || pod == NULL || !pod->ready || pod->terminating ||
-            is_outdated(slot) || slot->condemned)
+            is_outdated(slot) || slot->condemned || pod->old_certificates)
             return false;
     }
     return identity_claims_are_marked(p) && own_claims_are_adopted(p) && zen1_is_settled(p) && expand_is_done(p) &&

@@ -44,9 +44,11 @@ void repair(struct planner *p)
 {
     const char *warnings = "";
     EACH (slot, p->slots) {
-        if (!is_outdated(slot) || slot->suspended || slot->doomed || !slot->lane->set->settled || !is_down(p, slot))
+        bool old_certificates = slot->placed && slot->pod != NULL && slot->pod->old_certificates;
+        if (!(is_outdated(slot) || old_certificates) || slot->suspended || slot->doomed || !slot->lane->set->settled ||
+            !is_down(p, slot))
             continue;
-        if (slot->lane->set->partition != ON_DELETE) {
+        if (slot->lane->set->partition != ON_DELETE && is_outdated(slot)) {
             partition_write(p, slot->lane, ON_DELETE);
             return;
         }
@@ -62,8 +64,9 @@ void repair(struct planner *p)
             named_set(p->arena, &p->journal->wave, slot->name, slot->pod->uid);
         /* If it has started or joined since the view was taken, it is not down any more. */
         add_step(p, STEP_DELETE_POD, slot->name)->unchanged = true;
-        notice(p, STEP_NOTICE, "Restarting", "Replacing %s, which is down and runs an old template", slot->name);
-        announce(p, "Restarting", "Replacing %s, which is down and runs an old template%.1000s", slot->name, warnings);
+        const char *why = is_outdated(slot) ? "runs an old template" : "has old certificates";
+        notice(p, STEP_NOTICE, "Restarting", "Replacing %s, which is down and %s", slot->name, why);
+        announce(p, "Restarting", "Replacing %s, which is down and %s%.1000s", slot->name, why, warnings);
     }
 }
 

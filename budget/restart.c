@@ -21,7 +21,7 @@ static bool is_pending(const struct slot *slot)
         return false;
     if (slot->pod == NULL)
         return !template_is_current(slot->lane);
-    return slot->pod->revision != slot->lane->group->revision || slot->remounts;
+    return slot->pod->revision != slot->lane->group->revision || slot->remounts || slot->pod->old_certificates;
 }
 
 static int by_turn(const void *left, const void *right)

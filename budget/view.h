@@ -40,11 +40,12 @@ struct pod {
     const char *host;    /* its Node, while it is terminating or waits for labels. May be NULL */
 
     bool ready, terminating, unschedulable;
-    bool ephemeral;    /* its set may say otherwise, if that was made again from a later spec */
-    bool running;      /* its engine container, now */
-    bool ever_started; /* its engine container, at any time */
-    bool has_crashed;  /* its engine container, at any time */
-    bool lacks_claim;  /* this process has found that one of its StatefulSet's claims does not exist */
+    bool ephemeral;        /* its set may say otherwise, if that was made again from a later spec */
+    bool running;          /* its engine container, now */
+    bool ever_started;     /* its engine container, at any time */
+    bool has_crashed;      /* its engine container, at any time */
+    bool lacks_claim;      /* this process has found that one of its StatefulSet's claims does not exist */
+    bool old_certificates; /* its engine needs a restart to load the certificates in its Secrets */
     int64_t created_ms, running_since_ms, ready_changed_ms;
     int64_t grace_ends_ms; /* if it is terminating, or 0 */
     const char *problem;   /* Kubernetes' reason why it does not run, or NULL */
