@@ -186,6 +186,7 @@ static struct action trial(struct arena *arena, enum kind kind, const char *name
                     .body = json_print(arena, object),
                     .timeout_ms = API_TIMEOUT_MS},
         .what = what,
+        .kind = kind,
         .trial = true,
     };
 }
