@@ -43,7 +43,10 @@ static int read_reply(struct cluster *cluster, const struct action *action, cons
 {
     if (action->target == TARGET_ENGINE)
         return http_ok(reply) ? 0 : es_read_failure(reply, err);
-    if (action->trial && (is_name_taken(reply) || actions_trial_can_wait(reply->status, reply->body)))
+    if (action->trial && is_name_taken(reply))
+        return 0;
+    /* A Service that works is not given up in the hope that its quota will then have room for the new one. */
+    if (action->trial && action->kind == KIND_POD && actions_trial_can_wait(reply->status, reply->body))
         return 0;
     /* Where Drover has no rights, it has written nothing either. */
     if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_FORBIDDEN))
