@@ -1,6 +1,10 @@
 #include "operator/pki/authority.h"
 
+#include "base/encode.h"
+
 #include <string.h>
+
+#define KEY_REPLACING "replacing"
 
 struct authority authority_open(struct maker *maker, const char *suffix, const char *purpose)
 {
@@ -13,7 +17,9 @@ struct authority authority_open(struct maker *maker, const char *suffix, const c
     if (cert != NULL && X509_check_ca(cert) != 0 && cert_has_key(cert, ca.key_text)) {
         ca.cert = cert;
         ca.cert_text = cert_text(&maker->arena, cert);
+        ca.replacing = maker_read(maker, ca.secret, KEY_REPLACING) != NULL;
     } else {
+        ca.replacing = maker->in->formed;
         X509_free(cert);
     }
     return ca;
@@ -69,6 +75,7 @@ static int sign_self(struct maker *maker, struct authority *ca)
         ca->key_text = cert_key_text(&maker->arena, ca->key);
     X509_free(ca->cert);
     ca->cert = cert;
+    ca->signed_now = true;
     ca->cert_text = cert_text(&maker->arena, cert);
     return 0;
 }
@@ -80,15 +87,29 @@ int authority_settle(struct maker *maker, struct authority *ca)
         note_expiry(maker, ca->cert);
         return 0;
     }
-    bool due = ca->cert == NULL || cert_is_due(ca->cert, lifetime, maker->in->wall_ms);
-    if (due && sign_self(maker, ca) != 0)
+    ca->created = ca->cert == NULL;
+    if ((ca->created || cert_is_due(ca->cert, lifetime, maker->in->wall_ms)) && sign_self(maker, ca) != 0)
         return -1;
-    json_t *data = maker_add(maker, ca->secret, NULL);
-    object_set_encoded(data, KEY_CERT, due ? ca->cert_text : maker_read(maker, ca->secret, KEY_CERT));
-    object_set_encoded(data, KEY_PRIVATE, ca->key_text);
     maker_wake_at(maker, cert_renew_at_ms(ca->cert, lifetime));
     note_expiry(maker, ca->cert);
     return 0;
+}
+
+void authority_write(struct maker *maker, const struct authority *ca)
+{
+    if (ca->users_bundle != NULL)
+        return;
+    json_t *data = maker_add(maker, ca->secret, NULL);
+    object_set_encoded(data, KEY_CERT, ca->signed_now ? ca->cert_text : maker_read(maker, ca->secret, KEY_CERT));
+    object_set_encoded(data, KEY_PRIVATE, ca->key_text);
+    if (ca->replacing)
+        object_set_encoded(data, KEY_REPLACING, "true");
+}
+
+uint64_t authority_check_id(const struct authority *ca, const char *claim)
+{
+    const ASN1_BIT_STRING *key = X509_get0_pubkey_bitstr(ca->cert);
+    return hash_text(hash_bytes(HASH_START, key->data, (size_t)key->length), claim) | 1;
 }
 
 void authority_close(struct authority *ca)
@@ -103,6 +124,7 @@ struct leaf leaf_open(struct maker *maker, const char *secret, const char *commo
         .secret = secret,
         .common_name = common_name,
         .alt_names = GENERAL_NAMES_new(),
+        .set_names = GENERAL_NAMES_new(),
         .cert_text = maker_read(maker, secret, KEY_CERT),
         .key_text = maker_read(maker, secret, KEY_PRIVATE),
         .trusted_text = maker_read(maker, secret, KEY_TRUSTED),
@@ -116,19 +138,37 @@ struct leaf leaf_open(struct maker *maker, const char *secret, const char *commo
     return leaf;
 }
 
-int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path)
+static void keep_names(struct leaf *leaf)
 {
+    X509 *cert = cert_read(leaf->cert_text);
+    GENERAL_NAMES *stored = cert != NULL ? X509_get_ext_d2i(cert, NID_subject_alt_name, NULL, NULL) : NULL;
+    if (stored != NULL) {
+        GENERAL_NAMES_free(leaf->alt_names);
+        leaf->alt_names = stored;
+    }
+    X509_free(cert);
+}
+
+void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path)
+{
+    bool keeps = maker->in->keeps_names;
     size_t index;
     json_t *entry;
     json_array_foreach (json_at(maker->user, path), index, entry) {
         const char *dns = json_text_of(entry, "dns");
         const char *ip = json_text_of(entry, "ip");
-        if (!text_is_empty(dns) && !cert_add_alt_name(leaf->alt_names, GEN_DNS, dns))
-            return error_set(maker->err, "spec.%s[%zu].dns: not a DNS name", path, index);
-        if (!text_is_empty(ip) && !cert_add_alt_name(leaf->alt_names, GEN_IPADD, ip))
-            return error_set(maker->err, "spec.%s[%zu].ip: not an IP address", path, index);
+        if (!text_is_empty(dns) && !cert_add_alt_name(leaf->alt_names, GEN_DNS, dns)) {
+            maker_fail(maker, "spec.%s[%zu].dns: not a DNS name", path, index);
+            keeps = true;
+        }
+        if (!text_is_empty(ip) && !cert_add_alt_name(leaf->alt_names, GEN_IPADD, ip)) {
+            maker_fail(maker, "spec.%s[%zu].ip: not an IP address", path, index);
+            keeps = true;
+        }
     }
-    return 0;
+    /* The names of a certificate that the user supplied are not for Drover's own. */
+    if (keeps && maker_read(maker, leaf->secret, KEY_SOURCE) == NULL)
+        keep_names(leaf);
 }
 
 bool leaf_is_current(const struct maker *maker, const struct leaf *leaf)
@@ -154,9 +194,12 @@ X509 *leaf_other_issuer(const struct maker *maker, const struct leaf *leaf, X509
 
 int leaf_settle(struct maker *maker, struct leaf *leaf, struct authority *ca)
 {
-    if (leaf_is_current(maker, leaf) && text_ends(leaf->cert_text, ca->cert_text) &&
-        cert_is_signed_by(leaf->cert, ca->cert))
+    bool sound = leaf->cert != NULL &&
+                 !cert_is_due(leaf->cert, maker->in->spec->site.certificates, maker->in->wall_ms) &&
+                 text_ends(leaf->cert_text, ca->cert_text) && cert_is_signed_by(leaf->cert, ca->cert);
+    if (sound && cert_has_alt_names(leaf->cert, leaf->alt_names))
         return 0;
+    leaf->old_is_enough = sound && cert_covers_alt_names(leaf->cert, leaf->alt_names, leaf->set_names);
 
     const struct cert_request request = {
         .common_name = leaf->common_name,
@@ -178,9 +221,33 @@ int leaf_settle(struct maker *maker, struct leaf *leaf, struct authority *ca)
     return leaf->cert != NULL ? 0 : error_wrap(maker->err, "Secret %s", ca->secret);
 }
 
-void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data)
+static bool replaces(struct maker *maker, const char *secret, const char *key, const char *text)
+{
+    const char *old = maker_read(maker, secret, key);
+    return old != NULL && !text_equal(old, text);
+}
+
+static void write_time_of_change(struct maker *maker, const char *secret, json_t *data, const char *key, bool changes)
+{
+    const char *stored = maker_read(maker, secret, key);
+    if (changes)
+        object_set_encoded(data, key, time_format(maker->in->wall_ms).text);
+    else if (stored != NULL)
+        object_set_encoded(data, key, stored);
+}
+
+void leaf_write_trust(struct maker *maker, const struct leaf *leaf, json_t *data)
 {
     object_set_encoded(data, KEY_TRUSTED, leaf->trusted_text);
+    write_time_of_change(maker, leaf->secret, data, KEY_TRUST_CHANGED,
+                         leaf->trust_is_new || replaces(maker, leaf->secret, KEY_TRUSTED, leaf->trusted_text));
+}
+
+void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data)
+{
+    leaf_write_trust(maker, leaf, data);
+    write_time_of_change(maker, leaf->secret, data, KEY_CERT_CHANGED,
+                         !leaf->old_is_enough && replaces(maker, leaf->secret, KEY_CERT, leaf->cert_text));
     object_set_encoded(data, KEY_CERT, leaf->cert_text);
     object_set_encoded(data, KEY_PRIVATE, leaf->key_text);
     maker_wake_at(maker, cert_renew_at_ms(leaf->cert, maker->in->spec->site.certificates));
@@ -191,6 +258,32 @@ void leaf_close(struct leaf *leaf)
 {
     X509_free(leaf->cert);
     GENERAL_NAMES_free(leaf->alt_names);
+    GENERAL_NAMES_free(leaf->set_names);
+}
+
+static void report_leaf(struct maker *maker, const char *secret, const char *set)
+{
+    struct secrets_report *report = &maker->out.report;
+    X509 *cert = cert_read(maker_read(maker, secret, KEY_CERT));
+    if (cert == NULL)
+        return;
+    *LIST_ADD(&report->arena, report->certificates) = (struct stored_certificate){
+        .set = arena_string(&report->arena, set),
+        .fingerprint = cert_fingerprint(cert),
+        .issued_ms = cert_issued_ms(cert),
+        .changed_ms = time_parse(maker_read(maker, secret, KEY_CERT_CHANGED)),
+        .trust_changed_ms = time_parse(maker_read(maker, secret, KEY_TRUST_CHANGED)),
+    };
+    /* It counts even if this run replaces it, because that write may fail. */
+    note_expiry(maker, cert);
+    X509_free(cert);
+}
+
+void leaves_report(struct maker *maker)
+{
+    EACH (set, maker->in->sets)
+        report_leaf(maker, name_of(&maker->arena, set->set, SUFFIX_TRANSPORT_CERTS), set->set);
+    report_leaf(maker, maker_name(maker, SUFFIX_HTTP_CERTS), NULL);
 }
 
 const char *bundle_add(struct maker *maker, const char *bundle, const char *text, const X509 *except, int most)

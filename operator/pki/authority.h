@@ -5,19 +5,28 @@
 #include "operator/pki/cert.h"
 #include "operator/pki/maker.h"
 
+#define KEY_SOURCE "source" /* there while the HTTP certificate or its CA is the user's */
+
 struct authority {
     const char *secret, *common_name;
     X509 *cert;    /* NULL if the Secret is lost or damaged */
     EVP_PKEY *key; /* NULL until something is signed */
     const char *cert_text, *key_text;
     const char *users_bundle; /* all the certificates of a CA that the user supplied, else NULL */
+    bool created, signed_now; /* by this run */
+    /* Some node may still have a certificate from an earlier CA. The CA's Secret records that from its first write,
+     * because the earlier CA itself may have been lost with the other Secrets. */
+    bool replacing;
 };
 
 struct leaf {
     const char *secret, *common_name;
     GENERAL_NAMES *alt_names; /* those that it should have */
+    GENERAL_NAMES *set_names; /* those of them that only one set's nodes need */
     X509 *cert;               /* NULL if it is missing, damaged, expired, or does not match its key */
     const char *cert_text, *key_text, *trusted_text;
+    bool trust_is_new;  /* ca.crt counts as changed now, whatever the Secret had */
+    bool old_is_enough; /* it was reissued, but a running node may as well keep the one before */
 };
 
 /* `purpose` is "http" or "transport". Release with authority_close(). */
@@ -25,14 +34,19 @@ struct authority authority_open(struct maker *maker, const char *suffix, const c
 /* The user's, from these keys of a Secret's data. It has no `cert` unless they hold a valid CA and its key. */
 struct authority authority_supplied(struct maker *maker, const char *secret, const json_t *data, const char *cert_key,
                                     const char *private_key);
-/* Unless it is the user's: creates the CA if it is lost, renews it if it is due, and adds its Secret to the output. */
+/* Unless it is the user's: creates the CA if it is lost, and renews it if it is due. */
 int authority_settle(struct maker *maker, struct authority *ca);
+/* Unless it is the user's, adds its Secret to the output. */
+void authority_write(struct maker *maker, const struct authority *ca);
+/* The ID of the check that every node does what `claim` says about this CA. */
+uint64_t authority_check_id(const struct authority *ca, const char *claim);
 void authority_close(struct authority *ca);
 
 /* The common name is its first alternative name. Release with leaf_close(). */
 struct leaf leaf_open(struct maker *maker, const char *secret, const char *common_name);
-/* Adds the subjectAltNames at a path of the resource's spec. */
-int leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path);
+/* Adds the subjectAltNames at a path of the resource's spec, last of all. If one is malformed, or no edit is being
+ * carried out, the leaf keeps the names that it has. */
+void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path);
 /* It has the right names, and is not close to expiry. */
 bool leaf_is_current(const struct maker *maker, const struct leaf *leaf);
 /* The valid CA in the leaf's own ca.crt that signed it, unless `except` did. The caller releases it with X509_free().
@@ -42,6 +56,8 @@ X509 *leaf_other_issuer(const struct maker *maker, const struct leaf *leaf, X509
 int leaf_settle(struct maker *maker, struct leaf *leaf, struct authority *ca);
 /* Writes the leaf's three texts into a Secret's data. */
 void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data);
+/* Writes only ca.crt, with the time of its last change. */
+void leaf_write_trust(struct maker *maker, const struct leaf *leaf, json_t *data);
 void leaf_close(struct leaf *leaf);
 
 /* Appends those certificates of a text that are valid, that the bundle lacks, and whose key is not `except`'s (or

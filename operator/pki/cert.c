@@ -82,6 +82,18 @@ static int64_t unix_ms(const ASN1_TIME *time)
     return ASN1_TIME_to_tm(time, &parts) == 1 ? (int64_t)timegm(&parts) * 1000 : 0;
 }
 
+uint64_t cert_fingerprint(const X509 *cert)
+{
+    const ASN1_BIT_STRING *signature = NULL;
+    X509_get0_signature(&signature, NULL, cert);
+    return hash_bytes(HASH_START, signature->data, (size_t)signature->length) | 1;
+}
+
+int64_t cert_issued_ms(const X509 *cert)
+{
+    return unix_ms(X509_get0_notBefore(cert)) + (int64_t)BACKDATE_S * 1000;
+}
+
 int64_t cert_expires_ms(const X509 *cert)
 {
     return unix_ms(X509_get0_notAfter(cert));
@@ -166,13 +178,19 @@ bool cert_has_key(const X509 *cert, const char *key_text)
     return matches;
 }
 
-static bool includes(const GENERAL_NAMES *whole, const GENERAL_NAMES *part)
+static bool has_name(const GENERAL_NAMES *alt_names, GENERAL_NAME *name)
+{
+    for (int i = 0; i < sk_GENERAL_NAME_num(alt_names); i++) {
+        if (GENERAL_NAME_cmp(name, sk_GENERAL_NAME_value(alt_names, i)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool includes(const GENERAL_NAMES *whole, const GENERAL_NAMES *part, const GENERAL_NAMES *except)
 {
     for (int i = 0; i < sk_GENERAL_NAME_num(part); i++) {
-        bool found = false;
-        for (int j = 0; j < sk_GENERAL_NAME_num(whole) && !found; j++)
-            found = GENERAL_NAME_cmp(sk_GENERAL_NAME_value(part, i), sk_GENERAL_NAME_value(whole, j)) == 0;
-        if (!found)
+        if (!has_name(whole, sk_GENERAL_NAME_value(part, i)) && !has_name(except, sk_GENERAL_NAME_value(part, i)))
             return false;
     }
     return true;
@@ -181,9 +199,17 @@ static bool includes(const GENERAL_NAMES *whole, const GENERAL_NAMES *part)
 bool cert_has_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names)
 {
     GENERAL_NAMES *own = X509_get_ext_d2i(cert, NID_subject_alt_name, NULL, NULL);
-    bool same = includes(own, alt_names) && includes(alt_names, own);
+    bool same = includes(own, alt_names, NULL) && includes(alt_names, own, NULL);
     GENERAL_NAMES_free(own);
     return same;
+}
+
+bool cert_covers_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names, const GENERAL_NAMES *except)
+{
+    GENERAL_NAMES *own = X509_get_ext_d2i(cert, NID_subject_alt_name, NULL, NULL);
+    bool covers = includes(own, alt_names, except);
+    GENERAL_NAMES_free(own);
+    return covers;
 }
 
 static bool is_visible_ascii(const char *text)

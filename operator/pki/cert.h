@@ -32,6 +32,10 @@ void cert_free_all(STACK_OF(X509) * certs);
 char *cert_text(struct arena *arena, X509 *cert);
 char *cert_key_text(struct arena *arena, EVP_PKEY *key); /* PKCS#8 */
 
+/* Tells one certificate from another, and is never 0. It is no defence against a forgery. */
+uint64_t cert_fingerprint(const X509 *cert);
+/* Exact for a certificate of Drover's, which is valid from a little earlier. */
+int64_t cert_issued_ms(const X509 *cert);
 int64_t cert_expires_ms(const X509 *cert);
 int64_t cert_renew_at_ms(const X509 *cert, struct lifetime lifetime);
 bool cert_is_valid_at(const X509 *cert, int64_t now_ms);
@@ -42,6 +46,8 @@ bool cert_shares_key(const X509 *cert, const X509 *other);
 bool cert_is_signed_by(X509 *cert, X509 *issuer);
 bool cert_has_key(const X509 *cert, const char *key_text);
 bool cert_has_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names);
+/* Whether it has each of `alt_names` that is not in `except`, which may be NULL. It may have more. */
+bool cert_covers_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names, const GENERAL_NAMES *except);
 /* `type` is GEN_DNS, GEN_IPADD or GEN_OTHERNAME. False if the value is not of that type. */
 bool cert_add_alt_name(GENERAL_NAMES *alt_names, int type, const char *value);
 

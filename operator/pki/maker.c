@@ -43,7 +43,7 @@ const json_t *maker_require(struct maker *maker, const char *path, const char *s
 
 const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix)
 {
-    return maker_named(maker, link->namespace, name_of(&maker->arena, link->name, suffix));
+    return link->refused ? NULL : maker_named(maker, link->namespace, name_of(&maker->arena, link->name, suffix));
 }
 
 void maker_warn(struct maker *maker, const char *format, ...)
@@ -55,6 +55,14 @@ void maker_warn(struct maker *maker, const char *format, ...)
     va_end(args);
 }
 
+void maker_fail(struct maker *maker, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    maker->failure = text_or(maker->failure, arena_vprintf(&maker->arena, format, args));
+    va_end(args);
+}
+
 void maker_event(struct maker *maker, bool warning, const char *reason, const char *format, ...)
 {
     struct secrets_report *report = &maker->out.report;
@@ -62,7 +70,8 @@ void maker_event(struct maker *maker, bool warning, const char *reason, const ch
     va_start(args, format);
     const char *text = arena_vprintf(&report->arena, format, args);
     va_end(args);
-    *LIST_ADD(&report->arena, report->events) = (struct secrets_event){warning, reason, text};
+    *LIST_ADD(&report->arena, report->events) =
+        (struct secrets_event){.warning = warning, .reason = reason, .text = text};
 }
 
 void maker_retire(struct maker *maker, const char *suffix)

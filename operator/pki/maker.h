@@ -20,6 +20,7 @@ struct maker {
     const json_t *user; /* the resource's spec */
     struct secrets_output out;
     struct error *err;
+    const char *failure; /* the first, or NULL */
 };
 
 /* The name of a Secret of the whole cluster. */
@@ -32,9 +33,11 @@ const char *maker_decode(struct maker *maker, const json_t *data, const char *ke
 const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret);
 /* The same, with a warning about the field at `path` if it is missing. */
 const json_t *maker_require(struct maker *maker, const char *path, const char *secret);
-/* The data of one of another cluster's public Secrets, or NULL. */
+/* The data of one of another cluster's public Secrets. NULL if it is missing, or that cluster has not consented. */
 const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix);
 void maker_warn(struct maker *maker, const char *format, ...) PRINTF_LIKE(2);
+/* Makes the run fail in the end, but lets the caller go on with what it can still make. */
+void maker_fail(struct maker *maker, const char *format, ...) PRINTF_LIKE(2);
 /* Adds an Event about what this run changes. `reason` is a string literal. */
 void maker_event(struct maker *maker, bool warning, const char *reason, const char *format, ...) PRINTF_LIKE(4);
 void maker_retire(struct maker *maker, const char *suffix);
@@ -64,6 +67,7 @@ int tls_make_http(struct maker *maker);
 int users_make(struct maker *maker);
 void keystore_make(struct maker *maker);
 int monitoring_make(struct maker *maker);
+void leaves_report(struct maker *maker);
 
 /* roles.c: the text of roles.yml. `members` is {ROLE: {USER: true}}. */
 const char *roles_make(struct maker *maker, const json_t *members);

@@ -10,19 +10,55 @@ bool secrets_are_needed(const struct spec *spec)
     return spec->security || spec->secure_settings || spec_is_monitored(spec);
 }
 
-static int make_all(struct maker *maker)
+static int make_keystore(struct maker *maker)
 {
-    const struct spec *spec = maker->in->spec;
-    if (spec->security && (tls_make_transport(maker) != 0 || tls_make_http(maker) != 0 || users_make(maker) != 0))
-        return -1;
-    if (spec->secure_settings)
+    if (maker->in->spec->secure_settings)
         keystore_make(maker);
     else
         maker_retire(maker, SUFFIX_KEYSTORE);
-    if (spec_is_monitored(spec))
+    return 0;
+}
+
+static int make_monitoring(struct maker *maker)
+{
+    if (spec_is_monitored(maker->in->spec))
         return monitoring_make(maker);
     maker_retire(maker, SUFFIX_MONITORING);
     return 0;
+}
+
+/* What a part that fails has added may be half made, and is taken out again. */
+static bool make_part(struct maker *maker, int (*make)(struct maker *maker), unsigned family)
+{
+    struct secrets_report *report = &maker->out.report;
+    int events = report->events.count;
+    int unused = report->unused.count;
+    bool made = make(maker) == 0;
+    if (!made) {
+        maker_fail(maker, "%s", maker->err->message);
+        report->events.count = events;
+        report->unused.count = unused;
+        while (json_array_remove(maker->out.secrets, (size_t)report->families.count) == 0)
+            continue;
+    }
+    while ((size_t)report->families.count < json_array_size(maker->out.secrets))
+        *LIST_ADD(&report->arena, report->families) = family;
+    for (int i = events; i < report->events.count; i++)
+        report->events.items[i].family = family;
+    return made;
+}
+
+static void make_all(struct maker *maker)
+{
+    bool has_users = true;
+    if (maker->in->spec->security) {
+        make_part(maker, tls_make_transport, FAMILY_TRANSPORT);
+        make_part(maker, tls_make_http, FAMILY_HTTP);
+        has_users = make_part(maker, users_make, FAMILY_USERS);
+    }
+    make_part(maker, make_keystore, FAMILY_KEYSTORE);
+    if (has_users)
+        make_part(maker, make_monitoring, FAMILY_USERS);
 }
 
 int secrets_make(const struct secrets_input *in, struct secrets_output *out, struct error *err)
@@ -30,7 +66,11 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
     json_t *user = json_reparse(in->spec->json);
     struct maker maker = {.in = in, .user = user, .err = err};
     maker.out = (struct secrets_output){json_array(), {.renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX}};
-    int result = make_all(&maker);
+    if (!in->only_reports)
+        make_all(&maker);
+    if (in->only_reports || in->spec->security)
+        leaves_report(&maker);
+    int result = maker.failure != NULL ? error_set(err, "%s", maker.failure) : 0;
     *out = maker.out;
     /* What reading a damaged Secret queued would be blamed on this thread's next TLS connection. */
     ERR_clear_error();

@@ -3,6 +3,7 @@
 #ifndef OPERATOR_PKI_SECRETS_H
 #define OPERATOR_PKI_SECRETS_H
 
+#include "operator/pki/loaded.h"
 #include "operator/pki/users.h"
 #include "operator/render/render.h"
 
@@ -15,22 +16,35 @@ struct secrets_input {
     const json_t *grants;      /* the Secrets through which others are let in: {NAME: DATA, ...} */
     const char *ingress;       /* JSON: the HTTP Service's status.loadBalancer.ingress, or NULL */
     uint64_t confirmed;        /* the ID of the last check that every node passed, or 0 */
+    uint64_t http_confirmed;   /* the same, for the HTTP CA */
     uint64_t logins_confirmed; /* the same, for passwords */
     bool formed;               /* the cluster has a UUID, so clients may rely on its passwords and CAs */
+    bool keeps_names;  /* no edit is being carried out, so a certificate is renewed with the names that it has */
+    bool only_reports; /* there is no valid spec to make anything from */
     int64_t wall_ms;
     unsigned char seed[32]; /* fresh randomness, from which passwords and salts are derived */
 };
 
-/* A handshake that must succeed with every node's transport port before a change of CA goes on. */
+/* A handshake that must succeed with every node's transport port, or HTTP port, before a change of CA goes on. */
 struct node_check {
     uint64_t id;       /* 0 if there is none */
     const char *claim; /* what it shows, such as "trust the new CA" */
     const char *trusted_pem, *cert_pem, *key_pem;
 };
 
+/* Secrets that are derived from one another. What goes wrong with one family does not hold up the others. */
+enum {
+    FAMILY_TRANSPORT = 1U << 0,
+    FAMILY_HTTP = 1U << 1,
+    FAMILY_USERS = 1U << 2,
+    FAMILY_KEYSTORE = 1U << 3,
+    FAMILY_ALL = (1U << 4) - 1,
+};
+
 struct secrets_event {
     bool warning;
     const char *reason, *text;
+    unsigned family;
 };
 
 struct secrets_report {
@@ -40,7 +54,10 @@ struct secrets_report {
     names warnings;      /* about what the resource names. They quote no value */
     names unused;        /* Secrets that the cluster may have had, and does not need */
     bool linked[MONITOR_COUNT];
-    struct node_check check;
+    struct node_check check, http_check;
+    const char *ca_step;                          /* what a change of CA is doing while it asks for no check, or NULL */
+    LIST(struct stored_certificate) certificates; /* as the input has them */
+    LIST(unsigned) families;                      /* one for each Secret of the output */
     struct login_check logins;
     LIST(struct secrets_event) events; /* to be sent once the Secrets have been written */
 };
@@ -55,7 +72,8 @@ struct secrets_output {
 const char *reference_key(struct arena *arena, const struct reference *reference);
 bool secrets_are_needed(const struct spec *spec);
 
-/* May be slow, and may run on any thread. The caller releases `out` with secrets_free(), even after a failure. */
+/* May be slow, and may run on any thread. After a failure `out` still has what could be made, which is fit to be
+ * written. The caller releases it with secrets_free(). */
 int secrets_make(const struct secrets_input *in, struct secrets_output *out, struct error *err);
 void secrets_free(struct secrets_output *out);
 

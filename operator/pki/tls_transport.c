@@ -10,7 +10,7 @@
 /* One for each set, in the same order. */
 typedef LIST(struct leaf) leaves;
 
-static int open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
+static void open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
 {
     struct arena *arena = &maker->arena;
     const struct spec *spec = maker->in->spec;
@@ -33,7 +33,7 @@ static int open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
     const char *suffix = json_text_at(maker->user, "transport.tls.otherNameSuffix");
     cert_add_alt_name(leaf->alt_names, GEN_OTHERNAME,
                       arena_printf(arena, "2.5.4.3;UTF8:%s.%s", set, text_is_empty(suffix) ? domain : suffix));
-    return leaf_add_user_names(maker, leaf, "transport.tls.subjectAltNames");
+    leaf_add_user_names(maker, leaf, "transport.tls.subjectAltNames");
 }
 
 /* The CAs of the user's ConfigMap, of the remote clusters, and of the clusters to which this one is remote. */
@@ -54,7 +54,7 @@ static const char *other_cas(struct maker *maker)
     EACH (remote, spec->remotes) {
         const json_t *data = link_public(maker, &remote->link, SUFFIX_TRANSPORT_PUBLIC);
         bundle = bundle_add(maker, bundle, maker_decode(maker, data, KEY_TRUSTED), NULL, INT32_MAX);
-        if (data == NULL)
+        if (data == NULL && !remote->link.refused)
             maker_warn(maker, "spec.remoteClusters: Elasticsearch %s/%s has published no CA", remote->link.namespace,
                        remote->link.name);
     }
@@ -63,12 +63,6 @@ static const char *other_cas(struct maker *maker)
     json_object_foreach ((json_t *)maker->in->grants, name, grant)
         bundle = bundle_add(maker, bundle, maker_decode(maker, grant, KEY_TRUSTED), NULL, INT32_MAX);
     return bundle;
-}
-
-static uint64_t check_id(const struct authority *ca, const char *claim)
-{
-    const ASN1_BIT_STRING *key = X509_get0_pubkey_bitstr(ca->cert);
-    return hash_text(hash_bytes(HASH_START, key->data, (size_t)key->length), claim) | 1;
 }
 
 #define TRUSTS "trust the new transport CA"
@@ -81,23 +75,37 @@ static int ask_for_check(struct maker *maker, struct authority *ca, const char *
     struct leaf client = leaf_open(maker, "", "drover.operator");
     int result = leaf_settle(maker, &client, ca);
     if (result == 0)
-        report->check = (struct node_check){check_id(ca, claim), claim, arena_string(&report->arena, trusted),
+        report->check = (struct node_check){authority_check_id(ca, claim), claim, arena_string(&report->arena, trusted),
                                             arena_string(&report->arena, client.cert_text),
                                             arena_string(&report->arena, client.key_text)};
     leaf_close(&client);
     return result;
 }
 
+static void announce_start(struct maker *maker, const struct authority *ca, bool old_is_known)
+{
+    if (old_is_known)
+        maker_event(maker, false, "ReplacingCA", "Replacing the transport CA with the one in Secret %s", ca->secret);
+    else
+        maker_event(maker, true, "CALost",
+                    "Secret %s and the nodes' certificates were lost, so there is a new transport CA. Nodes cannot "
+                    "open new connections to each other until both have loaded it",
+                    ca->secret);
+}
+
 /* Reissues what may be, and sets `retired` to the earlier CAs that have to stay trusted. */
 static int settle_leaves(struct maker *maker, struct authority *ca, const leaves *all, const char **retired)
 {
-    bool trusted = maker->in->confirmed == check_id(ca, TRUSTS);
-    bool served = maker->in->confirmed == check_id(ca, SERVES);
+    bool trusted = maker->in->confirmed == authority_check_id(ca, TRUSTS);
+    bool served = maker->in->confirmed == authority_check_id(ca, SERVES);
     bool waiting = false;
+    bool begun = ca->replacing;
     *retired = "";
     EACH (leaf, *all) {
         X509 *issuer = leaf_other_issuer(maker, leaf, ca->cert);
         bool foreign = issuer != NULL;
+        begun |= maker_read(maker, leaf->secret, KEY_RETIRED) != NULL;
+        leaf->trust_is_new = ca->replacing && leaf->trusted_text == NULL;
         if (!served)
             *retired = bundle_add(maker, *retired, maker_read(maker, leaf->secret, KEY_RETIRED), ca->cert, INT32_MAX);
         if (foreign)
@@ -107,9 +115,19 @@ static int settle_leaves(struct maker *maker, struct authority *ca, const leaves
         if ((!foreign || trusted) && leaf_settle(maker, leaf, ca) != 0)
             return -1;
     }
+    if (maker->in->formed && (ca->created || (!begun && **retired != '\0')))
+        announce_start(maker, ca, **retired != '\0');
     if (waiting)
         return ask_for_check(maker, ca, TRUSTS, arena_printf(&maker->arena, "%s%s", ca->cert_text, *retired));
-    return **retired != '\0' ? ask_for_check(maker, ca, SERVES, ca->cert_text) : 0;
+    if (**retired != '\0' || (ca->replacing && !served))
+        return ask_for_check(maker, ca, SERVES, ca->cert_text);
+    ca->replacing = false;
+    if (begun)
+        maker->out.report.ca_step = "Dropping the old transport CA";
+    if (begun && maker->in->formed)
+        maker_event(maker, false, "ReplacedCA",
+                    "Every node has a certificate from the new transport CA, and the old CA has been dropped");
+    return 0;
 }
 
 static void publish(struct maker *maker, const char *cas)
@@ -152,6 +170,7 @@ static int make_secrets(struct maker *maker, struct authority *ca, const leaves 
     }
     if (authority_settle(maker, ca) != 0 || settle_leaves(maker, ca, all, &retired) != 0)
         return -1;
+    authority_write(maker, ca);
     const char *ours = bundle_add(maker, text_or(ca->users_bundle, ca->cert_text), retired, NULL, INT32_MAX);
     const char *trusted = bundle_add(maker, ours, other_cas(maker), NULL, INT32_MAX);
     for (int i = 0; i < all->count; i++) {
@@ -165,24 +184,66 @@ static int make_secrets(struct maker *maker, struct authority *ca, const leaves 
     return 0;
 }
 
-/* Without the user's CA nothing can be issued, which matters only once something has to be. */
-static int do_without_ca(struct maker *maker, const char *secret, const leaves *all)
+/* The cluster's own CAs, as far as the stored Secrets tell them from those of others. */
+static const char *stored_cas(struct maker *maker, const struct leaf *leaf)
+{
+    const char *published = maker_read(maker, maker_name(maker, SUFFIX_TRANSPORT_PUBLIC), KEY_TRUSTED);
+    const char *ours = bundle_add(maker, "", published, NULL, INT32_MAX);
+    X509 *cert = cert_read(leaf->cert_text);
+    if (cert != NULL)
+        ours = bundle_add(maker, ours, leaf->cert_text, cert, INT32_MAX);
+    X509_free(cert);
+    return bundle_add(maker, ours, maker_read(maker, leaf->secret, KEY_RETIRED), NULL, INT32_MAX);
+}
+
+static const char *warn_of_missing_ca(struct maker *maker, const char *secret)
 {
     const char *problem =
         arena_printf(&maker->arena,
                      "spec." PATH ": Secret %s must exist, with an unexpired CA and its unencrypted key "
                      "as ca.crt and ca.key, or as tls.crt and tls.key",
                      secret);
-    EACH (leaf, *all) {
-        if (!leaf_is_current(maker, leaf) || leaf->trusted_text == NULL)
-            return error_set(maker->err, "%s", problem);
-        maker_wake_at(maker, cert_renew_at_ms(leaf->cert, maker->in->spec->site.certificates));
-    }
     maker_warn(maker, "%s", problem);
-    return 0;
+    return problem;
 }
 
-static struct authority open_authority(struct maker *maker, const char *theirs)
+/* Without the user's CA nothing can be issued, which matters only once something has to be. Trust in other CAs is
+ * still given and withdrawn. */
+static void do_without_ca(struct maker *maker, const char *secret, const leaves *all)
+{
+    const char *problem = warn_of_missing_ca(maker, secret);
+    const char *others = other_cas(maker);
+    for (int i = 0; i < all->count; i++) {
+        struct leaf *leaf = &all->items[i];
+        if (!leaf_is_current(maker, leaf) || leaf->trusted_text == NULL)
+            maker_fail(maker, "%s", problem);
+        else
+            maker_wake_at(maker, cert_renew_at_ms(leaf->cert, maker->in->spec->site.certificates));
+        const char *ours = stored_cas(maker, leaf);
+        if (leaf->cert_text == NULL || *ours == '\0')
+            continue;
+        json_t *data = maker_add(maker, leaf->secret, &maker->in->sets.items[i]);
+        maker_keep(maker, leaf->secret, data);
+        leaf->trusted_text = bundle_add(maker, ours, others, NULL, INT32_MAX);
+        leaf_write_trust(maker, leaf, data);
+    }
+}
+
+/* Whether there are certificates, and the CA has signed all of them. Those that have expired count too. */
+static bool has_signed_all(const struct authority *ca, const leaves *all)
+{
+    int found = 0;
+    int signed_by_it = 0;
+    EACH (leaf, *all) {
+        X509 *cert = cert_read(leaf->cert_text);
+        found += cert != NULL;
+        signed_by_it += cert != NULL && ca->cert != NULL && cert_is_signed_by(cert, ca->cert);
+        X509_free(cert);
+    }
+    return found > 0 && signed_by_it == found;
+}
+
+static struct authority open_authority(struct maker *maker, const char *theirs, const leaves *all)
 {
     if (text_is_empty(theirs))
         return authority_open(maker, SUFFIX_TRANSPORT_CA, "transport");
@@ -190,22 +251,32 @@ static struct authority open_authority(struct maker *maker, const char *theirs)
     bool as_ca = json_object_get(data, KEY_CA_PRIVATE) != NULL;
     struct authority ca =
         authority_supplied(maker, theirs, data, as_ca ? KEY_TRUSTED : KEY_CERT, as_ca ? KEY_CA_PRIVATE : KEY_PRIVATE);
-    if (ca.cert != NULL)
+    if (ca.cert != NULL) {
         maker_retire(maker, SUFFIX_TRANSPORT_CA);
+        return ca;
+    }
+    /* Drover's CA goes on renewing certificates until the user's has taken over. */
+    struct authority ours = authority_open(maker, SUFFIX_TRANSPORT_CA, "transport");
+    if (has_signed_all(&ours, all)) {
+        warn_of_missing_ca(maker, theirs);
+        return ours;
+    }
+    authority_close(&ours);
     return ca;
 }
 
 int tls_make_transport(struct maker *maker)
 {
     const char *theirs = json_text_at(maker->user, PATH);
-    struct authority ca = open_authority(maker, theirs);
     leaves all = {0};
     int result = 0;
-    for (int i = 0; i < maker->in->sets.count && result == 0; i++)
-        result = open_leaf(maker, maker->in->sets.items[i].set, LIST_ADD(&maker->arena, all));
-    if (result == 0)
-        result = ca.cert == NULL && !text_is_empty(theirs) ? do_without_ca(maker, theirs, &all)
-                                                           : make_secrets(maker, &ca, &all);
+    EACH (set, maker->in->sets)
+        open_leaf(maker, set->set, LIST_ADD(&maker->arena, all));
+    struct authority ca = open_authority(maker, theirs, &all);
+    if (ca.cert == NULL && !text_is_empty(theirs))
+        do_without_ca(maker, theirs, &all);
+    else
+        result = make_secrets(maker, &ca, &all);
     EACH (leaf, all)
         leaf_close(leaf);
     authority_close(&ca);

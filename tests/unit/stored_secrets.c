@@ -16,6 +16,7 @@ int set_up(void **state)
 {
     (void)state;
     world.spec = (struct spec){.namespace = "n", .name = "c", .json = "{}", .security = true, .http_tls = true};
+    world.events = "";
     world.stored = json_object();
     world.named = json_object();
     world.grants = json_object();
@@ -42,10 +43,7 @@ int pass(void)
 {
     struct secrets_output out;
     world.in.seed[0]++;
-    if (secrets_make(&world.in, &out, &world.err) != 0) {
-        secrets_free(&out);
-        return -1;
-    }
+    int result = secrets_make(&world.in, &out, &world.err);
     int changed = 0;
     size_t index;
     json_t *secret;
@@ -58,8 +56,14 @@ int pass(void)
     world.check = out.report.check.id;
     world.warnings = names_join(arena, &out.report.warnings, "; ");
     world.unused = names_join(arena, &out.report.unused, ",");
+    world.http_check = out.report.http_check.id;
+    world.ca_step = arena_string(arena, out.report.ca_step);
+    world.expires_ms = out.report.expires_ms;
+    EACH (event, out.report.events)
+        world.events =
+            arena_printf(arena, "%s%s %s; ", world.events, event->warning ? "Warning" : "Normal", event->reason);
     secrets_free(&out);
-    return changed;
+    return result == 0 ? changed : -1;
 }
 
 void expect_changes(int count)

@@ -15,8 +15,10 @@ struct stored_secrets {
     struct secrets_input in;
     json_t *stored;
     json_t *named, *grants;
-    int64_t renew_at_ms;
-    uint64_t check;
+    int64_t renew_at_ms, expires_ms;
+    uint64_t check, http_check;
+    const char *ca_step;
+    const char *events; /* of all passes so far, such as "Normal ReplacingCA; " */
     const char *warnings, *unused;
     struct error err;
 };
@@ -26,7 +28,7 @@ extern struct arena *const arena;
 void add_set(const char *group);
 int set_up(void **state);
 int tear_down(void **state);
-/* Makes and stores the Secrets. Returns how many changed, or -1. */
+/* Makes and stores the Secrets. Returns how many changed, or -1 if some could not be made. */
 int pass(void);
 /* A pass changes this many Secrets, and the next one changes none. */
 void expect_changes(int count);

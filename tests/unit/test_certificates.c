@@ -1,4 +1,5 @@
 /* CAs and certificates: their renewal, their loss, and those that the user supplies. */
+#include "base/encode.h"
 #include "operator/pki/cert.h"
 #include "tests/unit/check.h"
 #include "tests/unit/stored_secrets.h"
@@ -7,6 +8,7 @@
 #include <string.h>
 
 #define HTTP_CA "c-es-http-ca-internal"
+#define PUBLIC "c-es-http-certs-public"
 #define TRANSPORT_CA "c-es-transport-ca-internal"
 
 /* Keeps what a Secret holds now under another name, which no pass writes. */
@@ -180,25 +182,118 @@ static void a_load_balancers_address_reaches_the_http_certificate(void **state)
     assert_true(trusts(get(HTTP, "ca.crt"), HTTP, "lb.example"));
 }
 
-static void a_lost_http_ca_is_trusted_until_it_expires(void **state)
+static void a_deleted_http_ca_is_retired_in_three_stages(void **state)
 {
     (void)state;
     expect_changes(9);
+    world.in.formed = true;
     const char *old_ca = get(HTTP, "ca.crt");
     keep_as("old", HTTP);
     json_object_del(world.stored, HTTP_CA);
-    world.in.wall_ms += 100 * DAY_MS;
     expect_changes(3);
+    const char *both = get(PUBLIC, "ca.crt");
     assert_true(trusts(old_ca, HTTP, NULL));
+    assert_has(world.ca_step, "Waiting until");
 
-    add_set("b");
-    expect_changes(3);
-    assert_true(trusts(get(HTTP_CA, "tls.crt"), HTTP, "c-es-b-0.c-es-b.n.svc"));
+    world.in.wall_ms = world.renew_at_ms;
+    assert_int_equal(world.in.wall_ms, START_MS + 120000);
+    expect_changes(2);
+    assert_true(trusts(both, HTTP, "c-es-http") && !trusts(old_ca, HTTP, NULL));
     assert_true(trusts(get(HTTP, "ca.crt"), "old", NULL));
 
-    world.in.wall_ms = START_MS + 365 * DAY_MS;
-    assert_true(pass() > 0);
+    assert_int_not_equal(world.http_check, 0);
+    world.in.http_confirmed = world.http_check;
+    expect_changes(3);
     assert_string_equal(get(HTTP, "ca.crt"), get(HTTP_CA, "tls.crt"));
+    assert_string_equal(get(PUBLIC, "ca.crt"), get(HTTP_CA, "tls.crt"));
+    assert_true(world.http_check == 0 && world.ca_step == NULL);
+    assert_string_equal(world.events, "Normal ReplacingCA; Normal ReplacedCA; ");
+}
+
+static void an_http_certificate_that_the_last_release_left_in_service_stays(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    world.in.formed = true;
+    const char *old_ca = get(HTTP, "ca.crt");
+    json_object_del(world.stored, HTTP_CA);
+    expect_changes(3);
+    json_object_del(json_at(world.stored, HTTP_CA), "replacing");
+    json_object_del(json_at(world.stored, HTTP), KEY_TRUST_CHANGED);
+    world.in.wall_ms += DAY_MS;
+    expect_changes(0);
+    assert_true(trusts(old_ca, HTTP, NULL));
+    assert_true(world.http_check == 0 && world.ca_step == NULL);
+}
+
+static void the_loss_of_every_secret_is_announced_and_checked(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    assert_string_equal(world.events, "");
+    world.in.formed = true;
+    json_object_clear(world.stored);
+    expect_changes(9);
+    assert_has(world.events, "Warning CALost; Warning CALost; ");
+    assert_true(world.check != 0 && world.http_check != 0);
+    world.in.confirmed = world.check;
+    world.in.http_confirmed = world.http_check;
+    expect_changes(2);
+    assert_true(world.check == 0 && world.http_check == 0);
+}
+
+static void a_mistyped_transport_ca_stops_no_renewal(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    world.spec.json = "{\"transport\":{\"tls\":{\"certificate\":{\"secretName\":\"typo\"}}}}";
+    world.in.wall_ms += 340 * DAY_MS;
+    expect_changes(6);
+    assert_has(world.warnings, "Secret typo must exist");
+}
+
+static void without_the_users_transport_ca_http_is_renewed_and_trust_is_withdrawn(void **state)
+{
+    (void)state;
+    world.spec.json = "{\"transport\":{\"tls\":{\"certificate\":{\"secretName\":\"mine\"}}}}";
+    name_a_ca("mine");
+    expect_changes(8);
+    const char *ours = get(NODES, "ca.crt");
+    json_object_set_new(world.grants, "guest", json_deep_copy(json_at(world.stored, PUBLIC)));
+    expect_changes(1);
+    json_object_clear(world.named);
+    json_object_clear(world.grants);
+    expect_changes(1);
+    assert_string_equal(get(NODES, "ca.crt"), ours);
+
+    world.in.wall_ms += 340 * DAY_MS;
+    assert_int_equal(pass(), -1);
+    world.in.wall_ms += 100 * DAY_MS;
+    assert_true(trusts(get(HTTP, "ca.crt"), HTTP, NULL));
+}
+
+static void a_reference_without_consent_is_not_said_to_lack_a_ca(void **state)
+{
+    (void)state;
+    struct remote *remote = LIST_ADD(arena, world.spec.remotes);
+    *remote = (struct remote){.alias = "far", .link = {.namespace = "other", .name = "far", .grant = "grant"}};
+    expect_changes(9);
+    assert_has(world.warnings, "has published no CA");
+    remote->link.refused = true;
+    expect_changes(0);
+    assert_string_equal(world.warnings, "");
+}
+
+static void only_a_change_that_running_nodes_need_is_dated(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    add_set("b");
+    expect_changes(3);
+    assert_null(get(HTTP, KEY_CERT_CHANGED));
+    world.in.ingress = "[{\"hostname\":\"lb.example\"}]";
+    expect_changes(2);
+    assert_int_equal(time_parse(get(HTTP, KEY_CERT_CHANGED)), START_MS);
 }
 
 static void an_rsa_ca_with_a_pkcs1_key_is_kept(void **state)
@@ -248,7 +343,13 @@ int main(void)
         TEST(the_users_http_certificate_is_served_and_pinned),
         TEST(ecks_nodes_are_never_given_another_ca),
         TEST(a_load_balancers_address_reaches_the_http_certificate),
-        TEST(a_lost_http_ca_is_trusted_until_it_expires),
+        TEST(a_deleted_http_ca_is_retired_in_three_stages),
+        TEST(an_http_certificate_that_the_last_release_left_in_service_stays),
+        TEST(the_loss_of_every_secret_is_announced_and_checked),
+        TEST(a_mistyped_transport_ca_stops_no_renewal),
+        TEST(without_the_users_transport_ca_http_is_renewed_and_trust_is_withdrawn),
+        TEST(a_reference_without_consent_is_not_said_to_lack_a_ca),
+        TEST(only_a_change_that_running_nodes_need_is_dated),
         TEST(an_rsa_ca_with_a_pkcs1_key_is_kept),
         TEST(a_nodes_subject_is_the_one_that_opensearch_admits),
     };
