@@ -140,7 +140,7 @@ int monitoring_make(struct maker *maker)
 
     for (enum monitor monitor = 0; monitor < MONITOR_COUNT && result == 0; monitor++) {
         const struct link *link = &links[monitor];
-        if (!link_is_set(link))
+        if (!link_is_set(link) || link->refused)
             continue;
         struct receiver receiver = link->secret != NULL ? outside(maker, link->secret) : inside(maker, link, &user);
         if (receiver.output == NULL)
