@@ -26,6 +26,7 @@ void cluster_free(struct cluster *cluster)
     upkeep_stop(&cluster->upkeep);
     references_stop(cluster);
     confirm_stop(cluster);
+    served_stop(&cluster->served);
     logins_stop(cluster);
     node_labels_stop(cluster);
     lost_volumes_stop(cluster);

@@ -14,6 +14,7 @@
 #include "operator/reconcile/logins.h"
 #include "operator/reconcile/named_watch.h"
 #include "operator/reconcile/operator.h"
+#include "operator/reconcile/served.h"
 #include "operator/reconcile/status.h"
 
 #include <uthash.h>
@@ -60,6 +61,8 @@ struct action {
     bool optional;    /* its failure does not end the pass */
     bool may_be_gone; /* 404 is as good as success */
     bool secret;      /* a refusal of it is not quoted */
+    /* Families of Secrets, for optional actions: it is skipped once a write that it needs has failed in this pass. */
+    unsigned needs, provides;
 
     /* The object that it writes, whose reply goes to the cache. No name for an Event or the engine. */
     enum kind kind;
@@ -89,6 +92,7 @@ struct pass {
     struct observation observation;
     LIST(struct action) actions;
     int next_action;
+    unsigned failed_families;
     bool made_progress; /* the actions are more than a status update */
     bool halted;        /* by an obstacle */
     enum phase phase;
@@ -107,10 +111,21 @@ struct upkeep {
     json_t *made; /* the job's Secrets, until the next pass takes them */
     uint64_t made_digest;
     struct secrets_report report; /* of the last job */
+    const char *failure;          /* of the last job, in the report's arena, or NULL */
+    unsigned written_families;    /* those whose Secrets were all found to be as the last job made them */
+
+    /* While no edit is carried out: what the Secrets were last written from, and when to try that again. */
+    uint64_t halted_digest;
+    int64_t halted_retry_at_ms;
+    /* While the resource is invalid: what they are made from instead, and the manifest_hash that it stands in for. */
+    struct spec *last_valid;
+    const char *last_valid_manifest; /* JSON, in that spec's arena */
+    uint64_t last_valid_for;
 };
 
 /* How far the report's check has come. Its facts only ever become true, so a restart just begins again. */
 struct confirmation {
+    struct cluster *cluster;
     struct io_call *call;
     uint64_t id, confirmed;
     char *pod; /* the one being asked, or that failed last. Those that sort before it have passed */
@@ -153,7 +168,8 @@ struct cluster {
     int64_t long_poll_since_ms;
     struct pass pass;
     struct upkeep upkeep;
-    struct confirmation confirmation;
+    struct confirmation confirmation, http_confirmation;
+    struct served served;
     struct logins logins;
     struct errand labelling, volume_check;
     bool volumes_forbidden; /* the last check was refused for lack of rights */
@@ -227,6 +243,7 @@ int view_refresh(struct cluster *cluster, struct error *err);
 /* With --opt-in, a resource that was not given to Drover gets not even an Event. */
 bool view_is_for_eck(const struct cluster *cluster);
 struct view view_build(struct cluster *cluster);
+bool view_has_other_owner(const struct cluster *cluster, const struct object *object);
 bool view_shows_pod(const struct cluster *cluster, const struct object *pod);
 
 /* observe.c */
@@ -303,7 +320,13 @@ void upkeep_mix_secrets(struct cluster *cluster);
 /* False if a job was started, which wakes the cluster when the Secrets are ready. */
 bool upkeep_prepare(struct cluster *cluster, const struct view *view, const struct plan *plan);
 void upkeep_add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan);
+/* The same two for a cluster in which no edit is carried out. Certificates are still renewed, and access is still
+ * withdrawn. The writes are optional, so that one that keeps failing holds up no other. */
+bool upkeep_prepare_halted(struct cluster *cluster, const struct view *view, const struct plan *plan);
+void upkeep_add_halted_actions(struct cluster *cluster);
 struct checked upkeep_checked(const struct cluster *cluster);
+/* The next pass makes the Secrets again. */
+void upkeep_drop_made(struct upkeep *upkeep);
 void upkeep_stop(struct upkeep *upkeep);
 
 #endif

@@ -103,14 +103,16 @@ static void on_reply(void *context, const struct http_reply *reply)
     if (action->secret && reply->status != 0 && reply->status != HTTP_FORBIDDEN)
         error_set(&err, "HTTP %d", reply->status);
     error_wrap(&err, "Cannot %s", action->what);
-    if (action->optional) {
-        log_at(LOG_WARNING, cluster->key, "%s", err.message);
-        execute(cluster);
-        return;
-    }
-    if (action->name != NULL && !http_is_refusal(reply->status) && reply->status != HTTP_TOO_MANY) {
+    if (action->name != NULL && !http_is_refusal(reply->status) && reply->status != HTTP_TOO_MANY &&
+        cluster->doubt_name == NULL) {
         cluster->doubt_kind = action->kind;
         cluster->doubt_name = mem_string(action->name);
+    }
+    if (action->optional) {
+        log_at(LOG_WARNING, cluster->key, "%s", err.message);
+        cluster->pass.failed_families |= action->provides;
+        execute(cluster);
+        return;
     }
     if (action->target == TARGET_ENGINE && reply->status == 0)
         cluster->doubt_until_ms = io_now_ms(cluster->drover->io) + action->request.timeout_ms;
@@ -124,6 +126,9 @@ void execute(struct cluster *cluster)
     struct pass *pass = &cluster->pass;
     struct drover *drover = cluster->drover;
     cluster->activity = ACTING;
+    while (pass->next_action < pass->actions.count &&
+           (pass->actions.items[pass->next_action].needs & pass->failed_families) != 0)
+        pass->next_action++;
     if (pass->next_action == pass->actions.count) {
         pass_end(cluster);
         return;

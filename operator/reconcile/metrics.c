@@ -40,6 +40,8 @@ static double undrained_of(const struct cluster *cluster)
 static double expiry_of(const struct cluster *cluster)
 {
     int64_t expires_ms = cluster->upkeep.report.expires_ms;
+    int64_t served_ms = served_expires_ms(&cluster->served);
+    expires_ms = served_ms < expires_ms ? served_ms : expires_ms;
     return expires_ms > 0 && expires_ms < INT64_MAX ? (double)expires_ms / 1000 : NAN;
 }
 
@@ -51,7 +53,8 @@ static const struct {
     {"drover_cluster_pods_available", "Pods that are Ready.", available_of},
     {"drover_cluster_pods_wanted", "Pods that the spec asks for.", wanted_of},
     {"drover_cluster_shards_to_drain", "Shard copies on the pods that are being drained.", undrained_of},
-    {"drover_cluster_certificate_expiry_timestamp_seconds", "When the first of its certificates expires.", expiry_of},
+    {"drover_cluster_certificate_expiry_timestamp_seconds",
+     "When the first certificate that its nodes serve, or that its Secrets hold, expires.", expiry_of},
 };
 
 static bool is_served(const struct cluster *cluster)

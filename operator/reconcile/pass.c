@@ -133,6 +133,16 @@ static int find_record(const struct plan *plan)
     return at;
 }
 
+/* Whoever sees a new password or CA must not find the Ready condition still true from before. */
+static void add_end_of_ready(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    if (view->unfinished.reason == NULL || plan->phase == PHASE_READY ||
+        !text_equal(cluster->stored.status.phase, status_phases[PHASE_READY]))
+        return;
+    struct status status = status_of(cluster, view, plan);
+    actions_add_status(cluster, &status, &view->journal, false);
+}
+
 /* The journal comes before the Services and Secrets, and those before the pods that need them. */
 static void add_actions(struct cluster *cluster, const struct view *view, const struct plan *plan, bool upkeep)
 {
@@ -144,12 +154,8 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
         status = status_to_record(cluster, view, plan);
         actions_add_status(cluster, &status, &plan->journal, true);
     }
-    /* Whoever sees a new password or CA must not find the Ready condition still true from before. */
-    if (record < 0 && view->unfinished.reason != NULL && plan->phase != PHASE_READY &&
-        text_equal(cluster->stored.status.phase, status_phases[PHASE_READY])) {
-        status = status_of(cluster, view, plan);
-        actions_add_status(cluster, &status, &view->journal, false);
-    }
+    if (record < 0)
+        add_end_of_ready(cluster, view, plan);
     if (upkeep && !cluster_resource(cluster)->labelled)
         actions_add_bucket_label(cluster, cluster_resource(cluster));
     if (upkeep)
@@ -240,6 +246,50 @@ static void note_outcome(struct cluster *cluster, const struct view *view, const
     cluster->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;
 }
 
+static void wait_for_secrets(struct cluster *cluster)
+{
+    pass_abandon(cluster);
+    if (cluster->upkeep.job != NULL)
+        cluster->activity = PREPARING;
+    else
+        cluster_wake(cluster, 0);
+}
+
+/* Otherwise it has ended the pass. No pod is created while one of the cluster's Secrets cannot be made. */
+static bool has_secrets(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    if (!upkeep_prepare(cluster, view, plan)) {
+        wait_for_secrets(cluster);
+        return false;
+    }
+    if (cluster->upkeep.failure == NULL)
+        return true;
+    upkeep_drop_made(&cluster->upkeep);
+    pass_fail(cluster, cluster->upkeep.failure, true, 0);
+    return false;
+}
+
+/* Returns true if it has taken the pass over, to write the Secrets of a cluster in which no edit is carried out. */
+static bool renews_while_halted(struct cluster *cluster, const struct view *view, const struct plan *plan)
+{
+    struct pass *pass = &cluster->pass;
+    if (view->journal.counter == 0 || !view->journal.security || view->sets.count == 0)
+        return false;
+    if (!upkeep_prepare_halted(cluster, view, plan)) {
+        wait_for_secrets(cluster);
+        return true;
+    }
+    if (cluster->upkeep.made == NULL)
+        return false;
+    add_end_of_ready(cluster, view, plan);
+    upkeep_add_halted_actions(cluster);
+    pass->made_progress = pass->actions.count > 0;
+    if (!pass->made_progress)
+        return false;
+    execute(cluster);
+    return true;
+}
+
 void pass_decide(struct cluster *cluster)
 {
     struct pass *pass = &cluster->pass;
@@ -247,6 +297,7 @@ void pass_decide(struct cluster *cluster)
         return;
     upkeep_mix_secrets(cluster);
     confirm_start(cluster);
+    served_start(cluster);
     logins_start(cluster);
     node_labels_copy(cluster);
     lost_volumes_check(cluster);
@@ -258,12 +309,10 @@ void pass_decide(struct cluster *cluster)
                 plan.question);
         return;
     }
-    bool upkeep = view.obstacle == NULL && plan.phase != PHASE_INVALID && plan.journal.counter > 0 && !plan.set_is_away;
-    if (upkeep && !upkeep_prepare(cluster, &view, &plan)) {
-        pass_abandon(cluster);
-        cluster->activity = PREPARING;
+    bool halted = view.obstacle != NULL || plan.phase == PHASE_INVALID;
+    bool upkeep = !halted && plan.journal.counter > 0 && !plan.set_is_away;
+    if ((halted && renews_while_halted(cluster, &view, &plan)) || (upkeep && !has_secrets(cluster, &view, &plan)))
         return;
-    }
     add_actions(cluster, &view, &plan, upkeep);
     pass->made_progress = pass->actions.count > 0;
     if (!pass->made_progress)
@@ -309,7 +358,7 @@ void pass_end(struct cluster *cluster)
         cluster->obstacle = NULL;
     }
     if (!pass->made_progress) {
-        if (pass->unwatched_name != NULL) {
+        if (pass->unwatched_name != NULL && cluster->doubt_name == NULL) {
             cluster->doubt_kind = pass->unwatched_kind;
             cluster->doubt_name = mem_string(pass->unwatched_name);
         }

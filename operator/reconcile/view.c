@@ -109,6 +109,11 @@ static bool is_litter(const struct cluster *cluster, const struct object *pod)
     return pod->finished && cache_find(&cluster->cache, KIND_DEPLOYMENT, pod->pod.set) != NULL;
 }
 
+bool view_has_other_owner(const struct cluster *cluster, const struct object *object)
+{
+    return object->owner_uid != NULL && !text_equal(object->owner_uid, cluster_resource(cluster)->uid);
+}
+
 /* What a resource of the same name left behind, or what is not Drover's at all, is neither used nor overwritten. */
 static const char *stranger(struct cluster *cluster, const struct object *object)
 {
@@ -118,7 +123,7 @@ static const char *stranger(struct cluster *cluster, const struct object *object
         return view_shows_pod(cluster, object)
                    ? NULL
                    : arena_printf(arena, "Waiting for pod %s to go, because its set was deleted", object->name);
-    if (object->owner_uid != NULL && !text_equal(object->owner_uid, cluster_resource(cluster)->uid))
+    if (view_has_other_owner(cluster, object))
         return arena_printf(arena, "Waiting for %s %s to be deleted, because it has another owner", kind, object->name);
     if (kind_is_set(object->kind) && object->set.storage_shape == 0)
         return arena_printf(arena, "%s %s exists and was not made by Drover, which leaves it alone", kind,
@@ -212,7 +217,16 @@ static bool is_in_operator_namespace(const struct cluster *cluster)
 static struct unfinished unfinished_of(struct cluster *cluster)
 {
     const char *new_ca = confirm_describe(cluster);
-    return new_ca != NULL ? (struct unfinished){"ReplacingCA", new_ca} : logins_unfinished(cluster);
+    if (new_ca != NULL)
+        return (struct unfinished){"ReplacingCA", new_ca};
+    struct unfinished logins = logins_unfinished(cluster);
+    return logins.reason != NULL ? logins : served_unfinished(cluster);
+}
+
+static void add_pod(struct cluster *cluster, struct view *view, struct object *object)
+{
+    object->pod.old_certificates = served_judge(cluster, object) == LOADED_RESTART;
+    *LIST_ADD(&cluster->pass.arena, view->pods) = &object->pod;
 }
 
 struct view view_build(struct cluster *cluster)
@@ -243,7 +257,7 @@ struct view view_build(struct cluster *cluster)
             else if (kind_is_set(kind))
                 add_set(cluster, &view, &object->set);
             else if (kind == KIND_POD)
-                *LIST_ADD(arena, view.pods) = &object->pod;
+                add_pod(cluster, &view, object);
             else if (kind == KIND_CLAIM)
                 add_claim(cluster, &view, object);
             else if (kind == KIND_BUDGET && !object->terminating)
