@@ -3,16 +3,27 @@
 
 enum { RECHECK_MS = 1000 };
 
-static bool follow_objects(struct cluster *cluster)
+static bool follow_spec(struct cluster *cluster, const struct spec *spec, struct followed **wanted)
 {
-    struct followed *wanted = NULL;
     bool known = true;
-    EACH (reference, cluster->spec->references) {
+    if (spec == NULL || !spec->valid)
+        return true;
+    EACH (reference, spec->references) {
         if (consent_covers(cluster, reference))
-            known &= named_watch_has_answer(named_watch_keep(cluster, &cluster->followed, &wanted,
+            known &= named_watch_has_answer(named_watch_keep(cluster, &cluster->followed, wanted,
                                                              reference->config_map ? KIND_CONFIGMAP : KIND_SECRET,
                                                              reference->namespace, reference->name));
     }
+    return known;
+}
+
+static bool follow_objects(struct cluster *cluster)
+{
+    struct followed *wanted = NULL;
+    if (!cluster->spec->valid && cluster->upkeep.last_valid == NULL)
+        return true;
+    bool known = follow_spec(cluster, cluster->spec, &wanted);
+    known &= follow_spec(cluster, cluster->upkeep.last_valid, &wanted);
     named_watch_stop_all(&cluster->followed);
     cluster->followed = wanted;
     return known;
@@ -20,7 +31,7 @@ static bool follow_objects(struct cluster *cluster)
 
 bool references_follow(struct cluster *cluster)
 {
-    bool known = consent_follow(cluster) && (!cluster->spec->valid || follow_objects(cluster));
+    bool known = consent_follow(cluster) && follow_objects(cluster);
     if (!known) {
         pass_abandon(cluster);
         cluster_wake(cluster, RECHECK_MS);

@@ -49,7 +49,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: >-
-            Drover carries out no edit and renews no certificate of {{ $labels.namespace }}/{{ $labels.name }}.
+            Drover carries out no edit of {{ $labels.namespace }}/{{ $labels.name }}.
             `drover status {{ $labels.name }} -n {{ $labels.namespace }}` says why.
       - alert: DroverClusterWaiting
         expr: |
