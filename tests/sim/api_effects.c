@@ -166,8 +166,17 @@ static void write_status(const struct circumstances *when, const struct record *
         drover_says_ready(&sim.world, when);
 }
 
+static bool changes_value(const struct record *before, const struct record *after, const char *key)
+{
+    const char *old = api_text(scan_member(span_of(before->data), key));
+    return old != NULL && !text_equal(old, api_text(scan_member(span_of(after->data), key)));
+}
+
 void api_effect_of_write(struct io *io, const struct record *before, struct record *after)
 {
+    if ((text_ends(after->name, "-transport-certs") || text_ends(after->name, "-http-certs-internal")) &&
+        (changes_value(before, after, "tls.crt") || changes_value(before, after, "ca.crt")))
+        sim.certificates_changed_ms = sim.now_ms;
     struct circumstances when = process_circumstances(io);
     switch (after->resource) {
     case R_ELASTICSEARCH:

@@ -98,9 +98,25 @@ void process_note_decision(struct io *io)
     io->knew_until_ms = shown_ms < read_ms ? shown_ms : read_ms;
 }
 
+/* A kubelet may give a new pod the old files for a little while. */
+static seat_mask seats_with_old_certificates(void)
+{
+    seat_mask seats = 0;
+    if (sim.certificates_changed_ms == 0 || !world_wish(&sim.world)->opensearch)
+        return 0;
+    EACH_RECORD (pod, R_POD) {
+        int seat = mirror_seat_of(pod);
+        if (seat != NOBODY && !version_at_least(blueprint_at(&sim.world, seat)->version, 2, 19) &&
+            pod->created_ms < sim.certificates_changed_ms + SECONDS(31))
+            seats |= BIT(seat);
+    }
+    return seats;
+}
+
 struct circumstances process_circumstances(const struct io *io)
 {
     return (struct circumstances){
+        .old_certificates = seats_with_old_certificates(),
         .overtaken = sim.harmed_ms >= io->knew_until_ms,
         .long_masterless = sim.masterless_since_ms != 0 && sim.now_ms - sim.masterless_since_ms >= SECONDS(120),
         .in_old_view = io->stale_until_ms + SECONDS(10) > sim.now_ms && io->stale_until_ms != 0,

@@ -65,7 +65,8 @@ struct sim {
     bool user_makes_claims;           /* they are there before their pods, without labels */
     int64_t shard_delay_ms;           /* for each step of a shard's allocation */
     LIST(struct io *) processes;
-    unsigned bucket; /* the cluster's */
+    unsigned bucket;                 /* the cluster's */
+    int64_t certificates_changed_ms; /* in a Secret that pods mount, or 0 */
     int64_t harmed_ms, readied_ms, masterless_since_ms;
     names deeds;  /* what Drover did that a person would notice, in order */
     names events; /* the reasons of the Events so far */

@@ -9,9 +9,11 @@ struct circumstances {
     /* The world changed for the worse after Drover last looked, so only what is never allowed counts. */
     bool overtaken;
     bool long_masterless;
-    bool unseen_ready;  /* a pod has turned Ready since */
-    bool in_old_view;   /* it may not have seen all that the last process wrote */
-    const char *status; /* the Ready condition's message */
+    bool unseen_ready; /* a pod has turned Ready since */
+    bool in_old_view;  /* it may not have seen all that the last process wrote */
+    seat_mask
+        old_certificates; /* pods that may have started with files that have since changed, and never reload them */
+    const char *status;   /* the Ready condition's message */
 };
 
 void drover_writes_set(struct world *world, const struct circumstances *when, int set, struct set_spec spec);

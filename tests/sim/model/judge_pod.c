@@ -164,7 +164,8 @@ void judge_restart(const struct world *world, const struct circumstances *when, 
         return;
     if (world_wish(world)->paused)
         violate("Quiet: %s is restarted during a pause", seat_name(seat));
-    if (at->pod.blueprint == world->sets[catalog.seats[seat].set].spec.blueprint && !at->claim.awaits_remount)
+    if (at->pod.blueprint == world->sets[catalog.seats[seat].set].spec.blueprint && !at->claim.awaits_remount &&
+        (when->old_certificates & BIT(seat)) == 0)
         violate("Quiet: %s is restarted although it is up to date", seat_name(seat));
     if (world->engine.master == NOBODY) {
         if (at->pod.phase == POD_RUNNING && !when->long_masterless)
