@@ -28,7 +28,7 @@ def field(cert, name):
     return openssl("x509", "-noout", f"-{name}", stdin=cert).strip()
 
 
-def served_serial(address):
-    """Of the certificate on a node's transport port, which shows it before it refuses the client."""
-    command = ["openssl", "s_client", "-tls1_2", "-connect", f"{address}:9300"]
+def served_serial(address, port=9300):
+    """Of the certificate on a node's port, which shows it before it refuses the client."""
+    command = ["openssl", "s_client", "-tls1_2", "-connect", f"{address}:{port}"]
     return field(subprocess.run(command, input="", capture_output=True, text=True, timeout=30).stdout, "serial")

@@ -1,21 +1,23 @@
-"""Renewals and a change of CA on a running cluster."""
+"""Renewals and changes of CA, and the Services that certificates name."""
 
 import contextlib
 import os
 import signal
 import subprocess
 import time
+from ssl import cert_time_to_seconds
 
 import pki
 import pytest
-from kube import condition, kubectl, operator_flags, uids, wait_for
+from cluster import Roll, node_set
+from kube import condition, kubectl, objects, operator_flags, uids, wait_for
 
-pytestmark = pytest.mark.slow
+EXPIRY = "drover_cluster_certificate_expiry_timestamp_seconds{}"
 
 
-def served(cluster):
-    """The serial numbers of the transport certificate that each node has loaded."""
-    return {pod["metadata"]["name"]: pki.served_serial(pod["status"]["podIP"]) for pod in cluster.pods()}
+def served(cluster, port=9300):
+    """The serial numbers of the certificate that each node has loaded."""
+    return {pod["metadata"]["name"]: pki.served_serial(pod["status"]["podIP"], port) for pod in cluster.pods()}
 
 
 @contextlib.contextmanager
@@ -30,6 +32,7 @@ def kubelet_stopped(node):
         os.kill(pid, signal.SIGCONT)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("lab")
 def test_two_renewals_and_a_new_ca_make_no_node_leave(cluster):
     engine = cluster.engine
@@ -72,3 +75,118 @@ def test_two_renewals_and_a_new_ca_make_no_node_leave(cluster):
         kubectl("-n", cluster.namespace, "delete", "pod", "herd-es-main-0")
         wait_for("the node to join again", lambda: len(engine.node_settings()) == 3 and cluster.is_done())
         engine.assert_every_document_is_there()
+
+
+def event_reasons(cluster):
+    return [event["reason"] for event in objects(cluster.namespace, "events")]
+
+
+def rotate(cluster, purpose, meanwhile=lambda: None):
+    """Deletes a CA's Secret and waits for Ready, which must be false by the time that the Secret is back."""
+    name = f"secret/herd-es-{purpose}-ca-internal"
+    old = cluster.get(name)["metadata"]["uid"]
+    kubectl("-n", cluster.namespace, "delete", name)
+    wait_for("a new CA", lambda: cluster.get(name)["metadata"]["uid"] != old, seconds=30)
+    ready = condition(cluster.resource(), "Ready")
+    assert (ready["status"], ready["reason"]) == ("False", "ReplacingCA")
+    wait_for("the change to end", lambda: meanwhile() or cluster.refresh_volumes() or cluster.is_done(), seconds=1200)
+
+    certs, port = ("http-certs-internal", 9200) if purpose == "http" else ("main-es-transport-certs", 9300)
+    secret = cluster.engine.secret
+    ca = secret(f"{purpose}-ca-internal", "tls.crt")
+    assert secret(certs, "ca.crt") == secret(f"{purpose}-certs-public", "ca.crt") == ca
+    assert secret(certs, "tls.crt").endswith(ca)
+    assert set(served(cluster, port).values()) == {pki.field(secret(certs, "tls.crt"), "serial")}
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("lab")
+@pytest.mark.parametrize("distribution", ["elasticsearch", "opensearch"])
+def test_deleting_its_secret_replaces_each_ca_with_no_restart(cluster, distribution):
+    group = node_set("main", 2)
+    if distribution == "opensearch":
+        cluster.use_opensearch(group)
+    cluster.start(group)
+    cluster.engine.fill("replicated", shards=1, replicas=1)
+    pods = uids(cluster.pods())
+
+    rotate(cluster, "transport")
+    rotate(cluster, "http")
+
+    assert uids(cluster.pods()) == pods
+    assert [event_reasons(cluster).count(reason) for reason in ("ReplacingCA", "ReplacedCA")] == [2, 2]
+    assert "node-left" not in kubectl("-n", cluster.namespace, "logs", "-l", "common.k8s.elastic.co/type", "--tail=-1")
+    cluster.engine.assert_every_document_is_there()
+
+
+def expiry(cert):
+    return cert_time_to_seconds(pki.field(cert, "enddate").removeprefix("notAfter="))
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("lab")
+def test_nodes_that_do_not_reload_are_rolled_and_the_metric_shows_what_they_serve(cluster):
+    """With this setting OpenSearch behaves as it always does before 2.19."""
+    group = node_set("main", 2)
+    group["config"]["plugins.security.ssl.certificates_hot_reload.enabled"] = False
+    cluster.use_opensearch(group)
+    with operator_flags("--cert-validity=48h"):
+        cluster.start(group)
+    cluster.engine.fill("replicated", shards=1, replicas=1)
+    roll = Roll(cluster)
+
+    # Under the default flags, certificates with two days left are due.
+    cluster.says("loads them only as it starts")
+    assert expiry(cluster.engine.secret("http-certs-internal", "tls.crt")) > time.time() + 300 * 86400
+    time.sleep(5)
+    assert float(cluster.metrics()[EXPIRY]) < time.time() + 2 * 86400
+
+    wait_for("the roll to end", lambda: roll() or cluster.is_done(), seconds=600)
+    assert len(roll.stopped) == 2
+    for certs, port in ("http-certs-internal", 9200), ("main-es-transport-certs", 9300):
+        assert set(served(cluster, port).values()) == {pki.field(cluster.engine.secret(certs, "tls.crt"), "serial")}
+    assert float(cluster.metrics()[EXPIRY]) > time.time() + 300 * 86400
+    cluster.engine.assert_every_document_is_there()
+
+
+def apply_without_pods(cluster):
+    group = node_set("main", 1)
+    group["podTemplate"]["spec"]["nodeSelector"] = {"example.com/none": "true"}
+    cluster.spec["nodeSets"] = [group]
+    cluster.apply()
+    wait_for("its pod", cluster.pods, seconds=30)
+
+
+@pytest.mark.slow
+def test_an_invalid_resource_is_renewed_from_its_last_valid_spec(cluster):
+    names = [{"dns": "search.example.com"}]
+    cluster.spec["http"] = {"tls": {"selfSignedCertificate": {"subjectAltNames": names}}}
+    with operator_flags("--cert-validity=48h"):
+        apply_without_pods(cluster)
+        cluster.spec["http"] = {"tls": {"selfSignedCertificate": {"disabled": True}}}
+        cluster.spec["image"] = "a typo"
+        cluster.apply()
+        cluster.says("spec.image")
+
+    def is_renewed(suffix):
+        return expiry(cluster.engine.secret(suffix, "tls.crt")) > time.time() + 300 * 86400
+
+    wait_for("a renewal", lambda: is_renewed("http-certs-public") and is_renewed("main-es-transport-certs"), seconds=60)
+    assert "search.example.com" in pki.field(cluster.engine.secret("http-certs-public", "tls.crt"), "text")
+    assert cluster.resource()["status"]["phase"] == "Invalid"
+
+
+def test_a_service_stays_while_its_quota_has_no_room_for_the_new_one(cluster):
+    here = ("-n", cluster.namespace)
+    kubectl(*here, "create", "quota", "full", "--hard=services.loadbalancers=0")
+    apply_without_pods(cluster)
+    wait_for("the quota to count", lambda: cluster.get("quota/full").get("status", {}).get("used"), seconds=60)
+    before = cluster.get("service/herd-es-transport")["metadata"]["uid"]
+
+    cluster.spec["transport"] = {"service": {"spec": {"type": "LoadBalancer"}}}
+    cluster.apply()
+    cluster.says("exceeded quota")
+    assert cluster.get("service/herd-es-transport")["metadata"]["uid"] == before
+
+    kubectl(*here, "delete", "quota", "full")
+    wait_for("the change", lambda: cluster.get("service/herd-es-transport")["spec"]["type"] == "LoadBalancer")
