@@ -57,10 +57,10 @@ static void certificates_are_renewed_while_the_resource_is_invalid(void)
 static void certificates_are_renewed_while_a_write_is_refused(void)
 {
     given_short_lifetimes(SMALL);
-    sim.forbidden = "/secrets/" CLUSTER "-es-xpack-file-realm";
-    struct record *realm = store_find(R_SECRET, CLUSTER "-es-xpack-file-realm");
-    realm->data = "{}";
-    store_commit(realm);
+    sim.forbidden = "/secrets/" CLUSTER "-es-transport-certs-public";
+    struct record *public = store_find(R_SECRET, CLUSTER "-es-transport-certs-public");
+    public->data = "{}";
+    store_commit(public);
     expect_renewal();
     expect_status("Cannot write Secret");
     sim.forbidden = NULL;
