@@ -79,8 +79,6 @@ void access_read(struct reader *reader, struct field root)
     struct field auth = field_key(reader, root, "auth");
     if (!spec->security) {
         field_warn_if_set(reader, auth, NO_SECURITY);
-    } else if (spec->distribution == DISTRIBUTION_OPENSEARCH) {
-        field_warn_if_set(reader, auth, "has no effect on OpenSearch, whose users and roles are set through its API");
     } else {
         field_each(reader, auth, "roles[].secretName", read_secret_name, NULL);
         field_each(reader, auth, "fileRealm[].secretName", read_secret_name, NULL);

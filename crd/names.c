@@ -67,9 +67,9 @@ bool name_read_grant(struct arena *arena, const char *secret, const char *host, 
 
 bool name_outlives_resource(const char *cluster, const char *secret)
 {
-    static const char *const suffixes[] = {SUFFIX_ELASTIC_USER, SUFFIX_INTERNAL_USERS,  SUFFIX_FILE_REALM,
-                                           SUFFIX_HTTP_CA,      SUFFIX_HTTP_CERTS,      SUFFIX_HTTP_PUBLIC,
-                                           SUFFIX_TRANSPORT_CA, SUFFIX_TRANSPORT_PUBLIC};
+    static const char *const suffixes[] = {SUFFIX_ELASTIC_USER, SUFFIX_INTERNAL_USERS,   SUFFIX_FILE_REALM,
+                                           SUFFIX_HTTP_CA,      SUFFIX_HTTP_CERTS,       SUFFIX_HTTP_PUBLIC,
+                                           SUFFIX_TRANSPORT_CA, SUFFIX_TRANSPORT_PUBLIC, SUFFIX_PASSWORD_HISTORY};
     if (!text_starts(secret, cluster) || !text_starts(secret + strlen(cluster), "-es-"))
         return false;
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {

@@ -60,6 +60,7 @@
 #define SUFFIX_TRANSPORT_CA "transport-ca-internal"
 #define SUFFIX_TRANSPORT_PUBLIC "transport-certs-public"
 #define SUFFIX_ELASTIC_USER "elastic-user"
+#define SUFFIX_PASSWORD_HISTORY "passwords-internal"
 #define SUFFIX_FILE_REALM "xpack-file-realm"
 #define SUFFIX_KEYSTORE "keystore-internal"
 #define SUFFIX_MONITORING "monitoring-internal"

@@ -51,16 +51,6 @@ void maker_keep(struct maker *maker, const char *secret, json_t *data);
 /* Notes a time at which the answer changes. */
 void maker_wake_at(struct maker *maker, int64_t wall_ms);
 
-/* passwords.c. They fail only if a library does. */
-struct user {
-    const char *name, *password;
-    bool generated;
-};
-/* Keeps the password that the Secret has under the user's name, or makes one. Either way it is put into `data`. */
-int password_settle(struct maker *maker, const char *secret, json_t *data, struct user *user);
-/* The old hash if it fits the password, else a new one. NULL on failure. */
-const char *password_hash(struct maker *maker, const char *old_hash, const struct user *user);
-
 /* The parts of secrets_make(), in its order. */
 int tls_make_transport(struct maker *maker);
 int tls_make_http(struct maker *maker);
@@ -68,8 +58,5 @@ int users_make(struct maker *maker);
 void keystore_make(struct maker *maker);
 int monitoring_make(struct maker *maker);
 void leaves_report(struct maker *maker);
-
-/* roles.c: the text of roles.yml. `members` is {ROLE: {USER: true}}. */
-const char *roles_make(struct maker *maker, const json_t *members);
 
 #endif

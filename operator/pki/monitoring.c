@@ -1,6 +1,7 @@
 /* The configs of the monitoring sidecars, and the user under which they write to the receiving cluster. */
 #include "crd/yaml.h"
-#include "operator/pki/maker.h"
+#include "operator/pki/passwords.h"
+#include "operator/pki/saved_text.h"
 #include "operator/render/engine.h"
 
 #include <string.h>
@@ -69,16 +70,16 @@ struct receiver {
 static struct receiver outside(struct maker *maker, const char *secret)
 {
     const json_t *data = maker_require(maker, "monitoring", secret);
-    json_t *url = literal(maker_decode(maker, data, "url"));
+    json_t *url = literal(saved_line(&maker->arena, data, "url"));
     if (url == NULL && data != NULL)
         maker_warn(maker, "spec.monitoring: Secret %s needs a url, and a username and password or an api-key", secret);
     if (url == NULL)
         return (struct receiver){0};
     return (struct receiver){json_pack("{s[o] so* so* so*}", "hosts", url, "username",
-                                       literal(maker_decode(maker, data, "username")), "password",
-                                       literal(maker_decode(maker, data, "password")), "api_key",
-                                       literal(maker_decode(maker, data, "api-key"))),
-                             maker_decode(maker, data, KEY_TRUSTED)};
+                                       literal(saved_line(&maker->arena, data, "username")), "password",
+                                       literal(saved_line(&maker->arena, data, "password")), "api_key",
+                                       literal(saved_line(&maker->arena, data, "api-key"))),
+                             saved_text(&maker->arena, data, KEY_TRUSTED)};
 }
 
 static struct receiver inside(struct maker *maker, const struct link *link, const struct user *user)
@@ -117,7 +118,7 @@ static int grant(struct maker *maker, const struct link *link, const struct user
 static void write_config(struct maker *maker, json_t *data, const char *beat, json_t *config, struct receiver receiver)
 {
     struct arena *arena = &maker->arena;
-    if (receiver.ca != NULL) {
+    if (!text_is_empty(receiver.ca)) {
         object_set_encoded(data, arena_printf(arena, "%s.crt", beat), receiver.ca);
         json_object_set_new(receiver.output, "ssl.certificate_authorities",
                             json_pack("[o]", json_sprintf(MOUNTS "/monitoring/%s.crt", beat)));
@@ -136,10 +137,11 @@ int monitoring_make(struct maker *maker)
     const char *secret = maker_name(maker, SUFFIX_MONITORING);
     json_t *data = maker_add(maker, secret, NULL);
     struct user user = {.name = arena_printf(&maker->arena, "%s.%s.monitoring", spec->namespace, spec->name)};
-    int result = password_settle(maker, secret, data, &user);
+    int result = password_settle(maker, secret, data, NULL, &user);
 
     for (enum monitor monitor = 0; monitor < MONITOR_COUNT && result == 0; monitor++) {
         const struct link *link = &links[monitor];
+        /* A reference that lacks consent has a warning of its own. */
         if (!link_is_set(link) || link->refused)
             continue;
         struct receiver receiver = link->secret != NULL ? outside(maker, link->secret) : inside(maker, link, &user);

@@ -1,5 +1,6 @@
-/* Passwords and their bcrypt hashes. */
-#include "operator/pki/maker.h"
+#include "operator/pki/passwords.h"
+
+#include "operator/pki/saved_text.h"
 
 #include <crypt.h>
 #include <openssl/hmac.h>
@@ -26,7 +27,7 @@ static int derive(struct maker *maker, const char *label, unsigned char out[SHA2
     return 0;
 }
 
-static int generate_password(struct maker *maker, struct user *user)
+int password_generate(struct maker *maker, struct user *user)
 {
     const unsigned letters = sizeof(ALPHANUMERICS) - 1;
     char *password = arena_alloc(&maker->arena, PASSWORD_LENGTH + 1);
@@ -44,10 +45,17 @@ static int generate_password(struct maker *maker, struct user *user)
     return 0;
 }
 
-int password_settle(struct maker *maker, const char *secret, json_t *data, struct user *user)
+const char *password_read(struct maker *maker, const json_t *data, const char *key, const char *old_hash)
 {
-    user->password = maker_read(maker, secret, user->name);
-    if (user->password == NULL && generate_password(maker, user) != 0)
+    const char *stored = maker_decode(maker, data, key);
+    const char *line = saved_line(&maker->arena, data, key);
+    return stored != NULL && !text_equal(stored, line) && password_matches(maker, old_hash, stored) ? stored : line;
+}
+
+int password_settle(struct maker *maker, const char *secret, json_t *data, const char *old_hash, struct user *user)
+{
+    user->password = password_read(maker, json_object_get(maker->in->existing, secret), user->name, old_hash);
+    if (user->password == NULL && password_generate(maker, user) != 0)
         return -1;
     if (strlen(user->password) >= CRYPT_MAX_PASSPHRASE_SIZE)
         return error_set(maker->err, "Secret %s: the password of %s is longer than %d bytes", secret, user->name,
@@ -64,16 +72,16 @@ static const char *bcrypt(struct arena *arena, const char *password, const char 
     return hash;
 }
 
-static bool is_hash_of(struct arena *arena, const char *hash, const char *password)
+bool password_matches(struct maker *maker, const char *hash, const char *password)
 {
     return hash != NULL && text_starts(hash, BCRYPT_PREFIX) &&
            strtol(hash + strlen(BCRYPT_PREFIX), NULL, 10) <= COST_MAX &&
-           text_equal(bcrypt(arena, password, hash), hash);
+           text_equal(bcrypt(&maker->arena, password, hash), hash);
 }
 
 const char *password_hash(struct maker *maker, const char *old_hash, const struct user *user)
 {
-    if (!user->generated && is_hash_of(&maker->arena, old_hash, user->password))
+    if (!user->generated && password_matches(maker, old_hash, user->password))
         return old_hash;
     unsigned char salt[SHA256_DIGEST_LENGTH];
     char setting[CRYPT_GENSALT_OUTPUT_SIZE];

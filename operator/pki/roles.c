@@ -1,6 +1,6 @@
-/* roles.yml: the probe's role, those of spec.auth.roles, and those that ECK gives to the applications that it runs. */
+#include "operator/pki/roles.h"
+
 #include "crd/yaml.h"
-#include "operator/pki/maker.h"
 #include "operator/render/engine.h"
 
 #include <string.h>
@@ -31,8 +31,7 @@ static const struct {
                       " 'metrics-*', 'synthetics-*', 'traces-*'], privileges: [write, manage, read, create_index]}]}"},
 };
 
-/* The text's one mapping, or NULL. The caller releases it. */
-static json_t *read_mapping(const char *text)
+json_t *roles_parse(const char *text)
 {
     struct error ignored;
     json_t *documents = text != NULL ? yaml_read(text, strlen(text), &ignored) : NULL;
@@ -55,42 +54,51 @@ static json_t *application_role(struct maker *maker, const char *name)
             return NULL;
         if (at != NULL)
             text = arena_printf(&maker->arena, "%.*s%.*s%s", (int)(at - text), text, length, word, at + strlen("BEAT"));
-        return read_mapping(text);
+        return roles_parse(text);
     }
     return NULL;
 }
 
-const char *roles_make(struct maker *maker, const json_t *members)
+static bool is_ecks_internal(const char *role)
 {
-    json_t *roles = json_pack("{s{s[ss]}}", PROBE_ROLE, "cluster", "monitor", ACTION_RELOAD);
-    json_t *old = read_mapping(maker_read(maker, maker_name(maker, SUFFIX_FILE_REALM), KEY_ROLES));
+    return (text_starts(role, "elastic-internal") || text_starts(role, "elastic_internal")) &&
+           !text_equal(role, PROBE_ROLE);
+}
+
+static bool has_run_under_eck(const struct maker *maker, const struct realm *old)
+{
+    bool found = maker->in->spec->handover.marked;
+    const char *name;
+    json_t *role;
+    json_object_foreach (old->roles, name, role)
+        found |= is_ecks_internal(name);
+    return found;
+}
+
+/* Whether a role of the old file came neither from one of the user's Secrets nor from the table above. */
+static bool was_left_by_eck(struct maker *maker, const struct realm *old, const char *name)
+{
+    if ((!text_starts(name, "eck_") && !is_ecks_internal(name)) || realm_role_had_source(old, name))
+        return false;
+    json_t *ours = application_role(maker, name);
+    bool same = json_equal(ours, json_object_get(old->roles, name)) != 0;
+    json_decref(ours);
+    return !same;
+}
+
+void roles_add_builtin(struct maker *maker, struct realm *realm, const struct realm *old)
+{
     const char *name;
     json_t *value;
+    json_object_set_new(realm->roles, PROBE_ROLE, json_pack("{s[ss]}", "cluster", "monitor", ACTION_RELOAD));
     /* ECK's own definitions, where it has left any, are better than Drover's. */
-    json_object_foreach (old, name, value) {
-        bool ecks =
-            text_starts(name, "eck_") || text_starts(name, "elastic-internal") || text_starts(name, "elastic_internal");
-        if (ecks && json_object_get(roles, name) == NULL)
-            json_object_set(roles, name, value);
+    json_t *inherited = has_run_under_eck(maker, old) ? old->roles : NULL;
+    json_object_foreach (inherited, name, value) {
+        if (json_object_get(realm->roles, name) == NULL && was_left_by_eck(maker, old, name))
+            json_object_set(realm->roles, name, value);
     }
-    json_object_foreach ((json_t *)members, name, value) {
-        if (json_object_get(roles, name) == NULL)
-            json_object_set_new(roles, name, application_role(maker, name));
+    json_object_foreach (realm->members, name, value) {
+        if (json_object_get(realm->roles, name) == NULL)
+            json_object_set_new(realm->roles, name, application_role(maker, name));
     }
-    size_t index;
-    json_array_foreach (json_at(maker->user, "auth.roles"), index, value) {
-        const char *secret = json_text_of(value, "secretName");
-        const json_t *data = maker_require(maker, "auth.roles", secret);
-        json_t *theirs = read_mapping(maker_decode(maker, data, KEY_ROLES));
-        if (theirs == NULL && data != NULL)
-            maker_warn(maker, "spec.auth.roles: Secret %s is skipped. It needs " KEY_ROLES ", a YAML mapping of roles",
-                       secret);
-        json_object_update(roles, theirs);
-        json_decref(theirs);
-    }
-    struct buf text = {0};
-    yaml_write(&text, roles);
-    json_decref(roles);
-    json_decref(old);
-    return buf_move_to(&text, &maker->arena);
 }

@@ -108,6 +108,7 @@ static void outline_all(struct maker *maker)
     outline(maker, maker_name(maker, SUFFIX_HTTP_CERTS), NULL, KEYS(KEY_TRUSTED, KEY_CERT, KEY_PRIVATE));
     if (maker->in->spec->http_tls)
         outline(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), NULL, KEYS(KEY_TRUSTED, KEY_CERT));
+    outline(maker, maker_name(maker, SUFFIX_PASSWORD_HISTORY), NULL, KEYS(KEY_PASSWORD_HISTORY));
     outline(maker, maker_name(maker, SUFFIX_ELASTIC_USER), NULL, KEYS(ELASTIC_USER));
     outline(maker, maker_name(maker, SUFFIX_INTERNAL_USERS), NULL, KEYS(OPERATOR_USER, PROBE_USER));
     const char *realm = maker_name(maker, SUFFIX_FILE_REALM);

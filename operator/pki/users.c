@@ -1,258 +1,287 @@
-/* The file realm: the built-in users, those of spec.auth.fileRealm, and those that applications have been granted. */
-#include "base/buf.h"
-#include "operator/pki/maker.h"
+/* The Secrets of the built-in users, and the realm Secret, which has every user and role in the engine's format. */
+#include "crd/yaml.h"
+#include "operator/pki/opensearch_users.h"
+#include "operator/pki/password_history.h"
+#include "operator/pki/passwords.h"
+#include "operator/pki/realm_sources.h"
+#include "operator/pki/roles.h"
 #include "operator/render/opensearch.h"
 
-#include <string.h>
+/* In the internal users' Secret, while the probe's new password waits for its turn. */
+#define KEY_NEXT_PROBE PROBE_USER ".next"
 
-enum { PASSWORD_LENGTH_MIN = 6, PASSWORD_LENGTH_MAX = 511 };
-
-struct realm {
-    json_t *hashes;  /* {USER: HASH} */
-    json_t *members; /* {ROLE: {USER: true}} */
-    json_t *tokens;  /* {NAME: HASH} */
+/* One run of users_make(). */
+struct users {
+    struct maker *maker;
+    bool opensearch;
+    const char *realm_secret;
+    struct realm realm, old;
+    struct builtin builtins[BUILTIN_COUNT];
+    json_t *internal; /* the data of the internal users' Secret, borrowed from the output */
+    json_t *history;
 };
 
-static struct realm realm_new(void)
+static const char *hash_key(struct maker *maker, const char *user)
 {
-    return (struct realm){json_object(), json_object(), json_object()};
+    return arena_printf(&maker->arena, "%s" HASH_KEY_SUFFIX, user);
 }
 
-static void realm_free(struct realm *realm)
+static void read_old_realm(struct users *users)
 {
-    json_decref(realm->hashes);
-    json_decref(realm->members);
-    json_decref(realm->tokens);
-}
-
-static char *trimmed(char *text)
-{
-    text += strspn(text, " \t\r\n");
-    for (size_t end = strlen(text); end > 0 && strchr(" \t\r\n", text[end - 1]) != NULL; end--)
-        text[end - 1] = '\0';
-    return text;
-}
-
-/* Whether it stays one field of one line. */
-static bool is_field(const char *text, const char *separators)
-{
-    for (const char *c = text_or(text, ""); *c != '\0'; c++) {
-        if (*c < ' ' || *c > '~' || strchr(separators, *c) != NULL)
-            return false;
+    struct maker *maker = users->maker;
+    struct realm *old = &users->old;
+    if (users->opensearch) {
+        json_t *managed = json_reparse(maker_read(maker, users->realm_secret, KEY_MANAGED));
+        json_object_update(old->hashes, json_object_get(managed, "hashes"));
+        json_object_update(old->roles, json_object_get(managed, "roles"));
+        json_decref(managed);
+    } else {
+        realm_read_users(maker, old, maker_read(maker, users->realm_secret, KEY_USERS));
+        realm_read_members(maker, old, maker_read(maker, users->realm_secret, KEY_USERS_ROLES));
+        json_object_update_new(old->roles, roles_parse(maker_read(maker, users->realm_secret, KEY_ROLES)));
     }
-    return !text_is_empty(text) && *text != '#';
+    realm_read_sources(maker, old);
+    for (struct builtin *builtin = users->builtins; builtin < users->builtins + BUILTIN_COUNT; builtin++)
+        builtin->old_hash = users->opensearch
+                                ? maker_read(maker, users->realm_secret, hash_key(maker, builtin->user.name))
+                                : json_text_of(old->hashes, builtin->user.name);
 }
 
-static void add_member(struct realm *realm, const char *role, const char *user)
+/* Pods and sidecars know the passwords of the internal users, so no source may set one, or give such a user a role. */
+static void reserve_user(struct users *users, const char *name)
 {
-    if (!is_field(role, ":,") || !is_field(user, ":,"))
-        return;
-    if (json_object_get(realm->members, role) == NULL)
-        json_object_set_new(realm->members, role, json_object());
-    json_object_set_new(json_object_get(realm->members, role), user, json_true());
+    bool named = json_object_get(users->realm.hashes, name) != NULL;
+    const char *role;
+    json_t *members;
+    json_object_foreach (users->realm.members, role, members)
+        named |= json_object_get(members, name) != NULL;
+    if (named)
+        maker_warn(users->maker, "The user %s is Drover's own, so another of that name is skipped, with its roles",
+                   name);
+    realm_remove_user(&users->realm, name);
 }
 
-static void add_roles(struct maker *maker, struct realm *realm, const char *user, const char *list)
+static void reserve_role(struct users *users, const char *name)
 {
-    for (char *rest = arena_string(&maker->arena, list); rest != NULL;)
-        add_member(realm, trimmed(strsep(&rest, ",")), user);
+    if (json_object_del(users->realm.roles, name) == 0)
+        maker_warn(users->maker, "The role %s is Drover's own, so another of that name is skipped", name);
 }
 
-/* The lines of `users` or, with `of_roles`, of `users_roles`. False if one is malformed. */
-static bool read_lines(struct maker *maker, struct realm *realm, const char *text, bool of_roles)
+static int settle_passwords(struct users *users)
 {
-    bool sound = true;
-    for (char *rest = arena_string(&maker->arena, text); rest != NULL;) {
-        char *value = trimmed(strsep(&rest, "\n"));
-        if (*value == '\0' || *value == '#')
+    struct maker *maker = users->maker;
+    struct builtin *elastic = &users->builtins[BUILTIN_ELASTIC];
+    if (json_object_get(users->realm.hashes, ELASTIC_USER) != NULL ||
+        json_true_at(maker->user, "auth.disableElasticUser"))
+        maker_retire(maker, SUFFIX_ELASTIC_USER);
+    else if (password_settle(maker, elastic->secret, maker_add(maker, elastic->secret, NULL), elastic->old_hash,
+                             &elastic->user) != 0)
+        return -1;
+
+    struct builtin *drover = &users->builtins[BUILTIN_OPERATOR];
+    struct builtin *probe = &users->builtins[BUILTIN_PROBE];
+    users->internal = maker_add(maker, drover->secret, NULL);
+    maker_keep(maker, drover->secret, users->internal);
+    json_object_del(users->internal, COLLECTOR_USER);
+    json_object_del(users->internal, KEY_NEXT_PROBE);
+    if (password_settle(maker, drover->secret, users->internal, drover->old_hash, &drover->user) != 0)
+        return -1;
+    return password_settle(maker, probe->secret, users->internal, probe->old_hash, &probe->user);
+}
+
+static int hash_password(struct maker *maker, struct builtin *builtin)
+{
+    builtin->hash = password_hash(maker, builtin->old_hash, &builtin->user);
+    return builtin->hash != NULL ? 0 : -1;
+}
+
+/* A pod reads the probe's password from the Secret, but OpenSearch learns it only from Drover. So that no pod turns
+ * unready while Drover cannot write to the engine, the probe keeps its old password until the others have changed.
+ * Returns the password that waits, or NULL. */
+static const char *defer_probe_password(struct users *users)
+{
+    struct builtin *probe = &users->builtins[BUILTIN_PROBE];
+    const char *old = password_history_oldest(users->history, PROBE_USER);
+    const char *next = maker_read(users->maker, probe->secret, KEY_NEXT_PROBE);
+    if (probe->user.generated && old != NULL && !text_equal(old, probe->user.password)) {
+        next = probe->user.password;
+        probe->user = (struct user){PROBE_USER, old, false};
+    }
+    return text_equal(next, probe->user.password) ? NULL : next;
+}
+
+static void add_events(struct users *users)
+{
+    struct maker *maker = users->maker;
+    for (const struct builtin *builtin = users->builtins; builtin < users->builtins + BUILTIN_COUNT; builtin++) {
+        const struct user *user = &builtin->user;
+        bool had_one = builtin->old_hash != NULL || maker->in->formed;
+        bool follows_operator =
+            builtin == &users->builtins[BUILTIN_PROBE] && users->builtins[BUILTIN_OPERATOR].user.generated;
+        if (user->password == NULL || !had_one || follows_operator)
             continue;
-        const char *name = trimmed(strsep(&value, ":"));
-        sound &= value != NULL && is_field(name, ",") && (of_roles || is_field(trimmed(value), ""));
-        if (sound && !of_roles)
-            json_object_set_new(realm->hashes, name, json_string(trimmed(value)));
-        while (sound && of_roles && value != NULL)
-            add_member(realm, name, trimmed(strsep(&value, ",")));
+        if (user->generated)
+            maker_event(maker, true, "NewPassword",
+                        "Secret %s had no password for %s, so it has a new one. Clients with an old password from that "
+                        "Secret will be refused",
+                        builtin->secret, user->name);
+        else if (builtin->old_hash != NULL && !text_equal(builtin->old_hash, builtin->hash))
+            maker_event(maker, false, "NewPassword", "Changing the password of %s to the one in Secret %s", user->name,
+                        builtin->secret);
     }
-    return sound;
 }
 
-static void merge(struct realm *realm, const struct realm *more)
+static int follow_passwords(struct users *users)
 {
-    json_object_update(realm->hashes, more->hashes);
-    json_object_update_recursive(realm->members, more->members);
+    struct maker *maker = users->maker;
+    struct builtin *probe = &users->builtins[BUILTIN_PROBE];
+    users->history = password_history_read(maker);
+    if (users->history == NULL)
+        users->history = password_history_begin(maker, users->builtins);
+    const char *next = users->opensearch ? defer_probe_password(users) : NULL;
+    for (struct builtin *builtin = users->builtins; builtin < users->builtins + BUILTIN_COUNT; builtin++) {
+        if (builtin->user.password != NULL && hash_password(maker, builtin) != 0)
+            return -1;
+    }
+    add_events(users);
+    password_history_advance(maker, users->history, users->builtins);
+
+    if (next != NULL && maker->out.report.logins.id == 0) {
+        probe->user = (struct user){PROBE_USER, next, true};
+        if (hash_password(maker, probe) != 0)
+            return -1;
+        password_history_advance(maker, users->history, users->builtins);
+    } else if (next != NULL) {
+        object_set_encoded(users->internal, KEY_NEXT_PROBE, next);
+    }
+    object_set_encoded(users->internal, PROBE_USER, probe->user.password);
+    return 0;
 }
 
-static int add_user(struct maker *maker, struct realm *realm, const struct realm *old, const struct user *user,
-                    const char *roles)
+static void add_user(struct realm *realm, const char *name, const char *hash, const char *role)
 {
-    const char *hash = password_hash(maker, json_text_of(old->hashes, user->name), user);
-    json_object_set_new(realm->hashes, user->name, json_string(hash));
-    add_roles(maker, realm, user->name, roles);
+    json_object_set_new(realm->hashes, name, json_string(hash));
+    realm_add_member(realm, role, name);
+}
+
+static int add_collector(struct users *users)
+{
+    struct maker *maker = users->maker;
+    struct user user = {.name = COLLECTOR_USER};
+    reserve_user(users, user.name);
+    const char *old_hash = json_text_of(users->old.hashes, user.name);
+    if (password_settle(maker, users->builtins[BUILTIN_OPERATOR].secret, users->internal, old_hash, &user) != 0)
+        return -1;
+    const char *hash = password_hash(maker, old_hash, &user);
+    add_user(&users->realm, user.name, hash, "remote_monitoring_collector");
     return hash != NULL ? 0 : -1;
 }
 
-static int add_users_secret(struct maker *maker, struct realm *realm, const struct realm *old, const char *secret)
-{
-    const json_t *data = maker_require(maker, "auth.fileRealm", secret);
-    const struct user user = {maker_decode(maker, data, "username"), maker_decode(maker, data, "password"), false};
-    const char *lines = maker_decode(maker, data, KEY_USERS);
-    const char *role_lines = maker_decode(maker, data, KEY_USERS_ROLES);
-    size_t length = strlen(text_or(user.password, ""));
-    if (is_field(user.name, ":,") && length >= PASSWORD_LENGTH_MIN && length <= PASSWORD_LENGTH_MAX)
-        return add_user(maker, realm, old, &user, maker_decode(maker, data, "roles"));
-
-    struct realm listed = realm_new();
-    if (text_or(lines, role_lines) != NULL && read_lines(maker, &listed, lines, false) &&
-        read_lines(maker, &listed, role_lines, true))
-        merge(realm, &listed);
-    else if (data != NULL)
-        maker_warn(
-            maker,
-            "spec.auth.fileRealm: Secret %s is skipped. It needs users and users_roles with a colon in each line, "
-            "or a username and a password of %d characters or more",
-            secret, PASSWORD_LENGTH_MIN);
-    realm_free(&listed);
-    return 0;
-}
-
-static void add_grants(struct maker *maker, struct realm *realm)
-{
-    const char *secret;
-    json_t *data;
-    json_object_foreach ((json_t *)maker->in->grants, secret, data) {
-        const char *name = maker_decode(maker, data, "name");
-        const char *hash = maker_decode(maker, data, "passwordHash");
-        const char *token = maker_decode(maker, data, "hash");
-        if (is_field(name, ":,") && is_field(hash, "")) {
-            json_object_set_new(realm->hashes, name, json_string(hash));
-            add_roles(maker, realm, name, maker_decode(maker, data, "userRoles"));
-        } else if (is_field(name, ":") && is_field(token, "")) {
-            json_object_set_new(realm->tokens, name, json_string(token));
-        } else if (json_object_get(data, KEY_TRUSTED) == NULL) {
-            maker_warn(maker, "Secret %s is skipped. It needs a name, and a passwordHash or a hash", secret);
-        }
-    }
-}
-
 /* ECK's pods log in as users that Drover's do not need, and so does ECK if the cluster is handed back. */
-static void keep_ecks_users(struct realm *realm, const struct realm *old, const json_t *internal)
+static void keep_ecks_users(struct users *users)
 {
     const char *name;
     json_t *value;
-    json_object_foreach ((json_t *)internal, name, value) {
-        if (json_object_get(realm->hashes, name) != NULL || json_object_get(old->hashes, name) == NULL)
+    json_object_foreach (users->internal, name, value) {
+        const char *hash = json_text_of(users->old.hashes, name);
+        if (hash == NULL || !text_starts(name, OPERATOR_USER "-") || text_equal(name, PROBE_USER))
             continue;
-        json_object_set(realm->hashes, name, json_object_get(old->hashes, name));
+        reserve_user(users, name);
+        json_object_set_new(users->realm.hashes, name, json_string(hash));
         const char *role;
-        json_t *users;
-        json_object_foreach (old->members, role, users) {
-            if (json_object_get(users, name) != NULL)
-                add_member(realm, role, name);
+        json_t *members;
+        json_object_foreach (users->old.members, role, members) {
+            if (json_object_get(members, name) != NULL)
+                realm_add_member(&users->realm, role, name);
         }
     }
 }
 
-static void write_lines(json_t *data, const char *key, const json_t *entries)
+static int write_file_realm(struct users *users, json_t *data)
 {
+    static const char *const roles[BUILTIN_COUNT] = {"superuser", "superuser", PROBE_ROLE};
+    struct maker *maker = users->maker;
+    struct realm *realm = &users->realm;
+    for (int i = 0; i < BUILTIN_COUNT; i++) {
+        if (users->builtins[i].hash != NULL)
+            add_user(realm, users->builtins[i].user.name, users->builtins[i].hash, roles[i]);
+    }
+    keep_ecks_users(users);
+    if (link_is_set(&maker->in->spec->monitors[MONITOR_METRICS]) && add_collector(users) != 0)
+        return -1;
+    roles_add_builtin(maker, realm, &users->old);
+
     struct buf text = {0};
-    const char *name;
-    json_t *value;
-    json_object_foreach ((json_t *)entries, name, value) {
-        buf_printf(&text, "%s:%s", name, text_or(json_string_value(value), ""));
-        const char *member;
-        const char *separator = "";
-        json_t *ignored;
-        json_object_foreach (value, member, ignored) {
-            buf_printf(&text, "%s%s", separator, member);
-            separator = ",";
-        }
-        buf_add_text(&text, "\n");
-    }
-    object_set_encoded(data, key, buf_text(&text));
-    buf_free(&text);
-}
-
-static int add_builtin(struct maker *maker, struct realm *realm, const struct realm *old, const char *suffix,
-                       json_t *data, const char *name, const char *role)
-{
-    struct user user = {.name = name};
-    if (json_object_get(realm->hashes, name) != NULL)
-        maker_warn(maker, "The user %s is Drover's own, so another of that name is skipped", name);
-    return password_settle(maker, maker_name(maker, suffix), data, &user) != 0
-               ? -1
-               : add_user(maker, realm, old, &user, role);
-}
-
-static int gather_users(struct maker *maker, struct realm *realm, const struct realm *old)
-{
-    int result = 0;
-    size_t index;
-    json_t *source;
-    add_grants(maker, realm);
-    json_array_foreach (json_at(maker->user, "auth.fileRealm"), index, source)
-        result |= add_users_secret(maker, realm, old, json_text_of(source, "secretName"));
-
-    if (json_object_get(realm->hashes, ELASTIC_USER) != NULL || json_true_at(maker->user, "auth.disableElasticUser")) {
-        maker_retire(maker, SUFFIX_ELASTIC_USER);
-    } else {
-        json_t *data = maker_add(maker, maker_name(maker, SUFFIX_ELASTIC_USER), NULL);
-        result |= add_builtin(maker, realm, old, SUFFIX_ELASTIC_USER, data, ELASTIC_USER, "superuser");
-    }
-    json_t *internal = maker_add(maker, maker_name(maker, SUFFIX_INTERNAL_USERS), NULL);
-    maker_keep(maker, maker_name(maker, SUFFIX_INTERNAL_USERS), internal);
-    result |= add_builtin(maker, realm, old, SUFFIX_INTERNAL_USERS, internal, OPERATOR_USER, "superuser");
-    result |= add_builtin(maker, realm, old, SUFFIX_INTERNAL_USERS, internal, PROBE_USER, PROBE_ROLE);
-    if (link_is_set(&maker->in->spec->monitors[MONITOR_METRICS]))
-        result |= add_builtin(maker, realm, old, SUFFIX_INTERNAL_USERS, internal, COLLECTOR_USER,
-                              "remote_monitoring_collector");
-    keep_ecks_users(realm, old, internal);
-    return result;
-}
-
-static int make_file_realm(struct maker *maker)
-{
-    const char *secret = maker_name(maker, SUFFIX_FILE_REALM);
-    struct realm realm = realm_new();
-    struct realm old = realm_new();
-    read_lines(maker, &old, maker_read(maker, secret, KEY_USERS), false);
-    read_lines(maker, &old, maker_read(maker, secret, KEY_USERS_ROLES), true);
-    int result = gather_users(maker, &realm, &old);
-
-    json_t *data = maker_add(maker, secret, NULL);
-    write_lines(data, KEY_USERS, realm.hashes);
-    write_lines(data, KEY_USERS_ROLES, realm.members);
-    object_set_encoded(data, KEY_ROLES, roles_make(maker, realm.members));
-    write_lines(data, KEY_TOKENS, realm.tokens);
-    realm_free(&realm);
-    realm_free(&old);
-    return result;
-}
-
-static int make_opensearch_realm(struct maker *maker)
-{
-    struct user users[] = {{.name = ELASTIC_USER}, {.name = OPERATOR_USER}, {.name = PROBE_USER}};
-    const char *elastic = maker_name(maker, SUFFIX_ELASTIC_USER);
-    const char *internal = maker_name(maker, SUFFIX_INTERNAL_USERS);
-    const char *realm = maker_name(maker, SUFFIX_FILE_REALM);
-    json_t *elastic_data = maker_add(maker, elastic, NULL);
-    json_t *internal_data = maker_add(maker, internal, NULL);
-    json_t *data = maker_add(maker, realm, NULL);
-    maker_keep(maker, internal, internal_data);
-    opensearch_add_security_files(data);
-    for (size_t i = 0; i < COUNT_OF(users); i++) {
-        if (password_settle(maker, i == 0 ? elastic : internal, i == 0 ? elastic_data : internal_data, &users[i]) != 0)
-            return -1;
-        const char *key = arena_printf(&maker->arena, "%s" HASH_KEY_SUFFIX, users[i].name);
-        const char *hash = password_hash(maker, maker_read(maker, realm, key), &users[i]);
-        if (hash == NULL)
-            return -1;
-        object_set_encoded(data, key, hash);
-    }
+    yaml_write(&text, realm->roles);
+    realm_write_lines(data, KEY_USERS, realm->hashes);
+    realm_write_lines(data, KEY_USERS_ROLES, realm->members);
+    object_set_encoded(data, KEY_ROLES, buf_move_to(&text, &maker->arena));
+    realm_write_lines(data, KEY_TOKENS, realm->tokens);
     return 0;
+}
+
+static int write_opensearch_realm(struct users *users, json_t *data)
+{
+    struct maker *maker = users->maker;
+    const struct realm *realm = &users->realm;
+    struct builtin *elastic = &users->builtins[BUILTIN_ELASTIC];
+    bool without_elastic = elastic->hash == NULL;
+    /* A pod does not start without this key. A new cluster gets the hash of a password that is stored nowhere. */
+    elastic->hash = text_or(elastic->hash, elastic->old_hash);
+    if (elastic->hash == NULL && (password_generate(maker, &elastic->user) != 0 || hash_password(maker, elastic) != 0))
+        return -1;
+    opensearch_add_security_files(data);
+    for (const struct builtin *builtin = users->builtins; builtin < users->builtins + BUILTIN_COUNT; builtin++)
+        object_set_encoded(data, hash_key(maker, builtin->user.name), builtin->hash);
+
+    /* The key stays once it is empty, because the engine may still have users that Drover has to delete. */
+    if (!without_elastic && json_object_size(realm->hashes) + json_object_size(realm->roles) == 0 &&
+        maker_read(maker, users->realm_secret, KEY_MANAGED) == NULL)
+        return 0;
+    json_t *managed = json_pack("{sO sO sO sb}", "hashes", realm->hashes, "members", realm->members, "roles",
+                                realm->roles, "disableElasticUser", without_elastic);
+    object_set_encoded(data, KEY_MANAGED, json_print(&maker->arena, managed));
+    json_decref(managed);
+    return 0;
+}
+
+static int make_secrets(struct users *users)
+{
+    struct maker *maker = users->maker;
+    read_old_realm(users);
+    if (realm_add_sources(maker, &users->realm, &users->old) != 0)
+        return -1;
+    reserve_user(users, OPERATOR_USER);
+    reserve_user(users, PROBE_USER);
+    reserve_role(users, users->opensearch ? ROLE_OPENSEARCH_PROBE : PROBE_ROLE);
+    /* The history is written first, so that no crash leaves a new password without the old one. */
+    json_t *history = maker_add(maker, maker_name(maker, SUFFIX_PASSWORD_HISTORY), NULL);
+    if (settle_passwords(users) != 0 || follow_passwords(users) != 0)
+        return -1;
+    object_set_encoded(history, KEY_PASSWORD_HISTORY, json_print(&maker->arena, users->history));
+
+    json_t *data = maker_add(maker, users->realm_secret, NULL);
+    int result = users->opensearch ? write_opensearch_realm(users, data) : write_file_realm(users, data);
+    realm_write_sources(maker, &users->realm, data);
+    return result;
 }
 
 int users_make(struct maker *maker)
 {
-    return maker->in->spec->distribution == DISTRIBUTION_OPENSEARCH ? make_opensearch_realm(maker)
-                                                                    : make_file_realm(maker);
+    const char *internal = maker_name(maker, SUFFIX_INTERNAL_USERS);
+    struct users users = {
+        .maker = maker,
+        .opensearch = maker->in->spec->distribution == DISTRIBUTION_OPENSEARCH,
+        .realm_secret = maker_name(maker, SUFFIX_FILE_REALM),
+        .realm = realm_new(),
+        .old = realm_new(),
+        .builtins = {{.user.name = ELASTIC_USER, .secret = maker_name(maker, SUFFIX_ELASTIC_USER)},
+                     {.user.name = OPERATOR_USER, .secret = internal},
+                     {.user.name = PROBE_USER, .secret = internal}},
+    };
+    int result = make_secrets(&users);
+    json_decref(users.history);
+    realm_free(&users.realm);
+    realm_free(&users.old);
+    return result;
 }

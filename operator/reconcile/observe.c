@@ -1,9 +1,10 @@
 /* Reads a cluster's engine: health, then settings, then the state, which must come from the elected master itself. */
-#include "base/encode.h"
 #include "base/log.h"
 #include "crd/names.h"
 #include "esclient/replies.h"
+#include "esclient/security.h"
 #include "operator/reconcile/cluster.h"
+#include "operator/reconcile/dial.h"
 
 #include <stdlib.h>
 
@@ -11,15 +12,11 @@ enum { PODS_TRIED_MAX = 4, LONG_POLL_GAP_MS = 100 };
 
 static void ask_pod(struct cluster *cluster, const struct object *pod);
 
-/* `owner` is the cluster's name or a set's. */
-static const char *secret_value(struct cluster *cluster, const char *owner, const char *suffix, const char *key)
+static login_list logins_of(struct cluster *cluster)
 {
-    struct arena *arena = &cluster->pass.arena;
-    const struct object *secret = cache_find(&cluster->cache, KIND_SECRET, name_of(arena, owner, suffix));
-    if (secret == NULL || secret->content == NULL)
-        return NULL;
-    struct span quoted = scan_member((struct span){secret->content, strlen(secret->content)}, key);
-    return quoted.bytes >= 2 ? base64_decode(arena, arena_copy(arena, quoted.at + 1, quoted.bytes - 2), NULL) : NULL;
+    login_list logins = {0};
+    dial_add_logins(&cluster->pass.arena, cluster, OPERATOR_USER, &logins);
+    return logins;
 }
 
 static int dial(struct cluster *cluster, const struct object *pod, struct error *err)
@@ -28,33 +25,24 @@ static int dial(struct cluster *cluster, const struct object *pod, struct error 
     struct observation *observation = &cluster->pass.observation;
     const struct journal *journal = &cluster->stored.journal;
     bool recorded = journal->counter > 0;
+    if (!text_equal(observation->pod, pod->name))
+        cluster->logins.refusals = 0;
     observation->pod = arena_string(arena, pod->name);
     observation->dialect =
         (struct dialect){recorded ? journal->distribution : cluster->spec->distribution, pod->pod.version};
     struct io_peer *peer = &observation->peer;
-    *peer = (struct io_peer){
-        .address = arena_string(arena, pod->pod.address),
-        .host = arena_printf(arena, "%s-es-" SUFFIX_INTERNAL_HTTP_SERVICE ".%s.svc", cluster->name, cluster->namespace),
-        .tls = pod->tls,
-        /* With more clusters than connections, a resting cluster's would only push out a busy one's. */
-        .once = observation->depth == DEPTH_HEALTH && cluster_resource(cluster)->resource.at_rest &&
-                HASH_COUNT(cluster->drover->clusters) > IO_ENGINE_CONNECTIONS,
-    };
-    if (recorded ? journal->security : cluster->spec->security) {
-        peer->user = OPERATOR_USER;
-        peer->password = secret_value(cluster, cluster->name, SUFFIX_INTERNAL_USERS, OPERATOR_USER);
-    }
-    if (peer->tls) {
-        const char *pinned = secret_value(cluster, cluster->name, SUFFIX_HTTP_CERTS, KEY_PINNED);
-        peer->any_name = pinned != NULL;
-        peer->ca_pem = pinned != NULL ? pinned : secret_value(cluster, cluster->name, SUFFIX_HTTP_CERTS, KEY_TRUSTED);
-    }
-    if (pod->wants_client_cert) {
-        peer->cert_pem = secret_value(cluster, pod->pod.set, SUFFIX_TRANSPORT_CERTS, KEY_CERT);
-        peer->key_pem = secret_value(cluster, pod->pod.set, SUFFIX_TRANSPORT_CERTS, KEY_PRIVATE);
-    }
-    if ((peer->user != NULL && peer->password == NULL) || (peer->tls && peer->ca_pem == NULL))
+    if (dial_pod(arena, cluster, pod, peer, err) != 0)
+        return -1;
+    /* With more clusters than connections, a resting cluster's would only push out a busy one's. */
+    peer->once = observation->depth == DEPTH_HEALTH && cluster_resource(cluster)->resource.at_rest &&
+                 HASH_COUNT(cluster->drover->clusters) > IO_ENGINE_CONNECTIONS;
+    if (!(recorded ? journal->security : cluster->spec->security))
+        return 0;
+    login_list logins = logins_of(cluster);
+    if (logins.count == 0)
         return error_set(err, "the cluster's Secrets are missing");
+    peer->user = OPERATOR_USER;
+    peer->password = logins.items[cluster->logins.refusals % logins.count].password;
     return 0;
 }
 
@@ -95,14 +83,31 @@ static void try_next(struct cluster *cluster, const char *failure)
     pass_decide(cluster);
 }
 
+/* While passwords change, a node may have an older one. The first is tried again last, since the node may have taken
+ * it up meanwhile. Returns true if the pod is being asked again. */
+static bool try_another_password(struct cluster *cluster)
+{
+    const struct object *pod = cache_find(&cluster->cache, KIND_POD, cluster->pass.observation.pod);
+    int count = logins_of(cluster).count;
+    if (pod == NULL || pod->pod.address == NULL || count < 2 || ++cluster->logins.refusals > count)
+        return false;
+    ask_pod(cluster, pod);
+    return true;
+}
+
 static void give_up_on_pod(struct cluster *cluster, const struct http_reply *reply, const struct error *err)
 {
     const char *pod = cluster->pass.observation.pod;
+    bool refused = reply != NULL && reply->status == HTTP_UNAUTHORIZED;
+    if (refused && try_another_password(cluster))
+        return;
     log_at(LOG_DEBUG, cluster->key, "asking %s: %s", pod, err->message);
     /* libcurl's words carry timings, which would make every try a new status. */
     const char *why = reply != NULL && reply->status == 0 ? "no connection, or no reply in time" : err->message;
     if (reply != NULL && reply->status == 0 && strcasestr(err->message, "certificate") != NULL)
         why = "its certificate is not trusted";
+    if (refused)
+        why = dial_way_out(&cluster->pass.arena, cluster);
     try_next(cluster, arena_printf(&cluster->pass.arena, "asked %s: %s", pod, why));
 }
 

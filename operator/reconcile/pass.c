@@ -70,8 +70,12 @@ static struct status status_of(struct cluster *cluster, const struct view *view,
     if (cluster->volumes_forbidden && cluster->spec->lost_node_ms > 0)
         *LIST_ADD(&cluster->pass.arena, warnings) =
             "spec.recovery.lostNodeTimeout: has no effect, because Drover may not read Nodes and PersistentVolumes";
-    const struct status_notes notes = {cluster_resource(cluster)->resource.generation, warnings,
-                                       upkeep_checked(cluster), report->linked, consent_list_trusted(cluster)};
+    const struct status_notes notes = {cluster_resource(cluster)->resource.generation,
+                                       warnings,
+                                       upkeep_checked(cluster),
+                                       report->linked,
+                                       consent_list_trusted(cluster),
+                                       &cluster->logins.sync};
     return status_next(&cluster->pass.arena, &cluster->stored.status, view, plan, &notes);
 }
 
@@ -87,6 +91,9 @@ static void add_news(struct cluster *cluster, const struct plan *plan, const str
         actions_add_event(cluster, grave, plan->reason, plan->message);
     if (cluster->past_creation && text_equal(status->health, "red") && !text_equal(last->health, "red"))
         actions_add_event(cluster, true, "Unhealthy", "Health is red: a primary shard is not active");
+    const struct condition *users = &status->conditions[CONDITION_USERS];
+    if (text_equal(users->status, "False") && !text_equal(users->message, last->conditions[CONDITION_USERS].message))
+        actions_add_event(cluster, true, users->reason, users->message);
     const char *warnings = status->conditions[CONDITION_WARNINGS].message;
     if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
         actions_add_event(cluster, true, "Warnings", warnings);
@@ -298,7 +305,7 @@ void pass_decide(struct cluster *cluster)
     upkeep_mix_secrets(cluster);
     confirm_start(cluster);
     served_start(cluster);
-    logins_start(cluster);
+    logins_read_secrets(cluster);
     node_labels_copy(cluster);
     lost_volumes_check(cluster);
 
@@ -314,6 +321,8 @@ void pass_decide(struct cluster *cluster)
     if ((halted && renews_while_halted(cluster, &view, &plan)) || (upkeep && !has_secrets(cluster, &view, &plan)))
         return;
     add_actions(cluster, &view, &plan, upkeep);
+    if (upkeep)
+        logins_start(cluster);
     pass->made_progress = pass->actions.count > 0;
     if (!pass->made_progress)
         add_report(cluster, &view, &plan);

@@ -9,6 +9,7 @@ static const char *const condition_types[CONDITION_COUNT] = {"Ready",
                                                              "ReconciliationComplete",
                                                              "ElasticsearchIsReachable",
                                                              "RunningDesiredVersion",
+                                                             "UsersApplied",
                                                              "OrchestrationPaused",
                                                              "Warnings",
                                                              "TrustsOthers"};
@@ -81,6 +82,18 @@ static struct condition reachability(struct arena *arena, const struct condition
     return condition_of(arena, false, "Unreachable", "No elected master answers");
 }
 
+static struct condition users_applied(struct arena *arena, const struct condition *last,
+                                      const struct security_sync *users)
+{
+    if (users == NULL || !users->managed)
+        return (struct condition){0};
+    if (!users->has_result)
+        return last->reason != NULL && last->message != NULL ? *last : (struct condition){0};
+    return users->problem != NULL
+               ? condition_of(arena, false, "UsersNotApplied", users->problem)
+               : condition_of(arena, true, "Applied", "The engine has the users and roles of the spec");
+}
+
 static void note_version(struct version version, struct version *lowest, struct version *highest)
 {
     if (version.major != 0 && (lowest->major == 0 || version_compare(version, *lowest) < 0))
@@ -135,6 +148,7 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     conditions[CONDITION_VERSION] = desired
                                         ? condition_of(arena, true, "Current", "Every pod has the spec's version")
                                         : condition_of(arena, false, "Pending", "Not every pod has the spec's version");
+    conditions[CONDITION_USERS] = users_applied(arena, &last->conditions[CONDITION_USERS], notes->users);
     if (view->spec->paused)
         conditions[CONDITION_PAUSED] =
             condition_of(arena, true, "Paused", "An annotation has paused all changes to pods");

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "budget/plan.h"
+#include "operator/reconcile/security_sync.h"
 
 /* The last three are there only while they are true. */
 enum {
@@ -11,6 +12,7 @@ enum {
     CONDITION_COMPLETE,
     CONDITION_REACHABLE,
     CONDITION_VERSION,
+    CONDITION_USERS, /* only on OpenSearch, once spec.auth or a grant has been used */
     CONDITION_PAUSED,
     CONDITION_WARNINGS,
     CONDITION_TRUSTS,
@@ -45,8 +47,9 @@ struct status_notes {
     int64_t generation;
     names warnings;
     struct checked checked;
-    const bool *linked;  /* for each enum monitor */
-    const char *trusted; /* who is let in, or NULL */
+    const bool *linked;                /* for each enum monitor */
+    const char *trusted;               /* who is let in, or NULL */
+    const struct security_sync *users; /* or NULL */
 };
 
 struct stored {

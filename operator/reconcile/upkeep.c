@@ -107,7 +107,7 @@ static struct secrets_input input_of(struct cluster *cluster)
     }
     return (struct secrets_input){
         .spec = cluster->spec,
-        .existing = contents_of(cluster, KIND_SECRET),
+        .existing = logins_restore_history(cluster, contents_of(cluster, KIND_SECRET)),
         .named = named,
         .grants = contents_of(cluster, KIND_GRANT),
         .confirmed = cluster->confirmation.confirmed,

@@ -5,18 +5,16 @@
 #include "operator/render/object.h"
 
 #define PLUGIN "plugins.security."
-#define ROLE_ALL "all_access" /* built into the plugin */
-#define ROLE_OPERATOR "drover_operator"
-#define ROLE_PROBE "drover_probe"
 
 /* The plugin copies its files into an index once, but each node expands ${env.NAME} whenever it reads that index.
- * With the hashes in variables, new Secrets over old volumes lock nobody out. Clusters store these names for good. */
+ * The first write of a user through the REST API replaces the placeholders, and from then on only that API changes a
+ * password. Clusters store these names for good. */
 static const struct {
     const char *name, *role, *variable;
 } users[] = {
-    {ELASTIC_USER, ROLE_ALL, "PASSWORD_HASH_ELASTIC"},
-    {OPERATOR_USER, ROLE_OPERATOR, "PASSWORD_HASH_OPERATOR"},
-    {PROBE_USER, ROLE_PROBE, "PASSWORD_HASH_PROBE"},
+    {ELASTIC_USER, ROLE_ALL_ACCESS, "PASSWORD_HASH_ELASTIC"},
+    {OPERATOR_USER, ROLE_ALL_ACCESS, "PASSWORD_HASH_OPERATOR"},
+    {PROBE_USER, ROLE_OPENSEARCH_PROBE, "PASSWORD_HASH_PROBE"},
 };
 
 static const char config_file[] = "config:\n"
@@ -28,18 +26,10 @@ static const char config_file[] = "config:\n"
                                   "        http_authenticator: {type: basic, challenge: true}\n"
                                   "        authentication_backend: {type: intern}\n";
 
-static const char roles_file[] = ROLE_OPERATOR ":\n"
-                                               "  reserved: true\n"
-                                               "  cluster_permissions:\n"
-                                               "    - 'cluster:monitor/*'\n"
-                                               "    - 'cluster:admin/settings/update'\n"
-                                               "    - 'cluster:admin/voting_config/*'\n"
-                                               "  index_permissions:\n"
-                                               "    - index_patterns: ['*']\n"
-                                               "      allowed_actions: ['indices:monitor/*', 'indices:admin/flush*']\n"
-                                               "" ROLE_PROBE ":\n"
-                                               "  reserved: true\n"
-                                               "  cluster_permissions: ['cluster:monitor/*', '" ACTION_RELOAD "']\n";
+static const char roles_file[] =
+    ROLE_OPENSEARCH_PROBE ":\n"
+                          "  reserved: true\n"
+                          "  cluster_permissions: ['cluster:monitor/*', '" ACTION_RELOAD "']\n";
 
 static void add_file(json_t *data, const char *name, const char *type, const char *body)
 {
@@ -103,7 +93,7 @@ void opensearch_add_security_settings(const struct spec *spec, json_t *settings)
     if (!spec->security)
         return;
     set(settings, PLUGIN "allow_default_init_securityindex", json_true());
-    set(settings, PLUGIN "restapi.roles_enabled", json_pack("[s]", ROLE_ALL));
+    set(settings, PLUGIN "restapi.roles_enabled", json_pack("[s]", ROLE_ALL_ACCESS));
     set(settings, PLUGIN "nodes_dn",
         json_pack("[o]", json_sprintf("CN=*.node.%s.%s.es.local,OU=%s", spec->name, spec->namespace, spec->name)));
     set(settings,

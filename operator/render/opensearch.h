@@ -8,6 +8,9 @@
 /* Follows a user's name, in the key of the realm Secret that holds its bcrypt hash. */
 #define HASH_KEY_SUFFIX ".hash"
 
+#define ROLE_ALL_ACCESS "all_access" /* built into the plugin, and the only role that may use its REST API */
+#define ROLE_OPENSEARCH_PROBE "drover_probe"
+
 void opensearch_add_security_settings(const struct spec *spec, json_t *settings);
 /* Appends to a container's `env`. */
 void opensearch_add_env(const struct spec *spec, json_t *env);

@@ -29,6 +29,7 @@ OWNED_KINDS = "statefulsets,pods,services,secrets,configmaps,persistentvolumecla
 LASTING_SECRETS = (
     "elastic-user",
     "internal-users",
+    "passwords-internal",
     "xpack-file-realm",
     "http-ca-internal",
     "http-certs-internal",

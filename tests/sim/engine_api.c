@@ -1,5 +1,5 @@
 /* The engine's HTTP routes. A node answers only while its pod runs, and only with a master. */
-#include "tests/sim/sim.h"
+#include "tests/sim/logins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -179,6 +179,8 @@ void engine_serve(struct io_call *call)
         hang_up(call);
     } else if (is_foreign(path, blueprint_at(&sim.world, seat)->version)) {
         violate("%s does not know %s", seat_name(seat), path);
+    } else if (logins_serve(call, seat)) {
+        return;
     } else if (!pod->connected || sim.world.engine.master == NOBODY) {
         if (!keep_waiting(call, MASTER_WAIT_MS))
             call_answer(call, 503, "{\"error\":{\"type\":\"master_not_discovered_exception\"}}");

@@ -110,6 +110,8 @@ struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const 
 {
     struct io_call *call = start(io, request, on_reply, context);
     call->address = arena_string(&sim.arena, peer->address);
+    call->user = arena_string(&sim.arena, peer->user);
+    call->password = arena_string(&sim.arena, peer->password);
     call->handshake = peer->handshake;
     if (text_starts(request->path, "/_cluster/health") && strstr(request->path, "wait_for") == NULL &&
         io->read_ended_ms != sim.now_ms)

@@ -63,6 +63,7 @@ struct sim {
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */
     bool user_makes_claims;           /* they are there before their pods, without labels */
+    bool checks_logins;               /* see logins.h */
     int64_t shard_delay_ms;           /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket;                 /* the cluster's */
@@ -100,6 +101,7 @@ struct io_call {
     struct io *io;
     struct http_request request;
     const char *address; /* of the engine, or NULL */
+    const char *user, *password;
     int64_t start_by_ms, sent_ms;
     io_data_fn *on_data;
     io_reply_fn *on_reply;

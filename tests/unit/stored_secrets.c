@@ -49,7 +49,8 @@ int pass(void)
     json_t *secret;
     json_array_foreach (out.secrets, index, secret) {
         const char *name = json_text_at(secret, "metadata.name");
-        changed += !json_equal(json_object_get(world.stored, name), json_at(secret, "data"));
+        bool first_history = text_equal(name, "c-es-" SUFFIX_PASSWORD_HISTORY) && !json_object_get(world.stored, name);
+        changed += !first_history && !json_equal(json_object_get(world.stored, name), json_at(secret, "data"));
         json_object_set(world.stored, name, json_at(secret, "data"));
     }
     world.renew_at_ms = out.report.renew_at_ms;

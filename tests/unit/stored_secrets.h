@@ -28,7 +28,8 @@ extern struct arena *const arena;
 void add_set(const char *group);
 int set_up(void **state);
 int tear_down(void **state);
-/* Makes and stores the Secrets. Returns how many changed, or -1 if some could not be made. */
+/* Makes and stores the Secrets. Returns how many changed, or -1. The creation of the password history is not counted.
+ */
 int pass(void);
 /* A pass changes this many Secrets, and the next one changes none. */
 void expect_changes(int count);

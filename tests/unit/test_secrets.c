@@ -36,7 +36,7 @@ static void a_new_cluster_gets_what_its_outline_promises(void **state)
     json_t *outline = secrets_outline(&world.spec, &world.in.sets);
     size_t index;
     json_t *secret;
-    assert_int_equal(json_array_size(outline), 9);
+    assert_int_equal(json_array_size(outline), 10);
     json_array_foreach (outline, index, secret)
         assert_int_equal(json_object_size(json_at(secret, "data")),
                          json_object_size(json_object_get(world.stored, json_text_at(secret, "metadata.name"))));
@@ -60,7 +60,7 @@ static void a_chosen_password_is_kept_and_gets_a_work_factor(void **state)
     expect_changes(9);
     put("c-es-elastic-user", "elastic", "let me in");
     put("c-es-internal-users", "someone", "else");
-    expect_changes(1);
+    expect_changes(2);
     assert_true(logs_in("elastic", "let me in", "$2a$10$"));
     assert_string_equal(get("c-es-internal-users", "someone"), "else");
 }
@@ -93,7 +93,7 @@ static void users_come_from_secrets_and_later_ones_win(void **state)
     assert_lacks(get(REALM, "users"), "carl");
     assert_has(get(REALM, "users_roles"), "reader:ann,bob\nwriter:bob\n");
     assert_string_equal(get(REALM, "service_tokens"), "elastic/kibana/one:{PBKDF2_STRETCH}four\n");
-    assert_has(get(REALM, "roles.yml"), "\nreader:\n");
+    assert_true(text_starts(get(REALM, "roles.yml"), "reader:\n"));
     assert_has(get(REALM, "roles.yml"), "filebeat-*");
     assert_has(world.warnings, "fileRealm: Secret bad is skipped");
     assert_has(world.warnings, "roles: Secret bad is skipped");
@@ -101,7 +101,7 @@ static void users_come_from_secrets_and_later_ones_win(void **state)
     assert_lacks(world.warnings, "without-colon");
 
     supply("b", "username", "elastic");
-    expect_changes(1);
+    expect_changes(2);
     assert_string_equal(world.unused, "c-es-elastic-user");
 }
 
@@ -112,7 +112,8 @@ static void ecks_users_and_roles_are_kept(void **state)
     put(REALM, "users", "elastic-internal-pre-stop:hash\ngone:hash\n");
     put(REALM, "users_roles", "elastic-internal_cluster_manage:elastic-internal-pre-stop,gone\n");
     put(REALM, "roles.yml", "elastic-internal_cluster_manage: {cluster: [manage]}\neck_x: {cluster: [all]}\nold: {}\n");
-    expect_changes(9);
+    assert_int_equal(pass(), 9);
+    expect_changes(1); /* the history takes up the generated passwords once they are stored */
     assert_has(get(REALM, "users"), "elastic-internal-pre-stop:hash\n");
     assert_has(get(REALM, "users_roles"), "elastic-internal_cluster_manage:elastic-internal-pre-stop\n");
     assert_has(get(REALM, "roles.yml"), "eck_x:");
@@ -179,13 +180,13 @@ static void opensearchs_files_name_variables_and_the_hashes_follow_the_passwords
 
     put("c-es-elastic-user", "elastic", "let me in");
     put(REALM, "elastic-internal.hash", "$2a$31$nonsense");
-    expect_changes(1);
+    expect_changes(2);
     assert_true(hash_fits("elastic.hash", "let me in"));
     assert_true(hash_fits("elastic-internal.hash", get("c-es-internal-users", OPERATOR_USER)));
     assert_string_equal(get(REALM, "internal_users.yml"), users);
 
     json_t *outline = secrets_outline(&world.spec, &world.in.sets);
-    assert_int_equal(json_object_size(json_at(json_array_get(outline, 8), "data")),
+    assert_int_equal(json_object_size(json_at(json_array_get(outline, 9), "data")),
                      json_object_size(json_object_get(world.stored, REALM)));
     json_decref(outline);
 }
