@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from cluster import node_set
+from cluster import node_set, with_storage
 from kube import KubectlError, is_serving, kubectl, uids, wait_for
 
 pytestmark = pytest.mark.slow
@@ -60,6 +60,61 @@ def test_evictions_follow_health_until_the_user_takes_over(herd):
         herd.converge()
         wait_for("the user's budget to hold", lambda: not can_evict(herd, "master-0"), seconds=30)
     wait_for("Drover's budgets to be back", lambda: can_evict(herd, "data-0"), seconds=60)
+
+
+def test_neither_of_two_masters_can_be_evicted(herd):
+    with herd.reverted():
+        herd.spec["nodeSets"][0]["count"] = 2
+        herd.converge()
+        herd.says("herd-es-master allows no eviction")
+        wait_for("a data pod to be evictable", lambda: can_evict(herd, "data-0"), seconds=60)
+        assert not can_evict(herd, "master-0")
+        assert not can_evict(herd, "master-1")
+    wait_for("the lone master to be evictable", lambda: can_evict(herd, "master-0"), seconds=60)
+
+
+def test_a_misspelt_storage_class_costs_no_pod(herd):
+    pods, claims = uids(herd.pods()), uids(herd.claims())
+    with herd.reverted():
+        with_storage(herd.spec["nodeSets"][1], "standrad")
+        herd.apply()
+        herd.says("storage class standrad")
+        time.sleep(15)
+        assert herd.engine.lasting_state()["settings"]["persistent"] == {}
+    assert (uids(herd.pods()), uids(herd.claims())) == (pods, claims)
+
+
+def test_a_roll_is_ready_only_once_its_shards_are_back(herd):
+    """The master's restart makes a replica start its slow recovery again."""
+    throttle = "indices.recovery.max_bytes_per_sec"
+    herd.engine.fill("large", shards=1, replicas=0, count=2000)
+    herd.engine.call("POST", "/large/_flush")
+    herd.engine.call("PUT", "/_cluster/settings", {"persistent": {throttle: "1kb"}})
+    herd.engine.call("PUT", "/large/_settings", {"number_of_replicas": 1})
+    try:
+        herd.spec["nodeSets"][0]["config"]["node.attr.rolled"] = "yes"
+        herd.apply()
+        wait_for("a verdict", lambda: herd.is_done() or "Waiting for shards to recover" in herd.message())
+        assert not herd.is_done()
+    finally:
+        herd.engine.call("PUT", "/_cluster/settings", {"persistent": {throttle: None}})
+    wait_for("the resource to be Ready", herd.is_done)
+    assert herd.engine.call("GET", "/_cluster/health")["status"] == "green"
+    herd.engine.call("DELETE", "/large")
+    del herd.engine.documents["large"]
+
+
+def test_a_resource_that_is_deleted_during_a_drain_leaves_no_trace(herd):
+    state = herd.engine.lasting_state()
+    with herd.reverted():
+        herd.spec["nodeSets"][1]["count"] = 1
+        herd.apply()
+        herd.says("has nowhere to go")
+        assert herd.engine.lasting_state() != state
+        herd.delete()
+    assert herd.engine.call("GET", "/_cluster/health")["status"] == "green"
+    assert herd.engine.lasting_state() == state
+    herd.engine.assert_every_document_is_there()
 
 
 def test_a_template_whose_pods_would_be_refused_stops_none(herd):
@@ -146,6 +201,23 @@ def test_a_trigger_waits_for_the_pause_and_without_predicates_restarts_both_data
     assert uids(herd.pods()) == after
     herd.engine.assert_every_document_is_there()
     kubectl("-n", herd.namespace, "delete", "elasticsearch", herd.name)
+
+
+def test_an_only_copy_on_emptydir_cannot_be_evicted(cluster):
+    data = with_config(node_set("data", 2), roles=["data"])
+    data["podTemplate"]["spec"]["volumes"] = [{"name": "elasticsearch-data", "emptyDir": {}}]
+    cluster.start(with_config(node_set("master", 1), roles=["master"]), data, security={"enabled": False})
+    wait_for("an empty pod to be evictable", lambda: can_evict(cluster, "data-0"), seconds=60)
+
+    cluster.engine.fill("notes", shards=1, replicas=0)
+    cluster.says("may hold the only copy of a shard")
+    (holder,) = cluster.engine.holders("notes")
+    wait_for("its pod to be protected", lambda: not can_evict(cluster, holder.removeprefix("herd-es-")), seconds=30)
+    assert cluster.get("poddisruptionbudget/herd-es-default")["spec"]["unhealthyPodEvictionPolicy"] == "IfHealthyBudget"
+    assert cluster.is_done()
+
+    cluster.engine.call("PUT", "/notes/_settings", {"number_of_replicas": 1})
+    wait_for("a pod with a replica to be evictable", lambda: can_evict(cluster, "data-0"), seconds=90)
 
 
 def test_6_8_keeps_its_minimum_through_master_changes_and_drops_it_on_7(cluster):
