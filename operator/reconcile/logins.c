@@ -172,7 +172,7 @@ void logins_start(struct cluster *cluster)
         progress->stage = check->in_volumes ? LOGINS_ANNOTATING : LOGINS_ASKING;
     }
     /* No engine is told a password before it is in the Secrets and in their history. */
-    if (cluster->upkeep.secrets_digest == 0 || progress->call != NULL || !logins_may_act(cluster))
+    if ((cluster->upkeep.written_families & FAMILY_USERS) == 0 || progress->call != NULL || !logins_may_act(cluster))
         return;
     if (progress->stage == LOGINS_ANNOTATING && check->id != 0) {
         annotate_next(cluster);

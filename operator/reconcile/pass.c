@@ -321,7 +321,7 @@ void pass_decide(struct cluster *cluster)
     if ((halted && renews_while_halted(cluster, &view, &plan)) || (upkeep && !has_secrets(cluster, &view, &plan)))
         return;
     add_actions(cluster, &view, &plan, upkeep);
-    if (upkeep)
+    if (upkeep || halted)
         logins_start(cluster);
     pass->made_progress = pass->actions.count > 0;
     if (!pass->made_progress)

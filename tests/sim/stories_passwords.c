@@ -154,7 +154,21 @@ static void a_resource_that_returns_finishes_its_change_of_passwords(void)
     expect_new_passwords_when_ready();
 }
 
+static void opensearch_takes_new_passwords_while_the_resource_is_invalid(void)
+{
+    given_logins(OPENSEARCH);
+    apply("a=3,data opensearch 2.19.1 security keep-claims");
+    wait_s(30);
+    rotate();
+    wait_s(120);
+    expect_status("spec.nodeSets");
+    expect_true(!logins_accepted(seat("a-0"), "elastic", old_password), "the old password is refused");
+    apply(OPENSEARCH);
+    expect_new_passwords_when_ready();
+}
+
 const struct story password_stories[] = {
+    {STORY(opensearch_takes_new_passwords_while_the_resource_is_invalid)},
     {STORY(new_passwords_are_awaited_on_the_last_node)},
     {STORY(opensearch_takes_new_passwords_wherever_drover_crashes)},
     {STORY(opensearch_takes_passwords_that_were_deleted_while_drover_was_down)},
