@@ -133,6 +133,7 @@ def test_opensearch_keeps_copies_on_different_hosts_and_runs_on_one(cluster):
         pytest.skip("needs two hosts")
     groups = on_host("main", 2, hosts[0]), on_host("far", 0, hosts[1])
     cluster.use_opensearch(*groups)
+    cluster.engine.options = ["--connect-to", "::127.0.0.1:"]  # not every network has Services within one host
     cluster.converge()
     cluster.engine.fill("notes", shards=6, replicas=1)
     cluster.engine.wait_for_green()
