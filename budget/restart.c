@@ -58,16 +58,30 @@ static slot_list candidates_of(struct planner *p)
     return candidates;
 }
 
+/* An engine does not start over shards without the data role, and shards on an ephemeral volume would be lost. */
+static struct objection object_to_hidden_role(struct planner *p, const struct slot *slot)
+{
+    if (holds_shards(slot->roles) || !ask(p, DEPTH_SHARDS) || slot->shards.count == 0 ||
+        (holds_shards(slot->lane->roles) && !slot->pod->ephemeral))
+        return NO_OBJECTION;
+    return object(p, "HiddenRole",
+                  "Data: %s is not restarted, because it has shards although it was given no such role. Name the "
+                  "node's true roles in the group's config, or move its shards away",
+                  slot->name);
+}
+
 static struct objection object_to_restart(struct planner *p, const struct slot *slot)
 {
     bool downtime = false;
     const struct shard *offline = NULL;
     struct objection objection = data_objects_to_stop(p, slot);
     if (objection.reason == NULL)
+        objection = object_to_hidden_role(p, slot);
+    if (objection.reason == NULL)
         objection = limits_object_to_restart(p, slot);
     if (objection.reason == NULL)
         objection = quorum_objects_to_stop(p, slot, &downtime);
-    if (objection.reason == NULL && holds_shards(slot->roles) && ask(p, DEPTH_SHARDS))
+    if (objection.reason == NULL && may_hold_shards(slot) && ask(p, DEPTH_SHARDS))
         objection = shards_object_to_stop(p, slot, &offline);
     return objection;
 }

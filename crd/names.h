@@ -10,6 +10,7 @@
 #define API_VERSION API_GROUP "/v1"
 
 #define LABEL_TYPE "common.k8s.elastic.co/type"
+#define LABEL_ECK_REMOTE_NAMESPACE "elasticsearch.k8s.elastic.co/remote-cluster-namespace"
 #define LABEL_CLUSTER API_GROUP "/cluster-name"
 #define LABEL_SET API_GROUP "/statefulset-name"
 #define LABEL_VERSION API_GROUP "/version"

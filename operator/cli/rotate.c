@@ -131,6 +131,20 @@ static int add_secret(struct rotation *rotation, const char *suffix, struct erro
     return result;
 }
 
+/* An operator that keeps no history of the passwords would be locked out by a rotation, or leave it half done. */
+static int check_operator(struct rotation *rotation, struct error *err)
+{
+    struct client *client = &rotation->client;
+    const char *name = name_of(&client->arena, rotation->cluster, SUFFIX_PASSWORD_HISTORY);
+    json_t *history = client_get(client, KIND_SECRET, client->namespace, name, err);
+    if (history == NULL && client->status == HTTP_NOT_FOUND)
+        return error_set(err, "there is no Secret %s, so the operator is older than this command. Upgrade it first",
+                         name);
+    int result = history != NULL ? 0 : -1;
+    json_decref(history);
+    return result;
+}
+
 /* Every check comes before the first deletion. */
 static int prepare(struct rotation *rotation, struct error *err)
 {
@@ -140,6 +154,8 @@ static int prepare(struct rotation *rotation, struct error *err)
         return -1;
     rotation->cluster_uid = arena_string(&client->arena, json_text_at(resource, "metadata.uid"));
     int result = check_resource(rotation->credential, resource, err);
+    if (result == 0)
+        result = check_operator(rotation, err);
     for (size_t i = 0; result == 0 && i < SECRETS_MAX; i++) {
         const char *suffix = rotation->credential->suffixes[i];
         bool disabled =

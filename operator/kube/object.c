@@ -114,6 +114,10 @@ static void read_content(struct object *object, struct parts *parts)
                             label(parts->metadata, LABEL_ECK_OWNER "name") != NULL;
         object->digest = hash_number(object->digest, object->has_owner);
     }
+    if (object->kind == KIND_GRANT) {
+        object->eck_guest_namespace = arena_string(&object->arena, label(parts->metadata, LABEL_ECK_REMOTE_NAMESPACE));
+        object->digest = hash_text(object->digest, object->eck_guest_namespace);
+    }
     json_decref(content);
 }
 

@@ -7,7 +7,7 @@
 #include "operator/kube/kind.h"
 
 /* Only a valid grant lets anyone in. */
-enum grant_standing { GRANT_UNCHECKED, GRANT_VALID, GRANT_STALE };
+enum grant_standing { GRANT_UNCHECKED, GRANT_VALID, GRANT_STALE, GRANT_REFUSED };
 
 struct object {
     struct arena arena; /* holds this struct and all that it points to */
@@ -59,8 +59,9 @@ struct object {
             const char *ingress; /* JSON: a Service's status.loadBalancer.ingress, or NULL */
             uint64_t content_hash;
             uint64_t revision;
-            enum grant_standing standing; /* of a grant, for the reader to work out */
-            bool has_owner;               /* a Secret that Kubernetes or ECK deletes with an Elasticsearch resource */
+            enum grant_standing standing;    /* of a grant, for the reader to work out */
+            const char *eck_guest_namespace; /* of the cluster whose CA ECK has copied into a grant, or NULL */
+            bool has_owner; /* a Secret that Kubernetes or ECK deletes with an Elasticsearch resource */
         };
     };
 };

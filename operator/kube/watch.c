@@ -20,6 +20,7 @@ static void resume(void *context);
 static void retry(struct watch *watch, const char *why, int retry_after_s)
 {
     int64_t delay_ms = backoff_ms(watch->io, ++watch->failures, 800, 30000, retry_after_s);
+    watch->outage = false;
     log_at(LOG_WARNING, "watch", "%s: %s. Trying again in %.1f s", kind_name(watch->kind), why,
            (double)delay_ms / 1000);
     io_timer_set(watch->timer, delay_ms);
@@ -32,6 +33,7 @@ static void retry_after_reply(struct watch *watch, const struct http_reply *repl
     if (reply->status == 404 && watch->kind == KIND_RESOURCE)
         error_wrap(&err, "the CRD is not installed");
     retry(watch, err.message, reply->retry_after_s);
+    watch->outage = !http_is_refusal(reply->status) && reply->status != HTTP_NOT_FOUND;
 }
 
 static void set_next_page(struct watch *watch, struct span quoted)

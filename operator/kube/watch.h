@@ -32,6 +32,8 @@ struct watch {
     uint64_t version; /* every change up to this one has been handed over */
 
     int failures; /* in a row */
+    bool outage;  /* the last failure was the API server's own, and says nothing about the objects or the rights to them
+                   */
 
     struct io_call *call;
     struct io_timer *timer;

@@ -29,13 +29,15 @@ static bool follow_hosts(struct cluster *cluster, struct followed **wanted)
     return known;
 }
 
-/* A Secret that no guest wrote is from someone who may write Secrets in this namespace, and so needs no consent. */
+/* A Secret that no guest wrote is from someone who may write Secrets in this namespace, and so needs no consent, unless
+ * ECK wrote it for a cluster in another namespace. */
 static bool follow_guest(struct cluster *cluster, struct followed **wanted, struct object *grant)
 {
     struct arena *arena = &cluster->pass.arena;
     const char *namespace;
     const char *name;
-    grant->standing = GRANT_VALID;
+    bool allowed = grant->eck_guest_namespace == NULL || tenants_allow(cluster->spec, grant->eck_guest_namespace);
+    grant->standing = allowed ? GRANT_VALID : GRANT_REFUSED;
     if (!name_read_grant(arena, grant->name, cluster->name, &namespace, &name))
         return true;
     grant->standing = GRANT_STALE;
@@ -92,6 +94,13 @@ void consent_add_warnings(struct cluster *cluster, names *warnings)
                                    cluster->namespace));
     }
     EACH_CACHED (grant, &cluster->cache, KIND_GRANT) {
+        if (grant->standing == GRANT_REFUSED)
+            names_add(
+                arena, warnings,
+                arena_printf(arena,
+                             "Secret %s lets nobody in until this resource has the annotation " ANNOTATION_ALLOW_REFS
+                             "=%s",
+                             grant->name, grant->eck_guest_namespace));
         if (grant->standing == GRANT_UNCHECKED && !grant->terminating)
             names_add(arena, warnings,
                       arena_printf(arena,

@@ -12,6 +12,7 @@
 
 #define ANNOTATION_PASSWORDS "drover.operator/passwords" /* on pods: the ID of the last change of passwords */
 
+enum { UNCHANGED_PASSWORDS_ID = 2 }; /* the ID of a change of passwords is always odd */
 enum { RETRY_MS_MIN = 500, RETRY_MS_MAX = 4000, REFUSALS_BEFORE_REWRITE = 10 };
 
 static void annotate_next(struct cluster *cluster);
@@ -161,6 +162,14 @@ static void reset_progress(struct login_progress *progress)
     *progress = (struct login_progress){0};
 }
 
+/* The passwords can differ from their Secrets with no change under way, if someone has set them through the API. */
+static uint64_t passwords_to_write(struct logins *logins, const struct login_check *check)
+{
+    if (!logins->locked_out && logins->sync.written == UNCHANGED_PASSWORDS_ID)
+        logins->sync.written = 0;
+    return check->id == 0 && logins->locked_out ? UNCHANGED_PASSWORDS_ID : check->id;
+}
+
 void logins_start(struct cluster *cluster)
 {
     struct logins *logins = &cluster->logins;
@@ -179,7 +188,7 @@ void logins_start(struct cluster *cluster)
         return;
     }
     if (is_opensearch(cluster))
-        security_sync_start(cluster, check->id);
+        security_sync_start(cluster, passwords_to_write(logins, check));
     if (check->id != 0 && check->id != logins->confirmed &&
         (!is_opensearch(cluster) || logins->sync.written == check->id) &&
         io_now_ms(cluster->drover->io) >= progress->retry_at_ms)

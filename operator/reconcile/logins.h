@@ -23,6 +23,7 @@ struct logins {
     uint64_t confirmed; /* the ID of the last passwords that every node accepted, or 0 */
     char *history;      /* the last password history that the cache showed, or NULL */
     int refusals;       /* of Drover's passwords, by the pod that observe.c is asking */
+    bool locked_out;    /* a pod has refused all of them since the engine last answered */
     struct login_progress progress;
     struct security_sync sync;
 };

@@ -115,7 +115,7 @@ struct followed *named_watch_keep(struct cluster *cluster, struct followed **old
 bool named_watch_has_answer(const struct followed *followed)
 {
     return followed->known || (!text_equal(followed->namespace, followed->cluster->namespace) &&
-                               followed->watch.failures >= FOREIGN_FAILURES_MAX);
+                               followed->watch.failures >= FOREIGN_FAILURES_MAX && !followed->watch.outage);
 }
 
 void named_watch_stop_all(struct followed **list)

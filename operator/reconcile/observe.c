@@ -106,6 +106,7 @@ static void give_up_on_pod(struct cluster *cluster, const struct http_reply *rep
     const char *why = reply != NULL && reply->status == 0 ? "no connection, or no reply in time" : err->message;
     if (reply != NULL && reply->status == 0 && strcasestr(err->message, "certificate") != NULL)
         why = "its certificate is not trusted";
+    cluster->logins.locked_out |= refused;
     if (refused)
         why = dial_way_out(&cluster->pass.arena, cluster);
     try_next(cluster, arena_printf(&cluster->pass.arena, "asked %s: %s", pod, why));
@@ -115,6 +116,7 @@ static void succeed(struct cluster *cluster)
 {
     struct observation *observation = &cluster->pass.observation;
     observation->engine.answered = true;
+    cluster->logins.locked_out = false;
     const struct health *health = &observation->engine.health;
     if (cluster->unassigned_since_ms == 0 || health->unassigned != cluster->last_health.unassigned ||
         health->delayed != cluster->last_health.delayed || health->initializing != cluster->last_health.initializing)

@@ -67,6 +67,10 @@ static struct status status_of(struct cluster *cluster, const struct view *view,
     EACH (warning, report->warnings)
         *LIST_ADD(&cluster->pass.arena, warnings) = *warning;
     consent_add_warnings(cluster, &warnings);
+    if (view->in_operator_namespace && view->sets.count > 0)
+        *LIST_ADD(&cluster->pass.arena, warnings) =
+            "metadata.namespace: deleting Drover's manifest deletes this namespace, with every claim in it. Remove "
+            "Drover by deleting its Deployment instead, or move the data to a cluster in another namespace";
     if (cluster->volumes_forbidden && cluster->spec->lost_node_ms > 0)
         *LIST_ADD(&cluster->pass.arena, warnings) =
             "spec.recovery.lostNodeTimeout: has no effect, because Drover may not read Nodes and PersistentVolumes";

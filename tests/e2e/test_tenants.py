@@ -130,3 +130,18 @@ def test_a_login_ends_when_its_secret_loses_the_cluster_label(host):
     wait_for("the login", lambda: has_user(host, "app"), seconds=30)
     kubectl("-n", host.namespace, "label", "secret", "app", "elasticsearch.k8s.elastic.co/cluster-name-")
     wait_for("the login to end", lambda: not has_user(host, "app"), seconds=30)
+
+
+def test_a_ca_that_eck_copied_from_another_namespace_needs_consent_too(host, guest):
+    labels = {
+        "elasticsearch.k8s.elastic.co/cluster-name": "herd",
+        "common.k8s.elastic.co/type": "remote-ca",
+        "elasticsearch.k8s.elastic.co/remote-cluster-namespace": "elsewhere",
+    }
+    ca = wait_for("a CA", lambda: value(guest, "transport-certs-public", "ca.crt"), seconds=30)
+    host.put_secret("copied", labels, **{"ca.crt": ca})
+    wait_for("a warning", lambda: f"{CONSENT}=elsewhere" in message(host, "Warnings"), seconds=30)
+    assert trusted_cas(host) == 1
+    host.annotations[CONSENT] = "elsewhere"
+    host.apply()
+    wait_for("trust", lambda: trusted_cas(host) == 2, seconds=30)

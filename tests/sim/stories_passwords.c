@@ -167,7 +167,20 @@ static void opensearch_takes_new_passwords_while_the_resource_is_invalid(void)
     expect_new_passwords_when_ready();
 }
 
+static void opensearch_lets_drover_back_in_through_the_password_of_elastic(void)
+{
+    given_logins(OPENSEARCH);
+    char *index = arena_string(&sim.arena, sim_logins.index);
+    strstr(index, logins_secret("xpack-file-realm", "elastic-internal.hash"))[10] ^= 1;
+    sim_logins.index = sim_logins.cached = index;
+    wait_s(120);
+    expect_true(logins_accepted(seat("a-0"), "elastic-internal", logins_secret("internal-users", "elastic-internal")),
+                "Drover's password works again");
+    expect_reachable();
+}
+
 const struct story password_stories[] = {
+    {STORY(opensearch_lets_drover_back_in_through_the_password_of_elastic)},
     {STORY(opensearch_takes_new_passwords_while_the_resource_is_invalid)},
     {STORY(new_passwords_are_awaited_on_the_last_node)},
     {STORY(opensearch_takes_new_passwords_wherever_drover_crashes)},

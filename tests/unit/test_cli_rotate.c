@@ -24,12 +24,18 @@ static void put_missing_secrets(void)
     }
 }
 
-static void put_cluster(const char *fields)
+static void put_cluster_of_old_operator(const char *fields)
 {
     api_put(KIND_RESOURCE, "default", "c",
             arena_printf(&api.arena, "{'spec':{%s'version':'8.17.0','nodeSets':[{'name':'a','count':1}]}}", fields));
     set_ready("True", "All is well");
     put_missing_secrets();
+}
+
+static void put_cluster(const char *fields)
+{
+    put_cluster_of_old_operator(fields);
+    api_put(KIND_SECRET, "default", "c-es-passwords-internal", GENERATED);
 }
 
 static const char *deleted(void)
@@ -76,6 +82,8 @@ static void a_refusal_says_why_and_deletes_nothing(void **state)
          "your own Secret, mine"},
         {"'hibernate':true,", "rotate c passwords", "hibernated"},
     };
+    put_cluster_of_old_operator("");
+    expect_refusal("rotate c passwords", EXIT_FAILURE, "Upgrade it first");
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         put_cluster(answers[i][0]);
         expect_refusal(answers[i][1], EXIT_FAILURE, answers[i][2]);

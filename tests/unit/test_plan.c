@@ -382,6 +382,16 @@ static void a_pod_with_a_role_that_its_group_lacks_is_not_removed(void **state)
     expect_wait("HiddenRole", "x-es-i-0 stays, because it has shards");
 }
 
+static void a_pod_with_shards_is_not_restarted_without_the_data_role(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) ",{\"name\":\"i\",\"count\":1,\"config\":{\"node.roles\":\"\"}}");
+    want(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
+    write_templates();
+    add_shard("i-0", "d-0");
+    expect_wait("HiddenRole", "x-es-i-0");
+}
+
 static void a_stalled_drain_names_the_pod_that_stays_out(void **state)
 {
     (void)state;
@@ -654,6 +664,7 @@ int main(void)
         TEST(a_full_disk_that_refuses_replicas_holds_the_restart_back),
         TEST(the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space),
         TEST(a_pod_with_a_role_that_its_group_lacks_is_not_removed),
+        TEST(a_pod_with_shards_is_not_restarted_without_the_data_role),
         TEST(a_stalled_drain_names_the_pod_that_stays_out),
         TEST(a_primary_on_a_node_that_is_no_pod_is_named),
         TEST(a_pod_whose_data_would_go_with_it_is_not_restarted),
