@@ -40,13 +40,16 @@ static struct objection object_to_repair(struct planner *p, const struct slot *s
     return objection;
 }
 
+static bool needs_new_pod(const struct slot *slot)
+{
+    return slot->pod != NULL && (is_outdated(slot) || (slot->placed && slot->pod->old_certificates));
+}
+
 void repair(struct planner *p)
 {
     const char *warnings = "";
     EACH (slot, p->slots) {
-        bool old_certificates = slot->placed && slot->pod != NULL && slot->pod->old_certificates;
-        if (!(is_outdated(slot) || old_certificates) || slot->suspended || slot->doomed || !slot->lane->set->settled ||
-            !is_down(p, slot))
+        if (!needs_new_pod(slot) || slot->suspended || slot->doomed || !slot->lane->set->settled || !is_down(p, slot))
             continue;
         if (slot->lane->set->partition != ON_DELETE && is_outdated(slot)) {
             partition_write(p, slot->lane, ON_DELETE);
