@@ -233,7 +233,9 @@ static void the_loss_of_every_secret_is_announced_and_checked(void **state)
     assert_string_equal(world.events, "");
     world.in.formed = true;
     json_object_clear(world.stored);
-    expect_changes(9);
+    assert_int_equal(pass(), 9);
+    /* The new passwords enter their history once their Secrets exist. */
+    expect_changes(1);
     assert_has(world.events, "Warning CALost; Warning CALost; ");
     assert_true(world.check != 0 && world.http_check != 0);
     world.in.confirmed = world.check;
