@@ -88,7 +88,7 @@ def test_clusters_of_the_last_release_outlive_an_upgrade_and_the_install_file(la
         for each in clusters:
             wait_for("the last release to be done", each.is_done, seconds=480)
             each.engine.fill("notes", shards=2, replicas=0)
-            assert len(each.deleted_with_resource()) == len(each.lasting_names())
+            assert set(each.deleted_with_resource()) == each.lasting_names() - {"Secret/herd-es-passwords-internal"}
         before = [identity(each) for each in clusters]
         running = [processes(each) for each in clusters]
 
