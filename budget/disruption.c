@@ -173,7 +173,7 @@ static bool is_as_wanted(const struct planner *p, const struct disruption_budget
 
 void disruption_follow(struct planner *p)
 {
-    bool blocked = p->view->obstacle != NULL && p->view->obstacle_kind != OBSTACLE_WRITE;
+    bool blocked = p->view->failure != NULL && p->view->failure_kind != FAILURE_WRITE;
     if (p->engine->asked == DEPTH_NONE || blocked || is_too_early(p))
         return;
     budget_list wanted = wanted_budgets(p);

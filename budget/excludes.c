@@ -107,7 +107,7 @@ void excludes_write(struct planner *p)
         if (slot->draining && may_hold_shards(slot))
             names_add(p->arena, &wanted, slot->name);
     }
-    EACH (release, p->journal->releases) {
+    EACH (release, p->journal->removals) {
         if (exclusion_is_ours(p, release->pod))
             names_add(p->arena, &wanted, release->pod);
     }

@@ -87,15 +87,15 @@ void expand_templates(struct planner *p)
 {
     EACH (lane, p->lanes) {
         const struct set *set = lane->set;
-        if (!has_small_template(lane) || !set->settled || set->terminating || set->revision != lane->group->revision ||
+        if (!has_small_template(lane) || !set->observed || set->terminating || set->revision != lane->group->revision ||
             is_growing(p, lane->name))
             continue;
-        *add_step(p, STEP_STASH_SET, NULL) = (struct step){STEP_STASH_SET,
-                                                           lane->name,
-                                                           .group = lane->group,
-                                                           .replicas = set->replicas,
-                                                           .first_ordinal = set->first_ordinal,
-                                                           .partition = ON_DELETE};
+        *add_step(p, STEP_SAVE_SET, NULL) = (struct step){STEP_SAVE_SET,
+                                                          lane->name,
+                                                          .group = lane->group,
+                                                          .replicas = set->replicas,
+                                                          .first_ordinal = set->first_ordinal,
+                                                          .partition = ON_DELETE};
         add_step(p, STEP_ORPHAN_SET, lane->name);
         say(p, PHASE_APPLYING, "Expanding", "Recreating %s with larger claim templates. Its pods stay", lane->name);
         return;
@@ -104,17 +104,17 @@ void expand_templates(struct planner *p)
 
 bool expand_finish_recreation(struct planner *p)
 {
-    EACH (item, p->view->parts) {
-        const struct part *stash = *item;
-        if (!stash->stash)
+    EACH (item, p->view->set_objects) {
+        const struct set_object *stash = *item;
+        if (!stash->saves_set)
             continue;
         const struct lane *lane = find_lane(p, stash->set);
         const struct set *set = lane != NULL ? lane->set : NULL;
         p->plan.set_is_away = true;
-        bool may_write = p->view->obstacle == NULL || p->view->obstacle_kind == OBSTACLE_OBJECT;
+        bool may_write = p->view->failure == NULL || p->view->failure_kind == FAILURE_NAME_IN_USE;
         if (may_write && set == NULL)
             add_step(p, STEP_RESTORE_SET, stash->set);
-        else if (may_write && !set->terminating && set->settled)
+        else if (may_write && !set->terminating && set->observed)
             add_step(p, STEP_DELETE_SECRET, stash->name);
         else if (!may_write && set == NULL)
             add_sentence(

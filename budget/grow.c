@@ -22,7 +22,7 @@ static struct objection object_to_claims(struct planner *p, const char *pod)
 
 static struct objection object_to_pod(struct planner *p, const struct lane *lane, const char *pod)
 {
-    const struct release *release = release_find(p->journal, pod);
+    const struct removal *release = removal_find(p->journal, pod);
     if (release != NULL && !release_is_revertible(p, release))
         return object(p, "WaitingForClaim", "Data: %s is added once its old storage has been deleted", pod);
     if (is_master(lane->roles) && p->journal->uuid == NULL && !names_have(&p->journal->initial_masters, pod))
@@ -104,8 +104,8 @@ static void share_surge(struct planner *p, bool *closed)
 
 static void write_config_if_missing(struct planner *p, const char *set, const struct group *group)
 {
-    EACH (item, p->view->parts) {
-        const struct part *part = *item;
+    EACH (item, p->view->set_objects) {
+        const struct set_object *part = *item;
         if (part->revision == group->revision && text_equal(part->set, set) && !part->altered)
             return;
     }

@@ -7,13 +7,13 @@
 
 static void record_size(struct planner *p, const struct set *set)
 {
-    EACH (sleeper, p->journal->sleepers) {
+    EACH (sleeper, p->journal->hibernated) {
         if (text_equal(sleeper->set, set->name)) {
             sleeper->replicas = set->replicas;
             return;
         }
     }
-    *LIST_ADD(p->arena, p->journal->sleepers) = (struct sleeper){set->name, set->replicas};
+    *LIST_ADD(p->arena, p->journal->hibernated) = (struct hibernated_set){set->name, set->replicas};
 }
 
 /* The spec's own groups are checked when it is read. This is for a set that is still draining. */
@@ -52,7 +52,7 @@ static bool stop_sets(struct planner *p, bool masters)
     EACH (lane, p->lanes) {
         if (lane->set == NULL || is_master(lane->set->roles) != masters)
             continue;
-        stopped &= lane->set->replicas == 0 && lane->set->settled;
+        stopped &= lane->set->replicas == 0 && lane->set->observed;
         if (lane->set->replicas == 0)
             continue;
         if (p->engine->answered && p->plan.steps.count == 0 && holds_shards(lane->set->roles))
@@ -97,7 +97,7 @@ static bool has_woken(struct planner *p, const struct lane *lane)
 static void wake(struct planner *p)
 {
     bool awake = true;
-    EACH (sleeper, p->journal->sleepers) {
+    EACH (sleeper, p->journal->hibernated) {
         struct lane *lane = find_lane(p, sleeper->set);
         if (lane == NULL || lane->set == NULL)
             continue;
@@ -111,12 +111,12 @@ static void wake(struct planner *p)
     }
     startup_write(p);
     if (awake)
-        p->journal->sleepers.count = 0;
+        p->journal->hibernated.count = 0;
 }
 
 bool hibernate(struct planner *p)
 {
-    bool asleep = p->journal->sleepers.count > 0;
+    bool asleep = p->journal->hibernated.count > 0;
     if (!p->halted && p->spec->hibernate && would_lose_data(p))
         p->halted = true;
     if (p->halted || (p->spec->hibernate && waits_for_replacement(p)))

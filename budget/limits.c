@@ -108,9 +108,9 @@ static struct objection object_to_count(struct planner *p, const struct slot *sl
                       slot->name, someone_unavailable(p, true));
 
     /* Removals spend the same budget, although the pods that they took are no longer there to be counted. */
-    bool replacing = p->journal->releases.count > 0 || new_pod_is_coming(p);
+    bool replacing = p->journal->removals.count > 0 || new_pod_is_coming(p);
     int pods = 0;
-    EACH (release, p->journal->releases)
+    EACH (release, p->journal->removals)
         pods += !release_is_revertible(p, release);
     EACH (other, p->slots) {
         replacing |= other->leaving;

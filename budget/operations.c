@@ -42,7 +42,7 @@ static int count_shards_to_drain(const struct planner *p)
 void operations_list(struct planner *p)
 {
     p->plan.shards_to_drain = count_shards_to_drain(p);
-    if (!p->spec->valid || p->journal->sleepers.count > 0 || p->plan.phase >= PHASE_READY)
+    if (!p->spec->valid || p->journal->hibernated.count > 0 || p->plan.phase >= PHASE_READY)
         return;
     EACH (lane, p->lanes)
         list_additions(p, lane);

@@ -39,7 +39,7 @@ int partition_for_template(const struct planner *p, const struct lane *lane)
         return ON_DELETE;
     if (set == NULL)
         return lane->end - lane->first;
-    bool at_rest = set->settled && set->current_revision == set->update_revision;
+    bool at_rest = set->observed && set->current_revision == set->update_revision;
     return at_rest && would_come_back_the_same(p, lane, set->replicas) ? set->replicas : ON_DELETE;
 }
 
@@ -83,7 +83,7 @@ void partition_keep(struct planner *p)
         int partition = set->partition;
         if (!p->halted && (!p->spec->partition || lane->group == NULL || start_moves(lane)))
             partition = ON_DELETE;
-        else if (set->settled && (!p->halted || set->partition != ON_DELETE))
+        else if (set->observed && (!p->halted || set->partition != ON_DELETE))
             partition = wanted_partition(p, lane);
         if (partition != set->partition)
             partition_write(p, lane, partition);

@@ -20,17 +20,17 @@ static void halt_if_invalid(struct planner *p)
         const char *more = errors > 1 ? arena_printf(p->arena, " (and %d more)", errors - 1) : "";
         say(p, PHASE_INVALID, "Invalid", "%s: %s%s", first->path, first->message, more);
     }
-    if (p->view->obstacle != NULL)
-        say(p, PHASE_STALLED, p->view->obstacle_kind == OBSTACLE_OBJECT ? "NameInUse" : "WriteFailed", "%s",
-            p->view->obstacle);
-    p->halted = !p->spec->valid || p->view->obstacle != NULL;
+    if (p->view->failure != NULL)
+        say(p, PHASE_STALLED, p->view->failure_kind == FAILURE_NAME_IN_USE ? "NameInUse" : "WriteFailed", "%s",
+            p->view->failure);
+    p->halted = !p->spec->valid || p->view->failure != NULL;
 }
 
 static bool has_something_to_undo(const struct journal *journal)
 {
     return journal->excluded[LAYER_TRANSIENT].count > 0 || journal->excluded[LAYER_PERSISTENT].count > 0 ||
-           journal->retiring_master != NULL || journal->releases.count > 0 || journal->hold.active ||
-           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 || journal->sleepers.count > 0 ||
+           journal->retiring_master != NULL || journal->removals.count > 0 || journal->hold.active ||
+           journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 || journal->hibernated.count > 0 ||
            journal->takeover != TAKEOVER_NONE;
 }
 

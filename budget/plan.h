@@ -2,7 +2,7 @@
 #ifndef BUDGET_PLAN_H
 #define BUDGET_PLAN_H
 
-#include "budget/view.h"
+#include "budget/types/view.h"
 
 enum step_kind {
     STEP_RECORD,         /* store plan.journal. Fails if the resource has changed since the view was taken */
@@ -12,7 +12,7 @@ enum step_kind {
     STEP_TRY_TEMPLATE,   /* a dry run of a pod of `group`, for set `name` */
     STEP_WRITE_CONFIG,   /* the config Secret of `group`, for set `name` */
     STEP_WRITE_SET,      /* create set `name` or replace its template, from `group`, with `replicas` and `partition` */
-    STEP_STASH_SET,      /* put into a Secret what STEP_WRITE_SET would create */
+    STEP_SAVE_SET,       /* put into a Secret what STEP_WRITE_SET would create */
     STEP_ORPHAN_SET,     /* delete set `name` and leave its pods */
     STEP_RESTORE_SET,    /* create set `name` from its Secret */
     STEP_RESIZE_CLAIM,   /* claim `name` requests `bytes` */
@@ -33,6 +33,8 @@ enum step_kind {
     STEP_CLEAR_DESIRED_NODES,
     STEP_DELETE_GRANT,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
     STEP_DELETE_STALE_GRANT, /* `name`, which another resource wrote into this namespace */
+    STEP_SCALE_DOWN,         /* as STEP_SCALE, where that removes pods */
+    STEP_LOWER_PARTITION,    /* as STEP_SET_PARTITION, where that stops a pod */
     STEP_DELETE_POD,         /* `name`. With `unchanged`, only if it is still as the view had it */
     STEP_DELETE_CLAIM,       /* the same */
     STEP_DELETE_SET,         /* `name` */
@@ -84,6 +86,8 @@ struct plan {
 
     LIST(struct operation) operations;
     int shards_to_drain; /* copies, or -1 if a drain is under way and they were not read */
+
+    uint64_t checked_masters; /* a hash of the master pods that were last seen to have this cluster's UUID */
 
     enum wake wake;
     int wake_nodes;

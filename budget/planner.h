@@ -331,7 +331,7 @@ bool is_drained(struct planner *p, const struct slot *slot, bool *saw_every_prim
 
 /* release.c */
 void releases_void(struct planner *p);
-bool release_is_revertible(struct planner *p, const struct release *release);
+bool release_is_revertible(struct planner *p, const struct removal *release);
 void release_revert(struct planner *p, const char *pod);
 void releases_finish(struct planner *p);
 

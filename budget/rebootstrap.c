@@ -38,7 +38,7 @@ static void abandon(struct planner *p)
         .abandoned_uuid = journal->uuid,
         .initial_masters_frozen = true,
         .started = journal->started,
-        .releases = journal->releases,
+        .removals = journal->removals,
         .grants = journal->grants,
         .restart_trigger = journal->restart_trigger,
     };

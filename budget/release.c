@@ -10,7 +10,7 @@ static const struct claim *find_claim(const struct planner *p, const struct name
     return NULL;
 }
 
-static bool is_being_deleted(const struct planner *p, const struct release *release)
+static bool is_being_deleted(const struct planner *p, const struct removal *release)
 {
     EACH (recorded, release->claims) {
         const struct claim *claim = find_claim(p, recorded);
@@ -32,30 +32,30 @@ static bool has_claim(const struct planner *p, const char *pod)
 /* Evidence is never reused when the scale-down that it was for failed. */
 void releases_void(struct planner *p)
 {
-    EACH (release, p->view->journal.releases) {
+    EACH (release, p->view->journal.removals) {
         const struct slot *slot = find_slot(p, release->pod);
         if (slot == NULL || !slot->placed)
             continue;
         /* Writing the set as it seems to be proves that the scale-down has not landed unseen. */
         const struct set *set = slot->lane->set;
         add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
-        release_erase(p->journal, release->pod);
+        removal_erase(p->journal, release->pod);
     }
 }
 
-bool release_is_revertible(struct planner *p, const struct release *release)
+bool release_is_revertible(struct planner *p, const struct removal *release)
 {
     return is_wanted(p, release->pod) && !is_being_deleted(p, release);
 }
 
 void release_revert(struct planner *p, const char *pod)
 {
-    if (release_find(p->journal, pod) != NULL && !has_claim(p, pod))
+    if (removal_find(p->journal, pod) != NULL && !has_claim(p, pod))
         named_remove(&p->journal->members, pod);
-    release_erase(p->journal, pod);
+    removal_erase(p->journal, pod);
 }
 
-static void delete_claim(struct planner *p, const struct release *release, const struct claim *claim)
+static void delete_claim(struct planner *p, const struct removal *release, const struct claim *claim)
 {
     if (claim->terminating) {
         say(p, PHASE_APPLYING, "Removing", "Waiting for claim %s to be deleted", claim->name);
@@ -76,10 +76,10 @@ static void delete_claim(struct planner *p, const struct release *release, const
     say(p, PHASE_APPLYING, "Removing", "Deleting claim %s", claim->name);
 }
 
-static bool is_finished(struct planner *p, const struct release *release)
+static bool is_finished(struct planner *p, const struct removal *release)
 {
     const struct lane *lane = lane_of_pod(p, release->pod);
-    if (find_slot(p, release->pod) != NULL || (lane != NULL && lane->set != NULL && !lane->set->settled) ||
+    if (find_slot(p, release->pod) != NULL || (lane != NULL && lane->set != NULL && !lane->set->observed) ||
         (p->trusted && is_member(p, release->pod))) {
         say(p, PHASE_APPLYING, "Removing", "Waiting for %s to stop", release->pod);
         return false;
@@ -99,10 +99,10 @@ static bool is_finished(struct planner *p, const struct release *release)
 
 void releases_finish(struct planner *p)
 {
-    EACH (release, p->view->journal.releases) {
-        if (release_find(p->journal, release->pod) == NULL || !is_finished(p, release))
+    EACH (release, p->view->journal.removals) {
+        if (removal_find(p->journal, release->pod) == NULL || !is_finished(p, release))
             continue;
-        release_erase(p->journal, release->pod);
+        removal_erase(p->journal, release->pod);
         named_remove(&p->journal->members, release->pod);
     }
 }

@@ -49,7 +49,7 @@ void repair(struct planner *p)
 {
     const char *warnings = "";
     EACH (slot, p->slots) {
-        if (!needs_new_pod(slot) || slot->suspended || slot->doomed || !slot->lane->set->settled || !is_down(p, slot))
+        if (!needs_new_pod(slot) || slot->suspended || slot->doomed || !slot->lane->set->observed || !is_down(p, slot))
             continue;
         if (slot->lane->set->partition != ON_DELETE && is_outdated(slot)) {
             partition_write(p, slot->lane, ON_DELETE);

@@ -27,7 +27,7 @@ static const struct claim *condemned_claim(const struct planner *p, const struct
     EACH (item, slot->claims) {
         const struct claim *claim = *item;
         if (claim->owner != OWNER_OTHER &&
-            (is_requested(p, slot->name, claim->uid) || (stranded && claim->homeless_ms >= p->spec->lost_node_ms)))
+            (is_requested(p, slot->name, claim->uid) || (stranded && claim->node_deleted_ms >= p->spec->lost_node_ms)))
             return claim;
     }
     return NULL;

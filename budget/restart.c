@@ -46,7 +46,7 @@ static slot_list candidates_of(struct planner *p)
     EACH (slot, p->slots) {
         if (!is_pending(slot) || !slot->available || slot->replacing || !template_is_current(slot->lane))
             continue;
-        if (!slot->lane->set->settled)
+        if (!slot->lane->set->observed)
             say(p, PHASE_APPLYING, "Restarting", "Waiting for Kubernetes to take up the new template of %s",
                 slot->lane->name);
         else if (slot->lane->set->partition != ON_DELETE ? partition_allows(p, slot)
@@ -223,7 +223,7 @@ static slot_list pair_of_masters(struct planner *p)
     slot_list pair = {0};
     EACH (slot, p->slots) {
         bool fit = is_master(slot->roles)
-                       ? is_pending(slot) && template_is_current(slot->lane) && slot->lane->set->settled &&
+                       ? is_pending(slot) && template_is_current(slot->lane) && slot->lane->set->observed &&
                              slot->available && version_compare(slot->pod->version, p->spec->version) < 0 &&
                              data_objects_to_stop(p, slot).reason == NULL
                        : slot->available && !slot->leaving && !is_pending(slot);

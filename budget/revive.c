@@ -77,7 +77,7 @@ void revive_adopt_claims(struct planner *p)
 
 static void add_pod(struct planner *p, remnant_list *remnants, const char *pod, struct remnant found)
 {
-    if (found.group == NULL || has_set(p, found.name) || release_find(p->journal, pod) != NULL)
+    if (found.group == NULL || has_set(p, found.name) || removal_find(p->journal, pod) != NULL)
         return;
     found.first = name_ordinal(pod);
     found.end = found.first + 1;
@@ -97,7 +97,7 @@ static bool is_missed(struct planner *p, const struct claim *claim)
 {
     if (named_find(&p->journal->members, claim->pod) != NULL || find_slot(p, claim->pod) != NULL)
         return true;
-    return !group_has_set(p, claim->group) && claim->cluster_uuid != NULL && p->journal->releases.count == 0;
+    return !group_has_set(p, claim->group) && claim->cluster_uuid != NULL && p->journal->removals.count == 0;
 }
 
 static remnant_list find_remnants(struct planner *p)

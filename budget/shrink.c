@@ -188,14 +188,14 @@ static void choose_drains(struct planner *p, const slot_list *order)
 
 static void release(struct planner *p, struct slot *slot, bool recheck)
 {
-    struct release record = {.pod = slot->name, .node_id = node_id_of(p, slot), .recheck = recheck};
+    struct removal record = {.pod = slot->name, .node_id = node_id_of(p, slot), .recheck = recheck};
     EACH (item, slot->claims) {
         const struct claim *claim = *item;
         /* With no engine to ask, only a claim that has no volume is known to hold nothing. */
         if (!is_foreign(p, claim) && (p->trusted || !claim->bound))
             named_set(p->arena, &record.claims, claim->name, claim->uid);
     }
-    *LIST_ADD(p->arena, p->journal->releases) = record;
+    *LIST_ADD(p->arena, p->journal->removals) = record;
     slot->chosen = true;
     if (slot->ordinal >= slot->lane->wanted_end)
         slot->lane->end--;
@@ -211,7 +211,7 @@ static bool claims_are_known(struct planner *p, const struct slot *slot)
     if (slot->claims.count >= set->claims.count && !has_terminating_claim(slot))
         return true;
     int64_t since_ms = slot->pod != NULL && slot->pod->created_ms > set->seen_ms ? slot->pod->created_ms : set->seen_ms;
-    if (set->settled && p->view->now_ms - since_ms >= CLAIM_LAG_MS)
+    if (set->observed && p->view->now_ms - since_ms >= CLAIM_LAG_MS)
         return true;
     say(p, PHASE_APPLYING, "Removing", "Waiting for the claims of %s to show, so that they go with it", slot->name);
     return false;

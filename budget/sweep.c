@@ -7,7 +7,7 @@ static bool is_in_use(struct planner *p, const struct lane *lane)
         if (slot->lane == lane)
             return true;
     }
-    EACH (release, p->journal->releases) {
+    EACH (release, p->journal->removals) {
         if (lane_of_pod(p, release->pod) == lane)
             return true;
     }
@@ -15,7 +15,7 @@ static bool is_in_use(struct planner *p, const struct lane *lane)
         if (lane_of_pod(p, *name) == lane)
             return true;
     }
-    return lane->end > lane->first || !lane->set->settled;
+    return lane->end > lane->first || !lane->set->observed;
 }
 
 void sweep_sets(struct planner *p)
@@ -31,10 +31,10 @@ void sweep_sets(struct planner *p)
 /* Only when every pod runs its set's template, so that no pod can be about to mount an older config. */
 void sweep_parts(struct planner *p)
 {
-    EACH (item, p->view->parts) {
-        const struct part *part = *item;
+    EACH (item, p->view->set_objects) {
+        const struct set_object *part = *item;
         const struct lane *lane = find_lane(p, part->set);
-        if (lane == NULL || (part->revision != 0 && part->revision != lane->set->revision && lane->set->settled))
+        if (lane == NULL || (part->revision != 0 && part->revision != lane->set->revision && lane->set->observed))
             add_step(p, part->service ? STEP_DELETE_SERVICE : STEP_DELETE_SECRET, part->name);
     }
     EACH (member, p->view->journal.members) {

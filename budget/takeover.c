@@ -29,10 +29,10 @@ void takeover_recreate(struct planner *p)
 {
     EACH (lane, p->lanes) {
         const struct set *set = lane->set;
-        if (!is_ecks(set) || lane->group == NULL || !set->settled || set->terminating ||
+        if (!is_ecks(set) || lane->group == NULL || !set->observed || set->terminating ||
             p->journal->takeover == TAKEOVER_BEGUN || versions_hold_back(p, set, lane))
             continue;
-        write_template(p, lane->name, lane->group, set->first_ordinal, set->replicas)->kind = STEP_STASH_SET;
+        write_template(p, lane->name, lane->group, set->first_ordinal, set->replicas)->kind = STEP_SAVE_SET;
         add_step(p, STEP_ORPHAN_SET, lane->name);
         say(p, PHASE_APPLYING, "TakingOver", "Recreating %s with Drover's template. Its pods stay", lane->name);
         return;

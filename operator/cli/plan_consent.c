@@ -1,5 +1,5 @@
 /* Tells a live plan's reader which references into other namespaces lack the consent of the resource that they name. */
-#include "budget/tenants.h"
+#include "budget/tasks/tenants.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "operator/cli/plan.h"

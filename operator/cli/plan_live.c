@@ -116,7 +116,7 @@ static bool mark_homeless_claims(struct live *live)
         const struct object *pod = cache_find(&live->cluster->cache, KIND_POD, claim->claim.pod);
         if (timeout_ms > 0 && claim->claim.bound && pod != NULL && pod->pod.unschedulable &&
             strcasestr(pod->pod.problem, "volume") != NULL) {
-            claim->claim.homeless_ms = timeout_ms;
+            claim->claim.node_deleted_ms = timeout_ms;
             any = true;
         }
     }
@@ -147,14 +147,14 @@ static json_t *report_on(struct live *live, struct client *client, bool dry_run)
     struct arena *arena = &live->cluster->pass.arena;
     const struct view *view = &live->view;
     names assumptions = {0};
-    if (live->left_alone != NULL || view->obstacle != NULL) {
+    if (live->left_alone != NULL || view->failure != NULL) {
         const struct forecast nothing = {
             .pods_before = view->pods.count,
             .pods_peak = view->pods.count,
             .pods_after = view->pods.count,
             .phase = PHASE_STALLED,
             .reason = live->left_alone != NULL ? "LeftAlone" : "NameInUse",
-            .message = text_or(live->left_alone, view->obstacle),
+            .message = text_or(live->left_alone, view->failure),
         };
         return plan_report(view->spec, "live", &nothing, &assumptions);
     }

@@ -35,7 +35,7 @@ static struct view show(const struct twin *twin, struct arena *arena)
 static struct plan decide(const struct twin *twin, struct arena *arena, const char *obstacle)
 {
     struct view view = show(twin, arena);
-    view.obstacle = obstacle;
+    view.failure = obstacle;
     for (;;) {
         struct plan plan = plan_next(arena, &view);
         if (plan.need == DEPTH_NONE)

@@ -35,7 +35,7 @@ struct twin {
     LIST(struct set *) stashed;
     LIST(struct pod *) pods;
     LIST(struct claim *) claims;
-    LIST(struct part *) parts;
+    LIST(struct set_object *) set_objects;
     LIST(struct disruption_budget) budgets;
     struct startup startup;
     named_list zones; /* of the pods that were there at the start */

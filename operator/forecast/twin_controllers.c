@@ -77,7 +77,7 @@ static bool stop_pods(struct twin *twin, names *returning)
             twin_note(twin, loses_claim(twin, pod->name) ? CHANGE_REBUILD : CHANGE_RESTART, pod->name);
             names_add(twin->arena, returning, pod->name);
         } else {
-            twin_note(twin, twin->journal.sleepers.count > 0 ? CHANGE_STOP : CHANGE_REMOVE, pod->name);
+            twin_note(twin, twin->journal.hibernated.count > 0 ? CHANGE_STOP : CHANGE_REMOVE, pod->name);
         }
         stop_node(twin, pod->name, pod->ephemeral);
         LIST_DROP(twin->pods, &twin->pods.items[i]);
@@ -187,8 +187,8 @@ static bool settle(const struct twin *twin, struct set *set)
     bool all_updated = set->partition != ON_DELETE;
     EACH (pod, twin->pods)
         all_updated &= !text_equal((*pod)->set, set->name) || (*pod)->controller_revision == set->update_revision;
-    bool moved = !set->settled || (all_updated && set->current_revision != set->update_revision);
-    set->settled = true;
+    bool moved = !set->observed || (all_updated && set->current_revision != set->update_revision);
+    set->observed = true;
     set->current_revision = all_updated ? set->update_revision : set->current_revision;
     return moved;
 }

@@ -27,7 +27,7 @@ FINDER(find_set, set, sets)
 FINDER(find_stashed, set, stashed)
 FINDER(find_pod, pod, pods)
 FINDER(find_claim, claim, claims)
-FINDER(find_part, part, parts)
+FINDER(find_part, set_object, set_objects)
 
 void twin_copy_objects(struct twin *twin, const struct view *view)
 {
@@ -46,7 +46,7 @@ void twin_show_objects(const struct twin *twin, struct arena *arena, struct view
     SHOW_ALL(arena, view->sets, twin->sets);
     SHOW_ALL(arena, view->pods, twin->pods);
     SHOW_ALL(arena, view->claims, twin->claims);
-    SHOW_ALL(arena, view->parts, twin->parts);
+    SHOW_ALL(arena, view->set_objects, twin->set_objects);
     SHOW_ALL(arena, view->budgets, twin->budgets);
     view->startup = twin->startup;
 }
@@ -72,7 +72,7 @@ static void write_range(const struct twin *twin, struct set *set, const struct s
 {
     set->replicas = step->replicas;
     set->first_ordinal = step->first_ordinal;
-    set->settled = false;
+    set->observed = false;
     set->seen_ms = twin->now_ms;
 }
 
@@ -93,8 +93,8 @@ static void write_template(const struct twin *twin, struct set *set, const struc
 
 static void add_part(struct twin *twin, const char *name, const char *set, uint64_t revision)
 {
-    struct part part = {name, arena_string(twin->arena, set), .stash = revision == 0, .revision = revision};
-    *LIST_ADD(twin->arena, twin->parts) = arena_copy(twin->arena, &part, sizeof(part));
+    struct set_object part = {name, arena_string(twin->arena, set), .saves_set = revision == 0, .revision = revision};
+    *LIST_ADD(twin->arena, twin->set_objects) = arena_copy(twin->arena, &part, sizeof(part));
 }
 
 static void write_set(struct twin *twin, const struct step *step)
@@ -122,11 +122,11 @@ static void change_set(struct twin *twin, const struct step *step)
     struct set **set = step->kind == STEP_RESTORE_SET ? find_stashed(twin, step->name) : find_set(twin, step->name);
     if (set == NULL)
         return;
-    if (step->kind == STEP_SCALE) {
+    if (step->kind == STEP_SCALE || step->kind == STEP_SCALE_DOWN) {
         write_range(twin, *set, step);
-    } else if (step->kind == STEP_SET_PARTITION) {
+    } else if (step->kind == STEP_SET_PARTITION || step->kind == STEP_LOWER_PARTITION) {
         (*set)->partition = step->partition;
-        (*set)->settled = false;
+        (*set)->observed = false;
         (*set)->seen_ms = twin->now_ms;
     } else if (step->kind == STEP_RESTORE_SET) {
         *LIST_ADD(twin->arena, twin->sets) = *set;
@@ -175,7 +175,7 @@ static void change_budget(struct twin *twin, const struct step *step)
 bool twin_write_object(struct twin *twin, const struct step *step)
 {
     struct arena *arena = twin->arena;
-    struct part **part = NULL;
+    struct set_object **part = NULL;
     switch (step->kind) {
     case STEP_WRITE_STARTUP:
         twin->startup = (struct startup){arena_string(arena, step->startup.initial_masters),
@@ -186,18 +186,20 @@ bool twin_write_object(struct twin *twin, const struct step *step)
         return true;
     case STEP_DELETE_SECRET:
         part = find_part(twin, step->name);
-        LIST_DROP(twin->parts, part);
+        LIST_DROP(twin->set_objects, part);
         return true;
     case STEP_WRITE_SET:
         write_set(twin, step);
         return true;
-    case STEP_STASH_SET:
+    case STEP_SAVE_SET:
         stash_set(twin, step);
         return true;
     case STEP_ORPHAN_SET:
     case STEP_RESTORE_SET:
     case STEP_SCALE:
+    case STEP_SCALE_DOWN:
     case STEP_SET_PARTITION:
+    case STEP_LOWER_PARTITION:
     case STEP_DELETE_SET:
         change_set(twin, step);
         return true;

@@ -69,7 +69,7 @@ static void read_set(struct object *object, struct parts *parts)
         .first_ordinal = bounded(json_int_at(spec, "ordinals.start", 0), ORDINAL_MAX),
         .deployment = object->kind == KIND_DEPLOYMENT,
         .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
-        .settled = json_int_at(status, "observedGeneration", 0) >= json_int_at(parts->metadata, "generation", 0),
+        .observed = json_int_at(status, "observedGeneration", 0) >= json_int_at(parts->metadata, "generation", 0),
         .partition = text_equal(json_text_at(spec, "updateStrategy.type"), "RollingUpdate")
                          ? bounded(json_int_at(spec, "updateStrategy.rollingUpdate.partition", 0), REPLICAS_MAX)
                          : ON_DELETE,
@@ -91,7 +91,7 @@ static void read_set(struct object *object, struct parts *parts)
     object->claim_templates = json_print(arena, json_object_get(spec, "volumeClaimTemplates"));
     parts->broken |= template_text.at == NULL;
     uint64_t generation = (uint64_t)json_int_at(parts->metadata, "generation", 0);
-    object->digest = hash_number(hash_number(HASH_START, generation), set->settled);
+    object->digest = hash_number(hash_number(HASH_START, generation), set->observed);
     object->digest = hash_number(object->digest, set->current_revision);
     json_decref(spec);
     json_decref(status);

@@ -3,7 +3,7 @@
 #define OPERATOR_KUBE_OBJECT_H
 
 #include "base/scan.h"
-#include "budget/view.h"
+#include "budget/types/view.h"
 #include "operator/kube/kind.h"
 
 /* Only a valid grant lets anyone in. */
@@ -48,9 +48,9 @@ struct object {
             const char *missing_label;  /* one that its Node was found to lack, or NULL */
         };
         struct {
-            struct claim claim;                           /* whose `owner` is for the reader to work out */
-            const char *volume;                           /* its PersistentVolume's name, or NULL */
-            int64_t volume_checked_ms, homeless_since_ms; /* for lost_volumes.c */
+            struct claim claim;                               /* whose `owner` is for the reader to work out */
+            const char *volume;                               /* its PersistentVolume's name, or NULL */
+            int64_t volume_checked_ms, node_deleted_since_ms; /* for lost_volumes.c */
         };
         struct disruption_budget budget;
         /* A Service, Secret or ConfigMap. */

@@ -3,7 +3,7 @@
 #ifndef OPERATOR_PKI_LAST_VALID_H
 #define OPERATOR_PKI_LAST_VALID_H
 
-#include "budget/journal.h"
+#include "budget/types/journal.h"
 #include "operator/pki/secrets.h"
 
 /* Adds the spec to the HTTP certificate's Secret, if that is among the output. */

@@ -2,7 +2,7 @@
 #ifndef OPERATOR_PKI_LOADED_H
 #define OPERATOR_PKI_LOADED_H
 
-#include "budget/view.h"
+#include "budget/types/view.h"
 #include "crd/site.h"
 
 /* These keys of a certificate's Secret hold the times at which tls.crt and ca.crt last changed in a way that running

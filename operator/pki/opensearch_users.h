@@ -3,7 +3,7 @@
 #define OPERATOR_PKI_OPENSEARCH_USERS_H
 
 #include "base/json.h"
-#include "budget/security_index.h"
+#include "budget/tasks/security_index.h"
 
 /* In the realm Secret, once spec.auth or a grant has been used: {hashes, members, roles, disableElasticUser} */
 #define KEY_MANAGED "managed.json"

@@ -298,11 +298,13 @@ void actions_add_step(struct cluster *cluster, const struct step *step)
         add_config(cluster, step);
         break;
     case STEP_WRITE_SET:
-    case STEP_STASH_SET:
+    case STEP_SAVE_SET:
     case STEP_ORPHAN_SET:
     case STEP_RESTORE_SET:
     case STEP_SCALE:
+    case STEP_SCALE_DOWN:
     case STEP_SET_PARTITION:
+    case STEP_LOWER_PARTITION:
     case STEP_DELETE_SET:
         actions_add_set_step(cluster, step);
         break;

@@ -75,13 +75,13 @@ void actions_add_set_step(struct cluster *cluster, const struct step *step)
     const struct object *cached = cache_find_set(&cluster->cache, step->name);
     if (step->kind == STEP_WRITE_SET) {
         add_write(cluster, cached, step);
-    } else if (step->kind == STEP_STASH_SET) {
+    } else if (step->kind == STEP_SAVE_SET) {
         add_stash(cluster, step);
     } else if (step->kind == STEP_RESTORE_SET) {
         add_restore(cluster, step);
-    } else if (step->kind == STEP_SET_PARTITION) {
+    } else if (step->kind == STEP_SET_PARTITION || step->kind == STEP_LOWER_PARTITION) {
         add_partition(cluster, step);
-    } else if (step->kind == STEP_SCALE) {
+    } else if (step->kind == STEP_SCALE || step->kind == STEP_SCALE_DOWN) {
         json_t *patch = json_object();
         set_range(patch, cached, step);
         actions_add_merge(cluster, "scale", cached->kind, step->name, patch);

@@ -177,6 +177,7 @@ struct cluster {
     uint64_t pod_changes;
     char *master; /* the pod that last answered, which is asked first */
     enum depth usual_depth;
+    uint64_t checked_masters; /* the last plan's */
     struct health last_health;
     int64_t unassigned_since_ms;
     int64_t changed_ms; /* the last step or event. The longer ago, the slower the polling */

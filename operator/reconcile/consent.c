@@ -1,6 +1,6 @@
 /* Gathers the facts for the Tenants rule. The other resource may belong to another replica, so each side watches the
  * other by name: a guest to see the host's consent, and a host to see that its guest still exists and still asks. */
-#include "budget/tenants.h"
+#include "budget/tasks/tenants.h"
 #include "crd/field.h"
 #include "crd/names.h"
 #include "operator/reconcile/cluster.h"

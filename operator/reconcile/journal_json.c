@@ -30,6 +30,17 @@ static json_t *write_time(int64_t ms)
     return ms != 0 ? json_string(time_format(ms).text) : NULL;
 }
 
+static json_t *write_removals(const removal_list *list)
+{
+    json_t *object = list->count > 0 ? json_object() : NULL;
+    EACH (removal, *list) {
+        json_object_set_new(object, removal->pod,
+                            json_pack("{s:s*,s:o*,s:b}", "nodeID", removal->node_id, "claims",
+                                      write_named(&removal->claims), "recheck", removal->recheck));
+    }
+    return object;
+}
+
 json_t *journal_write(const struct journal *journal)
 {
     const char *distribution = journal->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : "elasticsearch";
@@ -37,6 +48,7 @@ json_t *journal_write(const struct journal *journal)
                              "distribution", distribution, "security", journal->security);
     json_put(json, "clusterUUID", json_string(journal->uuid));
     json_put(json, "abandonedUUID", json_string(journal->abandoned_uuid));
+    json_put(json, "foreignUUID", json_string(journal->foreign_uuid));
     json_put(json, "initialMasters", write_names(&journal->initial_masters));
     json_put(json, "initialMastersFrozen", journal->initial_masters_frozen ? json_true() : NULL);
     if (journal->started.major != 0)
@@ -45,11 +57,8 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "excluded.transient", write_names(&journal->excluded[LAYER_TRANSIENT]));
     json_put(json, "excluded.persistent", write_names(&journal->excluded[LAYER_PERSISTENT]));
     json_put(json, "retiringMaster", json_string(journal->retiring_master));
-    EACH (release, journal->releases) {
-        json_object_set_new(json_make_path(json, "releases"), release->pod,
-                            json_pack("{s:s*,s:o*,s:b}", "nodeID", release->node_id, "claims",
-                                      write_named(&release->claims), "recheck", release->recheck));
-    }
+    json_put(json, "releases", write_removals(&journal->removals));
+    json_put(json, "replacements", write_removals(&journal->replacements));
     if (journal->hold.active) {
         json_put(
             json, "hold",
@@ -60,8 +69,8 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
     json_put(json, "wave.unassignedBefore", write_number(journal->unassigned_before_wave));
     json_put(json, "minimumMasters", write_number(journal->minimum_masters));
-    EACH (sleeper, journal->sleepers)
-        json_object_set_new(json_make_path(json, "hibernated"), sleeper->set, json_integer(sleeper->replicas));
+    EACH (set, journal->hibernated)
+        json_object_set_new(json_make_path(json, "hibernated"), set->set, json_integer(set->replicas));
     json_put(json, "takeover", write_number((int)journal->takeover));
     json_put(json, "remoteClusters", write_named(&journal->remotes));
     json_put(json, "grants", write_named(&journal->grants));
@@ -144,16 +153,35 @@ static int64_t read_time(struct reader *reader, const json_t *json, const char *
     return ms;
 }
 
-static void read_sleepers(struct reader *reader, const json_t *json, struct journal *journal)
+static removal_list read_removals(struct reader *reader, const json_t *json, const char *path)
 {
-    json_t *sleepers = field(reader, json, "hibernated", JSON_OBJECT);
+    removal_list list = {0};
+    json_t *removals = field(reader, json, path, JSON_OBJECT);
+    const char *pod;
+    json_t *item;
+    json_object_foreach (removals, pod, item) {
+        require(reader, path, json_is_object(item));
+        struct removal removal = {
+            .pod = arena_string(reader->arena, pod),
+            .node_id = read_text(reader, item, "nodeID"),
+            .claims = read_named(reader, item, "claims"),
+            .recheck = read_flag(reader, item, "recheck"),
+        };
+        *LIST_ADD(reader->arena, list) = removal;
+    }
+    return list;
+}
+
+static void read_hibernated(struct reader *reader, const json_t *json, struct journal *journal)
+{
+    json_t *sets = field(reader, json, "hibernated", JSON_OBJECT);
     const char *set;
     json_t *item;
-    json_object_foreach (sleepers, set, item) {
+    json_object_foreach (sets, set, item) {
         json_int_t replicas = json_integer_value(item);
         require(reader, "hibernated", replicas > 0 && replicas <= REPLICAS_MAX);
-        *LIST_ADD(reader->arena, journal->sleepers) =
-            (struct sleeper){arena_string(reader->arena, set), (int)(replicas % (REPLICAS_MAX + 1))};
+        *LIST_ADD(reader->arena, journal->hibernated) =
+            (struct hibernated_set){arena_string(reader->arena, set), (int)(replicas % (REPLICAS_MAX + 1))};
     }
 }
 
@@ -171,6 +199,9 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .security = read_flag(&reader, json, "security"),
         .uuid = read_text(&reader, json, "clusterUUID"),
         .abandoned_uuid = read_text(&reader, json, "abandonedUUID"),
+        .foreign_uuid = read_text(&reader, json, "foreignUUID"),
+        .removals = read_removals(&reader, json, "releases"),
+        .replacements = read_removals(&reader, json, "replacements"),
         .initial_masters = read_names(&reader, json, "initialMasters"),
         .initial_masters_frozen = read_flag(&reader, json, "initialMastersFrozen"),
         .members = read_named(&reader, json, "members"),
@@ -199,20 +230,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
     require(&reader, "takeover", (unsigned)journal->takeover <= TAKEOVER_ROLLING);
     field(&reader, json, "excluded", JSON_OBJECT);
     field(&reader, json, "wave", JSON_OBJECT);
-    json_t *releases = field(&reader, json, "releases", JSON_OBJECT);
-    const char *pod;
-    json_t *item;
-    json_object_foreach (releases, pod, item) {
-        require(&reader, "releases", json_is_object(item));
-        struct release release = {
-            .pod = arena_string(arena, pod),
-            .node_id = read_text(&reader, item, "nodeID"),
-            .claims = read_named(&reader, item, "claims"),
-            .recheck = read_flag(&reader, item, "recheck"),
-        };
-        *LIST_ADD(arena, journal->releases) = release;
-    }
-    read_sleepers(&reader, json, journal);
+    read_hibernated(&reader, json, journal);
     if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
         reader.bad = "counter";
     return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;

@@ -3,7 +3,7 @@
 #define OPERATOR_RECONCILE_LOGINS_H
 
 #include "base/json.h"
-#include "budget/view.h"
+#include "budget/types/view.h"
 #include "operator/reconcile/security_sync.h"
 
 struct cluster;

@@ -18,9 +18,9 @@ static void finish(struct cluster *cluster, bool homeless)
     if (claim == NULL)
         return;
     claim->volume_checked_ms = now_ms;
-    if (!homeless || claim->homeless_since_ms == 0)
-        claim->homeless_since_ms = homeless ? now_ms : 0;
-    claim->claim.homeless_ms = homeless ? now_ms - claim->homeless_since_ms : 0;
+    if (!homeless || claim->node_deleted_since_ms == 0)
+        claim->node_deleted_since_ms = homeless ? now_ms : 0;
+    claim->claim.node_deleted_ms = homeless ? now_ms - claim->node_deleted_since_ms : 0;
     lost_volumes_check(cluster);
 }
 
@@ -98,7 +98,7 @@ void lost_volumes_check(struct cluster *cluster)
     EACH_CACHED (claim, &cluster->cache, KIND_CLAIM) {
         const struct object *pod = cache_find(&cluster->cache, KIND_POD, claim->claim.pod);
         if (pod == NULL || !pod->pod.unschedulable || claim->volume == NULL) {
-            claim->homeless_since_ms = claim->claim.homeless_ms = 0;
+            claim->node_deleted_since_ms = claim->claim.node_deleted_ms = 0;
         } else if (cluster->volume_check.call == NULL &&
                    io_now_ms(cluster->drover->io) - claim->volume_checked_ms >= CHECK_MS) {
             struct buf path = {0};

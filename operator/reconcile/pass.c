@@ -320,7 +320,7 @@ void pass_decide(struct cluster *cluster)
                 plan.question);
         return;
     }
-    bool halted = view.obstacle != NULL || plan.phase == PHASE_INVALID;
+    bool halted = view.failure != NULL || plan.phase == PHASE_INVALID;
     bool upkeep = !halted && plan.journal.counter > 0 && !plan.set_is_away;
     if ((halted && renews_while_halted(cluster, &view, &plan)) || (upkeep && !has_secrets(cluster, &view, &plan)))
         return;
@@ -332,6 +332,7 @@ void pass_decide(struct cluster *cluster)
         add_report(cluster, &view, &plan);
     note_outcome(cluster, &view, &plan);
     cluster->usual_depth = plan.used;
+    cluster->checked_masters = plan.checked_masters;
     pass->phase = plan.phase;
     pass->wake = plan.wake;
     pass->wake_nodes = plan.wake_nodes;

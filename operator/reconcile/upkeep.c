@@ -1,5 +1,5 @@
 /* Keeps a cluster's Services and generated Secrets as they should be. They carry no risk, so they need no plan. */
-#include "budget/tenants.h"
+#include "budget/tasks/tenants.h"
 #include "crd/names.h"
 #include "operator/pki/last_valid.h"
 #include "operator/reconcile/cluster.h"

@@ -146,10 +146,10 @@ static bool is_mounted_claim(struct cluster *cluster, const struct object *claim
 
 static void add_obstacle(struct cluster *cluster, struct view *view, const struct object *object, const char *message)
 {
-    if (view->obstacle != NULL)
+    if (view->failure != NULL)
         return;
-    view->obstacle = message;
-    view->obstacle_kind = OBSTACLE_OBJECT;
+    view->failure = message;
+    view->failure_kind = FAILURE_NAME_IN_USE;
     if (!object->labelled) {
         cluster->pass.unwatched_kind = object->kind;
         cluster->pass.unwatched_name = arena_string(&cluster->pass.arena, object->name);
@@ -179,16 +179,16 @@ static void add_part(struct arena *arena, struct view *view, const struct object
         *LIST_ADD(arena, view->owned_secrets) = object->name;
     if (object->set_name == NULL || object->terminating || !object->labelled)
         return;
-    struct part *part = arena_alloc(arena, sizeof(*part));
-    *part = (struct part){
+    struct set_object *part = arena_alloc(arena, sizeof(*part));
+    *part = (struct set_object){
         .name = object->name,
         .set = object->set_name,
         .service = object->kind == KIND_SERVICE,
-        .stash = is_stash(object),
+        .saves_set = is_stash(object),
         .revision = object->revision,
         .altered = object->applied != object->content_hash && !object->just_written,
     };
-    *LIST_ADD(arena, view->parts) = part;
+    *LIST_ADD(arena, view->set_objects) = part;
 }
 
 static struct startup startup_of(struct cluster *cluster)
@@ -236,13 +236,14 @@ struct view view_build(struct cluster *cluster)
         .now_ms = io_wall_ms(cluster->drover->io),
         .spec = cluster->spec,
         .journal = cluster->stored.journal,
-        .obstacle = cluster->pass.halted ? cluster->obstacle : NULL,
-        .obstacle_kind = cluster->failed_on_budget ? OBSTACLE_BUDGET_WRITE : OBSTACLE_WRITE,
+        .failure = cluster->pass.halted ? cluster->obstacle : NULL,
+        .failure_kind = cluster->failed_on_budget ? FAILURE_BUDGET_WRITE : FAILURE_WRITE,
         .unfinished = unfinished_of(cluster),
         .in_operator_namespace = is_in_operator_namespace(cluster),
         .was_ready = text_equal(cluster->stored.status.phase, status_phases[PHASE_READY]),
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
+        .checked_masters = cluster->checked_masters,
         .unassigned_since_ms = cluster->unassigned_since_ms,
     };
     view.engine.exclude[LAYER_FILE] = cluster->file_exclude;

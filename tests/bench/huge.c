@@ -100,8 +100,8 @@ static void pretend(struct view *view, const struct plan *plan)
         if (step->kind == STEP_WRITE_SET)
             ((struct set *)view->sets.items[1])->revision = step->group->revision;
         if (step->kind == STEP_WRITE_CONFIG) {
-            const struct part part = {"config", step->name, .revision = step->group->revision};
-            *LIST_ADD(&arena, view->parts) = arena_copy(&arena, &part, sizeof(part));
+            const struct set_object part = {"config", step->name, .revision = step->group->revision};
+            *LIST_ADD(&arena, view->set_objects) = arena_copy(&arena, &part, sizeof(part));
         }
         if (step->kind == STEP_SET_ALLOCATION)
             view->engine.enable[step->layer] = step->text;

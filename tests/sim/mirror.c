@@ -214,10 +214,10 @@ static void follow_swaps(int seat)
 static void show_set(int set)
 {
     const struct model_set *at = &sim.world.sets[set];
-    if (at->settled && mirror.shown_settled[set] && at->current == mirror.shown_current[set] && !at->away)
+    if (at->observed && mirror.shown_settled[set] && at->current == mirror.shown_current[set] && !at->away)
         return;
     mirror.shown_current[set] = at->current;
-    mirror.shown_settled[set] = at->settled;
+    mirror.shown_settled[set] = at->observed;
     struct record *record = store_find_set(set);
     if (record != NULL && !at->exists) {
         store_remove(record);
@@ -226,7 +226,7 @@ static void show_set(int set)
             record->terminating = true;
             store_commit(record);
         }
-    } else if (record != NULL && at->settled) {
+    } else if (record != NULL && at->observed) {
         record->status =
             arena_printf(&sim.arena, "{\"observedGeneration\":%d,\"currentRevision\":\"%d\",\"updateRevision\":\"%d\"}",
                          record->generation, at->current, at->seen.blueprint);

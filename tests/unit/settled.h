@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_SETTLED_H
 #define TESTS_UNIT_SETTLED_H
 
-#include "budget/view.h"
+#include "budget/types/view.h"
 #include "crd/names.h"
 
 /* It borrows nothing from the spec. */
@@ -11,7 +11,7 @@ static inline struct set *settled_set(struct arena *arena, const struct spec *sp
     const struct set set = {.name = name_of_set(arena, spec->name, group->name),
                             .group = arena_string(arena, group->name),
                             .replicas = group->count,
-                            .settled = true,
+                            .observed = true,
                             .partition = ON_DELETE,
                             .revision = group->revision,
                             .version = spec->version,

@@ -46,10 +46,10 @@ static struct journal full_journal(void)
     names_add(&arena, &journal.excluded[LAYER_TRANSIENT], "d-1");
     names_add(&arena, &journal.excluded[LAYER_PERSISTENT], "d-2");
     names_add(&arena, &journal.excluded[LAYER_PERSISTENT], "d-3");
-    struct release release = {.pod = "a.b-2", .node_id = "node-2", .recheck = true};
+    struct removal release = {.pod = "a.b-2", .node_id = "node-2", .recheck = true};
     named_set(&arena, &release.claims, "data-a.b-2", "claim-uid");
-    *LIST_ADD(&arena, journal.releases) = release;
-    *LIST_ADD(&arena, journal.releases) = (struct release){.pod = "d-3"};
+    *LIST_ADD(&arena, journal.removals) = release;
+    *LIST_ADD(&arena, journal.removals) = (struct removal){.pod = "d-3"};
     named_set(&arena, &journal.wave, "d-0", "pod-uid");
     return journal;
 }
@@ -130,7 +130,7 @@ static void hibernation_and_an_abandoned_cluster_are_stored(void **state)
     const char *text = "{\"format\":1,\"counter\":1,\"distribution\":\"elasticsearch\",\"security\":false,"
                        "\"abandonedUUID\":\"old\",\"hibernated\":{\"a.b\":3}}";
     struct journal journal = {.counter = 1, .abandoned_uuid = "old"};
-    *LIST_ADD(&arena, journal.sleepers) = (struct sleeper){"a.b", 3};
+    *LIST_ADD(&arena, journal.hibernated) = (struct hibernated_set){"a.b", 3};
     assert_string_equal(written(&journal), text);
     expect_reads_as(text, &journal);
 }

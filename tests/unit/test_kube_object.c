@@ -91,7 +91,7 @@ static void a_set_is_described_by_its_template(void **state)
     assert_int_equal(set->roles, ROLE_DATA_HOT);
     assert_int_equal(set->storage_shape, 0xaa);
     assert_int_equal(set->revision, 0xbb);
-    assert_true(object->labelled && set->ephemeral && !set->settled);
+    assert_true(object->labelled && set->ephemeral && !set->observed);
     assert_int_equal(set->claims.count, 1);
     assert_string_equal(set->claims.items[0].name, "data");
     assert_int_equal(set->claims.items[0].bytes, INT64_C(2) << 30);
@@ -100,7 +100,7 @@ static void a_set_is_described_by_its_template(void **state)
     object = parsed(KIND_SET, ",'generation':4,'deletionTimestamp':'" TIME "'",
                     ",'spec':{'replicas':4294967297,'ordinals':{'start':-1},'template':{'metadata':{}}},"
                     "'status':{'observedGeneration':4}");
-    assert_true(object->set.settled && object->set.terminating && !object->labelled);
+    assert_true(object->set.observed && object->set.terminating && !object->labelled);
     assert_int_equal(object->set.replicas, 100000);
     assert_int_equal(object->set.first_ordinal, 0);
     assert_null(object->claim_templates);

@@ -54,9 +54,9 @@ static void write_templates(void)
     for (int i = 0; i < view.sets.count; i++) {
         struct set *set = (struct set *)view.sets.items[i];
         set->revision = view.spec->groups.items[i].revision;
-        const struct part part = {name_of_config(&arena, set->name, set->revision), set->name,
-                                  .revision = set->revision};
-        *LIST_ADD(&arena, view.parts) = arena_copy(&arena, &part, sizeof(part));
+        const struct set_object part = {name_of_config(&arena, set->name, set->revision), set->name,
+                                        .revision = set->revision};
+        *LIST_ADD(&arena, view.set_objects) = arena_copy(&arena, &part, sizeof(part));
     }
 }
 
@@ -112,7 +112,7 @@ static void exclude(const char *pod)
 static const char *const verbs[] = {
     [STEP_RECORD] = "record",         [STEP_WRITE_STARTUP] = "startup",
     [STEP_WRITE_CONFIG] = "config",   [STEP_WRITE_SET] = "set",
-    [STEP_STASH_SET] = "stash",       [STEP_ORPHAN_SET] = "orphan",
+    [STEP_SAVE_SET] = "stash",        [STEP_ORPHAN_SET] = "orphan",
     [STEP_RESTORE_SET] = "restore",   [STEP_RESIZE_CLAIM] = "resize",
     [STEP_SCALE] = "scale",           [STEP_SET_PARTITION] = "partition",
     [STEP_WRITE_BUDGET] = "budget",   [STEP_MARK_CLAIM] = "mark",
@@ -224,7 +224,7 @@ static void a_pod_leaves_only_when_it_is_empty(void **state)
     expect_wait("DrainStalled", "filter");
     view.engine.shards.items[0].copies[0].node = index_of("d-0");
     assert_string_equal(steps(), "record; scale x-es-d");
-    assert_string_equal(plan.journal.releases.items[0].claims.items[0].name, "data-x-es-d-1");
+    assert_string_equal(plan.journal.removals.items[0].claims.items[0].name, "data-x-es-d-1");
 }
 
 static void an_unassigned_primary_keeps_the_volume_unless_the_stores_clear_it(void **state)
@@ -484,7 +484,7 @@ static void run_under_eck(void)
     ((struct spec *)view.spec)->handover.uuid = UUID;
     view.journal = (struct journal){0};
     view.startup.suspended = "";
-    view.parts.count = 0;
+    view.set_objects.count = 0;
     EACH (set, view.sets)
         ((struct set *)*set)->revision = 0;
     EACH (pod, view.pods)

@@ -1,5 +1,5 @@
 /* Who may name whom across namespaces. */
-#include "budget/tenants.h"
+#include "budget/tasks/tenants.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "tests/unit/check.h"

@@ -105,11 +105,15 @@ static uint32_t intern_journal(struct journal *journal)
     keep_named(&copy.members);
     keep_named(&copy.wave);
     keep_text(&copy.retiring_master);
-    EACH (sleeper, copy.sleepers)
-        keep_text(&sleeper->set);
-    EACH (release, copy.releases) {
-        keep_text(&release->pod);
-        keep_named(&release->claims);
+    EACH (set, copy.hibernated)
+        keep_text(&set->set);
+    EACH (removal, copy.removals) {
+        keep_text(&removal->pod);
+        keep_named(&removal->claims);
+    }
+    EACH (removal, copy.replacements) {
+        keep_text(&removal->pod);
+        keep_named(&removal->claims);
     }
     *LIST_ADD(&tables.arena, tables.journals) = copy;
     return index;
@@ -153,7 +157,7 @@ static void translate(const struct world *world, const struct step *step, struct
     deed->spec =
         (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas, step->partition != ON_DELETE,
                           (uint8_t)(step->partition != ON_DELETE ? step->partition : 0)};
-    if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET || step->kind == STEP_STASH_SET) {
+    if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET || step->kind == STEP_SAVE_SET) {
         deed->spec.blueprint = blueprint_for(world, step);
         deed->storage = wish_group(world_wish(world), step->group->name)->storage;
     }
@@ -166,9 +170,11 @@ static void translate(const struct world *world, const struct step *step, struct
         deed->subject = (int)strtol(text_or(step->text, "0"), NULL, 10);
         break;
     case STEP_SET_PARTITION:
+    case STEP_LOWER_PARTITION:
     case STEP_WRITE_SET:
     case STEP_SCALE:
-    case STEP_STASH_SET:
+    case STEP_SCALE_DOWN:
+    case STEP_SAVE_SET:
     case STEP_ORPHAN_SET:
     case STEP_RESTORE_SET:
     case STEP_DELETE_SET:
@@ -313,9 +319,9 @@ static const char *reach_seat(struct world *world, const struct circumstances *w
 static struct set_spec patched(struct set_spec spec, const struct deed *deed)
 {
     struct set_spec next = deed->spec;
-    if (deed->kind == STEP_SCALE)
+    if (deed->kind == STEP_SCALE || deed->kind == STEP_SCALE_DOWN)
         return (struct set_spec){spec.blueprint, next.first, next.replicas, spec.rolling, spec.partition};
-    if (deed->kind == STEP_SET_PARTITION)
+    if (deed->kind == STEP_SET_PARTITION || deed->kind == STEP_LOWER_PARTITION)
         return (struct set_spec){spec.blueprint, spec.first, spec.replicas, next.rolling, next.partition};
     return next;
 }
@@ -323,7 +329,7 @@ static struct set_spec patched(struct set_spec spec, const struct deed *deed)
 static const char *reach_set(struct world *world, const struct circumstances *when, const struct deed *deed)
 {
     struct model_set *set = &world->sets[deed->subject];
-    if (deed->kind == STEP_STASH_SET) {
+    if (deed->kind == STEP_SAVE_SET) {
         set->stashed = true;
         set->stash = deed->spec;
         set->stash_storage = deed->storage;
@@ -353,7 +359,7 @@ static const char *carry_out(struct state *state, const struct script *script, c
             return NULL;
         state->journal = script->journal;
         world->uuid_recorded = tables.journals.items[script->journal].uuid != NULL;
-        world->asleep = tables.journals.items[script->journal].sleepers.count > 0;
+        world->asleep = tables.journals.items[script->journal].hibernated.count > 0;
         return script->message;
     case STEP_WRITE_STARTUP:
         drover_writes_startup(world, deed->masters, deed->subject);
@@ -369,8 +375,10 @@ static const char *carry_out(struct state *state, const struct script *script, c
         return "deletes a Secret";
     case STEP_WRITE_SET:
     case STEP_SCALE:
+    case STEP_SCALE_DOWN:
     case STEP_SET_PARTITION:
-    case STEP_STASH_SET:
+    case STEP_LOWER_PARTITION:
+    case STEP_SAVE_SET:
     case STEP_ORPHAN_SET:
     case STEP_RESTORE_SET:
         return reach_set(world, &when, deed);

@@ -36,8 +36,8 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
         const struct model_set *at = &world->sets[index];
         const struct blueprint *blueprint = &catalog.blueprints[at->spec.blueprint];
         if (at->stashed) {
-            struct part stash = {"stash", catalog.sets[index].name, .stash = true};
-            *LIST_ADD(arena, view->parts) = arena_copy(arena, &stash, sizeof(stash));
+            struct set_object stash = {"stash", catalog.sets[index].name, .saves_set = true};
+            *LIST_ADD(arena, view->set_objects) = arena_copy(arena, &stash, sizeof(stash));
         }
         if (!at->exists)
             continue;
@@ -47,7 +47,7 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
             .group = catalog.sets[index].group,
             .replicas = at->spec.replicas,
             .first_ordinal = at->spec.first,
-            .settled = at->settled,
+            .observed = at->observed,
             .terminating = at->away,
             .deployment = at->storage.class == CLASS_DEPLOYMENT,
             .ephemeral = at->storage.class >= CLASS_EMPTY_DIR,
@@ -67,9 +67,10 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
     }
     for (int index = 0; index < catalog.blueprint_count; index++) {
         const struct blueprint *blueprint = &catalog.blueprints[index];
-        struct part part = {blueprint->config, catalog.sets[blueprint->set].name, .revision = blueprint->revision};
+        struct set_object part = {blueprint->config, catalog.sets[blueprint->set].name,
+                                  .revision = blueprint->revision};
         if ((world->configs >> index & 1) != 0)
-            *LIST_ADD(arena, view->parts) = arena_copy(arena, &part, sizeof(part));
+            *LIST_ADD(arena, view->set_objects) = arena_copy(arena, &part, sizeof(part));
     }
 }
 
@@ -118,7 +119,7 @@ static void add_claim(struct arena *arena, const struct world *world, struct vie
         .remount_since_ms = at->claim.awaits_remount ? 2 : 0,
         .growth_failure = at->claim.failed_to_grow ? "it is too large" : NULL,
         .cannot_grow = at->claim.request.class == CLASS_FIXED,
-        .homeless_ms = at->claim.lost ? NOW_MS : 0,
+        .node_deleted_ms = at->claim.lost ? NOW_MS : 0,
         .cluster_uuid = at->claim.cluster != 0 ? UUID : NULL,
         .owner = at->claim.owner != 0 ? OWNER_US : OWNER_NONE,
         .bound = at->claim.bound,

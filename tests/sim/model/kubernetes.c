@@ -59,7 +59,7 @@ void world_write_set(struct world *world, int set, struct set_spec spec)
 {
     struct model_set *at = &world->sets[set];
     at->spec = spec;
-    at->settled = false;
+    at->observed = false;
     for (int ordinal = spec.first; ordinal < spec.first + spec.replicas; ordinal++)
         catalog_seat(set, ordinal);
 }
@@ -87,7 +87,7 @@ static void sync_set(struct world *world, const struct move *move)
 {
     struct model_set *set = &world->sets[move->subject];
     set->seen = set->spec;
-    set->settled = true;
+    set->observed = true;
     EACH_SEAT (seat)
         world->seats[seat].pod.ownerless &= catalog.seats[seat].set != move->subject;
 }
@@ -253,7 +253,7 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
                 moves_add(moves, &set_let_go, set);
             continue;
         }
-        if (world->sets[set].exists && !world->sets[set].settled)
+        if (world->sets[set].exists && !world->sets[set].observed)
             moves_add(moves, &set_synced, set);
         if (world->sets[set].seen.rolling)
             add_rolling_update(world, moves, set);

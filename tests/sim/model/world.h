@@ -57,7 +57,7 @@ struct set_spec {
 };
 
 struct model_set {
-    bool exists, settled;
+    bool exists, observed;
     uint8_t owner;   /* the resource's life */
     uint8_t current; /* the blueprint of its currentRevision */
     struct set_spec spec;

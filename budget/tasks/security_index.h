@@ -2,8 +2,8 @@
  *
  * Drover puts a mark on each user and role that it writes. Apart from the built-in users, it changes or deletes no
  * other, so those that people add through the security API are safe. */
-#ifndef BUDGET_SECURITY_INDEX_H
-#define BUDGET_SECURITY_INDEX_H
+#ifndef BUDGET_TASKS_SECURITY_INDEX_H
+#define BUDGET_TASKS_SECURITY_INDEX_H
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "budget/security_index.h"
+#include "budget/tasks/security_index.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The Tenants rule: a resource gains no trust, login or Secret from another namespace without the consent of the
  * resource that it names there. The guest is the resource that names another, and the host is the one that is named. */
-#ifndef BUDGET_TENANTS_H
-#define BUDGET_TENANTS_H
+#ifndef BUDGET_TASKS_TENANTS_H
+#define BUDGET_TASKS_TENANTS_H
 
 #include "crd/spec.h"
 

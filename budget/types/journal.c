@@ -1,4 +1,4 @@
-#include "budget/journal.h"
+#include "budget/types/journal.h"
 
 #define COPY_LIST(arena, list)                                                                                         \
     ((list).capacity = (list).count,                                                                                   \
@@ -11,9 +11,10 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     COPY_LIST(arena, copy.members);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         COPY_LIST(arena, copy.excluded[layer]);
-    COPY_LIST(arena, copy.releases);
+    COPY_LIST(arena, copy.removals);
+    COPY_LIST(arena, copy.replacements);
     COPY_LIST(arena, copy.wave);
-    COPY_LIST(arena, copy.sleepers);
+    COPY_LIST(arena, copy.hibernated);
     COPY_LIST(arena, copy.remotes);
     COPY_LIST(arena, copy.grants);
     return copy;
@@ -30,6 +31,15 @@ static uint64_t hash_named(uint64_t hash, const named_list *list)
 {
     EACH (item, *list)
         hash = hash_text(hash_text(hash, item->name), item->id);
+    return hash_text(hash, NULL);
+}
+
+static uint64_t hash_removals(uint64_t hash, const removal_list *list)
+{
+    EACH (removal, *list) {
+        hash = hash_text(hash_text(hash, removal->pod), removal->node_id);
+        hash = hash_named(hash_number(hash, removal->recheck), &removal->claims);
+    }
     return hash_text(hash, NULL);
 }
 
@@ -54,16 +64,13 @@ uint64_t journal_hash(const struct journal *journal)
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
     hash = hash_text(hash_text(hash, journal->restart_trigger), journal->abandoned_uuid);
     hash = hash_named(hash_named(hash, &journal->remotes), &journal->grants);
-    EACH (sleeper, journal->sleepers)
-        hash = hash_number(hash_text(hash, sleeper->set), (uint64_t)sleeper->replicas);
+    EACH (set, journal->hibernated)
+        hash = hash_number(hash_text(hash, set->set), (uint64_t)set->replicas);
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         hash = hash_names(hash, &journal->excluded[layer]);
-    EACH (release, journal->releases) {
-        hash = hash_text(hash_text(hash, release->pod), release->node_id);
-        hash = hash_named(hash_number(hash, release->recheck), &release->claims);
-    }
-    return hash;
+    return hash_removals(hash_removals(hash_text(hash, journal->foreign_uuid), &journal->removals),
+                         &journal->replacements);
 }
 
 const struct named *named_find(const named_list *list, const char *name)
@@ -96,21 +103,21 @@ void named_remove(named_list *list, const char *name)
     list->count = kept;
 }
 
-const struct release *release_find(const struct journal *journal, const char *pod)
+const struct removal *removal_find(const struct journal *journal, const char *pod)
 {
-    EACH (release, journal->releases) {
-        if (text_equal(release->pod, pod))
-            return release;
+    EACH (removal, journal->removals) {
+        if (text_equal(removal->pod, pod))
+            return removal;
     }
     return NULL;
 }
 
-void release_erase(struct journal *journal, const char *pod)
+void removal_erase(struct journal *journal, const char *pod)
 {
     int kept = 0;
-    EACH (release, journal->releases) {
-        if (!text_equal(release->pod, pod))
-            journal->releases.items[kept++] = *release;
+    EACH (removal, journal->removals) {
+        if (!text_equal(removal->pod, pod))
+            journal->removals.items[kept++] = *removal;
     }
-    journal->releases.count = kept;
+    journal->removals.count = kept;
 }

@@ -1,8 +1,8 @@
 /* Everything that a decision is made from. The planner only reads it. */
-#ifndef BUDGET_VIEW_H
-#define BUDGET_VIEW_H
+#ifndef BUDGET_TYPES_VIEW_H
+#define BUDGET_TYPES_VIEW_H
 
-#include "budget/journal.h"
+#include "budget/types/journal.h"
 #include "crd/spec.h"
 
 enum { ON_DELETE = -1, REPLICAS_MAX = 100000 };
@@ -11,7 +11,7 @@ enum { ON_DELETE = -1, REPLICAS_MAX = 100000 };
 struct set {
     const char *name, *group;
     int replicas, first_ordinal;
-    bool settled; /* its controller has seen its latest spec */
+    bool observed; /* its observedGeneration is current */
     bool terminating;
     bool deployment;
     int64_t created_ms;
@@ -47,6 +47,9 @@ struct pod {
     bool lacks_claim;      /* this process has found that one of its StatefulSet's claims does not exist */
     bool old_certificates; /* its engine needs a restart to load the certificates in its Secrets */
     int64_t created_ms, running_since_ms, ready_changed_ms;
+    /* Those three times are from other machines' clocks. These say since when this process has seen the pod exist, run
+     * as it does, and be as ready as it is: now_ms less the time on its monotonic clock. 0 means since long ago. */
+    int64_t created_seen_ms, running_seen_ms, ready_seen_ms;
     int64_t grace_ends_ms; /* if it is terminating, or 0 */
     const char *problem;   /* Kubernetes' reason why it does not run, or NULL */
 };
@@ -69,14 +72,14 @@ struct claim {
 
     /* What this process has found out. */
     bool cannot_grow;
-    int64_t homeless_ms; /* for how long the one Node that can mount its volume was seen to be gone */
+    int64_t node_deleted_ms; /* for how long the one Node that can mount its volume was seen to be gone */
 };
 
 /* A Secret or Service that exists for the sake of one StatefulSet. */
-struct part {
+struct set_object {
     const char *name, *set;
     bool service;
-    bool stash;        /* it holds its StatefulSet, which is being recreated */
+    bool saves_set;    /* it holds the manifest of its StatefulSet, which is being recreated */
     uint64_t revision; /* of a config Secret, else 0 */
     bool altered;      /* by someone else */
 };
@@ -95,13 +98,16 @@ struct unfinished {
     const char *message;
 };
 
+enum failure_kind { FAILURE_WRITE, FAILURE_BUDGET_WRITE, FAILURE_NAME_IN_USE };
+
 struct view {
     int64_t now_ms;
     const struct spec *spec;
     struct journal journal;
-    /* Set while a write that the next steps depend on keeps failing. Nothing new is begun, as for an invalid spec. */
-    const char *obstacle;
-    enum { OBSTACLE_WRITE, OBSTACLE_BUDGET_WRITE, OBSTACLE_OBJECT /* another's, under a name of ours */ } obstacle_kind;
+    /* Set while a write that the next steps depend on keeps failing, or another owner's object has one of the cluster's
+     * names. Nothing new is begun, as for an invalid spec. */
+    const char *failure;
+    enum failure_kind failure_kind;
 
     struct unfinished unfinished;
     bool was_ready; /* the stored status says so. Until it does, a change is still under way */
@@ -109,7 +115,7 @@ struct view {
     LIST(const struct set *) sets;
     LIST(const struct pod *) pods;
     LIST(const struct claim *) claims;
-    LIST(const struct part *) parts;
+    LIST(const struct set_object *) set_objects;
     LIST(struct disruption_budget) budgets;
     names owned_secrets;        /* the passwords and certificates that would be deleted with the resource */
     names stale_grants;         /* Secrets that let in a resource which is gone, no longer asks, or has no consent */
@@ -117,6 +123,9 @@ struct view {
     struct startup startup;     /* what an engine that started now would be told. Zeroed if that ConfigMap is missing */
 
     struct engine engine;
+    names
+        changed_pods; /* those that changed while the engine was read, so that its reply may be about an earlier pod */
+    uint64_t checked_masters;    /* the last plan's, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
 };
 

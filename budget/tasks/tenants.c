@@ -1,4 +1,4 @@
-#include "budget/tenants.h"
+#include "budget/tasks/tenants.h"
 
 link_list tenants_links(struct arena *arena, struct spec *spec)
 {

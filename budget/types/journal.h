@@ -1,6 +1,6 @@
 /* What must survive a crash. It is stored in status.journal before the action that it describes. */
-#ifndef BUDGET_JOURNAL_H
-#define BUDGET_JOURNAL_H
+#ifndef BUDGET_TYPES_JOURNAL_H
+#define BUDGET_TYPES_JOURNAL_H
 
 #include "crd/engine.h"
 
@@ -11,12 +11,14 @@ struct named {
 typedef LIST(struct named) named_list;
 
 /* A pod whose storage may be given up, because the evidence for it was seen. */
-struct release {
+struct removal {
     const char *pod;
     const char *node_id; /* for whoever reads the record. NULL if it never joined */
     named_list claims;
     bool recheck; /* it could hold shards, so its claims go only while every primary is active elsewhere */
 };
+
+typedef LIST(struct removal) removal_list;
 
 /* Replica allocation is held back while a wave of pods restarts. */
 struct hold {
@@ -26,7 +28,7 @@ struct hold {
 };
 
 /* A set that was stopped for hibernation. */
-struct sleeper {
+struct hibernated_set {
     const char *set;
     int replicas;
 };
@@ -47,6 +49,7 @@ struct journal {
 
     const char *uuid;           /* NULL until the cluster has formed */
     const char *abandoned_uuid; /* of the cluster that the user gave up for lost, or NULL */
+    const char *foreign_uuid;   /* of another cluster that the pods were seen to have formed, or NULL */
     names initial_masters;
     bool initial_masters_frozen;
     struct version started; /* the highest that an engine container was seen to start on */
@@ -55,7 +58,8 @@ struct journal {
     names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
     const char *retiring_master;     /* the pod whose vote we took away */
     int minimum_masters;             /* as last seen in effect on Elasticsearch 6.8, MINIMUM_*, or 0 */
-    LIST(struct release) releases;
+    removal_list removals;
+    removal_list replacements; /* the same records, of pods that keep their ordinals */
 
     struct hold hold;
     named_list wave;          /* pods that we stopped, or are about to, and that have not come back */
@@ -63,7 +67,7 @@ struct journal {
     int64_t wave_ended_ms;
     int unassigned_before_wave; /* shard copies */
 
-    LIST(struct sleeper) sleepers;
+    LIST(struct hibernated_set) hibernated;
 
     enum takeover takeover;
     named_list remotes; /* the remote clusters that we set, with the seed that was seen in effect, or "" */
@@ -81,7 +85,7 @@ const struct named *named_find(const named_list *list, const char *name);
 void named_set(struct arena *arena, named_list *list, const char *name, const char *id);
 void named_remove(named_list *list, const char *name);
 
-const struct release *release_find(const struct journal *journal, const char *pod);
-void release_erase(struct journal *journal, const char *pod);
+const struct removal *removal_find(const struct journal *journal, const char *pod);
+void removal_erase(struct journal *journal, const char *pod);
 
 #endif
