@@ -167,6 +167,7 @@ static void on_list(void *context, const struct http_reply *reply)
     struct cluster *cluster = context;
     struct error err;
     cluster->call = NULL;
+    schedule_enter(&cluster->schedule, ACTIVITY_DECIDING);
     json_t *list = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
     if (list == NULL) {
         kube_read_failure(reply, &err);
@@ -186,7 +187,7 @@ static void on_list(void *context, const struct http_reply *reply)
     if (objection != NULL) {
         error_set(&err, "%s", objection);
         pass_leave_alone(cluster, err.message);
-        cluster_wake(cluster, AGAIN_MS);
+        schedule_wake(&cluster->schedule, AGAIN_MS);
         return;
     }
     if (cluster->pass.actions.count == 0 && ++cluster->adopting == KIND_GRANT) {
@@ -206,13 +207,14 @@ bool adopt(struct cluster *cluster)
     bool due = journal->counter == 0
                    ? cluster->adopt_at_ms == 0
                    : journal->takeover != TAKEOVER_NONE && io_now_ms(cluster->drover->io) >= cluster->adopt_at_ms;
-    if (!due || !cluster->spec->valid || !cluster->spec->handover.opted_in || cluster->activity != IDLE)
+    if (!due || !cluster->spec->valid || !cluster->spec->handover.opted_in ||
+        cluster->pass.observation.depth != DEPTH_NONE)
         return false;
     struct arena *arena = &cluster->pass.arena;
     cluster->adopting = cluster->adopting == KIND_RESOURCE ? KIND_SET : cluster->adopting;
     struct http_request request = kube_get(arena_printf(
         arena, "%s" UNLABELLED, kind_path(arena, cluster->adopting, cluster->namespace, NULL), cluster->name));
-    cluster->activity = OBSERVING;
+    schedule_enter(&cluster->schedule, ACTIVITY_READING);
     cluster->call = io_call_api(cluster->drover->io, &request, 0, on_list, cluster);
     return true;
 }

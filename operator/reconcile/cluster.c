@@ -16,13 +16,13 @@ struct cluster *cluster_new(struct drover *drover, const char *namespace, const 
     cluster->name = mem_string(name);
     cluster->drover = drover;
     cluster->stored_arena.tight = true;
-    cluster->timer = io_timer_new(drover->io, pass_start, cluster);
+    schedule_init(&cluster->schedule, drover->io, pass_start, cluster);
     return cluster;
 }
 
 void cluster_free(struct cluster *cluster)
 {
-    pass_abandon(cluster);
+    pass_clear(cluster);
     upkeep_stop(&cluster->upkeep);
     references_stop(cluster);
     confirm_stop(cluster);
@@ -31,7 +31,7 @@ void cluster_free(struct cluster *cluster)
     node_labels_stop(cluster);
     lost_volumes_stop(cluster);
     io_call_cancel(cluster->long_poll);
-    io_timer_free(cluster->timer);
+    schedule_free(&cluster->schedule);
     cache_clear(&cluster->cache);
     spec_free(cluster->spec);
     arena_free(&cluster->stored_arena);
@@ -49,19 +49,6 @@ const struct object *cluster_resource(const struct cluster *cluster)
     return cluster->cache.objects[KIND_RESOURCE];
 }
 
-void cluster_wake(struct cluster *cluster, int64_t delay_ms)
-{
-    if (cluster->activity != IDLE) {
-        cluster->dirty = true;
-        return;
-    }
-    int64_t due_ms = io_now_ms(cluster->drover->io) + delay_ms;
-    if (cluster->due_ms != 0 && cluster->due_ms <= due_ms)
-        return;
-    cluster->due_ms = due_ms;
-    io_timer_set(cluster->timer, delay_ms);
-}
-
 void cluster_changed(struct cluster *cluster, enum kind kind)
 {
     const struct object *resource = cluster_resource(cluster);
@@ -73,12 +60,12 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
     if (edited) {
         /* The edit may be the cure, and must not wait behind an engine that hangs. */
         cluster->retry_at_ms = 0;
-        if (cluster->activity == OBSERVING)
+        if (cluster->schedule.activity == ACTIVITY_READING)
             pass_abandon(cluster);
     }
     if (kind == KIND_POD && cluster->spec != NULL && !cluster->spec->unmanaged && cluster->stored.journal.counter > 0)
         node_labels_copy(cluster);
-    cluster_wake(cluster, edited ? 0 : GATHER_MS);
+    schedule_wake(&cluster->schedule, edited ? 0 : GATHER_MS);
 }
 
 bool cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message)

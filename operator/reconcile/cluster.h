@@ -14,6 +14,7 @@
 #include "operator/reconcile/logins.h"
 #include "operator/reconcile/named_watch.h"
 #include "operator/reconcile/operator.h"
+#include "operator/reconcile/schedule.h"
 #include "operator/reconcile/served.h"
 #include "operator/reconcile/status.h"
 
@@ -72,8 +73,6 @@ struct action {
     bool resizes;           /* a claim */
     const char *adopts_for; /* the pod whose claim it labels, or NULL */
 };
-
-enum activity { IDLE, OBSERVING, PREPARING, ACTING };
 
 struct observation {
     struct engine engine;
@@ -159,10 +158,7 @@ struct cluster {
     uint64_t stored_version;
     int64_t counter_sent; /* of the last journal that this process tried to write */
 
-    enum activity activity;
-    bool dirty; /* something changed during this pass */
-    struct io_timer *timer;
-    int64_t due_ms; /* of the timer, or 0 */
+    struct schedule schedule;
     struct io_call *call, *long_poll;
     uint64_t awaited; /* a hash of what the long poll waits for */
     int64_t long_poll_since_ms;
@@ -222,8 +218,7 @@ void fleet_take_reply(struct cluster *cluster, struct object *object);
 /* cluster.c */
 struct cluster *cluster_new(struct drover *drover, const char *namespace, const char *name);
 void cluster_free(struct cluster *cluster);
-/* Queues a pass, no later than the delay. */
-void cluster_wake(struct cluster *cluster, int64_t delay_ms);
+
 void cluster_changed(struct cluster *cluster, enum kind kind);
 /* Says something once, however many passes repeat it. True if it was new. */
 bool cluster_log(struct cluster *cluster, bool warning, const char *reason, const char *message);
@@ -234,6 +229,8 @@ void pass_start(void *context);
 void pass_decide(struct cluster *cluster);
 void pass_end(struct cluster *cluster);
 void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry_after_s);
+/* Cancels the request in flight and frees what the pass holds, without changing the activity. */
+void pass_clear(struct cluster *cluster);
 void pass_abandon(struct cluster *cluster);
 /* Ends the pass with an Event, since the status may be another program's, or a later release's. */
 void pass_leave_alone(struct cluster *cluster, const char *why);

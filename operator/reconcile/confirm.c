@@ -62,7 +62,7 @@ static void ask_from(struct confirmation *confirmation, const char *name, bool i
         return;
     }
     confirmation->confirmed = confirmation->id;
-    cluster_wake(cluster, 0);
+    schedule_wake(&cluster->schedule, 0);
 }
 
 static void stop(struct confirmation *confirmation)

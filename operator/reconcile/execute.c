@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+static void run_next(struct cluster *cluster);
+
 static int show_write(struct cluster *cluster, const struct action *action, const struct http_reply *reply,
                       struct error *err)
 {
@@ -92,7 +94,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         log_at(LOG_DEBUG, cluster->key, "done: %s", action->what);
         if (cluster->failed_action == hash_text(HASH_START, action->what))
             cluster->failed_action = 0;
-        execute(cluster);
+        run_next(cluster);
         return;
     }
     if (learns_that_claim_is_fixed(cluster, action, reply) || learns_that_claim_is_missing(cluster, action, reply)) {
@@ -111,7 +113,7 @@ static void on_reply(void *context, const struct http_reply *reply)
     if (action->optional) {
         log_at(LOG_WARNING, cluster->key, "%s", err.message);
         cluster->pass.failed_families |= action->provides;
-        execute(cluster);
+        run_next(cluster);
         return;
     }
     if (action->target == TARGET_ENGINE && reply->status == 0)
@@ -121,11 +123,11 @@ static void on_reply(void *context, const struct http_reply *reply)
     pass_fail(cluster, err.message, http_is_refusal(reply->status), reply->retry_after_s);
 }
 
-void execute(struct cluster *cluster)
+static void run_next(struct cluster *cluster)
 {
     struct pass *pass = &cluster->pass;
     struct drover *drover = cluster->drover;
-    cluster->activity = ACTING;
+
     while (pass->next_action < pass->actions.count &&
            (pass->actions.items[pass->next_action].needs & pass->failed_families) != 0)
         pass->next_action++;
@@ -142,6 +144,12 @@ void execute(struct cluster *cluster)
         cluster->call = io_call_engine(drover->io, &pass->observation.peer, &action->request, on_reply, cluster);
     else
         cluster->call = io_call_api(drover->io, &action->request, drover->lease.deadline_ms, on_reply, cluster);
+}
+
+void execute(struct cluster *cluster)
+{
+    schedule_enter(&cluster->schedule, ACTIVITY_WRITING);
+    run_next(cluster);
 }
 
 /* It may also be an object without our labels, such as a password that the user created, which no watch shows. */
@@ -169,7 +177,7 @@ static void on_doubt_reply(void *context, const struct http_reply *reply)
     free(cluster->doubt_name);
     cluster->doubt_name = NULL;
     pass_abandon(cluster);
-    cluster_wake(cluster, 0);
+    schedule_wake(&cluster->schedule, 0);
 }
 
 void execute_resolve_doubt(struct cluster *cluster)
@@ -178,6 +186,6 @@ void execute_resolve_doubt(struct cluster *cluster)
     struct http_request request =
         kube_get(kind_path(&cluster->pass.arena, cluster->doubt_kind, cluster->namespace, cluster->doubt_name));
     cluster->doubt_version = cached != NULL ? cached->version : 0;
-    cluster->activity = OBSERVING;
+    schedule_enter(&cluster->schedule, ACTIVITY_READING);
     cluster->call = io_call_api(cluster->drover->io, &request, 0, on_doubt_reply, cluster);
 }

@@ -56,7 +56,7 @@ static void forget(struct drover *drover, struct cluster *cluster)
 
 static void after_change(struct cluster *cluster, enum kind kind)
 {
-    if (cache_is_empty(&cluster->cache) && cluster->activity != ACTING)
+    if (cache_is_empty(&cluster->cache) && cluster->schedule.activity != ACTIVITY_WRITING)
         forget(cluster->drover, cluster);
     else
         cluster_changed(cluster, kind);
@@ -141,7 +141,7 @@ static void on_list_end(const struct watch *watch)
         if (cache_drop_unlisted(&cluster->cache, watch->kind, watch->version))
             after_change(cluster, watch->kind);
         else if (fleet_is_synced(drover, cluster->namespace))
-            cluster_wake(cluster, first_look_ms(cluster, &place));
+            schedule_wake(&cluster->schedule, first_look_ms(cluster, &place));
     }
 }
 

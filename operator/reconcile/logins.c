@@ -63,7 +63,7 @@ static void annotate_next(struct cluster *cluster)
     set_pod(progress, pod);
     if (pod == NULL) {
         progress->stage = LOGINS_ASKING;
-        cluster_wake(cluster, 0);
+        schedule_wake(&cluster->schedule, 0);
         return;
     }
     struct arena arena = {0};
@@ -96,7 +96,7 @@ static void on_answer(void *context, const struct http_reply *reply)
         cluster->logins.sync.written = 0;
     int64_t delay_ms = backoff_ms(io, progress->failures, RETRY_MS_MIN, RETRY_MS_MAX, 0);
     progress->retry_at_ms = io_now_ms(io) + delay_ms;
-    cluster_wake(cluster, delay_ms);
+    schedule_wake(&cluster->schedule, delay_ms);
 }
 
 /* A node that is not running reads the passwords as it starts. */
@@ -107,7 +107,7 @@ static void ask_next(struct cluster *cluster, bool same_pod)
     const struct object *pod = dial_next_pod(cluster, progress->pod, same_pod);
     if (pod == NULL || logins->count == 0) {
         cluster->logins.confirmed = progress->id;
-        cluster_wake(cluster, 0);
+        schedule_wake(&cluster->schedule, 0);
         return;
     }
     if (!text_equal(pod->name, progress->pod) || progress->login >= logins->count)

@@ -9,7 +9,7 @@ enum { FOREIGN_FAILURES_MAX = 2 };
 static void wake(const struct followed *followed)
 {
     followed->cluster->retry_at_ms = 0; /* this may be the cure */
-    cluster_wake(followed->cluster, 0);
+    schedule_wake(&followed->cluster->schedule, 0);
 }
 
 /* The status of another resource is left out, or two that name each other would wake each other for ever. */

@@ -42,7 +42,7 @@ static void on_patched(void *context, const struct http_reply *reply)
         http_ok(reply) ? object_read(KIND_POD, (struct span){reply->body, reply->body_bytes}, &err) : NULL;
     if (pod != NULL) {
         fleet_take_reply(cluster, pod);
-        cluster_wake(cluster, 0);
+        schedule_wake(&cluster->schedule, 0);
     } else if (kube_read_failure(reply, &err) != 0) {
         log_at(LOG_WARNING, cluster->key, "Cannot copy Node labels to pod %s: %s", cluster->labelling.name,
                err.message);

@@ -12,6 +12,14 @@ enum { PODS_TRIED_MAX = 4, LONG_POLL_GAP_MS = 100 };
 
 static void ask_pod(struct cluster *cluster, const struct object *pod);
 
+static void start_reading(struct cluster *cluster, enum depth depth, struct question question);
+
+static void finish(struct cluster *cluster)
+{
+    schedule_enter(&cluster->schedule, ACTIVITY_DECIDING);
+    pass_decide(cluster);
+}
+
 static login_list logins_of(struct cluster *cluster)
 {
     login_list logins = {0};
@@ -80,7 +88,7 @@ static void try_next(struct cluster *cluster, const char *failure)
     }
     observation->engine.failure = text_or(first_failure, "no engine is running");
     observation->pod = NULL;
-    pass_decide(cluster);
+    finish(cluster);
 }
 
 /* While passwords change, a node may have an older one. The first is tried again last, since the node may have taken
@@ -128,9 +136,9 @@ static void succeed(struct cluster *cluster)
     }
     /* A pod that was replaced meanwhile would be credited with its predecessor's shards. */
     if (observation->depth > DEPTH_HEALTH && observation->pod_changes != cluster->pod_changes)
-        observe(cluster, observation->depth, observation->question);
+        start_reading(cluster, observation->depth, observation->question);
     else
-        pass_decide(cluster);
+        finish(cluster);
 }
 
 static void send_request(struct cluster *cluster, struct http_request request, io_reply_fn *on_reply)
@@ -260,9 +268,8 @@ static void ask_pod(struct cluster *cluster, const struct object *pod)
         send_request(cluster, es_get_health(&cluster->pass.arena, observation->dialect), on_health);
 }
 
-void observe(struct cluster *cluster, enum depth depth, struct question question)
+static void start_reading(struct cluster *cluster, enum depth depth, struct question question)
 {
-    cluster->activity = OBSERVING;
     /* Nothing else from an earlier reading is in use, and a large cluster's are large. */
     struct arena fresh = {0};
     question.index = arena_string(&fresh, question.index);
@@ -273,14 +280,20 @@ void observe(struct cluster *cluster, enum depth depth, struct question question
     try_next(cluster, NULL);
 }
 
+void observe(struct cluster *cluster, enum depth depth, struct question question)
+{
+    schedule_enter(&cluster->schedule, ACTIVITY_READING);
+    start_reading(cluster, depth, question);
+}
+
 static void on_long_poll(void *context, const struct http_reply *reply)
 {
     struct cluster *cluster = context;
     cluster->long_poll = NULL;
     if (http_ok(reply))
-        cluster_wake(cluster, cluster->long_poll_since_ms + LONG_POLL_GAP_MS > io_now_ms(cluster->drover->io)
-                                  ? 2 * LONG_POLL_GAP_MS
-                                  : 0);
+        schedule_wake(
+            &cluster->schedule,
+            cluster->long_poll_since_ms + LONG_POLL_GAP_MS > io_now_ms(cluster->drover->io) ? 2 * LONG_POLL_GAP_MS : 0);
 }
 
 void observe_long_poll(struct cluster *cluster)

@@ -21,7 +21,7 @@ static enum writes wind_down(struct drover *drover, struct io_timer *timer, int6
     bool writing = false;
     bool doubtful = false;
     for (const struct cluster *cluster = drover->clusters; cluster != NULL; cluster = cluster->hh.next) {
-        writing |= cluster->activity == ACTING || cluster->labelling.call != NULL;
+        writing |= cluster->schedule.activity == ACTIVITY_WRITING || cluster->labelling.call != NULL;
         doubtful |= cluster->doubt_name != NULL || io_now_ms(drover->io) < cluster->doubt_until_ms;
     }
     if (writing && io_now_ms(drover->io) < by_ms) {

@@ -15,33 +15,34 @@ enum {
     STREAK_MAX = 30,
 };
 
-void pass_abandon(struct cluster *cluster)
+void pass_clear(struct cluster *cluster)
 {
     io_call_cancel(cluster->call);
     cluster->call = NULL;
     arena_free(&cluster->pass.arena);
     cluster->pass = (struct pass){0};
-    cluster->activity = IDLE;
+}
+
+void pass_abandon(struct cluster *cluster)
+{
+    pass_clear(cluster);
+    schedule_enter(&cluster->schedule, ACTIVITY_IDLE);
 }
 
 static void rest(struct cluster *cluster, int64_t delay_ms)
 {
     pass_abandon(cluster);
-    cluster_wake(cluster, cluster->dirty ? 0 : delay_ms);
+    schedule_wake(&cluster->schedule, delay_ms);
 }
 
 void pass_start(void *context)
 {
     struct cluster *cluster = context;
-    cluster->due_ms = 0;
-    /* A pass can set this timer while it is deciding. The next one then has to wait until it has ended. */
-    cluster->dirty = cluster->activity != IDLE;
-    if (cluster->dirty)
-        return;
+    schedule_begin_pass(&cluster->schedule);
     int64_t wait_ms = cluster->retry_at_ms - io_now_ms(cluster->drover->io);
     /* Behind a lasting obstacle passes go on, to report it and to undo what can be undone. */
     if (wait_ms > 0 && (cluster->obstacle == NULL || cluster->doubt_name != NULL || cluster->failed_while_halted)) {
-        cluster_wake(cluster, wait_ms);
+        rest(cluster, wait_ms);
         return;
     }
     cluster->pass.halted = wait_ms > 0;
@@ -179,10 +180,12 @@ static void add_actions(struct cluster *cluster, const struct view *view, const 
 
 void pass_leave_alone(struct cluster *cluster, const char *why)
 {
-    pass_abandon(cluster);
+    pass_clear(cluster);
     cluster->left_alone = true;
-    if (!cluster_log(cluster, true, "LeftAlone", why))
+    if (!cluster_log(cluster, true, "LeftAlone", why)) {
+        pass_abandon(cluster);
         return;
+    }
     actions_add_event(cluster, true, "LeftAlone", why);
     execute(cluster);
 }
@@ -259,11 +262,11 @@ static void note_outcome(struct cluster *cluster, const struct view *view, const
 
 static void wait_for_secrets(struct cluster *cluster)
 {
-    pass_abandon(cluster);
+    pass_clear(cluster);
     if (cluster->upkeep.job != NULL)
-        cluster->activity = PREPARING;
+        schedule_enter(&cluster->schedule, ACTIVITY_PREPARING);
     else
-        cluster_wake(cluster, 0);
+        rest(cluster, 0);
 }
 
 /* Otherwise it has ended the pass. No pod is created while one of the cluster's Secrets cannot be made. */

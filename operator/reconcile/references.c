@@ -34,7 +34,7 @@ bool references_follow(struct cluster *cluster)
     bool known = consent_follow(cluster) && follow_objects(cluster);
     if (!known) {
         pass_abandon(cluster);
-        cluster_wake(cluster, RECHECK_MS);
+        schedule_wake(&cluster->schedule, RECHECK_MS);
     }
     return known;
 }

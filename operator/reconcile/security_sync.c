@@ -67,7 +67,7 @@ static void finish(struct cluster *cluster, const char *failure)
         delay_ms = backoff_ms(io, sync->failures, RETRY_MS_MIN, RETRY_MS_MAX, 0);
     sync->due_ms = io_now_ms(io) + delay_ms;
     cancel_run(sync);
-    cluster_wake(cluster, 0);
+    schedule_wake(&cluster->schedule, 0);
 }
 
 static int make_plan(struct security_run *run, struct error *err)

@@ -80,7 +80,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         struct served_certificate shown =
             loaded_read_served(http_ok(reply) ? reply->body : NULL, cluster->drover->options.site.certificates);
         if (!port->certificate.asked || (shown.fingerprint != 0 && shown.fingerprint != port->certificate.fingerprint))
-            cluster_wake(cluster, GATHER_MS);
+            schedule_wake(&cluster->schedule, GATHER_MS);
         if (shown.fingerprint != 0)
             port->certificate = shown;
         port->certificate.asked = true;

@@ -176,14 +176,14 @@ static void take_result(struct cluster *cluster, struct secrets_job *job)
 {
     struct upkeep *upkeep = &cluster->upkeep;
     upkeep->job = NULL;
-    cluster->activity = IDLE;
+    schedule_enter(&cluster->schedule, ACTIVITY_IDLE);
     upkeep->made = json_incref(job->output.secrets);
     upkeep->made_digest = job->digest;
     arena_free(&upkeep->report.arena);
     upkeep->report = job->output.report;
     upkeep->failure = job->result != 0 ? arena_string(&upkeep->report.arena, job->err.message) : NULL;
     job->output.report = (struct secrets_report){0};
-    cluster_wake(cluster, 0);
+    schedule_wake(&cluster->schedule, 0);
 }
 
 static void on_secrets_made(void *data, bool cancelled)
