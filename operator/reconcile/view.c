@@ -232,6 +232,7 @@ static void add_pod(struct cluster *cluster, struct view *view, struct object *o
 struct view view_build(struct cluster *cluster)
 {
     struct arena *arena = &cluster->pass.arena;
+    cluster->pass.unwatched_name = NULL;
     struct view view = {
         .now_ms = io_wall_ms(cluster->drover->io),
         .spec = cluster->spec,

@@ -3,6 +3,21 @@
 
 #include "operator/reconcile/cluster.h"
 
+static struct cluster *the_cluster(void)
+{
+    return process_leader()->drover->clusters;
+}
+
+static bool is_reading(void)
+{
+    return the_cluster()->schedule.activity == ACTIVITY_READING;
+}
+
+static bool is_idle(void)
+{
+    return the_cluster()->schedule.activity == ACTIVITY_IDLE;
+}
+
 /* With no pod to ask, the check of the new CA ends at once and asks for a pass while one is deciding. */
 static void a_pass_that_asks_for_another_ends_first(void)
 {
@@ -17,7 +32,35 @@ static void a_pass_that_asks_for_another_ends_first(void)
     converge("m=1,master d=2,data security");
 }
 
+static bool reads_the_engine(void)
+{
+    return is_reading() && the_cluster()->doubt_name == NULL;
+}
+
+static void an_object_that_a_watch_begins_to_show_is_not_read_again(void)
+{
+    given("a=1,master,data", "1");
+    const char *labels = store_find(R_SERVICE, "x-es-http")->labels;
+    store_remove(store_find(R_SERVICE, "x-es-http"));
+    struct record *service = store_create(R_SERVICE, "x-es-http");
+    service->owners = "[{\"controller\":true,\"uid\":\"another\"}]";
+    store_commit(service);
+    wait_s(60);
+    expect_status("it has another owner");
+    sim.weather.slow_requests = 1000;
+    expect_true(sim_run(SECONDS(60), reads_the_engine), "the engine is read");
+    service->labels = labels;
+    service->labelled = true;
+    store_commit(service);
+    sim_run(SECONDS(60), is_idle);
+    expect_true(the_cluster()->doubt_name == NULL, "no object is left to read again");
+    sim.weather.slow_requests = 0;
+    store_remove(service);
+    verdict_converges();
+}
+
 const struct story reconciler_stories[] = {
     {STORY(a_pass_that_asks_for_another_ends_first)},
+    {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {0},
 };
