@@ -172,7 +172,7 @@ static void on_list(void *context, const struct http_reply *reply)
     if (list == NULL) {
         kube_read_failure(reply, &err);
         error_wrap(&err, "Cannot list ECK's objects of kind %s", kind_name(cluster->adopting));
-        pass_fail(cluster, err.message, false, reply->retry_after_s);
+        pass_fail(cluster, FAILURE_WRITE, err.message, false, reply->retry_after_s);
         return;
     }
     const char *objection = NULL;

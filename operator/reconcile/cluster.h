@@ -198,7 +198,8 @@ struct cluster {
     uint64_t failed_action; /* a hash of what failed last, or 0 once that has succeeded */
     int64_t retry_at_ms;
     char *obstacle;
-    bool failed_while_halted, failed_on_budget;
+    enum failure_kind obstacle_kind;
+    bool failed_while_halted;
     int streak; /* passes in a row that wrote something */
 };
 
@@ -228,7 +229,7 @@ const struct object *cluster_resource(const struct cluster *cluster);
 void pass_start(void *context);
 void pass_decide(struct cluster *cluster);
 void pass_end(struct cluster *cluster);
-void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry_after_s);
+void pass_fail(struct cluster *cluster, enum failure_kind kind, const char *why, bool lasting, int retry_after_s);
 /* Cancels the request in flight and frees what the pass holds, without changing the activity. */
 void pass_clear(struct cluster *cluster);
 void pass_abandon(struct cluster *cluster);

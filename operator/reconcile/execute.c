@@ -118,9 +118,9 @@ static void on_reply(void *context, const struct http_reply *reply)
     }
     if (action->target == TARGET_ENGINE && reply->status == 0)
         cluster->doubt_until_ms = io_now_ms(cluster->drover->io) + action->request.timeout_ms;
-    cluster->failed_on_budget = action->name != NULL && action->kind == KIND_BUDGET;
+    enum failure_kind kind = action->name != NULL && action->kind == KIND_BUDGET ? FAILURE_BUDGET_WRITE : FAILURE_WRITE;
     cluster->failed_action = hash_text(HASH_START, action->what);
-    pass_fail(cluster, err.message, http_is_refusal(reply->status), reply->retry_after_s);
+    pass_fail(cluster, kind, err.message, http_is_refusal(reply->status), reply->retry_after_s);
 }
 
 static void run_next(struct cluster *cluster)
@@ -171,7 +171,7 @@ static void on_doubt_reply(void *context, const struct http_reply *reply)
         cluster->pod_changes += cluster->doubt_kind == KIND_POD;
     } else {
         error_wrap(&err, "Cannot read %s %s", kind_name(cluster->doubt_kind), cluster->doubt_name);
-        pass_fail(cluster, err.message, false, reply->retry_after_s);
+        pass_fail(cluster, FAILURE_WRITE, err.message, false, reply->retry_after_s);
         return;
     }
     free(cluster->doubt_name);

@@ -279,7 +279,7 @@ static bool has_secrets(struct cluster *cluster, const struct view *view, const 
     if (cluster->upkeep.failure == NULL)
         return true;
     upkeep_drop_made(&cluster->upkeep);
-    pass_fail(cluster, cluster->upkeep.failure, true, 0);
+    pass_fail(cluster, FAILURE_WRITE, cluster->upkeep.failure, true, 0);
     return false;
 }
 
@@ -393,7 +393,7 @@ void pass_end(struct cluster *cluster)
     rest(cluster, delay_ms);
 }
 
-void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry_after_s)
+void pass_fail(struct cluster *cluster, enum failure_kind kind, const char *why, bool lasting, int retry_after_s)
 {
     struct io *io = cluster->drover->io;
     cluster->failures += lasting && cluster->failures < FAILURES_BEFORE_REPORT ? FAILURES_BEFORE_REPORT : 1;
@@ -402,6 +402,11 @@ void pass_fail(struct cluster *cluster, const char *why, bool lasting, int retry
     if (cluster->failures >= FAILURES_BEFORE_REPORT && !cluster->pass.halted) {
         free(cluster->obstacle);
         cluster->obstacle = mem_string(why);
+        cluster->obstacle_kind = kind;
+    } else if (cluster->pass.halted && kind == FAILURE_BUDGET_WRITE && cluster->obstacle_kind != kind) {
+        /* The next halted pass leaves the PodDisruptionBudgets out, so it gets as far as writing the status. */
+        cluster->obstacle_kind = kind;
+        cluster->failed_while_halted = false;
     }
     int64_t delay_ms = backoff_ms(io, cluster->failures, 100, 30000, retry_after_s);
     cluster->retry_at_ms = io_now_ms(io) + (cluster->failures == 1 && retry_after_s == 0 ? 0 : delay_ms);

@@ -238,7 +238,7 @@ struct view view_build(struct cluster *cluster)
         .spec = cluster->spec,
         .journal = cluster->stored.journal,
         .failure = cluster->pass.halted ? cluster->obstacle : NULL,
-        .failure_kind = cluster->failed_on_budget ? FAILURE_BUDGET_WRITE : FAILURE_WRITE,
+        .failure_kind = cluster->obstacle_kind,
         .unfinished = unfinished_of(cluster),
         .in_operator_namespace = is_in_operator_namespace(cluster),
         .was_ready = text_equal(cluster->stored.status.phase, status_phases[PHASE_READY]),

@@ -59,8 +59,40 @@ static void an_object_that_a_watch_begins_to_show_is_not_read_again(void)
     verdict_converges();
 }
 
+/* The transport certificates of ECK's nodes, from a CA that Drover lacks, make the job for the Secrets fail. */
+static void budgets_close_behind_a_failure_that_is_not_theirs(void)
+{
+    given("m=1,master d=2,data security", "2");
+    sim.forbidden = "/poddisruptionbudgets/";
+    store_remove(store_find(R_BUDGET, CLUSTER "-es-default"));
+    wait_s(30);
+    expect_status("Cannot write PodDisruptionBudget");
+    sim.forbidden = NULL;
+    verdict_converges();
+    wait_s(60);
+    expect_true(disruption_allows(CLUSTER "-es-d-0"), "a green cluster allows an eviction");
+
+    struct record *nodes = store_find(R_SECRET, CLUSTER "-es-d-es-transport-certs");
+    const char *good = nodes->data;
+    const char *http = store_find(R_SECRET, CLUSTER "-es-http-certs-internal")->data;
+    nodes->data =
+        arena_printf(&sim.arena, "{\"x-es-d-0.tls.crt\":\"%s\"}", api_text(scan_member(span_of(http), "tls.crt")));
+    store_commit(nodes);
+    wait_s(60);
+    expect_status("are not from the CA");
+    strike(&fault_isolate, "d-1");
+    wait_s(60);
+    expect_true(strstr(store_find(R_BUDGET, CLUSTER "-es-default")->spec, "\"minAvailable\":2") != NULL,
+                "a yellow cluster's budget is closed");
+    strike(&fault_heal, "d-1");
+    nodes->data = good;
+    store_commit(nodes);
+    verdict_converges();
+}
+
 const struct story reconciler_stories[] = {
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
+    {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},
     {0},
 };
