@@ -16,7 +16,7 @@ struct cluster *cluster_new(struct drover *drover, const char *namespace, const 
     cluster->name = mem_string(name);
     cluster->drover = drover;
     cluster->stored_arena.tight = true;
-    schedule_init(&cluster->schedule, drover->io, pass_start, cluster);
+    schedule_init(&cluster->schedule, drover->io, fleet_on_due, cluster);
     return cluster;
 }
 

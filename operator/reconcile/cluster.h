@@ -211,6 +211,7 @@ void operator_start_over(struct drover *drover, const char *why);
 /* Lists and watches the objects of these buckets. */
 void fleet_start(struct drover *drover, uint64_t buckets);
 void fleet_stop(struct drover *drover);
+void fleet_on_due(void *context);
 bool fleet_is_synced(const struct drover *drover, const char *namespace);
 bool fleet_serves(const struct drover *drover, const char *namespace, const char *cluster);
 /* Caches an object that a reply showed, unless the watch has already gone past it. Takes it over. */
@@ -226,7 +227,7 @@ bool cluster_log(struct cluster *cluster, bool warning, const char *reason, cons
 const struct object *cluster_resource(const struct cluster *cluster);
 
 /* pass.c */
-void pass_start(void *context);
+void pass_start(struct cluster *cluster);
 void pass_decide(struct cluster *cluster);
 void pass_end(struct cluster *cluster);
 void pass_fail(struct cluster *cluster, enum failure_kind kind, const char *why, bool lasting, int retry_after_s);

@@ -54,6 +54,16 @@ static void forget(struct drover *drover, struct cluster *cluster)
     cluster_free(cluster);
 }
 
+/* A cluster whose last object went during a write could not be freed then. */
+void fleet_on_due(void *context)
+{
+    struct cluster *cluster = context;
+    if (cache_is_empty(&cluster->cache))
+        forget(cluster->drover, cluster);
+    else
+        pass_start(cluster);
+}
+
 static void after_change(struct cluster *cluster, enum kind kind)
 {
     if (cache_is_empty(&cluster->cache) && cluster->schedule.activity != ACTIVITY_WRITING)

@@ -35,9 +35,8 @@ static void rest(struct cluster *cluster, int64_t delay_ms)
     schedule_wake(&cluster->schedule, delay_ms);
 }
 
-void pass_start(void *context)
+void pass_start(struct cluster *cluster)
 {
-    struct cluster *cluster = context;
     schedule_begin_pass(&cluster->schedule);
     int64_t wait_ms = cluster->retry_at_ms - io_now_ms(cluster->drover->io);
     /* Behind a lasting obstacle passes go on, to report it and to undo what can be undone. */

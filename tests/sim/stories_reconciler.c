@@ -13,6 +13,11 @@ static bool is_reading(void)
     return the_cluster()->schedule.activity == ACTIVITY_READING;
 }
 
+static bool is_writing(void)
+{
+    return the_cluster()->schedule.activity == ACTIVITY_WRITING;
+}
+
 static bool is_idle(void)
 {
     return the_cluster()->schedule.activity == ACTIVITY_IDLE;
@@ -90,9 +95,26 @@ static void budgets_close_behind_a_failure_that_is_not_theirs(void)
     verdict_converges();
 }
 
+static void a_cluster_that_is_deleted_during_a_write_is_freed(void)
+{
+    given("a=1,master,data", "1");
+    for (int i = 0; i < 5 && catalog.violation == NULL; i++) {
+        sim.slow = "/status";
+        apply("a=1,master,data,mark=1");
+        expect_true(sim_run(SECONDS(10), is_writing), "a write is in flight");
+        sim_run(100, NULL);
+        user_delete();
+        wait_s(600);
+        expect_true(the_cluster() == NULL, "the cluster is freed");
+        sim.slow = NULL;
+        converge("a=1,master,data");
+    }
+}
+
 const struct story reconciler_stories[] = {
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},
+    {STORY(a_cluster_that_is_deleted_during_a_write_is_freed)},
     {0},
 };
