@@ -74,6 +74,12 @@ struct action {
     const char *adopts_for; /* the pod whose claim it labels, or NULL */
 };
 
+/* A pod as it was when a reading of the engine began. */
+struct pod_state {
+    const char *name;
+    uint64_t digest;
+};
+
 struct observation {
     struct engine engine;
     enum depth depth;
@@ -83,6 +89,9 @@ struct observation {
     const char *pod;
     names tried;
     uint64_t pod_changes; /* the cluster's, when this began */
+    LIST(struct pod_state) pods_before;
+    names changed_pods;
+    int tries;
 };
 
 /* What lives for one pass. */

@@ -8,11 +8,11 @@
 
 #include <stdlib.h>
 
-enum { PODS_TRIED_MAX = 4, LONG_POLL_GAP_MS = 100 };
+enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100 };
 
 static void ask_pod(struct cluster *cluster, const struct object *pod);
 
-static void start_reading(struct cluster *cluster, enum depth depth, struct question question);
+static void start_reading(struct cluster *cluster, enum depth depth, struct question question, int tries);
 
 static void finish(struct cluster *cluster)
 {
@@ -120,6 +120,41 @@ static void give_up_on_pod(struct cluster *cluster, const struct http_reply *rep
     try_next(cluster, arena_printf(&cluster->pass.arena, "asked %s: %s", pod, why));
 }
 
+static uint64_t digest_of_pod(const struct object *pod)
+{
+    return pod != NULL ? hash_number(pod->digest, (uint64_t)pod->pod.ready_changed_ms) : 0;
+}
+
+static void remember_pods(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct observation *observation = &cluster->pass.observation;
+    observation->pod_changes = cluster->pod_changes;
+    observation->pods_before.count = 0;
+    if (observation->depth == DEPTH_HEALTH || observation->tries < TRIES_MAX)
+        return;
+    EACH_CACHED (pod, &cluster->cache, KIND_POD)
+        *LIST_ADD(arena, observation->pods_before) =
+            (struct pod_state){arena_string(arena, pod->name), digest_of_pod(pod)};
+}
+
+/* Lists the pods that have come, gone or changed since remember_pods(). */
+static void list_changed_pods(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->pass.arena;
+    struct observation *observation = &cluster->pass.observation;
+    names known = {0};
+    EACH (before, observation->pods_before) {
+        *LIST_ADD(arena, known) = before->name;
+        if (digest_of_pod(cache_find(&cluster->cache, KIND_POD, before->name)) != before->digest)
+            *LIST_ADD(arena, observation->changed_pods) = before->name;
+    }
+    EACH_CACHED (pod, &cluster->cache, KIND_POD) {
+        if (!names_have(&known, pod->name))
+            *LIST_ADD(arena, observation->changed_pods) = arena_string(arena, pod->name);
+    }
+}
+
 static void succeed(struct cluster *cluster)
 {
     struct observation *observation = &cluster->pass.observation;
@@ -134,11 +169,16 @@ static void succeed(struct cluster *cluster)
         free(cluster->master);
         cluster->master = mem_string(observation->pod);
     }
-    /* A pod that was replaced meanwhile would be credited with its predecessor's shards. */
-    if (observation->depth > DEPTH_HEALTH && observation->pod_changes != cluster->pod_changes)
-        start_reading(cluster, observation->depth, observation->question);
-    else
-        finish(cluster);
+    /* A pod that was replaced meanwhile would be credited with its predecessor's shards. If pods keep changing, the
+     * planner is told which ones, so that only the steps that depend on them wait. */
+    bool outdated = observation->depth > DEPTH_HEALTH && observation->pod_changes != cluster->pod_changes;
+    if (outdated && observation->tries < TRIES_MAX) {
+        start_reading(cluster, observation->depth, observation->question, observation->tries + 1);
+        return;
+    }
+    if (outdated)
+        list_changed_pods(cluster);
+    finish(cluster);
 }
 
 static void send_request(struct cluster *cluster, struct http_request request, io_reply_fn *on_reply)
@@ -259,7 +299,7 @@ static void ask_pod(struct cluster *cluster, const struct object *pod)
     struct observation *observation = &cluster->pass.observation;
     struct error err;
     observation->engine = (struct engine){.asked = observation->depth, .failure = observation->engine.failure};
-    observation->pod_changes = cluster->pod_changes;
+    remember_pods(cluster);
     int failed = dial(cluster, pod, &err);
     names_add(&cluster->pass.arena, &observation->tried, observation->pod);
     if (failed != 0)
@@ -268,7 +308,7 @@ static void ask_pod(struct cluster *cluster, const struct object *pod)
         send_request(cluster, es_get_health(&cluster->pass.arena, observation->dialect), on_health);
 }
 
-static void start_reading(struct cluster *cluster, enum depth depth, struct question question)
+static void start_reading(struct cluster *cluster, enum depth depth, struct question question, int tries)
 {
     /* Nothing else from an earlier reading is in use, and a large cluster's are large. */
     struct arena fresh = {0};
@@ -276,14 +316,14 @@ static void start_reading(struct cluster *cluster, enum depth depth, struct ques
     question.node = arena_string(&fresh, question.node);
     arena_free(&cluster->pass.arena);
     cluster->pass.arena = fresh;
-    cluster->pass.observation = (struct observation){.depth = depth, .question = question};
+    cluster->pass.observation = (struct observation){.depth = depth, .question = question, .tries = tries};
     try_next(cluster, NULL);
 }
 
 void observe(struct cluster *cluster, enum depth depth, struct question question)
 {
     schedule_enter(&cluster->schedule, ACTIVITY_READING);
-    start_reading(cluster, depth, question);
+    start_reading(cluster, depth, question, 1);
 }
 
 static void on_long_poll(void *context, const struct http_reply *reply)

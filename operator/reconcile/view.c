@@ -244,6 +244,7 @@ struct view view_build(struct cluster *cluster)
         .was_ready = text_equal(cluster->stored.status.phase, status_phases[PHASE_READY]),
         .startup = startup_of(cluster),
         .engine = cluster->pass.observation.engine,
+        .changed_pods = cluster->pass.observation.changed_pods,
         .checked_masters = cluster->checked_masters,
         .unassigned_since_ms = cluster->unassigned_since_ms,
     };

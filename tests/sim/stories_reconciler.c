@@ -111,10 +111,34 @@ static void a_cluster_that_is_deleted_during_a_write_is_freed(void)
     }
 }
 
+static void a_pod_that_keeps_changing_does_not_stop_decisions(void)
+{
+    given("m=1,master d=2,data e=1,data", "2");
+    sim.weather.slow_requests = 1000;
+    const uint64_t *passes = &process_leader()->drover->work.passes;
+    bool listed = false;
+    for (int period = 0; period < 10; period++) {
+        uint64_t before = *passes;
+        for (int i = 0; i < 60; i++) {
+            if (fault_can_strike(&sim.world, &fault_crash, seat("e-0")))
+                strike(&fault_crash, "e-0");
+            sim_run(500, NULL);
+            struct view view = view_build(the_cluster());
+            listed |= names_have(&view.changed_pods, CLUSTER "-es-e-0");
+            expect_true(!names_have(&view.changed_pods, CLUSTER "-es-m-0"), "a steady pod is not listed as changed");
+        }
+        expect_true(*passes > before, "a decision is made every 30 s");
+    }
+    expect_true(listed, "the planner is told which pod changed");
+    sim.weather.slow_requests = 0;
+    verdict_converges();
+}
+
 const struct story reconciler_stories[] = {
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},
     {STORY(a_cluster_that_is_deleted_during_a_write_is_freed)},
+    {STORY(a_pod_that_keeps_changing_does_not_stop_decisions)},
     {0},
 };
