@@ -33,6 +33,20 @@ static void unlink_object(struct object **link)
     object_free(object);
 }
 
+/* The kubelet's times are compared too, because a watch can miss a restart or a short spell of being unready. */
+static void keep_seen_times(struct object *object, const struct object *old)
+{
+    if (!text_equal(old->uid, object->uid))
+        return;
+    object->seen_ms = old->seen_ms;
+    if (object->kind != KIND_POD)
+        return;
+    if (object->pod.running == old->pod.running && object->pod.running_since_ms == old->pod.running_since_ms)
+        object->running_seen_ms = old->running_seen_ms;
+    if (object->pod.ready == old->pod.ready && object->pod.ready_changed_ms == old->pod.ready_changed_ms)
+        object->ready_seen_ms = old->ready_seen_ms;
+}
+
 bool cache_put(struct cache *cache, struct object *object)
 {
     struct object **link = link_to(cache, object->kind, object->name);
@@ -48,6 +62,7 @@ bool cache_put(struct cache *cache, struct object *object)
         object_set_terminating(object);
     bool changed = old == NULL || old->digest != object->digest;
     if (old != NULL) {
+        keep_seen_times(object, old);
         object->listed |= old->listed;
         object->just_written |= old->just_written && !changed;
         unlink_object(link);

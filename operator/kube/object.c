@@ -223,6 +223,13 @@ void object_set_terminating(struct object *object)
         object->claim.terminating = true;
 }
 
+void object_set_seen(struct object *object, int64_t monotonic_ms)
+{
+    object->seen_ms = monotonic_ms;
+    if (object->kind == KIND_POD)
+        object->running_seen_ms = object->ready_seen_ms = monotonic_ms;
+}
+
 void object_free(struct object *object)
 {
     if (object != NULL)

@@ -26,6 +26,7 @@ struct object {
     uint64_t digest;   /* of what a decision can depend on, so that other changes wake nobody */
     bool just_written; /* this is the server's answer to our own write */
     bool listed;       /* the cache's mark, during a list */
+    int64_t seen_ms;   /* This process has known its UID since then, on the monotonic clock. It is 0 in a command. */
 
     union {
         struct {
@@ -38,10 +39,13 @@ struct object {
         } resource;
         struct {
             struct set set;
+            int64_t viewed_ms;           /* A view first showed this version then, on the monotonic clock. */
             const char *claim_templates; /* JSON, or NULL */
         };
         struct {
             struct pod pod;
+            /* It has been seen to run as it does, and to be as ready as it is, since these monotonic times. */
+            int64_t running_seen_ms, ready_seen_ms;
             bool tls, wants_client_cert;
             bool finished;              /* it has been evicted, or has ended in some other way */
             const char *awaited_labels; /* its Node's that it has yet to be given, joined by commas, or NULL */
@@ -70,6 +74,8 @@ struct object {
 struct object *object_read(enum kind kind, struct span text, struct error *err);
 void object_free(struct object *object); /* accepts NULL */
 void object_set_terminating(struct object *object);
+/* Notes when the object arrived. cache_put() keeps the earlier times of whatever has not changed. */
+void object_set_seen(struct object *object, int64_t monotonic_ms);
 
 /* 0 if it has none. */
 uint64_t metadata_version(struct span metadata);

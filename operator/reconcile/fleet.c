@@ -79,6 +79,7 @@ static bool put_object(struct cluster *cluster, struct object *object)
     if (known != NULL && object->resource.journal_counter > known->resource.journal_counter &&
         object->resource.journal_counter > cluster->counter_sent)
         operator_start_over(cluster->drover, "another process has written a journal");
+    object_set_seen(object, io_now_ms(cluster->drover->io));
     return cache_put(&cluster->cache, object);
 }
 

@@ -163,7 +163,7 @@ static void succeed(struct cluster *cluster)
     const struct health *health = &observation->engine.health;
     if (cluster->unassigned_since_ms == 0 || health->unassigned != cluster->last_health.unassigned ||
         health->delayed != cluster->last_health.delayed || health->initializing != cluster->last_health.initializing)
-        cluster->unassigned_since_ms = io_wall_ms(cluster->drover->io);
+        cluster->unassigned_since_ms = io_now_ms(cluster->drover->io);
     cluster->last_health = *health;
     if (!text_equal(cluster->master, observation->pod)) {
         free(cluster->master);

@@ -156,10 +156,17 @@ static void add_obstacle(struct cluster *cluster, struct view *view, const struc
     }
 }
 
-static void add_set(struct cluster *cluster, struct view *view, struct set *set)
+/* Converts a monotonic time to the view's clock, so that an age is right even if the wall clock has been set since. */
+static int64_t in_view_time(const struct cluster *cluster, const struct view *view, int64_t monotonic_ms)
 {
-    set->seen_ms = set->seen_ms != 0 ? set->seen_ms : view->now_ms;
-    *LIST_ADD(&cluster->pass.arena, view->sets) = set;
+    return monotonic_ms != 0 ? view->now_ms - (io_now_ms(cluster->drover->io) - monotonic_ms) : 0;
+}
+
+static void add_set(struct cluster *cluster, struct view *view, struct object *object)
+{
+    object->viewed_ms = object->viewed_ms != 0 ? object->viewed_ms : io_now_ms(cluster->drover->io);
+    object->set.seen_ms = in_view_time(cluster, view, object->viewed_ms);
+    *LIST_ADD(&cluster->pass.arena, view->sets) = &object->set;
 }
 
 static void add_claim(struct cluster *cluster, struct view *view, struct object *object)
@@ -226,6 +233,9 @@ static struct unfinished unfinished_of(struct cluster *cluster)
 static void add_pod(struct cluster *cluster, struct view *view, struct object *object)
 {
     object->pod.old_certificates = served_judge(cluster, object) == LOADED_RESTART;
+    object->pod.created_seen_ms = in_view_time(cluster, view, object->seen_ms);
+    object->pod.running_seen_ms = in_view_time(cluster, view, object->running_seen_ms);
+    object->pod.ready_seen_ms = in_view_time(cluster, view, object->ready_seen_ms);
     *LIST_ADD(&cluster->pass.arena, view->pods) = &object->pod;
 }
 
@@ -246,8 +256,8 @@ struct view view_build(struct cluster *cluster)
         .engine = cluster->pass.observation.engine,
         .changed_pods = cluster->pass.observation.changed_pods,
         .checked_masters = cluster->checked_masters,
-        .unassigned_since_ms = cluster->unassigned_since_ms,
     };
+    view.unassigned_since_ms = in_view_time(cluster, &view, cluster->unassigned_since_ms);
     view.engine.exclude[LAYER_FILE] = cluster->file_exclude;
     view.engine.enable[LAYER_FILE] = cluster->file_enable;
     for (enum kind kind = KIND_SET; kind < KIND_GRANT; kind++) {
@@ -258,7 +268,7 @@ struct view view_build(struct cluster *cluster)
             if (obstacle != NULL)
                 add_obstacle(cluster, &view, object, obstacle);
             else if (kind_is_set(kind))
-                add_set(cluster, &view, &object->set);
+                add_set(cluster, &view, object);
             else if (kind == KIND_POD)
                 add_pod(cluster, &view, object);
             else if (kind == KIND_CLAIM)

@@ -134,11 +134,56 @@ static void a_pod_that_keeps_changing_does_not_stop_decisions(void)
     verdict_converges();
 }
 
+static struct pod pod_in_view(const char *name)
+{
+    struct view view = view_build(the_cluster());
+    EACH (pod, view.pods) {
+        if (text_equal((*pod)->name, name))
+            return **pod;
+    }
+    violate("the view lacks %s", name);
+    return (struct pod){0};
+}
+
+static void a_pod_is_no_older_than_this_process_has_seen_it(void)
+{
+    given("m=1,master d=2,data", "2");
+    int64_t started_ms = WALL_START_MS + sim.now_ms;
+    process_crash(process_leader());
+    wait_s(60);
+    struct pod first = pod_in_view(CLUSTER "-es-d-0");
+    expect_true(first.created_seen_ms >= started_ms && first.running_seen_ms >= started_ms &&
+                    first.ready_seen_ms >= started_ms,
+                "a new process has seen nothing from before its start");
+
+    store_commit(store_find(R_POD, CLUSTER "-es-d-0"));
+    wait_s(10);
+    struct pod same = pod_in_view(CLUSTER "-es-d-0");
+    expect_true(same.created_seen_ms == first.created_seen_ms && same.running_seen_ms == first.running_seen_ms &&
+                    same.ready_seen_ms == first.ready_seen_ms,
+                "a new version of the same pod keeps its times");
+
+    int64_t crashed_ms = WALL_START_MS + sim.now_ms;
+    strike(&fault_crash, "d-0");
+    wait_s(120);
+    struct pod restarted = pod_in_view(CLUSTER "-es-d-0");
+    expect_true(restarted.created_seen_ms == first.created_seen_ms && restarted.running_seen_ms >= crashed_ms &&
+                    restarted.ready_seen_ms >= crashed_ms,
+                "a restart of the engine leaves only the pod's age");
+
+    int64_t evicted_ms = WALL_START_MS + sim.now_ms;
+    strike(&fault_evict, "d-0");
+    wait_s(120);
+    expect_true(pod_in_view(CLUSTER "-es-d-0").created_seen_ms >= evicted_ms, "a new pod has a new age");
+    verdict_converges();
+}
+
 const struct story reconciler_stories[] = {
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},
     {STORY(a_cluster_that_is_deleted_during_a_write_is_freed)},
     {STORY(a_pod_that_keeps_changing_does_not_stop_decisions)},
+    {STORY(a_pod_is_no_older_than_this_process_has_seen_it)},
     {0},
 };
