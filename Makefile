@@ -9,7 +9,8 @@ PROJECT_FLAGS = -std=c17 -D_GNU_SOURCE -DDROVER_VERSION='"$(VERSION)"' -I. -pthr
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-SOURCES := $(filter-out operator/main.c,$(wildcard base/*.c crd/*.c budget/*.c budget/*/*.c esclient/*.c operator/*/*.c))
+SOURCES := $(filter-out operator/main.c,$(wildcard base/*.c crd/*.c budget/*.c budget/*/*.c esclient/*.c operator/*/*.c \
+	operator/reconcile/*/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 

@@ -3,7 +3,7 @@
 #define OPERATOR_CLI_ENDPOINTS_H
 
 #include "operator/io/server.h"
-#include "operator/reconcile/operator.h"
+#include "operator/reconcile/fleet/operator.h"
 
 struct endpoints {
     int probe_port, metrics_port; /* 0 for none */

@@ -2,6 +2,8 @@
 
 #include "crd/names.h"
 #include "esclient/replies.h"
+#include "esclient/requests.h"
+#include "operator/reconcile/tasks/adoption.h"
 #include "operator/render/draft.h"
 #include "operator/render/scripts.h"
 
@@ -11,36 +13,38 @@ enum { PODS_TRIED_MAX = 2 };
 
 static int put(struct live *live, enum kind kind, const json_t *json, struct error *err)
 {
-    struct cluster *cluster = live->cluster;
-    const char *text = json_print(&cluster->pass.arena, json);
+    struct resource_state *state = &live->resource;
+    const char *text = json_print(&live->arena, json);
     struct object *object = object_read(kind, (struct span){text, strlen(text)}, err);
     if (object == NULL)
         return -1;
-    if (kind != KIND_RESOURCE && !object->labelled && cluster->spec->valid && cluster->spec->handover.opted_in)
-        live->left_alone = text_or(adopt_in_advance(cluster, object, json), live->left_alone);
-    cache_put(&cluster->cache, object);
+    if (kind != KIND_RESOURCE && !object->labelled && state->spec->valid && state->spec->handover.opted_in)
+        live->left_alone = text_or(adoption_preview(&live->arena, state, object, json), live->left_alone);
+    cache_put(&state->cache, object);
     return 0;
 }
 
 int live_read(struct live *live, struct client *client, const json_t *resource, struct error *err)
 {
     const enum kind kinds[] = {KIND_SET, KIND_DEPLOYMENT, KIND_POD, KIND_CLAIM, KIND_CONFIGMAP};
-    *live = (struct live){.drover = {.io = client->io, .options.site.unknown = true}};
-    struct cluster *cluster = cluster_new(&live->drover, text_or(json_text_at(resource, "metadata.namespace"), ""),
-                                          text_or(json_text_at(resource, "metadata.name"), ""));
-    live->cluster = cluster;
+    static const struct operator_options options = {.site.unknown = true};
+    *live = (struct live){0};
+    struct resource_state *state = &live->resource;
+    resource_init(state, &options, text_or(json_text_at(resource, "metadata.namespace"), ""),
+                  text_or(json_text_at(resource, "metadata.name"), ""));
+
     if (put(live, KIND_RESOURCE, resource, err) != 0)
         return -1;
-    if (view_refresh(cluster, err) != 0) {
-        if (cluster->spec == NULL)
-            return error_wrap(err, "Elasticsearch %s", cluster->key);
-        live->left_alone = arena_string(&cluster->pass.arena, err->message);
+    if (resource_refresh(state, err) != 0) {
+        if (state->spec == NULL)
+            return error_wrap(err, "Elasticsearch %s", state->key);
+        live->left_alone = arena_string(&live->arena, err->message);
     }
-    if (cluster->spec->unmanaged)
+    if (state->spec->unmanaged)
         live->left_alone = LEFT_UNMANAGED;
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        json_t *items = live->objects[kinds[i]] = client_list(client, kinds[i], cluster->namespace, cluster->name, err);
+        json_t *items = live->objects[kinds[i]] = client_list(client, kinds[i], state->namespace, state->name, err);
         if (items == NULL)
             return -1;
         for (size_t at = 0; at < json_array_size(items); at++) {
@@ -48,7 +52,8 @@ int live_read(struct live *live, struct client *client, const json_t *resource, 
                 return -1;
         }
     }
-    live->view = view_build(cluster);
+    const struct view_inputs clocks = {.wall_ms = io_wall_ms(client->io), .monotonic_ms = io_now_ms(client->io)};
+    live->view = view_build(&live->arena, state, &clocks, NULL);
     return 0;
 }
 
@@ -63,7 +68,7 @@ static int ask_pod(struct live *live, struct client *client, const struct pod *p
 {
     static const char script[] = "source " SCRIPTS SCRIPT_ASK_ENGINE " || exit\n"
                                  "for path; do ask_engine \"$path\" --max-time 25 || exit; echo; done";
-    struct arena *arena = &live->cluster->pass.arena;
+    struct arena *arena = &live->arena;
     const struct dialect dialect = {live->view.journal.distribution, pod->version};
     const char *const command[] = {"bash",
                                    "-c",
@@ -73,7 +78,7 @@ static int ask_pod(struct live *live, struct client *client, const struct pod *p
                                    es_get_settings(arena, dialect).path,
                                    es_get_state(arena, dialect, true).path,
                                    NULL};
-    char *rest = client_exec(client, arena, live->cluster->namespace, pod->name, command, err);
+    char *rest = client_exec(client, arena, live->resource.namespace, pod->name, command, err);
     if (rest == NULL)
         return -1;
     struct engine engine = live->view.engine;
@@ -105,14 +110,14 @@ void live_ask_engine(struct live *live, struct client *client)
         }
         live->unasked = client->status == HTTP_FORBIDDEN
                             ? "you lack the right to pods/exec"
-                            : arena_printf(&live->cluster->pass.arena, "asking %s: %s", pod->name, err.message);
+                            : arena_printf(&live->arena, "asking %s: %s", pod->name, err.message);
     }
 }
 
 void live_free(struct live *live)
 {
-    if (live->cluster != NULL)
-        cluster_free(live->cluster);
+    resource_free(&live->resource);
+    arena_free(&live->arena);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         json_decref(live->objects[kind]);
     *live = (struct live){0};

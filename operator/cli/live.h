@@ -3,11 +3,11 @@
 #define OPERATOR_CLI_LIVE_H
 
 #include "operator/cli/client.h"
-#include "operator/reconcile/cluster.h"
+#include "operator/reconcile/read/view.h"
 
 struct live {
-    struct drover drover;
-    struct cluster *cluster;
+    struct arena arena; /* The view lives here. */
+    struct resource_state resource;
     json_t *objects[KIND_COUNT]; /* arrays, as the API server sent them */
     struct view view;
     const char *left_alone; /* why the operator would not act on it, or NULL */

@@ -1,7 +1,7 @@
 /* A forecast from one manifest to another, with no cluster. */
 #include "crd/read.h"
 #include "operator/cli/plan.h"
-#include "operator/reconcile/cluster.h"
+#include "operator/reconcile/state/resource.h"
 
 #include <time.h>
 

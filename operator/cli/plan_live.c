@@ -5,7 +5,8 @@
 #include "operator/cli/leftovers.h"
 #include "operator/cli/live.h"
 #include "operator/cli/plan.h"
-#include "operator/reconcile/revisions.h"
+#include "operator/reconcile/state/revisions.h"
+#include "operator/reconcile/write/actions.h"
 
 #include <string.h>
 
@@ -59,9 +60,9 @@ static int read_secret(struct client *client, const char *namespace, const char 
     return 0;
 }
 
-static int mix_secure_settings(struct client *client, struct cluster *cluster, struct error *err)
+static int mix_secure_settings(struct client *client, struct resource_state *resource, struct error *err)
 {
-    const struct spec *spec = cluster->spec;
+    const struct spec *spec = resource->spec;
     if (!spec->valid || !spec->secure_settings)
         return 0;
     json_t *user = json_reparse(spec->json);
@@ -77,7 +78,7 @@ static int mix_secure_settings(struct client *client, struct cluster *cluster, s
             result = read_secret(client, spec->namespace, reference.name, named,
                                  reference_key(&client->arena, &reference), err);
     }
-    revisions_mix_secrets(cluster, &(struct secrets_input){spec, .existing = existing, .named = named});
+    revisions_mix_secrets(resource, &(struct secrets_input){spec, .existing = existing, .named = named});
     json_decref(user);
     json_decref(named);
     json_decref(existing);
@@ -99,7 +100,7 @@ static bool mark_fixed_claims(struct live *live, struct client *client)
             can_grow |=
                 text_equal(json_text_at(class, "metadata.name"), json_text_at(claim, "spec.storageClassName")) &&
                 json_true_at(class, "allowVolumeExpansion");
-        cache_find(&live->cluster->cache, KIND_CLAIM, json_text_at(claim, "metadata.name"))->claim.cannot_grow =
+        cache_find(&live->resource.cache, KIND_CLAIM, json_text_at(claim, "metadata.name"))->claim.cannot_grow =
             !can_grow;
     }
     bool known = classes != NULL;
@@ -112,8 +113,8 @@ static bool mark_homeless_claims(struct live *live)
 {
     bool any = false;
     int64_t timeout_ms = live->view.spec->lost_node_ms;
-    EACH_CACHED (claim, &live->cluster->cache, KIND_CLAIM) {
-        const struct object *pod = cache_find(&live->cluster->cache, KIND_POD, claim->claim.pod);
+    EACH_CACHED (claim, &live->resource.cache, KIND_CLAIM) {
+        const struct object *pod = cache_find(&live->resource.cache, KIND_POD, claim->claim.pod);
         if (timeout_ms > 0 && claim->claim.bound && pod != NULL && pod->pod.unschedulable &&
             strcasestr(pod->pod.problem, "volume") != NULL) {
             claim->claim.node_deleted_ms = timeout_ms;
@@ -130,7 +131,7 @@ static bool try_templates(struct live *live, struct client *client, const struct
     struct arena *arena = &client->arena;
     EACH (step, forecast->trials) {
         struct error err;
-        struct action trial = actions_trial(arena, live->cluster->spec, step);
+        struct action trial = actions_trial(arena, live->resource.spec, step);
         json_t *pod = client_call(client, trial.request, &err);
         json_decref(pod);
         if (pod != NULL || actions_trial_can_wait(client->status, err.message))
@@ -144,7 +145,7 @@ static bool try_templates(struct live *live, struct client *client, const struct
 
 static json_t *report_on(struct live *live, struct client *client, bool dry_run)
 {
-    struct arena *arena = &live->cluster->pass.arena;
+    struct arena *arena = &live->arena;
     const struct view *view = &live->view;
     names assumptions = {0};
     if (live->left_alone != NULL || view->failure != NULL) {
@@ -208,9 +209,9 @@ json_t *plan_against_live(struct client *client, const json_t *manifest, bool dr
         return NULL;
     struct live live;
     json_t *resource = as_applied(&client->arena, manifest, stored);
-    bool read = live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, live.cluster, err) == 0;
+    bool read = live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, &live.resource, err) == 0;
     json_t *report = read ? report_on(&live, client, dry_run) : NULL;
-    if (report != NULL && stored == NULL && add_old_data(client, live.cluster->spec, report, err) != 0) {
+    if (report != NULL && stored == NULL && add_old_data(client, live.resource.spec, report, err) != 0) {
         json_decref(report);
         report = NULL;
     }

@@ -7,7 +7,7 @@
 #include "operator/io/loop.h"
 #include "operator/kube/credentials.h"
 #include "operator/kube/other_leases.h"
-#include "operator/reconcile/operator.h"
+#include "operator/reconcile/fleet/operator.h"
 
 #include <getopt.h>
 #include <inttypes.h>

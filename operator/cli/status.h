@@ -8,7 +8,7 @@
 /* status_report.c. A summary comes from the resource alone, and a report adds its groups, pods and shards.
  * `zones` has each Node's zone by its name, as far as that is known. */
 json_t *status_summary(const json_t *resource);
-json_t *status_report(const json_t *resource, const struct live *live, const json_t *zones);
+json_t *status_report(const json_t *resource, struct live *live, const json_t *zones);
 
 /* status_text.c */
 void status_write_list(struct page *page, const json_t *summaries, bool with_namespaces);

@@ -59,9 +59,9 @@ static json_t *roles_of(unsigned roles)
     return array;
 }
 
-static json_t *report_group(const struct live *live, const struct group *group)
+static json_t *report_group(struct live *live, const struct group *group)
 {
-    struct arena *arena = &live->cluster->pass.arena;
+    struct arena *arena = &live->arena;
     int ready = 0;
     names sets = {0};
     json_t *storage = json_object();
@@ -120,7 +120,7 @@ static json_t *operations_of(const json_t *resource)
 
 static json_t *report_pod(const struct live *live, const json_t *json, const json_t *zones, const json_t *operations)
 {
-    const struct object *object = cache_find(&live->cluster->cache, KIND_POD, json_text_at(json, "metadata.name"));
+    const struct object *object = cache_find(&live->resource.cache, KIND_POD, json_text_at(json, "metadata.name"));
     const struct pod *pod = &object->pod;
     const char *host = json_text_at(json, "spec.nodeName");
     json_t *entry = json_pack("{ss ss? ss so* so ss ss? ss? ss?}", "name", pod->name, "group", pod->group, "state",
@@ -158,7 +158,7 @@ static json_t *shards_of(const struct live *live)
                      health->initializing, "unassigned", health->unassigned);
 }
 
-json_t *status_report(const json_t *resource, const struct live *live, const json_t *zones)
+json_t *status_report(const json_t *resource, struct live *live, const json_t *zones)
 {
     const struct spec *spec = live->view.spec;
     json_t *report = status_summary(resource);

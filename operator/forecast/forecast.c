@@ -1,6 +1,6 @@
 /* The loop: plan, carry the steps out on the twin, and let the twin move once the planner waits. */
 #include "operator/forecast/twin.h"
-#include "operator/reconcile/status.h"
+#include "operator/reconcile/state/journal_json.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #include "crd/names.h"
 #include "crd/read.h"
 #include "esclient/replies.h"
-#include "operator/reconcile/status.h"
+#include "operator/reconcile/state/status.h"
 #include "tests/unit/settled.h"
 
 #include <stdio.h>

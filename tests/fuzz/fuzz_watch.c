@@ -4,7 +4,8 @@
  * lists, and an event while it streams. "!STATUS BODY" ends the call with that reply. */
 #include "crd/read.h"
 #include "operator/kube/watch.h"
-#include "operator/reconcile/status.h"
+#include "operator/reconcile/state/journal_json.h"
+#include "operator/reconcile/state/status.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/scripted_io.h"
 

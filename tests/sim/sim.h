@@ -4,7 +4,7 @@
 #define SIM_SIM_H
 
 #include "base/scan.h"
-#include "operator/reconcile/operator.h"
+#include "operator/reconcile/fleet/operator.h"
 #include "tests/sim/model/judge.h"
 #include "tests/sim/model/moves.h"
 

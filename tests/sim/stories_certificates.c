@@ -1,7 +1,7 @@
 /* Renewals in a cluster that is stuck, changes of CA, and engines that load certificates only as they start. */
 #include "tests/sim/story.h"
 
-#include "operator/reconcile/cluster.h"
+#include "operator/reconcile/fleet/drover.h"
 
 #define HTTP CLUSTER "-es-http-certs-internal"
 #define NODES CLUSTER "-es-d-es-transport-certs"
@@ -19,7 +19,8 @@ static const char *value_of(const char *secret, const char *key)
 /* The first renewal comes RENEWAL_S after the start. A process that is started later has the default lifetimes. */
 static void given_short_lifetimes(const char *text)
 {
-    process_start()->drover->options.site.certificates = (struct lifetime){SECONDS(2 * RENEWAL_S), SECONDS(RENEWAL_S)};
+    process_start()->drover->runtime.options.site.certificates =
+        (struct lifetime){SECONDS(2 * RENEWAL_S), SECONDS(RENEWAL_S)};
     converge(text);
     wait_s(30);
     deeds_seen = sim.deeds.count;

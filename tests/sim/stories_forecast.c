@@ -2,7 +2,7 @@
 #include "crd/names.h"
 #include "crd/read.h"
 #include "operator/forecast/forecast.h"
-#include "operator/reconcile/cluster.h"
+#include "operator/reconcile/fleet/drover.h"
 #include "tests/sim/story.h"
 
 #include <stdlib.h>
@@ -27,8 +27,8 @@ static struct forecast forecast_of(const char *from, const char *to)
 {
     struct spec *old = from != NULL ? spec_of(from) : NULL;
     struct spec *new = spec_of(to);
-    struct view view =
-        old != NULL ? forecast_settle(&sim.arena, old, WALL_START_MS) : view_build(process_leader()->drover->clusters);
+    struct view view = old != NULL ? forecast_settle(&sim.arena, old, WALL_START_MS)
+                                   : pass_view(&process_leader()->drover->fleet.clusters->pass);
     view.spec = new;
     view.engine = (struct engine){0};
     struct forecast forecast = forecast_edit(&sim.arena, &view, &(named_list){0});

@@ -1,11 +1,11 @@
 /* Stories about the reconciler itself: how it schedules passes, what it remembers, and what it tells the planner. */
 #include "tests/sim/story.h"
 
-#include "operator/reconcile/cluster.h"
+#include "operator/reconcile/fleet/drover.h"
 
 static struct cluster *the_cluster(void)
 {
-    return process_leader()->drover->clusters;
+    return process_leader()->drover->fleet.clusters;
 }
 
 static bool is_reading(void)
@@ -39,7 +39,7 @@ static void a_pass_that_asks_for_another_ends_first(void)
 
 static bool reads_the_engine(void)
 {
-    return is_reading() && the_cluster()->doubt_name == NULL;
+    return is_reading() && the_cluster()->writer.unknown.name == NULL;
 }
 
 static void an_object_that_a_watch_begins_to_show_is_not_read_again(void)
@@ -58,7 +58,7 @@ static void an_object_that_a_watch_begins_to_show_is_not_read_again(void)
     service->labelled = true;
     store_commit(service);
     sim_run(SECONDS(60), is_idle);
-    expect_true(the_cluster()->doubt_name == NULL, "no object is left to read again");
+    expect_true(the_cluster()->writer.unknown.name == NULL, "no object is left to read again");
     sim.weather.slow_requests = 0;
     store_remove(service);
     verdict_converges();
@@ -115,7 +115,7 @@ static void a_pod_that_keeps_changing_does_not_stop_decisions(void)
 {
     given("m=1,master d=2,data e=1,data", "2");
     sim.weather.slow_requests = 1000;
-    const uint64_t *passes = &process_leader()->drover->work.passes;
+    const uint64_t *passes = &process_leader()->drover->runtime.work.passes;
     bool listed = false;
     for (int period = 0; period < 10; period++) {
         uint64_t before = *passes;
@@ -123,7 +123,7 @@ static void a_pod_that_keeps_changing_does_not_stop_decisions(void)
             if (fault_can_strike(&sim.world, &fault_crash, seat("e-0")))
                 strike(&fault_crash, "e-0");
             sim_run(500, NULL);
-            struct view view = view_build(the_cluster());
+            struct view view = pass_view(&the_cluster()->pass);
             listed |= names_have(&view.changed_pods, CLUSTER "-es-e-0");
             expect_true(!names_have(&view.changed_pods, CLUSTER "-es-m-0"), "a steady pod is not listed as changed");
         }
@@ -136,7 +136,7 @@ static void a_pod_that_keeps_changing_does_not_stop_decisions(void)
 
 static struct pod pod_in_view(const char *name)
 {
-    struct view view = view_build(the_cluster());
+    struct view view = pass_view(&the_cluster()->pass);
     EACH (pod, view.pods) {
         if (text_equal((*pod)->name, name))
             return **pod;

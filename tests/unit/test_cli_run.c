@@ -1,7 +1,7 @@
 /* `drover run` around a stand-in for the operator, which notes its options and asks to be stopped. */
 #include "operator/cli/cli.h"
 #include "operator/kube/other_leases.h"
-#include "operator/reconcile/operator.h"
+#include "operator/reconcile/fleet/operator.h"
 #include "tests/unit/check.h"
 
 #include <signal.h>

@@ -1,5 +1,6 @@
 /* The stored form of status.journal. */
-#include "operator/reconcile/status.h"
+#include "operator/reconcile/state/journal_json.h"
+#include "operator/reconcile/state/status.h"
 #include "tests/unit/check.h"
 
 #include <string.h>

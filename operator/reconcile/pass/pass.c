@@ -1,0 +1,394 @@
+#include "operator/reconcile/pass/pass.h"
+
+#include "operator/kube/backoff.h"
+#include "operator/reconcile/state/references.h"
+#include "operator/reconcile/tasks/sync.h"
+#include "operator/reconcile/write/actions_steps.h"
+
+enum {
+    IDLE_POLL_MS = 20000,
+    IDLE_GAP_MS = 150, /* between the polls of a large fleet's clusters */
+    BUSY_POLL_MS_MIN = 500,
+    BUSY_POLL_MS_MAX = 10000,
+    REFERENCES_RECHECK_MS = 1000,
+    STREAK_MAX = 30,
+};
+
+static void decide(struct pass *pass);
+
+void pass_clear(struct pass *pass)
+{
+    reader_clear(pass->parts.reader);
+    writer_cancel(pass->parts.writer);
+    adoption_stop(&pass->parts.tasks->adoption);
+    arena_free(&pass->arena);
+    *pass = (struct pass){.parts = pass->parts, .actions = {.resource = pass->parts.resource, .arena = &pass->arena}};
+}
+
+static void enter(struct pass *pass, enum activity activity)
+{
+    schedule_enter(pass->parts.resource->schedule, activity);
+}
+
+void pass_abandon(struct pass *pass)
+{
+    pass_clear(pass);
+    enter(pass, ACTIVITY_IDLE);
+}
+
+static void rest(struct pass *pass, int64_t delay_ms)
+{
+    pass_abandon(pass);
+    schedule_wake(pass->parts.resource->schedule, delay_ms);
+}
+
+static void execute(struct pass *pass)
+{
+    enter(pass, ACTIVITY_WRITING);
+    writer_run(pass->parts.writer, &pass->actions, &pass->parts.reader->reading.peer);
+}
+
+static void on_failed(void *context, const struct pass_error *error)
+{
+    struct pass *pass = context;
+    failure_add(&pass->parts.writer->failure, pass->parts.resource, error, pass->halted);
+    rest(pass, 0);
+}
+
+void pass_start(struct pass *pass)
+{
+    struct writer *writer = pass->parts.writer;
+    schedule_begin_pass(pass->parts.resource->schedule);
+    int64_t wait_ms = writer->failure.retry_at_ms - io_now_ms(pass->parts.resource->io);
+    /* Behind a lasting obstacle passes go on, to report it and to undo what can be undone. */
+    if (wait_ms > 0 &&
+        (writer->failure.message == NULL || writer->unknown.name != NULL || writer->failure.while_halted)) {
+        rest(pass, wait_ms);
+        return;
+    }
+    pass->halted = wait_ms > 0;
+    if (writer->unknown.name != NULL) {
+        enter(pass, ACTIVITY_READING);
+        writer_reread(writer);
+    } else {
+        decide(pass);
+    }
+}
+
+/* The index of the step that writes the journal, or -1. */
+static int find_record(const struct plan *plan)
+{
+    int at = plan->steps.count - 1;
+    while (at >= 0 && plan->steps.items[at].kind != STEP_RECORD)
+        at--;
+    return at;
+}
+
+/* The journal comes before the Services and Secrets, and those before the pods that need them. */
+static void add_actions(struct pass *pass, const struct view *view, const struct plan *plan, bool syncs)
+{
+    const struct pass_parts *parts = &pass->parts;
+    struct actions *actions = &pass->actions;
+    int record = find_record(plan);
+    struct status status;
+    for (int i = 0; i < record; i++)
+        actions_add_step(actions, &plan->steps.items[i], parts->reader->reading.dialect);
+    if (record >= 0)
+        status = report_add_journal(parts->report, actions, view, plan, parts->writer->failure.message);
+    else
+        report_add_end_of_ready(parts->report, actions, view, plan);
+    if (syncs && !resource_object(parts->resource)->labelled)
+        actions_add_bucket_label(actions, resource_object(parts->resource));
+    if (syncs)
+        sync_add_actions(actions, &parts->tasks->secrets, view, plan);
+    for (int i = record + 1; i < plan->steps.count; i++)
+        actions_add_step(actions, &plan->steps.items[i], parts->reader->reading.dialect);
+    if (record >= 0)
+        report_add_events(parts->report, actions, plan, &status);
+}
+
+/* Ends the pass with only an Event, since the status may be another program's, or a later release's. */
+static void leave_alone(struct pass *pass, const char *why)
+{
+    pass_clear(pass);
+    pass->parts.report->left_alone = true;
+    if (!resource_log(pass->parts.resource, true, "LeftAlone", why)) {
+        pass_abandon(pass);
+        return;
+    }
+    actions_add_event(&pass->actions, true, "LeftAlone", why);
+    execute(pass);
+}
+
+/* If there are any, that takes the pass over. A Secret with no resource beside it is somebody's copy. */
+static bool fixes_bucket_labels(struct pass *pass)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        EACH_CACHED (object, &pass->parts.resource->cache, kind) {
+            if (object->mislabelled && !object->terminating &&
+                (kind != KIND_SECRET || resource_object(pass->parts.resource) != NULL))
+                actions_add_bucket_label(&pass->actions, object);
+        }
+    }
+    pass->made_progress = pass->actions.list.count > 0;
+    if (!pass->made_progress)
+        return false;
+    execute(pass);
+    return true;
+}
+
+/* Otherwise it has ended the pass, or taken it over. */
+static bool is_ours_to_plan(struct pass *pass)
+{
+    const struct object *resource = resource_object(pass->parts.resource);
+    struct error err;
+    bool may_act = resource_may_act(pass->parts.resource);
+    if (may_act && !pass->halted && fixes_bucket_labels(pass))
+        return false;
+    /* Kept claims keep the cluster here. */
+    if (resource == NULL)
+        references_stop(pass->parts.resource);
+    /* Whatever ends these states wakes the cluster. */
+    if (!may_act || resource == NULL || resource->terminating ||
+        !runtime_serves(pass->parts.resource->runtime, pass->parts.resource->namespace, pass->parts.resource->name)) {
+        pass_abandon(pass);
+        return false;
+    }
+    int refused = resource_refresh(pass->parts.resource, &err);
+    if (resource_is_for_eck(pass->parts.resource)) {
+        pass_abandon(pass);
+        return false;
+    }
+    if (refused != 0) {
+        leave_alone(pass, err.message);
+        return false;
+    }
+
+    /* A restart that is under way is seen to its end, so that no setting of Drover's stays in the engine. */
+    const struct journal *journal = &pass->parts.resource->stored.journal;
+    if (pass->parts.resource->spec->unmanaged && !journal->hold.active && journal->retiring_master == NULL) {
+        leave_alone(pass, LEFT_UNMANAGED);
+        return false;
+    }
+    return true;
+}
+
+static void wait_for_secrets(struct pass *pass)
+{
+    pass_clear(pass);
+    if (pass->parts.tasks->secrets.job != NULL)
+        enter(pass, ACTIVITY_PREPARING);
+    else
+        rest(pass, 0);
+}
+
+/* Otherwise it has ended the pass. No pod is created while one of the cluster's Secrets cannot be made. */
+static bool has_secrets(struct pass *pass, const struct view *view, const struct plan *plan)
+{
+    struct secrets_task *secrets = &pass->parts.tasks->secrets;
+    if (!secrets_task_prepare(secrets, view, plan)) {
+        wait_for_secrets(pass);
+        return false;
+    }
+    if (secrets->failure == NULL)
+        return true;
+    secrets_task_drop_made(secrets);
+    on_failed(pass, &(struct pass_error){FAILURE_WRITE, secrets->failure, true, 0});
+    return false;
+}
+
+/* Returns true if it has taken the pass over, to write the Secrets of a cluster in which no edit is carried out. */
+static bool renews_while_halted(struct pass *pass, const struct view *view, const struct plan *plan)
+{
+    struct secrets_task *secrets = &pass->parts.tasks->secrets;
+    if (view->journal.counter == 0 || !view->journal.security || view->sets.count == 0)
+        return false;
+    if (!secrets_task_prepare_halted(secrets, view, plan)) {
+        wait_for_secrets(pass);
+        return true;
+    }
+    if (secrets->made == NULL)
+        return false;
+    report_add_end_of_ready(pass->parts.report, &pass->actions, view, plan);
+    sync_add_halted_actions(&pass->actions, secrets);
+    pass->made_progress = pass->actions.list.count > 0;
+    if (!pass->made_progress)
+        return false;
+    execute(pass);
+    return true;
+}
+
+struct view pass_view(struct pass *pass)
+{
+    const struct pass_parts *parts = &pass->parts;
+    const struct view_inputs inputs = {
+        .wall_ms = io_wall_ms(parts->resource->io),
+        .monotonic_ms = io_now_ms(parts->resource->io),
+        .failure = pass->halted ? parts->writer->failure.message : NULL,
+        .failure_kind = parts->writer->failure.kind,
+        .unfinished = tasks_unfinished(&pass->arena, parts->tasks),
+        .engine = parts->reader->reading.engine,
+        .changed_pods = parts->reader->reading.changed_pods,
+        .checked_masters = parts->reader->checked_masters,
+        .unassigned_since_ms = parts->reader->unassigned_since_ms,
+    };
+    return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);
+}
+
+/* The view and the plan are freed, since they are made again afterwards and a large cluster's are large. */
+static void read_engine(struct pass *pass, const struct plan *plan)
+{
+    struct reader *reader = pass->parts.reader;
+    struct arena old = pass->arena;
+    pass->arena = (struct arena){0};
+    pass->unwatched = (struct unwatched){0};
+    enter(pass, ACTIVITY_READING);
+    reader_start(reader, plan->need == DEPTH_MEMBERS && reader->usual_depth == DEPTH_SHARDS ? DEPTH_SHARDS : plan->need,
+                 plan->question);
+    arena_free(&old);
+}
+
+static void carry_out(struct pass *pass, const struct view *view, const struct plan *plan)
+{
+    const struct pass_parts *parts = &pass->parts;
+    bool halted = view->failure != NULL || plan->phase == PHASE_INVALID;
+    bool syncs = !halted && plan->journal.counter > 0 && !plan->set_is_away;
+    if ((halted && renews_while_halted(pass, view, plan)) || (syncs && !has_secrets(pass, view, plan)))
+        return;
+    add_actions(pass, view, plan, syncs);
+    if (syncs || halted)
+        logins_start(&pass->arena, &parts->tasks->logins, parts->reader);
+    pass->made_progress = pass->actions.list.count > 0;
+    if (!pass->made_progress)
+        pass->status_deferred = report_add_status(parts->report, &pass->actions, view, plan);
+    report_outcome(parts->report, view, plan, parts->writer->failure.message != NULL);
+    parts->reader->usual_depth = plan->used;
+    parts->reader->checked_masters = plan->checked_masters;
+    pass->phase = plan->phase;
+    pass->wake = plan->wake;
+    pass->wake_nodes = plan->wake_nodes;
+    execute(pass);
+}
+
+static void decide(struct pass *pass)
+{
+    const struct pass_parts *parts = &pass->parts;
+    if (!is_ours_to_plan(pass))
+        return;
+    if (!references_follow(&pass->arena, parts->resource, parts->tasks->secrets.last_valid)) {
+        rest(pass, REFERENCES_RECHECK_MS);
+        return;
+    }
+    if (parts->reader->reading.depth == DEPTH_NONE && adoption_is_due(&parts->tasks->adoption)) {
+        enter(pass, ACTIVITY_READING);
+        adoption_start(&parts->tasks->adoption, &pass->actions);
+        return;
+    }
+    tasks_start(&pass->arena, parts->tasks);
+    struct view view = pass_view(pass);
+    struct plan plan = plan_next(&pass->arena, &view);
+    if (plan.need != DEPTH_NONE)
+        read_engine(pass, &plan);
+    else
+        carry_out(pass, &view, &plan);
+}
+
+/* A change to a pod is seen at once. This is for health that changes by itself. */
+static int64_t idle_poll_ms(const struct runtime *runtime)
+{
+    int64_t turn_ms = (int64_t)runtime->cluster_count * IDLE_GAP_MS;
+    return turn_ms > IDLE_POLL_MS ? turn_ms : IDLE_POLL_MS;
+}
+
+static int64_t poll_delay_ms(const struct pass *pass)
+{
+    struct io *io = pass->parts.resource->io;
+    int64_t most_ms = BUSY_POLL_MS_MAX;
+    if (pass->phase >= PHASE_INVALID)
+        most_ms = idle_poll_ms(pass->parts.resource->runtime) * (100 - random_below(io, 10)) / 100;
+    if (pass->phase == PHASE_READY && pass->parts.reader->reading.engine.health.color == COLOR_GREEN)
+        return most_ms;
+    int64_t delay_ms = (io_now_ms(io) - pass->parts.resource->schedule->changed_ms) / 4;
+    delay_ms = delay_ms < BUSY_POLL_MS_MIN ? BUSY_POLL_MS_MIN : delay_ms;
+    if (pass->status_deferred || pass->halted)
+        most_ms = STATUS_GAP_MS;
+    return delay_ms < most_ms ? delay_ms : most_ms;
+}
+
+static void rest_after_writes(struct pass *pass)
+{
+    struct writer *writer = pass->parts.writer;
+    struct schedule *schedule = pass->parts.resource->schedule;
+    /* Writes that succeed and never take effect, as when a webhook undoes them, must not become a flood. */
+    int64_t delay_ms =
+        ++writer->streak > STREAK_MAX ? backoff_ms(schedule->io, writer->streak - STREAK_MAX, 100, 30000, 0) : 0;
+    schedule->changed_ms = io_now_ms(schedule->io);
+    if (!pass->halted && delay_ms != 0)
+        writer->failure.retry_at_ms = schedule->changed_ms + delay_ms;
+    rest(pass, delay_ms);
+}
+
+static void on_written(void *context)
+{
+    struct pass *pass = context;
+    struct writer *writer = pass->parts.writer;
+    /* The steps that lead up to a refused one succeed each time, and must not reset the back-off. */
+    if (!pass->halted && (!pass->made_progress || writer->failure.action == 0))
+        failure_clear(&writer->failure);
+    if (pass->made_progress) {
+        rest_after_writes(pass);
+        return;
+    }
+    if (pass->unwatched.name != NULL)
+        writer_set_unknown(writer, pass->unwatched.kind, pass->unwatched.name);
+    reader_long_poll(pass->parts.reader, pass->wake, pass->wake_nodes);
+    writer->streak = 0;
+    rest(pass, poll_delay_ms(pass));
+}
+
+static void on_stopped(void *pass)
+{
+    pass_abandon(pass);
+}
+
+static void on_reread(void *pass)
+{
+    rest(pass, 0);
+}
+
+static void on_engine_read(void *pass)
+{
+    enter(pass, ACTIVITY_DECIDING);
+    decide(pass);
+}
+
+static void on_adoption_listed(void *context)
+{
+    struct pass *pass = context;
+    enter(pass, ACTIVITY_DECIDING);
+    pass->made_progress = true;
+    pass->parts.writer->streak = 0;
+    execute(pass);
+}
+
+static void on_adoption_refused(void *context, const char *why)
+{
+    struct pass *pass = context;
+    enter(pass, ACTIVITY_DECIDING);
+    leave_alone(pass, why);
+    schedule_wake(pass->parts.resource->schedule, ADOPTION_REPEAT_MS);
+}
+
+void pass_init(struct pass *pass, struct pass_parts parts)
+{
+    static const struct writer_handlers writer_handlers = {on_written, on_failed, on_stopped, on_reread};
+    static const struct adoption_handlers adoption_handlers = {on_adoption_listed, on_adoption_refused, on_failed};
+    parts.reader->on_read = on_engine_read;
+    parts.reader->context = pass;
+    parts.writer->handlers = &writer_handlers;
+    parts.writer->context = pass;
+    parts.tasks->adoption.handlers = &adoption_handlers;
+    parts.tasks->adoption.context = pass;
+    *pass = (struct pass){.parts = parts};
+    pass_clear(pass);
+}

@@ -1,0 +1,128 @@
+#include "operator/reconcile/pass/report.h"
+
+#include "operator/reconcile/state/consent.h"
+
+static void add_write(struct report *report, struct actions *actions, const struct status *status,
+                      const struct journal *journal, bool records)
+{
+    actions_add_status(actions, status, journal, records);
+    report->status_written_ms = io_now_ms(report->resource->io);
+}
+
+/* Progress within a phase is worth a write only now and then. */
+static bool can_wait(const struct report *report, const struct status *status, enum phase phase)
+{
+    const struct status *last = &report->resource->stored.status;
+    return phase < PHASE_READY && text_equal(last->phase, status->phase) &&
+           last->observed_generation == status->observed_generation &&
+           io_now_ms(report->resource->io) - report->status_written_ms < STATUS_GAP_MS;
+}
+
+static struct status status_of(struct arena *arena, const struct report *report, const struct view *view,
+                               const struct plan *plan)
+{
+    const struct tasks *tasks = report->tasks;
+    names warnings = {0};
+    EACH (warning, tasks->secrets.report.warnings)
+        *LIST_ADD(arena, warnings) = *warning;
+    consent_add_warnings(arena, report->resource, &warnings);
+    if (view->in_operator_namespace && view->sets.count > 0)
+        *LIST_ADD(arena, warnings) =
+            "metadata.namespace: deleting Drover's manifest deletes this namespace, with every claim in it. Remove "
+            "Drover by deleting its Deployment instead, or move the data to a cluster in another namespace";
+    if (tasks->lost_volumes.forbidden && report->resource->spec->lost_node_ms > 0)
+        *LIST_ADD(arena, warnings) =
+            "spec.recovery.lostNodeTimeout: has no effect, because Drover may not read Nodes and PersistentVolumes";
+    const struct status_notes notes = {resource_object(report->resource)->resource.generation,
+                                       warnings,
+                                       tasks_checked(tasks),
+                                       tasks->secrets.report.linked,
+                                       consent_list_trusted(arena, report->resource),
+                                       &tasks->logins.sync.status};
+    return status_next(arena, &report->resource->stored.status, view, plan, &notes);
+}
+
+/* The Events for a new status. A creation has none, since a fleet would pay a write for each. */
+void report_add_events(struct report *report, struct actions *actions, const struct plan *plan,
+                       const struct status *status)
+{
+    const struct status *last = &report->resource->stored.status;
+    bool grave = plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED;
+    report->past_creation |= text_equal(last->phase, status_phases[PHASE_READY]) || status->observed_generation > 1;
+    bool done = plan->phase >= PHASE_READY && report->past_creation;
+    if ((grave || done) &&
+        !text_equal(last->conditions[CONDITION_READY].message, status->conditions[CONDITION_READY].message))
+        actions_add_event(actions, grave, plan->reason, plan->message);
+    if (report->past_creation && text_equal(status->health, "red") && !text_equal(last->health, "red"))
+        actions_add_event(actions, true, "Unhealthy", "Health is red: a primary shard is not active");
+    const struct condition *users = &status->conditions[CONDITION_USERS];
+    if (text_equal(users->status, "False") && !text_equal(users->message, last->conditions[CONDITION_USERS].message))
+        actions_add_event(actions, true, users->reason, users->message);
+    const char *warnings = status->conditions[CONDITION_WARNINGS].message;
+    if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
+        actions_add_event(actions, true, "Warnings", warnings);
+    const char *trusted = status->conditions[CONDITION_TRUSTS].message;
+    if (!text_equal(trusted, last->conditions[CONDITION_TRUSTS].message))
+        actions_add_event(actions, false, "TrustChanged", text_or(trusted, "Trusts no other cluster or application"));
+}
+
+/* A new try at a write that keeps failing must not show as progress, only for the failure to be announced again. */
+struct status report_add_journal(struct report *report, struct actions *actions, const struct view *view,
+                                 const struct plan *plan, const char *failure)
+{
+    const struct status *last = &report->resource->stored.status;
+    const struct condition *ready = &last->conditions[CONDITION_READY];
+    struct plan shown = *plan;
+    if (failure != NULL && text_starts(ready->message, failure) &&
+        last->observed_generation == resource_object(report->resource)->resource.generation) {
+        shown.phase = PHASE_STALLED;
+        shown.reason = ready->reason;
+        shown.message = ready->message;
+    }
+    struct status status = status_of(actions->arena, report, view, &shown);
+    add_write(report, actions, &status, &plan->journal, true);
+    return status;
+}
+
+bool report_add_status(struct report *report, struct actions *actions, const struct view *view, const struct plan *plan)
+{
+
+    const struct status *last = &report->resource->stored.status;
+    struct status status = status_of(actions->arena, report, view, plan);
+    if (status_equal(last, &status))
+        return false;
+    if (can_wait(report, &status, plan->phase))
+        return true;
+    add_write(report, actions, &status, &view->journal, false);
+    report_add_events(report, actions, plan, &status);
+    return false;
+}
+
+/* Whoever sees a new password or CA must not find the Ready condition still true from before. */
+void report_add_end_of_ready(struct report *report, struct actions *actions, const struct view *view,
+                             const struct plan *plan)
+{
+    if (view->unfinished.reason == NULL || plan->phase == PHASE_READY ||
+        !text_equal(report->resource->stored.status.phase, status_phases[PHASE_READY]))
+        return;
+    struct status status = status_of(actions->arena, report, view, plan);
+    add_write(report, actions, &status, &view->journal, false);
+}
+
+void report_outcome(struct report *report, const struct view *view, const struct plan *plan, bool failing)
+{
+    report->resource->runtime->work.passes++;
+    resource_log(report->resource, plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED, plan->reason,
+                 plan->message);
+    report->left_alone = false;
+    if (plan->shards_to_drain >= 0)
+        report->shards_to_drain = plan->shards_to_drain;
+    /* Not the message, which a pod that keeps crashing changes all the time. */
+    uint64_t progress = hash_number(hash_number(report->resource->manifest_hash, (uint64_t)plan->journal.counter),
+                                    (uint64_t)report->shards_to_drain);
+    if (report->waits_for == NULL || (progress != report->progress && !failing)) {
+        report->waits_since_ms = view->now_ms;
+        report->progress = progress;
+    }
+    report->waits_for = plan->phase < PHASE_READY ? plan->reason : NULL;
+}

@@ -1,0 +1,59 @@
+/* Reads a cluster's engine: health, then settings, then the state, which must come from the elected master itself. */
+#ifndef OPERATOR_RECONCILE_READ_READER_H
+#define OPERATOR_RECONCILE_READ_READER_H
+
+#include "esclient/requests.h"
+#include "operator/reconcile/state/resource.h"
+
+/* This is a pod as it was when a reading began. */
+struct pod_state {
+    const char *name;
+    uint64_t digest;
+};
+
+/* One reading of the engine lives in the reader's arena, until the next begins or the pass ends. */
+struct reading {
+    struct engine engine;
+    enum depth depth;
+    struct question question;
+    struct io_peer peer; /* It is the pod that is being asked, and in the end the elected master's. */
+    struct dialect dialect;
+    const char *pod;
+    names tried;
+    int refusals;         /* It counts the passwords of Drover's that this pod has refused. */
+    int tries;            /* It is above 1 if pods changed during an earlier try. */
+    uint64_t pod_changes; /* It is the resource's count from when this pod was first asked. */
+    LIST(struct pod_state) pods_before;
+    names changed_pods;
+};
+
+struct reader {
+    struct resource_state *resource;
+    void (*on_read)(void *context);
+    void *context;
+
+    struct arena arena;
+    struct reading reading;
+    struct io_call *call;
+
+    char *master;    /* It is the pod that answered last, and is asked first. */
+    bool locked_out; /* A pod has refused all of Drover's passwords since the engine last answered. */
+    struct health last_health;
+    int64_t unassigned_since_ms; /* The counts of inactive shards have been the same since this monotonic time. */
+    enum depth usual_depth;      /* These two are from the last plan. */
+    uint64_t checked_masters;
+
+    struct io_call *long_poll;
+    uint64_t awaited; /* It is a hash of what the long poll waits for. */
+    int64_t long_poll_since_ms;
+};
+
+/* Reads the engine into `reading`, and then calls on_read. If no pod can be asked, it does so before it returns. */
+void reader_start(struct reader *reader, enum depth depth, struct question question);
+/* Asks the pod of the last reading to answer once `wake` has happened, and then asks for a pass. */
+void reader_long_poll(struct reader *reader, enum wake wake, int nodes);
+/* Cancels and frees the reading. A long poll goes on. */
+void reader_clear(struct reader *reader);
+void reader_free(struct reader *reader);
+
+#endif

@@ -1,0 +1,183 @@
+#include "operator/reconcile/read/view.h"
+
+#include "crd/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A Deployment replaces a pod that was evicted, and leaves it lying there. */
+static bool is_evicted_and_replaced(const struct resource_state *resource, const struct object *pod)
+{
+    return pod->finished && cache_find(&resource->cache, KIND_DEPLOYMENT, pod->pod.set) != NULL;
+}
+
+/* What a resource of the same name left behind, or what is not Drover's at all, is neither used nor overwritten. */
+static const char *name_conflict(struct arena *arena, const struct resource_state *resource,
+                                 const struct object *object)
+{
+    const char *kind = kind_name(object->kind);
+    if (object->kind == KIND_POD)
+        return resource_shows_pod(resource, object)
+                   ? NULL
+                   : arena_printf(arena, "Waiting for pod %s to go, because its set was deleted", object->name);
+    if (resource_has_other_owner(resource, object))
+        return arena_printf(arena, "Waiting for %s %s to be deleted, because it has another owner", kind, object->name);
+    if (kind_is_set(object->kind) && object->set.storage_shape == 0)
+        return arena_printf(arena, "%s %s exists and was not made by Drover, which leaves it alone", kind,
+                            object->name);
+    return NULL;
+}
+
+/* A copy of a claim, such as a backup, has its labels too. Only the name shows which one a pod mounts. */
+static bool is_mounted_claim(const struct resource_state *resource, const struct object *claim)
+{
+    const struct object *set = cache_find(&resource->cache, KIND_SET, claim->claim.set);
+    if (set == NULL)
+        return claim->claim.template != NULL;
+    EACH (template, set->set.claims) {
+        if (text_equal(claim->claim.template, template->name))
+            return true;
+    }
+    return false;
+}
+
+/* Converts a monotonic time to the view's clock, so that an age is right even if the wall clock has been set since. */
+static int64_t in_view_time(const struct view_inputs *inputs, int64_t monotonic_ms)
+{
+    return monotonic_ms != 0 ? inputs->wall_ms - (inputs->monotonic_ms - monotonic_ms) : 0;
+}
+
+static void add_set(struct arena *arena, const struct view_inputs *inputs, struct view *view, struct object *object)
+{
+    object->viewed_ms = object->viewed_ms != 0 ? object->viewed_ms : inputs->monotonic_ms;
+    object->set.seen_ms = in_view_time(inputs, object->viewed_ms);
+    *LIST_ADD(arena, view->sets) = &object->set;
+}
+
+static void add_claim(struct arena *arena, const struct resource_state *resource, struct view *view,
+                      struct object *object)
+{
+    if (!is_mounted_claim(resource, object))
+        return;
+    if (object->owner_uid == NULL)
+        object->claim.owner = OWNER_NONE;
+    else
+        object->claim.owner = text_equal(object->owner_uid, resource_object(resource)->uid) ? OWNER_US : OWNER_OTHER;
+    *LIST_ADD(arena, view->claims) = &object->claim;
+}
+
+static void add_set_object(struct arena *arena, struct view *view, const struct object *object)
+{
+    if (object->has_owner && !object->terminating && name_outlives_resource(view->spec->name, object->name))
+        *LIST_ADD(arena, view->owned_secrets) = object->name;
+    if (object->set_name == NULL || object->terminating || !object->labelled)
+        return;
+    struct set_object *entry = arena_alloc(arena, sizeof(*entry));
+    *entry = (struct set_object){
+        .name = object->name,
+        .set = object->set_name,
+        .service = object->kind == KIND_SERVICE,
+        .saves_set = resource_is_saved_set(object),
+        .revision = object->revision,
+        .altered = object->applied != object->content_hash && !object->just_written,
+    };
+    *LIST_ADD(arena, view->set_objects) = entry;
+}
+
+static struct startup startup_of(struct arena *arena, const struct resource_state *resource)
+{
+    const struct object *object =
+        cache_find(&resource->cache, KIND_CONFIGMAP, name_of(arena, resource->name, SUFFIX_STARTUP));
+    json_t *data = object != NULL ? json_reparse(object->content) : NULL;
+    struct startup startup = {
+        arena_string(arena, json_text_of(data, STARTUP_INITIAL_MASTERS)),
+        (int)(strtol(text_or(json_text_of(data, STARTUP_MINIMUM_MASTERS), "0"), NULL, 10) & INT32_MAX),
+        arena_string(arena, json_text_of(data, STARTUP_SUSPENDED)),
+    };
+    json_decref(data);
+    return startup;
+}
+
+/* An install with Roles only brings no Namespace of its own, and `default` cannot be deleted. */
+static bool is_in_operator_namespace(const struct resource_state *resource)
+{
+    const struct operator_options *options = resource->options;
+    return options->namespaces.count == 0 && text_equal(resource->namespace, options->lease_namespace) &&
+           !text_equal(resource->namespace, "default");
+}
+
+static void add_pod(struct arena *arena, const struct view_inputs *inputs, struct view *view, struct object *object)
+{
+
+    object->pod.created_seen_ms = in_view_time(inputs, object->seen_ms);
+    object->pod.running_seen_ms = in_view_time(inputs, object->running_seen_ms);
+    object->pod.ready_seen_ms = in_view_time(inputs, object->ready_seen_ms);
+    *LIST_ADD(arena, view->pods) = &object->pod;
+}
+
+/* Only the first conflict is reported, and a failing write comes before any. */
+static void add_conflict(struct arena *arena, struct view *view, const struct object *object, const char *message,
+                         struct unwatched *unwatched)
+{
+    if (view->failure != NULL)
+        return;
+    view->failure = message;
+    view->failure_kind = FAILURE_NAME_IN_USE;
+    if (!object->labelled && unwatched != NULL)
+        *unwatched = (struct unwatched){object->kind, arena_string(arena, object->name)};
+}
+
+static void add_object(struct arena *arena, const struct resource_state *resource, const struct view_inputs *inputs,
+                       struct view *view, struct object *object)
+{
+    if (kind_is_set(object->kind))
+        add_set(arena, inputs, view, object);
+    else if (object->kind == KIND_POD)
+        add_pod(arena, inputs, view, object);
+    else if (object->kind == KIND_CLAIM)
+        add_claim(arena, resource, view, object);
+    else if (object->kind == KIND_BUDGET && !object->terminating)
+        *LIST_ADD(arena, view->budgets) = object->budget;
+    else if (object->kind == KIND_SERVICE || object->kind == KIND_SECRET)
+        add_set_object(arena, view, object);
+}
+
+struct view view_build(struct arena *arena, struct resource_state *resource, const struct view_inputs *inputs,
+                       struct unwatched *unwatched)
+{
+    struct view view = {
+        .now_ms = inputs->wall_ms,
+        .spec = resource->spec,
+        .journal = resource->stored.journal,
+        .failure = inputs->failure,
+        .failure_kind = inputs->failure_kind,
+        .unfinished = inputs->unfinished,
+        .in_operator_namespace = is_in_operator_namespace(resource),
+        .was_ready = text_equal(resource->stored.status.phase, status_phases[PHASE_READY]),
+        .startup = startup_of(arena, resource),
+        .engine = inputs->engine,
+        .changed_pods = inputs->changed_pods,
+        .checked_masters = inputs->checked_masters,
+        .unassigned_since_ms = in_view_time(inputs, inputs->unassigned_since_ms),
+    };
+    view.engine.exclude[LAYER_FILE] = resource->file_exclude;
+    view.engine.enable[LAYER_FILE] = resource->file_enable;
+    if (unwatched != NULL)
+        *unwatched = (struct unwatched){0};
+    for (enum kind kind = KIND_SET; kind < KIND_GRANT; kind++) {
+        EACH_CACHED (object, &resource->cache, kind) {
+            if (kind == KIND_POD && is_evicted_and_replaced(resource, object))
+                continue;
+            const char *conflict = kind != KIND_CLAIM ? name_conflict(arena, resource, object) : NULL;
+            if (conflict != NULL)
+                add_conflict(arena, &view, object, conflict, unwatched);
+            else
+                add_object(arena, resource, inputs, &view, object);
+        }
+    }
+    EACH_CACHED (grant, &resource->cache, KIND_GRANT) {
+        if (grant->standing == GRANT_STALE)
+            *LIST_ADD(arena, view.stale_grants) = grant->name;
+    }
+    return view;
+}

@@ -1,0 +1,238 @@
+#include "operator/reconcile/state/journal_json.h"
+
+#include "base/encode.h"
+#include "budget/plan.h"
+
+enum { JOURNAL_FORMAT = 1 };
+
+static const char *const layer_names[WRITABLE_LAYERS] = {"transient", "persistent"};
+
+/* The writers give NULL for what is empty, which json_put() leaves out. */
+static json_t *write_names(const names *list)
+{
+    return list->count > 0 ? json_of_names(list) : NULL;
+}
+
+static json_t *write_named(const named_list *list)
+{
+    json_t *object = list->count > 0 ? json_object() : NULL;
+    EACH (item, *list)
+        json_object_set_new(object, item->name, json_string(item->id));
+    return object;
+}
+
+static json_t *write_number(int number)
+{
+    return number != 0 ? json_integer(number) : NULL;
+}
+
+static json_t *write_time(int64_t ms)
+{
+    return ms != 0 ? json_string(time_format(ms).text) : NULL;
+}
+
+static json_t *write_removals(const removal_list *list)
+{
+    json_t *object = list->count > 0 ? json_object() : NULL;
+    EACH (removal, *list) {
+        json_object_set_new(object, removal->pod,
+                            json_pack("{s:s*,s:o*,s:b}", "nodeID", removal->node_id, "claims",
+                                      write_named(&removal->claims), "recheck", removal->recheck));
+    }
+    return object;
+}
+
+json_t *journal_write(const struct journal *journal)
+{
+    const char *distribution = journal->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : "elasticsearch";
+    json_t *json = json_pack("{s:i,s:I,s:s,s:b}", "format", JOURNAL_FORMAT, "counter", (json_int_t)journal->counter,
+                             "distribution", distribution, "security", journal->security);
+    json_put(json, "clusterUUID", json_string(journal->uuid));
+    json_put(json, "abandonedUUID", json_string(journal->abandoned_uuid));
+    json_put(json, "foreignUUID", json_string(journal->foreign_uuid));
+    json_put(json, "initialMasters", write_names(&journal->initial_masters));
+    json_put(json, "initialMastersFrozen", journal->initial_masters_frozen ? json_true() : NULL);
+    if (journal->started.major != 0)
+        json_put(json, "startedVersion", json_string(version_format(journal->started).text));
+    json_put(json, "members", write_named(&journal->members));
+    json_put(json, "excluded.transient", write_names(&journal->excluded[LAYER_TRANSIENT]));
+    json_put(json, "excluded.persistent", write_names(&journal->excluded[LAYER_PERSISTENT]));
+    json_put(json, "retiringMaster", json_string(journal->retiring_master));
+    json_put(json, "releases", write_removals(&journal->removals));
+    json_put(json, "replacements", write_removals(&journal->replacements));
+    if (journal->hold.active) {
+        json_put(
+            json, "hold",
+            json_pack("{s:s,s:s*}", "layer", layer_names[journal->hold.layer], "previous", journal->hold.previous));
+    }
+    json_put(json, "wave.pods", write_named(&journal->wave));
+    json_put(json, "wave.deadline", write_time(journal->wave_deadline_ms));
+    json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
+    json_put(json, "wave.unassignedBefore", write_number(journal->unassigned_before_wave));
+    json_put(json, "minimumMasters", write_number(journal->minimum_masters));
+    EACH (set, journal->hibernated)
+        json_object_set_new(json_make_path(json, "hibernated"), set->set, json_integer(set->replicas));
+    json_put(json, "takeover", write_number((int)journal->takeover));
+    json_put(json, "remoteClusters", write_named(&journal->remotes));
+    json_put(json, "grants", write_named(&journal->grants));
+    json_put(json, "restartTrigger", json_string(journal->restart_trigger));
+    return json;
+}
+
+struct reader {
+    struct arena *arena;
+    const char *bad; /* the first field of a wrong type */
+};
+
+static json_t *field(struct reader *reader, const json_t *json, const char *path, json_type type)
+{
+    json_t *value = json_at(json, path);
+    if (value == NULL || json_typeof(value) == type)
+        return value;
+    reader->bad = text_or(reader->bad, path);
+    return NULL;
+}
+
+static const char *read_text(struct reader *reader, const json_t *json, const char *path)
+{
+    return arena_string(reader->arena, json_string_value(field(reader, json, path, JSON_STRING)));
+}
+
+static int read_number(struct reader *reader, const json_t *json, const char *path)
+{
+    return (int)(json_integer_value(field(reader, json, path, JSON_INTEGER)) % INT32_MAX);
+}
+
+static names read_names(struct reader *reader, const json_t *json, const char *path)
+{
+    names list = {0};
+    const json_t *array = field(reader, json, path, JSON_ARRAY);
+    size_t index;
+    json_t *item;
+    json_array_foreach (array, index, item) {
+        if (json_is_string(item))
+            *LIST_ADD(reader->arena, list) = arena_string(reader->arena, json_string_value(item));
+        else
+            reader->bad = path;
+    }
+    return list;
+}
+
+static named_list read_named(struct reader *reader, const json_t *json, const char *path)
+{
+    named_list list = {0};
+    json_t *object = field(reader, json, path, JSON_OBJECT);
+    const char *key;
+    json_t *item;
+    json_object_foreach (object, key, item) {
+        if (json_is_string(item))
+            *LIST_ADD(reader->arena, list) =
+                (struct named){arena_string(reader->arena, key), arena_string(reader->arena, json_string_value(item))};
+        else
+            reader->bad = path;
+    }
+    return list;
+}
+
+static void require(struct reader *reader, const char *path, bool sound)
+{
+    if (!sound)
+        reader->bad = text_or(reader->bad, path);
+}
+
+static bool read_flag(struct reader *reader, const json_t *json, const char *path)
+{
+    const json_t *value = json_at(json, path);
+    require(reader, path, value == NULL || json_is_boolean(value));
+    return json_is_true(value);
+}
+
+static int64_t read_time(struct reader *reader, const json_t *json, const char *path)
+{
+    int64_t ms = time_parse(json_text_at(json, path));
+    require(reader, path, (ms != 0 && time_parse(time_format(ms).text) != 0) || json_at(json, path) == NULL);
+    return ms;
+}
+
+static removal_list read_removals(struct reader *reader, const json_t *json, const char *path)
+{
+    removal_list list = {0};
+    json_t *removals = field(reader, json, path, JSON_OBJECT);
+    const char *pod;
+    json_t *item;
+    json_object_foreach (removals, pod, item) {
+        require(reader, path, json_is_object(item));
+        struct removal removal = {
+            .pod = arena_string(reader->arena, pod),
+            .node_id = read_text(reader, item, "nodeID"),
+            .claims = read_named(reader, item, "claims"),
+            .recheck = read_flag(reader, item, "recheck"),
+        };
+        *LIST_ADD(reader->arena, list) = removal;
+    }
+    return list;
+}
+
+static void read_hibernated(struct reader *reader, const json_t *json, struct journal *journal)
+{
+    json_t *sets = field(reader, json, "hibernated", JSON_OBJECT);
+    const char *set;
+    json_t *item;
+    json_object_foreach (sets, set, item) {
+        json_int_t replicas = json_integer_value(item);
+        require(reader, "hibernated", replicas > 0 && replicas <= REPLICAS_MAX);
+        *LIST_ADD(reader->arena, journal->hibernated) =
+            (struct hibernated_set){arena_string(reader->arena, set), (int)(replicas % (REPLICAS_MAX + 1))};
+    }
+}
+
+int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
+{
+    int64_t format = json_int_at(json, "format", 0);
+    if (format != JOURNAL_FORMAT)
+        return error_set(err, "status.journal has format %lld, and this release reads format %d", (long long)format,
+                         JOURNAL_FORMAT);
+    struct reader reader = {.arena = arena};
+    *journal = (struct journal){
+        .counter = json_int_at(json, "counter", 0) & INT64_MAX / 2,
+        .distribution = text_equal(json_text_at(json, "distribution"), "opensearch") ? DISTRIBUTION_OPENSEARCH
+                                                                                     : DISTRIBUTION_ELASTICSEARCH,
+        .security = read_flag(&reader, json, "security"),
+        .uuid = read_text(&reader, json, "clusterUUID"),
+        .abandoned_uuid = read_text(&reader, json, "abandonedUUID"),
+        .foreign_uuid = read_text(&reader, json, "foreignUUID"),
+        .removals = read_removals(&reader, json, "releases"),
+        .replacements = read_removals(&reader, json, "replacements"),
+        .initial_masters = read_names(&reader, json, "initialMasters"),
+        .initial_masters_frozen = read_flag(&reader, json, "initialMastersFrozen"),
+        .members = read_named(&reader, json, "members"),
+        .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
+        .retiring_master = read_text(&reader, json, "retiringMaster"),
+        .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
+        .unassigned_before_wave = read_number(&reader, json, "wave.unassignedBefore"),
+        .minimum_masters = read_number(&reader, json, "minimumMasters"),
+        .takeover = (enum takeover)read_number(&reader, json, "takeover"),
+        .remotes = read_named(&reader, json, "remoteClusters"),
+        .grants = read_named(&reader, json, "grants"),
+        .restart_trigger = read_text(&reader, json, "restartTrigger"),
+        .hold.previous = read_text(&reader, json, "hold.previous"),
+        .wave = read_named(&reader, json, "wave.pods"),
+        .wave_deadline_ms = read_time(&reader, json, "wave.deadline"),
+        .wave_ended_ms = read_time(&reader, json, "wave.lastEnded"),
+    };
+    if (text_equal(json_text_at(json, "hold.layer"), layer_names[LAYER_PERSISTENT]))
+        journal->hold.layer = LAYER_PERSISTENT;
+    else if (journal->hold.active)
+        require(&reader, "hold.layer", text_equal(json_text_at(json, "hold.layer"), layer_names[LAYER_TRANSIENT]));
+    if (journal->distribution != DISTRIBUTION_OPENSEARCH)
+        require(&reader, "distribution", text_equal(json_text_at(json, "distribution"), "elasticsearch"));
+    if (json_at(json, "startedVersion") != NULL)
+        require(&reader, "startedVersion", version_parse(json_text_at(json, "startedVersion"), &journal->started));
+    require(&reader, "takeover", (unsigned)journal->takeover <= TAKEOVER_ROLLING);
+    field(&reader, json, "excluded", JSON_OBJECT);
+    field(&reader, json, "wave", JSON_OBJECT);
+    read_hibernated(&reader, json, journal);
+    if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
+        reader.bad = "counter";
+    return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;
+}

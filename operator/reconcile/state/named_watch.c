@@ -1,0 +1,135 @@
+#include "operator/reconcile/state/named_watch.h"
+
+#include "crd/read.h"
+
+#include <stdlib.h>
+
+/* Drover may have no rights in another namespace, and the cluster must not wait for that. */
+enum { FOREIGN_FAILURES_MAX = 2 };
+
+static void report_change(const struct named_watch *named)
+{
+    named->owner->on_change(named->owner->context);
+}
+
+/* The status of another resource is left out, or two that name each other would wake each other for ever. */
+static uint64_t digest_of(const struct object *object)
+{
+    if (object == NULL)
+        return 0;
+    return object->kind == KIND_RESOURCE ? hash_number(object->resource.manifest_hash, object->terminating)
+                                         : object->digest;
+}
+
+static void read_spec(struct named_watch *named)
+{
+    const struct object *object = named->object;
+    spec_free(named->spec);
+    named->spec = NULL;
+    if (object == NULL || object->kind != KIND_RESOURCE || object->terminating)
+        return;
+    json_t *manifest = json_reparse(object->resource.manifest);
+    named->spec = spec_read_at(manifest, named->owner->site, NULL);
+    json_decref(manifest);
+}
+
+static void replace_object(struct named_watch *named, struct object *object)
+{
+    bool changed = digest_of(named->object) != digest_of(object);
+    object_free(named->object);
+    named->object = object;
+    if (!changed)
+        return;
+    read_spec(named);
+    report_change(named);
+}
+
+static void on_list_start(const struct watch *watch)
+{
+    const struct named_watch *named = watch->context;
+    if (named->object != NULL)
+        named->object->listed = false;
+}
+
+static void on_list_end(const struct watch *watch)
+{
+    struct named_watch *named = watch->context;
+    if (named->object != NULL && !named->object->listed)
+        replace_object(named, NULL);
+    named->known = true;
+    report_change(named);
+}
+
+static void on_object(const struct watch *watch, struct object *object, bool deleted)
+{
+    replace_object(watch->context, deleted ? NULL : object);
+    if (deleted)
+        object_free(object);
+}
+
+static struct named_watch *start(const struct named_watch_owner *owner, enum kind kind, const char *namespace,
+                                 const char *name)
+{
+    static const struct watch_handlers handlers = {on_list_start, on_list_end, on_object};
+    struct named_watch *named = mem_alloc(sizeof(*named));
+    *named = (struct named_watch){.owner = owner, .namespace = mem_string(namespace), .name = mem_string(name)};
+    named->watch = (struct watch){
+        .io = owner->io,
+        .kind = kind,
+        .namespace = named->namespace,
+        .name = named->name,
+        .handlers = &handlers,
+        .context = named,
+    };
+    watch_start(&named->watch);
+    return named;
+}
+
+/* The link that points at the object's watch, or the last, which points at nothing. */
+static struct named_watch **link_to(struct named_watch **link, enum kind kind, const char *namespace, const char *name)
+{
+    while (*link != NULL && ((*link)->watch.kind != kind || !text_equal((*link)->name, name) ||
+                             !text_equal((*link)->namespace, namespace)))
+        link = &(*link)->next;
+    return link;
+}
+
+struct named_watch *named_watch_find(struct named_watch *list, enum kind kind, const char *namespace, const char *name)
+{
+    return *link_to(&list, kind, namespace, name);
+}
+
+struct named_watch *named_watch_keep(const struct named_watch_owner *owner, struct named_watch **old,
+                                     struct named_watch **wanted, enum kind kind, const char *namespace,
+                                     const char *name)
+{
+    struct named_watch **place = link_to(wanted, kind, namespace, name);
+    if (*place != NULL)
+        return *place;
+    struct named_watch **link = link_to(old, kind, namespace, name);
+    *place = *link != NULL ? *link : start(owner, kind, namespace, name);
+    if (*link != NULL)
+        *link = (*link)->next;
+    (*place)->next = NULL;
+    return *place;
+}
+
+bool named_watch_has_answer(const struct named_watch *named)
+{
+    return named->known || (!text_equal(named->namespace, named->owner->namespace) &&
+                            named->watch.failures >= FOREIGN_FAILURES_MAX && !named->watch.outage);
+}
+
+void named_watch_stop_all(struct named_watch **list)
+{
+    while (*list != NULL) {
+        struct named_watch *named = *list;
+        *list = named->next;
+        watch_stop(&named->watch);
+        object_free(named->object);
+        spec_free(named->spec);
+        free(named->namespace);
+        free(named->name);
+        free(named);
+    }
+}

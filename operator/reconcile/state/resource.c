@@ -1,0 +1,166 @@
+#include "operator/reconcile/state/resource.h"
+
+#include "base/log.h"
+#include "crd/names.h"
+#include "crd/read.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void resource_init(struct resource_state *resource, const struct operator_options *options, const char *namespace,
+                   const char *name)
+{
+    *resource = (struct resource_state){
+        .key = mem_printf("%s/%s", namespace, name),
+        .namespace = mem_string(namespace),
+        .name = mem_string(name),
+        .options = options,
+        .stored_arena.tight = true,
+    };
+}
+
+void resource_free(struct resource_state *resource)
+{
+    named_watch_stop_all(&resource->references);
+    named_watch_stop_all(&resource->linked_resources);
+    cache_clear(&resource->cache);
+    spec_free(resource->spec);
+    arena_free(&resource->stored_arena);
+    free(resource->password_history);
+    free(resource->key);
+    free(resource->namespace);
+    free(resource->name);
+}
+
+/* A value in the user's config is in effect until one is set through the API. */
+static const char *file_setting(struct spec *spec, const char *name)
+{
+    const char *found = NULL;
+    EACH (group, spec->groups) {
+        if (found != NULL || strstr(group->config, name) == NULL)
+            continue;
+        json_t *config = json_reparse(group->config);
+        const json_t *value = json_object_get(config, name);
+        names entries = {0};
+        size_t index;
+        json_t *entry;
+        json_array_foreach (value, index, entry)
+            names_add(&spec->arena, &entries, text_or(json_string_value(entry), ""));
+        found = entries.count > 0 ? names_join(&spec->arena, &entries, ",")
+                                  : arena_string(&spec->arena, json_string_value(value));
+        json_decref(config);
+    }
+    return found;
+}
+
+static void read_manifest(struct resource_state *resource, const struct object *object)
+{
+    json_t *manifest = json_reparse(object->resource.manifest);
+    spec_free(resource->spec);
+    resource->spec = spec_read_at(manifest, &resource->options->site, resource->stored.journal.restart_trigger);
+    resource->secrets_mixed = 0;
+    resource->manifest_hash = object->resource.manifest_hash;
+    resource->file_exclude = resource->spec->valid ? file_setting(resource->spec, SETTING_EXCLUDE) : NULL;
+    resource->file_enable = resource->spec->valid ? file_setting(resource->spec, SETTING_ENABLE) : NULL;
+    json_decref(manifest);
+}
+
+bool resource_is_for_eck(const struct resource_state *resource)
+{
+    return resource->options->opt_in && resource->spec != NULL && !resource->spec->handover.opted_in;
+}
+
+static int check_handover(const struct resource_state *resource, struct error *err)
+{
+    const struct spec *spec = resource->spec;
+    if (!spec->handover.opted_in && spec->handover.marked)
+        return error_set(err,
+                         "ECK has run this cluster. To take it over, add the annotation " ANNOTATION_MANAGED "=true");
+    if (spec->handover.opted_in && !spec->handover.released && resource->options->opt_in)
+        return error_set(err, "ECK may be running too. Tell it to leave this resource with the annotation "
+                              "eck.k8s.elastic.co/managed=false");
+    if (spec->handover.busy)
+        return error_set(err, "ECK is bootstrapping this cluster or recreating a StatefulSet. Let it finish first");
+    return 0;
+}
+
+int resource_refresh(struct resource_state *resource, struct error *err)
+{
+    const struct object *object = resource_object(resource);
+    if (resource->stored_version != object->version) {
+        json_t *status = json_reparse(object->resource.status);
+        arena_free(&resource->stored_arena);
+        resource->stored_version = 0;
+        int result = status == NULL && object->resource.status != NULL
+                         ? error_set(err, "its status is not JSON")
+                         : stored_read(&resource->stored_arena, status, &resource->stored, err);
+        json_decref(status);
+        if (result != 0)
+            return -1;
+        resource->stored_version = object->version;
+    }
+    if (resource->spec == NULL || resource->manifest_hash != object->resource.manifest_hash)
+        read_manifest(resource, object);
+    return resource->stored.journal.counter == 0 ? check_handover(resource, err) : 0;
+}
+
+bool resource_is_saved_set(const struct object *object)
+{
+    return object->kind == KIND_SECRET && text_starts(object->name, object->set_name) &&
+           text_equal(object->name + strlen(object->set_name), STASH_SUFFIX);
+}
+
+static bool is_being_recreated(const struct resource_state *resource, const char *set)
+{
+    EACH_CACHED (secret, &resource->cache, KIND_SECRET) {
+        if (text_equal(secret->set_name, set) && resource_is_saved_set(secret))
+            return true;
+    }
+    return false;
+}
+
+bool resource_shows_pod(const struct resource_state *resource, const struct object *pod)
+{
+    const struct object *set = cache_find_set(&resource->cache, pod->pod.set);
+    if (set != NULL && set->owner_uid != NULL && !text_equal(set->owner_uid, resource_object(resource)->uid))
+        return false;
+    /* A Deployment's pods belong to its ReplicaSets. */
+    return pod->owner_uid == NULL || (set != NULL && (set->set.deployment || text_equal(set->uid, pod->owner_uid))) ||
+           is_being_recreated(resource, pod->pod.set);
+}
+
+bool resource_has_other_owner(const struct resource_state *resource, const struct object *object)
+{
+    return object->owner_uid != NULL && !text_equal(object->owner_uid, resource_object(resource)->uid);
+}
+
+const struct object *resource_object(const struct resource_state *resource)
+{
+    return resource->cache.objects[KIND_RESOURCE];
+}
+
+bool resource_log(struct resource_state *resource, bool warning, const char *reason, const char *message)
+{
+    uint64_t hash = hash_text(hash_text(HASH_START, reason), message);
+    if (hash == resource->logged)
+        return false;
+    log_at(warning ? LOG_WARNING : LOG_INFO, resource->key, "%s: %s", reason, message);
+    resource->logged = hash;
+    return true;
+}
+
+bool resource_is_managed(const struct resource_state *resource)
+{
+    const struct object *object = resource_object(resource);
+    return object != NULL && !object->terminating && !resource->spec->unmanaged && resource_may_act(resource);
+}
+
+bool resource_may_act(const struct resource_state *resource)
+{
+    return resource->runtime->may_act(resource->runtime->context, resource->namespace);
+}
+
+void resource_take_reply(struct resource_state *resource, struct object *object)
+{
+    resource->on_reply(resource->context, object);
+}

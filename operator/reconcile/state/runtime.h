@@ -1,0 +1,39 @@
+/* All clusters of one operator process share this: its options, its Lease, and its counters. */
+#ifndef OPERATOR_RECONCILE_STATE_RUNTIME_H
+#define OPERATOR_RECONCILE_STATE_RUNTIME_H
+
+#include "crd/site.h"
+#include "operator/kube/lease.h"
+
+struct operator_options {
+    const char *identity; /* It is unique to this process, and names the Lease's holder and the Events' source. */
+    const char *lease_namespace;
+    names namespaces; /* These are watched. An empty list means all namespaces. */
+    bool opt_in;      /* Drover touches only the resources that the user has annotated for it. */
+    struct site site;
+};
+
+enum target { TARGET_API, TARGET_ENGINE, TARGET_COUNT };
+
+struct work_done {
+    uint64_t passes;
+    uint64_t writes[TARGET_COUNT][2]; /* Index 0 counts the writes that succeeded, and 1 those that failed. */
+};
+
+struct runtime {
+    struct io *io;
+    struct operator_options options;
+    const struct lease *lease;
+    uint64_t buckets; /* This process watches these buckets now. */
+    int cluster_count;
+    struct work_done work;
+
+    /* Returns true if a write may start now in the namespace, or in every namespace if that is NULL. */
+    bool (*may_act)(const void *context, const char *namespace);
+    const void *context;
+};
+
+/* Returns true if the cluster is in a bucket that this process watches. */
+bool runtime_serves(const struct runtime *runtime, const char *namespace, const char *cluster);
+
+#endif

@@ -1,0 +1,76 @@
+/* The resource's status and journal, between structs and their stored JSON. */
+#ifndef OPERATOR_RECONCILE_STATE_STATUS_H
+#define OPERATOR_RECONCILE_STATE_STATUS_H
+
+#include "base/json.h"
+#include "budget/plan.h"
+
+/* The last three are there only while they are true. */
+enum {
+    CONDITION_READY,
+    CONDITION_COMPLETE,
+    CONDITION_REACHABLE,
+    CONDITION_VERSION,
+    CONDITION_USERS, /* only on OpenSearch, once spec.auth or a grant has been used */
+    CONDITION_PAUSED,
+    CONDITION_WARNINGS,
+    CONDITION_TRUSTS,
+    CONDITION_COUNT
+};
+
+/* By enum phase and enum color. */
+extern const char *const status_phases[PHASE_HIBERNATED + 1], *const status_healths[COLOR_RED + 1];
+
+struct condition {
+    const char *status, *reason, *message;
+    const char *since;
+};
+
+/* That the Services and Secrets were found to be as wanted, so that a restart need not check them again. */
+struct checked {
+    uint64_t digest; /* of what they were made from, and of their versions. 0 for none */
+    int64_t renew_at_ms, expires_ms;
+};
+
+struct status {
+    struct checked checked;
+    const char *health, *phase, *version;
+    int64_t available_nodes, observed_generation;
+    struct condition conditions[CONDITION_COUNT];
+    uint64_t details_hash; /* of `details`, without their times */
+    const char *details;   /* JSON: inProgressOperations and monitoringAssociationStatus. Not read back */
+};
+
+/* The condition UsersApplied is made from this. */
+struct users_status {
+    bool managed;    /* The condition exists only once spec.auth or another cluster's credentials have been used. */
+    bool has_result; /* This process has finished an attempt to write the users. */
+    char *problem;   /* It says what went wrong in the last attempt, or is NULL. */
+};
+
+/* What the status tells besides the plan. */
+struct status_notes {
+    int64_t generation;
+    names warnings;
+    struct checked checked;
+    const bool *linked;               /* for each enum monitor */
+    const char *trusted;              /* who is let in, or NULL */
+    const struct users_status *users; /* or NULL */
+};
+
+struct stored {
+    struct status status;
+    struct journal journal;
+};
+
+/* `status` may be NULL. Fails on a journal that this release cannot read whole. */
+int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err);
+/* The caller releases the result with json_decref(). */
+json_t *stored_write(const struct status *status, const struct journal *journal);
+
+/* What the status should say after a plan. It borrows from its arguments. */
+struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
+                          const struct plan *plan, const struct status_notes *notes);
+bool status_equal(const struct status *a, const struct status *b);
+
+#endif

@@ -1,0 +1,56 @@
+#include "operator/reconcile/tasks/tasks.h"
+
+void tasks_init(struct tasks *tasks, struct resource_state *resource)
+{
+    *tasks = (struct tasks){
+        .secrets = {.resource = resource},
+        .transport_ca = {.resource = resource, .secrets = &tasks->secrets},
+        .http_ca = {.resource = resource, .secrets = &tasks->secrets, .http = true},
+        .served = {.resource = resource, .secrets = &tasks->secrets},
+        .logins = {.resource = resource, .secrets = &tasks->secrets, .sync.resource = resource},
+        .node_labels = {.resource = resource},
+        .lost_volumes = {.resource = resource},
+        .adoption = {.resource = resource},
+    };
+}
+
+void tasks_start(struct arena *arena, struct tasks *tasks)
+{
+    secrets_task_mix(&tasks->secrets);
+    ca_check_start(&tasks->transport_ca);
+    ca_check_start(&tasks->http_ca);
+    served_start(&tasks->served);
+    served_mark_pods(&tasks->served);
+    logins_read_secrets(arena, &tasks->logins);
+    node_labels_start(&tasks->node_labels);
+    lost_volumes_start(&tasks->lost_volumes);
+}
+
+struct unfinished tasks_unfinished(struct arena *arena, struct tasks *tasks)
+{
+    const char *new_ca = ca_check_describe(arena, &tasks->transport_ca);
+    if (new_ca == NULL)
+        new_ca = text_or(ca_check_describe(arena, &tasks->http_ca), tasks->secrets.report.ca_step);
+    if (new_ca != NULL)
+        return (struct unfinished){"ReplacingCA", new_ca};
+    struct unfinished logins = logins_unfinished(arena, &tasks->logins);
+    return logins.reason != NULL ? logins : served_unfinished(arena, &tasks->served);
+}
+
+struct checked tasks_checked(const struct tasks *tasks)
+{
+    struct checked checked = secrets_task_checked(&tasks->secrets);
+    return checked.digest != 0 && served_is_current(&tasks->served) ? checked : (struct checked){0};
+}
+
+void tasks_stop(struct tasks *tasks)
+{
+    adoption_stop(&tasks->adoption);
+    secrets_task_stop(&tasks->secrets);
+    ca_check_stop(&tasks->transport_ca);
+    ca_check_stop(&tasks->http_ca);
+    served_stop(&tasks->served);
+    logins_stop(&tasks->logins);
+    node_labels_stop(&tasks->node_labels);
+    lost_volumes_stop(&tasks->lost_volumes);
+}
