@@ -1,4 +1,4 @@
-/* One cluster as it is now, read with the user's own rights and put into the operator's own view. */
+/* Reads one cluster with the user's own rights, and makes the view of it that the operator would. */
 #ifndef OPERATOR_CLI_LIVE_H
 #define OPERATOR_CLI_LIVE_H
 
@@ -8,10 +8,10 @@
 struct live {
     struct arena arena; /* The view lives here. */
     struct resource_state resource;
-    json_t *objects[KIND_COUNT]; /* arrays, as the API server sent them */
+    json_t *objects[KIND_COUNT]; /* These are arrays, as the API server sent them. */
     struct view view;
-    const char *left_alone; /* why the operator would not act on it, or NULL */
-    const char *unasked;    /* why the view has no engine, or NULL */
+    const char *left_alone; /* It says why the operator would not act on the cluster, or is NULL. */
+    const char *unasked;    /* It says why the view has no engine, or is NULL. */
 };
 
 /* The resource need not be the stored one. The caller calls live_free() either way. */

@@ -17,7 +17,7 @@ struct object *cache_find_set(const struct cache *cache, const char *name)
     return set != NULL ? set : cache_find(cache, KIND_DEPLOYMENT, name);
 }
 
-/* The link that points, or would point, at the object of that name. */
+/* Returns the link that points, or would point, at the object of that name. */
 static struct object **link_to(struct cache *cache, enum kind kind, const char *name)
 {
     struct object **link = &cache->objects[kind];
@@ -57,7 +57,7 @@ bool cache_put(struct cache *cache, struct object *object)
         object_free(object);
         return false;
     }
-    /* We may have deleted it already, and this event be from just before. */
+    /* Drover may have deleted the object already, and this event may be from just before that. */
     if (old != NULL && old->terminating && text_equal(old->uid, object->uid))
         object_set_terminating(object);
     bool changed = old == NULL || old->digest != object->digest;

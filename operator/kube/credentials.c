@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    PLUGIN_TIMEOUT_MS = 120000, /* leaves time for a login in a browser */
+    PLUGIN_TIMEOUT_MS = 120000, /* This leaves time for a login in a browser. */
     PLUGIN_OUTPUT_BYTES_MAX = 1 << 20,
     /* A plugin's answer, good or bad, stands this long, so that waiting requests do not each run it again. */
     PLUGIN_ANSWER_MS_MIN = 1000,
@@ -17,7 +17,7 @@ enum {
 
 struct credentials {
     struct io *io;
-    struct arena arena; /* holds config and ca_pem */
+    struct arena arena; /* It holds config and ca_pem. */
     struct kubeconfig config;
     const char *ca_pem;
     int reread_ms;
@@ -26,7 +26,7 @@ struct credentials {
     struct api_login login;
     int64_t renew_at_ms;
 
-    struct command *plugin; /* while it runs */
+    struct command *plugin; /* It is set while the plugin runs. */
     bool plugin_failed;
     struct error plugin_error;
 };

@@ -29,7 +29,7 @@ struct credentials_options credentials_from_environment(void)
     };
 }
 
-/* NULL on failure. */
+/* Returns NULL on failure. */
 static char *read_file(struct arena *arena, const char *path, size_t *bytes, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -129,7 +129,7 @@ static struct kubeconfig describe_service_account(struct arena *arena, const str
     };
 }
 
-/* NULL outside a pod, and in one that has no service account mounted. */
+/* Returns NULL outside a pod, and in one that has no service account mounted. */
 static const char *pod_namespace(struct arena *arena, const struct credentials_options *options)
 {
     if (options->service_host == NULL)

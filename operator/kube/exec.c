@@ -7,9 +7,9 @@
 #include <string.h>
 
 enum { HTTP_SWITCHING_PROTOCOLS = 101, EXEC_TIMEOUT_MS = 90000 };
-/* A message's first byte. */
+/* The first byte of a message says which stream it belongs to. */
 enum { CHANNEL_OUTPUT = 1, CHANNEL_ERRORS, CHANNEL_RESULT, CHANNEL_COUNT };
-/* RFC 6455. */
+/* These values are from RFC 6455. */
 enum { OPCODE_BITS = 0x0f, OPCODE_CONTINUATION = 0, OPCODE_CONTROL = 8, LENGTH_16 = 126, LENGTH_64 = 127 };
 
 struct http_request exec_request(struct arena *arena, const char *namespace, const char *pod, const char *container,
@@ -31,7 +31,8 @@ struct http_request exec_request(struct arena *arena, const char *namespace, con
     };
 }
 
-/* Takes one frame off the front. False if no whole one is left, or if it is masked, as no server's is. */
+/* Takes one frame off the front. Returns false if no whole frame is left, or if it is masked, which a server's never
+ * is. */
 static bool next_frame(struct span *rest, int *opcode, struct span *payload)
 {
     const unsigned char *at = (const unsigned char *)rest->at;

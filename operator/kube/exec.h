@@ -8,7 +8,7 @@
 /* `command` ends with NULL. */
 struct http_request exec_request(struct arena *arena, const char *namespace, const char *pod, const char *container,
                                  const char *const *command);
-/* Its standard output. NULL unless the reply says that the command succeeded. */
+/* Returns the command's standard output, or NULL unless the reply says that it succeeded. */
 char *exec_read_output(struct arena *arena, const struct http_reply *reply, struct error *err);
 
 #endif

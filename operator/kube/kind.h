@@ -1,4 +1,4 @@
-/* The kinds of object that Drover watches, and the requests that read and write them. */
+/* Names the kinds of object that Drover watches, and builds the requests that read and write them. */
 #ifndef OPERATOR_KUBE_KIND_H
 #define OPERATOR_KUBE_KIND_H
 
@@ -15,7 +15,7 @@ enum kind {
     KIND_SECRET,
     KIND_CONFIGMAP,
     KIND_BUDGET,
-    KIND_GRANT, /* a Secret through which an application or another cluster is let in */
+    KIND_GRANT, /* A grant is a Secret that lets in an application or another cluster. */
     KIND_COUNT
 };
 
@@ -27,13 +27,13 @@ static inline bool kind_is_set(enum kind kind)
 }
 
 const char *kind_name(enum kind kind);
-/* With no name it is the collection's, and with no namespace that of all namespaces. */
+/* Returns an object's path. With no name it returns the collection's, and with no namespace that of all namespaces. */
 char *kind_path(struct arena *arena, enum kind kind, const char *namespace, const char *name);
 
-/* What an object must still be for a write to go through. */
+/* A write goes through only if the object still matches this. */
 struct precondition {
     const char *uid;
-    uint64_t version; /* its resourceVersion, or 0 for any */
+    uint64_t version; /* It is the resourceVersion, or 0 for any. */
 };
 /* No object has this version, so an apply that carries it can only create. */
 #define ONLY_IF_ABSENT ((struct precondition){.version = 1})
@@ -46,7 +46,7 @@ struct http_request kube_delete(struct arena *arena, const char *path, struct pr
 struct http_request kube_orphan(struct arena *arena, const char *path, struct precondition precondition);
 struct http_request kube_get(const char *path);
 
-/* The server's reason for a reply that is not 2xx, or that could not be read. Returns -1. */
+/* Sets the error to the server's reason for a reply that is not 2xx, or that could not be read. Returns -1. */
 int kube_read_failure(const struct http_reply *reply, struct error *err);
 
 #endif

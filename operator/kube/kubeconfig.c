@@ -7,11 +7,11 @@
 
 #define EXEC_GROUP "client.authentication.k8s.io"
 
-/* The files, parsed. */
+/* This holds the parsed files. */
 struct sources {
     struct arena *arena;
     const struct kubeconfig_file *files;
-    json_t *documents; /* one for each file */
+    json_t *documents; /* There is one for each file. */
     struct error *err;
 };
 
@@ -70,7 +70,7 @@ static const char *resolve_path(const struct entry *entry, const char *path)
     return arena_printf(entry->arena, "%.*s/%s", (int)(slash - entry->file), entry->file, path);
 }
 
-/* From FIELD-data or, without that, from the file that FIELD names. */
+/* Reads a value from FIELD-data or, without that, from the file that FIELD names. */
 static struct kubeconfig_value read_pem(struct entry *entry, const char *field)
 {
     const char *data_field = arena_printf(entry->arena, "%s-data", field);

@@ -1,5 +1,5 @@
-/* Kubeconfig text, and the documents exchanged with its exec plugins. Pure: no file, variable or clock is read.
- * Errors never quote a credential. */
+/* Kubeconfig text, and the documents exchanged with its exec plugins. Pure: no file, variable or clock is read. Errors
+ * never quote a credential. */
 #ifndef OPERATOR_KUBE_KUBECONFIG_H
 #define OPERATOR_KUBE_KUBECONFIG_H
 
@@ -7,26 +7,26 @@
 #include "base/text.h"
 
 struct kubeconfig_file {
-    const char *path; /* paths in the text are relative to its directory */
+    const char *path; /* Paths in the text are relative to its directory. */
     const char *text;
     size_t bytes;
 };
 
-/* Given in place or as a file to read. At most one is set. */
+/* A value is given in place or as a file to read. At most one of the two is set. */
 struct kubeconfig_value {
     const char *text, *path;
 };
 
 struct kubeconfig_exec {
-    const char *command; /* NULL without a plugin */
+    const char *command; /* It is NULL without a plugin. */
     const char *api_version, *install_hint;
     names arguments;
-    names environment; /* NAME=VALUE */
+    names environment; /* Each entry is NAME=VALUE. */
     bool wants_cluster;
-    const char *cluster_config_json; /* the cluster's extension for its plugin */
+    const char *cluster_config_json; /* It is the cluster's extension for its plugin. */
 };
 
-/* One context, with its cluster and user. What is not set is NULL. */
+/* This is one context, with its cluster and user. What is not set is NULL. */
 struct kubeconfig {
     const char *context, *namespace;
     const char *server, *tls_server_name, *proxy_url;
@@ -35,18 +35,18 @@ struct kubeconfig {
     struct kubeconfig_exec exec;
 };
 
-/* Merges the files, in which the first definition of a name wins, and picks a context: NULL picks the current one.
- * The result lives in the arena. */
+/* Merges the files, in which the first definition of a name wins, and picks a context: NULL picks the current one. The
+ * result lives in the arena. */
 int kubeconfig_parse(struct kubeconfig *config, struct arena *arena, const struct kubeconfig_file *files, int count,
                      const char *context, struct error *err);
 
-/* What a plugin gave: a token, a certificate with its key, or both. */
+/* A plugin gives a token, a certificate with its key, or both. */
 struct exec_credential {
     const char *token, *cert_pem, *key_pem;
-    int64_t expires_unix_ms; /* 0 for never */
+    int64_t expires_unix_ms; /* It is 0 if the login never expires. */
 };
 
-/* The value of KUBERNETES_EXEC_INFO. ca_pem may be NULL. */
+/* Returns the value of KUBERNETES_EXEC_INFO. ca_pem may be NULL. */
 char *kubeconfig_exec_info(struct arena *arena, const struct kubeconfig *config, const char *ca_pem);
 int kubeconfig_parse_credential(struct exec_credential *credential, struct arena *arena, const char *api_version,
                                 const char *text, size_t bytes, struct error *err);

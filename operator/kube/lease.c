@@ -10,7 +10,7 @@
 enum {
     DEADLINE_MS = SHARE_LAPSE_MS - LEASE_LANDING_MS,
     RENEW_MS = 2000,
-    LOOK_MS = 1000, /* while there are others */
+    LOOK_MS = 1000, /* The Lease is read this often while it has other holders. */
     MISSES_MAX = 4,
     RACE_MS = 200,
     CALL_MS = 4000,
@@ -50,7 +50,7 @@ static char *path_of(struct arena *arena, const struct lease *lease, bool named)
                         named ? "/" : "", named ? lease->name : "");
 }
 
-/* False, with `version` cleared, for a failure or a record that is cut short. */
+/* Returns false, with `version` cleared, for a failure or a record that is cut short. */
 static bool read_record(struct lease *lease, const struct http_reply *reply)
 {
     struct span metadata = {0};

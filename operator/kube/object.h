@@ -1,4 +1,4 @@
-/* A Kubernetes object, cut down to what Drover decides by. */
+/* An object is what Drover keeps of a Kubernetes object: only the fields that it decides by. */
 #ifndef OPERATOR_KUBE_OBJECT_H
 #define OPERATOR_KUBE_OBJECT_H
 
@@ -10,74 +10,79 @@
 enum grant_standing { GRANT_UNCHECKED, GRANT_VALID, GRANT_STALE, GRANT_REFUSED };
 
 struct object {
-    struct arena arena; /* holds this struct and all that it points to */
+    struct arena arena; /* It holds this struct and all that it points to. */
     struct object *next;
     enum kind kind;
     const char *namespace, *name, *uid;
     uint64_t version;
-    const char *cluster;      /* a resource's own name, or another object's label. May be NULL */
-    const char *set_name;     /* its label, or NULL */
-    const char *owner_uid;    /* a pod's StatefulSet, a claim's resource, anything else's controller. May be NULL */
-    const char *other_owners; /* JSON: a claim's or Secret's owner references but the resource's. May be NULL */
-    bool labelled;            /* so that the watches show it */
-    bool mislabelled;         /* that label is not its cluster's bucket */
+    const char *cluster;  /* It is a resource's own name, or another object's cluster label. It may be NULL. */
+    const char *set_name; /* It is the label that names its StatefulSet, or NULL. */
+    /* It is the UID of a claim's resource, or of any other object's controller. It may be NULL. */
+    const char *owner_uid;
+    /* It is a claim's or Secret's owner references without the resource's, as JSON, or NULL. */
+    const char *other_owners;
+    bool labelled;    /* It has the bucket label, so the watches show it. */
+    bool mislabelled; /* That label is not its cluster's bucket. */
     bool terminating;
-    uint64_t applied;  /* its ANNOTATION_APPLIED */
-    uint64_t digest;   /* of what a decision can depend on, so that other changes wake nobody */
-    bool just_written; /* this is the server's answer to our own write */
-    bool listed;       /* the cache's mark, during a list */
+    uint64_t applied;  /* It is the value of ANNOTATION_APPLIED. */
+    uint64_t digest;   /* It covers what a decision can depend on, so that other changes cause no pass. */
+    bool just_written; /* This is the server's answer to our own write. */
+    bool listed;       /* The list that is under way has shown it. */
     int64_t seen_ms;   /* This process has known its UID since then, on the monotonic clock. It is 0 in a command. */
 
     union {
         struct {
             int64_t generation;
-            const char *manifest; /* JSON: its identity, labels, annotations and spec */
-            const char *status;   /* JSON, or NULL */
+            const char *manifest; /* It is its identity, labels, annotations and spec, as JSON. */
+            const char *status;   /* It is JSON, or NULL. */
             uint64_t manifest_hash;
             int64_t journal_counter;
-            bool at_rest; /* its status says that nothing is left to do */
+            bool at_rest; /* Its status says that nothing is left to do. */
         } resource;
         struct {
             struct set set;
             int64_t viewed_ms;           /* A view first showed this version then, on the monotonic clock. */
-            const char *claim_templates; /* JSON, or NULL */
+            const char *claim_templates; /* It is JSON, or NULL. */
         };
         struct {
             struct pod pod;
             /* It has been seen to run as it does, and to be as ready as it is, since these monotonic times. */
             int64_t running_seen_ms, ready_seen_ms;
             bool tls, wants_client_cert;
-            bool finished;              /* it has been evicted, or has ended in some other way */
-            const char *awaited_labels; /* its Node's that it has yet to be given, joined by commas, or NULL */
-            const char *missing_label;  /* one that its Node was found to lack, or NULL */
+            bool finished; /* It has been evicted, or has ended in some other way. */
+            /* It has yet to be given these labels of its Node, joined by commas. It may be NULL. */
+            const char *awaited_labels;
+            const char *missing_label; /* Its Node was found to lack this label. It may be NULL. */
         };
         struct {
-            struct claim claim;                               /* whose `owner` is for the reader to work out */
-            const char *volume;                               /* its PersistentVolume's name, or NULL */
-            int64_t volume_checked_ms, node_deleted_since_ms; /* for lost_volumes.c */
+            struct claim claim;                               /* The view fills in its `owner`. */
+            const char *volume;                               /* It is its PersistentVolume's name, or NULL. */
+            int64_t volume_checked_ms, node_deleted_since_ms; /* lost_volumes.c keeps these. */
         };
         struct disruption_budget budget;
-        /* A Service, Secret or ConfigMap. */
+        /* These are for a Service, Secret or ConfigMap. */
         struct {
-            const char *content; /* JSON: its spec or its data. NULL for a config Secret, which is never read */
-            const char *ingress; /* JSON: a Service's status.loadBalancer.ingress, or NULL */
+            /* It is its spec or data, as JSON. It is NULL for a config Secret, which is never read. */
+            const char *content;
+            const char *ingress; /* It is a Service's status.loadBalancer.ingress, as JSON, or NULL. */
             uint64_t content_hash;
             uint64_t revision;
-            enum grant_standing standing;    /* of a grant, for the reader to work out */
-            const char *eck_guest_namespace; /* of the cluster whose CA ECK has copied into a grant, or NULL */
-            bool has_owner; /* a Secret that Kubernetes or ECK deletes with an Elasticsearch resource */
+            enum grant_standing standing; /* consent.c fills this in for a grant. */
+            /* ECK has copied a CA from this namespace into the grant. It may be NULL. */
+            const char *eck_guest_namespace;
+            bool has_owner; /* Kubernetes or ECK deletes this Secret with an Elasticsearch resource. */
         };
     };
 };
 
-/* NULL if the text is no such object. The caller releases it with object_free(). */
+/* Returns NULL if the text is no such object. The caller releases the result with object_free(). */
 struct object *object_read(enum kind kind, struct span text, struct error *err);
-void object_free(struct object *object); /* accepts NULL */
+void object_free(struct object *object); /* It accepts NULL. */
 void object_set_terminating(struct object *object);
 /* Notes when the object arrived. cache_put() keeps the earlier times of whatever has not changed. */
 void object_set_seen(struct object *object, int64_t monotonic_ms);
 
-/* 0 if it has none. */
+/* Returns the resourceVersion in an object's metadata, or 0. */
 uint64_t metadata_version(struct span metadata);
 
 static inline struct precondition as_seen(const struct object *object)

@@ -20,7 +20,7 @@ static json_t *held_leases(const struct other_leases *search, const json_t *item
     return held;
 }
 
-/* The namespace of a Lease that was taken or renewed since the first list, or NULL. */
+/* Returns the namespace of a Lease that was taken or renewed since the first list, or NULL. */
 static const char *find_renewed(const struct other_leases *search, json_t *held)
 {
     const char *namespace;

@@ -7,22 +7,24 @@
 #include "operator/io/io.h"
 
 struct other_leases {
-    /* For the owner to set before other_leases_start(). */
+    /* The owner sets these before other_leases_start(). */
     struct io *io;
     const char *own_namespace;
-    void (*on_clear)(void *context); /* called once, when no other Drover has turned out to run */
-    /* Called at most once, before or after on_clear, if one does or the Leases may not be listed. The search ends. */
+    void (*on_clear)(void *context); /* It is called once it is clear that no other Drover runs. */
+    /* This is called at most once, before or after on_clear, if another Drover runs or the Leases may not be listed.
+     * The search then ends. */
     void (*on_conflict)(void *context, const char *why);
     void *context;
 
     struct io_call *call;
     struct io_timer *timer;
-    json_t *first_seen; /* the resourceVersion of each Lease with a holder, by namespace. NULL until the first list */
+    /* It maps the namespace of each held Lease to its resourceVersion. It is NULL until the first list. */
+    json_t *first_seen;
     int64_t first_seen_ms;
     bool clear, complained;
 };
 
 void other_leases_start(struct other_leases *search);
-void other_leases_stop(struct other_leases *search); /* accepts one that was never started */
+void other_leases_stop(struct other_leases *search); /* It accepts a search that was never started. */
 
 #endif

@@ -1,11 +1,11 @@
-/* What the readers of objects share. They parse only the parts of the text that they need. */
+/* The readers of objects share these helpers, which parse only the parts of the text that they need. */
 #ifndef OPERATOR_KUBE_PARTS_H
 #define OPERATOR_KUBE_PARTS_H
 
 #include "base/json.h"
 #include "operator/kube/object.h"
 
-/* The top-level parts of an object's text. Only `metadata`, less its managedFields, is always parsed. */
+/* These are the top-level parts of an object's text. Only `metadata`, less its managedFields, is always parsed. */
 struct parts {
     json_t *metadata;
     struct span labels, annotations, spec, status, data;
@@ -14,7 +14,7 @@ struct parts {
 
 /* These two mark the parts as broken if the text is. The caller releases the result with json_decref(). */
 json_t *parts_parse_map(struct parts *parts, struct span text);
-/* The named members of an object. `keys` ends with NULL. */
+/* Parses the named members of an object. `keys` ends with NULL. */
 json_t *parts_parse_only(struct parts *parts, struct span text, const char *const *keys);
 #define PARSE_ONLY(parts, text, ...) parts_parse_only(parts, text, (const char *const[]){__VA_ARGS__, NULL})
 

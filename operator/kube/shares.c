@@ -121,7 +121,7 @@ uint64_t shares_renew(struct shares *shares, const char *holder, uint64_t in_use
     uint64_t keeps = lowest(own->buckets, quota);
     keeps |= lowest(~taken, quota - __builtin_popcountll(keeps));
     own->buckets = keeps | (own->buckets & in_use);
-    /* Never a value that it had before it lapsed. */
+    /* A holder that returns never repeats a beat from before it lapsed. */
     own->beat = (uint64_t)now_ms > own->beat ? (uint64_t)now_ms : own->beat + 1;
     return keeps;
 }

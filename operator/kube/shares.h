@@ -11,9 +11,9 @@ enum { SHARE_LAPSE_MS = 15000, SHARES_MAX = 128 };
 
 struct share {
     const char *holder;
-    uint64_t beat;    /* changes with each of its renewals */
-    uint64_t buckets; /* a bit for each */
-    int64_t seen_ms;  /* when this process first saw that beat. It is not stored */
+    uint64_t beat;    /* It changes with each renewal by the holder. */
+    uint64_t buckets; /* It has a bit for each bucket. */
+    int64_t seen_ms;  /* This process first saw that beat then. It is not stored. */
 };
 
 struct shares {

@@ -17,29 +17,29 @@ struct watch_handlers {
 };
 
 struct watch {
-    /* For the owner to set before watch_start(). The strings are borrowed. */
+    /* The owner sets these before watch_start(). The strings are borrowed. */
     struct io *io;
     enum kind kind;
-    const char *namespace; /* NULL for all */
-    const char *selector;  /* escaped, or NULL */
-    const char *name;      /* of the one object to follow, or NULL */
+    const char *namespace; /* NULL means all namespaces. */
+    const char *selector;  /* It is URL-escaped, or NULL. */
+    const char *name;      /* It names the one object to watch, or is NULL. */
     const struct watch_handlers *handlers;
     void *context;
 
-    /* For the owner to read. */
-    bool synced;      /* a list has ended, and no other has begun */
-    bool went_back;   /* that list was older than what came before it, as after a restore of etcd */
-    uint64_t version; /* every change up to this one has been handed over */
+    /* The owner may read these. */
+    bool synced;      /* A list has ended, and no other has begun. */
+    bool went_back;   /* That list was older than what came before it, as after a restore of etcd. */
+    uint64_t version; /* Every change up to this one has been handed over. */
 
-    int failures; /* in a row */
-    bool outage;  /* the last failure was the API server's own, and says nothing about the objects or the rights to them
-                   */
+    int failures; /* It counts the failures in a row. */
+    /* The last failure was the API server's own, and says nothing about the objects or the rights to them. */
+    bool outage;
 
     struct io_call *call;
     struct io_timer *timer;
-    struct buf line; /* the start of an event whose end has yet to come */
+    struct buf line; /* It holds the start of an event whose end has yet to come. */
     char *next_page;
-    uint64_t known[8]; /* versions that the owner has from elsewhere */
+    uint64_t known[8]; /* The owner has these versions from elsewhere. */
     unsigned known_count;
     bool expired;
     int64_t started_ms;

@@ -24,7 +24,7 @@ bool fleet_is_synced(const struct fleet *fleet, const char *namespace)
 }
 
 /* An object with a wrong bucket label, such as a copy or one restored from another namespace, is hidden from its own
- * replica until this one has mended the label. */
+ * replica. The replica that does see it has to correct the label. */
 static bool concerns_us(const struct fleet *fleet, const struct object *object)
 {
     return runtime_serves(fleet->runtime, object->namespace, object->cluster) || object->mislabelled;
@@ -46,7 +46,7 @@ static void on_due(void *context)
         pass_start(&cluster->pass);
 }
 
-/* A journal that this process did not write describes deeds that the rest of its cache may not show yet. */
+/* If another process has written the journal, it may also have made changes that this cache does not show yet. */
 static bool put_object(struct cluster *cluster, struct object *object)
 {
     const struct object *known = object->kind == KIND_RESOURCE ? resource_object(&cluster->resource) : NULL;
@@ -66,7 +66,7 @@ static void on_reply(void *context, struct object *object)
         struct watch *watch = &fleet->watches[i];
         if (watch->kind != object->kind || !covers(watch, cluster->resource.namespace))
             continue;
-        /* The watch has shown this version, and then its deletion. */
+        /* The watch has already shown this version of the object and then its deletion, so the reply is out of date. */
         if (cached == NULL && (object->labelled || object->kind == KIND_RESOURCE) &&
             object->version <= watch->version) {
             object_free(object);

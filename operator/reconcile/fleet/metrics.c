@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Each gives NAN where a cluster has no sample. */
+/* Each of the functions for GAUGES returns NAN if the cluster has no sample. */
 static double ready_of(const struct cluster *cluster)
 {
     return resource_object(&cluster->resource)->resource.at_rest;

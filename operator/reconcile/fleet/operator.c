@@ -35,8 +35,8 @@ static enum writes wind_down(struct drover *drover, struct io_timer *timer, int6
     return writing || may_land ? WRITES_MAY_LAND : WRITES_SETTLED;
 }
 
-/* Everything is listed afresh, so that it starts from all that the last holder wrote. A write that may still land must
- * meet neither that list nor the next holder's. */
+/* Switches to the Lease's buckets. Everything is listed again, so that the caches show all that the last holder wrote.
+ * If a write of ours may still take effect, the switch waits for it first. */
 static void try_to_switch(void *context)
 {
     struct drover *drover = context;
@@ -112,7 +112,7 @@ static void on_released(void *context)
     drover->on_stopped(drover->stop_context);
 }
 
-/* With a write that may still land, our share is left to run out. */
+/* If a write may still take effect, the Lease is not released: our share of it is left to expire. */
 static void try_to_stop(void *context)
 {
     struct drover *drover = context;

@@ -7,7 +7,7 @@
 
 enum {
     IDLE_POLL_MS = 20000,
-    IDLE_GAP_MS = 150, /* between the polls of a large fleet's clusters */
+    IDLE_GAP_MS = 150, /* The idle polls of a large fleet's clusters are this far apart. */
     BUSY_POLL_MS_MIN = 500,
     BUSY_POLL_MS_MAX = 10000,
     REFERENCES_RECHECK_MS = 1000,
@@ -60,7 +60,8 @@ void pass_start(struct pass *pass)
     struct writer *writer = pass->parts.writer;
     schedule_begin_pass(pass->parts.resource->schedule);
     int64_t wait_ms = writer->failure.retry_at_ms - io_now_ms(pass->parts.resource->io);
-    /* Behind a lasting obstacle passes go on, to report it and to undo what can be undone. */
+    /* Once a failure has been reported, halted passes run before the retry, to keep the status current and to undo what
+     * can be undone. */
     if (wait_ms > 0 &&
         (writer->failure.message == NULL || writer->unknown.name != NULL || writer->failure.while_halted)) {
         rest(pass, wait_ms);
@@ -75,7 +76,7 @@ void pass_start(struct pass *pass)
     }
 }
 
-/* The index of the step that writes the journal, or -1. */
+/* Returns the index of the step that writes the journal, or -1. */
 static int find_record(const struct plan *plan)
 {
     int at = plan->steps.count - 1;
@@ -120,7 +121,8 @@ static void leave_alone(struct pass *pass, const char *why)
     execute(pass);
 }
 
-/* If there are any, that takes the pass over. A Secret with no resource beside it is somebody's copy. */
+/* Returns true if some object has a wrong bucket label, in which case the pass is now correcting those and the caller
+ * must return. A Secret with no resource beside it is somebody's copy, and is left as it is. */
 static bool fixes_bucket_labels(struct pass *pass)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
@@ -137,7 +139,8 @@ static bool fixes_bucket_labels(struct pass *pass)
     return true;
 }
 
-/* Otherwise it has ended the pass, or taken it over. */
+/* Returns true if this replica should plan the cluster now. On false the pass has ended or is running other writes, and
+ * the caller must return. */
 static bool is_ours_to_plan(struct pass *pass)
 {
     const struct object *resource = resource_object(pass->parts.resource);
@@ -145,10 +148,10 @@ static bool is_ours_to_plan(struct pass *pass)
     bool may_act = resource_may_act(pass->parts.resource);
     if (may_act && !pass->halted && fixes_bucket_labels(pass))
         return false;
-    /* Kept claims keep the cluster here. */
+    /* A deleted resource's cluster stays in memory while its claims exist, but needs its references no longer. */
     if (resource == NULL)
         references_stop(pass->parts.resource);
-    /* Whatever ends these states wakes the cluster. */
+    /* No timer is needed here, because whatever ends one of these states asks for a pass. */
     if (!may_act || resource == NULL || resource->terminating ||
         !runtime_serves(pass->parts.resource->runtime, pass->parts.resource->namespace, pass->parts.resource->name)) {
         pass_abandon(pass);
@@ -182,7 +185,8 @@ static void wait_for_secrets(struct pass *pass)
         rest(pass, 0);
 }
 
-/* Otherwise it has ended the pass. No pod is created while one of the cluster's Secrets cannot be made. */
+/* Returns true if the Secrets have been made. On false the pass has failed or waits for them, so that no pod is created
+ * without its Secrets. */
 static bool has_secrets(struct pass *pass, const struct view *view, const struct plan *plan)
 {
     struct secrets_task *secrets = &pass->parts.tasks->secrets;
@@ -197,7 +201,8 @@ static bool has_secrets(struct pass *pass, const struct view *view, const struct
     return false;
 }
 
-/* Returns true if it has taken the pass over, to write the Secrets of a cluster in which no edit is carried out. */
+/* Makes and writes the Secrets of a halted cluster. Returns true if the pass is now doing that, and the caller must
+ * return. */
 static bool renews_while_halted(struct pass *pass, const struct view *view, const struct plan *plan)
 {
     struct secrets_task *secrets = &pass->parts.tasks->secrets;
@@ -275,7 +280,7 @@ static void decide(struct pass *pass)
     const struct pass_parts *parts = &pass->parts;
     if (!is_ours_to_plan(pass))
         return;
-    if (!references_follow(&pass->arena, parts->resource, parts->tasks->secrets.last_valid)) {
+    if (!references_watch(&pass->arena, parts->resource, parts->tasks->secrets.last_valid)) {
         rest(pass, REFERENCES_RECHECK_MS);
         return;
     }
@@ -293,7 +298,7 @@ static void decide(struct pass *pass)
         carry_out(pass, &view, &plan);
 }
 
-/* A change to a pod is seen at once. This is for health that changes by itself. */
+/* A watch shows a change to a pod at once. The idle poll is only for health that changes by itself. */
 static int64_t idle_poll_ms(const struct runtime *runtime)
 {
     int64_t turn_ms = (int64_t)runtime->cluster_count * IDLE_GAP_MS;

@@ -9,7 +9,7 @@ static void add_write(struct report *report, struct actions *actions, const stru
     report->status_written_ms = io_now_ms(report->resource->io);
 }
 
-/* Progress within a phase is worth a write only now and then. */
+/* Returns true if the status shows only progress within a phase, and was written a moment ago. */
 static bool can_wait(const struct report *report, const struct status *status, enum phase phase)
 {
     const struct status *last = &report->resource->stored.status;
@@ -42,7 +42,7 @@ static struct status status_of(struct arena *arena, const struct report *report,
     return status_next(arena, &report->resource->stored.status, view, plan, &notes);
 }
 
-/* The Events for a new status. A creation has none, since a fleet would pay a write for each. */
+/* A cluster that is being created gets no Event for its progress, since a fleet would pay a write for each. */
 void report_add_events(struct report *report, struct actions *actions, const struct plan *plan,
                        const struct status *status)
 {
@@ -66,7 +66,8 @@ void report_add_events(struct report *report, struct actions *actions, const str
         actions_add_event(actions, false, "TrustChanged", text_or(trusted, "Trusts no other cluster or application"));
 }
 
-/* A new try at a write that keeps failing must not show as progress, only for the failure to be announced again. */
+/* While a failing write is tried again, the status keeps reporting the failure. Otherwise each try would show as
+ * progress, followed by another Event for the same failure. */
 struct status report_add_journal(struct report *report, struct actions *actions, const struct view *view,
                                  const struct plan *plan, const char *failure)
 {
@@ -117,7 +118,7 @@ void report_outcome(struct report *report, const struct view *view, const struct
     report->left_alone = false;
     if (plan->shards_to_drain >= 0)
         report->shards_to_drain = plan->shards_to_drain;
-    /* Not the message, which a pod that keeps crashing changes all the time. */
+    /* The plan's message does not count as progress, because a pod that keeps crashing changes it all the time. */
     uint64_t progress = hash_number(hash_number(report->resource->manifest_hash, (uint64_t)plan->journal.counter),
                                     (uint64_t)report->shards_to_drain);
     if (report->waits_for == NULL || (progress != report->progress && !failing)) {

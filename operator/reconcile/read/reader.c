@@ -41,7 +41,8 @@ static int dial(struct reader *reader, const struct object *pod, struct error *e
     struct io_peer *peer = &reading->peer;
     if (dial_pod(arena, reader->resource, pod, peer, err) != 0)
         return -1;
-    /* With more clusters than connections, a resting cluster's would only push out a busy one's. */
+    /* With more clusters than connections, an idle cluster's connection is not kept, since it would push out a busy
+     * one's. */
     peer->once = reading->depth == DEPTH_HEALTH && resource_object(reader->resource)->resource.at_rest &&
                  reader->resource->runtime->cluster_count > IO_ENGINE_CONNECTIONS;
     if (!(recorded ? journal->security : reader->resource->spec->security))
@@ -60,7 +61,8 @@ static bool can_ask(const struct reader *reader, const struct object *pod)
            !names_have(&reader->reading.tried, pod->name);
 }
 
-/* The last master first, then Ready pods before others, and among those masters first. */
+/* Returns the best pod to ask next. In order, it prefers one that is not terminating, one that is Ready, the last
+ * elected master, and any master-eligible one. */
 static const struct object *next_pod(const struct reader *reader)
 {
     const struct object *best = NULL;
@@ -91,8 +93,8 @@ static void try_next(struct reader *reader, const char *failure)
     finish(reader);
 }
 
-/* While passwords change, a node may have an older one. The first is tried again last, since the node may have taken
- * it up meanwhile. Returns true if the pod is being asked again. */
+/* While passwords change, a node may have an older one. The first is tried again last, since the node may have taken it
+ * up meanwhile. Returns true if the pod is being asked again. */
 static bool try_another_password(struct reader *reader)
 {
     const struct object *pod = cache_find(&reader->resource->cache, KIND_POD, reader->reading.pod);
@@ -110,7 +112,7 @@ static void give_up_on_pod(struct reader *reader, const struct http_reply *reply
     if (refused && try_another_password(reader))
         return;
     log_at(LOG_DEBUG, reader->resource->key, "asking %s: %s", pod, err->message);
-    /* libcurl's words carry timings, which would make every try a new status. */
+    /* libcurl's messages include timings, so quoting them would change the status on every try. */
     const char *why = reply != NULL && reply->status == 0 ? "no connection, or no reply in time" : err->message;
     if (reply != NULL && reply->status == 0 && strcasestr(err->message, "certificate") != NULL)
         why = "its certificate is not trusted";
@@ -213,7 +215,7 @@ static void on_stores(void *context, const struct http_reply *reply)
     struct reader *reader = context;
     struct error err;
     reader->call = NULL;
-    /* Without it no store is known, which only keeps a blocker in place. */
+    /* If this fails no shard store is known, which can only keep a step blocked. */
     if (es_read_stores(&reader->arena, reply, &reader->reading.engine, &err) != 0)
         log_at(LOG_WARNING, reader->resource->key, "reading the shard stores: %s", err.message);
     ask_question(reader);
@@ -308,7 +310,7 @@ static void ask_pod(struct reader *reader, const struct object *pod)
 
 static void start_reading(struct reader *reader, enum depth depth, struct question question, int tries)
 {
-    /* Nothing else from an earlier reading is in use, and a large cluster's are large. */
+    /* Only the question is kept from an earlier reading, because a large cluster's reading takes much memory. */
     struct arena fresh = {0};
     question.index = arena_string(&fresh, question.index);
     question.node = arena_string(&fresh, question.node);
@@ -337,7 +339,7 @@ static void on_long_poll(void *context, const struct http_reply *reply)
 void reader_long_poll(struct reader *reader, enum wake wake, int nodes)
 {
     uint64_t awaited = hash_number(hash_number(hash_text(HASH_START, reader->reading.pod), wake), (uint64_t)nodes);
-    /* One that is no longer wanted is left to run out, because cancelling it would cost the connection. */
+    /* A long poll that is no longer wanted is left to time out, because cancelling it would close the connection. */
     if (wake == WAKE_NEVER || !reader->reading.engine.answered ||
         (reader->long_poll != NULL && reader->awaited == awaited))
         return;

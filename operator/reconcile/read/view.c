@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A Deployment replaces a pod that was evicted, and leaves it lying there. */
+/* A Deployment replaces a pod that was evicted, but does not delete it. */
 static bool is_evicted_and_replaced(const struct resource_state *resource, const struct object *pod)
 {
     return pod->finished && cache_find(&resource->cache, KIND_DEPLOYMENT, pod->pod.set) != NULL;
 }
 
-/* What a resource of the same name left behind, or what is not Drover's at all, is neither used nor overwritten. */
+/* Returns a message if the object was left by an earlier resource of the same name, or is not Drover's at all. Such an
+ * object is neither used nor overwritten. */
 static const char *name_conflict(struct arena *arena, const struct resource_state *resource,
                                  const struct object *object)
 {
@@ -98,7 +99,8 @@ static struct startup startup_of(struct arena *arena, const struct resource_stat
     return startup;
 }
 
-/* An install with Roles only brings no Namespace of its own, and `default` cannot be deleted. */
+/* Returns true if deleting Drover's manifest would delete the cluster's namespace. An install with only Roles brings no
+ * Namespace of its own, and `default` cannot be deleted. */
 static bool is_in_operator_namespace(const struct resource_state *resource)
 {
     const struct operator_options *options = resource->options;

@@ -78,7 +78,7 @@ static const char *field_of(struct arena *arena, const char *host, const char *g
     return text_starts(grant, name_of(arena, host, SUFFIX_HTTP_SERVICE "-for.")) ? "monitoring" : "remoteClusters";
 }
 
-/* The words are the same for a host that does not exist, which is no business of another namespace. */
+/* The warning is the same for a host that does not exist, so that it reveals nothing about another namespace. */
 void consent_add_warnings(struct arena *arena, struct resource_state *resource, names *warnings)
 {
     link_list links = tenants_links(arena, resource->spec);

@@ -61,7 +61,7 @@ json_t *details_write(const struct view *view, const struct plan *plan, const bo
     return details;
 }
 
-/* ECK's empty parts may stay in the status, since they are another field manager's, so those leave no trace. */
+/* Empty lists of ECK's may stay in the status, since another field manager owns them, so the hash ignores them. */
 uint64_t details_hash(const json_t *status)
 {
     uint64_t hash = HASH_START;

@@ -7,7 +7,7 @@ enum { JOURNAL_FORMAT = 1 };
 
 static const char *const layer_names[WRITABLE_LAYERS] = {"transient", "persistent"};
 
-/* The writers give NULL for what is empty, which json_put() leaves out. */
+/* These functions return NULL for an empty value, which json_put() then leaves out. */
 static json_t *write_names(const names *list)
 {
     return list->count > 0 ? json_of_names(list) : NULL;
@@ -81,7 +81,7 @@ json_t *journal_write(const struct journal *journal)
 
 struct reader {
     struct arena *arena;
-    const char *bad; /* the first field of a wrong type */
+    const char *bad; /* It names the first field that has a wrong type. */
 };
 
 static json_t *field(struct reader *reader, const json_t *json, const char *path, json_type type)

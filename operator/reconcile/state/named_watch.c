@@ -85,7 +85,7 @@ static struct named_watch *start(const struct named_watch_owner *owner, enum kin
     return named;
 }
 
-/* The link that points at the object's watch, or the last, which points at nothing. */
+/* Returns the link that points at the object's watch, or else the NULL link at the end of the list. */
 static struct named_watch **link_to(struct named_watch **link, enum kind kind, const char *namespace, const char *name)
 {
     while (*link != NULL && ((*link)->watch.kind != kind || !text_equal((*link)->name, name) ||

@@ -2,7 +2,7 @@
 
 #include "operator/reconcile/state/consent.h"
 
-static bool follow_spec(struct resource_state *resource, const struct spec *spec, struct named_watch **wanted)
+static bool watch_spec(struct resource_state *resource, const struct spec *spec, struct named_watch **wanted)
 {
     bool known = true;
     if (spec == NULL || !spec->valid)
@@ -16,15 +16,15 @@ static bool follow_spec(struct resource_state *resource, const struct spec *spec
     return known;
 }
 
-bool references_follow(struct arena *arena, struct resource_state *resource, const struct spec *last_valid)
+bool references_watch(struct arena *arena, struct resource_state *resource, const struct spec *last_valid)
 {
     if (!consent_follow(arena, resource))
         return false;
     struct named_watch *wanted = NULL;
     if (!resource->spec->valid && last_valid == NULL)
         return true;
-    bool known = follow_spec(resource, resource->spec, &wanted);
-    known &= follow_spec(resource, last_valid, &wanted);
+    bool known = watch_spec(resource, resource->spec, &wanted);
+    known &= watch_spec(resource, last_valid, &wanted);
     named_watch_stop_all(&resource->references);
     resource->references = wanted;
     return known;

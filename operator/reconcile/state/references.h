@@ -5,7 +5,7 @@
 #include "operator/reconcile/state/resource.h"
 
 /* Watches what the spec names, and what `last_valid` names unless that is NULL. Returns false until all are listed. */
-bool references_follow(struct arena *arena, struct resource_state *resource, const struct spec *last_valid);
+bool references_watch(struct arena *arena, struct resource_state *resource, const struct spec *last_valid);
 void references_stop(struct resource_state *resource);
 const struct object *references_find(const struct resource_state *resource, const char *namespace, const char *secret);
 

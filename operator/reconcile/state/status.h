@@ -1,24 +1,24 @@
-/* The resource's status and journal, between structs and their stored JSON. */
+/* Converts the resource's status between structs and its stored JSON, and works out the next status. */
 #ifndef OPERATOR_RECONCILE_STATE_STATUS_H
 #define OPERATOR_RECONCILE_STATE_STATUS_H
 
 #include "base/json.h"
 #include "budget/plan.h"
 
-/* The last three are there only while they are true. */
+/* The last three conditions are in the status only while they are true. */
 enum {
     CONDITION_READY,
     CONDITION_COMPLETE,
     CONDITION_REACHABLE,
     CONDITION_VERSION,
-    CONDITION_USERS, /* only on OpenSearch, once spec.auth or a grant has been used */
+    CONDITION_USERS, /* It exists only on OpenSearch. */
     CONDITION_PAUSED,
     CONDITION_WARNINGS,
     CONDITION_TRUSTS,
     CONDITION_COUNT
 };
 
-/* By enum phase and enum color. */
+/* These are indexed by enum phase and by enum color. */
 extern const char *const status_phases[PHASE_HIBERNATED + 1], *const status_healths[COLOR_RED + 1];
 
 struct condition {
@@ -26,9 +26,10 @@ struct condition {
     const char *since;
 };
 
-/* That the Services and Secrets were found to be as wanted, so that a restart need not check them again. */
+/* This records that the Services and Secrets were found to be as wanted, so that a new process need not check them
+ * again. */
 struct checked {
-    uint64_t digest; /* of what they were made from, and of their versions. 0 for none */
+    uint64_t digest; /* It covers their versions and what they were made from. It is 0 if nothing is recorded. */
     int64_t renew_at_ms, expires_ms;
 };
 
@@ -37,8 +38,9 @@ struct status {
     const char *health, *phase, *version;
     int64_t available_nodes, observed_generation;
     struct condition conditions[CONDITION_COUNT];
-    uint64_t details_hash; /* of `details`, without their times */
-    const char *details;   /* JSON: inProgressOperations and monitoringAssociationStatus. Not read back */
+    uint64_t details_hash; /* It is a hash of `details`, without their times. */
+    /* It is the JSON of inProgressOperations and monitoringAssociationStatus, and is not read back. */
+    const char *details;
 };
 
 /* The condition UsersApplied is made from this. */
@@ -48,14 +50,14 @@ struct users_status {
     char *problem;   /* It says what went wrong in the last attempt, or is NULL. */
 };
 
-/* What the status tells besides the plan. */
+/* The status tells these things besides the plan. */
 struct status_notes {
     int64_t generation;
     names warnings;
     struct checked checked;
-    const bool *linked;               /* for each enum monitor */
-    const char *trusted;              /* who is let in, or NULL */
-    const struct users_status *users; /* or NULL */
+    const bool *linked;               /* It has an entry for each enum monitor. */
+    const char *trusted;              /* It says who is let in, or is NULL. */
+    const struct users_status *users; /* It may be NULL. */
 };
 
 struct stored {
@@ -68,7 +70,7 @@ int stored_read(struct arena *arena, const json_t *status, struct stored *out, s
 /* The caller releases the result with json_decref(). */
 json_t *stored_write(const struct status *status, const struct journal *journal);
 
-/* What the status should say after a plan. It borrows from its arguments. */
+/* Returns what the status should say after a plan. The result borrows from the arguments. */
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
                           const struct plan *plan, const struct status_notes *notes);
 bool status_equal(const struct status *a, const struct status *b);

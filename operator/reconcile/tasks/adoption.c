@@ -33,7 +33,8 @@ static bool has_claims_of(const json_t *set, const struct group *group)
     return same == group->claims.count && json_array_size(templates) == (size_t)same;
 }
 
-/* Drover records that a set has its group's storage, so that has to be true. */
+/* Returns why a StatefulSet cannot be taken over, or NULL. Drover is about to record that it has its group's storage,
+ * so that has to be true. */
 static const char *check_set(struct arena *arena, const struct resource_state *resource, const json_t *set)
 {
     const char *name = json_text_at(set, "metadata.name");
@@ -110,7 +111,7 @@ static void take_fields_over(json_t *patch, const json_t *service)
     json_decref(managers);
 }
 
-/* The same holds for the status. */
+/* Removes ECK's fields from the status, since an apply of Drover's would leave them there. */
 static void clear_status(struct actions *actions)
 {
     struct arena *arena = actions->arena;

@@ -11,9 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ANNOTATION_PASSWORDS "drover.operator/passwords" /* on pods: the ID of the last change of passwords */
+#define ANNOTATION_PASSWORDS "drover.operator/passwords" /* It holds the ID of the last change of passwords. */
 
-enum { UNCHANGED_PASSWORDS_ID = 2 }; /* the ID of a change of passwords is always odd */
+enum { UNCHANGED_PASSWORDS_ID = 2 }; /* The ID of a real change of passwords is always odd. */
 enum { RETRY_MS_MIN = 500, RETRY_MS_MAX = 4000, REFUSALS_BEFORE_REWRITE = 10 };
 
 static void annotate_next(struct logins *logins);
@@ -35,7 +35,7 @@ static void set_pod(struct login_progress *progress, const struct object *pod)
     progress->pod = pod != NULL ? mem_string(pod->name) : NULL;
 }
 
-/* A failure is not tried again, because the kubelet refreshes the volume by itself within a minute or two. */
+/* A failed annotation is not tried again, because the kubelet refreshes the volume by itself within a minute or two. */
 static void on_annotated(void *context, const struct http_reply *reply)
 {
     struct logins *logins = context;
@@ -86,7 +86,8 @@ static void on_answer(void *context, const struct http_reply *reply)
         return;
     }
     log_at(LOG_DEBUG, logins->resource->key, "logging in to %s: HTTP %d", progress->pod, reply->status);
-    /* An OpenSearch node that has missed a change reads all users again with the next. */
+    /* The users are written again, because an OpenSearch node that has missed a change reads them all with the next
+     * one. */
     if (++progress->failures % REFUSALS_BEFORE_REWRITE == 0 && reply->status == HTTP_UNAUTHORIZED)
         logins->sync.written = 0;
     int64_t delay_ms = backoff_ms(io, progress->failures, RETRY_MS_MIN, RETRY_MS_MAX, 0);
@@ -128,7 +129,8 @@ void logins_read_secrets(struct arena *arena, struct logins *logins)
         free(logins->resource->password_history);
         logins->resource->password_history = mem_string(history);
     }
-    /* It is part of a digest in the status, which the next process must arrive at too. */
+    /* The confirmed ID goes into a digest in the status. It is cleared after a change, so that a new process arrives at
+     * the same digest. */
     if (logins->secrets->secrets_digest != 0 && logins->secrets->report.logins.id == 0)
         logins->secrets->logins_confirmed = 0;
     logins->sync.status.managed = is_opensearch(logins) && dial_secret(arena, logins->resource, logins->resource->name,

@@ -23,7 +23,7 @@ static void finish(struct lost_volumes *task, bool node_deleted)
     lost_volumes_start(task);
 }
 
-/* The caller releases it. NULL, with a line in the log, for a failure. */
+/* Returns the reply's body, which the caller releases. On a failure it logs a line and returns NULL. */
 static json_t *body_of(struct lost_volumes *task, const struct http_reply *reply)
 {
     struct error err;
@@ -49,7 +49,7 @@ static bool names_a_host(const char *key)
     return text_ends(key, "/hostname") || text_ends(key, "/node") || text_ends(key, "/nodename");
 }
 
-/* The requirement that ties a volume to one Node, or NULL. */
+/* Returns the node affinity requirement that ties a volume to one Node, or NULL. */
 static const json_t *host_requirement(const json_t *volume)
 {
     const json_t *terms = json_at(volume, "spec.nodeAffinity.required.nodeSelectorTerms");

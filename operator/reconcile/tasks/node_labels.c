@@ -50,7 +50,7 @@ static void on_patched(void *context, const struct http_reply *reply)
     go_on(task);
 }
 
-/* NULL if it would change nothing. */
+/* Returns the annotations to merge into the pod, or NULL if they would change nothing. */
 static json_t *annotations_for(const struct object *pod, const json_t *labels)
 {
     json_t *annotations = json_object();

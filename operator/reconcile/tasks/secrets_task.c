@@ -11,16 +11,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Everything that the worker thread touches. It has its own copy of the spec, which may be edited meanwhile. */
+/* A job holds everything that the worker thread touches. It has its own copy of the spec, which may be edited
+ * meanwhile. */
 struct secrets_job {
     struct secrets_task *task;
     struct arena arena;
     const char *manifest;
     struct secrets_input input;
     struct site site;
-    uint32_t secrets_digest; /* the spec's */
+    uint32_t secrets_digest; /* It is copied from the spec. */
     /* These two come from the resource as it is now, even if the manifest is an earlier one. */
-    names grants; /* of its references that have consent, as NAMESPACE/NAME */
+    names grants; /* These are the grants that the other cluster has consented to, as NAMESPACE/NAME. */
     bool keep_claims;
     uint64_t digest;
     struct secrets_output output;
@@ -56,7 +57,7 @@ static bool is_in_effect(const struct object *object)
     return object->kind != KIND_GRANT || object->standing == GRANT_VALID;
 }
 
-/* It ends up in the status, so a Secret counts by its version and not by its content. */
+/* The digest ends up in the status, so it covers a Secret's version and not its content. */
 static uint64_t digest_of_objects(const struct secrets_task *task, uint64_t digest, enum kind kind)
 {
     EACH_CACHED (object, &task->resource->cache, kind) {
@@ -226,7 +227,7 @@ static uint64_t checked_digest(const struct secrets_task *task, uint64_t secrets
     return hash_number(hash_number(digest, secrets), services) | 1;
 }
 
-/* Only a report with nothing to tell can be done without. */
+/* The next process can skip the job only if the report has no warning and no work under way. */
 struct checked secrets_task_checked(const struct secrets_task *task)
 {
     const struct secrets_report *report = &task->report;
@@ -250,7 +251,7 @@ static void trust_last_check(struct secrets_task *task, uint64_t secrets, uint64
         .renew_at_ms = checked->renew_at_ms, .expires_ms = checked->expires_ms, .linked = {true, true}};
 }
 
-/* The phase alone does not tell, because it may be that of a failing write. */
+/* The plan's phase is not enough here, because a failing write can hide the phase Invalid. */
 static bool is_invalid(const struct secrets_task *task, const struct plan *plan)
 {
     const struct spec *spec = task->resource->spec;
@@ -315,7 +316,7 @@ bool secrets_task_prepare_halted(struct secrets_task *task, const struct view *v
     if (!is_invalid(task, plan)) {
         forget_last_valid(task);
     } else if (task->last_valid_for != task->resource->manifest_hash) {
-        /* The next pass follows the Secrets that it names. */
+        /* The job has to wait for the next pass, which watches the Secrets that the last valid spec names. */
         recall_last_valid(task);
         return false;
     }

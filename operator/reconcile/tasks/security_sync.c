@@ -106,8 +106,8 @@ static bool is_writing(const struct security_run *run)
     return run->stage == WRITING_FIRST || run->stage == WRITING_SECOND;
 }
 
-/* A login that is under way during a write can put the old password back into a node's cache, where it stays valid
- * for an hour. So the writes of each plan are followed by a flush of that cache. */
+/* A login that is under way during a write can put the old password back into a node's cache, where it stays valid for
+ * an hour. So the writes of each plan are followed by a flush of that cache. */
 static bool is_flushing(const struct security_sync *sync)
 {
     return is_writing(sync->run) && sync->run->next_write == sync->run->plan.writes.count && sync->must_flush;

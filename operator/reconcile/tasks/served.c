@@ -9,10 +9,10 @@
 
 enum { HANDSHAKE_MS = 8000, RETRY_MS_MIN = 5000, RETRY_MS_MAX = 600000, GATHER_MS = 1000 };
 
-/* What is known of one port of one run of an engine. */
+/* This is what is known of one port of a pod, for as long as its engine keeps running. */
 struct served_port {
     uint64_t key;
-    uint64_t wanted; /* the fingerprint of the stored certificate */
+    uint64_t wanted; /* It is the fingerprint of the certificate in the Secret. */
     struct served_certificate certificate;
     int tries;
     int64_t retry_at_ms;
@@ -149,7 +149,8 @@ static enum loaded loaded_by(const struct served *served, const struct object *p
     return worst != LOADED_CURRENT && reloads(served, &pod->pod) ? LOADED_CURRENT : worst;
 }
 
-/* Not knowing keeps a cluster from becoming Ready, but does not end that, or every start of Drover would. */
+/* A node whose certificate is not known yet keeps a cluster from becoming Ready. It does not make a Ready cluster
+ * unready, or every start of Drover would. */
 struct unfinished served_unfinished(struct arena *arena, const struct served *served)
 {
     bool was_ready = text_equal(served->resource->stored.status.phase, status_phases[PHASE_READY]);

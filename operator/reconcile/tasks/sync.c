@@ -7,7 +7,8 @@
 
 enum { HALTED_RETRY_MS = 30000 };
 
-/* Whether all that `wanted` says is so in `live`, which also has the server's defaults and others' additions. */
+/* Returns true if `live` has everything in `wanted`. It may also have the server's defaults and what others have
+ * added. */
 static bool is_within(const json_t *wanted, const json_t *live)
 {
     const char *key;
@@ -35,7 +36,7 @@ static bool is_current(const struct object *cached, const json_t *wanted, uint64
     const char *owner = json_text_of(json_array_get(json_at(wanted, "metadata.ownerReferences"), 0), "uid");
     if (cached == NULL || cached->applied != applied || !text_equal(cached->owner_uid, owner))
         return false;
-    /* What the server made of our own write is as near as it gets. */
+    /* The server may change a Service as it is written. Writing it again would only give the same result. */
     if (cached->just_written && cached->kind == KIND_SERVICE)
         return true;
     json_t *live = json_reparse(cached->content);
@@ -63,7 +64,7 @@ static bool is_headless(const json_t *spec)
     return text_equal(json_text_of(spec, "clusterIP"), "None") || text_equal(first, "None");
 }
 
-/* Whether a Service is headless cannot be changed. */
+/* A Service has to be deleted and created again to change whether it is headless. */
 static bool must_be_made_again(const struct object *service, const json_t *wanted)
 {
     json_t *live = json_reparse(service->content);
@@ -120,7 +121,7 @@ static void delete_if_ours(struct actions *actions, enum kind kind, const char *
         actions_add_delete(actions, kind, name, true);
 }
 
-/* Only at rest, when no pod has an older template that needs them. */
+/* Call this only when the cluster is Ready, so that no pod has an older template that needs these objects. */
 static void delete_unused(struct actions *actions, struct secrets_task *task)
 {
     EACH (name, task->report.unused)

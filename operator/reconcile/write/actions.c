@@ -32,7 +32,8 @@ void actions_add_apply(struct actions *actions, enum kind kind, json_t *body)
     struct action *action = actions_add_write(actions, "write", kind, name);
     const struct object *cached = cache_find(&actions->resource->cache, kind, name);
     struct precondition precondition = as_seen(cached);
-    /* Its controller rewrites a budget's status with every change to a pod. */
+    /* A PodDisruptionBudget's resourceVersion is not required, because its controller rewrites its status with every
+     * change to a pod. */
     if (kind == KIND_BUDGET && cached != NULL)
         precondition.version = 0;
     action->request = kube_apply(actions->arena, action->request.path, body, precondition);
@@ -122,7 +123,7 @@ void actions_add_event(struct actions *actions, bool warning, const char *reason
     struct io *io = actions->resource->io;
     char *note = arena_printf(arena, "%.1000s", text);
     text_make_utf8(note);
-    /* A name of our own makes a request that was sent twice one Event. */
+    /* Drover names the Event itself, so that a request which is sent twice creates only one. */
     const char *name = arena_printf(arena, "%.200s.%" PRIx64 "%06" PRIx64, actions->resource->name,
                                     (uint64_t)io_wall_ms(io), (uint64_t)random_below(io, 1 << 24));
     json_t *event =
@@ -170,7 +171,8 @@ struct action actions_trial(struct arena *arena, const struct spec *spec, const 
     return action;
 }
 
-/* So that one that works is not deleted for one that the API server refuses. */
+/* A dry run comes before a Service is recreated, so that a working one is not deleted for one that the API server
+ * refuses. */
 void actions_add_service_trial(struct actions *actions, const json_t *service)
 {
     struct arena *arena = actions->arena;

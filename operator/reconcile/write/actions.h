@@ -12,8 +12,8 @@ struct action {
     bool optional;    /* Its failure does not end the pass. */
     bool may_be_gone; /* HTTP 404 counts as success. */
     bool secret;      /* The server's reason for refusing it is not quoted. */
-    /* These are masks of families of Secrets. An action is skipped once a write that provides what it needs has failed.
-     */
+    /* These are masks of families of Secrets. An action is skipped once a write that provides what it needs has
+     * failed. */
     unsigned needs, provides;
 
     /* This is the object that it writes, whose reply goes to the cache. An Event or an engine request has no name. */

@@ -29,7 +29,8 @@ static json_t *render_step(const struct actions *actions, const struct object *c
 static void add_write(struct actions *actions, const struct object *cached, const struct step *step)
 {
     json_t *set = render_step(actions, cached, step);
-    /* They cannot change, even where today's rendering would spell the same claims differently. */
+    /* A StatefulSet's claim templates cannot be changed, even if this release would render the same claims
+     * differently. */
     if (cached != NULL)
         json_put(set, "spec.volumeClaimTemplates", json_reparse(cached->claim_templates));
     actions_add_apply(actions, step->group->deployment ? KIND_DEPLOYMENT : KIND_SET, set);
@@ -50,7 +51,8 @@ static void add_restore(struct actions *actions, const struct step *step)
     json_t *data = json_reparse(saved->content);
     json_t *set = json_reparse(base64_decode(arena, json_text_of(data, STASH_KEY), NULL));
     if (text_equal(json_text_at(set, "metadata.name"), step->name)) {
-        /* After a restore from a backup the stashed owner has gone, and the garbage collector would take the set. */
+        /* After a restore from a backup the saved owner no longer exists, and the garbage collector would delete the
+         * set. */
         json_put(set, "metadata.ownerReferences", object_owners(actions->resource->spec));
         json_put(set, "metadata.namespace", json_string(actions->resource->namespace));
         actions_add_apply(actions, KIND_SET, json_incref(set));

@@ -37,7 +37,8 @@ static void add_config(struct actions *actions, const struct step *step)
     actions_add_apply(actions, KIND_SECRET, secret);
 }
 
-/* An invalid spec cannot be rendered, and the number must follow the cluster's health all the same. */
+/* An invalid spec cannot be rendered, so only the limits are patched then. They must still follow the cluster's
+ * health. */
 static void add_budget(struct actions *actions, const struct disruption_budget *budget)
 {
     bool valid = actions->resource->spec->valid;
@@ -65,7 +66,8 @@ static json_t *other_owners(const struct object *object)
     return object->other_owners != NULL ? json_reparse(object->other_owners) : json_array();
 }
 
-/* An apply could not remove an owner that ECK has set. It may come first in the same pass, so any version will do. */
+/* This is a merge patch, because an apply cannot remove an owner that ECK has set. It requires no resourceVersion,
+ * because the same pass may have written the Secret already. */
 static void add_secret_disowning(struct actions *actions, const char *name)
 {
     json_t *patch = json_pack("{s{so s{sn sn sn}}}", "metadata", "ownerReferences",
@@ -110,7 +112,7 @@ void actions_add_step(struct actions *actions, const struct step *step, struct d
     struct arena *arena = actions->arena;
 
     switch (step->kind) {
-    case STEP_RECORD: /* the pass writes the journal, with the whole status */
+    case STEP_RECORD: /* The pass writes the journal itself, with the whole status. */
         break;
     case STEP_NOTICE:
     case STEP_WARNING:

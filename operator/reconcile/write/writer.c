@@ -34,7 +34,7 @@ static int show_write(struct writer *writer, const struct action *action, const 
                   : 0;
 }
 
-/* The API server finds that out only after every other check has passed, unlike other conflicts. */
+/* A dry run that fails with AlreadyExists has passed, because the API server checks the name after everything else. */
 static bool is_name_taken(const struct http_reply *reply)
 {
     return reply->status == HTTP_CONFLICT &&
@@ -51,7 +51,7 @@ static int read_reply(struct writer *writer, const struct action *action, const 
     /* A Service that works is not given up in the hope that its quota will then have room for the new one. */
     if (action->trial && action->kind == KIND_POD && actions_trial_can_wait(reply->status, reply->body))
         return 0;
-    /* Where Drover has no rights, it has written nothing either. */
+    /* HTTP 403 counts as gone too, because Drover cannot have created an object where it has no rights. */
     if (action->may_be_gone && (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_FORBIDDEN))
         return 0;
     if (!http_ok(reply))
@@ -59,7 +59,8 @@ static int read_reply(struct writer *writer, const struct action *action, const 
     return action->name != NULL ? show_write(writer, action, reply, err) : 0;
 }
 
-/* Asking the API server needs no right to read StorageClasses, and is right for static volumes too. */
+/* Drover learns from a refused resize that a claim cannot grow. That needs no right to read StorageClasses, and is
+ * correct for static volumes too. */
 static bool learns_that_claim_is_fixed(struct writer *writer, const struct action *action,
                                        const struct http_reply *reply)
 {
@@ -102,7 +103,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         writer->handlers->on_done(writer->context);
         return;
     }
-    /* A refusal can quote what was sent. */
+    /* The server's message is dropped, because it can quote the Secret that was sent. */
     if (action->secret && reply->status != 0 && reply->status != HTTP_FORBIDDEN)
         error_set(&err, "HTTP %d", reply->status);
     error_wrap(&err, "Cannot %s", action->what);
@@ -157,7 +158,7 @@ void writer_run(struct writer *writer, struct actions *actions, const struct io_
     run_next(writer);
 }
 
-/* It may also be an object without our labels, such as a password that the user created, which no watch shows. */
+/* The object may lack Drover's labels, like a password that the user created, so that no watch would ever show it. */
 static void on_reread(void *context, const struct http_reply *reply)
 {
     struct writer *writer = context;
