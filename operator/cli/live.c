@@ -3,6 +3,7 @@
 #include "crd/names.h"
 #include "esclient/replies.h"
 #include "esclient/requests.h"
+#include "operator/kube/object_read.h"
 #include "operator/reconcile/tasks/adoption.h"
 #include "operator/render/draft.h"
 #include "operator/render/scripts.h"

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "operator/io/command.h"
-#include "operator/kube/credentials_find.h"
 
 #include <ctype.h>
 #include <stdlib.h>

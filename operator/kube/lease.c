@@ -3,7 +3,7 @@
 #include "base/encode.h"
 #include "base/log.h"
 #include "operator/kube/backoff.h"
-#include "operator/kube/object.h"
+#include "operator/kube/object_read.h"
 
 #include <inttypes.h>
 

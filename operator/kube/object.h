@@ -75,15 +75,10 @@ struct object {
     };
 };
 
-/* Returns NULL if the text is no such object. The caller releases the result with object_free(). */
-struct object *object_read(enum kind kind, struct span text, struct error *err);
 void object_free(struct object *object); /* It accepts NULL. */
 void object_set_terminating(struct object *object);
 /* Notes when the object arrived. cache_put() keeps the earlier times of whatever has not changed. */
 void object_set_seen(struct object *object, int64_t monotonic_ms);
-
-/* Returns the resourceVersion in an object's metadata, or 0. */
-uint64_t metadata_version(struct span metadata);
 
 static inline struct precondition as_seen(const struct object *object)
 {

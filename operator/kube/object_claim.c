@@ -1,8 +1,8 @@
-/* Reads a PersistentVolumeClaim: whose it is, and how far it has grown. */
+#include "operator/kube/object_claim.h"
+
 #include "base/encode.h"
 #include "crd/names.h"
 #include "crd/quantity.h"
-#include "operator/kube/parts.h"
 
 #include <string.h>
 

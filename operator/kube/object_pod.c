@@ -1,7 +1,7 @@
-/* Reads a pod: what it runs, how far it has come, and why it has come no further. */
+#include "operator/kube/object_pod.h"
+
 #include "base/encode.h"
 #include "crd/names.h"
-#include "operator/kube/parts.h"
 
 #include <string.h>
 

@@ -32,11 +32,7 @@ static inline const char *annotation(const json_t *metadata, const char *key)
     return json_text_of(json_object_get(metadata, "annotations"), key);
 }
 
-/* object_pod.c and object_claim.c. What all kinds have in common is in the object by then. */
 /* Sets object->other_owners. Returns the UID of the Elasticsearch resource that owns the object, or NULL. */
 const char *parts_read_owners(struct object *object, const json_t *metadata);
-
-void object_read_pod(struct object *object, struct parts *parts);
-void object_read_claim(struct object *object, struct parts *parts);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "operator/kube/backoff.h"
+#include "operator/kube/object_read.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

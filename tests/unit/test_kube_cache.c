@@ -1,5 +1,6 @@
 /* The cache, as events, lists and the replies to our own writes overtake each other. */
 #include "operator/kube/cache.h"
+#include "operator/kube/object_read.h"
 #include "tests/unit/check.h"
 
 #include <string.h>

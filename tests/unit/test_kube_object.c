@@ -1,6 +1,6 @@
 /* Reading Kubernetes objects. JSON is written here with ' for ". */
 #include "crd/names.h"
-#include "operator/kube/object.h"
+#include "operator/kube/object_read.h"
 #include "tests/unit/check.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "crd/names.h"
+#include "operator/kube/object_read.h"
 
 #include <stdlib.h>
 #include <string.h>
