@@ -65,6 +65,40 @@ static void an_object_that_a_watch_begins_to_show_is_not_read_again(void)
 }
 
 /* The transport certificates of ECK's nodes, from a CA that Drover lacks, make the job for the Secrets fail. */
+static const char *make_the_secrets_fail(void)
+{
+    struct record *nodes = store_find(R_SECRET, CLUSTER "-es-d-es-transport-certs");
+    const char *good = nodes->data;
+    const char *http = store_find(R_SECRET, CLUSTER "-es-http-certs-internal")->data;
+    nodes->data =
+        arena_printf(&sim.arena, "{\"x-es-d-0.tls.crt\":\"%s\"}", api_text(scan_member(span_of(http), "tls.crt")));
+    store_commit(nodes);
+    wait_s(60);
+    expect_status("are not from the CA");
+    return good;
+}
+
+static void restore_certificates(const char *good)
+{
+    struct record *nodes = store_find(R_SECRET, CLUSTER "-es-d-es-transport-certs");
+    nodes->data = good;
+    store_commit(nodes);
+    verdict_converges();
+}
+
+static void the_status_stays_current_while_secrets_and_budgets_both_fail(void)
+{
+    given("m=1,master d=2,data security", "2");
+    const char *good = make_the_secrets_fail();
+    sim.forbidden = "/poddisruptionbudgets/";
+    strike(&fault_isolate, "d-1");
+    wait_s(120);
+    expect_true(text_equal(the_cluster()->resource.stored.status.health, "yellow"), "the status shows the health");
+    sim.forbidden = NULL;
+    strike(&fault_heal, "d-1");
+    restore_certificates(good);
+}
+
 static void budgets_close_behind_a_failure_that_is_not_theirs(void)
 {
     given("m=1,master d=2,data security", "2");
@@ -77,22 +111,13 @@ static void budgets_close_behind_a_failure_that_is_not_theirs(void)
     wait_s(60);
     expect_true(disruption_allows(CLUSTER "-es-d-0"), "a green cluster allows an eviction");
 
-    struct record *nodes = store_find(R_SECRET, CLUSTER "-es-d-es-transport-certs");
-    const char *good = nodes->data;
-    const char *http = store_find(R_SECRET, CLUSTER "-es-http-certs-internal")->data;
-    nodes->data =
-        arena_printf(&sim.arena, "{\"x-es-d-0.tls.crt\":\"%s\"}", api_text(scan_member(span_of(http), "tls.crt")));
-    store_commit(nodes);
-    wait_s(60);
-    expect_status("are not from the CA");
+    const char *good = make_the_secrets_fail();
     strike(&fault_isolate, "d-1");
     wait_s(60);
     expect_true(strstr(store_find(R_BUDGET, CLUSTER "-es-default")->spec, "\"minAvailable\":2") != NULL,
                 "a yellow cluster's budget is closed");
     strike(&fault_heal, "d-1");
-    nodes->data = good;
-    store_commit(nodes);
-    verdict_converges();
+    restore_certificates(good);
 }
 
 static void a_cluster_that_is_deleted_during_a_write_is_freed(void)
@@ -182,6 +207,7 @@ const struct story reconciler_stories[] = {
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},
+    {STORY(the_status_stays_current_while_secrets_and_budgets_both_fail)},
     {STORY(a_cluster_that_is_deleted_during_a_write_is_freed)},
     {STORY(a_pod_that_keeps_changing_does_not_stop_decisions)},
     {STORY(a_pod_is_no_older_than_this_process_has_seen_it)},

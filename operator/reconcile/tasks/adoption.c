@@ -165,7 +165,6 @@ static void on_list(void *context, const struct http_reply *reply)
     struct adoption *task = context;
     struct error err;
     task->call = NULL;
-
     json_t *list = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
     if (list == NULL) {
         kube_read_failure(reply, &err);
