@@ -69,7 +69,10 @@ void ca_check_stop(struct ca_check *task)
 {
     io_call_cancel(task->call);
     free(task->pod);
-    *task = (struct ca_check){.resource = task->resource, .secrets = task->secrets, .http = task->http};
+    task->call = NULL;
+    task->pod = NULL;
+    task->id = 0;
+    task->retry_at_ms = 0;
 }
 
 void ca_check_start(struct ca_check *task)
