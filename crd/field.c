@@ -1,7 +1,7 @@
 #include "crd/field.h"
 
+#include "base/yaml_scalar.h"
 #include "crd/quantity.h"
-#include "crd/yaml_scalar.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "crd/schema.h"
 
+#include "base/yaml.h"
 #include "crd/field.h"
-#include "crd/yaml.h"
 
 #include <assert.h>
 #include <ctype.h>

@@ -1,9 +1,9 @@
 #include "operator/cli/manifest.h"
 
+#include "base/yaml.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "crd/schema.h"
-#include "crd/yaml.h"
 
 #include <errno.h>
 #include <stdio.h>

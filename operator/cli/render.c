@@ -1,7 +1,7 @@
 #include "operator/render/render.h"
 
+#include "base/yaml.h"
 #include "crd/names.h"
-#include "crd/yaml.h"
 #include "operator/cli/manifest.h"
 #include "operator/pki/secrets.h"
 

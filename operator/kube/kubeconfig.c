@@ -1,7 +1,7 @@
 #include "operator/kube/kubeconfig.h"
 
 #include "base/encode.h"
-#include "crd/yaml.h"
+#include "base/yaml.h"
 
 #include <string.h>
 

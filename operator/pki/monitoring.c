@@ -1,5 +1,5 @@
 /* The configs of the monitoring sidecars, and the user under which they write to the receiving cluster. */
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "operator/pki/passwords.h"
 #include "operator/pki/saved_text.h"
 #include "operator/render/engine.h"

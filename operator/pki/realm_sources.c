@@ -1,6 +1,6 @@
 #include "operator/pki/realm_sources.h"
 
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "operator/pki/passwords.h"
 #include "operator/pki/saved_text.h"
 

@@ -1,6 +1,6 @@
 #include "operator/pki/roles.h"
 
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "operator/render/engine.h"
 
 #include <string.h>

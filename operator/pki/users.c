@@ -1,5 +1,5 @@
 /* The Secrets of the built-in users, and the realm Secret, which has every user and role in the engine's format. */
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "operator/pki/opensearch_users.h"
 #include "operator/pki/password_history.h"
 #include "operator/pki/passwords.h"

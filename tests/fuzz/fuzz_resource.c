@@ -1,8 +1,8 @@
 /* A manifest: the schema check, spec_read(), and the objects of a valid spec. */
+#include "base/yaml.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "crd/schema.h"
-#include "crd/yaml.h"
 #include "operator/render/render.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 /* YAML to JSON. Whatever was read must read back the same once it is written. */
 #include "base/text.h"
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "tests/fuzz/fuzz.h"
 
 /* json_equal(), except that 1.0 may come back as 1. */

@@ -1,6 +1,6 @@
 /* Mutations that keep JSON well formed. */
 #include "base/text.h"
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { TEXT_BYTES_MAX = 320 };

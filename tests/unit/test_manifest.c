@@ -1,6 +1,6 @@
 /* `drover validate` and `drover render`, through their standard streams. */
 #include "base/text.h"
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "operator/cli/cli.h"
 #include "tests/unit/check.h"
 #include "tests/unit/streams.h"

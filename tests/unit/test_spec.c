@@ -1,7 +1,7 @@
 /* Reading a resource into a spec, and the schema that describes it. */
+#include "base/yaml.h"
 #include "crd/read.h"
 #include "crd/schema.h"
-#include "crd/yaml.h"
 #include "tests/unit/check.h"
 
 #include <string.h>

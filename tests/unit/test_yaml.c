@@ -1,5 +1,5 @@
 /* Reading YAML as kubectl does, and writing it. */
-#include "crd/yaml.h"
+#include "base/yaml.h"
 #include "tests/unit/check.h"
 
 #include <string.h>

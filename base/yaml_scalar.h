@@ -1,6 +1,6 @@
 /* What an unquoted scalar means: YAML 1.1 as kubectl applies it. */
-#ifndef CRD_YAML_SCALAR_H
-#define CRD_YAML_SCALAR_H
+#ifndef BASE_YAML_SCALAR_H
+#define BASE_YAML_SCALAR_H
 
 #include "base/json.h"
 

@@ -1,6 +1,6 @@
-#include "crd/yaml.h"
+#include "base/yaml.h"
 
-#include "crd/yaml_scalar.h"
+#include "base/yaml_scalar.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* YAML, read as kubectl reads it. JSON is YAML too. */
-#ifndef CRD_YAML_H
-#define CRD_YAML_H
+#ifndef BASE_YAML_H
+#define BASE_YAML_H
 
 #include "base/buf.h"
 #include "base/json.h"

@@ -1,8 +1,8 @@
-#include "crd/yaml.h"
+#include "base/yaml.h"
 
 #include "base/encode.h"
 #include "base/text.h"
-#include "crd/yaml_scalar.h"
+#include "base/yaml_scalar.h"
 
 #include <stdlib.h>
 #include <string.h>
