@@ -1,5 +1,5 @@
-/* What an edit would cause: the production planner, run forward against a twin of the cluster in which every pod starts
- * and every shard moves that can. It does no I/O. */
+/* Predicts what an edit would cause, by running the production planner against a simulated cluster in which every
+ * pod starts and every shard moves that can. It does no I/O. */
 #ifndef OPERATOR_FORECAST_FORECAST_H
 #define OPERATOR_FORECAST_FORECAST_H
 
@@ -14,12 +14,12 @@ enum change_kind {
     CHANGE_DRAIN,
     CHANGE_RETIRE,
     CHANGE_REMOVE,
-    CHANGE_STOP, /* for hibernation */
+    CHANGE_STOP, /* The pod stops for hibernation. */
     CHANGE_RESTART,
-    CHANGE_REBUILD, /* a restart on empty volumes */
+    CHANGE_REBUILD, /* The pod restarts on empty volumes. */
     CHANGE_GROW_CLAIM,
     CHANGE_DELETE_CLAIM,
-    CHANGE_TIE_CLAIM, /* to the resource, with which it is then deleted */
+    CHANGE_TIE_CLAIM, /* The resource becomes the owner of the claim, so that deleting it deletes the claim. */
     CHANGE_UNTIE_CLAIM,
     CHANGE_KINDS
 };
@@ -32,26 +32,26 @@ struct change {
 
 struct forecast {
     LIST(struct change) changes;
-    names added, restarted, removed; /* pods. The added ones are there at the end, and were not at the start */
+    names added, restarted, removed; /* Pod names. An added pod exists at the end, and did not at the start. */
     int pods_before, pods_peak, pods_after;
-    bool shards_known;        /* otherwise each is taken to have one replica */
-    int shards_moved;         /* copies, off the pods that are drained */
-    names downtime;           /* sentences */
-    LIST(struct step) trials; /* the dry runs that come before templates are written */
+    bool shards_known;        /* If false, each shard is assumed to have one replica. */
+    int shards_moved;         /* The number of shard copies that move off drained pods. */
+    names downtime;           /* One sentence for each cause of downtime. */
+    LIST(struct step) trials; /* The dry runs that come before templates are written. */
 
-    enum phase phase; /* in which it ends */
+    enum phase phase; /* The phase in which the cluster ends up. */
     const char *reason, *message;
 };
 
-/* The view of a healthy cluster that runs this spec, as far as Drover can take it. */
+/* Returns the view of a cluster that was created from this spec, once Drover has nothing more that it can do. */
 struct view forecast_settle(struct arena *arena, const struct spec *spec, int64_t now_ms);
-/* The view's spec is the edited one, and its engine need not have answered. `refusals` has the API server's objection
- * to the pods of some groups, by group. The result lives in the arena, and borrows from the spec. */
+/* Predicts an edit. The view has the edited spec, and its engine need not have answered. `refusals` maps a group's
+ * name to the API server's reason for refusing its pods. The result lives in the arena, and borrows from the spec. */
 struct forecast forecast_edit(struct arena *arena, const struct view *view, const named_list *refusals);
-/* What deleting the resource would do. */
+/* Predicts what deleting the resource would do. */
 struct forecast forecast_deletion(struct arena *arena, const struct view *view);
 
-/* All that changes of one kind happen to, each once. */
+/* Returns the objects of all changes of one kind, each once. */
 names forecast_objects(struct arena *arena, const struct forecast *forecast, enum change_kind kind);
 
 #endif

@@ -1,0 +1,129 @@
+#include "operator/forecast/steps.h"
+
+/* A kind of step that apply_step() does not handle fails every build, with or without -Werror. */
+#pragma GCC diagnostic error "-Wswitch-enum"
+
+static void record_downtime(struct simulated_cluster *cluster, const struct step *step)
+{
+    const char *const reasons[] = {"Downtime", "ShardsOffline", "Suspending", "Hibernating", "Rebootstrapping"};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        if (text_equal(step->name, reasons[i]))
+            names_add(cluster->arena, &cluster->forecast->downtime, arena_string(cluster->arena, step->text));
+    }
+}
+
+/* Records a dry run. Returns the API server's reason for refusing it, or NULL. */
+static const char *try_template(struct simulated_cluster *cluster, const struct step *step, const named_list *refusals)
+{
+    struct step *dry_run = LIST_ADD(cluster->arena, cluster->forecast->trials);
+    *dry_run = (struct step){step->kind, arena_string(cluster->arena, step->name), .group = step->group};
+    const struct named *refusal = named_find(refusals, step->group->name);
+    return refusal != NULL ? refusal->id : NULL;
+}
+
+static const char *apply_step(struct simulated_cluster *cluster, const struct plan *plan, const struct step *step,
+                              const named_list *refusals)
+{
+    switch (step->kind) {
+    case STEP_RECORD:
+        cluster->journal = plan->journal;
+        break;
+    case STEP_NOTICE:
+    case STEP_WARNING:
+        record_downtime(cluster, step);
+        break;
+    case STEP_TRY_TEMPLATE:
+        return try_template(cluster, step, refusals);
+    case STEP_WRITE_STARTUP:
+        simulated_write_startup(cluster, step);
+        break;
+    case STEP_WRITE_CONFIG:
+        simulated_write_config(cluster, step);
+        break;
+    case STEP_WRITE_SET:
+        simulated_write_set(cluster, step);
+        break;
+    case STEP_SAVE_SET:
+        simulated_save_set(cluster, step);
+        break;
+    case STEP_ORPHAN_SET:
+        simulated_orphan_set(cluster, step);
+        break;
+    case STEP_RESTORE_SET:
+        simulated_restore_set(cluster, step);
+        break;
+    case STEP_DELETE_SET:
+        simulated_delete_set(cluster, step);
+        break;
+    case STEP_SCALE:
+    case STEP_SCALE_DOWN:
+        simulated_scale_set(cluster, step);
+        break;
+    case STEP_SET_PARTITION:
+    case STEP_LOWER_PARTITION:
+        simulated_set_partition(cluster, step);
+        break;
+    case STEP_DELETE_POD:
+        simulated_delete_pod(cluster, step);
+        break;
+    case STEP_RESIZE_CLAIM:
+        simulated_resize_claim(cluster, step);
+        break;
+    case STEP_MARK_CLAIM:
+        simulated_mark_claim(cluster, step);
+        break;
+    case STEP_ADOPT_CLAIM:
+        simulated_adopt_claim(cluster, step);
+        break;
+    case STEP_DELETE_CLAIM:
+        simulated_delete_claim(cluster, step);
+        break;
+    case STEP_DELETE_SECRET:
+        simulated_delete_secret(cluster, step);
+        break;
+    case STEP_WRITE_BUDGET:
+        simulated_write_budget(cluster, step);
+        break;
+    case STEP_DELETE_BUDGET:
+        simulated_delete_budget(cluster, step);
+        break;
+    case STEP_SET_EXCLUDE:
+        simulated_set_exclude(cluster, step);
+        break;
+    case STEP_SET_ALLOCATION:
+        simulated_set_allocation(cluster, step);
+        break;
+    case STEP_SET_MINIMUM_MASTERS:
+        simulated_set_minimum_masters(cluster, step);
+        break;
+    case STEP_EXCLUDE_VOTER:
+        simulated_exclude_voter(cluster, step);
+        break;
+    case STEP_SET_REMOTE:
+        simulated_set_remote(cluster, step);
+        break;
+    case STEP_CLEAR_VOTERS:
+        simulated_clear_voters(cluster);
+        break;
+    case STEP_FLUSH:
+    case STEP_CLEAR_SHUTDOWN:
+    case STEP_CLEAR_DESIRED_NODES:
+    case STEP_DISOWN_SECRET:
+    case STEP_DELETE_GRANT:
+    case STEP_DELETE_STALE_GRANT:
+    case STEP_DELETE_SERVICE:
+        /* The forecast does not simulate what these steps change. */
+        break;
+    }
+    return NULL;
+}
+
+const char *forecast_apply_steps(struct simulated_cluster *cluster, const struct plan *plan, const named_list *refusals)
+{
+    EACH (step, plan->steps) {
+        const char *failure = apply_step(cluster, plan, step, refusals);
+        if (failure != NULL)
+            return failure;
+    }
+    return NULL;
+}
