@@ -2,14 +2,17 @@
 #ifndef OPERATOR_CLI_CLI_H
 #define OPERATOR_CLI_CLI_H
 
+#include "operator/cli/flag_table.h"
+
 #include <stddef.h>
 
 enum { EXIT_INVALID = 1, EXIT_MISUSE = 2, EXIT_BLOCKED = 3, EXIT_DOWNTIME = 4, EXIT_GATED = 5 };
 
 struct cli_command {
     const char *name, *summary;
-    const char *help; /* its first line is the usage. Completion offers the flags that it lists */
+    const char *help; /* Its first line is the usage. */
     int (*run)(int argc, char **argv);
+    enum flag flags[FLAG_COUNT]; /* The flags that it takes, up to the first FLAG_NONE. */
 };
 
 extern const struct cli_command plan_command, status_command, replace_command, rotate_command, validate_command,

@@ -26,6 +26,7 @@ const struct cli_command completion_command = {
     "  source <(drover completion bash)\n"
     "  drover completion fish | source\n",
     run,
+    {FLAG_HELP},
 };
 
 static const struct {
@@ -94,28 +95,23 @@ static void add_words(struct flags *flags, names *words, const char *const *fixe
 }
 #define ADD_WORDS(flags, words, ...) add_words(flags, words, (const char *const[]){__VA_ARGS__, NULL})
 
-static bool is_one_of(const char *word, const char *short_form, const char *long_form)
-{
-    return text_equal(word, short_form) || text_equal(word, long_form);
-}
-
-static names candidates(struct flags *flags, const char *previous, const char *current)
+static names candidates(struct flags *flags, enum flag previous, const char *current)
 {
     const struct cli_command *command = flags->command;
     names words = {0};
-    if (is_one_of(previous, "-n", "--namespace")) {
+    if (previous == FLAG_NAMESPACE) {
         add_live_names(flags, &words, NULL, NULL);
-    } else if (is_one_of(previous, "-o", "--output")) {
+    } else if (previous == FLAG_OUTPUT) {
         ADD_WORDS(flags, &words, "json", command == &render_command ? "yaml" : "text");
-    } else if (text_equal(previous, "--fail-on")) {
+    } else if (previous == FLAG_FAIL_ON) {
         ADD_WORDS(flags, &words, "change", "restart", "removal", "move");
-    } else if (is_one_of(previous, "--context", "--timeout")) {
+    } else if (flag_needs_value(previous)) {
         return words;
     } else if (command == NULL) {
         for (const struct cli_command *const *each = cli_commands; *each != NULL; each++)
             names_add(&flags->arena, &words, (*each)->name);
     } else if (current[0] == '-') {
-        words = flags_listed(&flags->arena, command->help);
+        words = flags_of_command(&flags->arena, command);
     } else if (command == &rotate_command && flags->arguments.count == 1) {
         ADD_WORDS(flags, &words, "passwords", "http-ca", "transport-ca");
     } else if (command == &status_command || (command == &rotate_command && flags->arguments.count == 0)) {
@@ -128,19 +124,20 @@ static names candidates(struct flags *flags, const char *previous, const char *c
     return words;
 }
 
+/* Picks out the command, its arguments and the choice of cluster. flags_read() would refuse an unfinished line. */
 static void read_typed(struct flags *flags, int count, char **words)
 {
     for (int i = 0; i < count; i++) {
+        enum flag flag = flag_find(words[i]);
         const char *value = i + 1 < count ? words[i + 1] : NULL;
-        flags->namespace = is_one_of(words[i], "-n", "--namespace") ? value : flags->namespace;
-        flags->context = text_equal(words[i], "--context") ? value : flags->context;
-        flags->kubeconfig = text_equal(words[i], "--kubeconfig") ? value : flags->kubeconfig;
+        flags->namespace = flag == FLAG_NAMESPACE ? value : flags->namespace;
+        flags->context = flag == FLAG_CONTEXT ? value : flags->context;
+        flags->kubeconfig = flag == FLAG_KUBECONFIG ? value : flags->kubeconfig;
     }
     int at = flags_before_command(count, words);
     flags->command = at < count ? cli_find_command(words[at]) : NULL;
     for (int i = at + 1; i < count; i++) {
-        if (is_one_of(words[i], "-n", "--namespace") || is_one_of(words[i], "--context", "--kubeconfig") ||
-            text_equal(words[i], "--timeout"))
+        if (flag_needs_value(flag_find(words[i])))
             i++;
         else if (words[i][0] != '-')
             *LIST_ADD(&flags->arena, flags->arguments) = words[i];
@@ -150,8 +147,8 @@ static void read_typed(struct flags *flags, int count, char **words)
 int cli_complete(int count, char **words)
 {
     const char *current = count > 0 ? words[count - 1] : "";
-    const char *previous = count > 1 ? words[count - 2] : NULL;
-    if (is_one_of(previous, "-f", "--filename") || is_one_of(previous, "--from", "--kubeconfig")) {
+    enum flag previous = count > 1 ? flag_find(words[count - 2]) : FLAG_NONE;
+    if (previous == FLAG_FILENAME || previous == FLAG_FROM || previous == FLAG_KUBECONFIG) {
         puts(OFFER_FILES);
         return EXIT_SUCCESS;
     }

@@ -7,41 +7,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLAG_CONTEXT = 256, FLAG_KUBECONFIG, FLAG_FROM, FLAG_FAIL_ON, FLAG_SKIP_DRY_RUN, FLAG_WAIT, FLAG_TIMEOUT };
+/* getopt_long() returns a short flag as its letter, and a long flag as LONG_FLAG plus its `enum flag`. */
+enum { LONG_FLAG = 256 };
 
-static const struct option OPTIONS[] = {
-    {"filename", required_argument, NULL, 'f'},
-    {"output", required_argument, NULL, 'o'},
-    {"namespace", required_argument, NULL, 'n'},
-    {"all-namespaces", optional_argument, NULL, 'A'},
-    {"watch", optional_argument, NULL, 'w'},
-    {"help", no_argument, NULL, 'h'},
-    {"context", required_argument, NULL, FLAG_CONTEXT},
-    {"kubeconfig", required_argument, NULL, FLAG_KUBECONFIG},
-    {"from", required_argument, NULL, FLAG_FROM},
-    {"fail-on", required_argument, NULL, FLAG_FAIL_ON},
-    {"skip-dry-run", optional_argument, NULL, FLAG_SKIP_DRY_RUN},
-    {"wait", optional_argument, NULL, FLAG_WAIT},
-    {"timeout", required_argument, NULL, FLAG_TIMEOUT},
-    {0},
+struct getopt_tables {
+    char letters[2 * FLAG_COUNT];
+    struct option options[FLAG_COUNT];
 };
 
-names flags_listed(struct arena *arena, const char *help)
+names flags_of_command(struct arena *arena, const struct cli_command *command)
 {
-    names found = {0};
-    for (char *rest = arena_string(arena, help); rest != NULL;) {
-        char *line = strsep(&rest, "\n");
-        if (!text_starts(line, "  -"))
-            continue;
-        line += strlen("  ");
-        char *gap = strstr(line, "  ");
-        *(gap != NULL ? gap : strchr(line, '\0')) = '\0';
-        for (const char *word; (word = strsep(&line, ", ")) != NULL;) {
-            if (word[0] == '-')
-                names_add(arena, &found, word);
-        }
+    names forms = {0};
+    for (const enum flag *flag = command->flags; *flag != FLAG_NONE; flag++) {
+        if (flag_table[*flag].letter != 0)
+            names_add(arena, &forms, arena_printf(arena, "-%c", flag_table[*flag].letter));
+        names_add(arena, &forms, arena_printf(arena, "--%s", flag_table[*flag].name));
     }
-    return found;
+    return forms;
 }
 
 void flags_print_help(FILE *out, const char *help)
@@ -54,11 +36,23 @@ void flags_print_help(FILE *out, const char *help)
     }
 }
 
+/* Returns how many words the flag takes up if `word` starts with it: 2 when the value is the next word, else 1.
+ * Returns 0 for any other word. */
+static int words_of_flag(const char *word, enum flag flag)
+{
+    const struct flag_definition *definition = &flag_table[flag];
+    if (flag_find(word) == flag)
+        return 2;
+    if (text_starts(word, "--"))
+        return text_starts(word + 2, definition->name);
+    return definition->letter != 0 && word[0] == '-' && word[1] == definition->letter;
+}
+
 int flags_before_command(int count, char **words)
 {
-    const char *const flags[] = {"-n", "--namespace", "--context", "--kubeconfig"};
-    for (size_t i = 0; count > 0 && i < COUNT_OF(flags); i++) {
-        int taken = text_equal(words[0], flags[i]) ? 2 : text_starts(words[0], flags[i]);
+    const enum flag allowed[] = {FLAG_NAMESPACE, FLAG_CONTEXT, FLAG_KUBECONFIG};
+    for (size_t i = 0; count > 0 && i < COUNT_OF(allowed); i++) {
+        int taken = words_of_flag(words[0], allowed[i]);
         if (taken > 0 && taken <= count)
             return taken + flags_before_command(count - taken, words + taken);
     }
@@ -94,70 +88,99 @@ int flags_check_output(const struct flags *flags, const char *other)
     return flags_misuse(flags, "-o must be %s or json, not %s", other, flags->output);
 }
 
-/* False if a switch is given another value than kubectl's true or false. */
-static bool take(struct flags *flags, int code, const char *value)
+static void store(struct flags *flags, enum flag flag, const char *value)
 {
     const struct {
-        int code;
         const char **text;
         names *list;
         bool *on;
-    } places[] = {
-        {'o', .text = &flags->output},
-        {'n', .text = &flags->namespace},
-        {FLAG_CONTEXT, .text = &flags->context},
-        {FLAG_KUBECONFIG, .text = &flags->kubeconfig},
-        {'f', .list = &flags->files},
-        {FLAG_FROM, .list = &flags->from},
-        {FLAG_FAIL_ON, .list = &flags->fail_on},
-        {'A', .on = &flags->all_namespaces},
-        {'w', .on = &flags->watch},
-        {FLAG_SKIP_DRY_RUN, .on = &flags->skip_dry_run},
-        {FLAG_WAIT, .on = &flags->wait},
-        {FLAG_TIMEOUT, .text = &flags->timeout},
+    } fields[FLAG_COUNT] = {
+        [FLAG_NAMESPACE] = {.text = &flags->namespace},
+        [FLAG_CONTEXT] = {.text = &flags->context},
+        [FLAG_KUBECONFIG] = {.text = &flags->kubeconfig},
+        [FLAG_FILENAME] = {.list = &flags->files},
+        [FLAG_OUTPUT] = {.text = &flags->output},
+        [FLAG_FROM] = {.list = &flags->from},
+        [FLAG_FAIL_ON] = {.list = &flags->fail_on},
+        [FLAG_SKIP_DRY_RUN] = {.on = &flags->skip_dry_run},
+        [FLAG_ALL_NAMESPACES] = {.on = &flags->all_namespaces},
+        [FLAG_WATCH] = {.on = &flags->watch},
+        [FLAG_WAIT] = {.on = &flags->wait},
+        [FLAG_TIMEOUT] = {.text = &flags->timeout},
     };
-    size_t at = 0;
-    while (at + 1 < COUNT_OF(places) && places[at].code != code)
-        at++;
-    if (places[at].text != NULL)
-        *places[at].text = value;
-    else if (places[at].list != NULL)
-        names_add(&flags->arena, places[at].list, value);
-    else
-        *places[at].on = value == NULL || text_equal(value, "true");
-    return places[at].on == NULL || *places[at].on || text_equal(value, "false");
+    *LIST_ADD(&flags->arena, flags->given) = (struct given_flag){flag, value};
+    if (fields[flag].text != NULL)
+        *fields[flag].text = value;
+    else if (fields[flag].list != NULL)
+        names_add(&flags->arena, fields[flag].list, value);
+    else if (fields[flag].on != NULL)
+        *fields[flag].on = text_equal(value, "true");
 }
 
-/* The flag that getopt has just read, as it was typed. `index` is negative unless getopt knew it as a long one. */
-static const char *as_typed(struct arena *arena, char **argv, int code, int index)
+static struct getopt_tables tables_for(const struct cli_command *command)
 {
+    /* The leading colon makes getopt_long() print nothing, and return ':' for a missing value. */
+    struct getopt_tables tables = {.letters = ":"};
+    char *letter = tables.letters + 1;
+    struct option *option = tables.options;
+    for (const enum flag *flag = command->flags; *flag != FLAG_NONE; flag++) {
+        const struct flag_definition *definition = &flag_table[*flag];
+        *option = (struct option){definition->name, no_argument, NULL, LONG_FLAG + (int)*flag};
+        if (definition->takes != TAKES_NOTHING)
+            option->has_arg = flag_needs_value(*flag) ? required_argument : optional_argument;
+        option++;
+        if (definition->letter != 0)
+            *letter++ = definition->letter;
+        if (definition->letter != 0 && flag_needs_value(*flag))
+            *letter++ = ':';
+    }
+    return tables;
+}
+
+/* Returns the flag for which getopt_long() has just returned `code`, as it was typed but without its value. */
+static const char *as_typed(struct arena *arena, char **argv, int code)
+{
+    int option = code == '?' || code == ':' ? optopt : code;
+    if (option != 0 && option < LONG_FLAG)
+        return arena_printf(arena, "-%c", option);
     const char *word = argv[optind - 1 - (optarg == argv[optind - 1])];
-    bool refused = code == '?' || code == ':';
-    if (index >= 0 || (refused && (optopt == 0 || (code == ':' && text_starts(word, "--")))))
-        return arena_copy(arena, word, strcspn(word, "="));
-    return arena_printf(arena, "-%c", refused ? optopt : code);
+    return arena_copy(arena, word, strcspn(word, "="));
+}
+
+/* Checks and stores the flag for which getopt_long() has just returned `code`. Returns GO_ON or the exit status. */
+static int read_flag(struct flags *flags, char **argv, int code)
+{
+    const char *name = as_typed(&flags->arena, argv, code);
+    enum flag flag = flag_find(name);
+    /* getopt_long() accepts abbreviations. They are refused, because a flag that is added later could break them. */
+    names accepted = flags_of_command(&flags->arena, flags->command);
+    if (code == '?' || !names_have(&accepted, name))
+        return flags_misuse(flags, "unknown flag %s", name);
+    const char *value = text_or(optarg, "true");
+    /* kubectl reads -o=json as -o json. */
+    if (code < LONG_FLAG && value != argv[optind - 1] && *value == '=')
+        value++;
+    if (code == ':' || (*value == '\0' && flag_table[flag].takes != TAKES_VALUE_OR_EMPTY))
+        return flags_misuse(flags, "%s needs a value", name);
+    if (flag_table[flag].takes == TAKES_BOOLEAN && !text_equal(value, "true") && !text_equal(value, "false"))
+        return flags_misuse(flags, "%s must be true or false, not %s", name, value);
+    if (flag == FLAG_HELP) {
+        flags_print_help(stdout, flags->command->help);
+        return EXIT_SUCCESS;
+    }
+    store(flags, flag, value);
+    return GO_ON;
 }
 
 int flags_read(const struct cli_command *command, int argc, char **argv, struct flags *flags)
 {
     *flags = (struct flags){.command = command};
-    names listed = flags_listed(&flags->arena, command->help);
+    const struct getopt_tables tables = tables_for(command);
     optind = 0; /* makes getopt start afresh */
-    for (int index = -1, code; (code = getopt_long(argc, argv, ":f:o:n:Awh", OPTIONS, &index)) != -1; index = -1) {
-        /* That also refuses getopt's abbreviations, which a flag that is added later would break. */
-        const char *name = as_typed(&flags->arena, argv, code, index);
-        if (code == '?' || !names_have(&listed, name))
-            return flags_misuse(flags, "unknown flag %s", name);
-        /* kubectl takes -o=json too. */
-        const char *value = optarg != NULL && optarg != argv[optind - 1] && *optarg == '=' ? optarg + 1 : optarg;
-        if (code == ':' || (value != NULL && *value == '\0'))
-            return flags_misuse(flags, "%s needs a value", name);
-        if (code == 'h') {
-            flags_print_help(stdout, command->help);
-            return EXIT_SUCCESS;
-        }
-        if (!take(flags, code, value))
-            return flags_misuse(flags, "%s must be true or false, not %s", name, value);
+    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.options, NULL)) != -1;) {
+        int status = read_flag(flags, argv, code);
+        if (status != GO_ON)
+            return status;
     }
     for (int i = optind; i < argc; i++)
         *LIST_ADD(&flags->arena, flags->arguments) = argv[i];

@@ -6,6 +6,7 @@
 #include "crd/spec.h"
 #include "operator/cli/flags.h"
 
+#define MANIFEST_FLAGS FLAG_FILENAME, FLAG_NAMESPACE, FLAG_HELP
 #define MANIFEST_FLAGS_HELP                                                                                            \
     "  -f, --filename FILE    a manifest, or - for standard input\n"                                                   \
     "  -n, --namespace NS     for resources that name none\n"                                                          \

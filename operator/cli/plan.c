@@ -28,6 +28,7 @@ const struct cli_command plan_command = {
     "Exit status: 0 it can be done with nothing offline, 1 invalid or failed, 2 misuse, 3 blocked,\n"
     "4 something would be offline, 5 --fail-on matched.\n",
     run,
+    {FLAG_FILENAME, FLAG_FROM, FLAG_OUTPUT, FLAG_FAIL_ON, FLAG_SKIP_DRY_RUN, CLUSTER_FLAGS},
 };
 
 /* Each is met if the report has anything at its path. */

@@ -28,6 +28,7 @@ const struct cli_command render_command = {
     "\n"
     "Exit status: 0 printed, 1 invalid, 2 misuse or a file that cannot be read or written.\n",
     run,
+    {FLAG_OUTPUT, MANIFEST_FLAGS},
 };
 
 static void add_all(json_t *objects, json_t *more)

@@ -21,6 +21,7 @@ const struct cli_command replace_command = {
     "\n"
     "Exit status: 0 requested, 1 failed, 2 misuse.\n",
     run,
+    {CLUSTER_FLAGS},
 };
 
 /* The data claim, or else any that the StatefulSet made for this pod. NULL if it made none. */

@@ -31,6 +31,7 @@ const struct cli_command rotate_command = {
     "\n"
     "Exit status: 0 begun, or with --wait done, 1 refused, failed or timed out, 2 misuse.\n",
     run,
+    {FLAG_WAIT, FLAG_TIMEOUT, CLUSTER_FLAGS},
 };
 
 static const struct credential {

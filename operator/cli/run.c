@@ -1,15 +1,14 @@
 /* `drover run`: reads the flags, and joins the loop, the credentials, the probes and the operator. */
 #include "base/log.h"
 #include "crd/field.h"
-#include "operator/cli/cli.h"
 #include "operator/cli/endpoints.h"
+#include "operator/cli/flags.h"
 #include "operator/cli/site_flags.h"
 #include "operator/io/loop.h"
 #include "operator/kube/credentials.h"
 #include "operator/kube/other_leases.h"
 #include "operator/reconcile/fleet/operator.h"
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <malloc.h>
@@ -25,46 +24,30 @@ enum {
     TRIM_MS = 10000,
 };
 
-#define SYNOPSIS "Usage: drover run [FLAGS]\n"
-
 static const char USAGE[] =
-    SYNOPSIS "\n"
-             "Runs the operator until SIGTERM or SIGINT. In a pod it needs no flags. Elsewhere it refuses to act\n"
-             "beside another Drover, unless --operator-namespace is given.\n\n"
-             "  --kubeconfig FILE        default: KUBECONFIG, else the pod's service account, else ~/.kube/config\n"
-             "  --context NAME           default: the kubeconfig's current context\n"
-             "  --namespaces A,B         the namespaces to manage; default: all\n"
-             "  --operator-namespace NS  where the Lease lives; default: the pod's, else the context's, else default\n"
-             "  --probe-port N           serves /healthz and /readyz, 0 for off; default: 8081 in a pod, else off\n"
-             "  --metrics-port N         serves /metrics, 0 for off; default: 8080 in a pod, else off\n"
-             "  --log-format FORMAT      text or json; default: text\n"
-             "  --log-level LEVEL        debug, info, warning or error; default: info\n"
-             "  --opt-in                 touch only resources annotated drover.operator/managed=true, as beside "
-             "ECK\n\n" SITE_FLAGS_HELP "\n"
-             "Example:\n"
-             "  drover run --context staging --namespaces search,logs\n";
-
-static const struct option FLAGS[] = {
-    {"kubeconfig", required_argument, NULL, 'k'},
-    {"context", required_argument, NULL, 'c'},
-    {"namespaces", required_argument, NULL, 'n'},
-    {"operator-namespace", required_argument, NULL, 'o'},
-    {"probe-port", required_argument, NULL, 'p'},
-    {"log-level", required_argument, NULL, 'l'},
-    {"opt-in", optional_argument, NULL, 'i'},
-    {"metrics-port", required_argument, NULL, 'm'},
-    {"log-format", required_argument, NULL, 'f'},
-    SITE_FLAGS,
-    {"help", no_argument, NULL, 'h'},
-    {0},
-};
+    "Usage: drover run [FLAGS]\n"
+    "\n"
+    "Runs the operator until SIGTERM or SIGINT. In a pod it needs no flags. Elsewhere it refuses to act\n"
+    "beside another Drover, unless --operator-namespace is given.\n\n"
+    "  --kubeconfig FILE        default: KUBECONFIG, else the pod's service account, else ~/.kube/config\n"
+    "  --context NAME           default: the kubeconfig's current context\n"
+    "  --namespaces A,B         the namespaces to manage; default: all\n"
+    "  --operator-namespace NS  where the Lease lives; default: the pod's, else the context's, else default\n"
+    "  --probe-port N           serves /healthz and /readyz, 0 for off; default: 8081 in a pod, else off\n"
+    "  --metrics-port N         serves /metrics, 0 for off; default: 8080 in a pod, else off\n"
+    "  --log-format FORMAT      text or json; default: text\n"
+    "  --log-level LEVEL        debug, info, warning or error; default: info\n"
+    "  --opt-in                 touch only resources annotated drover.operator/managed=true, as beside ECK\n"
+    "  -h, --help               print this text\n"
+    "\n" SITE_FLAGS_HELP "\n"
+    "Example:\n"
+    "  drover run --context staging --namespaces search,logs\n";
 
 struct run {
     struct arena arena;
     struct credentials_options credentials_options;
     struct operator_options operator_options;
     struct endpoints endpoints;
-    bool wants_help;
 
     struct io *io;
     struct credentials *credentials;
@@ -121,61 +104,48 @@ static int read_log_format(const char *text, struct error *err)
     return 0;
 }
 
-/* `word` is the flag as it was typed. */
-static int read_flag(struct run *run, int flag, const char *word, const char *value, struct error *err)
+static int apply_flag(struct run *run, enum flag flag, const char *value, struct error *err)
 {
     switch (flag) {
-    case 'k':
+    case FLAG_KUBECONFIG:
         run->credentials_options.kubeconfig = value;
-        return value[0] != '\0' ? 0 : error_set(err, "--kubeconfig needs a value");
-    case 'c':
+        return 0;
+    case FLAG_CONTEXT:
         run->credentials_options.context = value;
-        return value[0] != '\0' ? 0 : error_set(err, "--context needs a value");
-    case 'n':
+        return 0;
+    case FLAG_NAMESPACES:
         return read_namespaces(run, value, err);
-    case 'o':
+    case FLAG_OPERATOR_NAMESPACE:
         run->operator_options.lease_namespace = value;
         return check_namespace("--operator-namespace", value, err);
-    case 'p':
+    case FLAG_PROBE_PORT:
         return read_port("--probe-port", value, &run->endpoints.probe_port, err);
-    case 'l':
-        return read_log_level(value, err);
-    case 'h':
-        run->wants_help = true;
-        return 0;
-    case 'i':
-        run->operator_options.opt_in = !text_equal(value, "false");
-        return text_equal(value, "true") || text_equal(value, "false")
-                   ? 0
-                   : error_set(err, "--opt-in: \"%s\" is not false or true", value);
-    case 'm':
+    case FLAG_METRICS_PORT:
         return read_port("--metrics-port", value, &run->endpoints.metrics_port, err);
-    case 'f':
+    case FLAG_LOG_FORMAT:
         return read_log_format(value, err);
-    case ':':
-        return error_set(err, "%s needs a value", word);
-    case '?':
-        return error_set(err, "unknown flag \"%s\"", word);
+    case FLAG_LOG_LEVEL:
+        return read_log_level(value, err);
+    case FLAG_OPT_IN:
+        run->operator_options.opt_in = text_equal(value, "true");
+        return 0;
     default:
         return site_read_flag(&run->arena, &run->operator_options.site, flag, value, err);
     }
 }
 
-static int read_flags(struct run *run, int argc, char **argv, struct error *err)
+static int configure(struct run *run, const struct flags *flags, struct error *err)
 {
+    if (flags->arguments.count > 0)
+        return error_set(err, "unexpected argument \"%s\"", flags->arguments.items[0]);
     run->credentials_options = credentials_from_environment();
     if (run->credentials_options.service_host != NULL)
         run->endpoints = (struct endpoints){.probe_port = PROBE_PORT_IN_POD, .metrics_port = METRICS_PORT_IN_POD};
-    optind = 0; /* makes getopt start afresh */
-    for (int at = 1, index = -1, flag; (flag = getopt_long(argc, argv, "+:h", FLAGS, &index)) != -1;
-         at = optind, index = -1) {
-        /* A flag that is added later would break an abbreviation. */
-        bool abbreviated = index >= 0 && !text_starts(argv[at] + strlen("--"), FLAGS[index].name);
-        if (read_flag(run, abbreviated ? '?' : flag, argv[at], text_or(optarg, "true"), err) != 0)
+    EACH (given, flags->given) {
+        if (apply_flag(run, given->flag, given->value, err) != 0)
             return -1;
     }
-    return optind == argc ? site_check(&run->operator_options.site, err)
-                          : error_set(err, "unexpected argument \"%s\"", argv[optind]);
+    return site_check(&run->operator_options.site, err);
 }
 
 static void on_stopped(void *context)
@@ -289,16 +259,14 @@ static int run_operator(int argc, char **argv)
 {
     struct run run = {0};
     struct error err;
-    int status = EXIT_SUCCESS;
-    if (read_flags(&run, argc, argv, &err) != 0) {
-        fprintf(stderr, "drover run: %s\n" SYNOPSIS "`drover run --help` lists the flags.\n", err.message);
-        status = EXIT_MISUSE;
-    } else if (run.wants_help) {
-        fputs(USAGE, stdout);
-    } else if (serve(&run, &err) != 0) {
-        fprintf(stderr, "drover run: %s\n", err.message);
-        status = EXIT_FAILURE;
-    }
+    struct flags flags;
+    int status = flags_read(&run_command, argc, argv, &flags);
+    if (status == GO_ON && configure(&run, &flags, &err) != 0)
+        status = flags_misuse(&flags, "%s", err.message);
+    if (status == EXIT_MISUSE)
+        flags_print_help(stderr, "`drover run --help` lists the flags.\n");
+    if (status == GO_ON)
+        status = serve(&run, &err) == 0 ? EXIT_SUCCESS : flags_fail(&flags, err.message);
     other_leases_stop(&run.others);
     io_timer_free(run.trim);
     endpoints_stop(&run.endpoints);
@@ -306,7 +274,15 @@ static int run_operator(int argc, char **argv)
     credentials_free(run.credentials);
     loop_free(run.io);
     arena_free(&run.arena);
+    arena_free(&flags.arena);
     return status;
 }
 
-const struct cli_command run_command = {"run", "Run the operator", USAGE, run_operator};
+const struct cli_command run_command = {
+    "run",
+    "Run the operator",
+    USAGE,
+    run_operator,
+    {FLAG_KUBECONFIG, FLAG_CONTEXT, FLAG_NAMESPACES, FLAG_OPERATOR_NAMESPACE, FLAG_PROBE_PORT, FLAG_METRICS_PORT,
+     FLAG_LOG_FORMAT, FLAG_LOG_LEVEL, FLAG_OPT_IN, FLAG_HELP, SITE_FLAGS},
+};

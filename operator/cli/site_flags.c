@@ -7,43 +7,29 @@
 #define DURATION_MS_MIN INT64_C(60000)
 #define DURATION_MS_MAX (INT64_C(100) * 365 * 86400000)
 
-static const char *name_of_flag(int flag)
-{
-    static const struct option flags[] = {SITE_FLAGS};
-    return flags[flag - FLAG_REGISTRY].name;
-}
-
-static int read_image_part(int flag, const char *value, const char **part, struct error *err)
+static int read_image_part(enum flag flag, const char *value, const char **part, struct error *err)
 {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:/";
     *part = *value != '\0' ? value : NULL;
     if (value[strspn(value, allowed)] != '\0' || strstr(value, "//") != NULL || text_ends(value, "/"))
-        return error_set(err, "--%s: \"%s\" cannot be part of an image's name", name_of_flag(flag), value);
+        return error_set(err, "--%s: \"%s\" cannot be part of an image's name", flag_table[flag].name, value);
     return 0;
 }
 
-static int read_choice(int flag, const char *value, const char *no, const char *yes, bool *out, struct error *err)
+static int read_choice(enum flag flag, const char *value, const char *no, const char *yes, bool *out, struct error *err)
 {
     *out = text_equal(value, yes);
     return *out || text_equal(value, no)
                ? 0
-               : error_set(err, "--%s: \"%s\" is not %s or %s", name_of_flag(flag), value, no, yes);
+               : error_set(err, "--%s: \"%s\" is not %s or %s", flag_table[flag].name, value, no, yes);
 }
 
-static int read_ubi(struct site *site, const char *value, struct error *err)
-{
-    bool on = false;
-    int result = read_choice(FLAG_UBI, value, "false", "true", &on, err);
-    site->image_suffix = on ? "-ubi" : site->image_suffix;
-    return result;
-}
-
-static int read_duration(int flag, const char *value, int64_t *ms, struct error *err)
+static int read_duration(enum flag flag, const char *value, int64_t *ms, struct error *err)
 {
     if (duration_parse(value, ms) && *ms >= DURATION_MS_MIN && *ms <= DURATION_MS_MAX)
         return 0;
-    return error_set(err, "--%s: \"%s\" is not a duration from a minute to 100 years, such as 720h", name_of_flag(flag),
-                     value);
+    return error_set(err, "--%s: \"%s\" is not a duration from a minute to 100 years, such as 720h",
+                     flag_table[flag].name, value);
 }
 
 static int read_patterns(struct arena *arena, struct site *site, const char *list, struct error *err)
@@ -57,33 +43,37 @@ static int read_patterns(struct arena *arena, struct site *site, const char *lis
     return 0;
 }
 
-int site_read_flag(struct arena *arena, struct site *site, int flag, const char *value, struct error *err)
+int site_read_flag(struct arena *arena, struct site *site, enum flag flag, const char *value, struct error *err)
 {
     switch (flag) {
-    case FLAG_REGISTRY:
+    case FLAG_CONTAINER_REGISTRY:
         return read_image_part(flag, value, &site->registry, err);
-    case FLAG_REPOSITORY:
+    case FLAG_CONTAINER_REPOSITORY:
         return read_image_part(flag, value, &site->repository, err);
-    case FLAG_SUFFIX:
+    case FLAG_CONTAINER_SUFFIX:
         return read_image_part(flag, value, &site->image_suffix, err);
-    case FLAG_UBI:
-        return read_ubi(site, value, err);
+    case FLAG_UBI_ONLY:
+        site->image_suffix = text_equal(value, "true") ? "-ubi" : site->image_suffix;
+        return 0;
     case FLAG_IP_FAMILY:
         return read_choice(flag, value, "IPv4", "IPv6", &site->ipv6, err);
-    case FLAG_SECURITY_CONTEXT:
+    case FLAG_SET_DEFAULT_SECURITY_CONTEXT:
         return read_choice(flag, value, "true", "false", &site->no_pod_security, err);
-    case FLAG_NODE_LABELS:
+    case FLAG_EXPOSED_NODE_LABELS:
         return read_patterns(arena, site, value, err);
-    case FLAG_SAME_NAMESPACE:
-        return read_choice(flag, value, "false", "true", &site->same_namespace_links, err);
-    case FLAG_CA_VALIDITY:
+    case FLAG_SAME_NAMESPACE_REFS:
+        site->same_namespace_links = text_equal(value, "true");
+        return 0;
+    case FLAG_CA_CERT_VALIDITY:
         return read_duration(flag, value, &site->authorities.valid_ms, err);
-    case FLAG_CA_ROTATION:
+    case FLAG_CA_CERT_ROTATE_BEFORE:
         return read_duration(flag, value, &site->authorities.renew_before_ms, err);
-    case FLAG_VALIDITY:
+    case FLAG_CERT_VALIDITY:
         return read_duration(flag, value, &site->certificates.valid_ms, err);
-    default:
+    case FLAG_CERT_ROTATE_BEFORE:
         return read_duration(flag, value, &site->certificates.renew_before_ms, err);
+    default:
+        return error_set(err, "unknown flag --%s", flag_table[flag].name);
     }
 }
 

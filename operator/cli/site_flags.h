@@ -4,39 +4,14 @@
 
 #include "base/error.h"
 #include "crd/site.h"
+#include "operator/cli/flag_table.h"
 
-#include <getopt.h>
-
-enum {
-    FLAG_REGISTRY = 256,
-    FLAG_REPOSITORY,
-    FLAG_SUFFIX,
-    FLAG_UBI,
-    FLAG_IP_FAMILY,
-    FLAG_SECURITY_CONTEXT,
-    FLAG_NODE_LABELS,
-    FLAG_SAME_NAMESPACE,
-    FLAG_CA_VALIDITY,
-    FLAG_CA_ROTATION,
-    FLAG_VALIDITY,
-    FLAG_ROTATION,
-};
+#define SITE_FLAGS                                                                                                     \
+    FLAG_CONTAINER_REGISTRY, FLAG_CONTAINER_REPOSITORY, FLAG_CONTAINER_SUFFIX, FLAG_UBI_ONLY, FLAG_IP_FAMILY,          \
+        FLAG_SET_DEFAULT_SECURITY_CONTEXT, FLAG_EXPOSED_NODE_LABELS, FLAG_SAME_NAMESPACE_REFS, FLAG_CERT_VALIDITY,     \
+        FLAG_CERT_ROTATE_BEFORE, FLAG_CA_CERT_VALIDITY, FLAG_CA_CERT_ROTATE_BEFORE
 
 // clang-format off
-#define SITE_FLAGS \
-    {"container-registry", required_argument, NULL, FLAG_REGISTRY}, \
-    {"container-repository", required_argument, NULL, FLAG_REPOSITORY}, \
-    {"container-suffix", required_argument, NULL, FLAG_SUFFIX}, \
-    {"ubi-only", optional_argument, NULL, FLAG_UBI}, \
-    {"ip-family", required_argument, NULL, FLAG_IP_FAMILY}, \
-    {"set-default-security-context", required_argument, NULL, FLAG_SECURITY_CONTEXT}, \
-    {"exposed-node-labels", required_argument, NULL, FLAG_NODE_LABELS}, \
-    {"same-namespace-refs", optional_argument, NULL, FLAG_SAME_NAMESPACE}, \
-    {"ca-cert-validity", required_argument, NULL, FLAG_CA_VALIDITY}, \
-    {"ca-cert-rotate-before", required_argument, NULL, FLAG_CA_ROTATION}, \
-    {"cert-validity", required_argument, NULL, FLAG_VALIDITY}, \
-    {"cert-rotate-before", required_argument, NULL, FLAG_ROTATION}
-
 #define SITE_FLAGS_HELP \
     "  --container-registry HOST, --container-repository PATH, --container-suffix TEXT, --ubi-only\n" \
     "                           where the default images are\n" \
@@ -50,9 +25,9 @@ enum {
     "                           default: 8760h, and 720h or half the validity if that is less\n"
 // clang-format on
 
-/* Borrows the value, which is "true" for a switch that was given none. */
-int site_read_flag(struct arena *arena, struct site *site, int flag, const char *value, struct error *err);
-/* Once all flags are read. */
+/* Reads one of SITE_FLAGS, and borrows its value. */
+int site_read_flag(struct arena *arena, struct site *site, enum flag flag, const char *value, struct error *err);
+/* Checks the flags against each other, once all have been read. */
 int site_check(const struct site *site, struct error *err);
 
 #endif

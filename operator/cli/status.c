@@ -30,6 +30,7 @@ const struct cli_command status_command = {
     "\n"
     "Exit status: 0 shown, 1 failed or there is no such cluster, 2 misuse.\n",
     run,
+    {FLAG_ALL_NAMESPACES, FLAG_WATCH, FLAG_OUTPUT, CLUSTER_FLAGS},
 };
 
 /* A pod has a zone of its own only if it asks for one. A Node that cannot be read is remembered as having none. */

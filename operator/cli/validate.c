@@ -17,6 +17,7 @@ const struct cli_command validate_command = {
     "\n"
     "Exit status: 0 valid (warnings allowed), 1 invalid, 2 misuse or an unreadable file.\n",
     run,
+    {MANIFEST_FLAGS},
 };
 
 static int run(int argc, char **argv)

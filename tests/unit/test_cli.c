@@ -1,11 +1,13 @@
 /* What all commands share: help, misuse, completion and colour. */
 #include "operator/cli/cli.h"
+#include "operator/cli/flags.h"
 #include "operator/cli/page.h"
 #include "tests/unit/check.h"
 #include "tests/unit/streams.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void every_command_has_help_with_an_example(void **state)
 {
@@ -16,6 +18,37 @@ static void every_command_has_help_with_an_example(void **state)
         assert_int_equal(run_drover("", arguments), 0);
         assert_has(OUT, "\nExample");
     }
+}
+
+/* Returns the flags in the left column of a help text. */
+static names flags_in_help(struct arena *arena, const char *help)
+{
+    names found = {0};
+    for (char *rest = arena_string(arena, help); rest != NULL;) {
+        char *line = strsep(&rest, "\n");
+        if (!text_starts(line, "  -"))
+            continue;
+        char *gap = strstr(line + 2, "  ");
+        if (gap != NULL)
+            *gap = '\0';
+        for (const char *word; (word = strsep(&line, ", ")) != NULL;) {
+            if (word[0] == '-')
+                names_add(arena, &found, word);
+        }
+    }
+    return found;
+}
+
+static void help_lists_exactly_the_flags_that_a_command_takes(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    for (const struct cli_command *const *command = cli_commands; *command != NULL; command++) {
+        names listed = flags_in_help(&arena, (*command)->help);
+        names taken = flags_of_command(&arena, *command);
+        assert_string_equal(names_join(&arena, &listed, " "), names_join(&arena, &taken, " "));
+    }
+    arena_free(&arena);
 }
 
 /* The kubeconfig is absent, so that a flag that is wrongly taken reaches no cluster. */
@@ -31,6 +64,8 @@ static void misuse_names_the_flag_as_it_was_typed(void **state)
         {"--nonsense=1", "unknown flag --nonsense\n"},
         {"--watch -zA", "unknown flag -z\n"},
         {"a --from old", "unknown flag --from\n"},
+        {"--name", "unknown flag --name\n"},
+        {"-o=", "-o needs a value"},
         {"--context", "--context needs a value"},
         {"-o", "-o needs a value"},
     };
@@ -76,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_command_has_help_with_an_example),
+        cmocka_unit_test(help_lists_exactly_the_flags_that_a_command_takes),
         cmocka_unit_test(misuse_names_the_flag_as_it_was_typed),
         cmocka_unit_test(completion_offers_commands_flags_and_files),
         cmocka_unit_test(a_servers_words_cannot_steer_the_terminal),

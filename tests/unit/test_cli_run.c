@@ -96,6 +96,7 @@ static void a_signal_stops_and_frees_the_operator(void **state)
     assert_true(seen.stopped && seen.freed);
     assert_int_equal(seen.namespace_count, 2);
     assert_int_equal(run_with("--opt-in=true", "--ubi-only=false"), 0);
+    assert_int_equal(run_with("--container-registry=", "--container-suffix="), 0);
 
     struct drover first = seen;
     assert_int_equal(run_with(NULL, NULL), 0);
