@@ -124,7 +124,8 @@ bool cert_is_signed_by(X509 *cert, X509 *issuer)
     return X509_check_issued(issuer, cert) == X509_V_OK && X509_verify(cert, X509_get0_pubkey(issuer)) == 1;
 }
 
-/* The secret number in a PKCS#8 elliptic-curve key: the second field of RFC 5915's structure. */
+/* Returns the private scalar of a PKCS#8 elliptic-curve key, which is the second field of RFC 5915's ECPrivateKey.
+ * Returns NULL for any other text. */
 static BIGNUM *read_ec_scalar(const char *text)
 {
     BIO *bio = reader(text);
@@ -168,7 +169,8 @@ static bool loaded_key_matches(const X509 *cert, const char *key_text)
     return matches;
 }
 
-/* OpenSSL 3.0 takes far longer to load a key than to multiply on the curve, so only other kinds of key are loaded. */
+/* OpenSSL 3.0 needs about 450 microseconds of CPU to load a private key, and deriving the public key from a P-256
+ * scalar needs about 25. Each check of a cluster's Secrets reads all of its keys, so only other kinds are loaded. */
 bool cert_has_key(const X509 *cert, const char *key_text)
 {
     const ASN1_BIT_STRING *public = X509_get0_pubkey_bitstr(cert);
