@@ -53,7 +53,7 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest)
         EACH (group, old->groups)
             group->misplaced_data = NULL;
         mix_secure_settings(old);
-        view = forecast_settle(&arena, old, view.now_ms);
+        view = forecast_steady_view(&arena, old, view.now_ms);
     }
     struct spec *new = NULL;
     struct forecast forecast;

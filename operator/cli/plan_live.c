@@ -129,7 +129,7 @@ static bool try_templates(struct live *live, struct client *client, const struct
                           named_list *refusals)
 {
     struct arena *arena = &client->arena;
-    EACH (step, forecast->trials) {
+    EACH (step, forecast->dry_runs) {
         struct error err;
         struct action trial = actions_trial(arena, live->resource.spec, step);
         json_t *pod = client_call(client, trial.request, &err);
@@ -168,7 +168,7 @@ static json_t *report_on(struct live *live, struct client *client, bool dry_run)
         names_add(arena, &assumptions, "A pod that its volume keeps from being scheduled has lost its Node for good");
     named_list refusals = {0};
     struct forecast forecast = forecast_edit(arena, view, &refusals);
-    if (forecast.trials.count > 0 && (!dry_run || !try_templates(live, client, &forecast, &refusals)))
+    if (forecast.dry_runs.count > 0 && (!dry_run || !try_templates(live, client, &forecast, &refusals)))
         names_add(arena, &assumptions, "The API server takes the new pods, since none was tried in a dry run");
     if (refusals.count > 0)
         forecast = forecast_edit(arena, view, &refusals);

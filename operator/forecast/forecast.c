@@ -77,7 +77,7 @@ static void run_to_end(struct simulated_cluster *cluster, const named_list *refu
     arena_free(&arena);
 }
 
-struct view forecast_settle(struct arena *arena, const struct spec *spec, int64_t now_ms)
+struct view forecast_steady_view(struct arena *arena, const struct spec *spec, int64_t now_ms)
 {
     struct forecast forecast = {0};
     struct simulated_cluster cluster = {.arena = arena, .forecast = &forecast, .now_ms = now_ms, .spec = spec};

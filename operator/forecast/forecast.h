@@ -34,17 +34,17 @@ struct forecast {
     LIST(struct change) changes;
     names added, restarted, removed; /* Pod names. An added pod exists at the end, and did not at the start. */
     int pods_before, pods_peak, pods_after;
-    bool shards_known;        /* If false, each shard is assumed to have one replica. */
-    int shards_moved;         /* The number of shard copies that move off drained pods. */
-    names downtime;           /* One sentence for each cause of downtime. */
-    LIST(struct step) trials; /* The dry runs that come before templates are written. */
+    bool shards_known;          /* If false, each shard is assumed to have one replica. */
+    int shards_moved;           /* The number of shard copies that move off drained pods. */
+    names downtime;             /* One sentence for each cause of downtime. */
+    LIST(struct step) dry_runs; /* The dry runs that come before templates are written. */
 
     enum phase phase; /* The phase in which the cluster ends up. */
     const char *reason, *message;
 };
 
 /* Returns the view of a cluster that was created from this spec, once Drover has nothing more that it can do. */
-struct view forecast_settle(struct arena *arena, const struct spec *spec, int64_t now_ms);
+struct view forecast_steady_view(struct arena *arena, const struct spec *spec, int64_t now_ms);
 /* Predicts an edit. The view has the edited spec, and its engine need not have answered. `refusals` maps a group's
  * name to the API server's reason for refusing its pods. The result lives in the arena, and borrows from the spec. */
 struct forecast forecast_edit(struct arena *arena, const struct view *view, const named_list *refusals);

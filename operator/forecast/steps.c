@@ -15,7 +15,7 @@ static void record_downtime(struct simulated_cluster *cluster, const struct step
 /* Records a dry run. Returns the API server's reason for refusing it, or NULL. */
 static const char *try_template(struct simulated_cluster *cluster, const struct step *step, const named_list *refusals)
 {
-    struct step *dry_run = LIST_ADD(cluster->arena, cluster->forecast->trials);
+    struct step *dry_run = LIST_ADD(cluster->arena, cluster->forecast->dry_runs);
     *dry_run = (struct step){step->kind, arena_string(cluster->arena, step->name), .group = step->group};
     const struct named *refusal = named_find(refusals, step->group->name);
     return refusal != NULL ? refusal->id : NULL;

@@ -27,7 +27,7 @@ static struct forecast forecast_of(const char *from, const char *to)
 {
     struct spec *old = from != NULL ? spec_of(from) : NULL;
     struct spec *new = spec_of(to);
-    struct view view = old != NULL ? forecast_settle(&sim.arena, old, WALL_START_MS)
+    struct view view = old != NULL ? forecast_steady_view(&sim.arena, old, WALL_START_MS)
                                    : pass_view(&process_leader()->drover->fleet.clusters->pass);
     view.spec = new;
     view.engine = (struct engine){0};
