@@ -94,7 +94,8 @@ char *arena_string(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list args)
 {
-    char short_text[1024];
+    /* glibc counts what does not fit one byte at a time, so this has room for a whole manifest. */
+    char short_text[8192];
     va_list again;
     va_copy(again, args);
     int length = vsnprintf(short_text, sizeof(short_text), format, args);

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 
+#include <endian.h>
 #include <string.h>
 
 static bool is_space(char c)
@@ -16,10 +17,24 @@ static const char *skip_space(const char *at, const char *end)
     return at;
 }
 
-/* These two return what follows, or NULL if the text ends first. */
-static const char *skip_string(const char *at, const char *end)
+/* Most strings are short, and a call of memchr() would cost more than the search. This tests eight bytes at once. */
+static const char *find_quote(const char *at, const char *end)
 {
-    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1))) != NULL) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof(word); at += sizeof(word)) {
+        memcpy(&word, at, sizeof(word));
+        word = le64toh(word) ^ ones * '"';
+        uint64_t zeros = (word - ones) & ~word & ones << 7;
+        if (zeros != 0)
+            return at + __builtin_ctzll(zeros) / 8;
+    }
+    return memchr(at, '"', (size_t)(end - at));
+}
+
+/* These two return what follows, or NULL if the text ends first. */
+static inline const char *skip_string(const char *at, const char *end)
+{
+    while ((at = find_quote(at + 1, end)) != NULL) {
         const char *before = at;
         while (before[-1] == '\\')
             before--;

@@ -7,7 +7,7 @@
 
 bool text_equal(const char *a, const char *b)
 {
-    return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
+    return a == b || (a != NULL && b != NULL && *a == *b && strcmp(a, b) == 0);
 }
 
 bool text_starts(const char *text, const char *prefix)
