@@ -46,8 +46,11 @@ static void refuse(struct io_call *call, int status, const char *reason)
 
 static bool conflicts(const struct record *record, struct span conditions)
 {
-    const char *uid = api_text(scan_member(conditions, "uid"));
-    const char *version = api_text(scan_member(conditions, "resourceVersion"));
+    struct span found[2] = {0};
+    struct scan scan = scan_open(conditions);
+    SCAN_PICK(&scan, found, "uid", "resourceVersion");
+    const char *uid = api_text(found[0]);
+    const char *version = api_text(found[1]);
     if (record == NULL)
         return uid != NULL;
     return (uid != NULL && number_after(uid, "uid-") != record->uid) ||
@@ -108,12 +111,13 @@ static void write_record(struct io_call *call, enum resource resource, const cha
     bool merge = text_equal(call->request.content_type, "application/merge-patch+json");
     name = text_or(name, api_text(scan_member(metadata, "name")));
     struct record *record = store_find(resource, name);
+    bool conflict = conflicts(record, metadata);
     const char *objection = NULL;
     if (record == NULL && (merge || status || text_equal(method, "PUT"))) {
         refuse(call, 404, "not found");
-    } else if (record != NULL && conflicts(record, metadata) && scan_member(metadata, "resourceVersion").at == NULL) {
+    } else if (record != NULL && conflict && scan_member(metadata, "resourceVersion").at == NULL) {
         refuse(call, 422, "metadata.uid: field is immutable");
-    } else if (conflicts(record, metadata) || (record != NULL && text_equal(method, "POST"))) {
+    } else if (conflict || (record != NULL && text_equal(method, "POST"))) {
         refuse(call, 409, "the object has been modified");
     } else if (record != NULL && resource == R_SET && changes_immutable(record, body)) {
         refuse(call, 422, "updates to statefulset spec for these fields are forbidden");

@@ -72,8 +72,9 @@ struct sim {
     names deeds;  /* what Drover did that a person would notice, in order */
     names events; /* the reasons of the Events so far */
     struct counts counts;
-    uint64_t ready_as_of; /* the resource's version when `ready` was read from it */
+    uint64_t ready_as_of; /* the resource's version when the two below were read from it */
     bool ready;
+    const char *ready_message;
 };
 extern struct sim sim;
 
@@ -216,6 +217,10 @@ void verdict_rests(void);
 /* workload.c and story.c */
 void workload_play(void);
 int stories_play(const char *only);
+
+/* seeds.c. Both return the exit status. */
+int seeds_play(int64_t first, int64_t count, int64_t failures_max);
+int seeds_replay(int64_t seed);
 
 /* serve.c */
 int serve_commands(void);

@@ -196,10 +196,13 @@ void store_list(struct io_call *call, enum resource resource)
             *LIST_ADD(&sim.arena, texts) = change->text;
     }
     const char *next = count > skip + PAGE ? arena_printf(&sim.arena, "%" PRIu64 "-%ld", version, skip + PAGE) : "";
-    call_answer(call, 200,
-                arena_printf(&sim.arena,
-                             "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\",\"continue\":\"%s\"},\"items\":[%s]}",
-                             version, next, names_join(&sim.arena, &texts, ",")));
+    struct buf page = {0};
+    buf_printf(&page, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\",\"continue\":\"%s\"},\"items\":[", version,
+               next);
+    EACH (text, texts)
+        add_member(&page, text == texts.items ? "" : ",", *text);
+    buf_add_text(&page, "]}");
+    call_answer(call, 200, buf_move_to(&page, &sim.arena));
 }
 
 void store_watch(struct io_call *call, enum resource resource, uint64_t version)

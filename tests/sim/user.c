@@ -68,18 +68,25 @@ static struct span ready_condition(void)
     return condition;
 }
 
-const char *user_message(void)
+/* Returns whether the resource exists. It is asked after every event, so it is read again only when it has changed. */
+static bool read_resource(void)
 {
-    return text_or(api_text(scan_member(ready_condition(), "message")), "");
+    const struct record *record = store_records[R_ELASTICSEARCH];
+    if (record != NULL && sim.ready_as_of != record->version) {
+        struct span condition = ready_condition();
+        sim.ready_as_of = record->version;
+        sim.ready = span_is(scan_member(condition, "status"), "\"True\"");
+        sim.ready_message = text_or(api_text(scan_member(condition, "message")), "");
+    }
+    return record != NULL;
 }
 
-/* It is asked after every event, and the answer changes only with the resource. */
+const char *user_message(void)
+{
+    return read_resource() ? sim.ready_message : "";
+}
+
 bool user_sees_ready(void)
 {
-    struct record *record = store_records[R_ELASTICSEARCH];
-    if (record != NULL && sim.ready_as_of != record->version) {
-        sim.ready_as_of = record->version;
-        sim.ready = span_is(scan_member(ready_condition(), "status"), "\"True\"");
-    }
-    return record != NULL && sim.ready;
+    return read_resource() && sim.ready;
 }
