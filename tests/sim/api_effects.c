@@ -85,7 +85,27 @@ static void order_twins(const struct record *record, int set)
     }
 }
 
-static void write_set(const struct circumstances *when, const struct record *record)
+/* For a write that scales a StatefulSet down or lowers its partition. Only the pods that it stops matter. */
+static bool is_set_stop_overtaken(const struct io *io, int set, struct set_spec next)
+{
+    const struct model_set *was = &sim.world.sets[set];
+    bool overtaken = sim.world.asleep || was->storage.class == CLASS_DEPLOYMENT ||
+                     next.blueprint != was->spec.blueprint || next.rolling != was->spec.rolling;
+    EACH_SEAT (seat) {
+        int place = catalog.seats[seat].ordinal - next.first;
+        if (catalog.seats[seat].set != set)
+            continue;
+        if (!in_range(&was->spec, seat))
+            overtaken |= in_range(&next, seat);
+        else if (!in_range(&next, seat))
+            overtaken |= overtaken_stop(io, seat, true);
+        else if (next.rolling && place >= next.partition && place < was->spec.partition)
+            overtaken |= overtaken_stop(io, seat, false);
+    }
+    return overtaken;
+}
+
+static void write_set(const struct io *io, struct circumstances *when, const struct record *record)
 {
     struct span spec = span_of(record->spec);
     struct span strategy = scan_member(spec, "updateStrategy");
@@ -108,6 +128,7 @@ static void write_set(const struct circumstances *when, const struct record *rec
                  sim.world.seats[catalog_seat(set, next.first + next.partition)].pod.blueprint != next.blueprint &&
                  next.partition < next.replicas;
     if (was->exists && (next.replicas < was->spec.replicas || opens)) {
+        when->overtaken &= is_set_stop_overtaken(io, set, next);
         if (!sim.world.asleep)
             disruption_judge_stop(when);
         sim.counts.stops++;
@@ -187,7 +208,7 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
     case R_SET:
     case R_DEPLOYMENT:
         if (before->generation != after->generation)
-            write_set(&when, after);
+            write_set(io, &when, after);
         break;
     case R_CLAIM:
         mark_claim(after);
@@ -213,6 +234,7 @@ static void delete_for_drover(struct io *io, const struct record *record, bool o
     struct circumstances when = process_circumstances(io);
     if (record->resource == R_POD) {
         process_did("stop %s", record->name);
+        when.overtaken &= overtaken_stop(io, catalog_find_seat(record->name), false);
         if ((sim.world.suspended & BIT(catalog_find_seat(record->name))) == 0)
             disruption_judge_stop(&when);
         sim.counts.stops++;

@@ -29,12 +29,14 @@ static int64_t time_for(const struct move *move)
     return sim.now_ms + (move->kind->most_ms < 5000 && sim_chance(20) ? 6 * delay_ms : delay_ms);
 }
 
-void nature_changed(bool harmed)
+static void follow_change(bool harmed)
 {
     static struct moves possible;
     static int64_t times_ms[MOVES_MAX];
     if (harmed)
         sim.harmed_ms = sim.now_ms;
+    if (sim.world.engine.master == NOBODY || sim.masterless_since_ms != 0)
+        sim.masterless_until_ms = sim.now_ms;
     if (sim.world.engine.master != NOBODY)
         sim.masterless_since_ms = 0;
     else if (sim.masterless_since_ms == 0)
@@ -52,13 +54,25 @@ void nature_changed(bool harmed)
     mirror_update();
 }
 
-void nature_apply(struct move move)
+void nature_changed(bool harmed)
+{
+    if (harmed)
+        sim.changed.everything_ms = sim.now_ms;
+    follow_change(harmed);
+}
+
+static void apply(struct move move)
 {
     if (sim.tracing)
         sim_trace("%s", move_describe(&sim.arena, &move));
     sim.counts.rebuilt +=
         move.kind == &shard_assigned && sim.world.seats[move.seat].disk.copies[move.subject] == ABSENT;
     move.kind->apply(&sim.world, &move);
+}
+
+void nature_apply(struct move move)
+{
+    apply(move);
     nature_changed(move.kind->harms);
 }
 
@@ -71,7 +85,11 @@ void nature_step(void)
 {
     struct move move = pending.items[first];
     pending.items[first].kind = NULL;
-    nature_apply(move);
+    struct world before = sim.world;
+    apply(move);
+    if (move.kind->harms)
+        overtaken_note_move(&before);
+    follow_change(move.kind->harms);
 }
 
 bool nature_has_move(bool (*matches)(const struct move *move))

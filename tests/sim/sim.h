@@ -43,6 +43,7 @@ struct io {
 
     /* For the judge: how old the facts behind its latest decision were. */
     int64_t read_began_ms, read_ended_ms, knew_until_ms;
+    bool saw_no_master;
     bool after_trial; /* a dry run comes before the status write of the same decision */
 };
 
@@ -50,6 +51,11 @@ struct counts {
     int64_t writes, stops, unjudged, faults;
     int64_t refusals_announced;
     int64_t rebuilt; /* replicas assigned to a disk that had no copy */
+};
+
+/* When each kind of fact last changed in a way that can make a stop unsafe. */
+struct changes {
+    int64_t everything_ms, election_ms, pod_ms[SEATS_MAX], shard_ms[SHARDS_MAX];
 };
 
 struct sim {
@@ -68,7 +74,8 @@ struct sim {
     LIST(struct io *) processes;
     unsigned bucket;                 /* the cluster's */
     int64_t certificates_changed_ms; /* in a Secret that pods mount, or 0 */
-    int64_t harmed_ms, readied_ms, masterless_since_ms;
+    int64_t harmed_ms, readied_ms, masterless_since_ms, masterless_until_ms;
+    struct changes changed;
     names deeds;  /* what Drover did that a person would notice, in order */
     names events; /* the reasons of the Events so far */
     struct counts counts;
@@ -96,6 +103,12 @@ void nature_apply(struct move move);
 int64_t nature_next_ms(void);
 void nature_step(void);
 bool nature_has_move(bool (*matches)(const struct move *move));
+
+/* overtaken.c */
+/* After one of the world's own moves that can do harm. */
+void overtaken_note_move(const struct world *before);
+/* Whether a fact that the rules for stopping or removing this pod read has changed since the process last looked. */
+bool overtaken_stop(const struct io *io, int seat, bool removes);
 
 /* io.c and process.c */
 struct io_call {

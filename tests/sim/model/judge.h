@@ -44,6 +44,7 @@ void judge_addition(const struct world *world, int seat);
 void judge_last_whole_copy(const struct world *world, int seat, const char *deed);
 
 /* The judge's questions about the world, which the simulator and the search ask too. */
+bool is_stopping(const struct world *world, int seat);
 int count_placed_masters(const struct world *world);
 /* The set whose pods the wish lets stay, or NOBODY. */
 int serving_set(const struct world *world, const struct wish_group *group);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool is_stopping(const struct world *world, int seat)
+bool is_stopping(const struct world *world, int seat)
 {
     const struct model_pod *pod = &world->seats[seat].pod;
     return pod->phase != NO_POD && (pod->terminating || !is_placed(world, seat) || is_doomed(world, seat));
