@@ -17,12 +17,31 @@ static LIST(struct event) heap;
 static int64_t events_made;
 
 /* SplitMix64 */
-int64_t sim_between(int64_t least, int64_t most)
+static int64_t draw(uint64_t *state, int64_t least, int64_t most)
 {
-    uint64_t z = sim.random += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
     z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
     return least + (int64_t)((z ^ z >> 31) % (uint64_t)(most - least + 1));
+}
+
+int64_t sim_between(int64_t least, int64_t most)
+{
+    return draw(&sim.random, least, most);
+}
+
+/* The offsets have random numbers of their own, so that drawing them changes nothing else in a seed. */
+static uint64_t offsets_random;
+
+void sim_choose_clocks(void)
+{
+    offsets_random = ~sim.random;
+    sim.clock_offset_max_ms = draw(&offsets_random, 0, 999) < 300 ? SECONDS(300) : 0;
+}
+
+int64_t sim_clock_offset_ms(void)
+{
+    return draw(&offsets_random, -sim.clock_offset_max_ms, sim.clock_offset_max_ms);
 }
 
 bool sim_chance(int per_thousand)

@@ -11,8 +11,7 @@ int64_t io_now_ms(struct io *io)
 
 int64_t io_wall_ms(struct io *io)
 {
-    (void)io;
-    return WALL_START_MS + sim.now_ms;
+    return WALL_START_MS + sim.now_ms + io->clock_offset_ms;
 }
 
 void io_random(struct io *io, void *out, size_t bytes)

@@ -13,6 +13,9 @@ struct io *process_start(void)
     io->options.identity = arena_printf(&sim.arena, "drover-%d", sim.processes.count);
     sim.bucket = name_bucket(NAMESPACE, CLUSTER);
     io->options.lease_namespace = "system";
+    io->clock_offset_ms = sim_clock_offset_ms();
+    if (io->clock_offset_ms != 0)
+        sim_trace("FAULT: the clock of %s is off by %+.3f s", io->options.identity, (double)io->clock_offset_ms / 1000);
     *LIST_ADD(&sim.arena, sim.processes) = io;
     io->drover = operator_start(io, &io->options);
     return io;

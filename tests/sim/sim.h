@@ -36,6 +36,7 @@ struct weather {
 struct io {
     struct drover *drover; /* NULL once it has died */
     struct operator_options options;
+    int64_t clock_offset_ms; /* how far its wall clock is ahead of the API server's and the kubelets' */
     int64_t paused_until_ms;
     uint64_t stale_version; /* until stale_until_ms its lists show the objects as they were then */
     int64_t stale_until_ms;
@@ -61,7 +62,7 @@ struct changes {
 struct sim {
     struct arena arena; /* lives as long as the run */
     uint64_t random;
-    int64_t now_ms;
+    int64_t now_ms, clock_offset_max_ms;
     bool tracing;
     struct world world;
     struct weather weather;
@@ -88,6 +89,9 @@ extern struct sim sim;
 /* clock.c */
 int64_t sim_between(int64_t least, int64_t most);
 bool sim_chance(int per_thousand);
+/* In three seeds of ten, each process that starts from now on has a wall clock that is up to five minutes off. */
+void sim_choose_clocks(void);
+int64_t sim_clock_offset_ms(void);
 void sim_after(int64_t delay_ms, void (*run)(void *data), void *data);
 /* Until the time has passed, a rule is broken, or `done` (which may be NULL) holds. Returns whether it does. */
 bool sim_run(int64_t ms, bool (*done)(void));

@@ -407,6 +407,7 @@ void workload_play(void)
 {
     plot.names = plot.copies = 0;
     plot.stormy = false;
+    sim_choose_clocks();
     process_start();
     if (sim_chance(150))
         process_start();
