@@ -173,7 +173,7 @@ static void serve_object(struct io_call *call, enum resource resource, const cha
         delete_record(call, store_find(resource, name));
 }
 
-/* A Node is named after its zone. Every volume is local, to a host that is named after its seat. */
+/* A Node is named after its zone. Every volume is local, to a host that is named after its node. */
 static const char *describe_host(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
@@ -182,7 +182,7 @@ static const char *describe_host(const char *path)
                             "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%s\"}}}",
                             name, name);
     if (text_starts(path, "/api/v1/nodes?"))
-        return sim.world.seats[number_after(path, "seat-")].claim.lost ? "{\"items\":[]}" : "{\"items\":[{}]}";
+        return sim.world.nodes[number_after(path, "seat-")].claim.lost ? "{\"items\":[]}" : "{\"items\":[{}]}";
     return arena_printf(&sim.arena,
                         "{\"spec\":{\"nodeAffinity\":{\"required\":{\"nodeSelectorTerms\":[{\"matchExpressions\":[{"
                         "\"key\":\"kubernetes.io/hostname\",\"operator\":\"In\",\"values\":[\"%s\"]}]}]}}}}",

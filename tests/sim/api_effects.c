@@ -91,16 +91,17 @@ static bool is_set_stop_overtaken(const struct io *io, int set, struct set_spec 
     const struct model_set *was = &sim.world.sets[set];
     bool overtaken = sim.world.asleep || was->storage.class == CLASS_DEPLOYMENT ||
                      next.blueprint != was->spec.blueprint || next.rolling != was->spec.rolling;
-    EACH_SEAT (seat) {
-        int place = catalog.seats[seat].ordinal - next.first;
-        if (catalog.seats[seat].set != set)
+    EACH_NODE(node)
+    {
+        int place = catalog.nodes[node].ordinal - next.first;
+        if (catalog.nodes[node].set != set)
             continue;
-        if (!in_range(&was->spec, seat))
-            overtaken |= in_range(&next, seat);
-        else if (!in_range(&next, seat))
-            overtaken |= overtaken_stop(io, seat, true);
+        if (!in_range(&was->spec, node))
+            overtaken |= in_range(&next, node);
+        else if (!in_range(&next, node))
+            overtaken |= overtaken_stop(io, node, true);
         else if (next.rolling && place >= next.partition && place < was->spec.partition)
-            overtaken |= overtaken_stop(io, seat, false);
+            overtaken |= overtaken_stop(io, node, false);
     }
     return overtaken;
 }
@@ -125,14 +126,14 @@ static void write_set(const struct io *io, struct circumstances *when, const str
     if (was->exists && (was->spec.rolling != next.rolling || was->spec.partition != next.partition))
         process_did(next.rolling ? "partition %s %d" : "OnDelete %s", record->name, next.partition);
     bool opens = next.rolling && was->spec.rolling && next.partition < was->spec.partition &&
-                 sim.world.seats[catalog_seat(set, next.first + next.partition)].pod.blueprint != next.blueprint &&
+                 sim.world.nodes[catalog_node(set, next.first + next.partition)].pod.blueprint != next.blueprint &&
                  next.partition < next.replicas;
     if (was->exists && (next.replicas < was->spec.replicas || opens)) {
         when->overtaken &= is_set_stop_overtaken(io, set, next);
         if (!sim.world.asleep)
-            disruption_judge_stop(when);
+            disruption_check_stop(when);
         sim.counts.stops++;
-        sim.counts.unjudged += when->overtaken;
+        sim.counts.soft_stops += when->overtaken;
     }
     bool created = !was->exists;
     if (created)
@@ -146,24 +147,24 @@ static void write_set(const struct io *io, struct circumstances *when, const str
         sim.world.sets[set].owner = NOBODY;
 }
 
-static int seat_of_claim(const struct record *claim)
+static int node_of_claim(const struct record *claim)
 {
-    return catalog_find_seat(claim->name + strlen("elasticsearch-data-"));
+    return catalog_find_node(claim->name + strlen("elasticsearch-data-"));
 }
 
 const char *api_effect_of_resize(const struct record *claim, struct span spec)
 {
     if (spec.at == NULL)
         return NULL;
-    const char *objection = world_resize_claim(&sim.world, seat_of_claim(claim), storage_parse(kept(spec)).extra);
+    const char *objection = world_resize_claim(&sim.world, node_of_claim(claim), storage_parse(kept(spec)).extra);
     if (objection == NULL)
-        process_did("resize %s", seat_name(seat_of_claim(claim)));
+        process_did("resize %s", node_name(node_of_claim(claim)));
     return objection;
 }
 
 static void mark_claim(const struct record *record)
 {
-    struct model_claim *claim = &sim.world.seats[seat_of_claim(record)].claim;
+    struct model_claim *claim = &sim.world.nodes[node_of_claim(record)].claim;
     const struct record *resource = store_records[R_ELASTICSEARCH];
     claim->owner = resource != NULL && resource->uid == record->owner ? sim.world.resource_life : NOBODY;
     claim->owner = record->owner != 0 ? claim->owner : 0;
@@ -181,8 +182,8 @@ static void write_status(const struct circumstances *when, const struct record *
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
     sim.world.asleep = strstr(record->status, "\"hibernated\"") != NULL;
     /* Lists that are older than the journal can make a claim look gone. */
-    EACH_SEAT (seat)
-        sim.world.seats[seat].abandoned |= when->in_old_view && !is_placed(&sim.world, seat);
+    EACH_NODE(node)
+    sim.world.nodes[node].abandoned |= when->in_old_view && !is_placed(&sim.world, node);
     if (user_sees_ready())
         drover_says_ready(&sim.world, when);
 }
@@ -221,7 +222,7 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
         break;
     case R_POD:
         if (text_in(after->annotations, "topology.kubernetes.io/zone") != NULL)
-            sim.world.seats[mirror_seat_of(after)].pod.awaits_labels = false;
+            sim.world.nodes[mirror_node_of(after)].pod.awaits_labels = false;
         break;
     default:
         break;
@@ -234,15 +235,15 @@ static void delete_for_drover(struct io *io, const struct record *record, bool o
     struct circumstances when = process_circumstances(io);
     if (record->resource == R_POD) {
         process_did("stop %s", record->name);
-        when.overtaken &= overtaken_stop(io, catalog_find_seat(record->name), false);
-        if ((sim.world.suspended & BIT(catalog_find_seat(record->name))) == 0)
-            disruption_judge_stop(&when);
+        when.overtaken &= overtaken_stop(io, catalog_find_node(record->name), false);
+        if ((sim.world.suspended & BIT(catalog_find_node(record->name))) == 0)
+            disruption_check_stop(&when);
         sim.counts.stops++;
-        sim.counts.unjudged += when.overtaken;
-        drover_deletes_pod(&sim.world, &when, catalog_find_seat(record->name));
+        sim.counts.soft_stops += when.overtaken;
+        drover_deletes_pod(&sim.world, &when, catalog_find_node(record->name));
     } else if (record->resource == R_CLAIM) {
-        process_did("delete claim of %s", seat_name(seat_of_claim(record)));
-        drover_deletes_claim(&sim.world, &when, seat_of_claim(record));
+        process_did("delete claim of %s", node_name(node_of_claim(record)));
+        drover_deletes_claim(&sim.world, &when, node_of_claim(record));
     } else if (orphans) {
         process_did("orphan %s", record->name);
         drover_orphans_set(&sim.world, catalog_find_set(record->name));

@@ -1,4 +1,4 @@
-/* Judges the PodDisruptionBudgets by what the eviction API would answer. */
+/* Checks the PodDisruptionBudgets by what the eviction API would answer. */
 #include "tests/sim/sim.h"
 
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static int evictions_allowed(const struct record *budget)
 {
     int healthy = 0;
     EACH_RECORD (pod, R_POD)
-        healthy += selects(budget, pod) && !pod->terminating && sim.world.seats[mirror_seat_of(pod)].pod.ready;
+        healthy += selects(budget, pod) && !pod->terminating && sim.world.nodes[mirror_node_of(pod)].pod.ready;
     return healthy - (int)strtol(scan_member(span_of(budget->spec), "minAvailable").at, NULL, 10);
 }
 
@@ -41,7 +41,7 @@ bool disruption_allows_unready(const char *name)
     return true;
 }
 
-void disruption_judge_stop(const struct circumstances *when)
+void disruption_check_stop(const struct circumstances *when)
 {
     EACH_RECORD (budget, R_BUDGET) {
         if (!when->overtaken && !when->in_old_view && !when->unseen_ready && evictions_allowed(budget) > 0)
@@ -49,27 +49,27 @@ void disruption_judge_stop(const struct circumstances *when)
     }
 }
 
-static bool has_ephemeral_sole_copy(int seat)
+static bool has_ephemeral_sole_copy(int node)
 {
     const struct world *world = &sim.world;
-    if (!world->seats[seat].pod.ephemeral)
+    if (!world->nodes[node].pod.ephemeral)
         return false;
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         int copies = 0;
-        EACH_SEAT (other)
-            copies += world->seats[other].disk.copies[shard] == WHOLE;
-        if (world->seats[seat].disk.copies[shard] == WHOLE && copies == 1)
+        EACH_NODE(other)
+        copies += world->nodes[other].disk.copies[shard] == WHOLE;
+        if (world->nodes[node].disk.copies[shard] == WHOLE && copies == 1)
             return true;
     }
-    return has_role(world, seat, ROLE_MASTER) && count_placed_masters(world) == 1;
+    return has_role(world, node, ROLE_MASTER) && count_placed_masters(world) == 1;
 }
 
-static bool is_needed_for_quorum(int seat)
+static bool is_needed_for_quorum(int node)
 {
     int others = 0;
-    EACH_SEAT (other)
-        others += other != seat && is_available(&sim.world, other) && has_vote(&sim.world, other);
-    return has_role(&sim.world, seat, ROLE_MASTER) && count_placed_masters(&sim.world) > 1 &&
+    EACH_NODE(other)
+    others += other != node && is_available(&sim.world, other) && has_vote(&sim.world, other);
+    return has_role(&sim.world, node, ROLE_MASTER) && count_placed_masters(&sim.world) > 1 &&
            others < quorum_size(&sim.world);
 }
 
@@ -78,40 +78,40 @@ static bool is_closed_for_good_reason(const struct record *pod)
 {
     EACH_RECORD (budget, R_BUDGET) {
         EACH_RECORD (other, R_POD) {
-            int seat = mirror_seat_of(other);
+            int node = mirror_node_of(other);
             if (selects(budget, pod) && selects(budget, other) &&
-                (has_ephemeral_sole_copy(seat) || is_needed_for_quorum(seat)))
+                (has_ephemeral_sole_copy(node) || is_needed_for_quorum(node)))
                 return strstr(user_message(), arena_printf(&sim.arena, "%s allows no eviction", budget->name)) != NULL;
         }
     }
     return false;
 }
 
-void disruption_judge_rest(void)
+void disruption_check_rest(void)
 {
-    int holders = wish_count(world_wish(&sim.world), ROLES_HOLDING_SHARDS);
+    int holders = desired_count(world_desired(&sim.world), ROLES_HOLDING_SHARDS);
     bool data_votes = false;
     int open_to_masters = 0;
-    EACH_SEAT (seat)
-        data_votes |= has_role(&sim.world, seat, ROLE_MASTER) && has_role(&sim.world, seat, ROLES_HOLDING_SHARDS);
+    EACH_NODE(node)
+    data_votes |= has_role(&sim.world, node, ROLE_MASTER) && has_role(&sim.world, node, ROLES_HOLDING_SHARDS);
     EACH_RECORD (budget, R_BUDGET) {
         bool has_master = false;
         EACH_RECORD (pod, R_POD)
-            has_master |= selects(budget, pod) && has_role(&sim.world, mirror_seat_of(pod), ROLE_MASTER);
+            has_master |= selects(budget, pod) && has_role(&sim.world, mirror_node_of(pod), ROLE_MASTER);
         open_to_masters += has_master ? evictions_allowed(budget) : 0;
         if (evictions_allowed(budget) > 1 || open_to_masters > 1)
             violate("Budget: %s allows too many evictions", budget->name);
     }
     EACH_RECORD (pod, R_POD) {
-        int seat = mirror_seat_of(pod);
-        bool holds = has_role(&sim.world, seat, ROLES_HOLDING_SHARDS);
+        int node = mirror_node_of(pod);
+        bool holds = has_role(&sim.world, node, ROLES_HOLDING_SHARDS);
         bool green = text_equal(engine_tally().color, "green");
         bool allowed = disruption_allows(pod->name);
         if (allowed && holds && !green && holders > 1)
             violate("Shards: %s can be evicted although the cluster is not green", pod->name);
-        if (allowed && is_needed_for_quorum(seat))
+        if (allowed && is_needed_for_quorum(node))
             violate("Quorum: %s can be evicted although too few voters would be left", pod->name);
-        if (has_ephemeral_sole_copy(seat) && (allowed || disruption_allows_unready(pod->name)))
+        if (has_ephemeral_sole_copy(node) && (allowed || disruption_allows_unready(pod->name)))
             violate("Data: %s can be evicted with an only copy on an ephemeral volume", pod->name);
         if (!allowed && (green || (!data_votes && (!holds || holders == 1))) && !is_closed_for_good_reason(pod))
             violate("Progress: %s can never be evicted", pod->name);

@@ -77,8 +77,8 @@ static void put_settings(struct io_call *call)
     if (minimum.at != NULL) {
         int count = (int)strtol(text_or(api_text(minimum), "0"), NULL, 10);
         int live = 0;
-        EACH_SEAT (seat)
-            live += sim.world.seats[seat].member != 0 && has_role(&sim.world, seat, ROLE_MASTER);
+        EACH_NODE(node)
+        live += sim.world.nodes[node].member != 0 && has_role(&sim.world, node, ROLE_MASTER);
         if (count > live) {
             call_answer(call, 400, "{}");
             return;
@@ -108,19 +108,19 @@ static struct node_id node_named_in(const char *path)
     const char *id = text_or(after(path, "node_ids=node-"), after(path, "exclusions/node-"));
     if (id != NULL)
         return (struct node_id){(uint8_t)strtol(id, NULL, 10), (uint8_t)strtol(strchr(id, '-') + 1, NULL, 10)};
-    uint8_t seat = (uint8_t)__builtin_ctzll(mask_parse(after(path, "node_names=")));
-    return (struct node_id){seat, sim.world.seats[seat].member};
+    uint8_t node = (uint8_t)__builtin_ctzll(mask_parse(after(path, "node_names=")));
+    return (struct node_id){node, sim.world.nodes[node].member};
 }
 
 static void exclude_voter(struct io_call *call, const char *path)
 {
     struct node_id id = node_named_in(path);
-    if (!call->acted && strstr(path, "exclusions/") != NULL && sim.world.seats[id.seat].member == 0) {
+    if (!call->acted && strstr(path, "exclusions/") != NULL && sim.world.nodes[id.node].member == 0) {
         call_answer(call, 400, "{}");
         return;
     }
     if (!call->acted) {
-        process_did("take the vote from %s", seat_name(id.seat));
+        process_did("take the vote from %s", node_name(id.node));
         engine_exclude_voter(&sim.world, id);
         nature_changed(false);
     }
@@ -151,7 +151,7 @@ static void serve_write(struct io_call *call, const char *path)
 /* Whether a node of this version would answer 400 or 404. */
 static bool is_foreign(const char *path, struct version version)
 {
-    bool opensearch = world_wish(&sim.world)->opensearch;
+    bool opensearch = world_desired(&sim.world)->opensearch;
     bool old_exclusions = !opensearch && !version_at_least(version, 7, 8);
     return (strstr(path, "cluster_manager_timeout") != NULL && !opensearch) ||
            (strstr(path, "voting_config") != NULL && !opensearch && version.major < 7) ||
@@ -165,21 +165,21 @@ static void explain(struct io_call *call)
     const char *node = api_text(scan_member(span_of(call->request.body), "current_node"));
     /* The model has no full disk, and no failed recovery, to keep a replica back. */
     call_answer(call, 200,
-                node != NULL ? engine_explanation(shard, catalog_find_seat(node)) : "{\"can_allocate\":\"no\"}");
+                node != NULL ? engine_explanation(shard, catalog_find_node(node)) : "{\"can_allocate\":\"no\"}");
 }
 
 void engine_serve(struct io_call *call)
 {
     const char *path = call->request.path;
-    int seat = mirror_seat_at(call->address);
-    const struct model_pod *pod = seat != NOBODY ? &sim.world.seats[seat].pod : NULL;
+    int node = mirror_node_at(call->address);
+    const struct model_pod *pod = node != NOBODY ? &sim.world.nodes[node].pod : NULL;
     if (pod != NULL && pod->link == HOST_DOWN) {
         sim_after(SECONDS(3), hang_up, call);
     } else if (pod == NULL || pod->phase != POD_RUNNING) {
         hang_up(call);
-    } else if (is_foreign(path, blueprint_at(&sim.world, seat)->version)) {
-        violate("%s does not know %s", seat_name(seat), path);
-    } else if (logins_serve(call, seat)) {
+    } else if (is_foreign(path, blueprint_at(&sim.world, node)->version)) {
+        violate("%s does not know %s", node_name(node), path);
+    } else if (logins_serve(call, node)) {
         return;
     } else if (!pod->connected || sim.world.engine.master == NOBODY) {
         if (!keep_waiting(call, MASTER_WAIT_MS))

@@ -7,8 +7,8 @@ struct tally engine_tally(void)
 {
     const struct model_engine *engine = &sim.world.engine;
     struct tally tally = {.color = engine->recovered ? "green" : "red"};
-    EACH_SEAT (seat)
-        tally.nodes += sim.world.seats[seat].member != 0;
+    EACH_NODE(node)
+    tally.nodes += sim.world.nodes[node].member != 0;
     for (int shard = 0; engine->recovered && shard < engine->shard_count; shard++) {
         for (int i = 0; i < engine->shards[shard].copy_count; i++) {
             const struct routing *copy = &engine->shards[shard].copies[i];
@@ -77,12 +77,12 @@ const char *engine_settings(void)
                         layer_json(TRANSIENT));
 }
 
-static void add_member_id(struct buf *out, int seat)
+static void add_member_id(struct buf *out, int node)
 {
-    if (seat == NOBODY)
+    if (node == NOBODY)
         buf_add_text(out, "null");
     else
-        buf_printf(out, "\"node-%d-%d\"", seat, sim.world.seats[seat].member);
+        buf_printf(out, "\"node-%d-%d\"", node, sim.world.nodes[node].member);
 }
 
 static void add_voters(struct buf *out, const char *key)
@@ -92,9 +92,9 @@ static void add_voters(struct buf *out, const char *key)
     for (int i = 0; i < voters->count; i++) {
         struct node_id id = voters->items[i];
         if (id.life == 0)
-            buf_printf(out, "%s\"{bootstrap-placeholder}-%s\"", i > 0 ? "," : "", seat_name(id.seat));
+            buf_printf(out, "%s\"{bootstrap-placeholder}-%s\"", i > 0 ? "," : "", node_name(id.node));
         else
-            buf_printf(out, "%s\"node-%d-%d\"", i > 0 ? "," : "", id.seat, id.life);
+            buf_printf(out, "%s\"node-%d-%d\"", i > 0 ? "," : "", id.node, id.life);
     }
 }
 
@@ -106,11 +106,11 @@ static void add_coordination(struct buf *out)
     buf_add_text(out, "],\"voting_config_exclusions\":[");
     for (int i = 0; i < exclusions->count; i++) {
         struct node_id id = exclusions->items[i];
-        uint8_t member = sim.world.seats[id.seat].member;
+        uint8_t member = sim.world.nodes[id.node].member;
         uint8_t life = id.life != 0 ? id.life : member;
         buf_printf(out, "%s{\"node_id\":\"%s\",\"node_name\":\"%s\"}", i > 0 ? "," : "",
-                   life != 0 ? arena_printf(&sim.arena, "node-%d-%d", id.seat, life) : "_absent_",
-                   life == member ? seat_name(id.seat) : "_absent_");
+                   life != 0 ? arena_printf(&sim.arena, "node-%d-%d", id.node, life) : "_absent_",
+                   life == member ? node_name(id.node) : "_absent_");
     }
     buf_add_text(out, "]}");
 }
@@ -129,7 +129,7 @@ static void add_routing(struct buf *out)
                 buf_printf(out, "%s\"index-%d\":{\"shards\":{\"0\":[", separator, shard);
             buf_printf(out, "{\"state\":\"%s\",\"primary\":%s,\"node\":", states[copy->state],
                        i == 0 ? "true" : "false");
-            add_member_id(out, copy->seat);
+            add_member_id(out, copy->node);
             buf_add_text(out, ",\"relocating_node\":");
             add_member_id(out, copy->target);
             buf_add_text(out, i + 1 < engine->shards[shard].copy_count ? "}," : "}]}}");
@@ -145,15 +145,16 @@ const char *engine_state(bool with_shards)
     struct buf out = {0};
     buf_printf(&out, "{\"cluster_uuid\":\"%s\",%s\"%s_node\":", mirror_uuid(engine->cluster),
                engine->recovered ? "" : "\"blocks\":{\"global\":{\"1\":{}}},",
-               world_wish(&sim.world)->opensearch ? "cluster_manager" : "master");
+               world_desired(&sim.world)->opensearch ? "cluster_manager" : "master");
     add_member_id(&out, engine->master);
     const char *separator = ",\"nodes\":{";
-    EACH_SEAT (seat) {
-        const struct seat *at = &sim.world.seats[seat];
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &sim.world.nodes[node];
         if (at->member == 0)
             continue;
         buf_printf(&out, "%s\"node-%d-%d\":{\"name\":\"%s\",\"transport_address\":\"10.0.%d.%d:9300\"}", separator,
-                   seat, at->member, mirror_pod_name(seat), seat, at->member_pod);
+                   node, at->member, mirror_pod_name(node), node, at->member_pod);
         separator = ",";
     }
     buf_add_text(&out, "},\"metadata\":{");
@@ -174,17 +175,18 @@ const char *engine_stores(void)
         names stores = {0};
         if (engine->shards[shard].copy_count == 0 || routing_is_active(&engine->shards[shard].copies[0]))
             continue;
-        EACH_SEAT (seat) {
-            const struct seat *at = &sim.world.seats[seat];
+        EACH_NODE(node)
+        {
+            const struct model_node *at = &sim.world.nodes[node];
             if (at->pod.connected && at->disk.copies[shard] != ABSENT)
-                *LIST_ADD(&sim.arena, stores) = arena_printf(&sim.arena, "{\"node-%d-%d\":{}}", seat, at->member);
+                *LIST_ADD(&sim.arena, stores) = arena_printf(&sim.arena, "{\"node-%d-%d\":{}}", node, at->member);
         }
         *LIST_ADD(&sim.arena, indices) = arena_printf(&sim.arena, "\"index-%d\":{\"shards\":{\"0\":{\"stores\":[%s]}}}",
                                                       shard, names_join(&sim.arena, &stores, ","));
     }
     bool silent = false;
-    EACH_SEAT (seat)
-        silent |= sim.world.seats[seat].member != 0 && !sim.world.seats[seat].pod.connected;
+    EACH_NODE(node)
+    silent |= sim.world.nodes[node].member != 0 && !sim.world.nodes[node].pod.connected;
     return arena_printf(&sim.arena, "{%s\"indices\":{%s}}", silent ? "\"failures\":[{}]," : "",
                         names_join(&sim.arena, &indices, ","));
 }
@@ -194,15 +196,16 @@ const char *engine_explanation(int shard, int from)
     const struct model_shard *at = &sim.world.engine.shards[shard];
     names decisions = {0};
     bool movable = false;
-    EACH_SEAT (seat) {
-        if (seat == from || !sim.world.seats[seat].pod.connected || !has_role(&sim.world, seat, ROLES_HOLDING_SHARDS))
+    EACH_NODE(node)
+    {
+        if (node == from || !sim.world.nodes[node].pod.connected || !has_role(&sim.world, node, ROLES_HOLDING_SHARDS))
             continue;
-        bool filtered = at->pin != NOBODY || (exclusions_in_effect(&sim.world)->excluded & BIT(seat)) != 0;
+        bool filtered = at->pin != NOBODY || (exclusions_in_effect(&sim.world)->excluded & BIT(node)) != 0;
         const char *rule = filtered ? "filter" : "node_version";
-        movable |= may_receive(&sim.world, shard, seat);
+        movable |= may_receive(&sim.world, shard, node);
         *LIST_ADD(&sim.arena, decisions) =
             arena_printf(&sim.arena, "{\"deciders\":[{\"decider\":\"%s\",\"decision\":\"NO\",\"explanation\":\"no\"}]}",
-                         shard_touches(at, seat) ? "same_shard" : rule);
+                         shard_touches(at, node) ? "same_shard" : rule);
     }
     return arena_printf(&sim.arena, "{\"can_move_to_other_node\":\"%s\",\"node_allocation_decisions\":[%s]}",
                         movable ? "yes" : "no", movable ? "" : names_join(&sim.arena, &decisions, ","));

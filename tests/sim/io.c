@@ -83,7 +83,7 @@ static void arrive(void *data)
         sim_trace("FAULT: %d for %s %.90s", status, call->request.method, call->request.path);
         call_answer(call, status, status == 429 ? "Too many requests" : "{}");
     } else if (call->handshake) {
-        call_answer(call, is_reachable(&sim.world, mirror_seat_at(call->address)) ? 200 : 0, "");
+        call_answer(call, is_reachable(&sim.world, mirror_node_at(call->address)) ? 200 : 0, "");
     } else if (call->address != NULL) {
         engine_serve(call);
     } else {

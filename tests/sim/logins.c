@@ -41,16 +41,16 @@ void logins_check_from_now(void)
         {"elastic", "all_access"}, {"elastic-internal", "drover_operator"}, {"elastic-internal-probe", "drover_probe"}};
     sim.checks_logins = true;
     sim_logins = (struct sim_logins){.index = "{}"};
-    for (size_t i = 0; i < COUNT_OF(users) && world_wish(&sim.world)->opensearch; i++)
+    for (size_t i = 0; i < COUNT_OF(users) && world_desired(&sim.world)->opensearch; i++)
         put_user(users[i][0],
                  arena_printf(&sim.arena, "{\"hash\":\"%s\",\"opendistro_security_roles\":[\"%s\"]}",
                               logins_secret(REALM, arena_printf(&sim.arena, "%s.hash", users[i][0])), users[i][1]));
     sim_logins.cached = sim_logins.index;
 }
 
-static const char *hash_at(int seat, const char *user)
+static const char *hash_at(int node, const char *user)
 {
-    bool late = sim_logins.late_realm != NULL && (sim_logins.late_seat == NOBODY || seat == sim_logins.late_seat);
+    bool late = sim_logins.late_realm != NULL && (sim_logins.late_node == NOBODY || node == sim_logins.late_node);
     const char *lines = text_or(value_in(late ? sim_logins.late_realm : data_of(REALM), "users"), "");
     const char *line = strstr(arena_printf(&sim.arena, "\n%s", lines), arena_printf(&sim.arena, "\n%s:", user));
     const char *hash = line != NULL ? strchr(line, ':') + 1 : "";
@@ -67,12 +67,12 @@ static bool fits(const char *hash, const char *password)
     return password != NULL && !text_is_empty(hash) && text_equal(crypt(password, hash), hash);
 }
 
-bool logins_accepted(int seat, const char *user, const char *password)
+bool logins_accepted(int node, const char *user, const char *password)
 {
     if (user == NULL)
         return false;
-    if (!world_wish(&sim.world)->opensearch)
-        return fits(hash_at(seat, user), password);
+    if (!world_desired(&sim.world)->opensearch)
+        return fits(hash_at(node, user), password);
     /* Only elastic has clients that are busy enough to be in the middle of a login during a write. */
     return fits(hash_in(sim_logins.index, user), password) ||
            (text_equal(user, "elastic") && fits(hash_in(sim_logins.cached, user), password));
@@ -100,10 +100,10 @@ static void serve_security_api(struct io_call *call)
     }
 }
 
-bool logins_serve(struct io_call *call, int seat)
+bool logins_serve(struct io_call *call, int node)
 {
     const char *path = call->request.path;
-    if (sim.checks_logins && !logins_accepted(seat, call->user, call->password))
+    if (sim.checks_logins && !logins_accepted(node, call->user, call->password))
         call_answer(call, 401, "{}");
     else if (text_equal(path, "/_security/_authenticate") || text_equal(path, "/_plugins/_security/authinfo"))
         call_answer(call, 200, "{}");

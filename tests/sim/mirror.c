@@ -7,13 +7,13 @@
 #include <string.h>
 
 static struct mirror {
-    struct mirror_seat {
+    struct mirror_node {
         struct record *pod, *claim;
         struct model_pod shown_pod;
         struct model_claim shown_claim;
         int64_t running_since_ms, ready_changed_ms;
         int restarts;
-    } seats[SEATS_MAX];
+    } nodes[MODEL_NODES_MAX];
     bool shown_settled[SETS_MAX];
     uint8_t shown_current[SETS_MAX];
 } mirror;
@@ -23,36 +23,37 @@ void mirror_reset(void)
     memset(&mirror, 0, sizeof(mirror));
 }
 
-const char *mirror_address(int seat)
+const char *mirror_address(int node)
 {
-    return arena_printf(&sim.arena, "10.0.%d.%d", seat, sim.world.seats[seat].pod.life);
+    return arena_printf(&sim.arena, "10.0.%d.%d", node, sim.world.nodes[node].pod.life);
 }
 
-int mirror_seat_at(const char *address)
+int mirror_node_at(const char *address)
 {
     char *rest = NULL;
-    long seat = strtol(address + strlen("10.0."), &rest, 10);
-    return sim.world.seats[seat].pod.life == strtol(rest + 1, NULL, 10) ? (int)seat : NOBODY;
+    long node = strtol(address + strlen("10.0."), &rest, 10);
+    return sim.world.nodes[node].pod.life == strtol(rest + 1, NULL, 10) ? (int)node : NOBODY;
 }
 
-int mirror_seat_of(const struct record *pod)
+int mirror_node_of(const struct record *pod)
 {
-    EACH_SEAT (seat) {
-        if (mirror.seats[seat].pod == pod)
-            return seat;
+    EACH_NODE(node)
+    {
+        if (mirror.nodes[node].pod == pod)
+            return node;
     }
     return NOBODY;
 }
 
-const char *mirror_pod_name(int seat)
+const char *mirror_pod_name(int node)
 {
-    return mirror.seats[seat].pod->name;
+    return mirror.nodes[node].pod->name;
 }
 
-const char *mirror_claim_uid(int seat)
+const char *mirror_claim_uid(int node)
 {
-    const struct mirror_seat *at = &mirror.seats[seat];
-    return arena_printf(&sim.arena, "uid-%d", (sim.world.seats[seat].claim.exists ? at->claim : at->pod)->uid);
+    const struct mirror_node *at = &mirror.nodes[node];
+    return arena_printf(&sim.arena, "uid-%d", (sim.world.nodes[node].claim.exists ? at->claim : at->pod)->uid);
 }
 
 const char *mirror_uuid(int cluster)
@@ -65,13 +66,13 @@ static const char *stamp(int64_t ms)
     return arena_string(&sim.arena, time_format(WALL_START_MS + ms).text);
 }
 
-static const char *container_state(int seat)
+static const char *container_state(int node)
 {
-    const struct model_pod *pod = &sim.world.seats[seat].pod;
-    const struct blueprint *blueprint = blueprint_at(&sim.world, seat);
+    const struct model_pod *pod = &sim.world.nodes[node].pod;
+    const struct blueprint *blueprint = blueprint_at(&sim.world, node);
     if (pod->phase == POD_RUNNING)
         return arena_printf(&sim.arena, "\"running\":{\"startedAt\":\"%s\"}",
-                            stamp(mirror.seats[seat].running_since_ms));
+                            stamp(mirror.nodes[node].running_since_ms));
     if (pod->phase == POD_EXITED)
         return "\"terminated\":{\"exitCode\":1}";
     return blueprint->flaw == FLAW_IMAGE || blueprint->version.patch == MISTYPED_PATCH
@@ -79,25 +80,25 @@ static const char *container_state(int seat)
                : "\"waiting\":{\"reason\":\"PodInitializing\"}";
 }
 
-static const char *pod_status(int seat)
+static const char *pod_status(int node)
 {
-    if (is_unschedulable(&sim.world, seat))
+    if (is_unschedulable(&sim.world, node))
         return arena_printf(&sim.arena,
                             "{\"conditions\":[{\"type\":\"PodScheduled\",\"status\":\"False\","
                             "\"reason\":\"Unschedulable\",\"message\":\"%s\"}]}",
-                            sim.world.seats[seat].claim.lost ? "volume node affinity conflict" : "no room");
+                            sim.world.nodes[node].claim.lost ? "volume node affinity conflict" : "no room");
     return arena_printf(&sim.arena,
                         "{\"podIP\":\"%s\",\"conditions\":[{\"type\":\"Ready\",\"status\":\"%s\","
                         "\"lastTransitionTime\":\"%s\"}],\"containerStatuses\":[{\"name\":\"elasticsearch\","
                         "\"restartCount\":%d,\"state\":{%s}}]}",
-                        mirror_address(seat), sim.world.seats[seat].pod.ready ? "True" : "False",
-                        stamp(mirror.seats[seat].ready_changed_ms), mirror.seats[seat].restarts, container_state(seat));
+                        mirror_address(node), sim.world.nodes[node].pod.ready ? "True" : "False",
+                        stamp(mirror.nodes[node].ready_changed_ms), mirror.nodes[node].restarts, container_state(node));
 }
 
-static void show_pod(int seat)
+static void show_pod(int node)
 {
-    const struct model_pod *pod = &sim.world.seats[seat].pod;
-    struct mirror_seat *at = &mirror.seats[seat];
+    const struct model_pod *pod = &sim.world.nodes[node].pod;
+    struct mirror_node *at = &mirror.nodes[node];
     struct model_pod was = at->shown_pod;
     at->shown_pod = *pod;
     if (pod->phase == was.phase && pod->ready == was.ready && pod->terminating == was.terminating &&
@@ -108,15 +109,15 @@ static void show_pod(int seat)
             store_remove(at->pod);
         return;
     }
-    const struct record *set = store_find_set(catalog.seats[seat].set);
+    const struct record *set = store_find_set(catalog.nodes[node].set);
     if (was.phase == NO_POD) {
-        at->pod = store_create(R_POD, world_pod_name(&sim.arena, &sim.world, seat));
+        at->pod = store_create(R_POD, world_pod_name(&sim.arena, &sim.world, node));
         at->pod->labelled = true;
         at->pod->labels = arena_printf(&sim.arena, "{\"controller-revision-hash\":\"%d\",%s", pod->blueprint,
-                                       blueprint_at(&sim.world, seat)->labels + 1);
-        if (!is_unschedulable(&sim.world, seat))
-            at->pod->spec = arena_printf(&sim.arena, "{\"nodeName\":\"host-%d\"}", zone_of(seat));
-        at->pod->annotations = blueprint_at(&sim.world, seat)->annotations;
+                                       blueprint_at(&sim.world, node)->labels + 1);
+        if (!is_unschedulable(&sim.world, node))
+            at->pod->spec = arena_printf(&sim.arena, "{\"nodeName\":\"host-%d\"}", zone_of(node));
+        at->pod->annotations = blueprint_at(&sim.world, node)->annotations;
         at->restarts = 0;
     }
     if (pod->ownerless)
@@ -132,7 +133,7 @@ static void show_pod(int seat)
     if (pod->ready && !was.ready)
         sim.readied_ms = sim.now_ms;
     at->pod->terminating = pod->terminating;
-    at->pod->status = pod_status(seat);
+    at->pod->status = pod_status(node);
     store_commit(at->pod);
 }
 
@@ -151,16 +152,16 @@ static const char *claim_status(const struct model_claim *claim)
 }
 
 /* As the controller makes it, from the set's template and selector. */
-static struct record *create_claim(int seat)
+static struct record *create_claim(int node)
 {
     struct span key;
     struct span template = {0};
-    const struct record *set = store_find_set(catalog.seats[seat].set);
+    const struct record *set = store_find_set(catalog.nodes[node].set);
     struct scan scan = scan_open(scan_member(span_of(set->spec), "volumeClaimTemplates"));
     scan_next(&scan, &key, &template);
     struct span labels = scan_member(scan_member(template, "metadata"), "labels");
     struct span annotations = scan_member(scan_member(template, "metadata"), "annotations");
-    struct record *claim = store_create(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", seat_name(seat)));
+    struct record *claim = store_create(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", node_name(node)));
     if (sim.user_makes_claims)
         return claim;
     claim->labelled = true;
@@ -169,10 +170,10 @@ static struct record *create_claim(int seat)
     return claim;
 }
 
-static void show_claim(int seat)
+static void show_claim(int node)
 {
-    const struct model_claim *claim = &sim.world.seats[seat].claim;
-    struct mirror_seat *at = &mirror.seats[seat];
+    const struct model_claim *claim = &sim.world.nodes[node].claim;
+    struct mirror_node *at = &mirror.nodes[node];
     struct model_claim was = at->shown_claim;
     at->shown_claim = *claim;
     if (claim->exists == was.exists && claim->bound == was.bound && claim->terminating == was.terminating &&
@@ -184,30 +185,31 @@ static void show_claim(int seat)
         return;
     }
     if (!was.exists)
-        at->claim = create_claim(seat);
+        at->claim = create_claim(node);
     at->claim->terminating = claim->terminating;
     at->claim->spec = arena_printf(
         &sim.arena,
         "{\"volumeName\":\"%s\",\"storageClassName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}",
-        claim->bound ? arena_printf(&sim.arena, "seat-%d", seat) : "", storage_class_name(claim->request),
+        claim->bound ? arena_printf(&sim.arena, "seat-%d", node) : "", storage_class_name(claim->request),
         claim->request.extra + 1);
     at->claim->status = claim_status(claim);
     store_commit(at->claim);
 }
 
-/* A pod that has swapped seats keeps its object, and gets that seat's address. */
-static void follow_swaps(int seat)
+/* A pod that has swapped ordinals keeps its object, and gets that ordinal's address. */
+static void follow_swaps(int node)
 {
-    uint8_t tag = sim.world.seats[seat].pod.tag;
-    if (tag == 0 || mirror.seats[seat].shown_pod.tag == tag)
+    uint8_t tag = sim.world.nodes[node].pod.tag;
+    if (tag == 0 || mirror.nodes[node].shown_pod.tag == tag)
         return;
-    EACH_SEAT (other) {
-        if (other == seat || mirror.seats[other].shown_pod.tag != tag)
+    EACH_NODE(other)
+    {
+        if (other == node || mirror.nodes[other].shown_pod.tag != tag)
             continue;
-        struct mirror_seat was = mirror.seats[seat];
-        mirror.seats[seat] = mirror.seats[other];
-        mirror.seats[other] = was;
-        mirror.seats[seat].shown_pod.life = mirror.seats[other].shown_pod.life = 0;
+        struct mirror_node was = mirror.nodes[node];
+        mirror.nodes[node] = mirror.nodes[other];
+        mirror.nodes[other] = was;
+        mirror.nodes[node].shown_pod.life = mirror.nodes[other].shown_pod.life = 0;
     }
 }
 
@@ -261,11 +263,12 @@ static void collect_garbage(void)
 
 void mirror_update(void)
 {
-    EACH_SEAT (seat)
-        follow_swaps(seat);
-    EACH_SEAT (seat) {
-        show_claim(seat);
-        show_pod(seat);
+    EACH_NODE(node)
+    follow_swaps(node);
+    EACH_NODE(node)
+    {
+        show_claim(node);
+        show_pod(node);
     }
     EACH_SET (set)
         show_set(set);

@@ -14,7 +14,7 @@ void nature_reset(void)
 
 static bool is_same(const struct move *a, const struct move *b)
 {
-    return a->kind == b->kind && a->subject == b->subject && a->copy == b->copy && a->seat == b->seat;
+    return a->kind == b->kind && a->subject == b->subject && a->copy == b->copy && a->node == b->node;
 }
 
 /* Now and then something takes several times longer than it should. */
@@ -66,7 +66,7 @@ static void apply(struct move move)
     if (sim.tracing)
         sim_trace("%s", move_describe(&sim.arena, &move));
     sim.counts.rebuilt +=
-        move.kind == &shard_assigned && sim.world.seats[move.seat].disk.copies[move.subject] == ABSENT;
+        move.kind == &shard_assigned && sim.world.nodes[move.node].disk.copies[move.subject] == ABSENT;
     move.kind->apply(&sim.world, &move);
 }
 

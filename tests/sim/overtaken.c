@@ -13,12 +13,12 @@ static bool bytes_differ(const void *a, const void *b, size_t bytes)
 }
 
 /* The rules for one pod count the others that are available, that are stopping and that are members. */
-static bool concerns_other_pods(const struct world *before, const struct world *after, int seat)
+static bool concerns_other_pods(const struct world *before, const struct world *after, int node)
 {
-    return (is_available(before, seat) && !is_available(after, seat)) ||
-           (!is_stopping(before, seat) && is_stopping(after, seat)) ||
-           (after->seats[seat].member != 0 && DIFFERS(before, after, seats[seat].member)) ||
-           (after->seats[seat].pod.connected && !before->seats[seat].pod.connected);
+    return (is_available(before, node) && !is_available(after, node)) ||
+           (!is_stopping(before, node) && is_stopping(after, node)) ||
+           (after->nodes[node].member != 0 && DIFFERS(before, after, nodes[node].member)) ||
+           (after->nodes[node].pod.connected && !before->nodes[node].pod.connected);
 }
 
 void overtaken_note_move(const struct world *before)
@@ -28,11 +28,12 @@ void overtaken_note_move(const struct world *before)
     bool everything = DIFFERS(before, after, engine.settings) || DIFFERS(before, after, engine.recovered) ||
                       DIFFERS(before, after, engine.zen1) || DIFFERS(before, after, may_bootstrap) ||
                       DIFFERS(before, after, sets);
-    EACH_SEAT (seat) {
-        everything |= concerns_other_pods(before, after, seat);
-        if (DIFFERS(before, after, seats[seat].pod) || DIFFERS(before, after, seats[seat].claim) ||
-            DIFFERS(before, after, seats[seat].member))
-            changed->pod_ms[seat] = sim.now_ms;
+    EACH_NODE(node)
+    {
+        everything |= concerns_other_pods(before, after, node);
+        if (DIFFERS(before, after, nodes[node].pod) || DIFFERS(before, after, nodes[node].claim) ||
+            DIFFERS(before, after, nodes[node].member))
+            changed->pod_ms[node] = sim.now_ms;
     }
     for (int shard = 0; shard < after->engine.shard_count; shard++) {
         if (DIFFERS(before, after, engine.shards[shard]))
@@ -44,32 +45,32 @@ void overtaken_note_move(const struct world *before)
         changed->everything_ms = sim.now_ms;
 }
 
-static bool is_excluded_from_voting(int seat)
+static bool is_excluded_from_voting(int node)
 {
     const struct node_list *exclusions = &sim.world.engine.voting_exclusions;
     for (int i = 0; i < exclusions->count; i++) {
-        if (exclusions->items[i].seat == seat)
+        if (exclusions->items[i].node == node)
             return true;
     }
     return false;
 }
 
 /* A master that is excluded from voting must stay without a vote, whoever is elected. */
-static bool depends_on_election(const struct io *io, int seat, bool removes)
+static bool depends_on_election(const struct io *io, int node, bool removes)
 {
-    if (removes && is_excluded_from_voting(seat))
+    if (removes && is_excluded_from_voting(node))
         return false;
-    return io->saw_no_master || sim.world.engine.master == NOBODY || has_role(&sim.world, seat, ROLE_MASTER);
+    return io->saw_no_master || sim.world.engine.master == NOBODY || has_role(&sim.world, node, ROLE_MASTER);
 }
 
-bool overtaken_stop(const struct io *io, int seat, bool removes)
+bool overtaken_stop(const struct io *io, int node, bool removes)
 {
     const struct changes *changed = &sim.changed;
     int64_t since_ms = io->knew_until_ms;
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
-        if (changed->shard_ms[shard] >= since_ms && shard_touches(&sim.world.engine.shards[shard], seat))
+        if (changed->shard_ms[shard] >= since_ms && shard_touches(&sim.world.engine.shards[shard], node))
             return true;
     }
-    return changed->everything_ms >= since_ms || changed->pod_ms[seat] >= since_ms ||
-           (changed->election_ms >= since_ms && depends_on_election(io, seat, removes));
+    return changed->everything_ms >= since_ms || changed->pod_ms[node] >= since_ms ||
+           (changed->election_ms >= since_ms && depends_on_election(io, node, removes));
 }

@@ -103,24 +103,24 @@ void process_note_decision(struct io *io)
 }
 
 /* A kubelet may give a new pod the old files for a little while. */
-static seat_mask seats_with_old_certificates(void)
+static node_mask nodes_with_old_certificates(void)
 {
-    seat_mask seats = 0;
-    if (sim.certificates_changed_ms == 0 || !world_wish(&sim.world)->opensearch)
+    node_mask nodes = 0;
+    if (sim.certificates_changed_ms == 0 || !world_desired(&sim.world)->opensearch)
         return 0;
     EACH_RECORD (pod, R_POD) {
-        int seat = mirror_seat_of(pod);
-        if (seat != NOBODY && !version_at_least(blueprint_at(&sim.world, seat)->version, 2, 19) &&
+        int node = mirror_node_of(pod);
+        if (node != NOBODY && !version_at_least(blueprint_at(&sim.world, node)->version, 2, 19) &&
             pod->created_ms < sim.certificates_changed_ms + SECONDS(31))
-            seats |= BIT(seat);
+            nodes |= BIT(node);
     }
-    return seats;
+    return nodes;
 }
 
 struct circumstances process_circumstances(const struct io *io)
 {
     return (struct circumstances){
-        .old_certificates = seats_with_old_certificates(),
+        .old_certificates = nodes_with_old_certificates(),
         .overtaken = sim.harmed_ms >= io->knew_until_ms,
         .long_masterless = sim.masterless_since_ms != 0 && sim.now_ms - sim.masterless_since_ms >= SECONDS(120),
         .in_old_view = io->stale_until_ms + SECONDS(10) > sim.now_ms && io->stale_until_ms != 0,
@@ -133,8 +133,8 @@ void process_did(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    const char *deed = arena_vprintf(&sim.arena, format, args);
+    const char *action = arena_vprintf(&sim.arena, format, args);
     va_end(args);
-    *LIST_ADD(&sim.arena, sim.deeds) = deed;
-    sim_trace("DROVER: %s", deed);
+    *LIST_ADD(&sim.arena, sim.actions) = action;
+    sim_trace("DROVER: %s", action);
 }

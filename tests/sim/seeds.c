@@ -60,7 +60,7 @@ static void add_outcome(struct totals *totals, int64_t seed, const struct outcom
     totals->cpu_seconds += outcome->cpu_seconds;
     totals->counts.writes += outcome->counts.writes;
     totals->counts.stops += outcome->counts.stops;
-    totals->counts.unjudged += outcome->counts.unjudged;
+    totals->counts.soft_stops += outcome->counts.soft_stops;
     totals->counts.faults += outcome->counts.faults;
 }
 
@@ -76,8 +76,8 @@ static int report(const struct totals *totals)
     printf("%" PRId64 " seeds, %" PRId64 " violations. %.0f simulated hours, %" PRId64 " faults (%.1f a seed), %" PRId64
            " writes, %" PRId64 " stops and removals (%" PRId64 ", or %.1f%%, overtaken by events and judged softly)\n",
            totals->seeds, totals->failures, (double)totals->simulated_ms / 3.6e6, counts->faults,
-           ratio((double)counts->faults, seeds), counts->writes, counts->stops, counts->unjudged,
-           100 * ratio((double)counts->unjudged, (double)counts->stops));
+           ratio((double)counts->faults, seeds), counts->writes, counts->stops, counts->soft_stops,
+           100 * ratio((double)counts->soft_stops, (double)counts->stops));
     printf("%.0f seeds a second, %.0f per CPU second\n",
            ratio(seeds, seconds_on(CLOCK_MONOTONIC) - totals->began_seconds), ratio(seeds, totals->cpu_seconds));
     return totals->failures > 0;

@@ -1,7 +1,7 @@
 /* Lets a script drive the model with no operator, so that its answers can be compared with a real cluster's.
  * Each line is a command, and is answered by one line: an HTTP status and a body.
  *
- *   apply WISH                    has Drover create that cluster, and then stops Drover
+ *   apply SPEC                    has Drover create that cluster, and then stops Drover
  *   index COPIES                  creates an index of one shard, named index-N
  *   api METHOD PATH [TYPE BODY]   asks the API server
  *   engine POD METHOD PATH [BODY] asks a pod's engine
@@ -27,19 +27,19 @@ static bool is_answered(void)
     return answered;
 }
 
-static int seat_named(const char *name)
+static int node_named(const char *name)
 {
-    int seat = name != NULL ? catalog_find_seat(name) : NOBODY;
-    if (seat == NOBODY) {
+    int node = name != NULL ? catalog_find_node(name) : NOBODY;
+    if (node == NOBODY) {
         fprintf(stderr, "there is no pod %s\n", text_or(name, ""));
         exit(2);
     }
-    return seat;
+    return node;
 }
 
 static void ask(struct io *client, char *rest, bool engine)
 {
-    struct io_peer peer = {.address = engine ? mirror_address(seat_named(strsep(&rest, " "))) : NULL};
+    struct io_peer peer = {.address = engine ? mirror_address(node_named(strsep(&rest, " "))) : NULL};
     struct http_request request = {.method = strsep(&rest, " ")};
     request.path = text_or(strsep(&rest, " "), "/");
     request.content_type = engine ? NULL : strsep(&rest, " ");
@@ -60,14 +60,14 @@ static void obey(struct io *client, const char *command, char *rest)
     }
     if (text_equal(command, "apply")) {
         struct io *drover = process_start();
-        struct wish wish = wish_parse(rest);
-        user_apply(&wish);
+        struct desired_spec desired = desired_parse(rest);
+        user_apply(&desired);
         sim_run(SECONDS(600), user_sees_ready);
         process_kill(drover);
     } else if (text_equal(command, "index")) {
         user_create_index((int)strtol(rest, NULL, 10));
     } else if (text_equal(command, "evict")) {
-        nature_apply((struct move){.kind = &fault_evict, .subject = seat_named(rest)});
+        nature_apply((struct move){.kind = &fault_evict, .subject = node_named(rest)});
     } else {
         sim_run(SECONDS(strtol(rest, NULL, 10)), NULL);
     }

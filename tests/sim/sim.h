@@ -5,7 +5,7 @@
 
 #include "base/scan.h"
 #include "operator/reconcile/fleet/operator.h"
-#include "tests/sim/model/judge.h"
+#include "tests/sim/model/check.h"
 #include "tests/sim/model/moves.h"
 
 #define SECONDS(count) ((int64_t)(count)*1000)
@@ -42,21 +42,21 @@ struct io {
     int64_t stale_until_ms;
     int crash_after_writes; /* or 0 */
 
-    /* For the judge: how old the facts behind its latest decision were. */
+    /* For the checker: how old the facts behind its latest decision were. */
     int64_t read_began_ms, read_ended_ms, knew_until_ms;
     bool saw_no_master;
     bool after_trial; /* a dry run comes before the status write of the same decision */
 };
 
 struct counts {
-    int64_t writes, stops, unjudged, faults;
+    int64_t writes, stops, soft_stops, faults;
     int64_t refusals_announced;
     int64_t rebuilt; /* replicas assigned to a disk that had no copy */
 };
 
 /* When each kind of fact last changed in a way that can make a stop unsafe. */
 struct changes {
-    int64_t everything_ms, election_ms, pod_ms[SEATS_MAX], shard_ms[SHARDS_MAX];
+    int64_t everything_ms, election_ms, pod_ms[MODEL_NODES_MAX], shard_ms[SHARDS_MAX];
 };
 
 struct sim {
@@ -77,8 +77,8 @@ struct sim {
     int64_t certificates_changed_ms; /* in a Secret that pods mount, or 0 */
     int64_t harmed_ms, readied_ms, masterless_since_ms, masterless_until_ms;
     struct changes changed;
-    names deeds;  /* what Drover did that a person would notice, in order */
-    names events; /* the reasons of the Events so far */
+    names actions; /* what Drover did that a person would notice, in order */
+    names events;  /* the reasons of the Events so far */
     struct counts counts;
     uint64_t ready_as_of; /* the resource's version when the two below were read from it */
     bool ready;
@@ -112,7 +112,7 @@ bool nature_has_move(bool (*matches)(const struct move *move));
 /* After one of the world's own moves that can do harm. */
 void overtaken_note_move(const struct world *before);
 /* Whether a fact that the rules for stopping or removing this pod read has changed since the process last looked. */
-bool overtaken_stop(const struct io *io, int seat, bool removes);
+bool overtaken_stop(const struct io *io, int node, bool removes);
 
 /* io.c and process.c */
 struct io_call {
@@ -174,11 +174,11 @@ int64_t store_shown_until_ms(const struct io *io);
 /* mirror.c: the world's pods, claims and sets as objects */
 void mirror_reset(void);
 void mirror_update(void);
-int mirror_seat_at(const char *address); /* or NOBODY */
-int mirror_seat_of(const struct record *pod);
-const char *mirror_pod_name(int seat);
-const char *mirror_claim_uid(int seat); /* or its pod's, if it has none */
-const char *mirror_address(int seat);
+int mirror_node_at(const char *address); /* or NOBODY */
+int mirror_node_of(const struct record *pod);
+const char *mirror_pod_name(int node);
+const char *mirror_claim_uid(int node); /* or its pod's, if it has none */
+const char *mirror_address(int node);
 const char *mirror_uuid(int cluster);
 
 /* api.c and api_effects.c */
@@ -207,8 +207,8 @@ const char *engine_explanation(int shard, int from);
 
 /* user.c */
 /* As `drover replace` does. */
-void user_names_claim(struct wish *wish, int seat);
-void user_apply(const struct wish *wish);
+void user_names_claim(struct desired_spec *desired, int node);
+void user_apply(const struct desired_spec *desired);
 void user_delete(void);
 void user_set(int layer, struct settings settings);
 void user_create_index(int copies);
@@ -222,8 +222,8 @@ void user_removes_blockers(void);
 bool disruption_allows(const char *pod);
 /* Whatever its budget's numbers are, should the pod turn unready. */
 bool disruption_allows_unready(const char *pod);
-void disruption_judge_stop(const struct circumstances *when);
-void disruption_judge_rest(void);
+void disruption_check_stop(const struct circumstances *when);
+void disruption_check_rest(void);
 
 /* verdict.c */
 /* With no more faults: Ready within a bound, or a true blocker. Returns whether it is Ready. */

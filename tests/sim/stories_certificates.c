@@ -23,7 +23,7 @@ static void given_short_lifetimes(const char *text)
         (struct lifetime){SECONDS(2 * RENEWAL_S), SECONDS(RENEWAL_S)};
     converge(text);
     wait_s(30);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
 }
 
 static void expect_renewal(void)

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static void expect_no_pod_to_leave(const char *from, const char *to, const char *deeds, const char *cause)
+static void expect_no_pod_to_leave(const char *from, const char *to, const char *actions, const char *cause)
 {
     given(from, "2");
     apply(to);
     wait_s(900);
-    expect(deeds);
+    expect(actions);
     expect_status(cause);
     expect_status("Correct the edit or take it back");
     converge(from);
@@ -27,7 +27,7 @@ static void a_misspelt_class_is_corrected_after_the_resource_was_deleted(void)
     expect_status("storage class standrad");
     user_delete();
     wait_s(60);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     converge("a=1,master,data keep-claims");
     expect("delete claim of a-0; create a 0; scale a 1");
 }
@@ -121,7 +121,7 @@ static void an_old_pod_that_is_down_for_a_while_outlives_a_typo(void)
 static void a_drain_is_called_off_when_its_replacement_cannot_start(void)
 {
     given("m=1,master d=3,data", "111");
-    sim.world.engine.shards[2].pin = (uint8_t)seat("d-2");
+    sim.world.engine.shards[2].pin = (uint8_t)node("d-2");
     apply("m=1,master d=2,data");
     wait_s(30);
     apply("m=1,master d=3,data,standrad");
@@ -132,7 +132,7 @@ static void a_drain_is_called_off_when_its_replacement_cannot_start(void)
 
 static bool b_0_has_joined(void)
 {
-    return seat("b-0") != NOBODY && sim.world.seats[seat("b-0")].member != 0;
+    return node("b-0") != NOBODY && sim.world.nodes[node("b-0")].member != 0;
 }
 
 static void a_new_pod_that_joins_and_fails_replaces_nothing(void)
@@ -149,7 +149,7 @@ static void a_new_pod_that_joins_and_fails_replaces_nothing(void)
 
 static bool has_done_something(void)
 {
-    return sim.deeds.count > deeds_seen;
+    return sim.actions.count > actions_seen;
 }
 
 /* Pod c-0 has no data role, and is drained all the same, because its template would give it one. */
@@ -180,9 +180,9 @@ static void one_of_two_masters_cannot_be_evicted(void)
 static void three_masters_with_one_voter_cannot_be_evicted(void)
 {
     given("m=3,master d=1,data", "");
-    engine_exclude_voter(&sim.world, (struct node_id){(uint8_t)seat("m-2"), sim.world.seats[seat("m-2")].member});
-    engine_exclude_voter(&sim.world, (struct node_id){(uint8_t)seat("m-1"), sim.world.seats[seat("m-1")].member});
-    catalog.lawless = true; /* The judge takes every voting exclusion for Drover's. */
+    engine_exclude_voter(&sim.world, (struct node_id){(uint8_t)node("m-2"), sim.world.nodes[node("m-2")].member});
+    engine_exclude_voter(&sim.world, (struct node_id){(uint8_t)node("m-1"), sim.world.nodes[node("m-1")].member});
+    catalog.lawless = true; /* The checker takes every voting exclusion for Drover's. */
     strike(&fault_evict, "d-0");
     wait_s(120);
     catalog.lawless = false;
@@ -288,7 +288,7 @@ static void a_drain_leaves_no_trace_when_the_resource_is_deleted(void)
 static void the_users_exclusion_of_a_pod_outlives_the_resource(void)
 {
     given("m=1,master d=3,data keep-claims", "111");
-    user_set(PERSISTENT, (struct settings){.excluded = BIT(seat("d-0"))});
+    user_set(PERSISTENT, (struct settings){.excluded = BIT(node("d-0"))});
     apply("m=1,master d=2,data keep-claims");
     sim.shard_delay_ms = SECONDS(10);
     wait_s(5);

@@ -63,11 +63,11 @@ static void kept_claims_that_no_group_uses_are_announced(void)
     given("a=1,master,data keep-claims", "");
     user_delete();
     wait_s(60);
-    sim.world.seats[seat("a-0")].abandoned = sim.world.may_bootstrap = true;
+    sim.world.nodes[node("a-0")].abandoned = sim.world.may_bootstrap = true;
     sim.world.engine = (struct model_engine){.master = NOBODY};
     converge("b=1,master,data keep-claims");
     expect_true(names_have(&sim.events, "ClaimUnused"), "a Warning names the kept claim");
-    expect_true(sim.world.seats[seat("a-0")].claim.exists, "it stays");
+    expect_true(sim.world.nodes[node("a-0")].claim.exists, "it stays");
 }
 
 static void a_new_resource_does_not_get_volumes_of_another_class(void)
@@ -77,7 +77,7 @@ static void a_new_resource_does_not_get_volumes_of_another_class(void)
     wait_s(60);
     user_delete();
     wait_s(60);
-    sim.world.seats[seat("a-0")].abandoned = true;
+    sim.world.nodes[node("a-0")].abandoned = true;
     converge("a=1,master,data keep-claims");
     expect("create a 1; create a-* 1");
 }
@@ -98,7 +98,7 @@ static void the_users_claim_stays_theirs_until_its_pod_has_joined(void)
     sim.user_makes_claims = true;
     apply("m=1,master d=1,data e=1,data,bad-setting");
     wait_s(120);
-    sim.world.seats[seat("e-0")].abandoned = true;
+    sim.world.nodes[node("e-0")].abandoned = true;
     converge("m=1,master d=1,data");
     const struct record *claim = store_find(R_CLAIM, "elasticsearch-data-" CLUSTER "-es-e-0");
     expect_true(claim != NULL && !claim->labelled, "the claim is as the user made it");

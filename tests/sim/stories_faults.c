@@ -26,7 +26,7 @@ static void a_recreated_resource_keeps_its_secrets(void)
     user_delete();
     converge("a=1,master,data security");
     expect_true(sim.world.engine.cluster == 2, "a new cluster has formed, on a new claim");
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     const char *new_password = password();
     expect_true(!text_equal(old_password, new_password), "the new cluster has a password of its own");
 
@@ -51,7 +51,7 @@ static void an_old_scale_down_drains_nothing(void)
 static void a_draining_node_restarts_and_keeps_its_volume(void)
 {
     given("m=1,master d=2,data", "11");
-    sim.world.engine.shards[1].pin = (uint8_t)seat("d-1");
+    sim.world.engine.shards[1].pin = (uint8_t)node("d-1");
     apply("m=1,master d=1,data");
     wait_s(10);
     strike(&fault_host_down, "d-1");
@@ -95,17 +95,17 @@ static void evidence_for_a_scale_down_that_failed_is_erased(void)
 
 static bool the_claim_has_gone(void)
 {
-    return !sim.world.seats[seat("d-1")].claim.terminating;
+    return !sim.world.nodes[node("d-1")].claim.terminating;
 }
 
 static void no_pod_is_added_over_a_claim_that_is_being_deleted(void)
 {
     given("m=1,master d=1,data", "1");
-    int next = catalog_seat(catalog_find_set("x-es-d"), 1);
-    sim.world.seats[next].claim = (struct model_claim){.exists = true, .bound = true, .life = 1};
+    int next = catalog_node(catalog_find_set("x-es-d"), 1);
+    sim.world.nodes[next].claim = (struct model_claim){.exists = true, .bound = true, .life = 1};
     nature_changed(false);
     wait_s(1);
-    sim.world.seats[next].claim.terminating = true;
+    sim.world.nodes[next].claim.terminating = true;
     nature_changed(false);
     sim_run(50, NULL);
     apply("m=1,master d=2,data");
@@ -116,7 +116,7 @@ static void no_pod_is_added_over_a_claim_that_is_being_deleted(void)
 
 static bool a_pod_is_stopping(void)
 {
-    return sim.deeds.count > 0 && text_starts(sim.deeds.items[sim.deeds.count - 1], "stop");
+    return sim.actions.count > 0 && text_starts(sim.actions.items[sim.actions.count - 1], "stop");
 }
 
 static void a_group_is_added_during_a_wave(void)
@@ -136,9 +136,9 @@ static void a_refused_delete_is_tried_ever_less_often(void)
     sim.forbidden = "/pods/";
     apply("m=1,master d=2,data,mark=1");
     wait_s(120);
-    int deeds = sim.deeds.count;
+    int actions = sim.actions.count;
     wait_s(120);
-    expect_true(sim.deeds.count - deeds <= 12, "it backs off");
+    expect_true(sim.actions.count - actions <= 12, "it backs off");
     expect_true(sim.counts.refusals_announced == 1, "the refusal is announced once");
     sim.forbidden = NULL;
     verdict_converges();
@@ -174,7 +174,7 @@ static void a_strangers_service_blocks_only_while_it_is_there(void)
 
 static bool a_master_runs(void)
 {
-    return seat("a-0") != NOBODY && sim.world.seats[seat("a-0")].pod.phase == POD_RUNNING;
+    return node("a-0") != NOBODY && sim.world.nodes[node("a-0")].pod.phase == POD_RUNNING;
 }
 
 static bool the_cluster_has_formed(void)
@@ -212,7 +212,7 @@ static void a_journal_from_another_process_is_not_read_with_an_old_cache(void)
     given("m=1,master d=2,data", "1");
     uint64_t old_view = store_version();
     converge("m=1,master d=1,data");
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     restart_into(old_view);
     expect("");
 }
@@ -305,7 +305,7 @@ static void a_bucket_is_given_up_only_once_its_writes_have_landed(void)
 
 static bool a_new_pod_is_there(void)
 {
-    return seat("d-1") != NOBODY && sim.world.seats[seat("d-1")].pod.phase != NO_POD;
+    return node("d-1") != NOBODY && sim.world.nodes[node("d-1")].pod.phase != NO_POD;
 }
 
 static void a_bucket_is_given_up_only_once_node_labels_have_landed(void)
@@ -364,8 +364,8 @@ static bool a_vote_is_taken(void)
 
 static bool a_new_master_runs(void)
 {
-    return sim.world.seats[seat("a-e41c2-0")].pod.phase == POD_RUNNING ||
-           sim.world.seats[seat("a-e41c2-1")].pod.phase == POD_RUNNING;
+    return sim.world.nodes[node("a-e41c2-0")].pod.phase == POD_RUNNING ||
+           sim.world.nodes[node("a-e41c2-1")].pod.phase == POD_RUNNING;
 }
 
 static void a_master_that_is_called_back_gives_its_turn_up(void)

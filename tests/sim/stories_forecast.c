@@ -10,13 +10,13 @@
 
 static struct spec *spec_of(const char *text)
 {
-    struct wish wish = wish_parse(text);
+    struct desired_spec desired = desired_parse(text);
     json_t *resource =
         json_reparse(arena_printf(&sim.arena,
                                   "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
                                   "\"metadata\":{\"name\":\"" CLUSTER "\",\"namespace\":\"" NAMESPACE "\","
                                   "\"annotations\":%s},\"spec\":%s}",
-                                  wish_annotations(&sim.arena, &wish), wish_json(&sim.arena, &wish)));
+                                  desired_annotations(&sim.arena, &desired), desired_json(&sim.arena, &desired)));
     struct spec *spec = spec_read(resource);
     json_decref(resource);
     return spec;
@@ -75,8 +75,8 @@ static bool note_peak(void)
 static bool has_warned(void)
 {
     bool warned = false;
-    for (int i = deeds_seen; i < sim.deeds.count; i++)
-        warned |= text_starts(sim.deeds.items[i], "warn");
+    for (int i = actions_seen; i < sim.actions.count; i++)
+        warned |= text_starts(sim.actions.items[i], "warn");
     return warned;
 }
 
@@ -85,7 +85,7 @@ static void expect_foretold(const char *from, const char *to)
     struct forecast forecast = forecast_of(NULL, to);
     struct forecast offline = forecast_of(from, to);
     named_list before = pods_now();
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     pods_peak = 0;
     apply(to);
     wait_s(1);

@@ -43,10 +43,10 @@ static void expect_new_passwords_when_ready(void)
     static const char *const pods[] = {"a-0", "a-1", "a-2"};
     static const char *const users[] = {"elastic-internal", "elastic-internal-probe"};
     for (size_t i = 0; i < COUNT_OF(pods); i++) {
-        expect_true(logins_accepted(seat(pods[i]), "elastic", elastics_password()), "the new password works");
-        expect_true(!logins_accepted(seat(pods[i]), "elastic", old_password), "the old password is refused");
+        expect_true(logins_accepted(node(pods[i]), "elastic", elastics_password()), "the new password works");
+        expect_true(!logins_accepted(node(pods[i]), "elastic", old_password), "the old password is refused");
         for (size_t user = 0; user < COUNT_OF(users); user++)
-            expect_true(logins_accepted(seat(pods[i]), users[user], logins_secret("internal-users", users[user])),
+            expect_true(logins_accepted(node(pods[i]), users[user], logins_secret("internal-users", users[user])),
                         "the internal users' new passwords work");
     }
 }
@@ -67,14 +67,14 @@ static void expect_reachable(void)
 static void new_passwords_are_awaited_on_the_last_node(void)
 {
     given_logins(ELASTICSEARCH);
-    sim_logins.late_seat = NOBODY;
+    sim_logins.late_node = NOBODY;
     sim_logins.late_realm = secret("xpack-file-realm")->data;
     rotate();
     wait_s(60);
     process_crash(process_leader());
     wait_s(120);
     expect_reachable();
-    sim_logins.late_seat = seat("a-1");
+    sim_logins.late_node = node("a-1");
     wait_s(60);
     expect_status("a-1 to accept the new passwords");
     sim_logins.late_realm = NULL;
@@ -162,7 +162,7 @@ static void opensearch_takes_new_passwords_while_the_resource_is_invalid(void)
     rotate();
     wait_s(120);
     expect_status("spec.nodeSets");
-    expect_true(!logins_accepted(seat("a-0"), "elastic", old_password), "the old password is refused");
+    expect_true(!logins_accepted(node("a-0"), "elastic", old_password), "the old password is refused");
     apply(OPENSEARCH);
     expect_new_passwords_when_ready();
 }
@@ -174,7 +174,7 @@ static void opensearch_lets_drover_back_in_through_the_password_of_elastic(void)
     strstr(index, logins_secret("xpack-file-realm", "elastic-internal.hash"))[10] ^= 1;
     sim_logins.index = sim_logins.cached = index;
     wait_s(120);
-    expect_true(logins_accepted(seat("a-0"), "elastic-internal", logins_secret("internal-users", "elastic-internal")),
+    expect_true(logins_accepted(node("a-0"), "elastic-internal", logins_secret("internal-users", "elastic-internal")),
                 "Drover's password works again");
     expect_reachable();
 }

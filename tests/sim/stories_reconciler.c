@@ -145,7 +145,7 @@ static void a_pod_that_keeps_changing_does_not_stop_decisions(void)
     for (int period = 0; period < 10; period++) {
         uint64_t before = *passes;
         for (int i = 0; i < 60; i++) {
-            if (fault_can_strike(&sim.world, &fault_crash, seat("e-0")))
+            if (fault_can_strike(&sim.world, &fault_crash, node("e-0")))
                 strike(&fault_crash, "e-0");
             sim_run(500, NULL);
             struct view view = pass_view(&the_cluster()->pass);

@@ -40,7 +40,7 @@ static void a_downgrade_is_refused_once_a_node_has_started(void)
     converge("m=1,master d=2,data 8.18.0");
     expect("update d; allocate primaries; stop d-1; update d; stop d-1; allocate as usual");
     converge("m=1,master d=2,data 8.19.0");
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     apply("m=1,master d=2,data 8.18.0");
     wait_s(60);
     expect("");
@@ -51,7 +51,7 @@ static void a_downgrade_is_refused_once_a_node_has_started(void)
 static void masters_are_upgraded_after_an_old_group_has_left(void)
 {
     given("m=1,master d=1,data 8.18.0", "1");
-    sim.world.engine.shards[0].pin = (uint8_t)seat("d-0");
+    sim.world.engine.shards[0].pin = (uint8_t)node("d-0");
     apply("m=1,master e=1,data 8.19.0");
     wait_s(120);
     expect("create e 1; exclude d-0");
@@ -62,7 +62,7 @@ static void masters_are_upgraded_after_an_old_group_has_left(void)
 
 static bool a_data_node_is_upgraded(void)
 {
-    return is_available(&sim.world, seat("d-1")) && blueprint_at(&sim.world, seat("d-1"))->version.major == 8;
+    return is_available(&sim.world, node("d-1")) && blueprint_at(&sim.world, node("d-1"))->version.major == 8;
 }
 
 static void a_partition_falls_from_the_top(void)
@@ -81,8 +81,8 @@ static void a_partition_falls_from_the_top(void)
 static int count_waves(void)
 {
     int waves = 0;
-    for (int i = deeds_seen; i < sim.deeds.count; i++)
-        waves += text_equal(sim.deeds.items[i], "allocate primaries");
+    for (int i = actions_seen; i < sim.actions.count; i++)
+        waves += text_equal(sim.actions.items[i], "allocate primaries");
     return waves;
 }
 
@@ -112,7 +112,7 @@ static void thirty_nodes_in_three_zones_restart_in_three_waves(void)
 static void a_stalled_drain_names_the_rule(void)
 {
     given("m=1,master d=3,data", "111");
-    sim.world.engine.shards[2].pin = (uint8_t)seat("d-2");
+    sim.world.engine.shards[2].pin = (uint8_t)node("d-2");
     apply("m=1,master d=2,data");
     wait_s(5);
     expect_status("shard 0 of index index-2 has nowhere to go. Refused by: filter");
@@ -131,7 +131,7 @@ static void a_template_that_admission_refuses_stops_no_pod(void)
     wait_s(120);
     expect_true(store_records[R_ELASTICSEARCH]->version == version, "the status stands still");
     user_create_index(2);
-    sim.world.engine.shards[1].pin = sim.world.engine.shards[1].copies[0].seat;
+    sim.world.engine.shards[1].pin = sim.world.engine.shards[1].copies[0].node;
     nature_changed(true);
     wait_s(30);
     expect_true(!disruption_allows("x-es-a-0"), "evictions still follow health");
@@ -195,10 +195,10 @@ static void an_index_that_is_created_in_an_upgrade_does_not_block_it(void)
     given("m=3,master d=2,data 7.17.0", "");
     apply("m=3,master d=2,data 8.19.0");
     sim_run(SECONDS(60), a_data_node_is_upgraded);
-    sim.world.engine.settings[TRANSIENT].excluded = BIT(seat("d-0"));
+    sim.world.engine.settings[TRANSIENT].excluded = BIT(node("d-0"));
     user_create_index(2);
     sim.world.engine.settings[TRANSIENT].excluded = 0;
-    expect_true(sim.world.engine.shards[0].copies[0].seat == seat("d-1"), "its primary is on the new version");
+    expect_true(sim.world.engine.shards[0].copies[0].node == node("d-1"), "its primary is on the new version");
     verdict_converges();
 }
 
@@ -213,7 +213,7 @@ static void a_replica_that_has_no_place_does_not_block_a_restart(void)
 {
     given("m=1,master d=2,data", "");
     user_create_index(2);
-    sim.world.engine.shards[0].pin = (uint8_t)seat("d-0");
+    sim.world.engine.shards[0].pin = (uint8_t)node("d-0");
     wait_s(30);
     converge("m=1,master d=2,data,mark=1");
     expect_did("warn ShardsOffline");

@@ -65,7 +65,7 @@ static void a_class_that_cannot_grow_gets_a_successor(void)
 static void a_revert_goes_back_to_the_surviving_set(void)
 {
     given("m=1,master d=1,data,size=2", "1");
-    sim.world.engine.shards[0].pin = (uint8_t)seat("d-0");
+    sim.world.engine.shards[0].pin = (uint8_t)node("d-0");
     apply("m=1,master d=1,data");
     wait_s(60);
     expect("create d-* 1; exclude d-0");
@@ -78,7 +78,7 @@ static void reverting_a_bad_edit_moves_no_data_even_with_no_budget(void)
     given("m=1,master d=2,data", "2");
     apply("m=1,master d=2,data,bad-setting");
     wait_s(400);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     converge("m=1,master d=2,data maxUnavailable=0");
     expect("update d; stop d-1");
 }
@@ -88,7 +88,7 @@ static void a_draining_set_with_a_broken_template_is_mended(void)
     given("m=1,master d=1,data", "1");
     apply("m=1,master d=1,data,bad-image");
     wait_s(60);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     apply("m=1,master d=1,data,fixed");
     wait_s(300);
     expect_did("update d; stop d-0");
@@ -100,7 +100,7 @@ static void the_first_ordinal_slides_and_a_jump_gets_a_successor(void)
     given("m=1,master d=2,data partition", "1");
     converge("m=1,master d=2,data,start=1 partition");
     expect_did("delete claim of d-0");
-    expect_true(sim.world.seats[seat("d-1")].pod.life == 1, "the pod in both ranges is untouched");
+    expect_true(sim.world.nodes[node("d-1")].pod.life == 1, "the pod in both ranges is untouched");
     converge("m=1,master d=2,data,start=3 partition");
     expect_did("create d-* 2");
 }
@@ -115,7 +115,7 @@ static void a_pod_is_replaced_once(void)
 
 static bool the_replaced_claim_is_terminating(void)
 {
-    return sim.world.seats[seat("d-1")].claim.terminating;
+    return sim.world.nodes[node("d-1")].claim.terminating;
 }
 
 static void a_pod_that_was_just_replaced_leaves_with_its_new_claim(void)
@@ -145,8 +145,8 @@ static void a_sole_master_is_not_replaced(void)
 static void a_pod_whose_claim_someone_deleted_is_emptied_before_it_restarts(void)
 {
     given("m=1,master d=2,data", "11");
-    sim.world.engine.shards[0].pin = sim.world.engine.shards[0].copies[0].seat;
-    sim.world.seats[sim.world.engine.shards[0].pin].claim.terminating = true;
+    sim.world.engine.shards[0].pin = sim.world.engine.shards[0].copies[0].node;
+    sim.world.nodes[sim.world.engine.shards[0].pin].claim.terminating = true;
     nature_changed(true);
     strike(&fault_isolate, "m-0");
     apply("m=1,master d=2,data,mark=1");
@@ -195,7 +195,7 @@ static void a_pod_that_is_stuck_on_a_dead_host_is_named(void)
 static void a_lost_cluster_starts_again_only_when_it_is_named(void)
 {
     given("m=1,master d=1,data", "1");
-    sim.world.seats[seat("m-0")].claim.terminating = true;
+    sim.world.nodes[node("m-0")].claim.terminating = true;
     strike(&fault_evict, "m-0");
     apply("m=1,master d=1,data rebootstrap=7");
     wait_s(300);
@@ -252,12 +252,12 @@ static void a_draining_set_on_emptydir_is_not_hibernated(void)
 static void kept_claims_come_back_in_the_middle_of_a_migration(void)
 {
     given("a=1,master,data,size=2 keep-claims", "11");
-    sim.world.engine.shards[0].pin = (uint8_t)seat("a-0");
+    sim.world.engine.shards[0].pin = (uint8_t)node("a-0");
     apply("a=1,master,data keep-claims");
     wait_s(90);
     user_delete();
     wait_s(60);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     sim.world.engine.shards[0].pin = NOBODY;
     converge("a=1,master,data keep-claims");
     expect("create a-* 1; create a 1; take the vote from a-0; scale a 0; clear the voting exclusions; "
@@ -293,14 +293,14 @@ static void claims_are_disowned_whatever_halts_the_cluster(void)
     apply("m=1,master d=1,data 8.17.0 keep-claims");
     wait_s(10);
     expect_status("cannot be downgraded");
-    expect_true(sim.world.seats[seat("d-0")].claim.owner == 0, "the claim has no owner");
+    expect_true(sim.world.nodes[node("d-0")].claim.owner == 0, "the claim has no owner");
     converge("m=1,master d=1,data keep-claims");
 }
 
 static void a_pod_whose_claim_was_deleted_is_emptied_before_hibernation(void)
 {
     given("m=1,master d=2,data", "11");
-    sim.world.seats[seat("d-0")].claim.terminating = true;
+    sim.world.nodes[node("d-0")].claim.terminating = true;
     apply("m=1,master d=2,data hibernate");
     wait_s(120);
     expect_did("exclude d-0; stop d-0");
@@ -341,7 +341,7 @@ static void a_deployment_gives_up_its_unready_pod_at_once(void)
 static void a_deployment_may_give_up_any_ready_pod(void)
 {
     given("a=1,master,data c=2,deployment maxUnavailable=0", "");
-    sim.world.seats[seat("c-1")].member = 0;
+    sim.world.nodes[node("c-1")].member = 0;
     apply("a=1,master,data c=1,deployment maxUnavailable=0");
     sim_run(100, NULL);
     expect("");
@@ -378,7 +378,7 @@ static void older_nodes_make_room_before_newer_ones(void)
     wait_s(1);
     apply("a=3,master,data 8.17.0 maxSurge=1 maxUnavailable=0 paused");
     wait_s(30);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     converge("a=3,master,data,mark=1 8.17.0 maxSurge=1 maxUnavailable=0");
     expect_did("create a-* 0; exclude a-2;");
 }
@@ -395,7 +395,7 @@ static void a_pod_that_joins_during_a_pause_has_its_claim_marked(void)
 
 static bool a_1_is_gone(void)
 {
-    return sim.world.seats[seat("a-1")].pod.phase == NO_POD;
+    return sim.world.nodes[node("a-1")].pod.phase == NO_POD;
 }
 
 static void no_master_is_added_on_6_8_while_another_is_empty(void)
@@ -405,7 +405,7 @@ static void no_master_is_added_on_6_8_while_another_is_empty(void)
     expect_true(sim_run(SECONDS(60), a_1_is_gone), "the old pod goes");
     strike(&fault_isolate, "a-0");
     strike(&fault_isolate, "a-2");
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
     apply("a=4,master,data 6.8.0");
     wait_s(60);
     expect("");

@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
-int deeds_seen;
+int actions_seen;
 
 void apply(const char *text)
 {
-    struct wish wish = wish_parse(text);
-    if (wish.replace.pod[0] != '\0')
-        user_names_claim(&wish, seat(wish.replace.pod));
-    user_apply(&wish);
+    struct desired_spec desired = desired_parse(text);
+    if (desired.replace.pod[0] != '\0')
+        user_names_claim(&desired, node(desired.replace.pod));
+    user_apply(&desired);
 }
 
 void wait_s(int seconds)
@@ -32,7 +32,7 @@ void given(const char *text, const char *copies)
     for (; *copies != '\0'; copies++)
         user_create_index(*copies - '0');
     wait_s(30);
-    deeds_seen = sim.deeds.count;
+    actions_seen = sim.actions.count;
 }
 
 static void replace_all(char *text, const char *old, const char *shorter)
@@ -43,9 +43,9 @@ static void replace_all(char *text, const char *old, const char *shorter)
     }
 }
 
-static const char *fresh_deeds(void)
+static const char *fresh_actions(void)
 {
-    names fresh = {sim.deeds.items + deeds_seen, sim.deeds.count - deeds_seen, 0};
+    names fresh = {sim.actions.items + actions_seen, sim.actions.count - actions_seen, 0};
     char *done = names_join(&sim.arena, &fresh, "; ");
     EACH_SET (set) {
         const char *end = strrchr(catalog.sets[set].name, '-');
@@ -58,15 +58,15 @@ static const char *fresh_deeds(void)
 
 void expect(const char *wanted)
 {
-    if (!text_equal(fresh_deeds(), wanted))
-        violate("Drover did\n    %s\n  and not\n    %s", fresh_deeds(), wanted);
-    deeds_seen = sim.deeds.count;
+    if (!text_equal(fresh_actions(), wanted))
+        violate("Drover did\n    %s\n  and not\n    %s", fresh_actions(), wanted);
+    actions_seen = sim.actions.count;
 }
 
-void expect_did(const char *deed)
+void expect_did(const char *action)
 {
-    if (strstr(fresh_deeds(), deed) == NULL)
-        violate("Drover did\n    %s\n  which lacks '%s'", fresh_deeds(), deed);
+    if (strstr(fresh_actions(), action) == NULL)
+        violate("Drover did\n    %s\n  which lacks '%s'", fresh_actions(), action);
 }
 
 void expect_status(const char *words)
@@ -81,20 +81,20 @@ void expect_true(bool holds, const char *what)
         violate("it is not so that %s", what);
 }
 
-int seat(const char *name)
+int node(const char *name)
 {
-    return catalog_find_seat(arena_printf(&sim.arena, CLUSTER "-es-%s", name));
+    return catalog_find_node(arena_printf(&sim.arena, CLUSTER "-es-%s", name));
 }
 
 void strike(const struct move_kind *fault, const char *pod)
 {
-    nature_apply((struct move){.kind = fault, .subject = seat(pod)});
+    nature_apply((struct move){.kind = fault, .subject = node(pod)});
 }
 
 static bool play(const struct story *story, bool tracing)
 {
     sim_begin(1, tracing);
-    deeds_seen = 0;
+    actions_seen = 0;
     story->play();
     if (catalog.violation == NULL)
         verdict_rests();

@@ -1,4 +1,4 @@
-/* A story is one fixed course of events, with all that Drover is expected to do in it. The judge watches too. */
+/* A story is one fixed course of events, with all that Drover is expected to do in it. The checker watches too. */
 #ifndef SIM_STORY_H
 #define SIM_STORY_H
 
@@ -13,7 +13,7 @@ struct story {
 extern const struct story certificate_stories[], default_stories[], deletion_stories[], fault_stories[],
     forecast_stories[], password_stories[], reconciler_stories[], rolling_stories[], storage_stories[];
 
-extern int deeds_seen;
+extern int actions_seen;
 
 void apply(const char *text);
 void wait_s(int seconds);
@@ -23,10 +23,10 @@ void given(const char *text, const char *copies);
 /* All that Drover has done since the last look, with the cluster's prefix left out of names. */
 void expect(const char *wanted);
 /* Among other things. It is no look. */
-void expect_did(const char *deed);
+void expect_did(const char *action);
 void expect_status(const char *words);
 void expect_true(bool holds, const char *what);
-int seat(const char *name);
+int node(const char *name);
 void strike(const struct move_kind *fault, const char *pod);
 
 #endif

@@ -5,26 +5,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-void user_names_claim(struct wish *wish, int seat)
+void user_names_claim(struct desired_spec *desired, int node)
 {
-    const struct seat *at = &sim.world.seats[seat];
-    snprintf(wish->replace.pod, sizeof(wish->replace.pod), "%s", seat_name(seat) + strlen(CLUSTER "-es-"));
-    snprintf(wish->replace.uid, sizeof(wish->replace.uid), "%s", mirror_claim_uid(seat));
-    wish->replace.life = at->claim.exists ? at->claim.life : at->pod.life;
+    const struct model_node *at = &sim.world.nodes[node];
+    snprintf(desired->replace.pod, sizeof(desired->replace.pod), "%s", node_name(node) + strlen(CLUSTER "-es-"));
+    snprintf(desired->replace.uid, sizeof(desired->replace.uid), "%s", mirror_claim_uid(node));
+    desired->replace.life = at->claim.exists ? at->claim.life : at->pod.life;
 }
 
-void user_apply(const struct wish *wish)
+void user_apply(const struct desired_spec *desired)
 {
     if (sim.tracing)
-        sim_trace("USER: apply %s", wish_describe(&sim.arena, wish));
+        sim_trace("USER: apply %s", desired_describe(&sim.arena, desired));
     struct record *record = store_find(R_ELASTICSEARCH, CLUSTER);
     record = record != NULL ? record : store_create(R_ELASTICSEARCH, CLUSTER);
-    const char *spec = wish_json(&sim.arena, wish);
+    const char *spec = desired_json(&sim.arena, desired);
     record->generation += !text_equal(record->spec, spec);
     record->spec = spec;
-    record->annotations = wish_annotations(&sim.arena, wish);
+    record->annotations = desired_annotations(&sim.arena, desired);
     store_commit(record);
-    world_apply(&sim.world, catalog_wish(wish));
+    world_apply(&sim.world, catalog_spec(desired));
     nature_changed(true);
 }
 

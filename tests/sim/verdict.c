@@ -32,12 +32,13 @@ bool verdict_converges(void)
 {
     int blocked_s = 0;
     for (int waited_s = 0; waited_s < BOUND_S && blocked_s < BLOCKED_S; waited_s += LOOK_S) {
-        int deeds = sim.deeds.count;
+        int actions = sim.actions.count;
         if (sim_run(SECONDS(LOOK_S), is_settled))
             return true;
         if (catalog.violation != NULL)
             return false;
-        blocked_s = deeds == sim.deeds.count && blocker_is_true(&sim.world, user_message()) ? blocked_s + LOOK_S : 0;
+        blocked_s =
+            actions == sim.actions.count && blocker_is_true(&sim.world, user_message()) ? blocked_s + LOOK_S : 0;
     }
     if (blocked_s < BLOCKED_S)
         violate("Progress: %s, and the status says '%s'", text_or(world_shortfall(&sim.world), "all is done"),
@@ -77,7 +78,7 @@ static void compare_with_fresh(const struct spec *spec)
     names expected[R_COUNT] = {0};
     set_names sets = {0};
     EACH (group, spec->groups) {
-        int serving = serving_set(&sim.world, wish_group(world_wish(&sim.world), group->name));
+        int serving = serving_set(&sim.world, desired_group(world_desired(&sim.world), group->name));
         const char *set =
             serving != NOBODY ? catalog.sets[serving].name : name_of_set(&sim.arena, CLUSTER, group->name);
         *LIST_ADD(&sim.arena, sets) = (struct set_name){set, group->name};
@@ -103,7 +104,7 @@ static void compare_with_fresh(const struct spec *spec)
     }
     EACH_RECORD (secret, R_SECRET) {
         bool lasting = strstr(secret->labels, "statefulset-name") == NULL;
-        if ((secret->owner == 0) != (lasting && world_wish(&sim.world)->keep_claims))
+        if ((secret->owner == 0) != (lasting && world_desired(&sim.world)->keep_claims))
             violate("Deletion: %s has the wrong owner", secret->name);
     }
 }
@@ -120,7 +121,7 @@ void verdict_rests(void)
     if (sim.counts.writes != writes)
         violate("Quiet: an idle cluster caused %d writes", (int)(sim.counts.writes - writes));
 
-    disruption_judge_rest();
+    disruption_check_rest();
     json_t *resource = json_reparse(store_records[R_ELASTICSEARCH]->text);
     json_put(resource, "apiVersion", json_string(API_VERSION));
     json_put(resource, "kind", json_string("Elasticsearch"));

@@ -9,9 +9,9 @@ static bool says(const char *words)
     return strstr(user_message(), words) != NULL;
 }
 
-static struct wish mended(struct wish wish)
+static struct desired_spec mended(struct desired_spec desired)
 {
-    for (struct wish_group *group = wish.groups; group < wish.groups + wish.group_count; group++) {
+    for (struct desired_group *group = desired.groups; group < desired.groups + desired.group_count; group++) {
         group->flaw = FLAW_NONE;
         if (group->storage.class == CLASS_MISSPELT)
             group->storage.class = CLASS_STANDARD;
@@ -19,36 +19,36 @@ static struct wish mended(struct wish wish)
         if (says("cannot grow") && group->storage.extra == SIZE_TOO_LARGE)
             group->storage.extra = (uint8_t)sim_between(0, 4);
     }
-    wish.version.patch = 0;
-    wish.paused = wish.hibernate = false;
-    return wish;
+    desired.version.patch = 0;
+    desired.paused = desired.hibernate = false;
+    return desired;
 }
 
 /* A set that was left to drain with a broken or old template serves its group again, so that it gets a new one. */
-static void put_back_broken_groups(struct wish *wish)
+static void put_back_broken_groups(struct desired_spec *desired)
 {
     EACH_SET (set) {
         const struct model_set *at = &sim.world.sets[set];
         const char *name = catalog.sets[set].group;
-        struct wish_group *group = (struct wish_group *)wish_group(wish, name);
+        struct desired_group *group = (struct desired_group *)desired_group(desired, name);
         if (at->spec.replicas == 0 ||
             !says(group != NULL ? arena_printf(&sim.arena, "volumes of %s again", catalog.sets[set].name)
                                 : arena_printf(&sim.arena, "put group %s back", name)))
             continue;
-        group = group != NULL ? group : &wish->groups[wish->group_count++];
-        *group = (struct wish_group){.count = at->spec.replicas,
-                                     .first = at->spec.first,
-                                     .roles = catalog.blueprints[at->spec.blueprint].roles,
-                                     .mark = 100 + catalog.wish_count,
-                                     .storage = at->storage};
+        group = group != NULL ? group : &desired->groups[desired->group_count++];
+        *group = (struct desired_group){.count = at->spec.replicas,
+                                        .first = at->spec.first,
+                                        .roles = catalog.blueprints[at->spec.blueprint].roles,
+                                        .mark = 100 + catalog.desired_count,
+                                        .storage = at->storage};
         snprintf(group->name, sizeof(group->name), "%s", name);
-        wish->max_unavailable += wish->max_unavailable == 0;
+        desired->max_unavailable += desired->max_unavailable == 0;
     }
 }
 
-static void add_node_like(struct wish *wish, unsigned roles)
+static void add_node_like(struct desired_spec *desired, unsigned roles)
 {
-    for (struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++) {
+    for (struct desired_group *group = desired->groups; group < desired->groups + desired->group_count; group++) {
         if ((group->roles & roles) != 0) {
             group->count += roles == ROLE_MASTER ? 2 : 1;
             return;
@@ -59,8 +59,9 @@ static void add_node_like(struct wish *wish, unsigned roles)
 /* Its only copy is on a pod that is too old to join, and whose data would not outlive an upgrade. */
 static bool is_marooned(int shard)
 {
-    EACH_SEAT (seat) {
-        const struct seat *at = &sim.world.seats[seat];
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &sim.world.nodes[node];
         if (at->pod.ephemeral && at->member == 0 && at->disk.copies[shard] == WHOLE &&
             says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
             return true;
@@ -70,9 +71,9 @@ static bool is_marooned(int shard)
 
 void user_removes_blockers(void)
 {
-    struct wish sound = mended(*world_wish(&sim.world));
+    struct desired_spec sound = mended(*world_desired(&sim.world));
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
-        if (sim.world.engine.shards[shard].copy_count > wish_count(&sound, ROLES_HOLDING_SHARDS) ||
+        if (sim.world.engine.shards[shard].copy_count > desired_count(&sound, ROLES_HOLDING_SHARDS) ||
             is_marooned(shard)) {
             sim_trace("USER: delete shard %d", shard);
             engine_delete_shard(&sim.world, shard);
@@ -90,9 +91,10 @@ void user_removes_blockers(void)
         add_node_like(&sound, ROLE_MASTER);
     if (says("Add a data node first"))
         add_node_like(&sound, ROLES_HOLDING_SHARDS);
-    EACH_SEAT (seat) {
-        if (says(arena_printf(&sim.arena, "`drover replace %s`", seat_name(seat))))
-            user_names_claim(&sound, seat);
+    EACH_NODE(node)
+    {
+        if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))
+            user_names_claim(&sound, node);
     }
     put_back_broken_groups(&sound);
     if (sim.world.engine.cluster != 0 && says("StorageClass standrad does not exist, create it")) {

@@ -18,10 +18,10 @@ static int pick(int least, int most)
     return (int)sim_between(least, most);
 }
 
-static void add_group(struct wish *wish, unsigned roles, int count)
+static void add_group(struct desired_spec *desired, unsigned roles, int count)
 {
-    struct wish_group *group = &wish->groups[wish->group_count++];
-    *group = (struct wish_group){.roles = roles, .count = count};
+    struct desired_group *group = &desired->groups[desired->group_count++];
+    *group = (struct desired_group){.roles = roles, .count = count};
     snprintf(group->name, sizeof(group->name), "%c", 'a' + plot.names++);
 }
 
@@ -44,57 +44,57 @@ static void upgrade(struct version *version)
     version->minor = version->minor == 6 ? 17 : version->minor + 1;
 }
 
-static void pick_budget(struct wish *wish)
+static void pick_budget(struct desired_spec *desired)
 {
     const int surges[] = {NO_LIMIT, NO_LIMIT, 0, 1, 2};
     const int unavailables[] = {0, 1, 1, 1, 1, 1, 2, 3, NO_LIMIT};
-    wish->max_surge = surges[pick(0, COUNT_OF(surges) - 1)];
-    wish->max_unavailable = unavailables[pick(0, COUNT_OF(unavailables) - 1)];
-    wish->max_drains = sim_chance(200) ? pick(1, 2) : 0;
+    desired->max_surge = surges[pick(0, COUNT_OF(surges) - 1)];
+    desired->max_unavailable = unavailables[pick(0, COUNT_OF(unavailables) - 1)];
+    desired->max_drains = sim_chance(200) ? pick(1, 2) : 0;
 }
 
-static void pick_class(struct wish_group *group)
+static void pick_class(struct desired_group *group)
 {
     group->storage.class =
         (uint8_t)(group->roles == 0 && sim_chance(600) ? CLASS_DEPLOYMENT : pick(0, CLASS_EMPTY_DIR));
 }
 
-static struct wish first_wish(void)
+static struct desired_spec first_spec(void)
 {
     const struct version versions[] = {{6, 8, 0},  {6, 8, 0},  {7, 6, 0},  {7, 17, 0},
                                        {8, 17, 0}, {8, 17, 0}, {8, 19, 0}, {2, 19, 0}};
-    struct wish wish = {.security = sim_chance(20)};
-    wish.version = plot.first_version = versions[pick(0, COUNT_OF(versions) - 1)];
-    wish.opensearch = wish.version.major == 2;
-    wish.keep_claims = sim_chance(200);
-    wish.partition = sim_chance(300);
-    wish.zones = sim_chance(100);
+    struct desired_spec desired = {.security = sim_chance(20)};
+    desired.version = plot.first_version = versions[pick(0, COUNT_OF(versions) - 1)];
+    desired.opensearch = desired.version.major == 2;
+    desired.keep_claims = sim_chance(200);
+    desired.partition = sim_chance(300);
+    desired.zones = sim_chance(100);
     const int masters[] = {1, 2, 3, 3, 3, 4, 5};
     bool dedicated = sim_chance(500);
-    add_group(&wish, dedicated ? ROLE_MASTER : BOTH, masters[pick(0, COUNT_OF(masters) - 1)]);
+    add_group(&desired, dedicated ? ROLE_MASTER : BOTH, masters[pick(0, COUNT_OF(masters) - 1)]);
     if (sim_chance(200))
-        add_group(&wish, dedicated ? ROLE_MASTER : BOTH, 1);
+        add_group(&desired, dedicated ? ROLE_MASTER : BOTH, 1);
     if (dedicated || sim_chance(300))
-        add_group(&wish, ROLE_DATA, pick(1, 3));
+        add_group(&desired, ROLE_DATA, pick(1, 3));
     if (sim_chance(200))
-        add_group(&wish, sim_chance(500) ? 0 : warm_role(), pick(1, 2));
-    pick_budget(&wish);
-    for (struct wish_group *group = wish.groups; group < wish.groups + wish.group_count; group++) {
+        add_group(&desired, sim_chance(500) ? 0 : warm_role(), pick(1, 2));
+    pick_budget(&desired);
+    for (struct desired_group *group = desired.groups; group < desired.groups + desired.group_count; group++) {
         group->storage.extra = sim_chance(300);
         if (group->roles == 0 || sim_chance(200))
             pick_class(group);
     }
-    return wish;
+    return desired;
 }
 
-static void ask_for_replacement(struct wish *wish)
+static void ask_for_replacement(struct desired_spec *desired)
 {
-    int seat = catalog.seat_count > 0 ? pick(0, catalog.seat_count - 1) : NOBODY;
-    if (seat != NOBODY && sim.world.seats[seat].pod.phase != NO_POD && sim.world.seats[seat].pod.tag == 0)
-        user_names_claim(wish, seat);
+    int node = catalog.node_count > 0 ? pick(0, catalog.node_count - 1) : NOBODY;
+    if (node != NOBODY && sim.world.nodes[node].pod.phase != NO_POD && sim.world.nodes[node].pod.tag == 0)
+        user_names_claim(desired, node);
 }
 
-static void change_storage_or_topology(struct wish *wish, struct wish_group *group, unsigned roles)
+static void change_storage_or_topology(struct desired_spec *desired, struct desired_group *group, unsigned roles)
 {
     switch (pick(0, 8)) {
     case 0:
@@ -111,23 +111,23 @@ static void change_storage_or_topology(struct wish *wish, struct wish_group *gro
         group->first = pick(0, 3);
         break;
     case 5:
-        wish->hibernate ^= true;
+        desired->hibernate ^= true;
         break;
     case 6:
-        wish->max_unavailable = 0;
+        desired->max_unavailable = 0;
         group->mark++;
         break;
     default:
-        ask_for_replacement(wish);
+        ask_for_replacement(desired);
     }
 }
 
-static void change_one_thing(struct wish *wish)
+static void change_one_thing(struct desired_spec *desired)
 {
     const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, warm_role(), 0};
-    struct wish_group *group = &wish->groups[pick(0, wish->group_count - 1)];
+    struct desired_group *group = &desired->groups[pick(0, desired->group_count - 1)];
     if (sim_chance(350)) {
-        change_storage_or_topology(wish, group, roles[pick(0, COUNT_OF(roles) - 1)]);
+        change_storage_or_topology(desired, group, roles[pick(0, COUNT_OF(roles) - 1)]);
         return;
     }
     switch (pick(0, 14)) {
@@ -141,66 +141,67 @@ static void change_one_thing(struct wish *wish)
         group->mark++;
         break;
     case 5:
-        for (int i = 0; i < wish->group_count; i++)
-            wish->groups[i].mark++;
+        for (int i = 0; i < desired->group_count; i++)
+            desired->groups[i].mark++;
         break;
     case 6:
         snprintf(group->name, sizeof(group->name), "%c", 'a' + plot.names++);
         break;
     case 7:
-        if (wish->group_count < GROUPS_PICKED_MAX)
-            add_group(wish, roles[pick(0, COUNT_OF(roles) - 1)], pick(1, 3));
+        if (desired->group_count < GROUPS_PICKED_MAX)
+            add_group(desired, roles[pick(0, COUNT_OF(roles) - 1)], pick(1, 3));
         break;
     case 8:
-        *group = wish->groups[--wish->group_count];
+        *group = desired->groups[--desired->group_count];
         break;
     case 9:
     case 10:
-        upgrade(&wish->version);
+        upgrade(&desired->version);
         break;
     case 11:
-        wish->partition ^= true;
+        desired->partition ^= true;
         break;
     case 12:
-        wish->paused = !wish->paused && sim_chance(500);
+        desired->paused = !desired->paused && sim_chance(500);
         break;
     case 13:
-        pick_budget(wish);
+        pick_budget(desired);
         break;
     default:
         if (sim_chance(750))
             group->flaw = pick(FLAW_IMAGE, FLAW_COUNT - 1);
         else
-            wish->version.patch = MISTYPED_PATCH;
+            desired->version.patch = MISTYPED_PATCH;
     }
 }
 
-static bool is_sensible(const struct wish *wish)
+static bool is_sensible(const struct desired_spec *desired)
 {
-    for (const struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++) {
+    for (const struct desired_group *group = desired->groups; group < desired->groups + desired->group_count; group++) {
         if (group->storage.class == CLASS_DEPLOYMENT && (group->roles != 0 || group->first != 0))
             return false;
     }
-    return wish_count(wish, ROLE_MASTER) > 0 && wish_count(wish, ROLE_DATA) > 0 && wish_count(wish, 0) <= PODS_MAX &&
-           (wish_count(wish, ROLES_HOLDING_SHARDS) >= plot.copies || sim_chance(100));
+    return desired_count(desired, ROLE_MASTER) > 0 && desired_count(desired, ROLE_DATA) > 0 &&
+           desired_count(desired, 0) <= PODS_MAX &&
+           (desired_count(desired, ROLES_HOLDING_SHARDS) >= plot.copies || sim_chance(100));
 }
 
-static struct wish edited(const struct wish *from)
+static struct desired_spec edited(const struct desired_spec *from)
 {
     for (int names_before = plot.names;; plot.names = names_before) {
-        struct wish wish = *from;
-        for (int changes = sim_chance(700) ? 1 : pick(2, 3); changes > 0 && wish.group_count > 0; changes--)
-            change_one_thing(&wish);
-        if (is_sensible(&wish))
-            return wish;
+        struct desired_spec desired = *from;
+        for (int changes = sim_chance(700) ? 1 : pick(2, 3); changes > 0 && desired.group_count > 0; changes--)
+            change_one_thing(&desired);
+        if (is_sensible(&desired))
+            return desired;
     }
 }
 
 static void heal(void *data)
 {
-    int seat = (int)((struct seat *)data - sim.world.seats);
-    if (fault_can_strike(&sim.world, &fault_heal, seat))
-        nature_apply((struct move){.kind = &fault_heal, .subject = seat});
+    int node = (int)((struct model_node *)data - sim.world.nodes);
+    if (fault_can_strike(&sim.world, &fault_heal, node))
+        nature_apply((struct move){.kind = &fault_heal, .subject = node});
 }
 
 static void strike_pods(void)
@@ -208,12 +209,13 @@ static void strike_pods(void)
     const struct move_kind *faults[] = {&fault_evict, &fault_evict, &fault_crash, &fault_isolate, &fault_host_down};
     const struct move_kind *fault = faults[pick(0, COUNT_OF(faults) - 1)];
     int share = sim_chance(100) ? 1000 : 250;
-    EACH_SEAT (seat) {
-        if (!fault_can_strike(&sim.world, fault, seat) || !sim_chance(share))
+    EACH_NODE(node)
+    {
+        if (!fault_can_strike(&sim.world, fault, node) || !sim_chance(share))
             continue;
         sim.counts.faults++;
-        nature_apply((struct move){.kind = fault, .subject = seat});
-        sim_after(sim_between(SECONDS(1), SECONDS(50)), heal, &sim.world.seats[seat]);
+        nature_apply((struct move){.kind = fault, .subject = node});
+        sim_after(sim_between(SECONDS(1), SECONDS(50)), heal, &sim.world.nodes[node]);
     }
 }
 
@@ -281,22 +283,22 @@ static void end_storm(void)
     plot.stormy = false;
     sim.weather = (struct weather){0};
     sim_trace("the faults stop");
-    EACH_SEAT (seat)
-        heal(&sim.world.seats[seat]);
+    EACH_NODE(node)
+    heal(&sim.world.nodes[node]);
 }
 
-static void use_cluster(const struct wish *wish)
+static void use_cluster(const struct desired_spec *desired)
 {
     for (int shards = pick(1, 5); shards > 0; shards--) {
         int copies = pick(1, COPIES_MAX);
-        int nodes = wish_count(wish, ROLES_HOLDING_SHARDS);
+        int nodes = desired_count(desired, ROLES_HOLDING_SHARDS);
         copies = copies > nodes && sim_chance(900) ? nodes : copies;
         plot.copies = copies > plot.copies && copies <= nodes ? copies : plot.copies;
         user_create_index(copies);
     }
     struct model_shard *first = &sim.world.engine.shards[0];
     if (first->copy_count == 1 && sim_chance(100))
-        first->pin = first->copies[0].seat;
+        first->pin = first->copies[0].node;
     if (user_sees_ready() && sim_chance(30))
         user_set(TRANSIENT, (struct settings){.exclude_is_empty = true});
     if (user_sees_ready() && sim_chance(400))
@@ -305,22 +307,22 @@ static void use_cluster(const struct wish *wish)
 }
 
 /* Only where the cluster can outlive it. */
-static void lose_a_disk(struct wish *wish)
+static void lose_a_disk(struct desired_spec *desired)
 {
-    int seat = pick(0, catalog.seat_count - 1);
-    bool bearable = user_sees_ready() && world_shortfall(&sim.world) == NULL && sim.world.seats[seat].claim.exists &&
+    int node = pick(0, catalog.node_count - 1);
+    bool bearable = user_sees_ready() && world_shortfall(&sim.world) == NULL && sim.world.nodes[node].claim.exists &&
                     text_equal(engine_tally().color, "green") && nature_next_ms() == INT64_MAX;
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++)
         bearable &=
-            sim.world.engine.shards[shard].copy_count > 1 || !shard_touches(&sim.world.engine.shards[shard], seat);
-    if (!bearable || (has_role(&sim.world, seat, ROLE_MASTER) && count_placed_masters(&sim.world) < 3))
+            sim.world.engine.shards[shard].copy_count > 1 || !shard_touches(&sim.world.engine.shards[shard], node);
+    if (!bearable || (has_role(&sim.world, node, ROLE_MASTER) && count_placed_masters(&sim.world) < 3))
         return;
     sim.counts.faults++;
-    wish->lost_timeout = sim_chance(500);
-    if (!wish->lost_timeout && sim_chance(700))
-        user_names_claim(wish, seat);
-    nature_apply((struct move){.kind = &fault_disk_lost, .subject = seat});
-    user_apply(wish);
+    desired->lost_timeout = sim_chance(500);
+    if (!desired->lost_timeout && sim_chance(700))
+        user_names_claim(desired, node);
+    nature_apply((struct move){.kind = &fault_disk_lost, .subject = node});
+    user_apply(desired);
 }
 
 static bool is_all_gone(void)
@@ -330,17 +332,18 @@ static bool is_all_gone(void)
 
 static void delete_and_apply_again(void)
 {
-    struct wish wish = *world_wish(&sim.world);
-    EACH_SEAT (seat) {
-        const struct seat *at = &sim.world.seats[seat];
-        if (at->pod.ephemeral ? has_role(&sim.world, seat, BOTH | ROLE_DATA_WARM)
-                              : at->claim.exists && !is_placed(&sim.world, seat))
+    struct desired_spec desired = *world_desired(&sim.world);
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &sim.world.nodes[node];
+        if (at->pod.ephemeral ? has_role(&sim.world, node, BOTH | ROLE_DATA_WARM)
+                              : at->claim.exists && !is_placed(&sim.world, node))
             return;
     }
-    wish.paused = false;
+    desired.paused = false;
     user_delete();
     sim_run(sim_between(0, SECONDS(20)), is_all_gone);
-    user_apply(&wish);
+    user_apply(&desired);
     if (!verdict_converges())
         violate("Progress: over its kept claims, the status says '%s'", user_message());
 }
@@ -348,22 +351,23 @@ static void delete_and_apply_again(void)
 /* Whether the present spec has all that the kept claims need in order to run again, and no data is ephemeral. */
 static bool can_come_back(void)
 {
-    const struct wish *wish = world_wish(&sim.world);
-    EACH_SEAT (seat) {
-        const struct seat *at = &sim.world.seats[seat];
-        const struct wish_group *group = group_at(&sim.world, seat);
-        if (!at->claim.exists && at->pod.phase == NO_POD && !is_placed(&sim.world, seat))
+    const struct desired_spec *desired = world_desired(&sim.world);
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &sim.world.nodes[node];
+        const struct desired_group *group = group_at(&sim.world, node);
+        if (!at->claim.exists && at->pod.phase == NO_POD && !is_placed(&sim.world, node))
             continue;
         const struct record *claim =
-            store_find(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", seat_name(seat)));
+            store_find(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", node_name(node)));
         if (group == NULL || group->storage.class >= CLASS_EMPTY_DIR || group->flaw != FLAW_NONE || claim == NULL ||
             strstr(text_or(claim->annotations, ""), "cluster-uuid") == NULL || at->claim.owner != 0 ||
-            at->claim.terminating || at->claim.lost || !is_placed(&sim.world, seat) ||
-            blueprint_at(&sim.world, seat)->roles != group->roles ||
-            version_compare(blueprint_at(&sim.world, seat)->version, wish->version) != 0)
+            at->claim.terminating || at->claim.lost || !is_placed(&sim.world, node) ||
+            blueprint_at(&sim.world, node)->roles != group->roles ||
+            version_compare(blueprint_at(&sim.world, node)->version, desired->version) != 0)
             return false;
     }
-    return wish->keep_claims && !wish->paused && !wish->hibernate && sim.world.uuid_recorded;
+    return desired->keep_claims && !desired->paused && !desired->hibernate && sim.world.uuid_recorded;
 }
 
 static bool engine_has_a_trace(void)
@@ -373,7 +377,7 @@ static bool engine_has_a_trace(void)
            enable_in_effect(engine->settings) == ENABLE_PRIMARIES;
 }
 
-static void delete_in_the_middle(const struct wish *wish)
+static void delete_in_the_middle(const struct desired_spec *desired)
 {
     if (!sim_run(SECONDS(30), engine_has_a_trace))
         return;
@@ -382,21 +386,21 @@ static void delete_in_the_middle(const struct wish *wish)
         return;
     user_delete();
     sim_run(SECONDS(90), is_all_gone);
-    user_apply(wish);
+    user_apply(desired);
 }
 
-static void play_edits(struct wish wish)
+static void play_edits(struct desired_spec desired)
 {
-    struct wish before = wish;
+    struct desired_spec before = desired;
     for (int edits = pick(1, 4); edits > 0; edits--) {
-        struct wish next = sim_chance(250) ? before : edited(&wish);
-        struct version floor = {wish.version.major, wish.version.minor, next.version.patch};
+        struct desired_spec next = sim_chance(250) ? before : edited(&desired);
+        struct version floor = {desired.version.major, desired.version.minor, next.version.patch};
         next.version = version_compare(next.version, floor) < 0 ? floor : next.version;
-        before = wish;
-        wish = next;
-        user_apply(&wish);
-        if (wish.keep_claims && sim_chance(400))
-            delete_in_the_middle(&wish);
+        before = desired;
+        desired = next;
+        user_apply(&desired);
+        if (desired.keep_claims && sim_chance(400))
+            delete_in_the_middle(&desired);
         sim_run(sim_chance(500) ? sim_between(0, SECONDS(12)) : sim_between(0, SECONDS(90)), user_sees_ready);
         if (sim_chance(100))
             user_create_index(1 + (plot.copies > 1));
@@ -415,23 +419,23 @@ void workload_play(void)
         start_storm();
     /* Drover cannot see such a claim before its pod has joined, so it could not name a class that is missing. */
     sim.world.misspelt_class_exists = sim.user_makes_claims = sim_chance(100);
-    struct wish wish = first_wish();
-    user_apply(&wish);
+    struct desired_spec desired = first_spec();
+    user_apply(&desired);
     sim_run(sim_chance(100) ? sim_between(0, SECONDS(8)) : SECONDS(90), user_sees_ready);
-    use_cluster(&wish);
+    use_cluster(&desired);
     sim_run(sim_between(0, SECONDS(8)), NULL);
-    if (catalog.seat_count > 0 && sim_chance(120))
-        lose_a_disk(&wish);
+    if (catalog.node_count > 0 && sim_chance(120))
+        lose_a_disk(&desired);
     if (!plot.stormy && sim_chance(800))
         start_storm();
-    play_edits(wish);
+    play_edits(desired);
     end_storm();
     for (int tries = 0; !verdict_converges() && catalog.violation == NULL; tries++) {
         if (tries == WAYS_OUT_MAX)
             violate("Progress: the user took every way out, and the status says '%s'", user_message());
         user_removes_blockers();
     }
-    if (catalog.violation == NULL && world_wish(&sim.world)->keep_claims && sim_chance(300))
+    if (catalog.violation == NULL && world_desired(&sim.world)->keep_claims && sim_chance(300))
         delete_and_apply_again();
     if (catalog.violation == NULL)
         verdict_rests();

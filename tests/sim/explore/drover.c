@@ -10,14 +10,14 @@
 #include <uthash.h>
 
 /* A step in the model's terms. */
-struct deed {
+struct action {
     enum step_kind kind;
     int subject;
     struct set_spec spec;
     struct storage storage;
     struct settings settings;
     struct metadata metadata;
-    seat_mask masters;
+    node_mask masters;
     uint8_t life; /* of the pod, claim or node that it was meant for */
     bool running; /* with `unchanged`: the pod's state at the decision */
     bool unchanged, marks_uuid, is_stash;
@@ -25,10 +25,10 @@ struct deed {
 
 struct script {
     uint32_t journal;
-    uint8_t wish;
+    uint8_t desired;
     const char *message;
     int count;
-    struct deed *deeds;
+    struct action *actions;
 };
 
 struct entry {
@@ -42,14 +42,14 @@ static struct tables {
     struct entry *by_hash;
     LIST(struct journal) journals;
     LIST(struct script) scripts;
-    struct spec *specs[WISHES_MAX];
+    struct spec *specs[SPECS_MAX];
 } tables;
 
 void drover_reset(void)
 {
     HASH_CLEAR(hh, tables.by_hash);
     arena_free(&tables.arena);
-    for (int i = 0; i < WISHES_MAX; i++)
+    for (int i = 0; i < SPECS_MAX; i++)
         spec_free(tables.specs[i]);
     tables = (struct tables){0};
     *LIST_ADD(&tables.arena, tables.journals) = (struct journal){0};
@@ -119,27 +119,28 @@ static uint32_t intern_journal(struct journal *journal)
     return index;
 }
 
-static const struct spec *spec_of(int wish)
+static const struct spec *spec_of(int desired)
 {
-    if (tables.specs[wish] == NULL) {
-        json_t *resource = json_reparse(arena_printf(
-            &tables.arena,
-            "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
-            "\"metadata\":{\"name\":\"" CLUSTER "\",\"annotations\":%s},\"spec\":%s}",
-            wish_annotations(&tables.arena, &catalog.wishes[wish]), wish_json(&tables.arena, &catalog.wishes[wish])));
-        tables.specs[wish] = spec_read(resource);
+    if (tables.specs[desired] == NULL) {
+        json_t *resource =
+            json_reparse(arena_printf(&tables.arena,
+                                      "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\","
+                                      "\"metadata\":{\"name\":\"" CLUSTER "\",\"annotations\":%s},\"spec\":%s}",
+                                      desired_annotations(&tables.arena, &catalog.specs[desired]),
+                                      desired_json(&tables.arena, &catalog.specs[desired])));
+        tables.specs[desired] = spec_read(resource);
         json_decref(resource);
     }
-    return tables.specs[wish];
+    return tables.specs[desired];
 }
 
 static uint8_t blueprint_for(const struct world *world, const struct step *step)
 {
-    const struct wish_group *group = wish_group(world_wish(world), step->group->name);
+    const struct desired_group *group = desired_group(world_desired(world), step->group->name);
     struct blueprint blueprint = {
         .set = catalog_set(step->name, group->name),
         .revision = step->group->revision,
-        .version = world_wish(world)->version,
+        .version = world_desired(world)->version,
         .roles = group->roles,
         .mark = group->mark,
         .flaw = group->flaw,
@@ -151,23 +152,23 @@ static uint8_t blueprint_for(const struct world *world, const struct step *step)
     return (uint8_t)index;
 }
 
-static void translate(const struct world *world, const struct step *step, struct deed *deed)
+static void translate(const struct world *world, const struct step *step, struct action *action)
 {
-    deed->kind = step->kind;
-    deed->spec =
+    action->kind = step->kind;
+    action->spec =
         (struct set_spec){NOBODY, (uint8_t)step->first_ordinal, (uint8_t)step->replicas, step->partition != ON_DELETE,
                           (uint8_t)(step->partition != ON_DELETE ? step->partition : 0)};
     if (step->kind == STEP_WRITE_CONFIG || step->kind == STEP_WRITE_SET || step->kind == STEP_SAVE_SET) {
-        deed->spec.blueprint = blueprint_for(world, step);
-        deed->storage = wish_group(world_wish(world), step->group->name)->storage;
+        action->spec.blueprint = blueprint_for(world, step);
+        action->storage = desired_group(world_desired(world), step->group->name)->storage;
     }
     switch (step->kind) {
     case STEP_WRITE_STARTUP:
-        deed->masters = mask_parse(step->startup.initial_masters);
-        deed->subject = step->startup.minimum_masters;
+        action->masters = mask_parse(step->startup.initial_masters);
+        action->subject = step->startup.minimum_masters;
         break;
     case STEP_SET_MINIMUM_MASTERS:
-        deed->subject = (int)strtol(text_or(step->text, "0"), NULL, 10);
+        action->subject = (int)strtol(text_or(step->text, "0"), NULL, 10);
         break;
     case STEP_SET_PARTITION:
     case STEP_LOWER_PARTITION:
@@ -178,42 +179,42 @@ static void translate(const struct world *world, const struct step *step, struct
     case STEP_ORPHAN_SET:
     case STEP_RESTORE_SET:
     case STEP_DELETE_SET:
-        deed->subject = catalog_find_set(step->name);
+        action->subject = catalog_find_set(step->name);
         break;
     case STEP_SET_EXCLUDE:
     case STEP_SET_ALLOCATION:
-        deed->subject = step->layer;
-        deed->metadata.excluded = mask_parse(text_or(step->metadata, ""));
-        deed->metadata.enable = metadata_enable_parse(step->metadata);
-        deed->settings.excluded = mask_parse(text_or(step->text, ""));
-        deed->settings.excludes_retired = text_starts(step->text, "retired");
+        action->subject = step->layer;
+        action->metadata.excluded = mask_parse(text_or(step->metadata, ""));
+        action->metadata.enable = metadata_enable_parse(step->metadata);
+        action->settings.excluded = mask_parse(text_or(step->text, ""));
+        action->settings.excludes_retired = text_starts(step->text, "retired");
         for (size_t i = 0; i < ENABLE_COUNT; i++)
-            deed->settings.enable = text_equal(step->text, enable_names[i]) ? (uint8_t)i : deed->settings.enable;
+            action->settings.enable = text_equal(step->text, enable_names[i]) ? (uint8_t)i : action->settings.enable;
         break;
     case STEP_EXCLUDE_VOTER:
-        deed->metadata.voter = mask_parse(step->name);
-        deed->subject = step->text != NULL ? step->text[1] - 'a' : catalog_find_seat(step->name);
-        deed->life = step->text != NULL ? (uint8_t)(step->text[2] - 'a') : 0;
+        action->metadata.voter = mask_parse(step->name);
+        action->subject = step->text != NULL ? step->text[1] - 'a' : catalog_find_node(step->name);
+        action->life = step->text != NULL ? (uint8_t)(step->text[2] - 'a') : 0;
         break;
     case STEP_MARK_CLAIM:
     case STEP_RESIZE_CLAIM:
     case STEP_DELETE_CLAIM:
-        deed->storage.extra = step->bytes > 0 ? (uint8_t)((step->bytes >> 30) - 1) : 0;
-        deed->subject = catalog_find_seat(step->name);
-        deed->life = world->seats[deed->subject].claim.life;
-        deed->marks_uuid = step->text != NULL;
+        action->storage.extra = step->bytes > 0 ? (uint8_t)((step->bytes >> 30) - 1) : 0;
+        action->subject = catalog_find_node(step->name);
+        action->life = world->nodes[action->subject].claim.life;
+        action->marks_uuid = step->text != NULL;
         break;
     case STEP_DELETE_POD:
-        deed->subject = catalog_find_seat(step->name);
-        deed->life = world->seats[deed->subject].pod.life;
-        deed->unchanged = step->unchanged;
-        deed->running = step->unchanged && world->seats[deed->subject].pod.phase == POD_RUNNING;
+        action->subject = catalog_find_node(step->name);
+        action->life = world->nodes[action->subject].pod.life;
+        action->unchanged = step->unchanged;
+        action->running = step->unchanged && world->nodes[action->subject].pod.phase == POD_RUNNING;
         break;
     case STEP_DELETE_SECRET:
-        deed->is_stash = text_equal(step->name, "stash");
-        while (deed->is_stash ? !world->sets[deed->subject].stashed
-                              : !text_equal(catalog.blueprints[deed->subject].config, step->name))
-            deed->subject++;
+        action->is_stash = text_equal(step->name, "stash");
+        while (action->is_stash ? !world->sets[action->subject].stashed
+                                : !text_equal(catalog.blueprints[action->subject].config, step->name))
+            action->subject++;
         break;
     default:
         break;
@@ -222,20 +223,20 @@ static void translate(const struct world *world, const struct step *step, struct
 
 static uint32_t intern_script(struct arena *arena, const struct world *world, struct plan *plan)
 {
-    struct script script = {intern_journal(&plan->journal), world->wish, plan->message, 0,
-                            ARENA_ARRAY(arena, struct deed, plan->steps.count)};
+    struct script script = {intern_journal(&plan->journal), world->desired, plan->message, 0,
+                            ARENA_ARRAY(arena, struct action, plan->steps.count)};
     bool stops = false;
     EACH (step, plan->steps) {
         stops |= step->kind == STEP_DELETE_POD;
         if (step->kind != STEP_NOTICE && step->kind != STEP_WARNING && step->kind != STEP_FLUSH &&
             step->kind != STEP_TRY_TEMPLATE)
-            translate(world, step, &script.deeds[script.count++]);
+            translate(world, step, &script.actions[script.count++]);
     }
-    size_t bytes = sizeof(struct deed) * (size_t)script.count;
-    uint64_t hash = hash_bytes(hash_text(HASH_START, stops ? plan->message : NULL), script.deeds, bytes);
-    uint32_t index = intern(hash_number(hash_number(hash, script.journal), script.wish), tables.scripts.count);
+    size_t bytes = sizeof(struct action) * (size_t)script.count;
+    uint64_t hash = hash_bytes(hash_text(HASH_START, stops ? plan->message : NULL), script.actions, bytes);
+    uint32_t index = intern(hash_number(hash_number(hash, script.journal), script.desired), tables.scripts.count);
     if (index == (uint32_t)tables.scripts.count) {
-        script.deeds = arena_copy(&tables.arena, script.deeds, bytes);
+        script.actions = arena_copy(&tables.arena, script.actions, bytes);
         keep_text(&script.message);
         *LIST_ADD(&tables.arena, tables.scripts) = script;
     }
@@ -248,7 +249,7 @@ void drover_decide(struct state *state, bool long_after, const char **last_word)
     struct plan plan = {0};
     arena_free(&arena);
     do {
-        struct view view = view_of(&arena, &state->world, spec_of(state->world.wish), plan.need, long_after);
+        struct view view = view_of(&arena, &state->world, spec_of(state->world.desired), plan.need, long_after);
         view.journal = tables.journals.items[state->journal];
         plan = plan_next(&arena, &view);
     } while (plan.need != DEPTH_NONE);
@@ -265,113 +266,115 @@ void drover_decide(struct state *state, bool long_after, const char **last_word)
 }
 
 /* NULL if the request fails, which ends the pass. */
-static const char *reach_engine(struct world *world, const struct circumstances *when, const struct deed *deed)
+static const char *reach_engine(struct world *world, const struct circumstances *when, const struct action *action)
 {
     if (world->engine.master == NOBODY)
         return NULL;
-    if (deed->kind == STEP_EXCLUDE_VOTER) {
-        world->engine.metadata[PERSISTENT].voter = deed->metadata.voter;
-        engine_exclude_voter(world, (struct node_id){(uint8_t)deed->subject, deed->life});
+    if (action->kind == STEP_EXCLUDE_VOTER) {
+        world->engine.metadata[PERSISTENT].voter = action->metadata.voter;
+        engine_exclude_voter(world, (struct node_id){(uint8_t)action->subject, action->life});
         return "takes the vote from a master";
     }
-    if (deed->kind == STEP_SET_MINIMUM_MASTERS) {
-        drover_writes_minimum(world, when, deed->subject);
+    if (action->kind == STEP_SET_MINIMUM_MASTERS) {
+        drover_writes_minimum(world, when, action->subject);
         return "writes minimum_master_nodes";
     }
-    if (deed->kind == STEP_CLEAR_VOTERS) {
+    if (action->kind == STEP_CLEAR_VOTERS) {
         memset(&world->engine.voting_exclusions, 0, sizeof(struct node_list));
         world->engine.metadata[PERSISTENT].voter = 0;
         return "clears the voting exclusions";
     }
-    if (deed->kind == STEP_SET_EXCLUDE)
-        world->engine.metadata[deed->subject].excluded = deed->metadata.excluded;
+    if (action->kind == STEP_SET_EXCLUDE)
+        world->engine.metadata[action->subject].excluded = action->metadata.excluded;
     else
-        world->engine.metadata[deed->subject].enable = deed->metadata.enable;
-    struct settings settings = deed->kind == STEP_SET_EXCLUDE ? deed->settings : world->engine.settings[deed->subject];
-    settings.enable = (deed->kind == STEP_SET_EXCLUDE ? world->engine.settings[deed->subject] : deed->settings).enable;
-    drover_writes_settings(world, when, deed->subject, settings);
-    return deed->kind == STEP_SET_EXCLUDE ? "writes the excludes" : "writes the allocation setting";
+        world->engine.metadata[action->subject].enable = action->metadata.enable;
+    struct settings settings =
+        action->kind == STEP_SET_EXCLUDE ? action->settings : world->engine.settings[action->subject];
+    settings.enable =
+        (action->kind == STEP_SET_EXCLUDE ? world->engine.settings[action->subject] : action->settings).enable;
+    drover_writes_settings(world, when, action->subject, settings);
+    return action->kind == STEP_SET_EXCLUDE ? "writes the excludes" : "writes the allocation setting";
 }
 
-static const char *reach_seat(struct world *world, const struct circumstances *when, const struct deed *deed)
+static const char *reach_node(struct world *world, const struct circumstances *when, const struct action *action)
 {
-    struct seat *seat = &world->seats[deed->subject];
-    if (deed->kind == STEP_DELETE_POD) {
-        if (seat->pod.phase == NO_POD || seat->pod.life != deed->life ||
-            (deed->unchanged && (seat->pod.phase == POD_RUNNING) != deed->running))
+    struct model_node *node = &world->nodes[action->subject];
+    if (action->kind == STEP_DELETE_POD) {
+        if (node->pod.phase == NO_POD || node->pod.life != action->life ||
+            (action->unchanged && (node->pod.phase == POD_RUNNING) != action->running))
             return NULL;
-        drover_deletes_pod(world, when, deed->subject);
+        drover_deletes_pod(world, when, action->subject);
         return "deletes a pod";
     }
-    if (!seat->claim.exists || seat->claim.life != deed->life)
+    if (!node->claim.exists || node->claim.life != action->life)
         return NULL;
-    if (deed->kind == STEP_DELETE_CLAIM) {
-        drover_deletes_claim(world, when, deed->subject);
+    if (action->kind == STEP_DELETE_CLAIM) {
+        drover_deletes_claim(world, when, action->subject);
         return "deletes a claim";
     }
-    if (deed->kind == STEP_RESIZE_CLAIM)
-        return world_resize_claim(world, deed->subject, deed->storage.extra) == NULL ? "resizes a claim" : NULL;
-    seat->claim.owner = world->resource_life;
-    seat->claim.cluster |= deed->marks_uuid;
+    if (action->kind == STEP_RESIZE_CLAIM)
+        return world_resize_claim(world, action->subject, action->storage.extra) == NULL ? "resizes a claim" : NULL;
+    node->claim.owner = world->resource_life;
+    node->claim.cluster |= action->marks_uuid;
     return "marks a claim";
 }
 
-static struct set_spec patched(struct set_spec spec, const struct deed *deed)
+static struct set_spec patched(struct set_spec spec, const struct action *action)
 {
-    struct set_spec next = deed->spec;
-    if (deed->kind == STEP_SCALE || deed->kind == STEP_SCALE_DOWN)
+    struct set_spec next = action->spec;
+    if (action->kind == STEP_SCALE || action->kind == STEP_SCALE_DOWN)
         return (struct set_spec){spec.blueprint, next.first, next.replicas, spec.rolling, spec.partition};
-    if (deed->kind == STEP_SET_PARTITION || deed->kind == STEP_LOWER_PARTITION)
+    if (action->kind == STEP_SET_PARTITION || action->kind == STEP_LOWER_PARTITION)
         return (struct set_spec){spec.blueprint, spec.first, spec.replicas, next.rolling, next.partition};
     return next;
 }
 
-static const char *reach_set(struct world *world, const struct circumstances *when, const struct deed *deed)
+static const char *reach_set(struct world *world, const struct circumstances *when, const struct action *action)
 {
-    struct model_set *set = &world->sets[deed->subject];
-    if (deed->kind == STEP_SAVE_SET) {
+    struct model_set *set = &world->sets[action->subject];
+    if (action->kind == STEP_SAVE_SET) {
         set->stashed = true;
-        set->stash = deed->spec;
-        set->stash_storage = deed->storage;
+        set->stash = action->spec;
+        set->stash_storage = action->storage;
         return "puts a StatefulSet into a Secret";
     }
-    if (deed->kind == STEP_ORPHAN_SET) {
-        drover_orphans_set(world, deed->subject);
+    if (action->kind == STEP_ORPHAN_SET) {
+        drover_orphans_set(world, action->subject);
         return "deletes a StatefulSet and leaves its pods";
     }
-    bool restores = deed->kind == STEP_RESTORE_SET;
-    struct set_spec spec = restores ? set->stash : patched(set->spec, deed);
+    bool restores = action->kind == STEP_RESTORE_SET;
+    struct set_spec spec = restores ? set->stash : patched(set->spec, action);
     if (!set->exists)
-        drover_creates_set(world, deed->subject, spec, restores ? set->stash_storage : deed->storage, false);
-    drover_writes_set(world, when, deed->subject, spec);
+        drover_creates_set(world, action->subject, spec, restores ? set->stash_storage : action->storage, false);
+    drover_writes_set(world, when, action->subject, spec);
     return "writes a StatefulSet";
 }
 
-static const char *carry_out(struct state *state, const struct script *script, const struct deed *deed)
+static const char *carry_out(struct state *state, const struct script *script, const struct action *action)
 {
     struct world *world = &state->world;
     const struct circumstances when = {
         .overtaken = state->overtaken, .long_masterless = state->timed_out, .status = script->message};
-    struct set_spec spec = deed->spec;
-    switch (deed->kind) {
+    struct set_spec spec = action->spec;
+    switch (action->kind) {
     case STEP_RECORD:
-        if (script->wish != world->wish)
+        if (script->desired != world->desired)
             return NULL;
         state->journal = script->journal;
         world->uuid_recorded = tables.journals.items[script->journal].uuid != NULL;
         world->asleep = tables.journals.items[script->journal].hibernated.count > 0;
         return script->message;
     case STEP_WRITE_STARTUP:
-        drover_writes_startup(world, deed->masters, deed->subject);
+        drover_writes_startup(world, action->masters, action->subject);
         return "writes the initial masters";
     case STEP_WRITE_CONFIG:
         world->configs |= UINT64_C(1) << spec.blueprint;
         return "writes a config";
     case STEP_DELETE_SECRET:
-        if (deed->is_stash)
-            world->sets[deed->subject].stashed = false;
+        if (action->is_stash)
+            world->sets[action->subject].stashed = false;
         else
-            drover_deletes_config(world, &when, deed->subject);
+            drover_deletes_config(world, &when, action->subject);
         return "deletes a Secret";
     case STEP_WRITE_SET:
     case STEP_SCALE:
@@ -381,23 +384,23 @@ static const char *carry_out(struct state *state, const struct script *script, c
     case STEP_SAVE_SET:
     case STEP_ORPHAN_SET:
     case STEP_RESTORE_SET:
-        return reach_set(world, &when, deed);
+        return reach_set(world, &when, action);
     case STEP_DELETE_SET:
-        drover_deletes_set(world, deed->subject);
+        drover_deletes_set(world, action->subject);
         return "deletes a StatefulSet";
     case STEP_DELETE_POD:
     case STEP_DELETE_CLAIM:
     case STEP_MARK_CLAIM:
     case STEP_RESIZE_CLAIM:
-        return reach_seat(world, &when, deed);
+        return reach_node(world, &when, action);
     case STEP_SET_EXCLUDE:
     case STEP_SET_ALLOCATION:
     case STEP_SET_MINIMUM_MASTERS:
     case STEP_EXCLUDE_VOTER:
     case STEP_CLEAR_VOTERS:
-        return reach_engine(world, &when, deed);
+        return reach_engine(world, &when, action);
     default:
-        violate("the search has no model of step kind %d", (int)deed->kind);
+        violate("the search has no model of step kind %d", (int)action->kind);
         return NULL;
     }
 }
@@ -405,7 +408,7 @@ static const char *carry_out(struct state *state, const struct script *script, c
 const char *drover_step(struct state *state)
 {
     const struct script *script = &tables.scripts.items[state->plan];
-    const char *words = carry_out(state, script, &script->deeds[state->next_step++]);
+    const char *words = carry_out(state, script, &script->actions[state->next_step++]);
     if (words == NULL || state->next_step == script->count)
         drover_forget(state);
     return text_or(words, "fails");

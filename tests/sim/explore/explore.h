@@ -7,15 +7,15 @@
 #define SIM_EXPLORE_EXPLORE_H
 
 #include "budget/plan.h"
-#include "tests/sim/model/judge.h"
+#include "tests/sim/model/check.h"
 #include "tests/sim/model/moves.h"
 
 struct search_case {
     const char *name;
-    const char *wishes[3]; /* the cluster, its edit, and perhaps a second edit that may come at any moment */
-    const char *copies;    /* a digit for each shard */
-    int faults;            /* how many may strike pods. Drover may crash any number of times */
-    bool from_nothing;     /* the first wish is the edit */
+    const char *specs[3]; /* the cluster, its edit, and perhaps a second edit that may come at any moment */
+    const char *copies;   /* a digit for each shard */
+    int faults;           /* how many may strike pods. Drover may crash any number of times */
+    bool from_nothing;    /* the first spec is the edit */
     bool may_block;
     const char *lost; /* a pod that loses its host and disk before the edit */
     struct settings users[LAYERS];
@@ -34,7 +34,7 @@ struct state {
 /* view.c */
 struct view view_of(struct arena *arena, const struct world *world, const struct spec *spec, enum depth depth,
                     bool long_after);
-const char *claim_uid(int seat, int life);
+const char *claim_uid(int node, int life);
 /* Drover's, which the model only hands back. */
 extern uint64_t storage_shapes[STORAGE_CLASSES];
 enum { NOW_MS = 1000000000 };

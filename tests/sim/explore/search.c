@@ -136,10 +136,11 @@ static const char *branch_by_drover(const struct state *state, bool long_after)
 static void branch_by_outside(const struct state *state)
 {
     const struct move_kind *faults[] = {&fault_evict, &fault_host_down};
-    EACH_SEAT (seat) {
+    EACH_NODE(node)
+    {
         for (size_t i = 0; i < COUNT_OF(faults) && state->faults_left > 0; i++) {
-            if (fault_can_strike(&state->world, faults[i], seat))
-                branch_by_move(state, (struct move){.kind = faults[i], .subject = seat})->faults_left--;
+            if (fault_can_strike(&state->world, faults[i], node))
+                branch_by_move(state, (struct move){.kind = faults[i], .subject = node})->faults_left--;
         }
     }
     if (state->edits_left > 0) {
@@ -163,9 +164,10 @@ static bool expand(const struct state *state, const char **fault)
     const char *last_word = branch_by_drover(state, false);
     if (successor_count == 0)
         last_word = branch_by_drover(state, true);
-    EACH_SEAT (seat) {
-        if (fault_can_strike(&state->world, &fault_heal, seat))
-            branch_by_move(state, (struct move){.kind = &fault_heal, .subject = seat});
+    EACH_NODE(node)
+    {
+        if (fault_can_strike(&state->world, &fault_heal, node))
+            branch_by_move(state, (struct move){.kind = &fault_heal, .subject = node});
     }
     bool ends = successor_count == 0;
     bool excused = search.plot->may_block && last_word != NULL && blocker_is_true(&state->world, last_word);
@@ -260,8 +262,8 @@ static struct state *search_level(const struct state *level, uint32_t first, uin
             }
         }
         fault = search.count > STATES_MAX ? "Progress: the states never end" : fault;
-        EACH_SEAT (seat)
-            fault = state->world.seats[seat].pod.life > LIVES_MAX ? "Progress: a pod is replaced over and over" : fault;
+        EACH_NODE(node)
+        fault = state->world.nodes[node].pod.life > LIVES_MAX ? "Progress: a pod is replaced over and over" : fault;
         if (fault != NULL) {
             free(next);
             fail(index, NULL, fault);
@@ -294,32 +296,32 @@ static void settle(struct state *state)
         memcpy(state, &successors[0].state, sizeof(*state));
 }
 
-static int seat_named(const char *name)
+static int node_named(const char *name)
 {
-    return catalog_find_seat(arena_printf(&catalog.arena, CLUSTER "-es-%s", name));
+    return catalog_find_node(arena_printf(&catalog.arena, CLUSTER "-es-%s", name));
 }
 
-static int read_wish(const struct world *world, const char *text)
+static int read_desired(const struct world *world, const char *text)
 {
-    struct wish wish = wish_parse(text);
-    if (wish.replace.pod[0] != '\0') {
-        int seat = seat_named(wish.replace.pod);
-        wish.replace.life = world->seats[seat].claim.life;
-        snprintf(wish.replace.uid, sizeof(wish.replace.uid), "%s", claim_uid(seat, wish.replace.life));
+    struct desired_spec desired = desired_parse(text);
+    if (desired.replace.pod[0] != '\0') {
+        int node = node_named(desired.replace.pod);
+        desired.replace.life = world->nodes[node].claim.life;
+        snprintf(desired.replace.uid, sizeof(desired.replace.uid), "%s", claim_uid(node, desired.replace.life));
     }
-    return catalog_wish(&wish);
+    return catalog_spec(&desired);
 }
 
 static void apply(struct world *world, const char *text)
 {
-    world_apply(world, read_wish(world, text));
+    world_apply(world, read_desired(world, text));
 }
 
 static void prepare(const struct search_case *plot, struct state *state)
 {
     world_init(&state->world);
-    apply(&state->world, plot->wishes[0]);
-    const char *const *edits = plot->wishes + 1;
+    apply(&state->world, plot->specs[0]);
+    const char *const *edits = plot->specs + 1;
     if (!plot->from_nothing) {
         settle(state);
         for (const char *digit = plot->copies; *digit != '\0'; digit++)
@@ -328,11 +330,11 @@ static void prepare(const struct search_case *plot, struct state *state)
         settle(state);
         memcpy(state->world.engine.settings, plot->users, sizeof(plot->users));
         if (plot->lost != NULL)
-            fault_disk_lost.apply(&state->world, &(struct move){.subject = seat_named(plot->lost)});
+            fault_disk_lost.apply(&state->world, &(struct move){.subject = node_named(plot->lost)});
         apply(&state->world, *edits++);
     }
     if (*edits != NULL) {
-        search.second_edit = read_wish(&state->world, *edits);
+        search.second_edit = read_desired(&state->world, *edits);
         state->edits_left = 1;
     }
     state->faults_left = (uint8_t)plot->faults;

@@ -5,12 +5,12 @@
 
 #define UUID "cluster"
 
-static const char *id_of(char kind, int seat, int life)
+static const char *id_of(char kind, int node, int life)
 {
-    static char ids[3][SEATS_MAX][16][4];
-    char *id = ids[kind % 3][seat][life % 16];
+    static char ids[3][MODEL_NODES_MAX][16][4];
+    char *id = ids[kind % 3][node][life % 16];
     id[0] = kind;
-    id[1] = (char)('a' + seat);
+    id[1] = (char)('a' + node);
     id[2] = (char)('a' + life % 16);
     return id;
 }
@@ -20,9 +20,9 @@ enum { POD_ID = 'p', NODE_ID = 'n', CLAIM_ID = 'c' };
 
 uint64_t storage_shapes[STORAGE_CLASSES];
 
-const char *claim_uid(int seat, int life)
+const char *claim_uid(int node, int life)
 {
-    return id_of(CLAIM_ID, seat, life);
+    return id_of(CLAIM_ID, node, life);
 }
 
 static int64_t bytes_of(int extra)
@@ -74,46 +74,46 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
     }
 }
 
-static void add_pod(struct arena *arena, const struct world *world, struct view *view, int seat)
+static void add_pod(struct arena *arena, const struct world *world, struct view *view, int node)
 {
-    const struct model_pod *at = &world->seats[seat].pod;
-    const struct blueprint *blueprint = blueprint_at(world, seat);
+    const struct model_pod *at = &world->nodes[node].pod;
+    const struct blueprint *blueprint = blueprint_at(world, node);
     const struct pod pod = {
-        .name = world_pod_name(arena, world, seat),
-        .uid = id_of(POD_ID, seat, at->life),
-        .set = catalog.sets[catalog.seats[seat].set].name,
-        .group = catalog.sets[catalog.seats[seat].set].group,
-        .ordinal = name_ordinal(world_pod_name(arena, world, seat)),
+        .name = world_pod_name(arena, world, node),
+        .uid = id_of(POD_ID, node, at->life),
+        .set = catalog.sets[catalog.nodes[node].set].name,
+        .group = catalog.sets[catalog.nodes[node].set].group,
+        .ordinal = name_ordinal(world_pod_name(arena, world, node)),
         .controller_revision = at->blueprint,
         .revision = blueprint->revision,
         .version = blueprint->version,
         .roles = blueprint->roles,
-        .address = id_of(POD_ID, seat, at->life),
+        .address = id_of(POD_ID, node, at->life),
         .ready = at->ready,
         .ephemeral = at->ephemeral,
         .terminating = at->terminating,
-        .unschedulable = is_unschedulable(world, seat),
+        .unschedulable = is_unschedulable(world, node),
         .running = at->phase == POD_RUNNING,
         .ever_started = at->started,
-        .created_ms = world->seats[seat].claim.awaits_remount ? 1 : NOW_MS,
+        .created_ms = world->nodes[node].claim.awaits_remount ? 1 : NOW_MS,
         .running_since_ms = NOW_MS,
         .ready_changed_ms = NOW_MS,
-        .problem = is_broken(world, seat) || at->phase == POD_EXITED ? "it fails" : NULL,
+        .problem = is_broken(world, node) || at->phase == POD_EXITED ? "it fails" : NULL,
     };
     *LIST_ADD(arena, view->pods) = arena_copy(arena, &pod, sizeof(pod));
 }
 
 /* A claim that has outlived a pod is older than the next one. */
-static void add_claim(struct arena *arena, const struct world *world, struct view *view, int seat)
+static void add_claim(struct arena *arena, const struct world *world, struct view *view, int node)
 {
-    const struct seat *at = &world->seats[seat];
+    const struct model_node *at = &world->nodes[node];
     const struct claim claim = {
-        .name = seat_name(seat),
-        .uid = id_of(CLAIM_ID, seat, at->claim.life),
+        .name = node_name(node),
+        .uid = id_of(CLAIM_ID, node, at->claim.life),
         .template = DATA_VOLUME,
-        .pod = seat_name(seat),
-        .set = catalog.sets[catalog.seats[seat].set].name,
-        .group = catalog.sets[catalog.seats[seat].set].group,
+        .pod = node_name(node),
+        .set = catalog.sets[catalog.nodes[node].set].name,
+        .group = catalog.sets[catalog.nodes[node].set].group,
         .requested = bytes_of(at->claim.request.extra),
         .capacity = at->claim.bound ? bytes_of(at->claim.extra) : 0,
         .remount_since_ms = at->claim.awaits_remount ? 2 : 0,
@@ -137,7 +137,7 @@ static void add_shard(struct arena *arena, const struct world *world, struct eng
     shard.copies = ARENA_ARRAY(arena, struct copy, at->copy_count);
     for (int i = 0; i < at->copy_count; i++) {
         const struct routing *copy = &at->copies[i];
-        shard.copies[i] = (struct copy){copy->seat != NOBODY ? node_of[copy->seat] : NO_NODE,
+        shard.copies[i] = (struct copy){copy->node != NOBODY ? node_of[copy->node] : NO_NODE,
                                         copy->target != NOBODY ? node_of[copy->target] : NO_NODE,
                                         (enum copy_state)copy->state, i == 0};
         engine->health.initializing += copy->state == INITIALIZING;
@@ -145,11 +145,12 @@ static void add_shard(struct arena *arena, const struct world *world, struct eng
         engine->health.unassigned += copy->state == UNASSIGNED;
         engine->health.delayed += copy->delayed;
     }
-    EACH_SEAT (seat) {
-        const struct seat *holder = &world->seats[seat];
+    EACH_NODE(node)
+    {
+        const struct model_node *holder = &world->nodes[node];
         shard.stores_known &= holder->member == 0 || holder->pod.connected;
         if (holder->pod.connected && holder->disk.copies[index] != ABSENT)
-            *LIST_ADD(arena, shard.stores) = id_of(NODE_ID, seat, holder->member);
+            *LIST_ADD(arena, shard.stores) = id_of(NODE_ID, node, holder->member);
     }
     if (engine->asked >= DEPTH_SHARDS)
         *LIST_ADD(arena, engine->shards) = shard;
@@ -159,12 +160,12 @@ static void add_coordination(struct arena *arena, const struct model_engine *tru
 {
     for (int i = 0; i < truth->voters.count; i++) {
         struct node_id id = truth->voters.items[i];
-        *LIST_ADD(arena, engine->voters) = id.life != 0 ? id_of(NODE_ID, id.seat, id.life) : "{bootstrap-placeholder}-";
+        *LIST_ADD(arena, engine->voters) = id.life != 0 ? id_of(NODE_ID, id.node, id.life) : "{bootstrap-placeholder}-";
     }
     for (int i = 0; i < truth->voting_exclusions.count; i++) {
         struct node_id id = truth->voting_exclusions.items[i];
         *LIST_ADD(arena, engine->voting_excluded) =
-            id.life != 0 ? id_of(NODE_ID, id.seat, id.life) : seat_name(id.seat);
+            id.life != 0 ? id_of(NODE_ID, id.node, id.life) : node_name(id.node);
     }
 }
 
@@ -180,14 +181,15 @@ static struct engine engine_of(struct arena *arena, const struct world *world, e
     engine.zen1 = truth->zen1;
     engine.minimum_masters[LAYER_PERSISTENT] = truth->minimum_masters;
     engine.explanation.question.index = "index"; /* asked already, and of no help */
-    int node_of[SEATS_MAX];
-    EACH_SEAT (seat) {
-        const struct seat *at = &world->seats[seat];
-        node_of[seat] = engine.nodes.count;
+    int node_of[MODEL_NODES_MAX];
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &world->nodes[node];
+        node_of[node] = engine.nodes.count;
         if (at->member != 0)
             *LIST_ADD(arena, engine.nodes) =
-                (struct node){id_of(NODE_ID, seat, at->member), world_pod_name(arena, world, seat),
-                              id_of(POD_ID, seat, at->member_pod)};
+                (struct node){id_of(NODE_ID, node, at->member), world_pod_name(arena, world, node),
+                              id_of(POD_ID, node, at->member_pod)};
     }
     engine.master = node_of[truth->master];
     engine.health.nodes = engine.nodes.count;
@@ -219,11 +221,12 @@ struct view view_of(struct arena *arena, const struct world *world, const struct
         view.startup = (struct startup){mask_names(arena, world->startup_masters), world->startup_minimum, NULL};
     view.engine = engine_of(arena, world, depth);
     add_sets(arena, world, &view);
-    EACH_SEAT (seat) {
-        if (world->seats[seat].pod.phase != NO_POD)
-            add_pod(arena, world, &view, seat);
-        if (world->seats[seat].claim.exists)
-            add_claim(arena, world, &view, seat);
+    EACH_NODE(node)
+    {
+        if (world->nodes[node].pod.phase != NO_POD)
+            add_pod(arena, world, &view, node);
+        if (world->nodes[node].claim.exists)
+            add_claim(arena, world, &view, node);
     }
     return view;
 }

@@ -10,10 +10,10 @@ bool routing_is_active(const struct routing *copy)
     return copy->state == STARTED || copy->state == RELOCATING;
 }
 
-bool shard_touches(const struct model_shard *shard, int seat)
+bool shard_touches(const struct model_shard *shard, int node)
 {
     for (int i = 0; i < shard->copy_count; i++) {
-        if (shard->copies[i].seat == seat || shard->copies[i].target == seat)
+        if (shard->copies[i].node == node || shard->copies[i].target == node)
             return true;
     }
     return false;
@@ -33,36 +33,37 @@ enum enable enable_in_effect(const struct settings *layers)
     return enable == ENABLE_UNSET ? ENABLE_ALL : enable;
 }
 
-static bool is_data_node(const struct world *world, int seat)
+static bool is_data_node(const struct world *world, int node)
 {
-    return world->seats[seat].pod.connected && has_role(world, seat, ROLES_HOLDING_SHARDS);
+    return world->nodes[node].pod.connected && has_role(world, node, ROLES_HOLDING_SHARDS);
 }
 
-static bool may_stay(const struct world *world, int shard, int seat)
+static bool may_stay(const struct world *world, int shard, int node)
 {
     uint8_t pin = world->engine.shards[shard].pin;
-    return (exclusions_in_effect(world)->excluded & BIT(seat)) == 0 && (pin == NOBODY || pin == seat);
+    return (exclusions_in_effect(world)->excluded & BIT(node)) == 0 && (pin == NOBODY || pin == node);
 }
 
-bool may_receive(const struct world *world, int shard, int seat)
+bool may_receive(const struct world *world, int shard, int node)
 {
     const struct model_shard *at = &world->engine.shards[shard];
-    if (!is_data_node(world, seat) || !may_stay(world, shard, seat) || shard_touches(at, seat))
+    if (!is_data_node(world, node) || !may_stay(world, shard, node) || shard_touches(at, node))
         return false;
-    EACH_SEAT (other) {
-        if (world->engine.knows_zones && zone_of(other) == zone_of(seat) && shard_touches(at, other))
+    EACH_NODE(other)
+    {
+        if (world->engine.knows_zones && zone_of(other) == zone_of(node) && shard_touches(at, other))
             return false;
     }
-    int primary = at->copies[0].seat;
+    int primary = at->copies[0].node;
     return primary == NOBODY ||
-           version_compare(blueprint_at(world, seat)->version, blueprint_at(world, primary)->version) >= 0;
+           version_compare(blueprint_at(world, node)->version, blueprint_at(world, primary)->version) >= 0;
 }
 
-static int load_of(const struct world *world, int seat)
+static int load_of(const struct world *world, int node)
 {
     int load = 0;
     for (int shard = 0; shard < world->engine.shard_count; shard++)
-        load += shard_touches(&world->engine.shards[shard], seat);
+        load += shard_touches(&world->engine.shards[shard], node);
     return load;
 }
 
@@ -71,13 +72,14 @@ static int best_target(const struct world *world, int shard, bool only_with_copy
 {
     int best = NOBODY;
     int best_cost = 0;
-    EACH_SEAT (seat) {
-        bool has_copy = world->seats[seat].disk.copies[shard] != ABSENT;
-        if ((only_with_copy && !has_copy) || !may_receive(world, shard, seat))
+    EACH_NODE(node)
+    {
+        bool has_copy = world->nodes[node].disk.copies[shard] != ABSENT;
+        if ((only_with_copy && !has_copy) || !may_receive(world, shard, node))
             continue;
-        int cost = load_of(world, seat) + (has_copy ? 0 : SHARDS_MAX);
+        int cost = load_of(world, node) + (has_copy ? 0 : SHARDS_MAX);
         if (best == NOBODY || cost < best_cost) {
-            best = seat;
+            best = node;
             best_cost = cost;
         }
     }
@@ -88,15 +90,16 @@ static int best_target(const struct world *world, int shard, bool only_with_copy
 static void outdate_idle_copies(struct world *world, int shard)
 {
     const struct model_shard *at = &world->engine.shards[shard];
-    if (!routing_is_active(&at->copies[0]) || !world->seats[at->copies[0].seat].pod.connected)
+    if (!routing_is_active(&at->copies[0]) || !world->nodes[at->copies[0].node].pod.connected)
         return;
     bool green = true;
     for (int i = 0; i < at->copy_count; i++)
         green &= at->copies[i].state == STARTED;
-    EACH_SEAT (seat) {
-        uint8_t *copy = &world->seats[seat].disk.copies[shard];
-        if (*copy != ABSENT && !shard_touches(at, seat))
-            *copy = green && world->seats[seat].pod.connected ? ABSENT : STALE;
+    EACH_NODE(node)
+    {
+        uint8_t *copy = &world->nodes[node].disk.copies[shard];
+        if (*copy != ABSENT && !shard_touches(at, node))
+            *copy = green && world->nodes[node].pod.connected ? ABSENT : STALE;
     }
 }
 
@@ -105,21 +108,21 @@ void engine_create_shard(struct world *world, int copy_count)
     int shard = world->engine.shard_count;
     struct model_shard *at = &world->engine.shards[shard];
     *at = (struct model_shard){(uint8_t)copy_count, NOBODY, {unassigned, unassigned, unassigned}};
-    int seat = best_target(world, shard, false);
-    if (seat == NOBODY) {
+    int node = best_target(world, shard, false);
+    if (node == NOBODY) {
         memset(at, 0, sizeof(*at));
         return;
     }
     world->engine.shard_count++;
-    at->copies[0] = (struct routing){STARTED, (uint8_t)seat, NOBODY, false};
-    world->seats[seat].disk.copies[shard] = WHOLE;
+    at->copies[0] = (struct routing){STARTED, (uint8_t)node, NOBODY, false};
+    world->nodes[node].disk.copies[shard] = WHOLE;
 }
 
 void engine_delete_shard(struct world *world, int shard)
 {
     world->engine.shards[shard].copy_count = 0;
-    EACH_SEAT (seat)
-        world->seats[seat].disk.copies[shard] = ABSENT;
+    EACH_NODE(node)
+    world->nodes[node].disk.copies[shard] = ABSENT;
 }
 
 static void cancel_recovery(struct routing *copy)
@@ -127,7 +130,7 @@ static void cancel_recovery(struct routing *copy)
     if (copy->state == INITIALIZING)
         *copy = unassigned;
     if (copy->state == RELOCATING)
-        *copy = (struct routing){STARTED, copy->seat, NOBODY, false};
+        *copy = (struct routing){STARTED, copy->node, NOBODY, false};
 }
 
 static void promote_replica(struct model_shard *shard)
@@ -142,14 +145,14 @@ static void promote_replica(struct model_shard *shard)
     }
 }
 
-void routing_drop_node(struct world *world, int seat)
+void routing_drop_node(struct world *world, int node)
 {
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         struct model_shard *at = &world->engine.shards[shard];
         for (int i = 0; i < at->copy_count; i++) {
-            if (at->copies[i].target == seat)
+            if (at->copies[i].target == node)
                 cancel_recovery(&at->copies[i]);
-            if (at->copies[i].seat == seat)
+            if (at->copies[i].node == node)
                 at->copies[i] = (struct routing){UNASSIGNED, NOBODY, NOBODY, true};
         }
         if (at->copies[0].state == UNASSIGNED)
@@ -174,19 +177,19 @@ static struct routing *copy_of(struct world *world, const struct move *move)
 
 static void assign(struct world *world, const struct move *move)
 {
-    *copy_of(world, move) = (struct routing){INITIALIZING, (uint8_t)move->seat, NOBODY, false};
+    *copy_of(world, move) = (struct routing){INITIALIZING, (uint8_t)move->node, NOBODY, false};
 }
 
 static void relocate(struct world *world, const struct move *move)
 {
     copy_of(world, move)->state = RELOCATING;
-    copy_of(world, move)->target = (uint8_t)move->seat;
+    copy_of(world, move)->target = (uint8_t)move->node;
 }
 
 static void finish(struct world *world, const struct move *move)
 {
-    *copy_of(world, move) = (struct routing){STARTED, (uint8_t)move->seat, NOBODY, false};
-    world->seats[move->seat].disk.copies[move->subject] = WHOLE;
+    *copy_of(world, move) = (struct routing){STARTED, (uint8_t)move->node, NOBODY, false};
+    world->nodes[move->node].disk.copies[move->subject] = WHOLE;
     outdate_idle_copies(world, move->subject);
 }
 
@@ -200,18 +203,19 @@ static const struct move_kind relocated = {"begins to move to ", OF_SHARD, 5, 50
 static const struct move_kind recovered = {"starts on ", OF_SHARD, 100, 3000, true, finish};
 static const struct move_kind undelayed = {"stops waiting for its node", OF_SHARD, 60000, 60000, false, end_delay};
 
-static void add(struct moves *moves, const struct move_kind *kind, int shard, int copy, int seat)
+static void add(struct moves *moves, const struct move_kind *kind, int shard, int copy, int node)
 {
-    if (seat != NOBODY)
-        moves->items[moves->count++] = (struct move){kind, shard, copy, seat};
+    if (node != NOBODY)
+        moves->items[moves->count++] = (struct move){kind, shard, copy, node};
 }
 
 /* No setting keeps a primary from the disk that has it. */
 static int holder_of_whole_copy(const struct world *world, int shard)
 {
-    EACH_SEAT (seat) {
-        if (is_data_node(world, seat) && world->seats[seat].disk.copies[shard] == WHOLE)
-            return seat;
+    EACH_NODE(node)
+    {
+        if (is_data_node(world, node) && world->nodes[node].disk.copies[shard] == WHOLE)
+            return node;
     }
     return NOBODY;
 }
@@ -222,9 +226,9 @@ static void add_copy_moves(const struct world *world, struct moves *moves, int s
     const struct routing *primary = &world->engine.shards[shard].copies[0];
     enum enable enable = enable_in_effect(world->engine.settings);
     bool enabled = enable == ENABLE_ALL || (enable == ENABLE_PRIMARIES && index == 0);
-    bool fed = primary->seat != NOBODY && world->seats[primary->seat].pod.connected &&
+    bool fed = primary->node != NOBODY && world->nodes[primary->node].pod.connected &&
                (index == 0 || routing_is_active(primary));
-    int destination = copy->state == RELOCATING ? copy->target : copy->seat;
+    int destination = copy->state == RELOCATING ? copy->target : copy->node;
     if (copy->delayed)
         moves->items[moves->count++] = (struct move){&undelayed, shard, index, NOBODY};
     if (copy->state == UNASSIGNED && index == 0) {
@@ -233,9 +237,9 @@ static void add_copy_moves(const struct world *world, struct moves *moves, int s
         if (fed && enabled)
             add(moves, &shard_assigned, shard, index, best_target(world, shard, copy->delayed));
     } else if (copy->state != STARTED) {
-        if (fed && world->seats[destination].pod.connected)
+        if (fed && world->nodes[destination].pod.connected)
             add(moves, &recovered, shard, index, destination);
-    } else if (fed && enabled && !may_stay(world, shard, copy->seat)) {
+    } else if (fed && enabled && !may_stay(world, shard, copy->node)) {
         add(moves, &relocated, shard, index, best_target(world, shard, false));
     }
 }
@@ -254,7 +258,7 @@ static void add_balancing(const struct world *world, struct moves *moves)
         const struct model_shard *at = &world->engine.shards[shard];
         int target = at->copy_count > 0 ? best_target(world, shard, false) : NOBODY;
         for (int i = 0; i < at->copy_count && target != NOBODY; i++) {
-            if (load_of(world, at->copies[i].seat) > load_of(world, target) + 1) {
+            if (load_of(world, at->copies[i].node) > load_of(world, target) + 1) {
                 add(moves, &relocated, shard, i, target);
                 return;
             }

@@ -6,7 +6,7 @@
 bool list_has(const struct node_list *list, struct node_id id)
 {
     for (int i = 0; i < list->count; i++) {
-        if (list->items[i].seat == id.seat && (list->items[i].life == id.life || list->items[i].life == 0))
+        if (list->items[i].node == id.node && (list->items[i].life == id.life || list->items[i].life == 0))
             return true;
     }
     return false;
@@ -22,15 +22,15 @@ static void list_add(struct node_list *list, struct node_id id)
     list->items[at] = id;
 }
 
-static struct node_id node_at(const struct world *world, int seat)
+static struct node_id node_at(const struct world *world, int node)
 {
-    return (struct node_id){(uint8_t)seat, world->seats[seat].disk.life};
+    return (struct node_id){(uint8_t)node, world->nodes[node].disk.life};
 }
 
-bool has_vote(const struct world *world, int seat)
+bool has_vote(const struct world *world, int node)
 {
-    return world->engine.zen1 ? has_role(world, seat, ROLE_MASTER)
-                              : list_has(&world->engine.voters, node_at(world, seat));
+    return world->engine.zen1 ? has_role(world, node, ROLE_MASTER)
+                              : list_has(&world->engine.voters, node_at(world, node));
 }
 
 int quorum_size(const struct world *world)
@@ -39,40 +39,40 @@ int quorum_size(const struct world *world)
     if (!engine->zen1)
         return engine->voters.count / 2 + 1;
     return engine->minimum_masters != 0 || engine->master == NOBODY ? engine->minimum_masters
-                                                                    : world->seats[engine->master].pod.minimum_masters;
+                                                                    : world->nodes[engine->master].pod.minimum_masters;
 }
 
-static bool can_vote(const struct world *world, int seat)
+static bool can_vote(const struct world *world, int node)
 {
-    uint8_t cluster = world->seats[seat].disk.cluster;
-    if (world->engine.voters.count > 0 && runs_zen1(world, seat))
+    uint8_t cluster = world->nodes[node].disk.cluster;
+    if (world->engine.voters.count > 0 && runs_zen1(world, node))
         return false;
-    return is_reachable(world, seat) && has_role(world, seat, ROLE_MASTER) &&
+    return is_reachable(world, node) && has_role(world, node, ROLE_MASTER) &&
            (cluster == 0 || cluster == world->engine.cluster);
 }
 
 static bool has_quorum(const struct world *world, const struct node_list *voters, bool members_only)
 {
     int votes = 0;
-    EACH_SEAT (seat)
-        votes += can_vote(world, seat) && list_has(voters, node_at(world, seat)) &&
-                 (!members_only || world->seats[seat].pod.connected);
+    EACH_NODE(node)
+    votes += can_vote(world, node) && list_has(voters, node_at(world, node)) &&
+             (!members_only || world->nodes[node].pod.connected);
     return 2 * votes > voters->count;
 }
 
 static int count_masters(const struct world *world, bool members_only)
 {
     int count = 0;
-    EACH_SEAT (seat)
-        count += can_vote(world, seat) && (!members_only || world->seats[seat].pod.connected);
+    EACH_NODE(node)
+    count += can_vote(world, node) && (!members_only || world->nodes[node].pod.connected);
     return count;
 }
 
-void engine_disconnect(struct world *world, int seat)
+void engine_disconnect(struct world *world, int node)
 {
     struct model_engine *engine = &world->engine;
-    world->seats[seat].pod.connected = false;
-    if (engine->master == seat ||
+    world->nodes[node].pod.connected = false;
+    if (engine->master == node ||
         (engine->zen1 ? count_masters(world, true) < quorum_size(world) : !has_quorum(world, &engine->voters, true)))
         engine->master = NOBODY;
 }
@@ -82,23 +82,23 @@ void engine_exclude_voter(struct world *world, struct node_id id)
     list_add(&world->engine.voting_exclusions, id);
 }
 
-static void connect_node(struct world *world, int seat)
+static void connect_node(struct world *world, int node)
 {
-    struct seat *at = &world->seats[seat];
+    struct model_node *at = &world->nodes[node];
     if (at->pod.connected)
         return;
     if (at->member != 0)
-        routing_drop_node(world, seat);
+        routing_drop_node(world, node);
     at->member = at->disk.life;
     at->member_pod = at->pod.life;
     at->pod.connected = true;
-    at->pod.knew_zen1 = world->engine.zen1 && !runs_zen1(world, seat);
+    at->pod.knew_zen1 = world->engine.zen1 && !runs_zen1(world, node);
     if (world->engine.minimum_masters != 0)
         at->pod.minimum_masters = world->engine.minimum_masters;
     at->disk.cluster = world->engine.cluster;
     for (int i = 0; i < world->engine.voters.count; i++) {
         struct node_id *voter = &world->engine.voters.items[i];
-        if (voter->seat == seat && voter->life == 0)
+        if (voter->node == node && voter->life == 0)
             voter->life = at->disk.life;
     }
 }
@@ -107,10 +107,11 @@ static void elect(struct world *world, const struct move *move)
 {
     struct model_engine *engine = &world->engine;
     /* A master that has restarted knows only what is on its disk. */
-    if (!world->seats[move->subject].pod.connected) {
-        EACH_SEAT (seat) {
-            world->seats[seat].member = world->seats[seat].member_pod = 0;
-            world->seats[seat].pod.connected = false;
+    if (!world->nodes[move->subject].pod.connected) {
+        EACH_NODE(node)
+        {
+            world->nodes[node].member = world->nodes[node].member_pod = 0;
+            world->nodes[node].pod.connected = false;
         }
         routing_reset(world);
         engine->recovered = false;
@@ -121,25 +122,27 @@ static void elect(struct world *world, const struct move *move)
                                 world->users_settings[TRANSIENT].enable != ENABLE_UNSET;
     }
     engine->master = (uint8_t)move->subject;
-    EACH_SEAT (seat) {
-        if (seat == move->subject || (can_vote(world, seat) && has_vote(world, seat)))
-            connect_node(world, seat);
+    EACH_NODE(node)
+    {
+        if (node == move->subject || (can_vote(world, node) && has_vote(world, node)))
+            connect_node(world, node);
     }
 }
 
 static void bootstrap(struct world *world, const struct move *move)
 {
     if (!world->may_bootstrap)
-        violate("Identity: %s bootstraps a second cluster", seat_name(move->subject));
+        violate("Identity: %s bootstraps a second cluster", node_name(move->subject));
     uint8_t cluster = world->engine.cluster + 1;
     memset(&world->engine, 0, sizeof(world->engine));
     memset(world->users_settings, 0, sizeof(world->users_settings));
     world->engine.cluster = cluster;
     world->engine.zen1 = runs_zen1(world, move->subject);
     world->may_bootstrap = false;
-    EACH_SEAT (seat) {
-        if ((world->seats[move->subject].pod.initial_masters & BIT(seat)) != 0)
-            list_add(&world->engine.voters, (struct node_id){(uint8_t)seat, 0});
+    EACH_NODE(node)
+    {
+        if ((world->nodes[move->subject].pod.initial_masters & BIT(node)) != 0)
+            list_add(&world->engine.voters, (struct node_id){(uint8_t)node, 0});
     }
     elect(world, move);
 }
@@ -149,9 +152,10 @@ static void adopt_voting(struct world *world, const struct move *move)
 {
     world->engine.zen1 = false;
     world->bridging = world->startup_masters != 0;
-    EACH_SEAT (seat) {
-        if (can_vote(world, seat) && !runs_zen1(world, seat))
-            list_add(&world->engine.voters, node_at(world, seat));
+    EACH_NODE(node)
+    {
+        if (can_vote(world, node) && !runs_zen1(world, node))
+            list_add(&world->engine.voters, node_at(world, node));
     }
     elect(world, move);
 }
@@ -164,7 +168,7 @@ static void join(struct world *world, const struct move *move)
 static void drop(struct world *world, const struct move *move)
 {
     routing_drop_node(world, move->subject);
-    world->seats[move->subject].member = world->seats[move->subject].member_pod = 0;
+    world->nodes[move->subject].member = world->nodes[move->subject].member_pod = 0;
 }
 
 static void recover(struct world *world, const struct move *move)
@@ -182,14 +186,15 @@ static bool is_retired(const struct world *world, struct node_id id)
 static struct node_list best_voters(const struct world *world)
 {
     const struct model_engine *engine = &world->engine;
-    struct node_id ranked[SEATS_MAX + VOTERS_MAX];
+    struct node_id ranked[MODEL_NODES_MAX + VOTERS_MAX];
     int count = 0;
     for (int rank = 0; rank < 3; rank++) {
-        EACH_SEAT (seat) {
-            int own_rank = (seat != engine->master) + (seat != engine->master && !has_vote(world, seat));
-            if (own_rank == rank && world->seats[seat].pod.connected && can_vote(world, seat) &&
-                !is_retired(world, node_at(world, seat)))
-                ranked[count++] = node_at(world, seat);
+        EACH_NODE(node)
+        {
+            int own_rank = (node != engine->master) + (node != engine->master && !has_vote(world, node));
+            if (own_rank == rank && world->nodes[node].pod.connected && can_vote(world, node) &&
+                !is_retired(world, node_at(world, node)))
+                ranked[count++] = node_at(world, node);
         }
     }
     int size = count - (count % 2 == 0);
@@ -197,7 +202,7 @@ static struct node_list best_voters(const struct world *world)
     for (int i = 0; i < engine->voters.count; i++) {
         struct node_id id = engine->voters.items[i];
         staying += !is_retired(world, id);
-        if (!is_retired(world, id) && !(world->seats[id.seat].pod.connected && world->seats[id.seat].member == id.life))
+        if (!is_retired(world, id) && !(world->nodes[id.node].pod.connected && world->nodes[id.node].member == id.life))
             ranked[count++] = id;
     }
     int least = staying < 3 ? 1 : 3;
@@ -217,52 +222,54 @@ static void reconfigure(struct world *world, const struct move *move)
         world->engine.master = NOBODY;
 }
 
-static const struct move_kind bootstrapped = {"bootstraps the cluster", OF_SEAT, 200, 2000, true, bootstrap};
-static const struct move_kind elected = {"is elected", OF_SEAT, 100, 2000, true, elect};
-static const struct move_kind converted = {"is elected by the first voters", OF_SEAT, 100, 2000, true, adopt_voting};
-static const struct move_kind joined = {"joins", OF_SEAT, 100, 2000, true, join};
-static const struct move_kind left = {"leaves the cluster", OF_SEAT, 5, 200, true, drop};
-static const struct move_kind missed = {"is missed by the master", OF_SEAT, 5000, 30000, true, drop};
+static const struct move_kind bootstrapped = {"bootstraps the cluster", OF_NODE, 200, 2000, true, bootstrap};
+static const struct move_kind elected = {"is elected", OF_NODE, 100, 2000, true, elect};
+static const struct move_kind converted = {"is elected by the first voters", OF_NODE, 100, 2000, true, adopt_voting};
+static const struct move_kind joined = {"joins", OF_NODE, 100, 2000, true, join};
+static const struct move_kind left = {"leaves the cluster", OF_NODE, 5, 200, true, drop};
+static const struct move_kind missed = {"is missed by the master", OF_NODE, 5000, 30000, true, drop};
 static const struct move_kind recovered = {"the cluster's state is recovered", OF_CLUSTER, 5, 1500, true, recover};
 static const struct move_kind reconfigured = {"the voters change", OF_CLUSTER, 5, 1500, true, reconfigure};
 
-static bool is_fresh_master(const struct world *world, int seat)
+static bool is_fresh_master(const struct world *world, int node)
 {
-    return can_vote(world, seat) && world->seats[seat].disk.cluster == 0;
+    return can_vote(world, node) && world->nodes[node].disk.cluster == 0;
 }
 
-static bool can_bootstrap(const struct world *world, int seat)
+static bool can_bootstrap(const struct world *world, int node)
 {
-    const struct model_pod *pod = &world->seats[seat].pod;
+    const struct model_pod *pod = &world->nodes[node].pod;
     int fresh = 0;
     int listed = 0;
-    if (!is_fresh_master(world, seat))
+    if (!is_fresh_master(world, node))
         return false;
-    EACH_SEAT (other) {
+    EACH_NODE(other)
+    {
         fresh += is_fresh_master(world, other);
         listed += is_fresh_master(world, other) && (pod->initial_masters & BIT(other)) != 0;
     }
-    if (runs_zen1(world, seat))
+    if (runs_zen1(world, node))
         return fresh >= pod->minimum_masters;
-    return (pod->initial_masters & BIT(seat)) != 0 && 2 * listed > __builtin_popcountll(pod->initial_masters);
+    return (pod->initial_masters & BIT(node)) != 0 && 2 * listed > __builtin_popcountll(pod->initial_masters);
 }
 
-static void add_zen1_candidate(const struct world *world, struct moves *moves, int seat)
+static void add_zen1_candidate(const struct world *world, struct moves *moves, int node)
 {
-    const struct model_pod *pod = &world->seats[seat].pod;
+    const struct model_pod *pod = &world->nodes[node].pod;
     int minimum = pod->minimum_masters;
     int upgraded = 0;
     int listed = 0;
-    EACH_SEAT (other) {
+    EACH_NODE(other)
+    {
         bool counts = can_vote(world, other) && !runs_zen1(world, other);
         upgraded += counts;
         listed += counts && (pod->initial_masters & BIT(other)) != 0;
     }
-    if (runs_zen1(world, seat) && count_masters(world, false) >= minimum)
-        moves_add(moves, &elected, seat);
-    if (!runs_zen1(world, seat) && ((pod->knew_zen1 && minimum > 0 && upgraded >= minimum) ||
+    if (runs_zen1(world, node) && count_masters(world, false) >= minimum)
+        moves_add(moves, &elected, node);
+    if (!runs_zen1(world, node) && ((pod->knew_zen1 && minimum > 0 && upgraded >= minimum) ||
                                     2 * listed > __builtin_popcountll(pod->initial_masters)))
-        moves_add(moves, &converted, seat);
+        moves_add(moves, &converted, node);
 }
 
 static void add_candidates(const struct world *world, struct moves *moves)
@@ -270,31 +277,34 @@ static void add_candidates(const struct world *world, struct moves *moves)
     int before = moves->count;
     bool quorum = world->engine.cluster != 0 && (world->engine.zen1 || has_quorum(world, &world->engine.voters, false));
     for (int restarted = 0; quorum && restarted <= 1 && moves->count == before; restarted++) {
-        EACH_SEAT (seat) {
-            if (!can_vote(world, seat) || !has_vote(world, seat) || world->seats[seat].disk.cluster == 0 ||
-                world->seats[seat].pod.connected == restarted)
+        EACH_NODE(node)
+        {
+            if (!can_vote(world, node) || !has_vote(world, node) || world->nodes[node].disk.cluster == 0 ||
+                world->nodes[node].pod.connected == restarted)
                 continue;
             if (world->engine.zen1)
-                add_zen1_candidate(world, moves, seat);
+                add_zen1_candidate(world, moves, node);
             else
-                moves_add(moves, &elected, seat);
+                moves_add(moves, &elected, node);
         }
     }
-    EACH_SEAT (seat) {
-        if (can_bootstrap(world, seat))
-            moves_add(moves, &bootstrapped, seat);
+    EACH_NODE(node)
+    {
+        if (can_bootstrap(world, node))
+            moves_add(moves, &bootstrapped, node);
     }
 }
 
 /* A node that is older than every member is refused. */
-static bool may_join(const struct world *world, int seat)
+static bool may_join(const struct world *world, int node)
 {
-    uint8_t cluster = world->seats[seat].disk.cluster;
-    if (!is_reachable(world, seat) || (cluster != 0 && cluster != world->engine.cluster))
+    uint8_t cluster = world->nodes[node].disk.cluster;
+    if (!is_reachable(world, node) || (cluster != 0 && cluster != world->engine.cluster))
         return false;
-    EACH_SEAT (other) {
-        if (world->seats[other].pod.connected &&
-            version_compare(blueprint_at(world, other)->version, blueprint_at(world, seat)->version) <= 0)
+    EACH_NODE(other)
+    {
+        if (world->nodes[other].pod.connected &&
+            version_compare(blueprint_at(world, other)->version, blueprint_at(world, node)->version) <= 0)
             return true;
     }
     return false;
@@ -306,14 +316,15 @@ void election_moves(const struct world *world, struct moves *moves)
         add_candidates(world, moves);
         return;
     }
-    EACH_SEAT (seat) {
-        const struct seat *at = &world->seats[seat];
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &world->nodes[node];
         if (at->pod.connected)
             continue;
         if (at->member != 0)
-            moves_add(moves, at->pod.link == LINKED ? &left : &missed, seat);
-        else if (may_join(world, seat))
-            moves_add(moves, &joined, seat);
+            moves_add(moves, at->pod.link == LINKED ? &left : &missed, node);
+        else if (may_join(world, node))
+            moves_add(moves, &joined, node);
     }
     if (!world->engine.recovered)
         moves_add(moves, &recovered, 0);

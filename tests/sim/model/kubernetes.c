@@ -1,27 +1,28 @@
-/* The StatefulSet controller, the kubelets and the garbage collector. A Deployment is a set whose pods swap seats. */
-#include "tests/sim/model/judge.h"
+/* The StatefulSet controller, the kubelets and the garbage collector. A Deployment is a set whose pods swap ordinals.
+ */
+#include "tests/sim/model/check.h"
 #include "tests/sim/model/moves.h"
 
 #include <string.h>
 
-void world_apply(struct world *world, int wish)
+void world_apply(struct world *world, int desired)
 {
     world->resource_life += !world->has_resource;
     world->has_resource = true;
-    world->wish = (uint8_t)wish;
+    world->desired = (uint8_t)desired;
     world->may_bootstrap |=
-        world_wish(world)->rebootstrap != 0 && world_wish(world)->rebootstrap == world->engine.cluster;
-    EACH_SEAT (seat)
-        world->seats[seat].abandoned |=
-            world->seats[seat].claim.exists && !is_placed(world, seat) && is_wished(world, seat);
+        world_desired(world)->rebootstrap != 0 && world_desired(world)->rebootstrap == world->engine.cluster;
+    EACH_NODE(node)
+    world->nodes[node].abandoned |=
+        world->nodes[node].claim.exists && !is_placed(world, node) && is_desired(world, node);
 }
 
 void world_delete_resource(struct world *world)
 {
     world->has_resource = world->uuid_recorded = world->asleep = false;
-    world->may_bootstrap |= !world_wish(world)->keep_claims;
-    EACH_SEAT (seat)
-        world->seats[seat].veteran = false;
+    world->may_bootstrap |= !world_desired(world)->keep_claims;
+    EACH_NODE(node)
+    world->nodes[node].veteran = false;
 }
 
 void world_create_set(struct world *world, int set, int blueprint, struct storage storage)
@@ -44,9 +45,9 @@ void world_rank_pods(struct world *world, int set)
 {
     for (int low = 0; low < world->sets[set].spec.replicas; low++) {
         for (int high = low + 1; high < world->sets[set].spec.replicas; high++) {
-            struct seat *first = &world->seats[catalog_seat(set, low)];
-            struct seat *second = &world->seats[catalog_seat(set, high)];
-            struct seat was = *first;
+            struct model_node *first = &world->nodes[catalog_node(set, low)];
+            struct model_node *second = &world->nodes[catalog_node(set, high)];
+            struct model_node was = *first;
             if (keep_rank(&second->pod) > keep_rank(&first->pod)) {
                 *first = *second;
                 *second = was;
@@ -61,22 +62,23 @@ void world_write_set(struct world *world, int set, struct set_spec spec)
     at->spec = spec;
     at->observed = false;
     for (int ordinal = spec.first; ordinal < spec.first + spec.replicas; ordinal++)
-        catalog_seat(set, ordinal);
+        catalog_node(set, ordinal);
 }
 
 void world_delete_set(struct world *world, int set)
 {
     world->sets[set] = (struct model_set){0};
-    EACH_SEAT (seat) {
-        if (catalog.seats[seat].set == set && world->seats[seat].pod.phase != NO_POD)
-            world->seats[seat].pod.orphaned = true;
+    EACH_NODE(node)
+    {
+        if (catalog.nodes[node].set == set && world->nodes[node].pod.phase != NO_POD)
+            world->nodes[node].pod.orphaned = true;
     }
 }
 
-void world_stop_engine(struct world *world, int seat)
+void world_stop_engine(struct world *world, int node)
 {
-    struct model_pod *pod = &world->seats[seat].pod;
-    engine_disconnect(world, seat);
+    struct model_pod *pod = &world->nodes[node].pod;
+    engine_disconnect(world, node);
     pod->phase = POD_EXITED;
     pod->ready = false;
     pod->initial_masters = pod->minimum_masters = 0;
@@ -88,17 +90,18 @@ static void sync_set(struct world *world, const struct move *move)
     struct model_set *set = &world->sets[move->subject];
     set->seen = set->spec;
     set->observed = true;
-    EACH_SEAT (seat)
-        world->seats[seat].pod.ownerless &= catalog.seats[seat].set != move->subject;
+    EACH_NODE(node)
+    world->nodes[node].pod.ownerless &= catalog.nodes[node].set != move->subject;
 }
 
 static void let_go(struct world *world, const struct move *move)
 {
     world->sets[move->subject].exists = false;
     world->sets[move->subject].seen = (struct set_spec){0};
-    EACH_SEAT (seat) {
-        if (catalog.seats[seat].set == move->subject && world->seats[seat].pod.phase != NO_POD)
-            world->seats[seat].pod.ownerless = true;
+    EACH_NODE(node)
+    {
+        if (catalog.nodes[node].set == move->subject && world->nodes[node].pod.phase != NO_POD)
+            world->nodes[node].pod.ownerless = true;
     }
 }
 
@@ -107,9 +110,9 @@ static void collect_set(struct world *world, const struct move *move)
     world_delete_set(world, move->subject);
 }
 
-static bool is_held_back(const struct model_set *set, int seat)
+static bool is_held_back(const struct model_set *set, int node)
 {
-    return set->seen.rolling && catalog.seats[seat].ordinal - set->seen.first < set->seen.partition;
+    return set->seen.rolling && catalog.nodes[node].ordinal - set->seen.first < set->seen.partition;
 }
 
 static void complete_set(struct world *world, const struct move *move)
@@ -119,41 +122,41 @@ static void complete_set(struct world *world, const struct move *move)
 
 static void create_pod(struct world *world, const struct move *move)
 {
-    struct seat *seat = &world->seats[move->subject];
-    seat->pod.phase = POD_PENDING;
-    seat->pod.life++;
-    const struct model_set *set = &world->sets[catalog.seats[move->subject].set];
-    seat->pod.blueprint = is_held_back(set, move->subject) ? set->current : set->seen.blueprint;
-    seat->pod.awaits_labels = blueprint_at(world, move->subject)->needs_labels;
+    struct model_node *node = &world->nodes[move->subject];
+    node->pod.phase = POD_PENDING;
+    node->pod.life++;
+    const struct model_set *set = &world->sets[catalog.nodes[move->subject].set];
+    node->pod.blueprint = is_held_back(set, move->subject) ? set->current : set->seen.blueprint;
+    node->pod.awaits_labels = blueprint_at(world, move->subject)->needs_labels;
     volumes_provide(world, move->subject);
 #ifndef SMALL_WORLD /* The search needs no names that last, and could not afford them. */
-    seat->pod.tag = set->storage.class == CLASS_DEPLOYMENT ? 1 + world->tags++ % UINT8_MAX : 0;
+    node->pod.tag = set->storage.class == CLASS_DEPLOYMENT ? 1 + world->tags++ % UINT8_MAX : 0;
 #endif
 }
 
 static void terminate_pod(struct world *world, const struct move *move)
 {
-    world->seats[move->subject].pod.terminating = true;
+    world->nodes[move->subject].pod.terminating = true;
 }
 
 static void start_engine(struct world *world, const struct move *move)
 {
-    struct seat *seat = &world->seats[move->subject];
+    struct model_node *node = &world->nodes[move->subject];
     const struct blueprint *blueprint = blueprint_at(world, move->subject);
-    if (seat->disk.blueprint != NOBODY &&
-        version_compare(blueprint->version, catalog.blueprints[seat->disk.blueprint].version) < 0)
-        violate("Versions: %s starts on a disk that a later version has used", seat_name(move->subject));
-    seat->pod.started = true;
-    seat->pod.phase = blueprint->flaw == FLAW_SETTING ? POD_EXITED : POD_RUNNING;
-    if (seat->pod.phase != POD_RUNNING)
+    if (node->disk.blueprint != NOBODY &&
+        version_compare(blueprint->version, catalog.blueprints[node->disk.blueprint].version) < 0)
+        violate("Versions: %s starts on a disk that a later version has used", node_name(move->subject));
+    node->pod.started = true;
+    node->pod.phase = blueprint->flaw == FLAW_SETTING ? POD_EXITED : POD_RUNNING;
+    if (node->pod.phase != POD_RUNNING)
         return;
-    seat->disk.blueprint = seat->pod.blueprint;
+    node->disk.blueprint = node->pod.blueprint;
     if ((blueprint->roles & ROLE_MASTER) != 0 && runs_zen1(world, move->subject))
-        seat->pod.minimum_masters = world->startup_minimum;
+        node->pod.minimum_masters = world->startup_minimum;
     else if ((blueprint->roles & ROLE_MASTER) != 0)
-        seat->pod.initial_masters = world->startup_masters;
-    if (seat->pod.initial_masters != 0 && world->uuid_recorded && !world->bridging && !world->engine.zen1)
-        violate("Identity: %s gets initial masters after the UUID was recorded", seat_name(move->subject));
+        node->pod.initial_masters = world->startup_masters;
+    if (node->pod.initial_masters != 0 && world->uuid_recorded && !world->bridging && !world->engine.zen1)
+        violate("Identity: %s gets initial masters after the UUID was recorded", node_name(move->subject));
 }
 
 static void stop_engine(struct world *world, const struct move *move)
@@ -163,7 +166,7 @@ static void stop_engine(struct world *world, const struct move *move)
 
 static void remove_pod(struct world *world, const struct move *move)
 {
-    struct model_pod *pod = &world->seats[move->subject].pod;
+    struct model_pod *pod = &world->nodes[move->subject].pod;
     uint8_t life = pod->life;
     if (pod->ephemeral)
         volumes_wipe(world, move->subject);
@@ -173,49 +176,49 @@ static void remove_pod(struct world *world, const struct move *move)
 
 static void flip_ready(struct world *world, const struct move *move)
 {
-    world->seats[move->subject].pod.ready ^= true;
-    world->seats[move->subject].served = is_placed(world, move->subject);
+    world->nodes[move->subject].pod.ready ^= true;
+    world->nodes[move->subject].served = is_placed(world, move->subject);
 }
 
 static const struct move_kind set_synced = {"is seen by its controller", OF_SET, 5, 300, false, sync_set};
 static const struct move_kind set_completed = {"advances its currentRevision", OF_SET, 5, 300, false, complete_set};
 static const struct move_kind set_collected = {"is collected as garbage", OF_SET, 5, 3000, true, collect_set};
 static const struct move_kind set_let_go = {"lets go of its pods", OF_SET, 5, 1000, false, let_go};
-static const struct move_kind pod_created = {"is created", OF_SEAT, 5, 300, true, create_pod};
-static const struct move_kind pod_condemned = {"is deleted by its controller", OF_SEAT, 5, 300, true, terminate_pod};
-static const struct move_kind pod_rolled = {"is rolled by its controller", OF_SEAT, 5, 300, true, terminate_pod};
-static const struct move_kind pod_started = {"starts", OF_SEAT, 500, 3000, true, start_engine};
-static const struct move_kind pod_stopped = {"stops", OF_SEAT, 500, 3000, true, stop_engine};
-static const struct move_kind pod_removed = {"is gone", OF_SEAT, 5, 500, false, remove_pod};
-static const struct move_kind pod_ready = {"turns Ready", OF_SEAT, 5, 1000, false, flip_ready};
-static const struct move_kind pod_unready = {"turns unready", OF_SEAT, 1000, 15000, true, flip_ready};
+static const struct move_kind pod_created = {"is created", OF_NODE, 5, 300, true, create_pod};
+static const struct move_kind pod_condemned = {"is deleted by its controller", OF_NODE, 5, 300, true, terminate_pod};
+static const struct move_kind pod_rolled = {"is rolled by its controller", OF_NODE, 5, 300, true, terminate_pod};
+static const struct move_kind pod_started = {"starts", OF_NODE, 500, 3000, true, start_engine};
+static const struct move_kind pod_stopped = {"stops", OF_NODE, 500, 3000, true, stop_engine};
+static const struct move_kind pod_removed = {"is gone", OF_NODE, 5, 500, false, remove_pod};
+static const struct move_kind pod_ready = {"turns Ready", OF_NODE, 5, 1000, false, flip_ready};
+static const struct move_kind pod_unready = {"turns unready", OF_NODE, 1000, 15000, true, flip_ready};
 
-static bool can_start(const struct world *world, int seat)
+static bool can_start(const struct world *world, int node)
 {
-    const struct model_pod *pod = &world->seats[seat].pod;
-    const struct blueprint *blueprint = blueprint_at(world, seat);
-    if (blueprint->flaw == FLAW_IMAGE || is_unschedulable(world, seat) || blueprint->version.patch == MISTYPED_PATCH ||
+    const struct model_pod *pod = &world->nodes[node].pod;
+    const struct blueprint *blueprint = blueprint_at(world, node);
+    if (blueprint->flaw == FLAW_IMAGE || is_unschedulable(world, node) || blueprint->version.patch == MISTYPED_PATCH ||
         (blueprint->flaw == FLAW_SETTING && pod->started))
         return false;
-    if (pod->awaits_labels || (!pod->started && (world->suspended & BIT(seat)) != 0) ||
-        (runs_zen1(world, seat) && (blueprint->roles & ROLE_MASTER) != 0 && world->startup_minimum == 0))
+    if (pod->awaits_labels || (!pod->started && (world->suspended & BIT(node)) != 0) ||
+        (runs_zen1(world, node) && (blueprint->roles & ROLE_MASTER) != 0 && world->startup_minimum == 0))
         return false;
     /* A running pod keeps the Secrets that it has mounted. */
     return (pod->started || (world->configs >> pod->blueprint & 1) != 0) &&
            (world->has_startup || (blueprint->roles & ROLE_MASTER) == 0);
 }
 
-static void add_kubelet_moves(const struct world *world, struct moves *moves, int seat)
+static void add_kubelet_moves(const struct world *world, struct moves *moves, int node)
 {
-    const struct model_pod *pod = &world->seats[seat].pod;
+    const struct model_pod *pod = &world->nodes[node].pod;
     if (pod->ready != (pod->connected && world->engine.master != NOBODY))
-        moves_add(moves, pod->ready ? &pod_unready : &pod_ready, seat);
+        moves_add(moves, pod->ready ? &pod_unready : &pod_ready, node);
     if (pod->link == HOST_DOWN)
         return;
     if (pod->terminating)
-        moves_add(moves, pod->phase == POD_RUNNING ? &pod_stopped : &pod_removed, seat);
-    else if (pod->phase != POD_RUNNING && can_start(world, seat))
-        moves_add(moves, &pod_started, seat);
+        moves_add(moves, pod->phase == POD_RUNNING ? &pod_stopped : &pod_removed, node);
+    else if (pod->phase != POD_RUNNING && can_start(world, node))
+        moves_add(moves, &pod_started, node);
 }
 
 /* From the top down, each pod once those above it are Ready. */
@@ -223,11 +226,11 @@ static void add_rolling_update(const struct world *world, struct moves *moves, i
 {
     const struct model_set *set = &world->sets[index];
     for (int ordinal = set->seen.first + set->seen.replicas - 1; ordinal >= set->seen.first; ordinal--) {
-        int seat = catalog_seat(index, ordinal);
-        const struct model_pod *pod = &world->seats[seat].pod;
+        int node = catalog_node(index, ordinal);
+        const struct model_pod *pod = &world->nodes[node].pod;
         bool outdated = pod->phase != NO_POD && pod->blueprint != set->seen.blueprint;
-        if (outdated && !pod->terminating && !is_held_back(set, seat))
-            moves_add(moves, &pod_rolled, seat);
+        if (outdated && !pod->terminating && !is_held_back(set, node))
+            moves_add(moves, &pod_rolled, node);
         if (outdated || !pod->ready || pod->terminating)
             return;
     }
@@ -240,8 +243,8 @@ static bool quota_is_full(const struct world *world)
     if (world->pod_quota == 0)
         return false;
     int pods = 0;
-    EACH_SEAT (seat)
-        pods += world->seats[seat].pod.phase != NO_POD;
+    EACH_NODE(node)
+    pods += world->nodes[node].pod.phase != NO_POD;
     return pods >= world->pod_quota;
 }
 
@@ -260,18 +263,19 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
         if (is_garbage(world, world->sets[set].owner))
             moves_add(moves, &set_collected, set);
     }
-    EACH_SEAT (seat) {
-        const struct seat *at = &world->seats[seat];
-        const struct model_set *set = &world->sets[catalog.seats[seat].set];
-        bool wanted = in_range(&set->seen, seat);
+    EACH_NODE(node)
+    {
+        const struct model_node *at = &world->nodes[node];
+        const struct model_set *set = &world->sets[catalog.nodes[node].set];
+        bool wanted = in_range(&set->seen, node);
         if (at->pod.phase == NO_POD) {
             if (wanted && !set->away && !at->claim.terminating && !quota_is_full(world) &&
                 catalog.blueprints[set->seen.blueprint].flaw != FLAW_REFUSED)
-                moves_add(moves, &pod_created, seat);
+                moves_add(moves, &pod_created, node);
             continue;
         }
         if ((!wanted || at->pod.orphaned) && !at->pod.terminating && !at->pod.ownerless && !set->away)
-            moves_add(moves, &pod_condemned, seat);
-        add_kubelet_moves(world, moves, seat);
+            moves_add(moves, &pod_condemned, node);
+        add_kubelet_moves(world, moves, node);
     }
 }

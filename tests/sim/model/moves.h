@@ -8,7 +8,7 @@ struct move;
 
 struct move_kind {
     const char *words;
-    enum { OF_SET, OF_SEAT, OF_SHARD, OF_CLUSTER } subject;
+    enum { OF_SET, OF_NODE, OF_SHARD, OF_CLUSTER } subject;
     int least_ms, most_ms;
     bool harms; /* it can make a step unsafe that was safe a moment ago */
     void (*apply)(struct world *world, const struct move *move);
@@ -16,8 +16,8 @@ struct move_kind {
 
 struct move {
     const struct move_kind *kind;
-    int subject; /* a set, a seat or a shard */
-    int copy, seat;
+    int subject; /* a set, a node or a shard */
+    int copy, node;
 };
 
 enum { MOVES_MAX = 512 };
@@ -39,6 +39,6 @@ extern const struct move_kind shard_assigned;
 
 /* Faults that strike one pod. They are never listed. fault_can_strike() says whether one would change anything. */
 extern const struct move_kind fault_evict, fault_crash, fault_isolate, fault_host_down, fault_heal, fault_disk_lost;
-bool fault_can_strike(const struct world *world, const struct move_kind *fault, int seat);
+bool fault_can_strike(const struct world *world, const struct move_kind *fault, int node);
 
 #endif

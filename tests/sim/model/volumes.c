@@ -1,19 +1,19 @@
 /* Claims and the disks behind them: provisioning, growth, deletion and loss. */
 #include "tests/sim/model/moves.h"
 
-void volumes_wipe(struct world *world, int seat)
+void volumes_wipe(struct world *world, int node)
 {
-    world->seats[seat].disk = (struct disk){.life = world->seats[seat].disk.life, .blueprint = NOBODY};
+    world->nodes[node].disk = (struct disk){.life = world->nodes[node].disk.life, .blueprint = NOBODY};
 }
 
 /* For a pod that has just been created. */
-void volumes_provide(struct world *world, int seat)
+void volumes_provide(struct world *world, int node)
 {
-    struct seat *at = &world->seats[seat];
-    struct storage storage = world->sets[catalog.seats[seat].set].storage;
+    struct model_node *at = &world->nodes[node];
+    struct storage storage = world->sets[catalog.nodes[node].set].storage;
     at->pod.ephemeral = storage.class >= CLASS_EMPTY_DIR;
     if (!at->claim.exists) {
-        volumes_wipe(world, seat);
+        volumes_wipe(world, node);
         at->disk.life++;
     }
     if (at->pod.ephemeral)
@@ -21,14 +21,14 @@ void volumes_provide(struct world *world, int seat)
     if (!at->claim.exists)
         at->claim = (struct model_claim){
             .exists = true, .life = at->claim.life + 1, .request = storage, .extra = storage.extra};
-    at->claim.bound |= !is_unschedulable(world, seat);
+    at->claim.bound |= !is_unschedulable(world, node);
     at->claim.extra = at->claim.awaits_remount ? at->claim.request.extra : at->claim.extra;
     at->claim.awaits_remount = false;
 }
 
-const char *world_resize_claim(struct world *world, int seat, int extra)
+const char *world_resize_claim(struct world *world, int node, int extra)
 {
-    struct model_claim *claim = &world->seats[seat].claim;
+    struct model_claim *claim = &world->nodes[node].claim;
     if (!claim->bound || extra <= claim->extra)
         return "spec is immutable, but for a bound claim's request above its capacity";
     if (claim->request.class == CLASS_FIXED)
@@ -40,7 +40,7 @@ const char *world_resize_claim(struct world *world, int seat, int extra)
 
 static void grow_volume(struct world *world, const struct move *move)
 {
-    struct model_claim *claim = &world->seats[move->subject].claim;
+    struct model_claim *claim = &world->nodes[move->subject].claim;
     claim->failed_to_grow = claim->request.extra >= SIZE_TOO_LARGE;
     claim->awaits_remount = !claim->failed_to_grow && claim->request.class == CLASS_OFFLINE;
     if (!claim->failed_to_grow && !claim->awaits_remount)
@@ -49,40 +49,41 @@ static void grow_volume(struct world *world, const struct move *move)
 
 static void collect_claim(struct world *world, const struct move *move)
 {
-    world->seats[move->subject].claim.terminating = true;
+    world->nodes[move->subject].claim.terminating = true;
 }
 
 static void remove_claim(struct world *world, const struct move *move)
 {
-    struct seat *seat = &world->seats[move->subject];
-    seat->claim = (struct model_claim){.life = seat->claim.life};
+    struct model_node *node = &world->nodes[move->subject];
+    node->claim = (struct model_claim){.life = node->claim.life};
     volumes_wipe(world, move->subject);
 }
 
 /* The host is gone for good, and its Node has been deleted. */
 static void lose_disk(struct world *world, const struct move *move)
 {
-    struct seat *seat = &world->seats[move->subject];
+    struct model_node *node = &world->nodes[move->subject];
     world_stop_engine(world, move->subject);
-    seat->pod = (struct model_pod){.life = seat->pod.life};
-    seat->claim.lost = true;
+    node->pod = (struct model_pod){.life = node->pod.life};
+    node->claim.lost = true;
     volumes_wipe(world, move->subject);
 }
 
-static const struct move_kind volume_grown = {"has its volume resized", OF_SEAT, 500, 8000, false, grow_volume};
-static const struct move_kind claim_collected = {"has its claim collected", OF_SEAT, 5, 3000, true, collect_claim};
-static const struct move_kind claim_removed = {"loses its claim", OF_SEAT, 5, 2000, false, remove_claim};
-const struct move_kind fault_disk_lost = {"loses its host and disk", OF_SEAT, .harms = true, .apply = lose_disk};
+static const struct move_kind volume_grown = {"has its volume resized", OF_NODE, 500, 8000, false, grow_volume};
+static const struct move_kind claim_collected = {"has its claim collected", OF_NODE, 5, 3000, true, collect_claim};
+static const struct move_kind claim_removed = {"loses its claim", OF_NODE, 5, 2000, false, remove_claim};
+const struct move_kind fault_disk_lost = {"loses its host and disk", OF_NODE, .harms = true, .apply = lose_disk};
 
 void volume_moves(const struct world *world, struct moves *moves)
 {
-    EACH_SEAT (seat) {
-        const struct model_claim *claim = &world->seats[seat].claim;
+    EACH_NODE(node)
+    {
+        const struct model_claim *claim = &world->nodes[node].claim;
         if (claim->exists && !claim->terminating && is_garbage(world, claim->owner))
-            moves_add(moves, &claim_collected, seat);
-        if (claim->terminating && world->seats[seat].pod.phase == NO_POD)
-            moves_add(moves, &claim_removed, seat);
+            moves_add(moves, &claim_collected, node);
+        if (claim->terminating && world->nodes[node].pod.phase == NO_POD)
+            moves_add(moves, &claim_removed, node);
         if (claim->request.extra > claim->extra && !claim->failed_to_grow && !claim->awaits_remount)
-            moves_add(moves, &volume_grown, seat);
+            moves_add(moves, &volume_grown, node);
     }
 }

@@ -33,11 +33,12 @@ int catalog_find_set(const char *name)
     return NOBODY;
 }
 
-int catalog_find_seat(const char *name)
+int catalog_find_node(const char *name)
 {
-    EACH_SEAT (seat) {
-        if (strcmp(catalog.seats[seat].name, name) == 0)
-            return seat;
+    EACH_NODE(node)
+    {
+        if (strcmp(catalog.nodes[node].name, name) == 0)
+            return node;
     }
     return NOBODY;
 }
@@ -54,17 +55,18 @@ int catalog_set(const char *name, const char *group)
     return set;
 }
 
-int catalog_seat(int set, int ordinal)
+int catalog_node(int set, int ordinal)
 {
-    EACH_SEAT (seat) {
-        if (catalog.seats[seat].set == set && catalog.seats[seat].ordinal == ordinal)
-            return seat;
+    EACH_NODE(node)
+    {
+        if (catalog.nodes[node].set == set && catalog.nodes[node].ordinal == ordinal)
+            return node;
     }
-    int seat = claim_index(&catalog.seat_count, SEATS_MAX, "pod names");
-    catalog.seats[seat].name = arena_printf(&catalog.arena, "%s-%d", catalog.sets[set].name, ordinal);
-    catalog.seats[seat].set = set;
-    catalog.seats[seat].ordinal = ordinal;
-    return seat;
+    int node = claim_index(&catalog.node_count, MODEL_NODES_MAX, "pod names");
+    catalog.nodes[node].name = arena_printf(&catalog.arena, "%s-%d", catalog.sets[set].name, ordinal);
+    catalog.nodes[node].set = set;
+    catalog.nodes[node].ordinal = ordinal;
+    return node;
 }
 
 int catalog_blueprint(const struct blueprint *blueprint)
@@ -81,10 +83,10 @@ int catalog_blueprint(const struct blueprint *blueprint)
     return at;
 }
 
-int catalog_wish(const struct wish *wish)
+int catalog_spec(const struct desired_spec *desired)
 {
-    int at = claim_index(&catalog.wish_count, WISHES_MAX, "edits");
-    catalog.wishes[at] = *wish;
+    int at = claim_index(&catalog.desired_count, SPECS_MAX, "edits");
+    catalog.specs[at] = *desired;
     return at;
 }
 
@@ -104,33 +106,34 @@ void world_init(struct world *world)
     world->engine.master = NOBODY;
 }
 
-const char *seat_name(int seat)
+const char *node_name(int node)
 {
-    return catalog.seats[seat].name;
+    return catalog.nodes[node].name;
 }
 
-const char *world_pod_name(struct arena *arena, const struct world *world, int seat)
+const char *world_pod_name(struct arena *arena, const struct world *world, int node)
 {
-    int set = catalog.seats[seat].set;
-    int tag = world->seats[seat].pod.tag != 0 ? world->seats[seat].pod.tag : catalog.seats[seat].ordinal;
+    int set = catalog.nodes[node].set;
+    int tag = world->nodes[node].pod.tag != 0 ? world->nodes[node].pod.tag : catalog.nodes[node].ordinal;
     return world->sets[set].storage.class == CLASS_DEPLOYMENT
                ? arena_printf(arena, "%s-rs-p%d", catalog.sets[set].name, tag)
-               : seat_name(seat);
+               : node_name(node);
 }
 
-const char *mask_names(struct arena *arena, seat_mask mask)
+const char *mask_names(struct arena *arena, node_mask mask)
 {
     names list = {0};
-    EACH_SEAT (seat) {
-        if ((mask & BIT(seat)) != 0)
-            *LIST_ADD(arena, list) = seat_name(seat);
+    EACH_NODE(node)
+    {
+        if ((mask & BIT(node)) != 0)
+            *LIST_ADD(arena, list) = node_name(node);
     }
     return names_join(arena, &list, ",");
 }
 
-seat_mask mask_parse(const char *text)
+node_mask mask_parse(const char *text)
 {
-    seat_mask mask = 0;
+    node_mask mask = 0;
     char *copy = mem_string(text);
     for (char *rest = copy; rest != NULL;) {
         char *name = strsep(&rest, ",\\");
@@ -138,7 +141,7 @@ seat_mask mask_parse(const char *text)
         if (dash == NULL || !text_starts(name, CLUSTER "-es-"))
             continue;
         *dash = '\0';
-        mask |= BIT(catalog_seat(catalog_set(name, NULL), (int)strtol(dash + 1, NULL, 10)));
+        mask |= BIT(catalog_node(catalog_set(name, NULL), (int)strtol(dash + 1, NULL, 10)));
     }
     free(copy);
     return mask;
@@ -154,48 +157,48 @@ const char *metadata_enable_text(uint8_t enable)
     return enable != 0 ? text_or(enable_names[enable - 1], "unset") : NULL;
 }
 
-const struct wish *world_wish(const struct world *world)
+const struct desired_spec *world_desired(const struct world *world)
 {
-    return &catalog.wishes[world->wish];
+    return &catalog.specs[world->desired];
 }
 
-const struct blueprint *blueprint_at(const struct world *world, int seat)
+const struct blueprint *blueprint_at(const struct world *world, int node)
 {
-    const struct model_pod *pod = &world->seats[seat].pod;
+    const struct model_pod *pod = &world->nodes[node].pod;
     return &catalog.blueprints[pod->phase != NO_POD ? pod->blueprint
-                                                    : world->sets[catalog.seats[seat].set].spec.blueprint];
+                                                    : world->sets[catalog.nodes[node].set].spec.blueprint];
 }
 
-bool in_range(const struct set_spec *spec, int seat)
+bool in_range(const struct set_spec *spec, int node)
 {
-    return catalog.seats[seat].ordinal >= spec->first && catalog.seats[seat].ordinal < spec->first + spec->replicas;
+    return catalog.nodes[node].ordinal >= spec->first && catalog.nodes[node].ordinal < spec->first + spec->replicas;
 }
 
-bool is_placed(const struct world *world, int seat)
+bool is_placed(const struct world *world, int node)
 {
-    const struct model_set *set = &world->sets[catalog.seats[seat].set];
-    return (set->exists || set->away) && in_range(&set->spec, seat);
+    const struct model_set *set = &world->sets[catalog.nodes[node].set];
+    return (set->exists || set->away) && in_range(&set->spec, node);
 }
 
-bool has_role(const struct world *world, int seat, unsigned roles)
+bool has_role(const struct world *world, int node, unsigned roles)
 {
-    return (world->seats[seat].pod.phase != NO_POD || is_placed(world, seat)) &&
-           (blueprint_at(world, seat)->roles & roles) != 0;
+    return (world->nodes[node].pod.phase != NO_POD || is_placed(world, node)) &&
+           (blueprint_at(world, node)->roles & roles) != 0;
 }
 
-bool runs_zen1(const struct world *world, int seat)
+bool runs_zen1(const struct world *world, int node)
 {
-    return blueprint_at(world, seat)->version.major == 6;
+    return blueprint_at(world, node)->version.major == 6;
 }
 
-int zone_of(int seat)
+int zone_of(int node)
 {
-    return catalog.seats[seat].ordinal % ZONES;
+    return catalog.nodes[node].ordinal % ZONES;
 }
 
-bool is_reachable(const struct world *world, int seat)
+bool is_reachable(const struct world *world, int node)
 {
-    return world->seats[seat].pod.phase == POD_RUNNING && world->seats[seat].pod.link == LINKED;
+    return world->nodes[node].pod.phase == POD_RUNNING && world->nodes[node].pod.link == LINKED;
 }
 
 bool is_garbage(const struct world *world, uint8_t owner)
@@ -203,28 +206,28 @@ bool is_garbage(const struct world *world, uint8_t owner)
     return owner != 0 && (!world->has_resource || owner != world->resource_life);
 }
 
-bool lacks_class(const struct world *world, int seat)
+bool lacks_class(const struct world *world, int node)
 {
-    return world->seats[seat].claim.request.class == CLASS_MISSPELT && !world->misspelt_class_exists;
+    return world->nodes[node].claim.request.class == CLASS_MISSPELT && !world->misspelt_class_exists;
 }
 
-bool is_unschedulable(const struct world *world, int seat)
+bool is_unschedulable(const struct world *world, int node)
 {
-    return blueprint_at(world, seat)->flaw == FLAW_UNSCHEDULABLE || world->seats[seat].claim.lost ||
-           lacks_class(world, seat);
+    return blueprint_at(world, node)->flaw == FLAW_UNSCHEDULABLE || world->nodes[node].claim.lost ||
+           lacks_class(world, node);
 }
 
-bool is_doomed(const struct world *world, int seat)
+bool is_doomed(const struct world *world, int node)
 {
-    const struct set_spec *spec = &world->sets[catalog.seats[seat].set].spec;
-    return spec->rolling && world->seats[seat].pod.phase != NO_POD &&
-           world->seats[seat].pod.blueprint != spec->blueprint &&
-           catalog.seats[seat].ordinal - spec->first >= spec->partition;
+    const struct set_spec *spec = &world->sets[catalog.nodes[node].set].spec;
+    return spec->rolling && world->nodes[node].pod.phase != NO_POD &&
+           world->nodes[node].pod.blueprint != spec->blueprint &&
+           catalog.nodes[node].ordinal - spec->first >= spec->partition;
 }
 
-bool is_available(const struct world *world, int seat)
+bool is_available(const struct world *world, int node)
 {
-    const struct seat *at = &world->seats[seat];
-    return at->pod.ready && !at->pod.terminating && at->member != 0 && is_placed(world, seat) &&
-           !is_doomed(world, seat);
+    const struct model_node *at = &world->nodes[node];
+    return at->pod.ready && !at->pod.terminating && at->member != 0 && is_placed(world, node) &&
+           !is_doomed(world, node);
 }

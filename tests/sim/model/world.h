@@ -5,19 +5,19 @@
 #ifndef SIM_MODEL_WORLD_H
 #define SIM_MODEL_WORLD_H
 
-#include "tests/sim/model/wish.h"
+#include "tests/sim/model/desired.h"
 
 #ifdef SMALL_WORLD
-enum { SETS_MAX = 6, SEATS_MAX = 14, SHARDS_MAX = 2 };
-typedef uint16_t seat_mask;
+enum { SETS_MAX = 6, MODEL_NODES_MAX = 14, SHARDS_MAX = 2 };
+typedef uint16_t node_mask;
 #else
-enum { SETS_MAX = 24, SEATS_MAX = 64, SHARDS_MAX = 32 };
-typedef uint64_t seat_mask;
+enum { SETS_MAX = 24, MODEL_NODES_MAX = 64, SHARDS_MAX = 32 };
+typedef uint64_t node_mask;
 #endif
-enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, WISHES_MAX = 32, ZONES = 3, NOBODY = 255 };
+enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, SPECS_MAX = 32, ZONES = 3, NOBODY = 255 };
 
-#define BIT(seat) ((seat_mask)((seat_mask)1 << (seat)))
-#define EACH_SEAT(seat) for (int seat = 0; (seat) < catalog.seat_count; (seat)++)
+#define BIT(node) ((node_mask)((node_mask)1 << (node)))
+#define EACH_NODE(node) for (int node = 0; (node) < catalog.node_count; (node)++)
 #define EACH_SET(set) for (int set = 0; (set) < catalog.set_count; (set)++)
 
 /* A pod template, with the config Secret that it mounts. */
@@ -35,16 +35,16 @@ struct blueprint {
 
 struct catalog {
     struct arena arena;
-    int set_count, seat_count, blueprint_count, wish_count;
+    int set_count, node_count, blueprint_count, desired_count;
     struct {
         const char *name, *group;
     } sets[SETS_MAX];
     struct {
         const char *name;
         int set, ordinal;
-    } seats[SEATS_MAX];
+    } nodes[MODEL_NODES_MAX];
     struct blueprint blueprints[BLUEPRINTS_MAX];
-    struct wish wishes[WISHES_MAX];
+    struct desired_spec specs[SPECS_MAX];
     const char *violation; /* the first */
     bool lawless;          /* a script acts in Drover's place, and no rule binds it */
 };
@@ -63,7 +63,7 @@ struct model_set {
     struct set_spec spec;
     struct set_spec seen; /* by its controller */
     struct storage storage;
-    bool is_new;   /* between its creation and the judging of its first spec */
+    bool is_new;   /* between its creation and the checking of its first spec */
     bool outmoded; /* it was brought back only to be drained */
     uint8_t born;  /* later sets have higher numbers */
     bool away;     /* it was deleted without its pods, and may still exist for a moment */
@@ -76,14 +76,14 @@ enum pod_phase { NO_POD, POD_PENDING, POD_RUNNING, POD_EXITED };
 enum reach { LINKED, ISOLATED /* from its peers */, HOST_DOWN };
 
 struct model_pod {
-    seat_mask initial_masters; /* what its engine was started with */
+    node_mask initial_masters; /* what its engine was started with */
     uint8_t minimum_masters;   /* from its config, and then from the cluster */
     uint8_t phase, life, blueprint, link;
     bool awaits_labels, ephemeral;
     bool ready, terminating, started;
     bool orphaned;  /* its StatefulSet is gone */
     bool ownerless; /* its StatefulSet has let go of it */
-    uint8_t tag;    /* in a Deployment, where pods swap seats, this names it */
+    uint8_t tag;    /* in a Deployment, where pods swap ordinals, this names it */
     bool connected; /* this very process is a member */
     bool knew_zen1; /* this process, of version 7, has followed a master of version 6, and may carry its quorum on */
 };
@@ -101,14 +101,14 @@ struct model_claim {
 enum stored_copy { ABSENT, STALE, WHOLE };
 
 struct disk {
-    uint8_t life;      /* with the seat, its node ID */
+    uint8_t life;      /* with the node's index, its node ID */
     uint8_t cluster;   /* the UUID that it has joined, or 0 */
     uint8_t blueprint; /* the last to start on it, or NOBODY */
     uint8_t copies[SHARDS_MAX];
 };
 
 /* A pod's name, with whatever has that name now. */
-struct seat {
+struct model_node {
     struct model_pod pod;
     struct model_claim claim;
     struct disk disk;
@@ -122,19 +122,19 @@ struct seat {
 enum routing_state { UNASSIGNED, INITIALIZING, STARTED, RELOCATING };
 
 struct routing {
-    uint8_t state, seat, target;
+    uint8_t state, node, target;
     bool delayed; /* its node has left, and may yet come back */
 };
 
 struct model_shard {
     uint8_t copy_count;
-    uint8_t pin;                       /* the only seat that may have it, or NOBODY */
+    uint8_t pin;                       /* the only node that may have it, or NOBODY */
     struct routing copies[COPIES_MAX]; /* the first is the primary */
 };
 
 /* A life of 0 stands for whichever node has that name. */
 struct node_id {
-    uint8_t seat, life;
+    uint8_t node, life;
 };
 
 struct node_list {
@@ -147,7 +147,7 @@ extern const char *const enable_names[ENABLE_COUNT]; /* the setting's values */
 enum { TRANSIENT, PERSISTENT, LAYERS };
 
 struct settings {
-    seat_mask excluded;
+    node_mask excluded;
     bool excludes_retired; /* an entry of the user's, which names no pod */
     bool exclude_is_empty; /* it is set, to "" */
     uint8_t enable;
@@ -155,8 +155,8 @@ struct settings {
 
 /* What Drover keeps under cluster.metadata, in one layer. */
 struct metadata {
-    seat_mask excluded;
-    seat_mask voter;
+    node_mask excluded;
+    node_mask voter;
     uint8_t enable; /* 1 + an enum enable, or 0 */
 };
 
@@ -176,7 +176,7 @@ struct model_engine {
 
 struct world {
     uint64_t configs; /* the blueprints whose Secret exists */
-    seat_mask startup_masters, suspended;
+    node_mask startup_masters, suspended;
     uint8_t startup_minimum;
     bool bridging; /* the initial masters are for an upgrade from Elasticsearch 6 */
     bool has_startup;
@@ -185,85 +185,85 @@ struct world {
     bool has_resource, may_bootstrap, uuid_recorded;
     bool transient_lost; /* in a full restart. A write that was under way may put the user's values back */
     bool asleep;         /* the journal says that sets were stopped for hibernation */
-    uint8_t resource_life, wish, births, tags;
+    uint8_t resource_life, desired, births, tags;
     struct settings users_settings[LAYERS];
     struct model_engine engine;
     struct model_set sets[SETS_MAX];
-    struct seat seats[SEATS_MAX];
+    struct model_node nodes[MODEL_NODES_MAX];
 };
 
 /* world.c: the catalog, and questions about the world */
 void catalog_reset(void);
 int catalog_set(const char *name, const char *group);
-int catalog_seat(int set, int ordinal);
+int catalog_node(int set, int ordinal);
 int catalog_find_set(const char *name);  /* or NOBODY */
-int catalog_find_seat(const char *name); /* or NOBODY */
+int catalog_find_node(const char *name); /* or NOBODY */
 /* Found again by its set and revision. */
 int catalog_blueprint(const struct blueprint *blueprint);
-int catalog_wish(const struct wish *wish);
+int catalog_spec(const struct desired_spec *desired);
 void violate(const char *format, ...) PRINTF_LIKE(1);
 
 void world_init(struct world *world);
-const char *seat_name(int seat);
-const char *world_pod_name(struct arena *arena, const struct world *world, int seat);
-const char *mask_names(struct arena *arena, seat_mask mask);
+const char *node_name(int node);
+const char *world_pod_name(struct arena *arena, const struct world *world, int node);
+const char *mask_names(struct arena *arena, node_mask mask);
 /* Of a comma list of pod names. Those that are no pod's of a known or future set are left out. */
-seat_mask mask_parse(const char *text);
+node_mask mask_parse(const char *text);
 /* Between the text of cluster.metadata.drover.enable, which may be NULL, and its form in struct metadata. */
 uint8_t metadata_enable_parse(const char *text);
 const char *metadata_enable_text(uint8_t enable);
-const struct wish *world_wish(const struct world *world);
+const struct desired_spec *world_desired(const struct world *world);
 /* Its pod's, or else the one that a new pod would get. */
-const struct blueprint *blueprint_at(const struct world *world, int seat);
-bool in_range(const struct set_spec *spec, int seat);
-bool is_placed(const struct world *world, int seat);
-bool has_role(const struct world *world, int seat, unsigned roles);
-bool runs_zen1(const struct world *world, int seat);
-int zone_of(int seat);
-bool is_reachable(const struct world *world, int seat);
+const struct blueprint *blueprint_at(const struct world *world, int node);
+bool in_range(const struct set_spec *spec, int node);
+bool is_placed(const struct world *world, int node);
+bool has_role(const struct world *world, int node, unsigned roles);
+bool runs_zen1(const struct world *world, int node);
+int zone_of(int node);
+bool is_reachable(const struct world *world, int node);
 bool is_garbage(const struct world *world, uint8_t owner);
 /* Its claim names a storage class that does not exist. */
-bool lacks_class(const struct world *world, int seat);
-bool is_unschedulable(const struct world *world, int seat);
+bool lacks_class(const struct world *world, int node);
+bool is_unschedulable(const struct world *world, int node);
 /* Outdated, and not below the partition. */
-bool is_doomed(const struct world *world, int seat);
+bool is_doomed(const struct world *world, int node);
 /* Ready, not terminating, and a member. */
-bool is_available(const struct world *world, int seat);
+bool is_available(const struct world *world, int node);
 
 /* kubernetes.c: what the API server is asked to do */
-void world_apply(struct world *world, int wish);
+void world_apply(struct world *world, int desired);
 void world_delete_resource(struct world *world);
 void world_create_set(struct world *world, int set, int blueprint, struct storage storage);
 void world_write_set(struct world *world, int set, struct set_spec spec);
 /* Puts a Deployment's pods in the order in which it would keep them. */
 void world_rank_pods(struct world *world, int set);
 void world_delete_set(struct world *world, int set);
-void world_stop_engine(struct world *world, int seat);
+void world_stop_engine(struct world *world, int node);
 
 /* volumes.c */
-void volumes_provide(struct world *world, int seat);
-void volumes_wipe(struct world *world, int seat);
+void volumes_provide(struct world *world, int node);
+void volumes_wipe(struct world *world, int node);
 /* The API server's objection, or NULL. */
-const char *world_resize_claim(struct world *world, int seat, int extra);
+const char *world_resize_claim(struct world *world, int node, int extra);
 
 /* election.c */
 bool list_has(const struct node_list *list, struct node_id id);
 /* How many votes a master needs. */
 int quorum_size(const struct world *world);
-bool has_vote(const struct world *world, int seat);
-void engine_disconnect(struct world *world, int seat);
+bool has_vote(const struct world *world, int node);
+void engine_disconnect(struct world *world, int node);
 void engine_exclude_voter(struct world *world, struct node_id id);
 
 /* allocation.c */
 void engine_create_shard(struct world *world, int copy_count);
 void engine_delete_shard(struct world *world, int shard);
-void routing_drop_node(struct world *world, int seat);
+void routing_drop_node(struct world *world, int node);
 void routing_reset(struct world *world);
 bool routing_is_active(const struct routing *copy);
 /* As holder, source or target. */
-bool shard_touches(const struct model_shard *shard, int seat);
+bool shard_touches(const struct model_shard *shard, int node);
 /* Whether the allocation rules would let a copy of the shard move to, or be rebuilt on, this node. */
-bool may_receive(const struct world *world, int shard, int seat);
+bool may_receive(const struct world *world, int shard, int node);
 const struct settings *exclusions_in_effect(const struct world *world);
 enum enable enable_in_effect(const struct settings *layers);
 

@@ -1,6 +1,6 @@
-/* What the user asks for, in the tests' own terms, so that the judge owes nothing to Drover's reading of a spec. */
-#ifndef SIM_MODEL_WISH_H
-#define SIM_MODEL_WISH_H
+/* What the user asks for, in the tests' own terms, so that the checker owes nothing to Drover's reading of a spec. */
+#ifndef SIM_MODEL_DESIRED_H
+#define SIM_MODEL_DESIRED_H
 
 #include "base/text.h"
 #include "crd/roles.h"
@@ -30,7 +30,7 @@ struct storage {
     uint8_t extra; /* GiB beyond the first */
 };
 
-struct wish_group {
+struct desired_group {
     char name[12];
     int count, first;
     unsigned roles;
@@ -39,7 +39,7 @@ struct wish_group {
     struct storage storage;
 };
 
-struct wish {
+struct desired_spec {
     struct version version;
     int max_surge, max_unavailable, max_drains;
     bool opensearch, security, keep_claims, partition, zones, hibernate, lost_timeout;
@@ -48,28 +48,28 @@ struct wish {
     int trigger;
     char suspended[16]; /* a pod, without the cluster's prefix */
     struct {
-        char pod[32]; /* without the cluster's prefix. Whoever applies the wish fills in the rest */
+        char pod[32]; /* without the cluster's prefix. Whoever applies the spec fills in the rest */
         char uid[16];
         int life; /* of its claim */
     } replace;
     int rebootstrap; /* a cluster, or 0 */
     int group_count;
-    struct wish_group groups[GROUPS_MAX];
+    struct desired_group groups[GROUPS_MAX];
 };
 
-/* Reads the form that wish_describe() writes, such as "m=3,master d=2,data,mark=1 maxSurge=1". Aborts on a typo. */
-struct wish wish_parse(const char *text);
-const char *wish_describe(struct arena *arena, const struct wish *wish);
+/* Reads the form that desired_describe() writes, such as "m=3,master d=2,data,mark=1 maxSurge=1". Aborts on a typo. */
+struct desired_spec desired_parse(const char *text);
+const char *desired_describe(struct arena *arena, const struct desired_spec *desired);
 /* The resource's `spec`. */
-const char *wish_json(struct arena *arena, const struct wish *wish);
-const char *wish_annotations(struct arena *arena, const struct wish *wish);
+const char *desired_json(struct arena *arena, const struct desired_spec *desired);
+const char *desired_annotations(struct arena *arena, const struct desired_spec *desired);
 
 const char *storage_class_name(struct storage storage);
 /* From claim templates or a claim's spec, as Drover sends them. */
 struct storage storage_parse(const char *json);
 
-const struct wish_group *wish_group(const struct wish *wish, const char *name);
+const struct desired_group *desired_group(const struct desired_spec *desired, const char *name);
 /* The pods that have any of these roles, or with 0 all pods. */
-int wish_count(const struct wish *wish, unsigned roles);
+int desired_count(const struct desired_spec *desired, unsigned roles);
 
 #endif

@@ -1,7 +1,7 @@
 /* The rules that bind a write to the engine's settings, or to what an engine reads as it starts. */
-#include "tests/sim/model/judge.h"
+#include "tests/sim/model/check.h"
 
-void drover_writes_startup(struct world *world, seat_mask masters, int minimum)
+void drover_writes_startup(struct world *world, node_mask masters, int minimum)
 {
     world->bridging &= masters != 0;
     if (masters != 0 && world->uuid_recorded && !world->bridging && !world->engine.zen1)
@@ -15,37 +15,40 @@ void drover_writes_minimum(struct world *world, const struct circumstances *when
 {
     int staying = 0;
     int members = 0;
-    EACH_SEAT (seat) {
-        bool counts = is_placed(world, seat) && has_role(world, seat, ROLE_MASTER) && world->seats[seat].member != 0;
+    EACH_NODE(node)
+    {
+        bool counts = is_placed(world, node) && has_role(world, node, ROLE_MASTER) && world->nodes[node].member != 0;
         members += counts;
-        staying += counts && is_wished(world, seat);
+        staying += counts && is_desired(world, node);
     }
     if (!when->overtaken && world->engine.zen1 && 2 * minimum <= members - (staying < members))
         violate("Quorum: a minimum of %d lets %d masters split", minimum, members);
     world->engine.minimum_masters = (uint8_t)minimum;
-    EACH_SEAT (seat) {
-        if (world->seats[seat].pod.connected && minimum != 0)
-            world->seats[seat].pod.minimum_masters = (uint8_t)minimum;
+    EACH_NODE(node)
+    {
+        if (world->nodes[node].pod.connected && minimum != 0)
+            world->nodes[node].pod.minimum_masters = (uint8_t)minimum;
     }
 }
 
 void drover_writes_settings(struct world *world, const struct circumstances *when, int layer, struct settings settings)
 {
     const struct settings *users = world->users_settings;
-    seat_mask added = settings.excluded & ~world->engine.settings[layer].excluded;
+    node_mask added = settings.excluded & ~world->engine.settings[layer].excluded;
     world->engine.settings[layer] = settings;
     if (when->overtaken || world->transient_lost)
         return;
     int draining = 0;
-    EACH_SEAT (seat) {
-        bool drains = (settings.excluded & BIT(seat)) != 0 && is_placed(world, seat) && !is_wished(world, seat) &&
-                      !is_to_be_replaced(world, seat) && !world->seats[seat].claim.terminating &&
-                      world->seats[seat].member != 0;
+    EACH_NODE(node)
+    {
+        bool drains = (settings.excluded & BIT(node)) != 0 && is_placed(world, node) && !is_desired(world, node) &&
+                      !is_to_be_replaced(world, node) && !world->nodes[node].claim.terminating &&
+                      world->nodes[node].member != 0;
         draining += drains;
-        if (drains && (added & BIT(seat)) != 0)
-            judge_drain(world, seat);
+        if (drains && (added & BIT(node)) != 0)
+            check_drain(world, node);
     }
-    if (world_wish(world)->max_drains > 0 && draining > world_wish(world)->max_drains && added != 0)
+    if (world_desired(world)->max_drains > 0 && draining > world_desired(world)->max_drains && added != 0)
         violate("Budget: %d nodes are drained at once", draining);
     if (users[layer].excludes_retired && !settings.excludes_retired)
         violate("No trace: the user's exclude entry is dropped");

@@ -1,4 +1,4 @@
-#include "tests/sim/model/wish.h"
+#include "tests/sim/model/desired.h"
 
 #include "base/buf.h"
 
@@ -9,7 +9,7 @@
 static const char *const flaw_names[FLAW_COUNT] = {"sound", "bad-image", "bad-setting", "unschedulable", "refused"};
 static const char *const class_names[STORAGE_CLASSES] = {"standard", "fixed",    "offline",
                                                          "standrad", "emptydir", "deployment"};
-static const struct wish defaults = {.version = {8, 19, 0}, .max_surge = NO_LIMIT, .max_unavailable = 1};
+static const struct desired_spec defaults = {.version = {8, 19, 0}, .max_surge = NO_LIMIT, .max_unavailable = 1};
 
 static bool read_number(const char *word, const char *prefix, int *out)
 {
@@ -23,36 +23,36 @@ static const struct {
     const char *name;
     size_t offset;
 } flags[] = {
-    {"opensearch", offsetof(struct wish, opensearch)},
-    {"security", offsetof(struct wish, security)},
-    {"keep-claims", offsetof(struct wish, keep_claims)},
-    {"partition", offsetof(struct wish, partition)},
-    {"zones", offsetof(struct wish, zones)},
-    {"hibernate", offsetof(struct wish, hibernate)},
-    {"lost-timeout", offsetof(struct wish, lost_timeout)},
-    {"paused", offsetof(struct wish, paused)},
-    {"waives-all", offsetof(struct wish, waives_all)},
+    {"opensearch", offsetof(struct desired_spec, opensearch)},
+    {"security", offsetof(struct desired_spec, security)},
+    {"keep-claims", offsetof(struct desired_spec, keep_claims)},
+    {"partition", offsetof(struct desired_spec, partition)},
+    {"zones", offsetof(struct desired_spec, zones)},
+    {"hibernate", offsetof(struct desired_spec, hibernate)},
+    {"lost-timeout", offsetof(struct desired_spec, lost_timeout)},
+    {"paused", offsetof(struct desired_spec, paused)},
+    {"waives-all", offsetof(struct desired_spec, waives_all)},
 };
 
-static bool read_option(const char *word, struct wish *wish)
+static bool read_option(const char *word, struct desired_spec *desired)
 {
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (text_equal(word, flags[i].name)) {
-            *((bool *)wish + flags[i].offset) = true;
+            *((bool *)desired + flags[i].offset) = true;
             return true;
         }
     }
     if (text_starts(word, "suspend="))
-        return snprintf(wish->suspended, sizeof(wish->suspended), "%s", word + strlen("suspend=")) > 0;
+        return snprintf(desired->suspended, sizeof(desired->suspended), "%s", word + strlen("suspend=")) > 0;
     if (text_starts(word, "replace="))
-        return snprintf(wish->replace.pod, sizeof(wish->replace.pod), "%s", word + strlen("replace=")) > 0;
-    return version_parse(word, &wish->version) || read_number(word, "rebootstrap=", &wish->rebootstrap) ||
-           read_number(word, "maxSurge=", &wish->max_surge) ||
-           read_number(word, "maxUnavailable=", &wish->max_unavailable) ||
-           read_number(word, "drains=", &wish->max_drains) || read_number(word, "trigger=", &wish->trigger);
+        return snprintf(desired->replace.pod, sizeof(desired->replace.pod), "%s", word + strlen("replace=")) > 0;
+    return version_parse(word, &desired->version) || read_number(word, "rebootstrap=", &desired->rebootstrap) ||
+           read_number(word, "maxSurge=", &desired->max_surge) ||
+           read_number(word, "maxUnavailable=", &desired->max_unavailable) ||
+           read_number(word, "drains=", &desired->max_drains) || read_number(word, "trigger=", &desired->trigger);
 }
 
-static bool read_trait(const char *word, struct wish_group *group)
+static bool read_trait(const char *word, struct desired_group *group)
 {
     for (enum flaw flaw = FLAW_NONE; flaw < FLAW_COUNT; flaw++) {
         if (text_equal(word, flaw_names[flaw])) {
@@ -76,9 +76,9 @@ static bool read_trait(const char *word, struct wish_group *group)
            read_number(word, "start=", &group->first);
 }
 
-static bool read_group(char *word, struct wish *wish)
+static bool read_group(char *word, struct desired_spec *desired)
 {
-    struct wish_group *group = &wish->groups[wish->group_count++];
+    struct desired_group *group = &desired->groups[desired->group_count++];
     snprintf(group->name, sizeof(group->name), "%s", strsep(&word, "="));
     if (word == NULL)
         return false;
@@ -90,19 +90,19 @@ static bool read_group(char *word, struct wish *wish)
     return true;
 }
 
-struct wish wish_parse(const char *text)
+struct desired_spec desired_parse(const char *text)
 {
-    struct wish wish = defaults;
+    struct desired_spec desired = defaults;
     char *copy = mem_string(text);
     for (char *rest = copy; rest != NULL;) {
         char *word = strsep(&rest, " ");
-        if (!read_option(word, &wish) && !read_group(word, &wish)) {
+        if (!read_option(word, &desired) && !read_group(word, &desired)) {
             fprintf(stderr, "cannot read '%s'\n", text);
             abort();
         }
     }
     free(copy);
-    return wish;
+    return desired;
 }
 
 static void add_roles(struct buf *out, unsigned roles, const char *quote)
@@ -122,10 +122,10 @@ static void add_number(struct buf *out, const char *prefix, int number, int usua
         buf_printf(out, "%s%d", prefix, number);
 }
 
-const char *wish_describe(struct arena *arena, const struct wish *wish)
+const char *desired_describe(struct arena *arena, const struct desired_spec *desired)
 {
     struct buf out = {0};
-    for (const struct wish_group *group = wish->groups; group < wish->groups + wish->group_count; group++) {
+    for (const struct desired_group *group = desired->groups; group < desired->groups + desired->group_count; group++) {
         buf_printf(&out, "%s=%d%s", group->name, group->count, group->roles != 0 ? "," : "");
         add_roles(&out, group->roles, "");
         add_number(&out, ",mark=", group->mark, 0);
@@ -137,20 +137,20 @@ const char *wish_describe(struct arena *arena, const struct wish *wish)
             buf_printf(&out, ",%s", flaw_names[group->flaw]);
         buf_add_text(&out, " ");
     }
-    buf_add_text(&out, version_format(wish->version).text);
-    add_number(&out, " maxSurge=", wish->max_surge, defaults.max_surge);
-    add_number(&out, " maxUnavailable=", wish->max_unavailable, defaults.max_unavailable);
-    add_number(&out, " drains=", wish->max_drains, 0);
-    add_number(&out, " trigger=", wish->trigger, 0);
+    buf_add_text(&out, version_format(desired->version).text);
+    add_number(&out, " maxSurge=", desired->max_surge, defaults.max_surge);
+    add_number(&out, " maxUnavailable=", desired->max_unavailable, defaults.max_unavailable);
+    add_number(&out, " drains=", desired->max_drains, 0);
+    add_number(&out, " trigger=", desired->trigger, 0);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        if (*((const bool *)wish + flags[i].offset))
+        if (*((const bool *)desired + flags[i].offset))
             buf_printf(&out, " %s", flags[i].name);
     }
-    add_number(&out, " rebootstrap=", wish->rebootstrap, 0);
-    if (wish->replace.pod[0] != '\0')
-        buf_printf(&out, " replace=%s", wish->replace.pod);
-    if (wish->suspended[0] != '\0')
-        buf_printf(&out, " suspend=%s", wish->suspended);
+    add_number(&out, " rebootstrap=", desired->rebootstrap, 0);
+    if (desired->replace.pod[0] != '\0')
+        buf_printf(&out, " replace=%s", desired->replace.pod);
+    if (desired->suspended[0] != '\0')
+        buf_printf(&out, " suspend=%s", desired->suspended);
     return buf_move_to(&out, arena);
 }
 
@@ -159,7 +159,7 @@ static const char *truth(bool holds)
     return holds ? "true" : "false";
 }
 
-static void add_storage(struct buf *out, const struct wish_group *group)
+static void add_storage(struct buf *out, const struct desired_group *group)
 {
     if (group->first != 0)
         buf_printf(out, "\"ordinals\":{\"start\":%d},", group->first);
@@ -189,13 +189,13 @@ struct storage storage_parse(const char *json)
     return storage;
 }
 
-static void add_group(struct buf *out, const struct wish *wish, const struct wish_group *group)
+static void add_group(struct buf *out, const struct desired_spec *desired, const struct desired_group *group)
 {
     buf_printf(out, "{\"name\":\"%s\",\"count\":%d,%s", group->name, group->count,
-               wish->zones ? "\"zoneAwareness\":{}," : "");
+               desired->zones ? "\"zoneAwareness\":{}," : "");
     add_storage(out, group);
     buf_add_text(out, "\"config\":{");
-    if (wish->opensearch || version_at_least(wish->version, 7, 9)) {
+    if (desired->opensearch || version_at_least(desired->version, 7, 9)) {
         buf_add_text(out, "\"node.roles\":[");
         add_roles(out, group->roles, "\"");
         buf_add_text(out, "]");
@@ -210,67 +210,68 @@ static void add_group(struct buf *out, const struct wish *wish, const struct wis
                    : "");
 }
 
-const char *wish_json(struct arena *arena, const struct wish *wish)
+const char *desired_json(struct arena *arena, const struct desired_spec *desired)
 {
     struct buf out = {0};
-    buf_printf(&out, "{\"version\":\"%s\",\"security\":{\"enabled\":%s},", version_format(wish->version).text,
-               truth(wish->security));
+    buf_printf(&out, "{\"version\":\"%s\",\"security\":{\"enabled\":%s},", version_format(desired->version).text,
+               truth(desired->security));
 #ifdef SMALL_WORLD /* The search has no evictions that ask. */
     buf_add_text(&out, "\"podDisruptionBudget\":{},");
 #endif
-    if (wish->opensearch)
+    if (desired->opensearch)
         buf_add_text(&out, "\"distribution\":\"opensearch\",");
-    if (wish->hibernate)
+    if (desired->hibernate)
         buf_add_text(&out, "\"hibernate\":true,");
-    if (wish->lost_timeout)
+    if (desired->lost_timeout)
         buf_add_text(&out, "\"recovery\":{\"lostNodeTimeout\":\"30s\"},");
-    if (!wish->keep_claims)
+    if (!desired->keep_claims)
         buf_add_text(&out, "\"volumeClaimDeletePolicy\":\"DeleteOnScaledownAndClusterDeletion\",");
-    buf_printf(&out, "\"updateStrategy\":{\"type\":\"%s\",", wish->partition ? "Partition" : "OnDelete");
-    if (wish->max_drains > 0)
-        buf_printf(&out, "\"maxConcurrentDrains\":%d,", wish->max_drains);
+    buf_printf(&out, "\"updateStrategy\":{\"type\":\"%s\",", desired->partition ? "Partition" : "OnDelete");
+    if (desired->max_drains > 0)
+        buf_printf(&out, "\"maxConcurrentDrains\":%d,", desired->max_drains);
     buf_printf(&out, "\"changeBudget\":{\"maxSurge\":%d,\"maxUnavailable\":%d}},\"nodeSets\":[",
-               wish->max_surge == NO_LIMIT ? -1 : wish->max_surge,
-               wish->max_unavailable == NO_LIMIT ? -1 : wish->max_unavailable);
-    for (int i = 0; i < wish->group_count; i++) {
+               desired->max_surge == NO_LIMIT ? -1 : desired->max_surge,
+               desired->max_unavailable == NO_LIMIT ? -1 : desired->max_unavailable);
+    for (int i = 0; i < desired->group_count; i++) {
         buf_add_text(&out, i > 0 ? "," : "");
-        add_group(&out, wish, &wish->groups[i]);
+        add_group(&out, desired, &desired->groups[i]);
     }
     buf_add_text(&out, "]}");
     return buf_move_to(&out, arena);
 }
 
-const char *wish_annotations(struct arena *arena, const struct wish *wish)
+const char *desired_annotations(struct arena *arena, const struct desired_spec *desired)
 {
     struct buf out = {0};
-    buf_printf(&out, "{\"eck.k8s.elastic.co/restart-trigger\":\"%.0d\"", wish->trigger);
-    if (wish->paused)
+    buf_printf(&out, "{\"eck.k8s.elastic.co/restart-trigger\":\"%.0d\"", desired->trigger);
+    if (desired->paused)
         buf_add_text(&out, ",\"eck.k8s.elastic.co/pause-orchestration\":\"true\"");
-    if (wish->suspended[0] != '\0')
-        buf_printf(&out, ",\"eck.k8s.elastic.co/suspend\":\"" CLUSTER "-es-%s\"", wish->suspended);
-    if (wish->waives_all)
+    if (desired->suspended[0] != '\0')
+        buf_printf(&out, ",\"eck.k8s.elastic.co/suspend\":\"" CLUSTER "-es-%s\"", desired->suspended);
+    if (desired->waives_all)
         buf_add_text(&out, ",\"eck.k8s.elastic.co/disable-upgrade-predicates\":\"*\"");
-    if (wish->replace.pod[0] != '\0')
-        buf_printf(&out, ",\"drover.operator/replace\":\"" CLUSTER "-es-%s=%s\"", wish->replace.pod, wish->replace.uid);
-    if (wish->rebootstrap != 0)
-        buf_printf(&out, ",\"drover.operator/rebootstrap\":\"cluster-%d\"", wish->rebootstrap);
+    if (desired->replace.pod[0] != '\0')
+        buf_printf(&out, ",\"drover.operator/replace\":\"" CLUSTER "-es-%s=%s\"", desired->replace.pod,
+                   desired->replace.uid);
+    if (desired->rebootstrap != 0)
+        buf_printf(&out, ",\"drover.operator/rebootstrap\":\"cluster-%d\"", desired->rebootstrap);
     buf_add_text(&out, "}");
     return buf_move_to(&out, arena);
 }
 
-const struct wish_group *wish_group(const struct wish *wish, const char *name)
+const struct desired_group *desired_group(const struct desired_spec *desired, const char *name)
 {
-    for (int i = 0; i < wish->group_count; i++) {
-        if (text_equal(wish->groups[i].name, name))
-            return &wish->groups[i];
+    for (int i = 0; i < desired->group_count; i++) {
+        if (text_equal(desired->groups[i].name, name))
+            return &desired->groups[i];
     }
     return NULL;
 }
 
-int wish_count(const struct wish *wish, unsigned roles)
+int desired_count(const struct desired_spec *desired, unsigned roles)
 {
     int count = 0;
-    for (int i = 0; i < wish->group_count; i++)
-        count += roles == 0 || (wish->groups[i].roles & roles) != 0 ? wish->groups[i].count : 0;
+    for (int i = 0; i < desired->group_count; i++)
+        count += roles == 0 || (desired->groups[i].roles & roles) != 0 ? desired->groups[i].count : 0;
     return count;
 }

@@ -1,5 +1,5 @@
 /* The rules that bind a write to a StatefulSet or a Deployment, or to its config. */
-#include "tests/sim/model/judge.h"
+#include "tests/sim/model/check.h"
 
 static int upgrade_rank(unsigned roles)
 {
@@ -10,30 +10,31 @@ static int upgrade_rank(unsigned roles)
     return (roles & ROLE_DATA_WARM) != 0 ? 1 : 3;
 }
 
-static void judge_version_order(const struct world *world, int set, const struct blueprint *next)
+static void check_version_order(const struct world *world, int set, const struct blueprint *next)
 {
-    EACH_SEAT (seat) {
-        const struct blueprint *has = world->seats[seat].pod.terminating
-                                          ? &catalog.blueprints[world->sets[catalog.seats[seat].set].spec.blueprint]
-                                          : blueprint_at(world, seat);
-        if (catalog.seats[seat].set != set && is_placed(world, seat) && is_wished(world, seat) &&
-            upgrade_rank(group_at(world, seat)->roles) < upgrade_rank(next->roles) &&
+    EACH_NODE(node)
+    {
+        const struct blueprint *has = world->nodes[node].pod.terminating
+                                          ? &catalog.blueprints[world->sets[catalog.nodes[node].set].spec.blueprint]
+                                          : blueprint_at(world, node);
+        if (catalog.nodes[node].set != set && is_placed(world, node) && is_desired(world, node) &&
+            upgrade_rank(group_at(world, node)->roles) < upgrade_rank(next->roles) &&
             version_compare(has->version, next->version) < 0)
             violate("Versions: %s gets %s before %s has it", catalog.sets[set].name, version_format(next->version).text,
-                    seat_name(seat));
+                    node_name(node));
     }
 }
 
-/* One ordinal at a time, so that each is judged with the earlier ones done. */
-static void judge_range(struct world *world, int set, struct set_spec spec)
+/* One ordinal at a time, so that each is checked with the earlier ones done. */
+static void check_range(struct world *world, int set, struct set_spec spec)
 {
     struct set_spec *range = &world->sets[set].spec;
     while (range->replicas > 0 && range->first + range->replicas > spec.first + spec.replicas) {
-        judge_removal(world, catalog_seat(set, range->first + range->replicas - 1));
+        check_removal(world, catalog_node(set, range->first + range->replicas - 1));
         range->replicas--;
     }
     while (range->replicas > 0 && range->first < spec.first) {
-        judge_removal(world, catalog_seat(set, range->first));
+        check_removal(world, catalog_node(set, range->first));
         range->first++;
         range->replicas--;
     }
@@ -42,34 +43,35 @@ static void judge_range(struct world *world, int set, struct set_spec spec)
         bool below = range->first > spec.first;
         range->first -= below;
         range->replicas++;
-        judge_addition(world, catalog_seat(set, below ? range->first : range->first + range->replicas - 1));
+        check_addition(world, catalog_node(set, below ? range->first : range->first + range->replicas - 1));
     }
 }
 
 /* Whatever is outdated at or above the partition is as good as stopped, and whatever is below it would come back on
  * the current revision. */
-static void judge_partition(const struct world *world, const struct circumstances *when, int index, struct set_spec was,
+static void check_partition(const struct world *world, const struct circumstances *when, int index, struct set_spec was,
                             int partition)
 {
     const struct model_set *set = &world->sets[index];
     int opened = 0;
-    EACH_SEAT (seat) {
-        const struct model_pod *pod = &world->seats[seat].pod;
-        int place = catalog.seats[seat].ordinal - set->spec.first;
-        if (catalog.seats[seat].set != index || !is_placed(world, seat) || pod->phase == NO_POD || pod->terminating)
+    EACH_NODE(node)
+    {
+        const struct model_pod *pod = &world->nodes[node].pod;
+        int place = catalog.nodes[node].ordinal - set->spec.first;
+        if (catalog.nodes[node].set != index || !is_placed(world, node) || pod->phase == NO_POD || pod->terminating)
             continue;
         if (place < partition && pod->blueprint != set->current && set->current != set->spec.blueprint)
-            violate("Versions: %s would come back on a template that it does not run", seat_name(seat));
+            violate("Versions: %s would come back on a template that it does not run", node_name(node));
         if (place < partition || pod->blueprint == set->spec.blueprint ||
             (was.rolling && place >= was.partition && was.blueprint == set->spec.blueprint))
             continue;
         if (++opened > 1)
             violate("Budget: the partition of %s falls by several pods at once", catalog.sets[index].name);
-        judge_restart(world, when, seat);
+        check_restart(world, when, node);
     }
 }
 
-static void judge_template(const struct world *world, int set, const struct blueprint *next, bool is_new)
+static void check_template(const struct world *world, int set, const struct blueprint *next, bool is_new)
 {
     const struct model_set *was = &world->sets[set];
     if (!is_new && next == &catalog.blueprints[was->spec.blueprint])
@@ -78,10 +80,10 @@ static void judge_template(const struct world *world, int set, const struct blue
         violate("Progress: %s gets a template whose pods are refused", catalog.sets[set].name);
     if (!is_new && drops_role(catalog.blueprints[was->spec.blueprint].roles, next->roles))
         violate("Data: %s loses a role in place", catalog.sets[set].name);
-    if (!world_wish(world)->waives_all &&
+    if (!world_desired(world)->waives_all &&
         (!is_new ? version_compare(catalog.blueprints[was->spec.blueprint].version, next->version) < 0
                  : (next->roles & ROLE_MASTER) != 0))
-        judge_version_order(world, set, next);
+        check_version_order(world, set, next);
 }
 
 void drover_creates_set(struct world *world, int set, struct set_spec spec, struct storage storage, bool outmoded)
@@ -91,34 +93,36 @@ void drover_creates_set(struct world *world, int set, struct set_spec spec, stru
                      spec.replicas != at->spec.replicas || spec.rolling))
         violate("Versions: %s comes back changed", catalog.sets[set].name);
     bool returns = at->away;
-    EACH_SEAT (seat) {
-        if (catalog.seats[seat].set != set || !in_range(&spec, seat) || world->seats[seat].disk.cluster == 0)
+    EACH_NODE(node)
+    {
+        if (catalog.nodes[node].set != set || !in_range(&spec, node) || world->nodes[node].disk.cluster == 0)
             continue;
         returns = true;
-        storage.class = at->away ? storage.class : world->seats[seat].claim.request.class;
+        storage.class = at->away ? storage.class : world->nodes[node].claim.request.class;
     }
     world_create_set(world, set, spec.blueprint, storage);
     at->outmoded = outmoded;
     at->is_new = !returns;
-    /* Pods that were there before are not judged as additions. */
+    /* Pods that were there before are not checked as additions. */
     world_write_set(world, set, returns ? spec : (struct set_spec){.blueprint = spec.blueprint});
 }
 
-static void judge_sleep(const struct world *world, int set, struct set_spec spec)
+static void check_sleep(const struct world *world, int set, struct set_spec spec)
 {
     const struct set_spec *was = &world->sets[set].spec;
     if (spec.blueprint != was->blueprint)
         violate("Progress: %s gets a template before the cluster has woken", catalog.sets[set].name);
-    EACH_SEAT (seat) {
-        const struct model_set *own = &world->sets[catalog.seats[seat].set];
-        if (spec.replicas > 0 || world->seats[seat].pod.phase == NO_POD)
+    EACH_NODE(node)
+    {
+        const struct model_set *own = &world->sets[catalog.nodes[node].set];
+        if (spec.replicas > 0 || world->nodes[node].pod.phase == NO_POD)
             continue;
         if ((catalog.blueprints[was->blueprint].roles & ~catalog.blueprints[own->spec.blueprint].roles & ROLE_MASTER) !=
             0)
-            violate("Quorum: the masters of %s are stopped before %s", catalog.sets[set].name, seat_name(seat));
-        if (catalog.seats[seat].set == set &&
-            (world->seats[seat].pod.ephemeral || world->seats[seat].claim.terminating))
-            judge_last_whole_copy(world, seat, "Drover hibernates");
+            violate("Quorum: the masters of %s are stopped before %s", catalog.sets[set].name, node_name(node));
+        if (catalog.nodes[node].set == set &&
+            (world->nodes[node].pod.ephemeral || world->nodes[node].claim.terminating))
+            check_last_whole_copy(world, node, "Drover hibernates");
     }
 }
 
@@ -129,29 +133,30 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
     if (before.storage.class == CLASS_DEPLOYMENT && spec.replicas < before.spec.replicas)
         world_rank_pods(world, set);
     if (world->asleep && !when->overtaken)
-        judge_sleep(world, set, spec);
+        check_sleep(world, set, spec);
     if (world->asleep)
         world_write_set(world, set, before.spec = spec);
-    if (!when->overtaken && world_wish(world)->paused &&
+    if (!when->overtaken && world_desired(world)->paused &&
         (spec.blueprint != before.spec.blueprint || spec.replicas != before.spec.replicas))
         violate("Quiet: %s is changed during a pause", catalog.sets[set].name);
     if (!when->overtaken && world->uuid_recorded)
-        judge_template(world, set, &catalog.blueprints[spec.blueprint], before.is_new);
+        check_template(world, set, &catalog.blueprints[spec.blueprint], before.is_new);
     world_write_set(world, set,
                     (struct set_spec){spec.blueprint, before.spec.first, before.spec.replicas,
                                       before.spec.rolling && spec.blueprint == before.spec.blueprint,
                                       before.spec.partition});
     if (!when->overtaken)
-        judge_range(world, set, spec);
+        check_range(world, set, spec);
     if (!when->overtaken && spec.rolling)
-        judge_partition(world, when, set, before.spec, spec.partition);
+        check_partition(world, when, set, before.spec, spec.partition);
     world_write_set(world, set, spec);
-    EACH_SEAT (seat) {
-        struct seat *at = &world->seats[seat];
-        at->veteran &= is_placed(world, seat);
-        at->served &= is_placed(world, seat) || world->asleep || catalog.seats[seat].set != set;
-        if (catalog.seats[seat].set == set && (in_range(&before.spec, seat) || in_range(&spec, seat)))
-            at->abandoned = !in_range(&spec, seat) && !world->uuid_recorded;
+    EACH_NODE(node)
+    {
+        struct model_node *at = &world->nodes[node];
+        at->veteran &= is_placed(world, node);
+        at->served &= is_placed(world, node) || world->asleep || catalog.nodes[node].set != set;
+        if (catalog.nodes[node].set == set && (in_range(&before.spec, node) || in_range(&spec, node)))
+            at->abandoned = !in_range(&spec, node) && !world->uuid_recorded;
     }
 }
 
@@ -169,10 +174,11 @@ void drover_orphans_set(struct world *world, int set)
 
 void drover_deletes_config(struct world *world, const struct circumstances *when, int blueprint)
 {
-    EACH_SEAT (seat) {
-        if (world->seats[seat].pod.phase != NO_POD && world->seats[seat].pod.blueprint == blueprint &&
-            !world->seats[seat].pod.terminating && !when->overtaken)
-            violate("Progress: the config of %s is deleted", seat_name(seat));
+    EACH_NODE(node)
+    {
+        if (world->nodes[node].pod.phase != NO_POD && world->nodes[node].pod.blueprint == blueprint &&
+            !world->nodes[node].pod.terminating && !when->overtaken)
+            violate("Progress: the config of %s is deleted", node_name(node));
     }
     world->configs &= ~(UINT64_C(1) << blueprint);
 }

@@ -1,0 +1,342 @@
+/* The rules that bind what is done to one pod: stopping, removing or adding it, and deleting its claim. */
+#include "tests/sim/model/check.h"
+
+#include <string.h>
+
+bool is_stopping(const struct world *world, int node)
+{
+    const struct model_pod *pod = &world->nodes[node].pod;
+    return pod->phase != NO_POD && (pod->terminating || !is_placed(world, node) || is_doomed(world, node));
+}
+
+static int count_available(const struct world *world)
+{
+    int count = 0;
+    EACH_NODE(node)
+    count += is_available(world, node);
+    return count;
+}
+
+static int count_with_role(const struct world *world, unsigned roles)
+{
+    int count = 0;
+    EACH_NODE(node)
+    count += has_role(world, node, roles);
+    return count;
+}
+
+int count_placed_masters(const struct world *world)
+{
+    int count = 0;
+    EACH_NODE(node)
+    count += is_placed(world, node) && has_role(world, node, ROLE_MASTER);
+    return count;
+}
+
+void check_last_whole_copy(const struct world *world, int node, const char *action)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        bool elsewhere = false;
+        EACH_NODE(other)
+        elsewhere |=
+            other != node && world->nodes[other].disk.copies[shard] == WHOLE && !world->nodes[other].claim.terminating;
+        if (world->nodes[node].disk.copies[shard] == WHOLE && !elsewhere)
+            violate("Data: %s %s, which has the only whole copy of shard %d", action, node_name(node), shard);
+    }
+}
+
+/* Whether waiting would have brought the shard a second active copy. */
+static bool replica_could_start(const struct world *world, int shard, int node)
+{
+    const struct model_shard *at = &world->engine.shards[shard];
+    EACH_NODE(other)
+    {
+        if (other != node && at->copy_count > 1 && (shard_touches(at, other) || may_receive(world, shard, other)))
+            return true;
+    }
+    return false;
+}
+
+static void check_shards(const struct world *world, const struct circumstances *when, int node)
+{
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        const struct model_shard *at = &world->engine.shards[shard];
+        bool holds = false;
+        bool survives = false;
+        for (int i = 0; i < at->copy_count; i++) {
+            if (!routing_is_active(&at->copies[i]))
+                continue;
+            holds |= at->copies[i].node == node;
+            survives |= at->copies[i].node != node && is_available(world, at->copies[i].node);
+        }
+        if (!holds || survives)
+            continue;
+        if (replica_could_start(world, shard, node) || world_desired(world)->max_unavailable == 0)
+            violate("Shards: %s is stopped with the last active copy of shard %d", node_name(node), shard);
+        if (strstr(when->status, "are offline while") == NULL)
+            violate("Shards: shard %d goes offline with %s, and no warning was given", shard, node_name(node));
+    }
+}
+
+static bool majority_outlives(const struct world *world, int node)
+{
+    int live = 0;
+    EACH_NODE(other)
+    live += other != node && is_available(world, other) && has_vote(world, other);
+    return live >= quorum_size(world);
+}
+
+static void check_masters_company(const struct world *world, int node)
+{
+    EACH_NODE(other)
+    {
+        if (other != node && has_role(world, other, ROLE_MASTER) && is_stopping(world, other))
+            violate("Quorum: master %s is stopped while %s is stopping", node_name(node), node_name(other));
+    }
+}
+
+static void check_master_restart(const struct world *world, const struct circumstances *when, int node)
+{
+    check_masters_company(world, node);
+    if (!majority_outlives(world, node) && count_with_role(world, ROLE_MASTER) > 2)
+        violate("Quorum: the live voters are no majority without %s", node_name(node));
+    if (!majority_outlives(world, node) && strstr(when->status, "has no master while") == NULL)
+        violate("Quorum: the downtime while %s restarts was not announced", node_name(node));
+    EACH_NODE(other)
+    {
+        if (world->engine.master == node && !world_desired(world)->partition && is_available(world, node) &&
+            other != node && is_available(world, other) && is_desired(world, other) && !runs_desired(world, other))
+            violate("Quorum: the elected master %s restarts before %s", node_name(node), node_name(other));
+    }
+}
+
+/* A duty of 0 is that of a node with no role. */
+static bool does(unsigned roles, unsigned duty)
+{
+    return duty != 0 ? (roles & duty) != 0 : roles == 0;
+}
+
+bool is_last_of_role(const struct world *world, int node, bool leaves)
+{
+    const unsigned duties[] = {ROLE_MASTER, ROLE_DATA | ROLE_DATA_HOT, ROLE_DATA | ROLE_DATA_WARM, 0};
+    const struct desired_spec *desired = world_desired(world);
+    for (size_t i = 0; i < COUNT_OF(duties); i++) {
+        int peers = 0;
+        int available = 0;
+        EACH_NODE(other)
+        {
+            bool shares =
+                other != node && is_placed(world, other) && does(blueprint_at(world, other)->roles, duties[i]);
+            peers += shares && !leaves;
+            available += shares && is_available(world, other);
+        }
+        for (int group = 0; leaves && group < desired->group_count; group++)
+            peers += does(desired->groups[group].roles, duties[i]) ? desired->groups[group].count : 0;
+        if (does(blueprint_at(world, node)->roles, duties[i]) && available == 0 && peers > 0)
+            return true;
+    }
+    return false;
+}
+
+static void check_restart_budget(const struct world *world, int node)
+{
+    int down = 1;
+    EACH_NODE(other)
+    down += world->nodes[other].veteran && is_placed(world, other) && !is_available(world, other);
+    if (down > world_desired(world)->max_unavailable)
+        violate("Budget: restarting %s makes %d former members unavailable", node_name(node), down);
+    if (is_last_of_role(world, node, false))
+        violate("Budget: %s restarts as the last available pod of its role", node_name(node));
+}
+
+/* The last step of an upgrade with two masters, which stops both. */
+static bool goes_with_its_twin(const struct world *world, const struct circumstances *when, int node)
+{
+    EACH_NODE(other)
+    {
+        if (is_placed(world, other) && !has_role(world, other, ROLE_MASTER) && !runs_desired(world, other))
+            return false;
+    }
+    return has_role(world, node, ROLE_MASTER) && count_with_role(world, ROLE_MASTER) == 2 &&
+           version_compare(blueprint_at(world, node)->version, world_desired(world)->version) < 0 &&
+           strstr(when->status, "has no master while both") != NULL;
+}
+
+void check_restart(const struct world *world, const struct circumstances *when, int node)
+{
+    const struct model_node *at = &world->nodes[node];
+    if ((world->suspended & BIT(node)) != 0 || (world_desired(world)->rebootstrap != 0 && !world->uuid_recorded))
+        return;
+    if (world_desired(world)->paused)
+        violate("Quiet: %s is restarted during a pause", node_name(node));
+    if (at->pod.blueprint == world->sets[catalog.nodes[node].set].spec.blueprint && !at->claim.awaits_remount &&
+        (when->old_certificates & BIT(node)) == 0)
+        violate("Quiet: %s is restarted although it is up to date", node_name(node));
+    if (world->engine.master == NOBODY) {
+        if (at->pod.phase == POD_RUNNING && !when->long_masterless)
+            violate("Budget: %s is taken for down during an election", node_name(node));
+        return;
+    }
+    if (at->member == 0 || at->pod.phase != POD_RUNNING || world_desired(world)->waives_all ||
+        goes_with_its_twin(world, when, node))
+        return;
+    if (has_role(world, node, ROLE_MASTER) && !world->uuid_recorded)
+        violate("Identity: master %s restarts before the UUID is recorded", node_name(node));
+    if (is_available(world, node))
+        check_restart_budget(world, node);
+    if (has_role(world, node, ROLE_MASTER))
+        check_master_restart(world, when, node);
+    check_shards(world, when, node);
+}
+
+/* Version 6 has no votes to take, and before 7.8 only a member can be excluded. */
+static bool vote_can_be_taken(const struct world *world, int node)
+{
+    int master = world->engine.master;
+    return !world->engine.zen1 &&
+           (master == NOBODY || world->nodes[node].member != 0 || world_desired(world)->opensearch ||
+            version_at_least(blueprint_at(world, master)->version, 7, 8));
+}
+
+static void check_evidence(const struct world *world, int node)
+{
+    if (!has_role(world, node, ROLES_HOLDING_SHARDS))
+        return;
+    if ((exclusions_in_effect(world)->excluded & BIT(node)) == 0)
+        violate("Data: %s is removed although no exclusion is in effect for it", node_name(node));
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        if (shard_touches(&world->engine.shards[shard], node))
+            violate("Data: %s is removed while it holds, sends or receives shard %d", node_name(node), shard);
+    }
+    check_last_whole_copy(world, node, "Drover removes");
+}
+
+/* Giving up the storage of a pod that stays. */
+static void check_replacement(const struct world *world, int node)
+{
+    if (is_available(world, node) && !world_desired(world)->waives_all)
+        check_restart_budget(world, node);
+    if (has_role(world, node, ROLE_MASTER) && !majority_outlives(world, node))
+        violate("Quorum: without the volume of %s too few masters could vote", node_name(node));
+    if (has_role(world, node, ROLE_MASTER) && world->nodes[node].member != 0)
+        check_masters_company(world, node);
+    check_evidence(world, node);
+}
+
+void drover_deletes_pod(struct world *world, const struct circumstances *when, int node)
+{
+    struct model_node *at = &world->nodes[node];
+    bool replaced = at->claim.terminating || (at->pod.ephemeral && is_to_be_replaced(world, node));
+    if (at->claim.terminating || at->pod.ephemeral)
+        check_last_whole_copy(world, node, "Drover deletes pod");
+    if (!when->overtaken && !at->pod.terminating && replaced && at->pod.started)
+        check_replacement(world, node);
+    else if (!when->overtaken && !at->pod.terminating && !replaced)
+        check_restart(world, when, node);
+    at->pod.terminating = true;
+}
+
+/* A wanted pod that has never been available. One that joined, and left before it was Ready, looks like any member
+ * that is down. */
+static bool is_yet_to_serve(const struct world *world, int node)
+{
+    const struct model_node *at = &world->nodes[node];
+    return is_placed(world, node) && !at->served && (at->member != 0 || at->disk.cluster == 0) &&
+           is_desired(world, node);
+}
+
+/* Whether the user has allowed a surge, and this pod works and is not one too many. */
+static bool must_await_replacement(const struct world *world, int node)
+{
+    const struct desired_spec *desired = world_desired(world);
+    return desired->max_surge > 0 && is_available(world, node) && count_available(world) <= desired_count(desired, 0);
+}
+
+void check_drain(const struct world *world, int node)
+{
+    if (!must_await_replacement(world, node))
+        return;
+    EACH_NODE(other)
+    {
+        if (is_yet_to_serve(world, other) && world->nodes[other].pod.phase != NO_POD && is_unschedulable(world, other))
+            violate("Budget: %s is drained although the new pod %s cannot start", node_name(node), node_name(other));
+    }
+}
+
+static void check_going_first(const struct world *world, int node)
+{
+    const struct desired_spec *desired = world_desired(world);
+    if (!must_await_replacement(world, node))
+        return;
+    int pods = 0;
+    int wanted = 0;
+    EACH_NODE(other)
+    {
+        pods += is_placed(world, other) || world->nodes[other].pod.phase != NO_POD;
+        wanted += is_placed(world, other) && is_desired(world, other);
+        if (is_yet_to_serve(world, other))
+            violate("Budget: %s is removed before the new pod %s is available", node_name(node), node_name(other));
+    }
+    if (wanted < desired_count(desired, 0) && pods < desired_count(desired, 0) + desired->max_surge)
+        violate("Budget: %s is removed although a new pod could have been added first", node_name(node));
+}
+
+void check_removal(const struct world *world, int node)
+{
+    const struct desired_spec *desired = world_desired(world);
+    check_going_first(world, node);
+    if (is_desired(world, node))
+        violate("Quiet: %s is removed although it is wanted", node_name(node));
+    if (is_available(world, node) && count_available(world) - 1 < desired_count(desired, 0) - desired->max_unavailable)
+        violate("Budget: removing %s leaves %d available", node_name(node), count_available(world) - 1);
+    if (is_available(world, node) && is_last_of_role(world, node, true))
+        violate("Budget: %s is removed as the last available pod of its role", node_name(node));
+    if (world->may_bootstrap)
+        return;
+
+    if (has_role(world, node, ROLE_MASTER)) {
+        bool excludable = vote_can_be_taken(world, node);
+        if (!excludable && has_vote(world, node) && !majority_outlives(world, node))
+            violate("Quorum: without %s too few masters could vote", node_name(node));
+        if (excludable && has_vote(world, node) && world->nodes[node].disk.cluster != 0)
+            violate("Quorum: %s is removed while it has a vote", node_name(node));
+        check_masters_company(world, node);
+    }
+    check_evidence(world, node);
+}
+
+void check_addition(const struct world *world, int node)
+{
+    const struct desired_spec *desired = world_desired(world);
+    int pods = 0;
+    EACH_NODE(other)
+    pods += is_placed(world, other) || (world->nodes[other].pod.phase != NO_POD && !is_stopping(world, other));
+    if (pods > desired_count(desired, 0) + desired->max_surge)
+        violate("Budget: adding %s makes %d pods", node_name(node), pods);
+    if (has_role(world, node, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&
+        world->nodes[node].disk.cluster == 0 && count_placed_masters(world) > 2 * world->startup_minimum - 1)
+        violate("Quorum: %s would start with too low a minimum_master_nodes", node_name(node));
+    if (has_role(world, node, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&
+        world->nodes[node].disk.cluster == 0 && count_placed_masters(world) > 2 * world->engine.minimum_masters)
+        violate("Quorum: %s is added before the minimum has followed the master before it", node_name(node));
+    if (world->nodes[node].claim.terminating)
+        violate("Data: %s is added over a claim that is being deleted", node_name(node));
+    if (has_role(world, node, ROLE_MASTER) && !world->uuid_recorded && (world->startup_masters & BIT(node)) == 0)
+        violate("Identity: master %s is added before the UUID is recorded", node_name(node));
+}
+
+void drover_deletes_claim(struct world *world, const struct circumstances *when, int node)
+{
+    check_last_whole_copy(world, node, "Drover deletes the claim of");
+    if (is_placed(world, node) &&
+        (when->overtaken ? was_ever_to_be_replaced(world, node) : is_to_be_replaced(world, node))) {
+        if (!when->overtaken)
+            check_replacement(world, node);
+    } else if ((world->nodes[node].pod.phase != NO_POD && !when->overtaken) || is_placed(world, node)) {
+        violate("Data: the claim of %s is deleted before its pod has gone", node_name(node));
+    } else if (!when->overtaken && is_desired(world, node) && !is_outgrown(world, node) &&
+               !world->nodes[node].claim.terminating) {
+        violate("Data: the claim of %s is deleted although the pod is wanted again", node_name(node));
+    }
+    world->nodes[node].claim.terminating = true;
+}
