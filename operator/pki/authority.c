@@ -100,10 +100,10 @@ void authority_write(struct maker *maker, const struct authority *ca)
     if (ca->users_bundle != NULL)
         return;
     json_t *data = maker_add(maker, ca->secret, NULL);
-    object_set_encoded(data, KEY_CERT, ca->signed_now ? ca->cert_text : maker_read(maker, ca->secret, KEY_CERT));
-    object_set_encoded(data, KEY_PRIVATE, ca->key_text);
+    render_object_set_encoded(data, KEY_CERT, ca->signed_now ? ca->cert_text : maker_read(maker, ca->secret, KEY_CERT));
+    render_object_set_encoded(data, KEY_PRIVATE, ca->key_text);
     if (ca->replacing)
-        object_set_encoded(data, KEY_REPLACING, "true");
+        render_object_set_encoded(data, KEY_REPLACING, "true");
 }
 
 uint64_t authority_check_id(const struct authority *ca, const char *claim)
@@ -231,14 +231,14 @@ static void write_time_of_change(struct maker *maker, const char *secret, json_t
 {
     const char *stored = maker_read(maker, secret, key);
     if (changes)
-        object_set_encoded(data, key, time_format(maker->in->wall_ms).text);
+        render_object_set_encoded(data, key, time_format(maker->in->wall_ms).text);
     else if (stored != NULL)
-        object_set_encoded(data, key, stored);
+        render_object_set_encoded(data, key, stored);
 }
 
 void leaf_write_trust(struct maker *maker, const struct leaf *leaf, json_t *data)
 {
-    object_set_encoded(data, KEY_TRUSTED, leaf->trusted_text);
+    render_object_set_encoded(data, KEY_TRUSTED, leaf->trusted_text);
     write_time_of_change(maker, leaf->secret, data, KEY_TRUST_CHANGED,
                          leaf->trust_is_new || replaces(maker, leaf->secret, KEY_TRUSTED, leaf->trusted_text));
 }
@@ -248,8 +248,8 @@ void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data)
     leaf_write_trust(maker, leaf, data);
     write_time_of_change(maker, leaf->secret, data, KEY_CERT_CHANGED,
                          !leaf->old_is_enough && replaces(maker, leaf->secret, KEY_CERT, leaf->cert_text));
-    object_set_encoded(data, KEY_CERT, leaf->cert_text);
-    object_set_encoded(data, KEY_PRIVATE, leaf->key_text);
+    render_object_set_encoded(data, KEY_CERT, leaf->cert_text);
+    render_object_set_encoded(data, KEY_PRIVATE, leaf->key_text);
     maker_wake_at(maker, cert_renew_at_ms(leaf->cert, maker->in->spec->site.certificates));
     note_expiry(maker, leaf->cert);
 }

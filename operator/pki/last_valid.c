@@ -26,7 +26,7 @@ void last_valid_record(const struct spec *spec, struct secrets_output *out)
     json_t *secret;
     json_array_foreach (out->secrets, index, secret) {
         if (text_equal(json_text_at(secret, "metadata.name"), name_of(&arena, spec->name, SUFFIX_HTTP_CERTS)))
-            object_set_encoded(json_object_get(secret, "data"), KEY_LAST_VALID, json_print(&arena, record));
+            render_object_set_encoded(json_object_get(secret, "data"), KEY_LAST_VALID, json_print(&arena, record));
     }
     json_decref(record);
     arena_free(&arena);

@@ -84,7 +84,7 @@ void maker_retire(struct maker *maker, const char *suffix)
 json_t *maker_add_grant(struct maker *maker, const struct link *link, const char *type)
 {
     const struct spec *spec = maker->in->spec;
-    json_t *object = object_new(spec, "Secret", link->grant, NULL);
+    json_t *object = render_object_new(spec, "Secret", link->grant, NULL);
     json_put(object, "metadata.namespace", json_string(link->namespace));
     json_put(object, "metadata.labels", json_pack("{ss ss}", LABEL_TYPE, type, LABEL_CLUSTER, link->name));
     if (!text_equal(link->namespace, spec->namespace))
@@ -95,7 +95,7 @@ json_t *maker_add_grant(struct maker *maker, const struct link *link, const char
 
 json_t *maker_add(struct maker *maker, const char *secret, const struct set_name *set)
 {
-    json_t *object = object_new(maker->in->spec, "Secret", secret, set);
+    json_t *object = render_object_new(maker->in->spec, "Secret", secret, set);
     if (text_equal(secret, maker_name(maker, SUFFIX_ELASTIC_USER)) ||
         text_equal(secret, maker_name(maker, SUFFIX_INTERNAL_USERS)))
         json_object_set_new(json_at(object, "metadata.labels"), "eck.k8s.elastic.co/credentials", json_string("true"));

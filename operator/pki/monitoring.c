@@ -108,9 +108,9 @@ static int grant(struct maker *maker, const struct link *link, const struct user
     if (hash == NULL)
         return -1;
     json_t *data = maker_add_grant(maker, link, "user");
-    object_set_encoded(data, "name", user->name);
-    object_set_encoded(data, "passwordHash", hash);
-    object_set_encoded(data, "userRoles", "remote_monitoring_agent,eck_stack_mon_user_role");
+    render_object_set_encoded(data, "name", user->name);
+    render_object_set_encoded(data, "passwordHash", hash);
+    render_object_set_encoded(data, "userRoles", "remote_monitoring_agent,eck_stack_mon_user_role");
     return 0;
 }
 
@@ -119,14 +119,14 @@ static void write_config(struct maker *maker, json_t *data, const char *beat, js
 {
     struct arena *arena = &maker->arena;
     if (!text_is_empty(receiver.ca)) {
-        object_set_encoded(data, arena_printf(arena, "%s.crt", beat), receiver.ca);
+        render_object_set_encoded(data, arena_printf(arena, "%s.crt", beat), receiver.ca);
         json_object_set_new(receiver.output, "ssl.certificate_authorities",
                             json_pack("[o]", json_sprintf(MOUNTS "/monitoring/%s.crt", beat)));
     }
     json_object_set_new(config, "output.elasticsearch", receiver.output);
     struct buf text = {0};
     yaml_write(&text, config);
-    object_set_encoded(data, arena_printf(arena, "%s.yml", beat), buf_move_to(&text, arena));
+    render_object_set_encoded(data, arena_printf(arena, "%s.yml", beat), buf_move_to(&text, arena));
     json_decref(config);
 }
 

@@ -60,7 +60,7 @@ int password_settle(struct maker *maker, const char *secret, json_t *data, const
     if (strlen(user->password) >= CRYPT_MAX_PASSPHRASE_SIZE)
         return error_set(maker->err, "Secret %s: the password of %s is longer than %d bytes", secret, user->name,
                          CRYPT_MAX_PASSPHRASE_SIZE - 1);
-    object_set_encoded(data, user->name, user->password);
+    render_object_set_encoded(data, user->name, user->password);
     return 0;
 }
 

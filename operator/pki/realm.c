@@ -141,7 +141,7 @@ void realm_write_lines(json_t *data, const char *key, const json_t *entries)
         }
         buf_add_text(&text, "\n");
     }
-    object_set_encoded(data, key, buf_text(&text));
+    render_object_set_encoded(data, key, buf_text(&text));
     buf_free(&text);
 }
 
@@ -189,7 +189,7 @@ void realm_write_sources(struct maker *maker, const struct realm *realm, json_t 
         abbreviate(json_object_get(source, "roles"), realm->roles);
     }
     if (json_object_size(sources) > 0)
-        object_set_encoded(data, KEY_SOURCES, json_print(&maker->arena, sources));
+        render_object_set_encoded(data, KEY_SOURCES, json_print(&maker->arena, sources));
     json_decref(sources);
 }
 

@@ -91,7 +91,7 @@ static json_t *outline(struct maker *maker, const char *secret, const struct set
 {
     json_t *data = maker_add(maker, secret, set);
     for (; *keys != NULL; keys++)
-        object_set_encoded(data, *keys, "");
+        render_object_set_encoded(data, *keys, "");
     return data;
 }
 

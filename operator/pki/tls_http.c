@@ -222,9 +222,9 @@ static void write_secrets(struct maker *maker, const struct http_certificate *se
     json_t *data = maker_add(maker, leaf->secret, NULL);
     leaf_write(maker, leaf, data);
     if (pins != NULL)
-        object_set_encoded(data, KEY_PINNED, pins);
+        render_object_set_encoded(data, KEY_PINNED, pins);
     if (served->supplied) {
-        object_set_encoded(data, KEY_SOURCE, "user");
+        render_object_set_encoded(data, KEY_SOURCE, "user");
         maker_retire(maker, SUFFIX_HTTP_CA);
     }
     if (!maker->in->spec->http_tls) {
@@ -233,8 +233,8 @@ static void write_secrets(struct maker *maker, const struct http_certificate *se
     }
     data = maker_add(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), NULL);
     if (served->has_ca || !served->supplied)
-        object_set_encoded(data, KEY_TRUSTED, leaf->trusted_text);
-    object_set_encoded(data, KEY_CERT, leaf->cert_text);
+        render_object_set_encoded(data, KEY_TRUSTED, leaf->trusted_text);
+    render_object_set_encoded(data, KEY_CERT, leaf->cert_text);
 }
 
 int tls_make_http(struct maker *maker)

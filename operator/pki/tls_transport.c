@@ -132,13 +132,13 @@ static int settle_leaves(struct maker *maker, struct authority *ca, const leaves
 
 static void publish(struct maker *maker, const char *cas)
 {
-    object_set_encoded(maker_add(maker, maker_name(maker, SUFFIX_TRANSPORT_PUBLIC), NULL), KEY_TRUSTED, cas);
+    render_object_set_encoded(maker_add(maker, maker_name(maker, SUFFIX_TRANSPORT_PUBLIC), NULL), KEY_TRUSTED, cas);
     names granted = {0};
     EACH (remote, maker->in->spec->remotes) {
         const struct link *link = &remote->link;
         const char *key = arena_printf(&maker->arena, "%s/%s", link->namespace, link->grant);
         if (link_public(maker, link, SUFFIX_TRANSPORT_PUBLIC) != NULL && !names_have(&granted, key))
-            object_set_encoded(maker_add_grant(maker, link, "remote-ca"), KEY_TRUSTED, cas);
+            render_object_set_encoded(maker_add_grant(maker, link, "remote-ca"), KEY_TRUSTED, cas);
         names_add(&maker->arena, &granted, key);
     }
 }
@@ -178,7 +178,7 @@ static int make_secrets(struct maker *maker, struct authority *ca, const leaves 
         all->items[i].trusted_text = trusted;
         leaf_write(maker, &all->items[i], data);
         if (*retired != '\0')
-            object_set_encoded(data, KEY_RETIRED, retired);
+            render_object_set_encoded(data, KEY_RETIRED, retired);
     }
     publish(maker, ours);
     return 0;

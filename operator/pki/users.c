@@ -152,9 +152,9 @@ static int follow_passwords(struct users *users)
             return -1;
         password_history_advance(maker, users->history, users->builtins);
     } else if (next != NULL) {
-        object_set_encoded(users->internal, KEY_NEXT_PROBE, next);
+        render_object_set_encoded(users->internal, KEY_NEXT_PROBE, next);
     }
-    object_set_encoded(users->internal, PROBE_USER, probe->user.password);
+    render_object_set_encoded(users->internal, PROBE_USER, probe->user.password);
     return 0;
 }
 
@@ -215,7 +215,7 @@ static int write_file_realm(struct users *users, json_t *data)
     yaml_write(&text, realm->roles);
     realm_write_lines(data, KEY_USERS, realm->hashes);
     realm_write_lines(data, KEY_USERS_ROLES, realm->members);
-    object_set_encoded(data, KEY_ROLES, buf_move_to(&text, &maker->arena));
+    render_object_set_encoded(data, KEY_ROLES, buf_move_to(&text, &maker->arena));
     realm_write_lines(data, KEY_TOKENS, realm->tokens);
     return 0;
 }
@@ -232,7 +232,7 @@ static int write_opensearch_realm(struct users *users, json_t *data)
         return -1;
     opensearch_add_security_files(data);
     for (const struct builtin *builtin = users->builtins; builtin < users->builtins + BUILTIN_COUNT; builtin++)
-        object_set_encoded(data, hash_key(maker, builtin->user.name), builtin->hash);
+        render_object_set_encoded(data, hash_key(maker, builtin->user.name), builtin->hash);
 
     /* The key stays once it is empty, because the engine may still have users that Drover has to delete. */
     if (!without_elastic && json_object_size(realm->hashes) + json_object_size(realm->roles) == 0 &&
@@ -240,7 +240,7 @@ static int write_opensearch_realm(struct users *users, json_t *data)
         return 0;
     json_t *managed = json_pack("{sO sO sO sb}", "hashes", realm->hashes, "members", realm->members, "roles",
                                 realm->roles, "disableElasticUser", without_elastic);
-    object_set_encoded(data, KEY_MANAGED, json_print(&maker->arena, managed));
+    render_object_set_encoded(data, KEY_MANAGED, json_print(&maker->arena, managed));
     json_decref(managed);
     return 0;
 }
@@ -258,7 +258,7 @@ static int make_secrets(struct users *users)
     json_t *history = maker_add(maker, maker_name(maker, SUFFIX_PASSWORD_HISTORY), NULL);
     if (settle_passwords(users) != 0 || follow_passwords(users) != 0)
         return -1;
-    object_set_encoded(history, KEY_PASSWORD_HISTORY, json_print(&maker->arena, users->history));
+    render_object_set_encoded(history, KEY_PASSWORD_HISTORY, json_print(&maker->arena, users->history));
 
     json_t *data = maker_add(maker, users->realm_secret, NULL);
     int result = users->opensearch ? write_opensearch_realm(users, data) : write_file_realm(users, data);

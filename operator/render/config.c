@@ -118,11 +118,11 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     print_settings(&file, settings);
 
     struct arena arena = {0};
-    json_t *secret =
-        object_new(spec, "Secret", name_of_config(&arena, set, group->revision), &(struct set_name){set, group->name});
-    object_annotate_hash(secret, ANNOTATION_REVISION, group->revision);
+    json_t *secret = render_object_new(spec, "Secret", name_of_config(&arena, set, group->revision),
+                                       &(struct set_name){set, group->name});
+    render_object_annotate_hash(secret, ANNOTATION_REVISION, group->revision);
     json_t *data = json_make_path(secret, "data");
-    object_set_encoded(data, layout.settings_file, buf_text(&file));
+    render_object_set_encoded(data, layout.settings_file, buf_text(&file));
     scripts_add(spec, data);
 
     arena_free(&arena);
@@ -134,7 +134,7 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
 json_t *render_startup(const struct spec *spec, const struct startup *startup)
 {
     struct arena arena = {0};
-    json_t *map = object_new(spec, "ConfigMap", name_of(&arena, spec->name, SUFFIX_STARTUP), NULL);
+    json_t *map = render_object_new(spec, "ConfigMap", name_of(&arena, spec->name, SUFFIX_STARTUP), NULL);
     json_put(map, "data", json_pack("{ss}", STARTUP_INITIAL_MASTERS, startup->initial_masters));
     json_t *data = json_object_get(map, "data");
     if (startup->minimum_masters > 0)

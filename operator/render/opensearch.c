@@ -35,7 +35,7 @@ static void add_file(json_t *data, const char *name, const char *type, const cha
 {
     struct buf file = {0};
     buf_printf(&file, "_meta: {type: %s, config_version: 2}\n%s", type, body);
-    object_set_encoded(data, name, buf_text(&file));
+    render_object_set_encoded(data, name, buf_text(&file));
     buf_free(&file);
 }
 

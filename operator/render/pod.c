@@ -36,11 +36,11 @@ static const struct {
 static void add_metadata(struct draft *draft, json_t *template)
 {
     const struct spec *spec = draft->spec;
-    object_label(template, spec, &(struct set_name){draft->set, draft->group->name});
+    render_object_label(template, spec, &(struct set_name){draft->set, draft->group->name});
     json_t *labels = json_at(template, "metadata.labels");
 
     json_object_set_new(labels, LABEL_VERSION, json_string(spec->version_text));
-    json_object_set_new(labels, LABEL_SCHEME, json_string(object_scheme(spec)));
+    json_object_set_new(labels, LABEL_SCHEME, json_string(render_object_scheme(spec)));
     json_object_set_new(labels, LABEL_CLASS, json_string(class_name(class_of(draft->group->roles))));
 
     unsigned labelled = roles_labelled(spec->distribution, spec->version);
@@ -49,7 +49,7 @@ static void add_metadata(struct draft *draft, json_t *template)
             json_object_set_new(labels, arena_printf(&draft->arena, LABEL_ROLE_PREFIX "%s", role_name(role)),
                                 json_string((draft->group->roles & role) != 0 ? "true" : "false"));
     }
-    object_annotate_hash(template, ANNOTATION_REVISION, draft->group->revision);
+    render_object_annotate_hash(template, ANNOTATION_REVISION, draft->group->revision);
     if (spec->restart_trigger != NULL)
         json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_RESTART_TRIGGER,
                             json_string(spec->restart_trigger));
@@ -169,7 +169,7 @@ static void add_engine_env(struct draft *draft)
         env_add_value(ours, "PROBE_USERNAME", PROBE_USER);
         env_add_value(ours, "PROBE_PASSWORD_PATH", PROBE_USER_MOUNT "/" PROBE_USER);
     }
-    env_add_value(ours, "READINESS_PROBE_PROTOCOL", object_scheme(draft->spec));
+    env_add_value(ours, "READINESS_PROBE_PROTOCOL", render_object_scheme(draft->spec));
     env_add_value(ours, "NSS_SDB_USE_CACHE", "no");
     if (draft->spec->client_certificates)
         env_add_value(ours, "PROBE_CERTIFICATE_PATH", draft_path(draft, "config/" DIRECTORY_TRANSPORT_CERTS));
@@ -219,7 +219,7 @@ static void complete_engine(struct draft *draft)
         json_put(engine, "image", json_string(draft->spec->image));
     memory_add_defaults(draft->spec, engine);
 
-    json_t *ports = json_pack("[{ss si}{ss si}]", "name", object_scheme(draft->spec), "containerPort", PORT_HTTP,
+    json_t *ports = json_pack("[{ss si}{ss si}]", "name", render_object_scheme(draft->spec), "containerPort", PORT_HTTP,
                               "name", "transport", "containerPort", PORT_TRANSPORT);
     if (draft->spec->remote_server)
         json_array_append_new(ports, json_pack("{ss si}", "name", "rcs", "containerPort", PORT_REMOTE));

@@ -25,13 +25,13 @@ EMBED(scripts_beat, SCRIPT_BEAT);
 void scripts_add(const struct spec *spec, json_t *data)
 {
     if (spec->secure_settings)
-        object_set_encoded(data, SCRIPT_KEYSTORE, scripts_keystore);
+        render_object_set_encoded(data, SCRIPT_KEYSTORE, scripts_keystore);
     if (spec_is_monitored(spec))
-        object_set_encoded(data, SCRIPT_BEAT, scripts_beat);
-    object_set_encoded(data, SCRIPT_SUSPEND, scripts_suspend);
-    object_set_encoded(data, SCRIPT_ASK_ENGINE, scripts_ask_engine);
-    object_set_encoded(data, SCRIPT_PREPARE, scripts_prepare);
-    object_set_encoded(data, SCRIPT_PROBE, scripts_probe);
-    object_set_encoded(data, SCRIPT_PORT_PROBE, scripts_port_probe);
-    object_set_encoded(data, SCRIPT_PRE_STOP, scripts_pre_stop);
+        render_object_set_encoded(data, SCRIPT_BEAT, scripts_beat);
+    render_object_set_encoded(data, SCRIPT_SUSPEND, scripts_suspend);
+    render_object_set_encoded(data, SCRIPT_ASK_ENGINE, scripts_ask_engine);
+    render_object_set_encoded(data, SCRIPT_PREPARE, scripts_prepare);
+    render_object_set_encoded(data, SCRIPT_PROBE, scripts_probe);
+    render_object_set_encoded(data, SCRIPT_PORT_PROBE, scripts_port_probe);
+    render_object_set_encoded(data, SCRIPT_PRE_STOP, scripts_pre_stop);
 }

@@ -10,13 +10,13 @@ static json_t *one_port(const char *name, int number)
 static json_t *service_new(const struct spec *spec, const char *name, const struct set_name *set,
                            const json_t *template, json_t *ports)
 {
-    json_t *service = object_new(spec, "Service", name, set);
-    object_take_metadata(service, template);
+    json_t *service = render_object_new(spec, "Service", name, set);
+    render_object_take_metadata(service, template);
 
     json_put(service, "spec", json_deep_copy(json_at(template, "spec")));
     json_t *body = json_make_path(service, "spec");
     if (json_object_size(json_object_get(body, "selector")) == 0)
-        json_put(body, "selector", object_selector(spec, set != NULL ? set->set : NULL));
+        json_put(body, "selector", render_object_selector(spec, set != NULL ? set->set : NULL));
     if (json_array_size(json_object_get(body, "ports")) == 0)
         json_object_set(body, "ports", ports);
     merge_port_protocols(json_object_get(body, "ports"));
@@ -37,7 +37,7 @@ static json_t *for_peers(json_t *service)
 static json_t *http_service(const struct spec *spec, const char *name, const struct set_name *set,
                             const json_t *template)
 {
-    return service_new(spec, name, set, template, one_port(object_scheme(spec), PORT_HTTP));
+    return service_new(spec, name, set, template, one_port(render_object_scheme(spec), PORT_HTTP));
 }
 
 static json_t *transport_service(const struct spec *spec, const char *name, const json_t *template)

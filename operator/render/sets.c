@@ -7,8 +7,8 @@ static json_t *claim_new(const struct spec *spec, const struct group *group, con
                          const struct claim_template *template)
 {
     json_t *claim = json_reparse(template->json);
-    object_label(claim, spec, set);
-    object_annotate_hash(claim, ANNOTATION_STORAGE, group->storage_shape);
+    render_object_label(claim, spec, set);
+    render_object_annotate_hash(claim, ANNOTATION_STORAGE, group->storage_shape);
     /* The garbage collector must not decide when data goes. */
     json_object_del(json_object_get(claim, "metadata"), "ownerReferences");
     json_object_del(claim, "status");
@@ -27,8 +27,8 @@ json_t *render_strategy(int partition)
 json_t *render_set(const struct spec *spec, const struct group *group, const char *set, int replicas)
 {
     const struct set_name name = {set, group->name};
-    json_t *object = object_new(spec, group->deployment ? "Deployment" : "StatefulSet", set, &name);
-    object_annotate_hash(object, ANNOTATION_STORAGE, group->storage_shape);
+    json_t *object = render_object_new(spec, group->deployment ? "Deployment" : "StatefulSet", set, &name);
+    render_object_annotate_hash(object, ANNOTATION_STORAGE, group->storage_shape);
 
     json_t *body = json_make_path(object, "spec");
     json_put(body, "replicas", json_integer(replicas));
@@ -40,7 +40,7 @@ json_t *render_set(const struct spec *spec, const struct group *group, const cha
         json_put(body, "podManagementPolicy", json_string("Parallel"));
         json_put(body, "updateStrategy", render_strategy(spec->partition ? replicas : -1));
     }
-    json_put(body, "selector.matchLabels", object_selector(spec, set));
+    json_put(body, "selector.matchLabels", render_object_selector(spec, set));
     if (group->first_ordinal != 0)
         json_put(body, "ordinals.start", json_integer(group->first_ordinal));
 
@@ -59,8 +59,8 @@ json_t *render_stash(const struct spec *spec, const struct group *group, const j
 {
     struct arena arena = {0};
     const struct set_name name = {json_text_at(set, "metadata.name"), group->name};
-    json_t *secret = object_new(spec, "Secret", name_of_stash(&arena, name.set), &name);
-    object_set_encoded(json_make_path(secret, "data"), STASH_KEY, json_print(&arena, set));
+    json_t *secret = render_object_new(spec, "Secret", name_of_stash(&arena, name.set), &name);
+    render_object_set_encoded(json_make_path(secret, "data"), STASH_KEY, json_print(&arena, set));
     arena_free(&arena);
     return secret;
 }

@@ -52,7 +52,7 @@ void zones_shape_pod(const struct spec *spec, const struct group *group, const c
         json_array_append_new(merge_list(body, "topologySpreadConstraints"),
                               json_pack("{si ss ss s{so}}", "maxSkew", 1, "topologyKey", spec->zone_key,
                                         "whenUnsatisfiable", "DoNotSchedule", "labelSelector", "matchLabels",
-                                        object_selector(spec, set)));
+                                        render_object_selector(spec, set)));
 }
 
 void zones_add_settings(const struct spec *spec, json_t *settings)

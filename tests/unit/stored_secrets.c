@@ -81,13 +81,13 @@ char *get(const char *secret, const char *key)
 
 void put(const char *secret, const char *key, const char *text)
 {
-    object_set_encoded(json_make_path(world.stored, secret), key, text);
+    render_object_set_encoded(json_make_path(world.stored, secret), key, text);
 }
 
 void supply(const char *secret, const char *key, const char *text)
 {
     const char *path = arena_printf(arena, "Secret n/%s", secret);
-    object_set_encoded(json_make_path(world.named, path), key, text);
+    render_object_set_encoded(json_make_path(world.named, path), key, text);
 }
 
 bool trusts(const char *trusted, const char *secret, const char *host)

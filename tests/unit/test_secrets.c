@@ -80,11 +80,11 @@ static void users_come_from_secrets_and_later_ones_win(void **state)
     supply("bad", "users", "carl:three\nsecret-without-colon\n");
     json_object_set_new(world.grants, "kibana", json_object());
     json_object_set_new(world.grants, "beat", json_object());
-    object_set_encoded(json_at(world.grants, "kibana"), "name", "elastic/kibana/one");
-    object_set_encoded(json_at(world.grants, "kibana"), "hash", "{PBKDF2_STRETCH}four");
-    object_set_encoded(json_at(world.grants, "beat"), "name", "shipper");
-    object_set_encoded(json_at(world.grants, "beat"), "passwordHash", "five");
-    object_set_encoded(json_at(world.grants, "beat"), "userRoles", "eck_beat_es_filebeat_role_v77");
+    render_object_set_encoded(json_at(world.grants, "kibana"), "name", "elastic/kibana/one");
+    render_object_set_encoded(json_at(world.grants, "kibana"), "hash", "{PBKDF2_STRETCH}four");
+    render_object_set_encoded(json_at(world.grants, "beat"), "name", "shipper");
+    render_object_set_encoded(json_at(world.grants, "beat"), "passwordHash", "five");
+    render_object_set_encoded(json_at(world.grants, "beat"), "userRoles", "eck_beat_es_filebeat_role_v77");
     expect_changes(9);
 
     assert_true(logs_in("bob", "let me in", "$2a$10$"));

@@ -76,7 +76,7 @@ const char *adoption_preview(struct arena *arena, const struct resource_state *r
 
 static void mark_pod(struct actions *actions, json_t *patch, const struct set_name *set, const struct group *group)
 {
-    object_label(patch, actions->resource->spec, set);
+    render_object_label(patch, actions->resource->spec, set);
     json_object_set_new(json_at(patch, "metadata.labels"), LABEL_CLASS,
                         json_string(class_name(class_of(group->roles))));
     if (group->ephemeral)
@@ -146,11 +146,11 @@ static void add_patch(struct actions *actions, enum kind kind, const json_t *obj
         return;
     const struct set_name set = {set_name, group != NULL ? group->name : NULL};
     json_t *patch = json_pack("{s{ss*}}", "metadata", "uid", json_text_at(object, "metadata.uid"));
-    object_label(patch, actions->resource->spec, group != NULL ? &set : NULL);
+    render_object_label(patch, actions->resource->spec, group != NULL ? &set : NULL);
     if (kind == KIND_SET || kind == KIND_POD)
         mark_pod(actions, kind == KIND_SET ? json_make_path(patch, "spec.template") : patch, &set, group);
     if (kind == KIND_SET || kind == KIND_CLAIM)
-        object_annotate_hash(patch, ANNOTATION_STORAGE, group->storage_shape);
+        render_object_annotate_hash(patch, ANNOTATION_STORAGE, group->storage_shape);
     if (kind == KIND_SERVICE)
         take_fields_over(patch, object);
     if (kind == KIND_CONFIGMAP)

@@ -62,7 +62,7 @@ static void annotate_next(struct logins *logins)
     }
     struct arena arena = {0};
     json_t *patch = json_object();
-    object_annotate_hash(patch, ANNOTATION_PASSWORDS, progress->id);
+    render_object_annotate_hash(patch, ANNOTATION_PASSWORDS, progress->id);
     struct http_request request =
         kube_merge(&arena, kind_path(&arena, KIND_POD, logins->resource->namespace, pod->name), patch,
                    (struct precondition){.uid = pod->uid});

@@ -102,7 +102,7 @@ static json_t *restore_history(struct arena *arena, const struct secrets_task *t
     if (task->resource->password_history == NULL || dial_cached_history(arena, task->resource) != NULL)
         return secrets;
     json_t *data = json_object();
-    object_set_encoded(data, KEY_PASSWORD_HISTORY, task->resource->password_history);
+    render_object_set_encoded(data, KEY_PASSWORD_HISTORY, task->resource->password_history);
     json_object_set_new(secrets, name_of(arena, task->resource->name, SUFFIX_PASSWORD_HISTORY), data);
     return secrets;
 }

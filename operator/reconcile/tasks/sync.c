@@ -90,7 +90,7 @@ static bool add_write(struct actions *actions, enum kind kind, json_t *wanted)
     uint64_t applied = applied_hash(kind, wanted);
     if (cached != NULL && (cached->terminating || (is_current(cached, wanted, applied) && (grant || cached->labelled))))
         return true;
-    object_annotate_hash(wanted, ANNOTATION_APPLIED, applied);
+    render_object_annotate_hash(wanted, ANNOTATION_APPLIED, applied);
     if (grant)
         actions_add_grant(actions, json_incref(wanted));
     else if (kind == KIND_SERVICE && cached != NULL && must_be_made_again(cached, wanted))

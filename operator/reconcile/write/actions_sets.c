@@ -22,7 +22,7 @@ static json_t *render_step(const struct actions *actions, const struct object *c
     set_range(set, cached, step);
     json_put(set, "spec.updateStrategy", render_strategy(step->partition));
     if (step->storage_shape != 0)
-        object_annotate_hash(set, ANNOTATION_STORAGE, step->storage_shape);
+        render_object_annotate_hash(set, ANNOTATION_STORAGE, step->storage_shape);
     return set;
 }
 
@@ -53,7 +53,7 @@ static void add_restore(struct actions *actions, const struct step *step)
     if (text_equal(json_text_at(set, "metadata.name"), step->name)) {
         /* After a restore from a backup the saved owner no longer exists, and the garbage collector would delete the
          * set. */
-        json_put(set, "metadata.ownerReferences", object_owners(actions->resource->spec));
+        json_put(set, "metadata.ownerReferences", render_object_owners(actions->resource->spec));
         json_put(set, "metadata.namespace", json_string(actions->resource->namespace));
         actions_add_apply(actions, KIND_SET, json_incref(set));
     } else {

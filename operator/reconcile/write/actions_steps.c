@@ -33,7 +33,7 @@ static void add_with_metadata(struct actions *actions, const char *setting, cons
 static void add_config(struct actions *actions, const struct step *step)
 {
     json_t *secret = render_config(actions->resource->spec, step->group, step->name);
-    object_annotate_hash(secret, ANNOTATION_APPLIED, json_hash(HASH_START, json_object_get(secret, "data")));
+    render_object_annotate_hash(secret, ANNOTATION_APPLIED, json_hash(HASH_START, json_object_get(secret, "data")));
     actions_add_apply(actions, KIND_SECRET, secret);
 }
 
@@ -85,8 +85,8 @@ static void add_claim_adoption(struct actions *actions, const struct step *step)
     const struct object *pod = cache_find(&actions->resource->cache, KIND_POD, step->text);
     const struct set *set = &cache_find_set(&actions->resource->cache, pod->pod.set)->set;
     json_t *patch = json_object();
-    object_label(patch, actions->resource->spec, &(struct set_name){set->name, set->group});
-    object_annotate_hash(patch, ANNOTATION_STORAGE, set->storage_shape);
+    render_object_label(patch, actions->resource->spec, &(struct set_name){set->name, set->group});
+    render_object_annotate_hash(patch, ANNOTATION_STORAGE, set->storage_shape);
     struct action *action = actions_add_write(actions, "adopt", KIND_CLAIM, step->name);
     action->request = kube_merge(actions->arena, action->request.path, patch, (struct precondition){0});
     action->adopts_for = arena_string(actions->arena, pod->name);
