@@ -34,9 +34,14 @@ def herd(module_cluster):
 
 
 def footprint(cluster):
-    """Changes when an object is added, removed or stopped, or its spec or data is edited."""
+    """Changes when an object is added, removed or stopped, or its spec or data is edited. Drover's record of the last
+    valid spec is left out, since it follows the spec and no pod reads it."""
+
+    def data(each):
+        return {key: value for key, value in each.get("data", {}).items() if key != "last-valid-spec.json"}
+
     return {
-        name: (each["metadata"]["uid"], each["metadata"].get("deletionTimestamp"), each.get("spec"), each.get("data"))
+        name: (each["metadata"]["uid"], each["metadata"].get("deletionTimestamp"), each.get("spec"), data(each))
         for name, each in cluster.owned().items()
     }
 
