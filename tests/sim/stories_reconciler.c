@@ -203,7 +203,32 @@ static void a_pod_is_no_older_than_this_process_has_seen_it(void)
     verdict_converges();
 }
 
+static bool metrics_say_ready(void)
+{
+    struct buf page = {0};
+    operator_write_metrics(process_leader()->drover, &page);
+    bool ready = strstr(buf_text(&page), "phase=\"Ready\"} 1\n") != NULL;
+    buf_free(&page);
+    return ready;
+}
+
+/* A watch event that comes before the write's reply starts a pass, which hides the lag. So there are several edits. */
+static void the_metrics_show_a_status_as_soon_as_it_is_written(void)
+{
+    given("m=1,master d=2,data", "2");
+    for (int count = 3; count <= 7; count++) {
+        apply(arena_printf(&sim.arena, "m=1,master d=%d,data", count));
+        wait_s(1);
+        expect_true(!metrics_say_ready(), "the metrics show that a change has begun");
+        for (int i = 0; i < 600 && !resource_object(&the_cluster()->resource)->resource.at_rest; i++)
+            wait_s(1);
+        wait_s(1);
+        expect_true(metrics_say_ready(), "the metrics show that the change has ended");
+    }
+}
+
 const struct story reconciler_stories[] = {
+    {STORY(the_metrics_show_a_status_as_soon_as_it_is_written)},
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},

@@ -333,6 +333,15 @@ static void rest_after_writes(struct pass *pass)
     rest(pass, delay_ms);
 }
 
+/* No pass follows a write of the status alone, so the metrics would show the old status until the next poll. If the new
+ * one cannot be read, a pass reports that. */
+static void take_in_status(struct resource_state *resource)
+{
+    struct error err;
+    if (resource_object(resource) != NULL && resource_refresh_status(resource, &err) != 0)
+        schedule_wake(resource->schedule, 0);
+}
+
 static void on_written(void *context)
 {
     struct pass *pass = context;
@@ -348,7 +357,10 @@ static void on_written(void *context)
         writer_set_unknown(writer, pass->unwatched.kind, pass->unwatched.name);
     reader_long_poll(pass->parts.reader, pass->wake, pass->wake_nodes);
     writer->streak = 0;
+    bool wrote_status = pass->actions.list.count > 0 && !pass->parts.report->left_alone;
     rest(pass, poll_delay_ms(pass));
+    if (wrote_status)
+        take_in_status(pass->parts.resource);
 }
 
 static void on_stopped(void *pass)

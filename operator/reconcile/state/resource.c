@@ -84,21 +84,29 @@ static int check_handover(const struct resource_state *resource, struct error *e
     return 0;
 }
 
+int resource_refresh_status(struct resource_state *resource, struct error *err)
+{
+    const struct object *object = resource_object(resource);
+    if (resource->stored_version == object->version)
+        return 0;
+    json_t *status = json_reparse(object->resource.status);
+    arena_free(&resource->stored_arena);
+    resource->stored_version = 0;
+    int result = status == NULL && object->resource.status != NULL
+                     ? error_set(err, "its status is not JSON")
+                     : stored_read(&resource->stored_arena, status, &resource->stored, err);
+    json_decref(status);
+    if (result != 0)
+        return -1;
+    resource->stored_version = object->version;
+    return 0;
+}
+
 int resource_refresh(struct resource_state *resource, struct error *err)
 {
     const struct object *object = resource_object(resource);
-    if (resource->stored_version != object->version) {
-        json_t *status = json_reparse(object->resource.status);
-        arena_free(&resource->stored_arena);
-        resource->stored_version = 0;
-        int result = status == NULL && object->resource.status != NULL
-                         ? error_set(err, "its status is not JSON")
-                         : stored_read(&resource->stored_arena, status, &resource->stored, err);
-        json_decref(status);
-        if (result != 0)
-            return -1;
-        resource->stored_version = object->version;
-    }
+    if (resource_refresh_status(resource, err) != 0)
+        return -1;
     if (resource->spec == NULL || resource->manifest_hash != object->resource.manifest_hash)
         read_manifest(resource, object);
     return resource->stored.journal.counter == 0 ? check_handover(resource, err) : 0;

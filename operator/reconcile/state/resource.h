@@ -48,6 +48,8 @@ void resource_free(struct resource_state *resource);
 const struct object *resource_object(const struct resource_state *resource);
 /* Parses what has changed in the cached Elasticsearch object. Fails if Drover must not act on it at all. */
 int resource_refresh(struct resource_state *resource, struct error *err);
+/* Parses only the status, and frees the one before it. Fails if the status cannot be read. */
+int resource_refresh_status(struct resource_state *resource, struct error *err);
 /* Returns true if --opt-in is set and the resource was not given to Drover. It then gets not even an Event. */
 bool resource_is_for_eck(const struct resource_state *resource);
 bool resource_has_other_owner(const struct resource_state *resource, const struct object *object);
