@@ -103,21 +103,34 @@ void named_remove(named_list *list, const char *name)
     list->count = kept;
 }
 
-const struct removal *removal_find(const struct journal *journal, const char *pod)
+const struct removal *removal_find(const removal_list *list, const char *pod)
 {
-    EACH (removal, journal->removals) {
+    EACH (removal, *list) {
         if (text_equal(removal->pod, pod))
             return removal;
     }
     return NULL;
 }
 
-void removal_erase(struct journal *journal, const char *pod)
+void removal_erase(removal_list *list, const char *pod)
 {
     int kept = 0;
-    EACH (removal, journal->removals) {
+    EACH (removal, *list) {
         if (!text_equal(removal->pod, pod))
-            journal->removals.items[kept++] = *removal;
+            list->items[kept++] = *removal;
     }
-    journal->removals.count = kept;
+    list->count = kept;
+}
+
+void journal_record_uuid(struct journal *journal, const char *uuid)
+{
+    journal->uuid = uuid;
+    journal->initial_masters.count = 0;
+    journal->initial_masters_frozen = false;
+}
+
+bool journal_excludes(const struct journal *journal, const char *pod)
+{
+    return names_have(&journal->excluded[LAYER_TRANSIENT], pod) ||
+           names_have(&journal->excluded[LAYER_PERSISTENT], pod);
 }

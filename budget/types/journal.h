@@ -85,7 +85,12 @@ const struct named *named_find(const named_list *list, const char *name);
 void named_set(struct arena *arena, named_list *list, const char *name, const char *id);
 void named_remove(named_list *list, const char *name);
 
-const struct removal *removal_find(const struct journal *journal, const char *pod);
-void removal_erase(struct journal *journal, const char *pod);
+const struct removal *removal_find(const removal_list *list, const char *pod);
+void removal_erase(removal_list *list, const char *pod);
+
+/* Records the UUID, which ends the bootstrap. */
+void journal_record_uuid(struct journal *journal, const char *uuid);
+/* Whether Drover has put this pod into the allocation excludes. */
+bool journal_excludes(const struct journal *journal, const char *pod);
 
 #endif

@@ -5,6 +5,9 @@
 #include "budget/types/journal.h"
 #include "crd/spec.h"
 
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+
 enum { ON_DELETE = -1, REPLICAS_MAX = 100000 };
 
 /* A StatefulSet, or a Deployment. */

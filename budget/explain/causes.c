@@ -1,0 +1,140 @@
+#include "budget/explain/causes.h"
+
+#include "budget/explain/text.h"
+#include "budget/facts/presence.h"
+#include "budget/rules/budget.h"
+#include "budget/rules/versions.h"
+
+#include <string.h>
+
+#define OVERDUE_MS (15 * SECOND_MS)
+
+/* Kubernetes removes the pod once the user has done what the hint says, so Drover never has to force a deletion. */
+static struct message stuck_pod(const struct view *view)
+{
+    EACH (item, view->pods) {
+        const struct pod *pod = *item;
+        if (pod->grace_ends_ms != 0 && view->now_ms - pod->grace_ends_ms >= OVERDUE_MS && pod->host != NULL)
+            return MESSAGE(HINT_STUCK_TERMINATING, .name = pod->name, .detail = pod->host);
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
+static struct message way_to_fix(const struct facts *facts, const struct replica *replica)
+{
+    const struct set_state *set = replica->set;
+    if (replica->pod->unschedulable && replica->was_member && replica->replacement == REPLACEMENT_NONE &&
+        strcasestr(replica->pod->problem, "volume") != NULL)
+        return MESSAGE(HINT_REPLACE, .replica = replica);
+    if (set->group == NULL && (replica->was_member || !facts->trusted) && needs_edit_for_template(facts, set->live))
+        return MESSAGE(HINT_FIX_TEMPLATE, .replica = replica);
+    return MESSAGE(MESSAGE_NONE);
+}
+
+static bool fix_waits_for_upgrade(const struct facts *facts, const struct set *set)
+{
+    const struct set_state *source = set_of_group(facts, set->group);
+    return source != NULL && source->group->revision != set->revision &&
+           versions_check_turn(facts, source).kind != ALLOW;
+}
+
+static struct message locked_out_pod(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        const struct pod *pod = replica->pod;
+        if (facts->trusted && replica->within_replicas && replica->set->group == NULL && replica->node == NULL &&
+            pod != NULL && pod->running && version_compare(pod->version, facts->journal.started) < 0 &&
+            needs_edit_for_template(facts, replica->set->live))
+            return MESSAGE(HINT_TOO_OLD, .replica = replica);
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
+/* A pod whose claim has been deleted takes no shard, and may be just where a drain needs to put one. */
+static struct message waiting_replacement(const struct facts *facts, enum message_kind status)
+{
+    if (facts->spec->max_unavailable > 0 || status == BLOCKER_MAX_UNAVAILABLE || status == BLOCKER_CANNOT_REPLACE)
+        return MESSAGE(MESSAGE_NONE);
+    EACH (replica, facts->replicas) {
+        if (replica->replacement == REPLACEMENT_DUE && is_available(replica))
+            return MESSAGE(HINT_REPLACEMENT_WAITS, .replica = replica);
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
+/* No master is removed while none is elected, so correcting the class in the spec may not help if the others need this
+ * one in order to elect. */
+static struct message master_without_volume(const struct facts *facts)
+{
+    if (facts->trusted || is_before_bootstrap(facts))
+        return MESSAGE(MESSAGE_NONE);
+    EACH (replica, facts->replicas) {
+        if (!replica->within_replicas || replica->was_member || !is_master(replica->roles) ||
+            !cannot_start(facts, replica))
+            continue;
+        EACH (claim, replica->claims) {
+            if (!(*claim)->bound && !text_is_empty((*claim)->storage_class))
+                return MESSAGE(HINT_STORAGE_CLASS, .replica = replica, .name = (*claim)->storage_class);
+        }
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
+static bool is_broken(const struct facts *facts, const struct replica *replica)
+{
+    return replica->within_replicas && stays_down(facts, replica) && !replica->pod->terminating;
+}
+
+/* Whether only maxSurge keeps wanted pods from being added, and nothing is moving that would make room. */
+static bool is_out_of_surge(const struct facts *facts, const struct granted *granted, enum message_kind status)
+{
+    if (status == BLOCKER_BOTH_LIMITS_ZERO || status == BLOCKER_NEW_POD_STUCK || status == BLOCKER_NEW_MASTER_STUCK)
+        return false;
+    EACH (replica, facts->replicas) {
+        if (!is_available(replica) && !is_broken(facts, replica))
+            return false;
+    }
+    bool lacking = false;
+    EACH (set, facts->sets)
+        lacking |= set->live != NULL && lacks_pods(granted, set);
+    return lacking && surge_room(facts, granted) <= 0 && facts->engine->health.relocating == 0;
+}
+
+static void add(struct arena *arena, struct plan *plan, struct message hint)
+{
+    if (hint.kind != MESSAGE_NONE)
+        *LIST_ADD(arena, plan->hints) = hint;
+}
+
+static void add_broken_pod(struct arena *arena, const struct facts *facts, struct plan *plan,
+                           const struct replica *replica)
+{
+    if (plan->status.waits_for != replica)
+        add(arena, plan, MESSAGE(HINT_POD_UNAVAILABLE, .waits_for = replica));
+    add(arena, plan, way_to_fix(facts, replica));
+    if (fix_waits_for_upgrade(facts, replica->set->live))
+        add(arena, plan, MESSAGE(HINT_UPGRADE_ORDER));
+}
+
+void causes_add_hints(struct arena *arena, const struct facts *facts, const struct granted *granted, struct plan *plan)
+{
+    if (plan->status.kind == MESSAGE_NONE || plan->steps.count > 0 || plan->phase >= PHASE_INVALID)
+        return;
+    const struct replica *former_member = NULL;
+    const struct replica *new_pod = NULL;
+    EACH (replica, facts->replicas) {
+        const struct replica **first = replica->was_member ? &former_member : &new_pod;
+        if (*first == NULL && is_broken(facts, replica))
+            *first = replica;
+    }
+    if (former_member != NULL)
+        add_broken_pod(arena, facts, plan, former_member);
+    if (new_pod != NULL && (former_member == NULL || (!is_staying(former_member) && is_staying(new_pod))))
+        add_broken_pod(arena, facts, plan, new_pod);
+    add(arena, plan, locked_out_pod(facts));
+    add(arena, plan, master_without_volume(facts));
+    add(arena, plan, stuck_pod(facts->view));
+    add(arena, plan, waiting_replacement(facts, plan->status.kind));
+    if (is_out_of_surge(facts, granted, plan->status.kind))
+        add(arena, plan, MESSAGE(HINT_RAISE_SURGE));
+}

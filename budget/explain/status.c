@@ -1,0 +1,38 @@
+#include "budget/explain/status.h"
+
+#include "budget/explain/text.h"
+#include "budget/explain/wording.h"
+
+#include <string.h>
+
+/* A wave of many pods has a warning for each, and the status needs only the first few. */
+enum { HINT_BYTES_ENOUGH = 2000 };
+
+void status_choose(struct plan *plan)
+{
+    EACH (report, plan->reports) {
+        const struct wording *wording = &WORDINGS[report->kind];
+        if (plan->status.kind == MESSAGE_NONE || wording->stops_pods || wording->phase > plan->phase)
+            plan->status = *report;
+        plan->phase = wording->phase > plan->phase ? wording->phase : plan->phase;
+    }
+}
+
+void status_write_text(struct arena *arena, const struct facts *facts, struct plan *plan)
+{
+    if (plan->status.kind == MESSAGE_NONE)
+        plan->status = MESSAGE(STATUS_RECONCILING);
+    plan->reason = message_reason(&plan->status);
+    plan->message = message_text(arena, facts, &plan->status);
+    size_t status_bytes = strlen(plan->message);
+    EACH (hint, plan->hints) {
+        if (strlen(plan->message) - status_bytes < HINT_BYTES_ENOUGH)
+            plan->message = arena_printf(arena, "%s. %s", plan->message, message_text(arena, facts, hint));
+    }
+    EACH (step, plan->steps) {
+        if (step->event.kind == MESSAGE_NONE)
+            continue;
+        step->name = message_reason(&step->event);
+        step->text = message_text(arena, facts, &step->event);
+    }
+}

@@ -1,0 +1,153 @@
+#include "budget/explain/text.h"
+
+#include "budget/explain/wording.h"
+#include "budget/facts/match.h"
+#include "budget/facts/presence.h"
+#include "budget/facts/routing.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* The scheduler's message does not say which claim has no volume, or what it asks for. */
+static const char *pending_claim(struct arena *arena, const struct facts *facts, const struct replica *replica)
+{
+    EACH (item, replica->claims) {
+        const struct claim *claim = *item;
+        if (!claim->bound && cannot_start(facts, replica))
+            return arena_printf(arena, ", and its claim %s is Pending with %s%s", claim->name,
+                                text_is_empty(claim->storage_class) ? "no storage class" : "storage class ",
+                                text_or(claim->storage_class, ""));
+    }
+    return "";
+}
+
+/* Returns a clause that starts with the pod's name. */
+static const char *why_unavailable(struct arena *arena, const struct facts *facts, const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    if (pod == NULL)
+        return arena_printf(arena, "%s has not been created yet", replica->name);
+    if (replica->presence == POD_STOPPING)
+        return arena_printf(arena, "%s is stopping", pod->name);
+    if (replica->suspended && !pod->ever_started)
+        return arena_printf(arena, "%s is suspended", pod->name);
+    if (pod->problem != NULL)
+        return arena_printf(arena, "%s is not running (%s)%s", pod->name, pod->problem,
+                            pending_claim(arena, facts, replica));
+    if (!pod->running)
+        return arena_printf(arena, "%s is starting%s", pod->name, pending_claim(arena, facts, replica));
+    if (replica->node == NULL)
+        return arena_printf(arena, "%s has not joined the cluster", pod->name);
+    return arena_printf(arena, "%s %s", pod->name, pod->ready ? "has just changed" : "is not Ready");
+}
+
+bool needs_edit_for_template(const struct facts *facts, const struct set *set)
+{
+    return find_group(facts, set->group) == NULL || (template_source(facts, set) == NULL && !set->deployment);
+}
+
+static const char *way_back(struct arena *arena, const struct facts *facts, const struct set *set)
+{
+    if (find_group(facts, set->group) == NULL)
+        return arena_printf(arena, "put group %s back in the spec", set->group);
+    return arena_printf(arena, "give group %s the roles and volumes of %s again", set->group, set->name);
+}
+
+static const char *way_to_drain(struct arena *arena, const struct facts *facts, const struct replica *replica)
+{
+    const struct set *set = replica->set->live;
+    if (replica->set->group != NULL || strstr(facts->engine->explanation.rules, "node_version") == NULL)
+        return replica->replacement == REPLACEMENT_DUE ? ". Add a data node first, or lift that rule" : "";
+    return find_group(facts, set->group) != NULL
+               ? arena_printf(arena, ". To finish the upgrade first, add a pod to group %s", set->group)
+               : arena_printf(arena, ". To finish the upgrade first, %s", way_back(arena, facts, set));
+}
+
+static const char *way_to_primary(struct arena *arena, const struct facts *facts, const struct copy *primary)
+{
+    if (!copy_is_active(primary))
+        return "Bring that shard back, or delete the index";
+    if (primary->node == NO_NODE || holder_of(facts, primary) != NULL)
+        return "Waiting for the pod that has it";
+    return arena_printf(arena, "It is on node %.100s, which is no pod of this cluster",
+                        facts->engine->nodes.items[primary->node].name);
+}
+
+/* Fills a placeholder that stands for something that the facts say. Returns NULL for any other. */
+static const char *fill_from_facts(struct arena *arena, const struct facts *facts, const struct message *message,
+                                   const char *key)
+{
+    const struct explanation *explanation = &facts->engine->explanation;
+    const struct replica *replica = message->replica;
+    const char *why = message->waits_for != NULL ? why_unavailable(arena, facts, message->waits_for) : NULL;
+    if (text_equal(key, "why"))
+        return why;
+    if (text_equal(key, ": why"))
+        return why != NULL ? arena_printf(arena, ": %s", why) : "";
+    if (text_equal(key, "why no master"))
+        return text_or(why, text_or(facts->engine->failure, "none is elected"));
+    if (text_equal(key, "uuid"))
+        return facts->journal.uuid;
+    if (text_equal(key, "version"))
+        return facts->spec->version_text;
+    if (text_equal(key, "started version"))
+        return arena_string(arena, version_format(facts->journal.started).text);
+    if (text_equal(key, "explained shard"))
+        return arena_printf(arena, "shard %d of index %s", explanation->question.shard, explanation->question.index);
+    if (text_equal(key, "refusal"))
+        return explanation->reason != NULL ? arena_printf(arena, "%s. %s", explanation->rules, explanation->reason)
+                                           : explanation->rules;
+    if (text_equal(key, "hidden role"))
+        return holds_shards(replica->observed_roles) && !may_hold_shards(replica) ? "shards" : "a vote";
+    if (text_equal(key, "way back"))
+        return way_back(arena, facts, replica->set->live);
+    if (text_equal(key, "way to drain"))
+        return way_to_drain(arena, facts, replica);
+    if (text_equal(key, "way to primary"))
+        return way_to_primary(arena, facts, primary_of(message->shard));
+    return NULL;
+}
+
+static const char *fill(struct arena *arena, const struct facts *facts, const struct message *message, const char *key)
+{
+    if (text_equal(key, "pod"))
+        return message->replica->name;
+    if (text_equal(key, "shard"))
+        return arena_printf(arena, "shard %d of index %s", message->shard->number, message->shard->index);
+    if (text_equal(key, "claim"))
+        return message->claim->name;
+    if (text_equal(key, "group"))
+        return message->group->name;
+    if (text_equal(key, "group path"))
+        return message->group->path;
+    if (text_equal(key, "name"))
+        return message->name;
+    if (text_equal(key, "detail"))
+        return message->detail;
+    if (text_equal(key, "have"))
+        return arena_printf(arena, "%d", message->have);
+    if (text_equal(key, "need"))
+        return arena_printf(arena, "%d", message->need);
+    if (text_equal(key, "s"))
+        return message->have == 1 ? "" : "s";
+    return fill_from_facts(arena, facts, message, key);
+}
+
+const char *message_reason(const struct message *message)
+{
+    return text_or(WORDINGS[message->kind].reason, message->name);
+}
+
+/* Only the wording is searched for braces, so what fills a placeholder stays as it is. */
+const char *message_text(struct arena *arena, const struct facts *facts, const struct message *message)
+{
+    names pieces = {0};
+    char *rest = arena_string(arena, WORDINGS[message->kind].text);
+    while (rest != NULL) {
+        *LIST_ADD(arena, pieces) = strsep(&rest, "{");
+        const char *value = rest != NULL ? fill(arena, facts, message, strsep(&rest, "}")) : "";
+        assert(value != NULL);
+        *LIST_ADD(arena, pieces) = value;
+    }
+    return names_join(arena, &pieces, "");
+}

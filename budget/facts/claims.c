@@ -1,0 +1,46 @@
+#include "budget/facts/claims.h"
+
+bool claim_is_foreign(const struct facts *facts, const struct claim *claim)
+{
+    return claim->owner == OWNER_OTHER ||
+           (claim->cluster_uuid != NULL && !text_equal(claim->cluster_uuid, facts->journal.uuid));
+}
+
+bool claim_is_unused(const struct claim *claim)
+{
+    return claim->storage_shape != 0 && claim->cluster_uuid == NULL && !claim->terminating &&
+           claim->owner != OWNER_OTHER;
+}
+
+const struct claim *find_claim_by_uid(const struct facts *facts, const char *uid)
+{
+    EACH (claim, facts->view->claims) {
+        if (text_equal((*claim)->uid, uid))
+            return *claim;
+    }
+    return NULL;
+}
+
+bool claim_is_kept(const struct facts *facts, const struct claim *claim)
+{
+    return claim->cluster_uuid != NULL && !claim->terminating && claim->owner != OWNER_OTHER &&
+           !text_equal(claim->cluster_uuid, facts->journal.abandoned_uuid);
+}
+
+bool has_terminating_claim(const struct replica *replica)
+{
+    EACH (claim, replica->claims) {
+        if ((*claim)->terminating && (*claim)->owner != OWNER_OTHER)
+            return true;
+    }
+    return false;
+}
+
+int64_t bytes_wanted(const struct group *group, const char *template)
+{
+    EACH (claim, group->claims) {
+        if (text_equal(claim->name, template))
+            return claim->bytes;
+    }
+    return 0;
+}

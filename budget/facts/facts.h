@@ -1,0 +1,49 @@
+/* What the planner knows about a cluster. survey.c works it out once for each plan, and all else only reads it. */
+#ifndef BUDGET_FACTS_FACTS_H
+#define BUDGET_FACTS_FACTS_H
+
+#include "budget/types/replica.h"
+
+struct facts {
+    const struct view *view;
+    const struct spec *spec;
+    const struct engine *engine;
+    struct journal journal; /* the stored one, with what this view adds to it */
+
+    bool trusted;        /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
+    bool reuses_claims;  /* the UUID has just been taken from kept claims */
+    bool takeover_begun; /* the cluster has just been taken over from ECK */
+    int wanted;          /* pods */
+    LIST(struct set_state) sets;
+    LIST(struct replica) replicas;          /* a set's lie side by side, in the order of their ordinals */
+    const struct replica **replica_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
+};
+
+/* These return NULL if there is none. */
+const struct replica *find_replica(const struct facts *facts, const char *name);
+const struct set_state *find_set(const struct facts *facts, const char *name);
+const struct group *find_group(const struct facts *facts, const char *name);
+/* The set whose pod has, or would have, this name. */
+const struct set_state *set_of_pod(const struct facts *facts, const char *pod);
+/* The set that serves this group of the spec. */
+const struct set_state *set_of_group(const struct facts *facts, const char *group);
+const struct replica *elected_master(const struct facts *facts);
+
+bool set_exists(const struct facts *facts, const char *name);
+bool group_has_set(const struct facts *facts, const char *group);
+bool is_wanted(const struct facts *facts, const char *pod);
+bool is_member(const struct facts *facts, const char *name);
+bool is_elected(const struct facts *facts, const struct replica *replica);
+
+/* Whether no master has ever started, so that no document can exist. */
+static inline bool is_before_bootstrap(const struct facts *facts)
+{
+    return facts->journal.uuid == NULL && !facts->journal.initial_masters_frozen;
+}
+
+static inline bool is_waived(const struct facts *facts, unsigned waiver)
+{
+    return (facts->spec->waivers & waiver) != 0;
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "budget/facts/identity.h"
+
+#include "budget/facts/claims.h"
+
+/* A pod that is this much younger than its claim is not the first to use it. */
+#define CLAIM_TO_POD_MS (10 * SECOND_MS)
+
+/* After a rebootstrap there may be two clusters' claims. The masters' latest has the one that lives. */
+static const char *uuid_on_claims(const struct facts *facts)
+{
+    const struct claim *best = NULL;
+    bool best_votes = false;
+    EACH (item, facts->view->claims) {
+        const struct claim *claim = *item;
+        const struct group *group = find_group(facts, claim->group);
+        bool votes = group != NULL && is_master(group->roles);
+        if (!claim_is_kept(facts, claim) || (group == NULL && !set_exists(facts, claim->set)))
+            continue;
+        if (best == NULL || (votes != best_votes ? votes : claim->created_ms > best->created_ms)) {
+            best = claim;
+            best_votes = votes;
+        }
+    }
+    return best != NULL ? best->cluster_uuid : NULL;
+}
+
+static const struct pod *find_pod(const struct facts *facts, const char *name)
+{
+    EACH (pod, facts->view->pods) {
+        if (text_equal((*pod)->name, name))
+            return *pod;
+    }
+    return NULL;
+}
+
+/* If a pod started and was evicted while Drover was not running, only its claim shows that. */
+static bool may_have_started(const struct facts *facts, const char *name)
+{
+    const struct pod *pod = find_pod(facts, name);
+    if (pod != NULL && pod->ever_started)
+        return true;
+    EACH (item, facts->view->claims) {
+        const struct claim *claim = *item;
+        if (claim->bound && claim->owner != OWNER_OTHER && text_equal(claim->pod, name) &&
+            (pod == NULL || pod->created_ms - claim->created_ms > CLAIM_TO_POD_MS))
+            return true;
+    }
+    return false;
+}
+
+static void learn_from_spec(struct journal *journal, const struct spec *spec)
+{
+    if (journal->counter == 0) {
+        journal->distribution = spec->distribution;
+        journal->security = spec->security;
+    }
+    journal->restart_trigger = text_or(spec->restart_trigger, journal->restart_trigger);
+}
+
+/* The claims may be from an earlier resource of this name, or this resource may have lost its status. */
+static void learn_from_claims(struct arena *arena, struct facts *facts)
+{
+    const char *uuid = facts->journal.uuid == NULL ? uuid_on_claims(facts) : NULL;
+    if (uuid == NULL)
+        return;
+    journal_record_uuid(&facts->journal, uuid);
+    facts->reuses_claims = true;
+    EACH (claim, facts->view->claims) {
+        if (claim_is_kept(facts, *claim) && !claim_is_foreign(facts, *claim))
+            named_set(arena, &facts->journal.members, (*claim)->pod, "");
+    }
+}
+
+static void learn_from_eck(struct arena *arena, struct facts *facts)
+{
+    struct journal *journal = &facts->journal;
+    if (journal->counter > 0 || facts->spec->handover.uuid == NULL)
+        return;
+    /* Claims that Drover has marked count for more than ECK's annotation, which may be from before a rebootstrap. */
+    bool run_by_eck = journal->uuid == NULL;
+    EACH (set, facts->view->sets)
+        run_by_eck |= is_made_by_eck(*set);
+    if (!run_by_eck)
+        return;
+    journal->takeover = TAKEOVER_BEGUN;
+    journal_record_uuid(journal, text_or(journal->uuid, facts->spec->handover.uuid));
+    facts->takeover_begun = true;
+    /* A pod that is down now may hold the only copy of a shard, so it counts as a former member. */
+    EACH (claim, facts->view->claims) {
+        if ((*claim)->bound)
+            named_set(arena, &journal->members, (*claim)->pod, "");
+    }
+}
+
+/* Another cluster's UUID stays in the journal until the right one is read, so that it halts the passes that read less.
+ */
+static void learn_from_engine(struct facts *facts)
+{
+    const struct engine *engine = facts->engine;
+    struct journal *journal = &facts->journal;
+    if (engine->asked < DEPTH_MEMBERS || !engine->answered || !engine->uuid_committed)
+        return;
+    if (journal->uuid == NULL && (facts->spec->valid || journal->counter > 0))
+        journal_record_uuid(journal, engine->uuid);
+    facts->trusted = text_equal(engine->uuid, journal->uuid);
+    journal->foreign_uuid = facts->trusted || journal->uuid == NULL ? NULL : engine->uuid;
+}
+
+void identity_learn(struct arena *arena, struct facts *facts)
+{
+    struct journal *journal = &facts->journal;
+    EACH (name, journal->initial_masters)
+        journal->initial_masters_frozen |= journal->uuid == NULL && may_have_started(facts, *name);
+    if (facts->spec->valid) {
+        learn_from_spec(journal, facts->spec);
+        learn_from_claims(arena, facts);
+        learn_from_eck(arena, facts);
+    }
+    learn_from_engine(facts);
+}
+
+uint64_t identity_hash_masters(const struct view *view)
+{
+    uint64_t hash = HASH_START;
+    EACH (pod, view->pods)
+        hash += is_master((*pod)->roles) ? hash_text(HASH_START, (*pod)->uid) : 0;
+    return hash;
+}

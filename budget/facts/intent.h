@@ -1,0 +1,15 @@
+/* What the spec and the annotations ask for each replica. */
+#ifndef BUDGET_FACTS_INTENT_H
+#define BUDGET_FACTS_INTENT_H
+
+#include "budget/facts/facts.h"
+
+void intent_assign(struct facts *facts);
+/* Whether a replica that stays has a restart ahead of it, or is in the middle of one. */
+bool needs_restart(const struct replica *replica);
+/* Whether this journal has its allocation exclusion, or its voting exclusion. */
+bool has_begun_to_leave(const struct journal *journal, const struct replica *replica);
+/* Whether the change budget lets a working pod be replaced at all. */
+bool may_replace_members(const struct facts *facts);
+
+#endif

@@ -1,0 +1,85 @@
+#include "budget/facts/presence.h"
+
+#include "budget/facts/claims.h"
+
+/* An election makes every pod unready for a moment, and so does a busy node. */
+#define UNREADY_MEMBER_MS (30 * SECOND_MS)
+#define MASTERLESS_MS (3 * MINUTE_MS)
+#define START_MS (5 * MINUTE_MS)
+
+/* A command such as `drover plan` has seen no history, and takes the pod's own time. */
+static int64_t age_ms(const struct facts *facts, int64_t seen_ms, int64_t reported_ms)
+{
+    return facts->view->now_ms - (seen_ms != 0 ? seen_ms : reported_ms);
+}
+
+int64_t existed_ms(const struct facts *facts, const struct pod *pod)
+{
+    return age_ms(facts, pod->created_seen_ms, pod->created_ms);
+}
+
+int64_t ran_ms(const struct facts *facts, const struct pod *pod)
+{
+    return age_ms(facts, pod->running_seen_ms, pod->running_since_ms);
+}
+
+int64_t readiness_kept_ms(const struct facts *facts, const struct pod *pod)
+{
+    return age_ms(facts, pod->ready_seen_ms, pod->ready_changed_ms);
+}
+
+/* After an outage the master is back before the others have found it. */
+static bool has_had_time_to_rejoin(const struct facts *facts)
+{
+    const struct replica *master = elected_master(facts);
+    const struct pod *pod = master != NULL ? master->pod : NULL;
+    return pod == NULL || (pod->ready ? readiness_kept_ms(facts, pod) : ran_ms(facts, pod)) >= UNREADY_MEMBER_MS;
+}
+
+/* Unknown membership is not "down", so here only a stopped engine or minutes without a master count. */
+static enum presence presence_without_engine(const struct facts *facts, const struct pod *pod)
+{
+    bool masterless = readiness_kept_ms(facts, pod) >= MASTERLESS_MS && ran_ms(facts, pod) >= MASTERLESS_MS;
+    return !pod->ready && (!pod->running || masterless) ? POD_DOWN : POD_UNKNOWN;
+}
+
+enum presence presence_of(const struct facts *facts, const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    if (pod == NULL)
+        return POD_ABSENT;
+    if (pod->terminating || !replica->within_replicas || is_past_partition(replica))
+        return POD_STOPPING;
+    if (!facts->trusted || names_have(&facts->view->changed_pods, pod->name))
+        return presence_without_engine(facts, pod);
+    if (replica->node == NULL)
+        return !pod->ready && (!pod->running || !replica->was_member || has_had_time_to_rejoin(facts)) ? POD_DOWN
+                                                                                                       : POD_STARTING;
+    if (pod->ready)
+        return POD_AVAILABLE;
+    return readiness_kept_ms(facts, pod) >= UNREADY_MEMBER_MS && has_had_time_to_rejoin(facts) ? POD_DOWN : POD_UNREADY;
+}
+
+bool cannot_start(const struct facts *facts, const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    if (pod == NULL)
+        return facts->view->now_ms - replica->set->live->seen_ms >= CLAIM_LAG_MS;
+    return pod->problem != NULL || replica->suspended ||
+           (existed_ms(facts, pod) >= START_MS && (!pod->running || ran_ms(facts, pod) >= START_MS));
+}
+
+bool stays_down(const struct facts *facts, const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    return pod != NULL &&
+           (pod->problem != NULL || (facts->trusted && pod->running && !pod->ready && replica->node == NULL &&
+                                     readiness_kept_ms(facts, pod) >= START_MS));
+}
+
+bool is_out_of_service(const struct facts *facts, const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    return replica->node == NULL || pod == NULL || pod->terminating ||
+           (!pod->ready && readiness_kept_ms(facts, pod) >= START_MS);
+}

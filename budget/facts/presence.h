@@ -1,0 +1,22 @@
+/* How alive each pod is. This is the only file that says what "down" means, and the only one that takes a pod's age. */
+#ifndef BUDGET_FACTS_PRESENCE_H
+#define BUDGET_FACTS_PRESENCE_H
+
+#include "budget/facts/facts.h"
+
+enum presence presence_of(const struct facts *facts, const struct replica *replica);
+
+/* For how long the pod has existed, has run, and has been as ready as it is. Each is the time for which this process
+ * has seen that, because the pod's own times are from other machines' clocks. */
+int64_t existed_ms(const struct facts *facts, const struct pod *pod);
+int64_t ran_ms(const struct facts *facts, const struct pod *pod);
+int64_t readiness_kept_ms(const struct facts *facts, const struct pod *pod);
+
+/* Whether a replica within `replicas` that is no member is not about to become one. */
+bool cannot_start(const struct facts *facts, const struct replica *replica);
+/* Whether its pod has failed, or has run for minutes without joining, in which Kubernetes sees no problem. */
+bool stays_down(const struct facts *facts, const struct replica *replica);
+/* Whether giving it up leaves no fewer pods that work. A member gets minutes to become Ready before that holds. */
+bool is_out_of_service(const struct facts *facts, const struct replica *replica);
+
+#endif

@@ -1,0 +1,140 @@
+#include "budget/facts/replicas.h"
+
+#include "crd/names.h"
+
+static struct replica *add_replica(struct arena *arena, struct facts *facts, struct replica replica)
+{
+    replica.index = facts->replicas.count;
+    *LIST_ADD(arena, facts->replicas) = replica;
+    return &facts->replicas.items[replica.index];
+}
+
+static struct replica *named(struct facts *facts, const char *name)
+{
+    const struct replica *found = find_replica(facts, name);
+    return found != NULL ? &facts->replicas.items[found->index] : NULL;
+}
+
+static struct replica *first_without_pod(struct facts *facts, const struct set_state *set)
+{
+    EACH (replica, facts->replicas) {
+        if (replica->set == set && replica->pod == NULL)
+            return replica;
+    }
+    return NULL;
+}
+
+/* A pod that is given no replica is outside its set's `replicas`, and gets one of its own. */
+static void join_pod(struct arena *arena, struct facts *facts, const struct pod *pod, struct replica *replica)
+{
+    if (replica == NULL)
+        replica =
+            add_replica(arena, facts,
+                        (struct replica){.name = pod->name, .set = find_set(facts, pod->set), .ordinal = pod->ordinal});
+    replica->pod = pod;
+    replica->roles = pod->roles;
+}
+
+/* A Deployment scales down its unready pods first, so those get the highest ordinals. It may take any of the others, so
+ * the members come next, and the rules then expect the worst. */
+static int rank_in_deployment(const struct facts *facts, const struct pod *pod)
+{
+    return pod->ready ? is_member(facts, pod->name) : 2;
+}
+
+static void join_pods(struct arena *arena, struct facts *facts)
+{
+    for (int rank = 0; rank <= 2; rank++) {
+        EACH (item, facts->view->pods) {
+            const struct pod *pod = *item;
+            const struct set_state *set = find_set(facts, pod->set);
+            bool numbered = set == NULL || set->live == NULL || !set->live->deployment;
+            if (numbered && rank == 0)
+                join_pod(arena, facts, pod, named(facts, pod->name));
+            else if (!numbered && rank_in_deployment(facts, pod) == rank)
+                join_pod(arena, facts, pod, pod->terminating ? NULL : first_without_pod(facts, set));
+        }
+    }
+}
+
+static struct replica *with_pod_name(struct facts *facts, const char *name)
+{
+    EACH (replica, facts->replicas) {
+        if (text_equal(replica->pod != NULL ? replica->pod->name : replica->name, name))
+            return replica;
+    }
+    return NULL;
+}
+
+static void join_nodes(struct arena *arena, struct facts *facts)
+{
+    const struct engine *engine = facts->engine;
+    facts->replica_of_node = ARENA_ARRAY(arena, const struct replica *, engine->nodes.count);
+    for (int i = 0; i < engine->nodes.count; i++) {
+        const struct node *node = &engine->nodes.items[i];
+        struct replica *replica = with_pod_name(facts, node->name);
+        if (replica == NULL)
+            continue;
+        /* A pod that came back on an empty disk is listed twice until the master notices that the first has gone. */
+        if (replica->node != NULL && (replica->pod == NULL || !text_equal(node->address, replica->pod->address)))
+            continue;
+        if (replica->node != NULL)
+            facts->replica_of_node[replica->node - engine->nodes.items] = NULL;
+        replica->node = node;
+        facts->replica_of_node[i] = replica;
+    }
+    EACH (replica, facts->replicas) {
+        if (replica->node != NULL && replica->within_replicas)
+            named_set(arena, &facts->journal.members, replica->name,
+                      replica->set->live->deployment ? "" : replica->node->id);
+    }
+}
+
+static void join_shard(struct arena *arena, struct facts *facts, const struct shard *shard, int node)
+{
+    if (node == NO_NODE || facts->replica_of_node[node] == NULL)
+        return;
+    struct replica *replica = &facts->replicas.items[facts->replica_of_node[node]->index];
+    *LIST_ADD(arena, replica->shards) = shard;
+    replica->observed_roles |= ROLE_DATA;
+}
+
+static void join_shards(struct arena *arena, struct facts *facts)
+{
+    EACH (shard, facts->engine->shards) {
+        for (int i = 0; i < shard->copy_count; i++) {
+            join_shard(arena, facts, shard, shard->copies[i].node);
+            join_shard(arena, facts, shard, shard->copies[i].target);
+        }
+    }
+}
+
+void replicas_list(struct arena *arena, struct facts *facts)
+{
+    EACH (set, facts->sets) {
+        for (int ordinal = set->first; ordinal < set->end; ordinal++)
+            add_replica(arena, facts,
+                        (struct replica){.name = name_of_pod(arena, set->name, ordinal),
+                                         .set = set,
+                                         .ordinal = ordinal,
+                                         .roles = set->roles,
+                                         .within_replicas = !set->live->terminating});
+    }
+    join_pods(arena, facts);
+    EACH (claim, facts->view->claims) {
+        struct replica *replica = named(facts, (*claim)->pod);
+        if (replica != NULL)
+            *LIST_ADD(arena, replica->claims) = *claim;
+    }
+    if (facts->trusted) {
+        join_nodes(arena, facts);
+        join_shards(arena, facts);
+    }
+    EACH (replica, facts->replicas) {
+        const struct named *member = named_find(&facts->journal.members, replica->name);
+        replica->was_member = member != NULL;
+        replica->node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
+        if (replica->node != NULL && names_have(&facts->engine->voters, replica->node->id))
+            replica->observed_roles |= ROLE_MASTER;
+    }
+}

@@ -1,0 +1,73 @@
+#include "budget/guard/table.h"
+
+#include "budget/rules/budget.h"
+#include "budget/rules/data.h"
+#include "budget/rules/identity.h"
+#include "budget/rules/quorum.h"
+#include "budget/rules/shards.h"
+#include "budget/rules/unused.h"
+#include "budget/rules/versions.h"
+#include "budget/rules/zen1.h"
+
+/* clang-format off */
+
+/* A proposal that is not listed here fails an assertion. */
+const struct way WAYS[] = {
+    /* action        cause            the cause's own condition */
+    {STOP_POD,       FOR_EDIT,        cause_is_restart},
+    {STOP_POD,       FOR_REPAIR,      cause_is_repair},
+    {STOP_POD,       FOR_MASTER_PAIR, cause_is_master_pair},
+    {STOP_POD,       FOR_SUSPEND,     cause_is_suspension},
+    {STOP_POD,       FOR_HIBERNATE,   cause_is_hibernation},
+    {STOP_POD,       FOR_REBOOTSTRAP, cause_is_rebootstrap},
+    {REMOVE_POD,     FOR_EDIT,        cause_is_scale_down},
+    {REPLACE_POD,    FOR_REPLACE,     cause_is_replacement},
+    {DELETE_CLAIM,   FOR_EDIT,        cause_is_recorded_claim},
+    {DELETE_CLAIM,   FOR_NEW_CLASS,   cause_is_unwanted_claim},
+    {DELETE_OBJECT,  FOR_EDIT,        NULL},
+    {EXCLUDE_VOTER,  FOR_EDIT,        NULL},
+    {DRAIN_POD,      FOR_EDIT,        NULL},
+    {ADD_POD,        FOR_EDIT,        NULL},
+    {WRITE_TEMPLATE, FOR_EDIT,        NULL},
+};
+
+#define BIT(value) (1U << (value))
+#define EVERY_ACTION (~0U)
+#define ADD BIT(ADD_POD)
+#define DRAIN BIT(DRAIN_POD)
+#define STOP BIT(STOP_POD)
+#define REMOVE BIT(REMOVE_POD)
+#define REPLACE BIT(REPLACE_POD)
+#define REPAIR BIT(FOR_REPAIR)
+/* With these causes the user has asked for the downtime, or is told of it. */
+#define DOWNTIME (BIT(FOR_MASTER_PAIR) | BIT(FOR_SUSPEND) | BIT(FOR_HIBERNATE) | BIT(FOR_REBOOTSTRAP))
+
+/* They are checked in this order, and the first that objects is reported. */
+const struct rule RULES[] = {
+    /* rule         check                      actions                                exempt causes         waiver */
+    {RULE_IDENTITY, identity_check_uuid,       EVERY_ACTION,                          BIT(FOR_REBOOTSTRAP), 0},
+    {RULE_BUDGET,   budget_check_surge,        ADD,                                   0,                    0},
+    {RULE_IDENTITY, identity_check_new_master, ADD,                                   0,                    0},
+    {RULE_QUORUM,   zen1_check_new_master,     ADD,                                   0,                    0},
+    {RULE_DATA,     data_check_old_claims,     ADD,                                   0,                    0},
+    {RULE_DATA,     data_check_volume,         STOP,                                  0,                    0},
+    {RULE_DATA,     data_check_evidence,       REMOVE | REPLACE | BIT(DELETE_CLAIM),  0,                    0},
+    {RULE_BUDGET,   budget_check_unavailable,  STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_MAX_UNAVAILABLE},
+    {RULE_BUDGET,   budget_check_last_of_role, STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_LAST_OF_ROLE},
+    {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        0,                    0},
+    {RULE_QUORUM,   quorum_check_stop,         STOP,                                  DOWNTIME,             WAIVE_QUORUM},
+    {RULE_QUORUM,   quorum_check_leaving,      REMOVE | REPLACE | BIT(EXCLUDE_VOTER), 0,                    0},
+    {RULE_SHARDS,   data_check_hidden_role,    STOP,                                  DOWNTIME | REPAIR,    0},
+    {RULE_SHARDS,   shards_check_stop,         STOP,                                  DOWNTIME,             WAIVE_SHARDS},
+    {RULE_VERSIONS, versions_check_template,   BIT(WRITE_TEMPLATE),                   0,                    0},
+    {RULE_UNUSED,   unused_check_object,       BIT(DELETE_OBJECT),                    0,                    0},
+};
+
+/* clang-format on */
+
+const int WAY_COUNT = COUNT_OF(WAYS), RULE_COUNT = COUNT_OF(RULES);
+
+bool rule_applies(const struct rule *rule, const struct way *way)
+{
+    return (rule->actions & BIT(way->action)) != 0 && (rule->exempt_causes & BIT(way->cause)) == 0;
+}

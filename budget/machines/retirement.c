@@ -1,0 +1,51 @@
+#include "budget/machines/retirement.h"
+
+/* A bootstrap puts this in the voting configuration for an initial master that has not joined yet. */
+#define PLACEHOLDER_PREFIX "{bootstrap-placeholder}-"
+
+/* A master that joined and left while Drover was not looking leaves a voter whose ID belongs to no known pod. */
+static const char *unknown_voter(const struct facts *facts)
+{
+    EACH (voter, facts->engine->voters) {
+        bool known = text_starts(*voter, PLACEHOLDER_PREFIX);
+        EACH (member, facts->journal.members)
+            known |= text_equal(member->id, *voter);
+        EACH (node, facts->engine->nodes)
+            known |= text_equal(node->id, *voter);
+        if (!known)
+            return *voter;
+    }
+    return NULL;
+}
+
+const char *voter_id(const struct facts *facts, const struct replica *replica)
+{
+    return replica->node_id != NULL ? replica->node_id : unknown_voter(facts);
+}
+
+static bool is_next_to_go(const struct replica *replica)
+{
+    const struct set_state *set = replica->set;
+    return replica->replacement == REPLACEMENT_DUE ||
+           (!is_staying(replica) &&
+            replica->ordinal == (replica->ordinal >= set->wanted_end ? set->end - 1 : set->first));
+}
+
+enum retirement_state retirement_state(const struct facts *facts, const struct journal *journal, const char *pod)
+{
+    if (!text_equal(journal->retiring_master, pod))
+        return RETIREMENT_VOTING;
+    const struct replica *replica = find_replica(facts, pod);
+    if (replica == NULL)
+        return is_member(facts, pod) ? RETIREMENT_WITHOUT_VOTE : RETIREMENT_GONE;
+    if (replica->within_replicas && !is_next_to_go(replica))
+        return RETIREMENT_CLEARING;
+    /* Elasticsearch 6.8 has no votes to take. There the journal's entry lowers minimum_master_nodes. */
+    if (facts->engine->zen1)
+        return RETIREMENT_WITHOUT_VOTE;
+    const char *id = voter_id(facts, replica);
+    if (!names_have(&facts->engine->voting_excluded, text_or(id, pod)))
+        return RETIREMENT_VOTING;
+    bool votes = (id != NULL && names_have(&facts->engine->voters, id)) || is_elected(facts, replica);
+    return votes ? RETIREMENT_EXCLUDING : RETIREMENT_WITHOUT_VOTE;
+}

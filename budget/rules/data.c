@@ -1,0 +1,181 @@
+#include "budget/rules/data.h"
+
+#include "budget/facts/claims.h"
+#include "budget/facts/presence.h"
+#include "budget/facts/routing.h"
+#include "budget/machines/removal.h"
+#include "budget/rules/shards.h"
+
+/* Kubernetes keeps a deleted claim only for as long as its pod, and then deletes the volume. */
+static bool holds_deleted_volume(const struct replica *replica)
+{
+    if (replica->pod == NULL || replica->pod->terminating || !(roles_keep_state(replica->roles) || replica->was_member))
+        return false;
+    EACH (claim, replica->claims) {
+        if ((*claim)->terminating && (*claim)->bound && (*claim)->owner != OWNER_OTHER)
+            return true;
+    }
+    return false;
+}
+
+/* These two causes delete a pod only if it is still as the view had it: it has not started, or is in no cluster. */
+static bool has_written_nothing(const struct proposal *proposal)
+{
+    return (proposal->cause == FOR_REPAIR && !proposal->replica->pod->ever_started) ||
+           proposal->cause == FOR_REBOOTSTRAP;
+}
+
+/* A stop that would end a volume is refused. Such a pod can only be removed or replaced, which takes evidence. */
+struct verdict data_check_volume(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    if (is_before_bootstrap(facts) && proposal->cause != FOR_HIBERNATE)
+        return ALLOWED;
+    if (holds_deleted_volume(replica))
+        return BLOCKED(BLOCKER_CLAIM_DELETED, .replica = replica);
+    bool ephemeral = replica->pod != NULL ? replica->pod->ephemeral : replica->set->live->ephemeral;
+    if (!ephemeral || has_written_nothing(proposal))
+        return ALLOWED;
+    if (roles_keep_state(real_roles(replica)))
+        return BLOCKED(BLOCKER_EPHEMERAL, .replica = replica);
+    return replica->node != NULL && !engine_covers(facts->engine, DEPTH_SHARDS) ? NEEDS(DEPTH_SHARDS) : ALLOWED;
+}
+
+/* An engine does not start over shards without the data role, and loses its vote for good without the master role. */
+struct verdict data_check_hidden_role(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    if (replica->node != NULL && !engine_covers(facts->engine, DEPTH_SHARDS))
+        return NEEDS(DEPTH_SHARDS);
+    if ((holds_shards(replica->observed_roles) && !may_hold_shards(replica)) ||
+        (is_master(replica->observed_roles) && !is_master(possible_roles(replica))))
+        return BLOCKED(BLOCKER_HIDDEN_ROLE, .replica = replica);
+    return ALLOWED;
+}
+
+/* A node that has just rejoined shows no shards, although its disk may have the only copy of one. So every primary must
+ * be active elsewhere, unless the shard stores show that this node has no copy. `replica` is NULL if the pod has gone.
+ */
+static struct verdict check_primaries(const struct facts *facts, const struct granted *granted, const char *pod,
+                                      const struct replica *replica)
+{
+    const struct engine *engine = facts->engine;
+    if (!engine_covers(engine, DEPTH_SHARDS))
+        return NEEDS(DEPTH_SHARDS);
+    if (!facts->trusted || !engine->recovered)
+        return BLOCKED(BLOCKER_STATE_UNKNOWN);
+    if (engine->unrouted_index != NULL)
+        return BLOCKED(BLOCKER_CLOSED_INDEX, .name = pod, .detail = engine->unrouted_index);
+    EACH (shard, engine->shards) {
+        const struct copy *primary = primary_of(shard);
+        if (copy_outlives(facts, granted, primary, replica))
+            continue;
+        bool can_look = !copy_is_active(primary) && replica != NULL && is_available(replica);
+        if (can_look && !engine_covers(engine, DEPTH_STORES))
+            return NEEDS(DEPTH_STORES);
+        if (!can_look || !shard->stores_known || names_have(&shard->stores, replica->node->id))
+            return BLOCKED(BLOCKER_NO_PRIMARY, .shard = shard, .name = pod);
+    }
+    return ALLOWED;
+}
+
+/* The declared roles prove nothing about the disk of a former member that is down. */
+static bool may_have_unseen_shards(const struct replica *replica)
+{
+    return replica->node == NULL && replica->was_member;
+}
+
+bool data_needs_recheck(const struct facts *facts, const struct granted *granted, const struct replica *replica)
+{
+    if (!facts->trusted)
+        return false;
+    /* If only the shard stores have cleared it, a second look without the node could never do so. */
+    return may_hold_shards(replica) ? check_primaries(facts, granted, replica->name, NULL).kind == ALLOW
+                                    : may_have_unseen_shards(replica);
+}
+
+/* A claim that the record misses would be left behind, and one that seems to be terminating may have been made anew.
+ * One that has not shown up some time after its set and its pod was never made. */
+static bool claims_are_known(const struct facts *facts, const struct replica *replica)
+{
+    const struct set *set = replica->set->live;
+    if (replica->claims.count >= set->claims.count && !has_terminating_claim(replica))
+        return true;
+    return set->observed && facts->view->now_ms - set->seen_ms >= CLAIM_LAG_MS &&
+           (replica->pod == NULL || existed_ms(facts, replica->pod) >= CLAIM_LAG_MS);
+}
+
+/* A master that only seems to be starting may have formed the cluster, and taken documents, since the view was taken.
+ */
+static bool cannot_have_documents(const struct facts *facts, const struct replica *replica)
+{
+    bool may_have_formed = false;
+    EACH (other, facts->replicas)
+        may_have_formed |= other->within_replicas && is_master(other->roles) && !cannot_start(facts, other);
+    return is_before_bootstrap(facts) && (!may_have_formed || cannot_start(facts, replica));
+}
+
+static struct verdict check_pod(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    if (!facts->trusted && !(proposal->action == REMOVE_POD && cannot_have_documents(facts, replica)))
+        return BLOCKED(MESSAGE_NONE);
+    if (proposal->action == REMOVE_POD && !claims_are_known(facts, replica))
+        return BLOCKED(BLOCKER_CLAIMS_UNSEEN, .replica = replica);
+    if (!facts->trusted)
+        return ALLOWED;
+    if (replica->presence == POD_UNKNOWN)
+        return BLOCKED(BLOCKER_POD_CHANGED, .replica = replica);
+    struct verdict verdict = data_check_hidden_role(facts, granted, proposal);
+    if (verdict.kind != ALLOW)
+        return verdict;
+    /* A scale-down looks at the primaries later, before it deletes the claims. A replacement deletes them now. */
+    if (!may_hold_shards(replica))
+        return proposal->action == REPLACE_POD && may_have_unseen_shards(replica)
+                   ? check_primaries(facts, granted, replica->name, NULL)
+                   : ALLOWED;
+    if (removal_state(facts, granted->journal, replica->name) != REMOVAL_DRAINING)
+        return BLOCKED(BLOCKER_NOT_EXCLUDED, .replica = replica);
+    if (replica->shards.count > 0)
+        return BLOCKED(BLOCKER_HAS_SHARDS, .replica = replica, .shard = replica->shards.items[0],
+                       .have = replica->shards.count);
+    return check_primaries(facts, granted, replica->name, replica);
+}
+
+static struct verdict check_claim(RULE_ARGUMENTS)
+{
+    const struct claim *claim = proposal->claim;
+    if (proposal->cause == FOR_NEW_CLASS)
+        return !claim->bound && claim_is_unused(claim) ? ALLOWED : BLOCKED(MESSAGE_NONE);
+    const struct removal *removal = removal_find(&granted->journal->removals, claim->pod);
+    const struct named *recorded = removal != NULL ? named_find(&removal->claims, claim->name) : NULL;
+    if (recorded == NULL || !text_equal(recorded->id, claim->uid) || claim_is_foreign(facts, claim) ||
+        !(facts->trusted || is_before_bootstrap(facts)))
+        return BLOCKED(MESSAGE_NONE);
+    /* A second look costs little, and catches a node that died after the evidence was taken. */
+    return removal->recheck ? check_primaries(facts, granted, claim->pod, NULL) : ALLOWED;
+}
+
+struct verdict data_check_evidence(RULE_ARGUMENTS)
+{
+    return proposal->action == DELETE_CLAIM ? check_claim(facts, granted, proposal)
+                                            : check_pod(facts, granted, proposal);
+}
+
+struct verdict data_check_old_claims(RULE_ARGUMENTS)
+{
+    const char *pod = proposal->pod;
+    const struct removal *removal = removal_find(&granted->journal->removals, pod);
+    if (removal != NULL && !removal_is_revertible(facts, removal))
+        return BLOCKED(BLOCKER_OLD_STORAGE, .name = pod);
+    EACH (item, facts->view->claims) {
+        const struct claim *claim = *item;
+        if (!text_equal(claim->pod, pod))
+            continue;
+        if (claim->terminating || claim->owner == OWNER_OTHER)
+            return BLOCKED(BLOCKER_OLD_CLAIM, .claim = claim, .name = pod);
+        if (claim_is_foreign(facts, claim))
+            return BLOCKED(BLOCKER_FOREIGN_CLAIM, .claim = claim, .name = pod, .detail = claim->cluster_uuid);
+    }
+    return ALLOWED;
+}

@@ -1,0 +1,214 @@
+#include "budget/rules/quorum.h"
+
+#include "budget/facts/presence.h"
+#include "budget/machines/retirement.h"
+#include "budget/rules/zen1.h"
+
+static struct verdict check_one_at_a_time(const struct facts *facts, const struct granted *granted,
+                                          const struct replica *replica)
+{
+    EACH (other, facts->replicas) {
+        if (other == replica || !is_master(real_roles(other)))
+            continue;
+        if (is_stopped(granted, other))
+            return BLOCKED(BLOCKER_MASTER_GOES_FIRST, .replica = replica);
+        /* A master that Drover has restarted counts until it is back, unless this one is down anyway. */
+        bool awaited =
+            replica->node != NULL && !is_available(other) && named_find(&granted->journal->wave, other->name) != NULL;
+        if (other->presence == POD_STOPPING || awaited)
+            return BLOCKED(BLOCKER_MASTER_STOPPING, .replica = replica, .waits_for = other);
+    }
+    return ALLOWED;
+}
+
+static bool votes(const struct facts *facts, const struct replica *replica)
+{
+    if (facts->engine->zen1)
+        return is_master(replica->roles);
+    return replica->node_id != NULL && names_have(&facts->engine->voters, replica->node_id);
+}
+
+/* A voter with no declared master role may be voting-only, so it counts only while it is elected. */
+static bool has_other_electable(const struct facts *facts, const struct granted *granted, const struct replica *replica)
+{
+    EACH (other, facts->replicas) {
+        if (other != replica && stays_available(granted, other) &&
+            (is_electable(other->roles) || is_elected(facts, other)))
+            return true;
+    }
+    return false;
+}
+
+static bool majority_stays(const struct facts *facts, const struct granted *granted, const struct replica *replica)
+{
+    const struct engine *engine = facts->engine;
+    int live = 0;
+    EACH (other, facts->replicas)
+        live += other != replica && stays_available(granted, other) && votes(facts, other);
+    if (!has_other_electable(facts, granted, replica))
+        return false;
+    if (engine->zen1)
+        return zen1_minimum_in_effect(facts) > 0 && live >= zen1_minimum_in_effect(facts);
+    return 2 * live > engine->voters.count && !engine->voters_changing;
+}
+
+static struct verdict blocked_by_minority(const struct facts *facts, const struct replica *replica)
+{
+    const struct replica *missing = NULL;
+    EACH (other, facts->replicas) {
+        if (other != replica && is_master(other->roles) && !is_available(other))
+            missing = other;
+    }
+    return BLOCKED(missing != NULL ? BLOCKER_MINORITY : BLOCKER_VOTERS_CHANGING, .replica = replica,
+                   .waits_for = missing);
+}
+
+static struct verdict check_majority(const struct facts *facts, const struct granted *granted,
+                                     const struct replica *replica)
+{
+    return majority_stays(facts, granted, replica) ? ALLOWED : blocked_by_minority(facts, replica);
+}
+
+bool quorum_outlives_any_master(const struct facts *facts, const struct granted *granted)
+{
+    EACH (replica, facts->replicas) {
+        if (is_master(real_roles(replica)) && !majority_stays(facts, granted, replica))
+            return false;
+    }
+    return true;
+}
+
+/* With one or two masters, or only one that can be elected, there is no majority to wait for. */
+static bool has_no_spare_master(const struct facts *facts, const struct replica *replica)
+{
+    int masters = 0;
+    int electable = 0;
+    EACH (other, facts->replicas) {
+        if (!is_master(real_roles(other)))
+            continue;
+        if (other != replica && !is_available(other))
+            return false;
+        masters++;
+        electable += is_electable(real_roles(other));
+    }
+    return masters <= 2 || (electable == 1 && is_electable(replica->roles));
+}
+
+struct verdict quorum_check_stop(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    if (!is_master(real_roles(replica)))
+        return ALLOWED;
+    struct verdict verdict = check_one_at_a_time(facts, granted, replica);
+    if (replica->node == NULL || majority_stays(facts, granted, replica))
+        return verdict;
+    if (verdict.kind == ALLOW && (granted->journal->retiring_master != NULL || !has_no_spare_master(facts, replica)))
+        verdict = blocked_by_minority(facts, replica);
+    verdict.warning =
+        MESSAGE(is_waived(facts, WAIVE_QUORUM) ? WARNING_QUORUM_WAIVED : WARNING_DOWNTIME, .replica = replica);
+    return verdict;
+}
+
+/* Before 7.8 the engine refuses a voting exclusion that matches no member. */
+static bool can_exclude_absent_voter(const struct facts *facts)
+{
+    const struct replica *master = elected_master(facts);
+    return facts->journal.distribution != DISTRIBUTION_ELASTICSEARCH || master == NULL || master->pod == NULL ||
+           version_at_least(master->pod->version, 7, 8);
+}
+
+/* A master that cannot be excluded from voting is removed only once it is stuck. One that is still starting could join
+ * and get a vote just before it stops. */
+static struct verdict check_absent_voter(const struct facts *facts, const struct granted *granted,
+                                         const struct replica *replica)
+{
+    if (!cannot_start(facts, replica))
+        return BLOCKED(BLOCKER_MASTER_STARTING, .waits_for = replica);
+    return votes(facts, replica) ? check_majority(facts, granted, replica) : ALLOWED;
+}
+
+/* The view shows a pod that has gone or is going, and its set makes the next one a master. That one may have a vote by
+ * now, and the engine takes none from a node that is no master. */
+static bool may_be_back_as_master(const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    return !is_master(replica->roles) && is_master(replica->set->roles) && pod != NULL &&
+           (pod->terminating || (replica->node != NULL && !text_equal(replica->node->address, pod->address)));
+}
+
+/* Checks that this master may begin to give up its vote. */
+static struct verdict check_retirement(const struct facts *facts, const struct granted *granted,
+                                       const struct replica *replica)
+{
+    const char *retiring = granted->journal->retiring_master;
+    if (retiring != NULL && !text_equal(retiring, replica->name))
+        return BLOCKED(BLOCKER_MASTER_LEAVING, .name = retiring);
+    struct verdict verdict = check_one_at_a_time(facts, granted, replica);
+    if (verdict.kind != ALLOW)
+        return verdict;
+    if (!has_other_electable(facts, granted, replica))
+        return blocked_by_minority(facts, replica);
+    EACH (other, facts->replicas) {
+        if (facts->engine->zen1 && replica->was_member && is_master(other->roles) && !other->was_member)
+            return BLOCKED(BLOCKER_NEW_MASTER, .replica = replica, .waits_for = other);
+    }
+    return ALLOWED;
+}
+
+static struct verdict check_removal(const struct facts *facts, const struct granted *granted,
+                                    const struct replica *replica)
+{
+    struct verdict verdict = check_retirement(facts, granted, replica);
+    if (verdict.kind != ALLOW)
+        return verdict;
+    bool zen1 = facts->engine->zen1;
+    if (!zen1 && replica->node == NULL && !can_exclude_absent_voter(facts))
+        return check_absent_voter(facts, granted, replica);
+    switch (retirement_state(facts, granted->journal, replica->name)) {
+    case RETIREMENT_VOTING:
+        return BLOCKED(BLOCKER_MAY_VOTE, .replica = replica);
+    case RETIREMENT_EXCLUDING:
+    case RETIREMENT_CLEARING:
+        return BLOCKED(BLOCKER_STILL_VOTES, .replica = replica);
+    case RETIREMENT_WITHOUT_VOTE:
+    case RETIREMENT_GONE:
+        break;
+    }
+    if (zen1 && !zen1_is_current(facts, granted))
+        return blocked_by_minority(facts, replica);
+    return zen1 || replica->node != NULL ? check_majority(facts, granted, replica) : ALLOWED;
+}
+
+/* The engine gives the rebuilt node the old one's vote, so only a live voter has to hand its own over first. */
+static struct verdict check_replacement(const struct facts *facts, const struct granted *granted,
+                                        const struct replica *replica)
+{
+    bool zen1 = facts->engine->zen1;
+    int masters = 0;
+    EACH (other, facts->replicas)
+        masters += is_master(other->roles);
+    if (masters < (zen1 ? 3 : 2))
+        return BLOCKED(BLOCKER_TOO_FEW_MASTERS, .replica = replica);
+    if (replica->node != NULL && !zen1)
+        return check_removal(facts, granted, replica);
+    struct verdict verdict = replica->node != NULL ? check_one_at_a_time(facts, granted, replica) : ALLOWED;
+    if (verdict.kind != ALLOW)
+        return verdict;
+    return zen1 && !zen1_is_current(facts, granted) ? blocked_by_minority(facts, replica)
+                                                    : check_majority(facts, granted, replica);
+}
+
+struct verdict quorum_check_leaving(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    if (is_before_bootstrap(facts))
+        return ALLOWED;
+    if (proposal->action == REMOVE_POD && may_be_back_as_master(replica))
+        return BLOCKED(BLOCKER_BACK_AS_MASTER, .replica = replica);
+    if (!is_master(replica->roles))
+        return ALLOWED;
+    if (proposal->action == EXCLUDE_VOTER)
+        return check_retirement(facts, granted, replica);
+    return proposal->action == REPLACE_POD ? check_replacement(facts, granted, replica)
+                                           : check_removal(facts, granted, replica);
+}

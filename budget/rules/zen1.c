@@ -1,0 +1,111 @@
+#include "budget/rules/zen1.h"
+
+static int majority_of(int masters)
+{
+    return masters / 2 + 1;
+}
+
+bool zen1_applies(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (is_master(replica->roles) && version_is_zen1(facts->journal.distribution, version_of(replica)))
+            return true;
+    }
+    return facts->spec->valid && version_is_zen1(facts->spec->distribution, facts->spec->version);
+}
+
+static int planned_masters(const struct facts *facts, const struct granted *granted)
+{
+    int masters = granted->recreated_masters;
+    EACH (set, facts->sets)
+        masters += is_master(granted->sets[set->index].roles) ? planned_replicas(granted, set) : 0;
+    return masters;
+}
+
+static int joined_masters(const struct facts *facts)
+{
+    int masters = 0;
+    EACH (replica, facts->replicas)
+        masters += replica->within_replicas && replica->was_member && is_master(replica->roles);
+    return masters;
+}
+
+/* The last of two masters could not go on alone, so the value falls to 1 before the other leaves. */
+int zen1_live_minimum(const struct facts *facts, const struct granted *granted)
+{
+    if (!zen1_applies(facts))
+        return 0;
+    const struct replica *retiring = find_replica(facts, granted->journal->retiring_master);
+    int masters = joined_masters(facts);
+    return masters == 2 && retiring != NULL && retiring->within_replicas && retiring->was_member ? 1
+                                                                                                 : majority_of(masters);
+}
+
+int zen1_startup_minimum(const struct facts *facts, const struct granted *granted)
+{
+    if (!zen1_applies(facts))
+        return 0;
+    if (facts->journal.uuid == NULL)
+        return majority_of(granted->journal->initial_masters.count);
+    /* A master on an empty disk must never be a majority by itself, not even one that is on its way out. */
+    int masters = planned_masters(facts, granted);
+    EACH (replica, facts->replicas)
+        masters += !replica->within_replicas && !replica->was_member && is_master(replica->roles);
+    return masters == joined_masters(facts) ? zen1_live_minimum(facts, granted) : majority_of(masters);
+}
+
+int zen1_minimum_in_effect(const struct facts *facts)
+{
+    const int *values = facts->engine->minimum_masters;
+    return values[LAYER_TRANSIENT] != 0 ? values[LAYER_TRANSIENT] : values[LAYER_PERSISTENT];
+}
+
+bool zen1_is_current(const struct facts *facts, const struct granted *granted)
+{
+    return granted->journal->minimum_masters == zen1_live_minimum(facts, granted) &&
+           facts->view->startup.minimum_masters == zen1_startup_minimum(facts, granted);
+}
+
+/* A master that has joined before is as good as new if it has come back on another disk. */
+static bool may_start_empty(const struct replica *replica)
+{
+    const struct pod *pod = replica->pod;
+    if (pod != NULL && !pod->terminating && (pod->problem != NULL || pod->ready))
+        return false;
+    EACH (claim, replica->claims) {
+        if ((*claim)->cluster_uuid != NULL && !(*claim)->terminating)
+            return false;
+    }
+    return true;
+}
+
+/* Two new masters could elect each other, so each is added only once the one before it has joined. */
+static bool may_add_master(const struct facts *facts, const struct granted *granted)
+{
+    if (!zen1_applies(facts))
+        return granted->journal->initial_masters.count == 0;
+    /* A draining set's pods are not restarted, so they do not take up a master role that its template has. */
+    int never_masters = 0;
+    EACH (replica, facts->replicas) {
+        if (replica->within_replicas && is_master(replica->roles) && may_start_empty(replica))
+            return false;
+        never_masters += is_to_be_scaled_down(replica) && is_master(granted->sets[replica->set->index].roles) &&
+                         !is_master(replica->roles);
+    }
+    /* Under version 7 a master that has given up its vote may be waiting for the very budget that a new one brings. */
+    bool retiring = granted->journal->retiring_master != NULL && !(facts->trusted && !facts->engine->zen1);
+    return planned_masters(facts, granted) - never_masters == joined_masters(facts) && !retiring &&
+           zen1_is_current(facts, granted);
+}
+
+struct verdict zen1_check_new_master(RULE_ARGUMENTS)
+{
+    const struct journal *journal = granted->journal;
+    /* A member whose StatefulSet was deleted is no new master. */
+    bool is_new =
+        removal_find(&journal->removals, proposal->pod) != NULL || named_find(&journal->members, proposal->pod) == NULL;
+    if (is_master(granted->sets[proposal->set->index].roles) && facts->journal.uuid != NULL && is_new &&
+        !may_add_master(facts, granted))
+        return BLOCKED(MESSAGE_NONE);
+    return ALLOWED;
+}

@@ -1,0 +1,61 @@
+#include "budget/stages/bootstrap.h"
+
+#include "crd/names.h"
+
+void bootstrap_choose_masters(struct planner *p)
+{
+    if (!is_before_bootstrap(p->facts) || p->halted)
+        return;
+    /* Pods may start at any moment, so the list is never extended, and a name leaves it only after its pod has gone. */
+    names *list = &p->journal->initial_masters;
+    names staying = {0};
+    bool electable = false;
+    EACH (name, *list) {
+        const struct set_state *set = set_of_pod(p->facts, *name);
+        if (is_wanted(p->facts, *name) && is_master(set->group->roles)) {
+            names_add(p->arena, &staying, *name);
+            electable |= is_electable(set->group->roles);
+        } else if (find_replica(p->facts, *name) != NULL && is_master(find_replica(p->facts, *name)->roles)) {
+            return;
+        }
+    }
+    if (!electable) {
+        EACH (set, p->facts->sets) {
+            if (set->group == NULL || !is_master(set->group->roles))
+                continue;
+            for (int ordinal = set->wanted_first; ordinal < set->wanted_end; ordinal++)
+                names_add(p->arena, &staying, name_of_pod(p->arena, set->name, ordinal));
+        }
+    }
+    *list = staying;
+}
+
+static const struct replica *first_stopped_master(struct planner *p)
+{
+    const struct replica *found = NULL;
+    EACH (replica, p->facts->replicas) {
+        if (!is_master(replica->roles) || (replica->pod != NULL && replica->pod->running && !replica->pod->terminating))
+            continue;
+        if (replica->pod != NULL && replica->pod->problem != NULL)
+            return replica;
+        found = found != NULL ? found : replica;
+    }
+    return found;
+}
+
+void bootstrap_explain_silence(struct planner *p)
+{
+    const struct replica *stopped = first_stopped_master(p);
+    if (p->journal->uuid != NULL) {
+        report(p, MESSAGE(BLOCKER_NO_MASTER, .waits_for = stopped));
+    } else {
+        bool edited = false;
+        EACH (name, p->journal->initial_masters) {
+            const struct set_state *set = set_of_pod(p->facts, *name);
+            edited |= set == NULL || set->group == NULL ||
+                      name_ordinal(*name) >= set->group->first_ordinal + set->group->count;
+        }
+        report(p, MESSAGE(edited && !is_before_bootstrap(p->facts) ? STATUS_BOOTSTRAPPING_EDITED : STATUS_BOOTSTRAPPING,
+                          .waits_for = stopped));
+    }
+}

@@ -1,0 +1,45 @@
+#include "budget/stages/claims.h"
+
+#include "budget/facts/claims.h"
+
+/* A claim waits this long for its pod to join, so that one write gives it both its owner and the UUID. */
+#define CLAIM_OWNER_DELAY_MS (15 * SECOND_MS)
+
+static bool owner_is_wrong(const struct planner *p, const struct claim *claim)
+{
+    return claim->owner == (p->spec->keep_claims ? OWNER_US : OWNER_NONE);
+}
+
+/* Returns the replica whose pod uses the claim, or NULL if there is none or the claim is not Drover's to mark. */
+static const struct replica *user_of(struct planner *p, const struct claim *claim)
+{
+    if (claim->terminating || claim_is_foreign(p->facts, claim))
+        return NULL;
+    const struct replica *replica = find_replica(p->facts, claim->pod);
+    return replica != NULL && replica->within_replicas ? replica : NULL;
+}
+
+bool claims_are_marked(struct planner *p)
+{
+    EACH (item, p->view->claims) {
+        if (((*item)->cluster_uuid == NULL || owner_is_wrong(p, *item)) && user_of(p, *item) != NULL)
+            return false;
+    }
+    return true;
+}
+
+void claims_mark(struct planner *p)
+{
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        if (claim->cluster_uuid != NULL && !owner_is_wrong(p, claim))
+            continue;
+        const struct replica *replica = user_of(p, claim);
+        bool own = replica != NULL && !p->spec->keep_claims && claim->owner == OWNER_NONE &&
+                   (claim->cluster_uuid != NULL || p->view->now_ms - claim->created_ms >= CLAIM_OWNER_DELAY_MS);
+        bool joined = replica != NULL && replica->node != NULL && replica->pod != NULL && replica->pod->running &&
+                      replica->presence != POD_UNKNOWN;
+        if (own || joined)
+            add_step(p, STEP_MARK_CLAIM, claim->name)->text = joined ? p->journal->uuid : claim->cluster_uuid;
+    }
+}

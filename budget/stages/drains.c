@@ -1,0 +1,212 @@
+#include "budget/stages/drains.h"
+
+#include "budget/facts/intent.h"
+#include "budget/facts/presence.h"
+#include "budget/rules/budget.h"
+#include "budget/stages/grow.h"
+
+/* Shards never move to an older node, so those leave first. Among equals the elected master's set is the last. */
+static int turn_to_leave(const struct facts *facts, const struct set_state *set)
+{
+    bool has_elected = false;
+    bool older_goes_first = false;
+    EACH (replica, facts->replicas) {
+        if (!is_to_be_scaled_down(replica))
+            continue;
+        has_elected |= replica->set == set && is_elected(facts, replica);
+        older_goes_first |=
+            holds_shards(replica->roles) && version_compare(replica->set->live->version, set->live->version) < 0;
+    }
+    return 2 * older_goes_first + has_elected;
+}
+
+replica_list drains_order(const struct planner *p)
+{
+    replica_list order = {0};
+    for (int turn = 0; turn < 4; turn++) {
+        EACH (first, p->facts->replicas) {
+            const struct set_state *set = first->set;
+            if (!first->within_replicas || first->ordinal != set->live->first_ordinal ||
+                turn_to_leave(p->facts, set) != turn)
+                continue;
+            int top = set->live->replicas - 1;
+            for (; top >= 0 && first[top].ordinal >= set->wanted_end; top--)
+                *LIST_ADD(p->arena, order) = &first[top];
+            for (int i = 0; i <= top && !is_staying(&first[i]); i++)
+                *LIST_ADD(p->arena, order) = &first[i];
+        }
+    }
+    return order;
+}
+
+/* Returns the replica that has to leave before this one can, or NULL. */
+static const struct replica *ahead_of(const struct replica *replica)
+{
+    const struct set_state *set = replica->set;
+    if (replica->ordinal >= set->wanted_end)
+        return replica->ordinal < set->end - 1 ? replica + 1 : NULL;
+    return replica->ordinal > set->first ? replica - 1 : NULL;
+}
+
+/* A drain that has begun, or whose pod serves nothing, needs no permission. Counting it only makes the rules stricter.
+ */
+static void keep_draining(struct planner *p, const struct replica *replica)
+{
+    p->guard.granted.draining[replica->index] = true;
+}
+
+/* Whether a new pod may lack only what an old one takes up: a host, or its share of a quota. */
+static bool may_lack_room(const struct planner *p, const struct replica *replica)
+{
+    return replica->pod != NULL ? replica->pod->unschedulable
+                                : surge_room(p->facts, p->granted) < 0 && cannot_start(p->facts, replica);
+}
+
+/* Returns a wanted pod that has yet to join for the first time, or NULL. With maxSurge at 0 the user has asked for old
+ * pods to go first, so a pod that needs their room is not waited for. */
+static const struct replica *awaited_pod(const struct planner *p)
+{
+    EACH (replica, p->facts->replicas) {
+        if (is_staying(replica) && !replica->was_member && (p->spec->max_surge > 0 || !may_lack_room(p, replica)))
+            return replica;
+    }
+    return NULL;
+}
+
+static bool has_room_for_drain(const struct planner *p, const struct replica *replica)
+{
+    int drains = 0;
+    EACH (other, p->facts->replicas)
+        drains += is_draining(p->granted, other) && other->was_member && may_hold_shards(other);
+    return !replica->was_member || !may_hold_shards(replica) || drains < p->spec->max_drains;
+}
+
+/* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
+static void drain_if_surplus(struct planner *p, const struct replica *replica)
+{
+    if ((ahead_of(replica) != NULL && !is_draining(p->granted, ahead_of(replica))) || !has_room_for_drain(p, replica))
+        return;
+    if (!is_available(replica)) {
+        if (!replica->was_member || is_surplus(p->facts, p->granted, replica, true))
+            keep_draining(p, replica);
+    } else if (has_begun_to_leave(p->journal, replica)) {
+        if (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica))
+            keep_draining(p, replica);
+    } else if (is_surplus(p->facts, p->granted, replica, false)) {
+        guard_propose(&p->guard, PROPOSAL(DRAIN_POD, FOR_EDIT, .replica = replica));
+    }
+}
+
+/* Returns true if a pod is already draining to make room. Data and non-data pods count separately, except that data
+ * pods also wait for a non-data pod until the first allocation exclusion is written. */
+static bool room_is_being_made(const struct planner *p, const replica_list *order, bool with_shards)
+{
+    bool any_excluded = false;
+    EACH (replica, *order)
+        any_excluded |= journal_excludes(p->journal, (*replica)->name);
+    EACH (replica, *order) {
+        if (is_draining(p->granted, *replica) &&
+            (holds_shards((*replica)->roles) == with_shards || (with_shards && !any_excluded)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether wanted pods wait for their turn in an upgrade, whose restarts need the budget. */
+static bool new_pods_wait_for_upgrade(const struct planner *p)
+{
+    EACH (set, p->facts->sets) {
+        if (lacks_pods(p->granted, set) && grows_only_in_turn(p, set))
+            return true;
+    }
+    return false;
+}
+
+/* Whether it is the next of its set to leave, and the room that it leaves could be used now. */
+static bool can_make_room(const struct planner *p, const struct replica *replica)
+{
+    if (ahead_of(replica) != NULL || (is_master(replica->roles) && new_pods_wait_for_upgrade(p)))
+        return false;
+    const struct set_state *successor = set_of_group(p->facts, replica->set->live->group);
+    return successor == NULL || successor == replica->set || !grows_only_in_turn(p, successor);
+}
+
+/* Drains the first candidate that the budget lets go, or says why `next`, the first pod to leave, has to wait. */
+static void begin_to_make_room(struct planner *p, const replica_list *candidates, const struct replica *next)
+{
+    const struct replica *awaited = awaited_pod(p);
+    if (awaited != NULL) {
+        report(p, budget_await_new_pod(p->facts, next, awaited));
+        return;
+    }
+    struct verdict verdict = ALLOWED;
+    EACH (replica, *candidates) {
+        verdict = guard_propose(&p->guard, PROPOSAL(DRAIN_POD, FOR_EDIT, .replica = *replica, .makes_room = true));
+        if (verdict.kind == ALLOW)
+            return;
+    }
+    bool no_budget = p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p->facts, p->granted) <= 0;
+    report(p, no_budget ? MESSAGE(BLOCKER_BOTH_LIMITS_ZERO, .replica = next) : verdict.blocker);
+}
+
+/* The only master cannot leave before another has come, so some other pod has to make room for that. */
+static bool is_sole_master(const struct facts *facts, const struct replica *replica)
+{
+    EACH (other, facts->replicas) {
+        if (other != replica && other->within_replicas && is_electable(other->roles))
+            return false;
+    }
+    return is_electable(replica->roles);
+}
+
+/* With no surplus anywhere, one pod makes room. Two drains could each take the place that the other needs. */
+static void make_room(struct planner *p, const replica_list *order, bool with_shards)
+{
+    if (room_is_being_made(p, order, with_shards))
+        return;
+    replica_list candidates = {0};
+    EACH (replica, *order) {
+        if (holds_shards((*replica)->roles) == with_shards && can_make_room(p, *replica) &&
+            has_room_for_drain(p, *replica))
+            *LIST_ADD(p->arena, candidates) = *replica;
+    }
+    EACH (replica, candidates) {
+        if (has_begun_to_leave(p->journal, *replica) && !is_sole_master(p->facts, *replica) &&
+            !replacement_is_stuck(p->facts, p->granted, *replica)) {
+            keep_draining(p, *replica);
+            return;
+        }
+    }
+    begin_to_make_room(p, &candidates, order->items[0]);
+}
+
+static void choose_for_scale_down(struct planner *p, const replica_list *order)
+{
+    for (int fresh = 0; fresh <= 1; fresh++) {
+        EACH (replica, *order) {
+            if (!is_draining(p->granted, *replica) && (fresh || has_begun_to_leave(p->journal, *replica)))
+                drain_if_surplus(p, *replica);
+        }
+    }
+    bool full = surge_room(p->facts, p->granted) <= 0;
+    bool any = false;
+    EACH (replica, p->facts->replicas) {
+        if (!replica->within_replicas && replica->pod != NULL && full)
+            return; /* it is about to make room */
+        any |= is_draining(p->granted, replica);
+    }
+    /* A drain may stall for the very room that it is to make, so a pod without shards does not wait for one. */
+    if (!any || full)
+        make_room(p, order, false);
+    make_room(p, order, true);
+}
+
+void drains_choose(struct planner *p, const replica_list *order)
+{
+    if (order->count > 0)
+        choose_for_scale_down(p, order);
+    EACH (replica, p->facts->replicas) {
+        if (replica->replacement == REPLACEMENT_DUE)
+            keep_draining(p, replica);
+    }
+}

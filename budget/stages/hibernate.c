@@ -1,0 +1,117 @@
+#include "budget/stages/hibernate.h"
+
+#include "budget/stages/removals.h"
+#include "budget/stages/sets.h"
+#include "budget/stages/startup.h"
+
+/* A pod that has neither started nor failed by then must not keep an edit from fixing it. */
+#define WAKE_MS (5 * MINUTE_MS)
+
+/* The sets stop in two steps, so the guard is asked about every pod before the first. */
+static bool may_stop_every_pod(struct planner *p)
+{
+    bool allowed = true;
+    EACH (replica, p->facts->replicas) {
+        if (!replica->within_replicas)
+            continue;
+        struct verdict verdict = guard_try(&p->guard, PROPOSAL(STOP_POD, FOR_HIBERNATE, .replica = replica));
+        allowed &= verdict.kind == ALLOW;
+        if (verdict.blocker.kind == BLOCKER_EPHEMERAL)
+            halt(p, MESSAGE(INVALID_HIBERNATION, .replica = replica));
+        else if (verdict.blocker.kind == BLOCKER_CLAIM_DELETED)
+            report(p, MESSAGE(BLOCKER_NOT_HIBERNATED, .replica = replica));
+        else
+            report(p, verdict.blocker);
+    }
+    return allowed;
+}
+
+static void stop_set(struct planner *p, const struct set_state *set)
+{
+    if (p->engine->answered && p->plan.steps.count == 0 && holds_shards(set->roles))
+        add_step(p, STEP_FLUSH, NULL);
+    EACH (replica, p->facts->replicas) {
+        if (replica->set == set)
+            guard_propose(&p->guard, PROPOSAL(STOP_POD, FOR_HIBERNATE, .replica = replica));
+    }
+    guard_emit(&p->guard);
+    add_event(p, STEP_NOTICE, MESSAGE(STOPPING_TO_HIBERNATE, .name = set->name));
+    report(p, MESSAGE(STOPPING_TO_HIBERNATE, .name = set->name));
+}
+
+/* Returns whether all such pods have gone. */
+static bool stop_sets(struct planner *p, bool masters)
+{
+    bool stopped = true;
+    EACH (set, p->facts->sets) {
+        if (set->live == NULL || is_master(set->roles) != masters)
+            continue;
+        stopped &= set->live->replicas == 0 && set->live->observed;
+        if (set->live->replicas > 0 && !set->live->terminating)
+            stop_set(p, set);
+    }
+    EACH (replica, p->facts->replicas) {
+        if (replica->set == NULL || replica->set->live == NULL || is_master(replica->set->roles) != masters)
+            continue;
+        stopped = false;
+        report(p, MESSAGE(STATUS_HIBERNATING_POD, .replica = replica));
+    }
+    if (!stopped)
+        report(p, MESSAGE(STATUS_HIBERNATING));
+    return stopped;
+}
+
+static void stop_cluster(struct planner *p)
+{
+    removals_void(p);
+    if (p->plan.steps.count == 0 && ask(p, DEPTH_HEALTH) && stop_sets(p, false) && stop_sets(p, true))
+        report(p, MESSAGE(STATUS_HIBERNATED));
+}
+
+static bool has_woken(struct planner *p, const struct set_state *set)
+{
+    EACH (replica, p->facts->replicas) {
+        const struct pod *pod = replica->pod;
+        if (replica->set != set || (pod != NULL && !pod->terminating && (pod->ever_started || pod->problem != NULL)))
+            continue;
+        report(p, MESSAGE(STATUS_WAKING_POD, .waits_for = replica));
+        return p->view->now_ms - set->live->seen_ms >= WAKE_MS;
+    }
+    return true;
+}
+
+/* These are the pods that were there before, so they are no surge and no new masters. */
+static void wake(struct planner *p)
+{
+    bool awake = true;
+    EACH (record, p->journal->hibernated) {
+        const struct set_state *set = find_set(p->facts, record->set);
+        if (set == NULL || set->live == NULL)
+            continue;
+        if (set->live->replicas == 0) {
+            add_scale(p, set->name, set->live->first_ordinal, record->replicas);
+            p->guard.granted.sets[set->index].end = set->first + record->replicas;
+            add_event(p, STEP_NOTICE, MESSAGE(STATUS_WAKING_SET, .name = set->name));
+            report(p, MESSAGE(STATUS_WAKING_SET, .name = set->name));
+        }
+        awake &= set->live->replicas > 0 && has_woken(p, set);
+    }
+    startup_write(p);
+    if (awake)
+        p->journal->hibernated.count = 0;
+}
+
+bool hibernate(struct planner *p)
+{
+    bool asleep = p->journal->hibernated.count > 0;
+    /* Only the stages that read the engine can find that the pods are back in the right cluster. */
+    if (p->journal->foreign_uuid != NULL)
+        return false;
+    if (p->halted || (p->spec->hibernate && !may_stop_every_pod(p)))
+        return asleep || p->plan.need != DEPTH_NONE;
+    if (p->spec->hibernate)
+        stop_cluster(p);
+    else if (asleep)
+        wake(p);
+    return p->spec->hibernate || asleep;
+}

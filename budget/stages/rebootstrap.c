@@ -1,0 +1,104 @@
+#include "budget/stages/rebootstrap.h"
+
+#include "budget/facts/claims.h"
+#include "budget/facts/presence.h"
+
+/* Whether the masters run, and none of them on a disk that has been part of the cluster. */
+static bool master_disks_are_empty(const struct facts *facts)
+{
+    int masters = 0;
+    EACH (replica, facts->replicas) {
+        if (!is_master(replica->roles))
+            continue;
+        const struct pod *pod = replica->pod;
+        if (pod == NULL || !pod->running || pod->ready || ran_ms(facts, pod) < MINUTE_MS)
+            return false;
+        /* With no claim to tell, only a pod that has never been Ready is known to have nothing. */
+        if (replica->within_replicas && replica->set->live->claims.count == 0 &&
+            (pod->has_crashed || pod->ready_changed_ms > pod->running_since_ms))
+            return false;
+        masters++;
+        EACH (claim, replica->claims) {
+            if ((*claim)->cluster_uuid != NULL)
+                return false;
+        }
+    }
+    return masters > 0;
+}
+
+/* The removal records go too, because their evidence is about the old cluster. A cluster that has formed unasked is
+ * recorded in the same write, so that a silent engine is never taken for one that has yet to form. */
+static void abandon(struct planner *p)
+{
+    struct journal *journal = p->journal;
+    add_event(p, STEP_WARNING, MESSAGE(EVENT_REBOOTSTRAPPING, .name = journal->uuid));
+    report(p, MESSAGE(STATUS_REBOOTSTRAPPING, .name = journal->uuid));
+    *journal = (struct journal){
+        .counter = journal->counter,
+        .distribution = journal->distribution,
+        .security = journal->security,
+        .uuid = journal->foreign_uuid,
+        .abandoned_uuid = journal->uuid,
+        .initial_masters_frozen = journal->foreign_uuid == NULL,
+        .started = journal->started,
+        .grants = journal->grants,
+        .restart_trigger = journal->restart_trigger,
+    };
+    EACH (replica, p->facts->replicas) {
+        if (journal->uuid == NULL && replica->within_replicas && is_master(replica->roles))
+            names_add(p->arena, &journal->initial_masters, replica->name);
+    }
+}
+
+/* An engine reads the initial masters only as it starts. The wave's list says which pods are from before. */
+static void restart_masters(struct planner *p)
+{
+    named_list *wave = &p->journal->wave;
+    bool first = wave->count == 0;
+    if (!text_equal(p->view->startup.initial_masters, names_join(p->arena, &p->journal->initial_masters, ",")))
+        return;
+    EACH (replica, p->facts->replicas) {
+        if (!is_master(replica->roles) || replica->pod == NULL || replica->pod->terminating)
+            continue;
+        if (first)
+            named_set(p->arena, wave, replica->name, replica->pod->uid);
+        const struct named *old = named_find(wave, replica->name);
+        if (old != NULL && text_equal(old->id, replica->pod->uid) &&
+            propose(p, PROPOSAL(STOP_POD, FOR_REBOOTSTRAP, .replica = replica)))
+            report(p, MESSAGE(STOPPING_TO_BOOTSTRAP));
+    }
+}
+
+void rebootstrap(struct planner *p)
+{
+    const struct journal *journal = p->journal;
+    if (journal->uuid == NULL) {
+        if (journal->abandoned_uuid != NULL && !p->halted && !p->engine->answered)
+            restart_masters(p);
+        return;
+    }
+    /* On 6.8 empty masters form a cluster unasked, which halts the planner. */
+    if (p->spec->valid && !p->spec->paused && text_equal(p->spec->rebootstrap, journal->uuid) &&
+        (journal->foreign_uuid != NULL || (!p->halted && master_disks_are_empty(p->facts))))
+        abandon(p);
+}
+
+void rebootstrap_explain(struct planner *p)
+{
+    const struct facts *facts = p->facts;
+    if (p->journal->uuid == NULL)
+        return;
+    if (!facts->trusted && master_disks_are_empty(facts))
+        report(p, MESSAGE(BLOCKER_CLUSTER_LOST));
+    else if (!facts->trusted && text_equal(p->spec->rebootstrap, p->journal->uuid))
+        report(p, MESSAGE(BLOCKER_MASTERS_NOT_EMPTY));
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        const struct replica *replica =
+            claim_is_foreign(facts, claim) && !claim->terminating ? find_replica(facts, claim->pod) : NULL;
+        if (replica != NULL && is_staying(replica) && replica->replacement == REPLACEMENT_NONE &&
+            replica->node == NULL && claim->owner != OWNER_OTHER)
+            report(p, MESSAGE(BLOCKER_ON_FOREIGN_CLAIM, .replica = replica, .claim = claim,
+                              .detail = claim->cluster_uuid));
+    }
+}

@@ -1,0 +1,14 @@
+/* Follows a removal from its record to its end: pod gone, claim gone, record erased. The exclusion goes last. */
+#ifndef BUDGET_STAGES_REMOVALS_H
+#define BUDGET_STAGES_REMOVALS_H
+
+#include "budget/stages/planner.h"
+
+/* Erases the records of scale-downs and replacements that did not land, so that their evidence is never used again. The
+ * record of a replacement also goes once its claims have. */
+void removals_void(struct planner *p);
+/* Erases the record of a pod that is being added again. */
+void removals_revert(struct planner *p, const char *pod);
+void removals_finish(struct planner *p);
+
+#endif

@@ -1,0 +1,54 @@
+#include "budget/stages/retirement.h"
+
+#include "budget/machines/retirement.h"
+
+static void clear_exclusion(struct planner *p)
+{
+    if (p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) {
+        p->journal->retiring_master = NULL;
+        return;
+    }
+    add_step(p, STEP_CLEAR_VOTERS, NULL);
+    report(p, MESSAGE(STATUS_CLEARING_VOTERS, .name = p->journal->retiring_master));
+}
+
+void retirement_follow(struct planner *p)
+{
+    const char *name = p->journal->retiring_master;
+    if (name == NULL)
+        return;
+    const struct replica *replica = find_replica(p->facts, name);
+    switch (retirement_state(p->facts, p->journal, name)) {
+    case RETIREMENT_GONE:
+    case RETIREMENT_CLEARING:
+        clear_exclusion(p);
+        break;
+    case RETIREMENT_VOTING:
+    case RETIREMENT_EXCLUDING:
+    case RETIREMENT_WITHOUT_VOTE:
+        /* While the planner is halted this master is not going anywhere, and the cluster is safer with its vote. */
+        if (p->halted && replica != NULL && replica->within_replicas)
+            clear_exclusion(p);
+        break;
+    }
+}
+
+void retirement_call_off(struct planner *p)
+{
+    const struct replica *replica = find_replica(p->facts, p->journal->retiring_master);
+    if (replica != NULL && replica->within_replicas && !is_draining(p->granted, replica))
+        clear_exclusion(p);
+}
+
+struct verdict propose_leaving(struct planner *p, struct proposal proposal)
+{
+    struct verdict verdict = guard_propose(&p->guard, proposal);
+    if (verdict.blocker.kind != BLOCKER_MAY_VOTE ||
+        !propose(p, PROPOSAL(EXCLUDE_VOTER, FOR_EDIT, .replica = proposal.replica)))
+        return verdict;
+    /* On 6.8 that has only changed the journal, so there is no step whose effect must be seen. */
+    if (p->engine->zen1)
+        return guard_propose(&p->guard, proposal);
+    add_event(p, STEP_NOTICE, MESSAGE(EVENT_VOTE_TAKEN, .replica = proposal.replica));
+    return verdict;
+}

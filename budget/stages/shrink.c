@@ -1,0 +1,60 @@
+#include "budget/stages/shrink.h"
+
+#include "budget/stages/allocation.h"
+#include "budget/stages/drains.h"
+#include "budget/stages/excludes.h"
+#include "budget/stages/retirement.h"
+
+static void report_removals(struct planner *p)
+{
+    guard_emit(&p->guard);
+    EACH (replica, p->facts->replicas) {
+        if (!is_stopped(p->granted, replica))
+            continue;
+        add_event(p, STEP_NOTICE, MESSAGE(EVENT_REMOVING, .replica = replica));
+        report(p, MESSAGE(STATUS_REMOVING, .replica = replica));
+    }
+}
+
+static void report_new_drains(struct planner *p)
+{
+    EACH (replica, p->facts->replicas) {
+        if (!is_draining(p->granted, replica) || !may_hold_shards(replica))
+            continue;
+        report(p, MESSAGE(STATUS_DRAINING, .replica = replica));
+        if (journal_excludes(p->journal, replica->name) && !journal_excludes(&p->view->journal, replica->name))
+            add_event(p, STEP_NOTICE, MESSAGE(EVENT_DRAINING, .replica = replica));
+    }
+}
+
+void shrink_without_engine(struct planner *p)
+{
+    replica_list order = drains_order(p);
+    EACH (replica, order)
+        report(p, guard_propose(&p->guard, PROPOSAL(REMOVE_POD, FOR_EDIT, .replica = *replica)).blocker);
+    report_removals(p);
+}
+
+void shrink(struct planner *p)
+{
+    replica_list order = drains_order(p);
+    drains_choose(p, &order);
+    retirement_call_off(p);
+    excludes_write(p);
+    if (p->plan.steps.count > 0) {
+        report_new_drains(p);
+        report(p, MESSAGE(STATUS_CLEARING_EXCLUDES));
+        return;
+    }
+    EACH (item, order) {
+        const struct replica *replica = *item;
+        if (!is_draining(p->granted, replica))
+            continue;
+        struct verdict verdict = propose_leaving(p, PROPOSAL(REMOVE_POD, FOR_EDIT, .replica = replica));
+        report_drain(p, replica, &verdict);
+        /* On 6.8 no master is added while one retires, and the budget may be waiting for just those. */
+        if (verdict.rule == RULE_BUDGET && p->engine->zen1 && text_equal(p->journal->retiring_master, replica->name))
+            p->journal->retiring_master = NULL;
+    }
+    report_removals(p);
+}

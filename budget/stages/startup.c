@@ -1,0 +1,44 @@
+#include "budget/stages/startup.h"
+
+#include "budget/rules/zen1.h"
+
+static const char *suspended_lines(const struct planner *p)
+{
+    const names *pods = &p->spec->suspended;
+    return pods->count > 0 ? arena_printf(p->arena, "%s\n", names_join(p->arena, pods, "\n")) : "";
+}
+
+void startup_write(struct planner *p)
+{
+    const struct startup *has = &p->view->startup;
+    struct startup wanted = {names_join(p->arena, &p->journal->initial_masters, ","),
+                             zen1_startup_minimum(p->facts, p->granted), suspended_lines(p)};
+    bool withdrawing =
+        p->journal->initial_masters.count == 0 && p->journal->uuid != NULL && !text_is_empty(has->initial_masters);
+    if (!p->may_write) {
+        wanted.minimum_masters = has->minimum_masters;
+        wanted.suspended = has->suspended;
+    }
+    bool differs = !text_equal(wanted.initial_masters, has->initial_masters) ||
+                   wanted.minimum_masters != has->minimum_masters ||
+                   !text_equal(wanted.suspended, text_or(has->suspended, ""));
+    if (differs && (withdrawing || p->may_write))
+        steps_insert(p->arena, &p->plan, 0, STEP_WRITE_STARTUP, NULL)->startup = wanted;
+}
+
+void startup_suspend(struct planner *p)
+{
+    if (p->spec->suspended.count == 0 || !text_equal(suspended_lines(p), p->view->startup.suspended))
+        return;
+    EACH (replica, p->facts->replicas) {
+        struct verdict verdict = guard_propose(&p->guard, PROPOSAL(STOP_POD, FOR_SUSPEND, .replica = replica));
+        guard_emit(&p->guard);
+        report(p, verdict.rule == RULE_DATA && verdict.kind == BLOCK
+                      ? MESSAGE(BLOCKER_NOT_SUSPENDED, .replica = replica)
+                      : verdict.blocker);
+        if (verdict.kind != ALLOW)
+            continue;
+        add_event(p, STEP_WARNING, MESSAGE(STOPPING_TO_SUSPEND, .replica = replica));
+        report(p, MESSAGE(STOPPING_TO_SUSPEND, .replica = replica));
+    }
+}

@@ -1,0 +1,46 @@
+#include "budget/stages/zen1.h"
+
+#include "budget/rules/zen1.h"
+
+void zen1_keep_minimum(struct planner *p)
+{
+    int wanted = p->journal->minimum_masters == MINIMUM_OBSOLETE ? 0 : zen1_live_minimum(p->facts, p->granted);
+    int live = 0;
+    EACH (replica, p->facts->replicas)
+        live += replica->node != NULL && is_master(replica->roles);
+    /* Before the state is recovered the setting reads as unset, and the engine refuses more than it has. */
+    if ((!p->engine->zen1 && p->journal->minimum_masters == 0) || !p->engine->recovered || wanted > live)
+        return;
+    if (zen1_minimum_in_effect(p->facts) == wanted) {
+        p->journal->minimum_masters = wanted;
+        return;
+    }
+    if (wanted != 0)
+        p->journal->minimum_masters = MINIMUM_IN_DOUBT;
+    struct step *step = add_step(p, STEP_SET_MINIMUM_MASTERS, NULL);
+    step->layer = p->engine->minimum_masters[LAYER_TRANSIENT] != 0 ? LAYER_TRANSIENT : LAYER_PERSISTENT;
+    step->text = wanted != 0 ? arena_printf(p->arena, "%d", wanted) : NULL;
+    report(p, MESSAGE(wanted != 0 ? STATUS_SETTING_MINIMUM : STATUS_CLEARING_MINIMUM, .need = wanted));
+}
+
+void zen1_bridge_upgrade(struct planner *p)
+{
+    names *list = &p->journal->initial_masters;
+    if (p->journal->uuid == NULL || !p->spec->valid)
+        return;
+    bool staying = version_is_zen1(p->spec->distribution, p->spec->version);
+    if (!staying && zen1_applies(p->facts)) {
+        /* Once the minimum is gone the upgrade is over, whatever an old view shows. */
+        if (p->journal->minimum_masters == 0 || p->journal->minimum_masters == MINIMUM_OBSOLETE)
+            return;
+        list->count = 0;
+        EACH (replica, p->facts->replicas) {
+            if (replica->within_replicas && is_master(replica->roles))
+                names_add(p->arena, list, replica->name);
+        }
+    } else if (staying || (p->facts->trusted && !p->engine->zen1)) {
+        if (!staying && p->journal->minimum_masters != 0)
+            p->journal->minimum_masters = MINIMUM_OBSOLETE;
+        list->count = 0;
+    }
+}
