@@ -44,7 +44,7 @@ void links_set_remotes(struct planner *p)
         if (!in_effect)
             add_step(p, STEP_SET_REMOTE, remote->alias)->text = remote->seed;
     }
-    EACH (recorded, p->facts->journal.remotes) {
+    EACH (recorded, p->view->journal.remotes) {
         if (find_remote(p->spec, recorded->name) != NULL)
             continue;
         if (seeds_in_effect(p, recorded->name) != NULL || names_have(&p->engine->metadata.remotes, recorded->name))

@@ -27,6 +27,25 @@ def mutate(mutant: dict[str, str]) -> str:
     return text
 
 
+def guard_mutants() -> Iterator[dict[str, str]]:
+    """One for each cell of the guard's table, which skips that check on that way."""
+    lines = re.findall(r'^ +"([x.]+)", /\* (.*) \*/$', Path("tests/unit/test_guard.c").read_text(), re.MULTILINE)
+    for way, (cells, name) in enumerate(lines):
+        for column in (at for at, cell in enumerate(cells) if cell == "x"):
+            check, old = "its cause", "if (way->condition != NULL"
+            new = f"{old} && way != &WAYS[{way}]"
+            if column > 0:
+                check, old = f"rule {column - 1}", "if (!rule_applies(rule, way)"
+                new = f"{old} || (way == &WAYS[{way}] && rule == &RULES[{column - 1}])"
+            yield {
+                "name": f"Guard: {name} without {check}",
+                "file": "budget/guard/guard.c",
+                "old": old,
+                "new": new,
+                "unit": "test_guard",
+            }
+
+
 def trials(options: argparse.Namespace, mutant: dict[str, str], folder: Path) -> Iterator[tuple[str, list[str]]]:
     source, changed = folder / "mutant.c", folder / "mutant.o"
     source.write_text(mutate(mutant))
@@ -70,7 +89,7 @@ def main() -> int:
         parser.add_argument(f"--{option}", required=True)
     parser.add_argument("names", nargs="*", help="only the mutants whose names have one of these in them")
     options = parser.parse_args()
-    mutants = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutant"]
+    mutants = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutant"] + list(guard_mutants())
     mutants = [each for each in mutants if any(name in each["name"] for name in options.names or [""])]
     for mutant in mutants:
         mutate(mutant)
