@@ -192,10 +192,11 @@ struct message budget_await_new_pod(const struct facts *facts, const struct repl
     return MESSAGE(kind, .replica = replica, .waits_for = awaited);
 }
 
-/* Whether a wanted pod may be there to replace the old one. That includes one that crashed soon after it joined. */
+/* Whether a wanted pod may be there to replace the old one. That includes one that crashed soon after it joined, and
+ * any of a Deployment's, since those change places and so may only seem to have joined. */
 static bool may_be_replacement(const struct replica *wanted, const struct replica *old)
 {
-    if (!wanted->was_member || wanted->node != NULL)
+    if (!wanted->was_member || wanted->node != NULL || wanted->set->live->deployment)
         return true;
     return wanted->set == old->set ? old->ordinal < wanted->ordinal
                                    : wanted->set->live->created_ms > old->set->live->created_ms;

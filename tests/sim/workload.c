@@ -377,6 +377,16 @@ static bool engine_has_a_trace(void)
            enable_in_effect(engine->settings) == ENABLE_PRIMARIES;
 }
 
+static bool has_sets_again(void)
+{
+    EACH_NODE(node)
+    {
+        if (sim.world.nodes[node].claim.exists && !is_placed(&sim.world, node))
+            return false;
+    }
+    return true;
+}
+
 static void delete_in_the_middle(const struct desired_spec *desired)
 {
     if (!sim_run(SECONDS(30), engine_has_a_trace))
@@ -387,6 +397,9 @@ static void delete_in_the_middle(const struct desired_spec *desired)
     user_delete();
     sim_run(SECONDS(90), is_all_gone);
     user_apply(desired);
+    /* A group that the next edit drops before Drover has seen it could not be brought back, and would keep its claims.
+     */
+    sim_run(SECONDS(300), has_sets_again);
 }
 
 static void play_edits(struct desired_spec desired)
