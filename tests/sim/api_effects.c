@@ -91,8 +91,7 @@ static bool is_set_stop_overtaken(const struct io *io, int set, struct set_spec 
     const struct model_set *was = &sim.world.sets[set];
     bool overtaken = sim.world.asleep || was->storage.class == CLASS_DEPLOYMENT ||
                      next.blueprint != was->spec.blueprint || next.rolling != was->spec.rolling;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         int place = catalog.nodes[node].ordinal - next.first;
         if (catalog.nodes[node].set != set)
             continue;
@@ -182,8 +181,8 @@ static void write_status(const struct circumstances *when, const struct record *
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
     sim.world.asleep = strstr(record->status, "\"hibernated\"") != NULL;
     /* Lists that are older than the journal can make a claim look gone. */
-    EACH_NODE(node)
-    sim.world.nodes[node].abandoned |= when->in_old_view && !is_placed(&sim.world, node);
+    EACH_NODE (node)
+        sim.world.nodes[node].abandoned |= when->in_old_view && !is_placed(&sim.world, node);
     if (user_sees_ready())
         drover_says_ready(&sim.world, when);
 }

@@ -56,8 +56,8 @@ static bool has_ephemeral_sole_copy(int node)
         return false;
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         int copies = 0;
-        EACH_NODE(other)
-        copies += world->nodes[other].disk.copies[shard] == WHOLE;
+        EACH_NODE (other)
+            copies += world->nodes[other].disk.copies[shard] == WHOLE;
         if (world->nodes[node].disk.copies[shard] == WHOLE && copies == 1)
             return true;
     }
@@ -67,8 +67,8 @@ static bool has_ephemeral_sole_copy(int node)
 static bool is_needed_for_quorum(int node)
 {
     int others = 0;
-    EACH_NODE(other)
-    others += other != node && is_available(&sim.world, other) && has_vote(&sim.world, other);
+    EACH_NODE (other)
+        others += other != node && is_available(&sim.world, other) && has_vote(&sim.world, other);
     return has_role(&sim.world, node, ROLE_MASTER) && count_placed_masters(&sim.world) > 1 &&
            others < quorum_size(&sim.world);
 }
@@ -92,8 +92,8 @@ void disruption_check_rest(void)
     int holders = desired_count(world_desired(&sim.world), ROLES_HOLDING_SHARDS);
     bool data_votes = false;
     int open_to_masters = 0;
-    EACH_NODE(node)
-    data_votes |= has_role(&sim.world, node, ROLE_MASTER) && has_role(&sim.world, node, ROLES_HOLDING_SHARDS);
+    EACH_NODE (node)
+        data_votes |= has_role(&sim.world, node, ROLE_MASTER) && has_role(&sim.world, node, ROLES_HOLDING_SHARDS);
     EACH_RECORD (budget, R_BUDGET) {
         bool has_master = false;
         EACH_RECORD (pod, R_POD)

@@ -77,8 +77,8 @@ static void put_settings(struct io_call *call)
     if (minimum.at != NULL) {
         int count = (int)strtol(text_or(api_text(minimum), "0"), NULL, 10);
         int live = 0;
-        EACH_NODE(node)
-        live += sim.world.nodes[node].member != 0 && has_role(&sim.world, node, ROLE_MASTER);
+        EACH_NODE (node)
+            live += sim.world.nodes[node].member != 0 && has_role(&sim.world, node, ROLE_MASTER);
         if (count > live) {
             call_answer(call, 400, "{}");
             return;

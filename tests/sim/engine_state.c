@@ -7,8 +7,8 @@ struct tally engine_tally(void)
 {
     const struct model_engine *engine = &sim.world.engine;
     struct tally tally = {.color = engine->recovered ? "green" : "red"};
-    EACH_NODE(node)
-    tally.nodes += sim.world.nodes[node].member != 0;
+    EACH_NODE (node)
+        tally.nodes += sim.world.nodes[node].member != 0;
     for (int shard = 0; engine->recovered && shard < engine->shard_count; shard++) {
         for (int i = 0; i < engine->shards[shard].copy_count; i++) {
             const struct routing *copy = &engine->shards[shard].copies[i];
@@ -148,8 +148,7 @@ const char *engine_state(bool with_shards)
                world_desired(&sim.world)->opensearch ? "cluster_manager" : "master");
     add_member_id(&out, engine->master);
     const char *separator = ",\"nodes\":{";
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
         if (at->member == 0)
             continue;
@@ -175,8 +174,7 @@ const char *engine_stores(void)
         names stores = {0};
         if (engine->shards[shard].copy_count == 0 || routing_is_active(&engine->shards[shard].copies[0]))
             continue;
-        EACH_NODE(node)
-        {
+        EACH_NODE (node) {
             const struct model_node *at = &sim.world.nodes[node];
             if (at->pod.connected && at->disk.copies[shard] != ABSENT)
                 *LIST_ADD(&sim.arena, stores) = arena_printf(&sim.arena, "{\"node-%d-%d\":{}}", node, at->member);
@@ -185,8 +183,8 @@ const char *engine_stores(void)
                                                       shard, names_join(&sim.arena, &stores, ","));
     }
     bool silent = false;
-    EACH_NODE(node)
-    silent |= sim.world.nodes[node].member != 0 && !sim.world.nodes[node].pod.connected;
+    EACH_NODE (node)
+        silent |= sim.world.nodes[node].member != 0 && !sim.world.nodes[node].pod.connected;
     return arena_printf(&sim.arena, "{%s\"indices\":{%s}}", silent ? "\"failures\":[{}]," : "",
                         names_join(&sim.arena, &indices, ","));
 }
@@ -196,8 +194,7 @@ const char *engine_explanation(int shard, int from)
     const struct model_shard *at = &sim.world.engine.shards[shard];
     names decisions = {0};
     bool movable = false;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (node == from || !sim.world.nodes[node].pod.connected || !has_role(&sim.world, node, ROLES_HOLDING_SHARDS))
             continue;
         bool filtered = at->pin != NOBODY || (exclusions_in_effect(&sim.world)->excluded & BIT(node)) != 0;

@@ -37,8 +37,7 @@ int mirror_node_at(const char *address)
 
 int mirror_node_of(const struct record *pod)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (mirror.nodes[node].pod == pod)
             return node;
     }
@@ -202,8 +201,7 @@ static void follow_swaps(int node)
     uint8_t tag = sim.world.nodes[node].pod.tag;
     if (tag == 0 || mirror.nodes[node].shown_pod.tag == tag)
         return;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (other == node || mirror.nodes[other].shown_pod.tag != tag)
             continue;
         struct mirror_node was = mirror.nodes[node];
@@ -263,10 +261,9 @@ static void collect_garbage(void)
 
 void mirror_update(void)
 {
-    EACH_NODE(node)
-    follow_swaps(node);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node)
+        follow_swaps(node);
+    EACH_NODE (node) {
         show_claim(node);
         show_pod(node);
     }

@@ -28,8 +28,7 @@ void overtaken_note_move(const struct world *before)
     bool everything = DIFFERS(before, after, engine.settings) || DIFFERS(before, after, engine.recovered) ||
                       DIFFERS(before, after, engine.zen1) || DIFFERS(before, after, may_bootstrap) ||
                       DIFFERS(before, after, sets);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         everything |= concerns_other_pods(before, after, node);
         if (DIFFERS(before, after, nodes[node].pod) || DIFFERS(before, after, nodes[node].claim) ||
             DIFFERS(before, after, nodes[node].member))

@@ -59,8 +59,7 @@ static void add_node_like(struct desired_spec *desired, unsigned roles)
 /* Its only copy is on a pod that is too old to join, and whose data would not outlive an upgrade. */
 static bool is_marooned(int shard)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
         if (at->pod.ephemeral && at->member == 0 && at->disk.copies[shard] == WHOLE &&
             says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
@@ -91,8 +90,7 @@ void user_removes_blockers(void)
         add_node_like(&sound, ROLE_MASTER);
     if (says("Add a data node first"))
         add_node_like(&sound, ROLES_HOLDING_SHARDS);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))
             user_names_claim(&sound, node);
     }

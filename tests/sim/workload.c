@@ -209,8 +209,7 @@ static void strike_pods(void)
     const struct move_kind *faults[] = {&fault_evict, &fault_evict, &fault_crash, &fault_isolate, &fault_host_down};
     const struct move_kind *fault = faults[pick(0, COUNT_OF(faults) - 1)];
     int share = sim_chance(100) ? 1000 : 250;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (!fault_can_strike(&sim.world, fault, node) || !sim_chance(share))
             continue;
         sim.counts.faults++;
@@ -283,8 +282,8 @@ static void end_storm(void)
     plot.stormy = false;
     sim.weather = (struct weather){0};
     sim_trace("the faults stop");
-    EACH_NODE(node)
-    heal(&sim.world.nodes[node]);
+    EACH_NODE (node)
+        heal(&sim.world.nodes[node]);
 }
 
 static void use_cluster(const struct desired_spec *desired)
@@ -333,8 +332,7 @@ static bool is_all_gone(void)
 static void delete_and_apply_again(void)
 {
     struct desired_spec desired = *world_desired(&sim.world);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
         if (at->pod.ephemeral ? has_role(&sim.world, node, BOTH | ROLE_DATA_WARM)
                               : at->claim.exists && !is_placed(&sim.world, node))
@@ -352,8 +350,7 @@ static void delete_and_apply_again(void)
 static bool can_come_back(void)
 {
     const struct desired_spec *desired = world_desired(&sim.world);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
         const struct desired_group *group = group_at(&sim.world, node);
         if (!at->claim.exists && at->pod.phase == NO_POD && !is_placed(&sim.world, node))
@@ -379,8 +376,7 @@ static bool engine_has_a_trace(void)
 
 static bool has_sets_again(void)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (sim.world.nodes[node].claim.exists && !is_placed(&sim.world, node))
             return false;
     }

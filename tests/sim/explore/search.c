@@ -136,8 +136,7 @@ static const char *branch_by_drover(const struct state *state, bool long_after)
 static void branch_by_outside(const struct state *state)
 {
     const struct move_kind *faults[] = {&fault_evict, &fault_host_down};
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         for (size_t i = 0; i < COUNT_OF(faults) && state->faults_left > 0; i++) {
             if (fault_can_strike(&state->world, faults[i], node))
                 branch_by_move(state, (struct move){.kind = faults[i], .subject = node})->faults_left--;
@@ -164,8 +163,7 @@ static bool expand(const struct state *state, const char **fault)
     const char *last_word = branch_by_drover(state, false);
     if (successor_count == 0)
         last_word = branch_by_drover(state, true);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (fault_can_strike(&state->world, &fault_heal, node))
             branch_by_move(state, (struct move){.kind = &fault_heal, .subject = node});
     }
@@ -262,8 +260,8 @@ static struct state *search_level(const struct state *level, uint32_t first, uin
             }
         }
         fault = search.count > STATES_MAX ? "Progress: the states never end" : fault;
-        EACH_NODE(node)
-        fault = state->world.nodes[node].pod.life > LIVES_MAX ? "Progress: a pod is replaced over and over" : fault;
+        EACH_NODE (node)
+            fault = state->world.nodes[node].pod.life > LIVES_MAX ? "Progress: a pod is replaced over and over" : fault;
         if (fault != NULL) {
             free(next);
             fail(index, NULL, fault);

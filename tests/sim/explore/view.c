@@ -145,8 +145,7 @@ static void add_shard(struct arena *arena, const struct world *world, struct eng
         engine->health.unassigned += copy->state == UNASSIGNED;
         engine->health.delayed += copy->delayed;
     }
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *holder = &world->nodes[node];
         shard.stores_known &= holder->member == 0 || holder->pod.connected;
         if (holder->pod.connected && holder->disk.copies[index] != ABSENT)
@@ -182,8 +181,7 @@ static struct engine engine_of(struct arena *arena, const struct world *world, e
     engine.minimum_masters[LAYER_PERSISTENT] = truth->minimum_masters;
     engine.explanation.question.index = "index"; /* asked already, and of no help */
     int node_of[MODEL_NODES_MAX];
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         node_of[node] = engine.nodes.count;
         if (at->member != 0)
@@ -221,8 +219,7 @@ struct view view_of(struct arena *arena, const struct world *world, const struct
         view.startup = (struct startup){mask_names(arena, world->startup_masters), world->startup_minimum, NULL};
     view.engine = engine_of(arena, world, depth);
     add_sets(arena, world, &view);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (world->nodes[node].pod.phase != NO_POD)
             add_pod(arena, world, &view, node);
         if (world->nodes[node].claim.exists)

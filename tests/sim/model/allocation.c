@@ -49,8 +49,7 @@ bool may_receive(const struct world *world, int shard, int node)
     const struct model_shard *at = &world->engine.shards[shard];
     if (!is_data_node(world, node) || !may_stay(world, shard, node) || shard_touches(at, node))
         return false;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (world->engine.knows_zones && zone_of(other) == zone_of(node) && shard_touches(at, other))
             return false;
     }
@@ -72,8 +71,7 @@ static int best_target(const struct world *world, int shard, bool only_with_copy
 {
     int best = NOBODY;
     int best_cost = 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         bool has_copy = world->nodes[node].disk.copies[shard] != ABSENT;
         if ((only_with_copy && !has_copy) || !may_receive(world, shard, node))
             continue;
@@ -95,8 +93,7 @@ static void outdate_idle_copies(struct world *world, int shard)
     bool green = true;
     for (int i = 0; i < at->copy_count; i++)
         green &= at->copies[i].state == STARTED;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         uint8_t *copy = &world->nodes[node].disk.copies[shard];
         if (*copy != ABSENT && !shard_touches(at, node))
             *copy = green && world->nodes[node].pod.connected ? ABSENT : STALE;
@@ -121,8 +118,8 @@ void engine_create_shard(struct world *world, int copy_count)
 void engine_delete_shard(struct world *world, int shard)
 {
     world->engine.shards[shard].copy_count = 0;
-    EACH_NODE(node)
-    world->nodes[node].disk.copies[shard] = ABSENT;
+    EACH_NODE (node)
+        world->nodes[node].disk.copies[shard] = ABSENT;
 }
 
 static void cancel_recovery(struct routing *copy)
@@ -212,8 +209,7 @@ static void add(struct moves *moves, const struct move_kind *kind, int shard, in
 /* No setting keeps a primary from the disk that has it. */
 static int holder_of_whole_copy(const struct world *world, int shard)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (is_data_node(world, node) && world->nodes[node].disk.copies[shard] == WHOLE)
             return node;
     }

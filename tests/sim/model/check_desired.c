@@ -65,8 +65,7 @@ static bool can_serve(const struct world *world, int index, const struct desired
     const struct model_set *set = &world->sets[index];
     const struct blueprint *blueprint = &catalog.blueprints[set->spec.blueprint];
     bool overlaps = set->spec.replicas == 0 || group->count == 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (catalog.nodes[node].set != index || !is_placed(world, node))
             continue;
         overlaps |= is_within(group, node);

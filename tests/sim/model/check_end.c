@@ -27,8 +27,7 @@ static const char *trace_in_engine(const struct world *world)
 const char *world_shortfall(const struct world *world)
 {
     int pods = 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         const char *fault = NULL;
         if (!is_desired(world, node) || !is_placed(world, node))
@@ -63,8 +62,8 @@ void drover_says_ready(struct world *world, const struct circumstances *when)
     const char *shortfall = world_shortfall(world);
     if (shortfall != NULL)
         violate("Ready is reported, but %s", shortfall);
-    EACH_NODE(node)
-    world->nodes[node].veteran = is_available(world, node);
+    EACH_NODE (node)
+        world->nodes[node].veteran = is_available(world, node);
 }
 
 void drover_ends_change(const struct world *world, const struct circumstances *when)
@@ -102,8 +101,7 @@ static bool stays_broken(const struct world *world, int node)
 /* The engine refuses a node that is older than all its members, and nobody has a new template for this one. */
 static bool is_locked_out(const struct world *world, int node)
 {
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (world->nodes[other].member != 0 &&
             version_compare(blueprint_at(world, other)->version, blueprint_at(world, node)->version) <= 0)
             return false;
@@ -129,8 +127,8 @@ static bool is_needed_now(const struct world *world, int node)
     memset(open.engine.settings, 0, sizeof(open.engine.settings));
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         bool has_place = false;
-        EACH_NODE(other)
-        has_place |= may_receive(&open, shard, other);
+        EACH_NODE (other)
+            has_place |= may_receive(&open, shard, other);
         if (shard_touches(&world->engine.shards[shard], node) && !has_place)
             return true;
     }
@@ -160,11 +158,10 @@ static bool is_out_of_room(const struct world *world, const char *message)
     int wanted = 0;
     bool one_can_leave = false;
     bool drain_is_stuck = false;
-    EACH_NODE(node)
-    drain_is_stuck |=
-        names_node(world, message, node) && strstr(message, "has nowhere to go") != NULL && is_needed_now(world, node);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node)
+        drain_is_stuck |= names_node(world, message, node) && strstr(message, "has nowhere to go") != NULL &&
+                          is_needed_now(world, node);
+    EACH_NODE (node) {
         const struct set_spec *range = &world->sets[catalog.nodes[node].set].spec;
         pods += is_placed(world, node);
         available += is_available(world, node);
@@ -189,8 +186,7 @@ static bool surge_is_below_copies(const struct world *world)
     const struct desired_spec *desired = world_desired(world);
     int wanted = 0;
     int pods = 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         wanted += is_placed(world, node) && is_desired(world, node);
         pods += is_placed(world, node);
     }
@@ -221,8 +217,7 @@ static bool storage_blocks(const struct world *world, const char *message)
     const struct desired_spec *desired = world_desired(world);
     bool has_pods = false;
     bool ephemeral = false;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         has_pods |= at->pod.phase != NO_POD;
         ephemeral |= at->pod.ephemeral && has_role(world, node, ROLE_MASTER | ROLES_HOLDING_SHARDS);
@@ -243,8 +238,7 @@ static bool storage_blocks(const struct world *world, const char *message)
 /* Some node that could take shards stays on an old version, because its set gets no new template. */
 static bool has_frozen_elder(const struct world *world)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (is_placed(world, node) && has_role(world, node, ROLES_HOLDING_SHARDS) && is_frozen(world, node) &&
             version_compare(blueprint_at(world, node)->version, world_desired(world)->version) < 0)
             return true;
@@ -267,8 +261,7 @@ bool blocker_is_true(const struct world *world, const char *message)
     if (strstr(message, "maxSurge") != NULL && (is_out_of_room(world, message) || surge_is_below_copies(world)))
         return true;
     bool too_old = strstr(message, "node_version") != NULL && strstr(message, "upgrade first") != NULL;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (names_node(world, message, node) && (stays_broken(world, node) || is_locked_out(world, node) ||
                                                  (too_old && is_frozen(world, node) && has_frozen_elder(world)) ||
                                                  (!is_desired(world, node) && holds_doomed_copy(world, node))))

@@ -12,24 +12,24 @@ bool is_stopping(const struct world *world, int node)
 static int count_available(const struct world *world)
 {
     int count = 0;
-    EACH_NODE(node)
-    count += is_available(world, node);
+    EACH_NODE (node)
+        count += is_available(world, node);
     return count;
 }
 
 static int count_with_role(const struct world *world, unsigned roles)
 {
     int count = 0;
-    EACH_NODE(node)
-    count += has_role(world, node, roles);
+    EACH_NODE (node)
+        count += has_role(world, node, roles);
     return count;
 }
 
 int count_placed_masters(const struct world *world)
 {
     int count = 0;
-    EACH_NODE(node)
-    count += is_placed(world, node) && has_role(world, node, ROLE_MASTER);
+    EACH_NODE (node)
+        count += is_placed(world, node) && has_role(world, node, ROLE_MASTER);
     return count;
 }
 
@@ -37,9 +37,9 @@ void check_last_whole_copy(const struct world *world, int node, const char *acti
 {
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         bool elsewhere = false;
-        EACH_NODE(other)
-        elsewhere |=
-            other != node && world->nodes[other].disk.copies[shard] == WHOLE && !world->nodes[other].claim.terminating;
+        EACH_NODE (other)
+            elsewhere |= other != node && world->nodes[other].disk.copies[shard] == WHOLE &&
+                         !world->nodes[other].claim.terminating;
         if (world->nodes[node].disk.copies[shard] == WHOLE && !elsewhere)
             violate("Data: %s %s, which has the only whole copy of shard %d", action, node_name(node), shard);
     }
@@ -49,8 +49,7 @@ void check_last_whole_copy(const struct world *world, int node, const char *acti
 static bool replica_could_start(const struct world *world, int shard, int node)
 {
     const struct model_shard *at = &world->engine.shards[shard];
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (other != node && at->copy_count > 1 && (shard_touches(at, other) || may_receive(world, shard, other)))
             return true;
     }
@@ -81,15 +80,14 @@ static void check_shards(const struct world *world, const struct circumstances *
 static bool majority_outlives(const struct world *world, int node)
 {
     int live = 0;
-    EACH_NODE(other)
-    live += other != node && is_available(world, other) && has_vote(world, other);
+    EACH_NODE (other)
+        live += other != node && is_available(world, other) && has_vote(world, other);
     return live >= quorum_size(world);
 }
 
 static void check_masters_company(const struct world *world, int node)
 {
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (other != node && has_role(world, other, ROLE_MASTER) && is_stopping(world, other))
             violate("Quorum: master %s is stopped while %s is stopping", node_name(node), node_name(other));
     }
@@ -102,8 +100,7 @@ static void check_master_restart(const struct world *world, const struct circums
         violate("Quorum: the live voters are no majority without %s", node_name(node));
     if (!majority_outlives(world, node) && strstr(when->status, "has no master while") == NULL)
         violate("Quorum: the downtime while %s restarts was not announced", node_name(node));
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (world->engine.master == node && !world_desired(world)->partition && is_available(world, node) &&
             other != node && is_available(world, other) && is_desired(world, other) && !runs_desired(world, other))
             violate("Quorum: the elected master %s restarts before %s", node_name(node), node_name(other));
@@ -123,8 +120,7 @@ bool is_last_of_role(const struct world *world, int node, bool leaves)
     for (size_t i = 0; i < COUNT_OF(duties); i++) {
         int peers = 0;
         int available = 0;
-        EACH_NODE(other)
-        {
+        EACH_NODE (other) {
             bool shares =
                 other != node && is_placed(world, other) && does(blueprint_at(world, other)->roles, duties[i]);
             peers += shares && !leaves;
@@ -141,8 +137,8 @@ bool is_last_of_role(const struct world *world, int node, bool leaves)
 static void check_restart_budget(const struct world *world, int node)
 {
     int down = 1;
-    EACH_NODE(other)
-    down += world->nodes[other].veteran && is_placed(world, other) && !is_available(world, other);
+    EACH_NODE (other)
+        down += world->nodes[other].veteran && is_placed(world, other) && !is_available(world, other);
     if (down > world_desired(world)->max_unavailable)
         violate("Budget: restarting %s makes %d former members unavailable", node_name(node), down);
     if (is_last_of_role(world, node, false))
@@ -152,8 +148,7 @@ static void check_restart_budget(const struct world *world, int node)
 /* The last step of an upgrade with two masters, which stops both. */
 static bool goes_with_its_twin(const struct world *world, const struct circumstances *when, int node)
 {
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (is_placed(world, other) && !has_role(world, other, ROLE_MASTER) && !runs_desired(world, other))
             return false;
     }
@@ -256,8 +251,7 @@ void check_drain(const struct world *world, int node)
 {
     if (!must_await_replacement(world, node))
         return;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (is_yet_to_serve(world, other) && world->nodes[other].pod.phase != NO_POD && is_unschedulable(world, other))
             violate("Budget: %s is drained although the new pod %s cannot start", node_name(node), node_name(other));
     }
@@ -270,8 +264,7 @@ static void check_going_first(const struct world *world, int node)
         return;
     int pods = 0;
     int wanted = 0;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         pods += is_placed(world, other) || world->nodes[other].pod.phase != NO_POD;
         wanted += is_placed(world, other) && is_desired(world, other);
         if (is_yet_to_serve(world, other))
@@ -309,8 +302,8 @@ void check_addition(const struct world *world, int node)
 {
     const struct desired_spec *desired = world_desired(world);
     int pods = 0;
-    EACH_NODE(other)
-    pods += is_placed(world, other) || (world->nodes[other].pod.phase != NO_POD && !is_stopping(world, other));
+    EACH_NODE (other)
+        pods += is_placed(world, other) || (world->nodes[other].pod.phase != NO_POD && !is_stopping(world, other));
     if (pods > desired_count(desired, 0) + desired->max_surge)
         violate("Budget: adding %s makes %d pods", node_name(node), pods);
     if (has_role(world, node, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&

@@ -12,8 +12,7 @@ static int upgrade_rank(unsigned roles)
 
 static void check_version_order(const struct world *world, int set, const struct blueprint *next)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct blueprint *has = world->nodes[node].pod.terminating
                                           ? &catalog.blueprints[world->sets[catalog.nodes[node].set].spec.blueprint]
                                           : blueprint_at(world, node);
@@ -54,8 +53,7 @@ static void check_partition(const struct world *world, const struct circumstance
 {
     const struct model_set *set = &world->sets[index];
     int opened = 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_pod *pod = &world->nodes[node].pod;
         int place = catalog.nodes[node].ordinal - set->spec.first;
         if (catalog.nodes[node].set != index || !is_placed(world, node) || pod->phase == NO_POD || pod->terminating)
@@ -93,8 +91,7 @@ void drover_creates_set(struct world *world, int set, struct set_spec spec, stru
                      spec.replicas != at->spec.replicas || spec.rolling))
         violate("Versions: %s comes back changed", catalog.sets[set].name);
     bool returns = at->away;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (catalog.nodes[node].set != set || !in_range(&spec, node) || world->nodes[node].disk.cluster == 0)
             continue;
         returns = true;
@@ -112,8 +109,7 @@ static void check_sleep(const struct world *world, int set, struct set_spec spec
     const struct set_spec *was = &world->sets[set].spec;
     if (spec.blueprint != was->blueprint)
         violate("Progress: %s gets a template before the cluster has woken", catalog.sets[set].name);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_set *own = &world->sets[catalog.nodes[node].set];
         if (spec.replicas > 0 || world->nodes[node].pod.phase == NO_POD)
             continue;
@@ -150,8 +146,7 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
     if (!when->overtaken && spec.rolling)
         check_partition(world, when, set, before.spec, spec.partition);
     world_write_set(world, set, spec);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         struct model_node *at = &world->nodes[node];
         at->veteran &= is_placed(world, node);
         at->served &= is_placed(world, node) || world->asleep || catalog.nodes[node].set != set;
@@ -174,8 +169,7 @@ void drover_orphans_set(struct world *world, int set)
 
 void drover_deletes_config(struct world *world, const struct circumstances *when, int blueprint)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (world->nodes[node].pod.phase != NO_POD && world->nodes[node].pod.blueprint == blueprint &&
             !world->nodes[node].pod.terminating && !when->overtaken)
             violate("Progress: the config of %s is deleted", node_name(node));

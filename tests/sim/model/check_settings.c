@@ -15,8 +15,7 @@ void drover_writes_minimum(struct world *world, const struct circumstances *when
 {
     int staying = 0;
     int members = 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         bool counts = is_placed(world, node) && has_role(world, node, ROLE_MASTER) && world->nodes[node].member != 0;
         members += counts;
         staying += counts && is_desired(world, node);
@@ -24,8 +23,7 @@ void drover_writes_minimum(struct world *world, const struct circumstances *when
     if (!when->overtaken && world->engine.zen1 && 2 * minimum <= members - (staying < members))
         violate("Quorum: a minimum of %d lets %d masters split", minimum, members);
     world->engine.minimum_masters = (uint8_t)minimum;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (world->nodes[node].pod.connected && minimum != 0)
             world->nodes[node].pod.minimum_masters = (uint8_t)minimum;
     }
@@ -39,8 +37,7 @@ void drover_writes_settings(struct world *world, const struct circumstances *whe
     if (when->overtaken || world->transient_lost)
         return;
     int draining = 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         bool drains = (settings.excluded & BIT(node)) != 0 && is_placed(world, node) && !is_desired(world, node) &&
                       !is_to_be_replaced(world, node) && !world->nodes[node].claim.terminating &&
                       world->nodes[node].member != 0;

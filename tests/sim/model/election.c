@@ -54,17 +54,17 @@ static bool can_vote(const struct world *world, int node)
 static bool has_quorum(const struct world *world, const struct node_list *voters, bool members_only)
 {
     int votes = 0;
-    EACH_NODE(node)
-    votes += can_vote(world, node) && list_has(voters, node_at(world, node)) &&
-             (!members_only || world->nodes[node].pod.connected);
+    EACH_NODE (node)
+        votes += can_vote(world, node) && list_has(voters, node_at(world, node)) &&
+                 (!members_only || world->nodes[node].pod.connected);
     return 2 * votes > voters->count;
 }
 
 static int count_masters(const struct world *world, bool members_only)
 {
     int count = 0;
-    EACH_NODE(node)
-    count += can_vote(world, node) && (!members_only || world->nodes[node].pod.connected);
+    EACH_NODE (node)
+        count += can_vote(world, node) && (!members_only || world->nodes[node].pod.connected);
     return count;
 }
 
@@ -108,8 +108,7 @@ static void elect(struct world *world, const struct move *move)
     struct model_engine *engine = &world->engine;
     /* A master that has restarted knows only what is on its disk. */
     if (!world->nodes[move->subject].pod.connected) {
-        EACH_NODE(node)
-        {
+        EACH_NODE (node) {
             world->nodes[node].member = world->nodes[node].member_pod = 0;
             world->nodes[node].pod.connected = false;
         }
@@ -122,8 +121,7 @@ static void elect(struct world *world, const struct move *move)
                                 world->users_settings[TRANSIENT].enable != ENABLE_UNSET;
     }
     engine->master = (uint8_t)move->subject;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (node == move->subject || (can_vote(world, node) && has_vote(world, node)))
             connect_node(world, node);
     }
@@ -139,8 +137,7 @@ static void bootstrap(struct world *world, const struct move *move)
     world->engine.cluster = cluster;
     world->engine.zen1 = runs_zen1(world, move->subject);
     world->may_bootstrap = false;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if ((world->nodes[move->subject].pod.initial_masters & BIT(node)) != 0)
             list_add(&world->engine.voters, (struct node_id){(uint8_t)node, 0});
     }
@@ -152,8 +149,7 @@ static void adopt_voting(struct world *world, const struct move *move)
 {
     world->engine.zen1 = false;
     world->bridging = world->startup_masters != 0;
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (can_vote(world, node) && !runs_zen1(world, node))
             list_add(&world->engine.voters, node_at(world, node));
     }
@@ -189,8 +185,7 @@ static struct node_list best_voters(const struct world *world)
     struct node_id ranked[MODEL_NODES_MAX + VOTERS_MAX];
     int count = 0;
     for (int rank = 0; rank < 3; rank++) {
-        EACH_NODE(node)
-        {
+        EACH_NODE (node) {
             int own_rank = (node != engine->master) + (node != engine->master && !has_vote(world, node));
             if (own_rank == rank && world->nodes[node].pod.connected && can_vote(world, node) &&
                 !is_retired(world, node_at(world, node)))
@@ -243,8 +238,7 @@ static bool can_bootstrap(const struct world *world, int node)
     int listed = 0;
     if (!is_fresh_master(world, node))
         return false;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         fresh += is_fresh_master(world, other);
         listed += is_fresh_master(world, other) && (pod->initial_masters & BIT(other)) != 0;
     }
@@ -259,8 +253,7 @@ static void add_zen1_candidate(const struct world *world, struct moves *moves, i
     int minimum = pod->minimum_masters;
     int upgraded = 0;
     int listed = 0;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         bool counts = can_vote(world, other) && !runs_zen1(world, other);
         upgraded += counts;
         listed += counts && (pod->initial_masters & BIT(other)) != 0;
@@ -277,8 +270,7 @@ static void add_candidates(const struct world *world, struct moves *moves)
     int before = moves->count;
     bool quorum = world->engine.cluster != 0 && (world->engine.zen1 || has_quorum(world, &world->engine.voters, false));
     for (int restarted = 0; quorum && restarted <= 1 && moves->count == before; restarted++) {
-        EACH_NODE(node)
-        {
+        EACH_NODE (node) {
             if (!can_vote(world, node) || !has_vote(world, node) || world->nodes[node].disk.cluster == 0 ||
                 world->nodes[node].pod.connected == restarted)
                 continue;
@@ -288,8 +280,7 @@ static void add_candidates(const struct world *world, struct moves *moves)
                 moves_add(moves, &elected, node);
         }
     }
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (can_bootstrap(world, node))
             moves_add(moves, &bootstrapped, node);
     }
@@ -301,8 +292,7 @@ static bool may_join(const struct world *world, int node)
     uint8_t cluster = world->nodes[node].disk.cluster;
     if (!is_reachable(world, node) || (cluster != 0 && cluster != world->engine.cluster))
         return false;
-    EACH_NODE(other)
-    {
+    EACH_NODE (other) {
         if (world->nodes[other].pod.connected &&
             version_compare(blueprint_at(world, other)->version, blueprint_at(world, node)->version) <= 0)
             return true;
@@ -316,8 +306,7 @@ void election_moves(const struct world *world, struct moves *moves)
         add_candidates(world, moves);
         return;
     }
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         if (at->pod.connected)
             continue;

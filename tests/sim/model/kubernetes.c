@@ -12,17 +12,17 @@ void world_apply(struct world *world, int desired)
     world->desired = (uint8_t)desired;
     world->may_bootstrap |=
         world_desired(world)->rebootstrap != 0 && world_desired(world)->rebootstrap == world->engine.cluster;
-    EACH_NODE(node)
-    world->nodes[node].abandoned |=
-        world->nodes[node].claim.exists && !is_placed(world, node) && is_desired(world, node);
+    EACH_NODE (node)
+        world->nodes[node].abandoned |=
+            world->nodes[node].claim.exists && !is_placed(world, node) && is_desired(world, node);
 }
 
 void world_delete_resource(struct world *world)
 {
     world->has_resource = world->uuid_recorded = world->asleep = false;
     world->may_bootstrap |= !world_desired(world)->keep_claims;
-    EACH_NODE(node)
-    world->nodes[node].veteran = false;
+    EACH_NODE (node)
+        world->nodes[node].veteran = false;
 }
 
 void world_create_set(struct world *world, int set, int blueprint, struct storage storage)
@@ -68,8 +68,7 @@ void world_write_set(struct world *world, int set, struct set_spec spec)
 void world_delete_set(struct world *world, int set)
 {
     world->sets[set] = (struct model_set){0};
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (catalog.nodes[node].set == set && world->nodes[node].pod.phase != NO_POD)
             world->nodes[node].pod.orphaned = true;
     }
@@ -90,16 +89,15 @@ static void sync_set(struct world *world, const struct move *move)
     struct model_set *set = &world->sets[move->subject];
     set->seen = set->spec;
     set->observed = true;
-    EACH_NODE(node)
-    world->nodes[node].pod.ownerless &= catalog.nodes[node].set != move->subject;
+    EACH_NODE (node)
+        world->nodes[node].pod.ownerless &= catalog.nodes[node].set != move->subject;
 }
 
 static void let_go(struct world *world, const struct move *move)
 {
     world->sets[move->subject].exists = false;
     world->sets[move->subject].seen = (struct set_spec){0};
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (catalog.nodes[node].set == move->subject && world->nodes[node].pod.phase != NO_POD)
             world->nodes[node].pod.ownerless = true;
     }
@@ -243,8 +241,8 @@ static bool quota_is_full(const struct world *world)
     if (world->pod_quota == 0)
         return false;
     int pods = 0;
-    EACH_NODE(node)
-    pods += world->nodes[node].pod.phase != NO_POD;
+    EACH_NODE (node)
+        pods += world->nodes[node].pod.phase != NO_POD;
     return pods >= world->pod_quota;
 }
 
@@ -263,8 +261,7 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
         if (is_garbage(world, world->sets[set].owner))
             moves_add(moves, &set_collected, set);
     }
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         const struct model_set *set = &world->sets[catalog.nodes[node].set];
         bool wanted = in_range(&set->seen, node);

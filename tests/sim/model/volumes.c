@@ -76,8 +76,7 @@ const struct move_kind fault_disk_lost = {"loses its host and disk", OF_NODE, .h
 
 void volume_moves(const struct world *world, struct moves *moves)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         const struct model_claim *claim = &world->nodes[node].claim;
         if (claim->exists && !claim->terminating && is_garbage(world, claim->owner))
             moves_add(moves, &claim_collected, node);

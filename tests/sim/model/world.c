@@ -35,8 +35,7 @@ int catalog_find_set(const char *name)
 
 int catalog_find_node(const char *name)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (strcmp(catalog.nodes[node].name, name) == 0)
             return node;
     }
@@ -57,8 +56,7 @@ int catalog_set(const char *name, const char *group)
 
 int catalog_node(int set, int ordinal)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if (catalog.nodes[node].set == set && catalog.nodes[node].ordinal == ordinal)
             return node;
     }
@@ -123,8 +121,7 @@ const char *world_pod_name(struct arena *arena, const struct world *world, int n
 const char *mask_names(struct arena *arena, node_mask mask)
 {
     names list = {0};
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         if ((mask & BIT(node)) != 0)
             *LIST_ADD(arena, list) = node_name(node);
     }
