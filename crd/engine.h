@@ -11,7 +11,7 @@
 #define SETTING_ENABLE "cluster.routing.allocation.enable"
 #define SETTING_MINIMUM_MASTERS "discovery.zen.minimum_master_nodes"
 
-/* User-defined cluster metadata, in which Drover notes what it has set. See budget/metadata.c. */
+/* User-defined cluster metadata, in which Drover notes what it has set. See budget/facts/metadata.h. */
 #define METADATA_EXCLUDE "cluster.metadata.drover.exclude"
 #define METADATA_ENABLE "cluster.metadata.drover.enable"
 #define METADATA_VOTER "cluster.metadata.drover.voting_exclusion"

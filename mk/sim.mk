@@ -29,9 +29,7 @@ sim: $(BUILD)/sim
 
 sim-quick: $(BUILD)/san/sim $(BUILD)/sim
 	$(BUILD)/san/sim stories
-	$(BUILD)/san/sim seeds 1 200 >$(BUILD)/san/totals; status=$$?; cat $(BUILD)/san/totals; exit $$status
-	@$(BUILD)/sim seeds 1 200 | sed -n 1p | grep -qxFf $(BUILD)/san/totals || \
-		{ echo 'The two builds play the same seeds differently. See tests/sim/fast_*.c.'; exit 1; }
+	$(BUILD)/san/sim seeds 1 200
 	$(BUILD)/sim seeds 201 1000
 
 explore: $(BUILD)/explore

@@ -107,8 +107,10 @@ bool recreate_sets(struct planner *p)
         EACH (missing, sets) {
             if (missing->group->deployment || is_latest(p, &sets, missing) == older)
                 continue;
-            uint64_t shape = missing->storage_shape;
-            recreate(p, missing, older ? layout_of(shape != 0 ? shape : missing->group->storage_shape) : shape);
+            /* It gets the group's claim templates. If its claims are of another kind it can only drain, and must not be
+             * taken for a set of that kind should the edit be reverted. */
+            uint64_t shape = missing->storage_shape != 0 ? missing->storage_shape : missing->group->storage_shape;
+            recreate(p, missing, older || shape != missing->group->storage_shape ? layout_of(shape) : shape);
             any = true;
         }
     }

@@ -480,6 +480,17 @@ static void a_kept_claim_of_another_class_is_deleted_only_if_it_has_no_volume(vo
     assert_null(strstr(steps(), "delete"));
 }
 
+static void a_set_that_comes_back_with_another_class_than_its_claims_only_drains(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    uint64_t shape = view.sets.items[--view.sets.count]->storage_shape;
+    claim_of("d-0")->group = "d";
+    claim_of("d-0")->storage_shape = shape ^ (UINT64_C(1) << 63);
+    assert_string_equal(steps(), "record; set x-es-d");
+    assert_true(plan.steps.items[plan.steps.count - 1].storage_shape == layout_of(shape));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -501,6 +512,7 @@ int main(void)
         TEST(the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space),
         TEST(a_pod_with_a_role_that_its_group_lacks_is_not_removed),
         TEST(a_pod_with_shards_is_not_restarted_without_the_data_role),
+        TEST(a_set_that_comes_back_with_another_class_than_its_claims_only_drains),
         TEST(a_stalled_drain_names_the_pod_that_stays_out),
         TEST(a_primary_on_a_node_that_is_no_pod_is_named),
         TEST(a_pod_whose_data_would_go_with_it_is_not_restarted),
