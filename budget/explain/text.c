@@ -5,7 +5,6 @@
 #include "budget/facts/presence.h"
 #include "budget/facts/routing.h"
 
-#include <assert.h>
 #include <string.h>
 
 /* The scheduler's message does not say which claim has no volume, or what it asks for. */
@@ -146,8 +145,7 @@ const char *message_text(struct arena *arena, const struct facts *facts, const s
     while (rest != NULL) {
         *LIST_ADD(arena, pieces) = strsep(&rest, "{");
         const char *value = rest != NULL ? fill(arena, facts, message, strsep(&rest, "}")) : "";
-        assert(value != NULL);
-        *LIST_ADD(arena, pieces) = value;
+        *LIST_ADD(arena, pieces) = text_or(value, "unknown");
     }
     return names_join(arena, &pieces, "");
 }

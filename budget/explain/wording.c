@@ -32,6 +32,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
 
     [BLOCKER_WRITE_FAILED] = {.phase = PHASE_STALLED, .reason = "WriteFailed", .text = "{detail}"},
     [BLOCKER_NAME_IN_USE] = {.phase = PHASE_STALLED, .reason = "NameInUse", .text = "{detail}"},
+    [BLOCKER_TWO_SETS] =
+        {.phase = PHASE_STALLED,
+         .reason = "NameInUse",
+         .text = "A StatefulSet and a Deployment are both named {name}. Delete the one that Drover did not make"},
     [BLOCKER_PAUSED] = {.phase = PHASE_APPLYING,
                         .reason = "Paused",
                         .text = "An annotation has paused the changes to this cluster. Remove it to go on"},

@@ -41,6 +41,11 @@ static inline bool is_before_bootstrap(const struct facts *facts)
     return facts->journal.uuid == NULL && !facts->journal.initial_masters_frozen;
 }
 
+static inline bool engine_is_silent(const struct facts *facts)
+{
+    return facts->engine->asked > DEPTH_NONE && !facts->engine->answered;
+}
+
 static inline bool is_waived(const struct facts *facts, unsigned waiver)
 {
     return (facts->spec->waivers & waiver) != 0;

@@ -109,6 +109,8 @@ static void learn_from_engine(struct facts *facts)
 void identity_learn(struct arena *arena, struct facts *facts)
 {
     struct journal *journal = &facts->journal;
+    if (journal->uuid == NULL)
+        journal->foreign_uuid = NULL;
     EACH (name, journal->initial_masters)
         journal->initial_masters_frozen |= journal->uuid == NULL && may_have_started(facts, *name);
     if (facts->spec->valid) {

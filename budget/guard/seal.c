@@ -22,7 +22,7 @@ static bool would_stop(const struct step *step, const struct replica *replica)
     if (sets_range &&
         (replica->ordinal < step->first_ordinal || replica->ordinal >= step->first_ordinal + step->replicas))
         return true;
-    bool uncovers = step->partition != ON_DELETE && partition_index(replica) >= step->partition;
+    bool uncovers = !set->deployment && step->partition != ON_DELETE && partition_index(replica) >= step->partition;
     if (step->kind == STEP_WRITE_SET)
         return uncovers;
     return step->kind == STEP_SET_PARTITION && uncovers && replica->pod != NULL && !replica->pod->terminating &&

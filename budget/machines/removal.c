@@ -30,7 +30,9 @@ static enum removal_state state_of_record(const struct facts *facts, const struc
     if (removal_is_revertible(facts, removal))
         return REMOVAL_REVERTING;
     EACH (recorded, removal->claims) {
-        if (find_claim_by_uid(facts, recorded->id) != NULL)
+        /* A claim that has got another owner since is no longer Drover's to delete. */
+        const struct claim *claim = find_claim_by_uid(facts, recorded->id);
+        if (claim != NULL && !claim_is_foreign(facts, claim))
             return REMOVAL_DELETING_CLAIMS;
     }
     return REMOVAL_UNEXCLUDING;

@@ -21,8 +21,8 @@ static bool holds_deleted_volume(const struct replica *replica)
 /* These two causes delete a pod only if it is still as the view had it: it has not started, or is in no cluster. */
 static bool has_written_nothing(const struct proposal *proposal)
 {
-    return (proposal->cause == FOR_REPAIR && !proposal->replica->pod->ever_started) ||
-           proposal->cause == FOR_REBOOTSTRAP;
+    const struct pod *pod = proposal->replica->pod;
+    return (proposal->cause == FOR_REPAIR && pod != NULL && !pod->ever_started) || proposal->cause == FOR_REBOOTSTRAP;
 }
 
 /* A stop that would end a volume is refused. Such a pod can only be removed or replaced, which takes evidence. */

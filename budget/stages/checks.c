@@ -102,7 +102,12 @@ void checks_run(struct planner *p)
     if (p->view->failure != NULL)
         halt(p, MESSAGE(p->view->failure_kind == FAILURE_NAME_IN_USE ? BLOCKER_NAME_IN_USE : BLOCKER_WRITE_FAILED,
                         .detail = p->view->failure));
-    if (journal->foreign_uuid != NULL)
+    EACH (set, p->facts->sets) {
+        if (find_set(p->facts, set->name) != set)
+            halt(p, MESSAGE(BLOCKER_TWO_SETS, .name = set->name));
+    }
+    /* Once the other cluster has gone silent, the right masters may need a template or a set in order to come back. */
+    if (journal->foreign_uuid != NULL && (!engine_is_silent(p->facts) || p->spec->hibernate))
         halt(p, MESSAGE(BLOCKER_FOREIGN_UUID, .name = journal->foreign_uuid));
     if (!p->spec->valid)
         return;

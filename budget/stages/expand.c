@@ -84,6 +84,9 @@ bool expand_finish_recreation(struct planner *p)
             continue;
         const struct set_state *set = find_set(p->facts, saved->set);
         const struct set *live = set != NULL ? set->live : NULL;
+        /* The Secret cannot be deleted until the right UUID has been read, which must therefore not wait for that. */
+        if (live != NULL && p->journal->foreign_uuid != NULL)
+            continue;
         p->plan.set_is_away = true;
         bool may_write = p->view->failure == NULL || p->view->failure_kind == FAILURE_NAME_IN_USE;
         if (may_write && live == NULL)

@@ -105,7 +105,7 @@ bool hibernate(struct planner *p)
 {
     bool asleep = p->journal->hibernated.count > 0;
     /* Only the stages that read the engine can find that the pods are back in the right cluster. */
-    if (p->journal->foreign_uuid != NULL)
+    if (p->journal->foreign_uuid != NULL && p->halted)
         return false;
     if (p->halted || (p->spec->hibernate && !may_stop_every_pod(p)))
         return asleep || p->plan.need != DEPTH_NONE;

@@ -26,6 +26,12 @@ static bool master_disks_are_empty(const struct facts *facts)
     return masters > 0;
 }
 
+/* Returns the UUID of another cluster that answers in this very reading, or NULL. */
+static const char *formed_unasked(const struct planner *p)
+{
+    return p->engine->answered && p->engine->uuid_committed ? p->facts->journal.foreign_uuid : NULL;
+}
+
 /* The removal records go too, because their evidence is about the old cluster. A cluster that has formed unasked is
  * recorded in the same write, so that a silent engine is never taken for one that has yet to form. */
 static void abandon(struct planner *p)
@@ -37,9 +43,9 @@ static void abandon(struct planner *p)
         .counter = journal->counter,
         .distribution = journal->distribution,
         .security = journal->security,
-        .uuid = journal->foreign_uuid,
+        .uuid = formed_unasked(p),
         .abandoned_uuid = journal->uuid,
-        .initial_masters_frozen = journal->foreign_uuid == NULL,
+        .initial_masters_frozen = formed_unasked(p) == NULL,
         .started = journal->started,
         .grants = journal->grants,
         .restart_trigger = journal->restart_trigger,
@@ -79,7 +85,7 @@ void rebootstrap(struct planner *p)
     }
     /* On 6.8 empty masters form a cluster unasked, which halts the planner. */
     if (p->spec->valid && !p->spec->paused && text_equal(p->spec->rebootstrap, journal->uuid) &&
-        (journal->foreign_uuid != NULL || (!p->halted && master_disks_are_empty(p->facts))))
+        (formed_unasked(p) != NULL || (!p->halted && master_disks_are_empty(p->facts))))
         abandon(p);
 }
 

@@ -22,6 +22,7 @@ enum message_kind {
     /* Something outside the rules holds the cluster up. */
     BLOCKER_WRITE_FAILED,
     BLOCKER_NAME_IN_USE,
+    BLOCKER_TWO_SETS,
     BLOCKER_PAUSED,
     BLOCKER_NO_MASTER,
     BLOCKER_POD,

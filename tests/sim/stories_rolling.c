@@ -179,8 +179,7 @@ static void waived_predicates_restart_everything_at_once(void)
 {
     given("m=1,master d=2,data", "2");
     converge("m=1,master d=2,data,mark=1 waives-all");
-    expect(
-        "update d; allocate primaries; warn ShardsOffline; stop d-1; stop d-0; allocate as usual");
+    expect("update d; allocate primaries; warn ShardsOffline; stop d-1; stop d-0; allocate as usual");
 }
 
 static void two_masters_are_upgraded_together_and_last(void)

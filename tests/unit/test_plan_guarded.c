@@ -180,6 +180,53 @@ static void a_rebootstrap_stops_no_ready_master_for_the_engines_silence(void **s
     assert_has(steps(), "stop x-es-m-0");
 }
 
+static void the_right_masters_can_be_brought_back_once_the_other_cluster_is_silent(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    view.journal.foreign_uuid = "another";
+    silence_engine();
+    pod_of("m-0")->revision = pod_of("d-0")->revision = 1;
+    pod_of("m-0")->ready = pod_of("m-0")->running = pod_of("d-0")->ready = false;
+    edit_spec()->rebootstrap = UUID;
+    assert_string_equal(steps_of_a_pass(), "record; stop x-es-m-0");
+    assert_true(text_equal(plan.journal.uuid, UUID));
+}
+
+static void a_removal_ends_without_a_claim_that_has_got_another_owner(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    struct claim claim = {"kept", "kept", .pod = "x-es-d-1", .set = "x-es-d", .owner = OWNER_OTHER};
+    *LIST_ADD(&arena, view.claims) = &claim;
+    struct removal *removal = LIST_ADD(&arena, view.journal.removals);
+    removal->pod = claim.pod;
+    named_set(&arena, &removal->claims, claim.name, claim.uid);
+    assert_string_equal(steps(), "record");
+    assert_int_equal(plan.journal.removals.count, 0);
+}
+
+static void objects_that_drover_did_not_write_fail_no_assertion(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(3));
+    struct set copy = *view.sets.items[1];
+    copy.deployment = true;
+    copy.replicas = 1;
+    copy.created_ms = 1;
+    *LIST_ADD(&arena, view.sets) = &copy;
+    want(MASTERS(1) "," DATA(2));
+    steps();
+    assert_string_equal(plan.reason, "NameInUse");
+
+    view.sets.count--;
+    view.claims.count = 0;
+    view.journal = (struct journal){.counter = 1, .security = true, .foreign_uuid = "another"};
+    silence_engine();
+    steps();
+    assert_null(plan.journal.foreign_uuid);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +246,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_rebootstrap_forgets_the_evidence_and_records_a_cluster_that_formed_unasked,
                                         set_up, tear_down),
         TEST(a_rebootstrap_stops_no_ready_master_for_the_engines_silence),
+        TEST(the_right_masters_can_be_brought_back_once_the_other_cluster_is_silent),
+        TEST(a_removal_ends_without_a_claim_that_has_got_another_owner),
+        TEST(objects_that_drover_did_not_write_fail_no_assertion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
