@@ -187,6 +187,7 @@ struct plan plan_next(struct arena *arena, const struct view *view)
     if (p.plan.need == DEPTH_NONE && may_have_causes)
         causes_add_hints(arena, facts, p.granted, &p.plan);
     if (p.plan.need == DEPTH_NONE && !refused) {
+        startup_end_bootstrap(&p);
         disruption_follow(&p);
         operations_list(&p);
     }

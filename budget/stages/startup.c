@@ -42,3 +42,16 @@ void startup_suspend(struct planner *p)
         report(p, MESSAGE(STOPPING_TO_SUSPEND, .replica = replica));
     }
 }
+
+void startup_end_bootstrap(struct planner *p)
+{
+    struct startup startup = p->view->startup;
+    if (p->view->journal.uuid != NULL || p->journal->uuid == NULL || text_is_empty(startup.initial_masters))
+        return;
+    EACH (step, p->plan.steps) {
+        if (step->kind == STEP_WRITE_STARTUP)
+            return;
+    }
+    startup.initial_masters = "";
+    steps_insert(p->arena, &p->plan, 0, STEP_WRITE_STARTUP, NULL)->startup = startup;
+}

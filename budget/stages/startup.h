@@ -8,5 +8,7 @@
 void startup_write(struct planner *p);
 /* A pod is stopped only once the next one would find its name in the ConfigMap, and wait. */
 void startup_suspend(struct planner *p);
+/* Withdraws the initial masters in a plan that records the UUID, whichever stage has read it. */
+void startup_end_bootstrap(struct planner *p);
 
 #endif

@@ -491,6 +491,16 @@ static void a_set_that_comes_back_with_another_class_than_its_claims_only_drains
     assert_true(plan.steps.items[plan.steps.count - 1].storage_shape == layout_of(shape));
 }
 
+static void passwords_and_cas_lose_their_owner_unless_the_spec_asks_for_their_deletion(void **state)
+{
+    (void)state;
+    run(MASTERS(1));
+    names_add(&arena, &view.owned_secrets, "x-es-elastic-user");
+    assert_string_equal(steps(), "disown x-es-elastic-user");
+    edit_spec()->keep_claims = false;
+    assert_lacks(steps(), "disown");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -513,6 +523,7 @@ int main(void)
         TEST(a_pod_with_a_role_that_its_group_lacks_is_not_removed),
         TEST(a_pod_with_shards_is_not_restarted_without_the_data_role),
         TEST(a_set_that_comes_back_with_another_class_than_its_claims_only_drains),
+        TEST(passwords_and_cas_lose_their_owner_unless_the_spec_asks_for_their_deletion),
         TEST(a_stalled_drain_names_the_pod_that_stays_out),
         TEST(a_primary_on_a_node_that_is_no_pod_is_named),
         TEST(a_pod_whose_data_would_go_with_it_is_not_restarted),

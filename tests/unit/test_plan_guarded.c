@@ -227,6 +227,18 @@ static void objects_that_drover_did_not_write_fail_no_assertion(void **state)
     assert_null(plan.journal.foreign_uuid);
 }
 
+static void hibernating_during_the_bootstrap_withdraws_the_initial_masters(void **state)
+{
+    (void)state;
+    run(MASTERS(1));
+    view.claims.count = 0;
+    view.journal.uuid = NULL;
+    view.startup.initial_masters = "x-es-m-0";
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-0");
+    edit_spec()->hibernate = true;
+    assert_string_equal(steps_of_a_pass(), "startup ; record; scale x-es-m");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +261,7 @@ int main(void)
         TEST(the_right_masters_can_be_brought_back_once_the_other_cluster_is_silent),
         TEST(a_removal_ends_without_a_claim_that_has_got_another_owner),
         TEST(objects_that_drover_did_not_write_fail_no_assertion),
+        TEST(hibernating_during_the_bootstrap_withdraws_the_initial_masters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
