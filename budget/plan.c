@@ -46,8 +46,8 @@ static const struct stage OBJECT_STAGES[] = {
     {partition_keep, ALWAYS},
     {expand_templates, UNLESS_HALTED},
     {takeover_recreate, UNLESS_HALTED},
-    {links_record_grants, EVEN_IF_PAUSED},
-    {links_delete_stale_grants, EVEN_IF_PAUSED},
+    {links_record_credentials, EVEN_IF_PAUSED},
+    {links_delete_stale_credentials, EVEN_IF_PAUSED},
     {startup_suspend, EVEN_IF_PAUSED},
     {0},
 };

@@ -34,8 +34,8 @@ static struct link read_link(struct reader *reader, struct field field, const ch
         field_error(reader, namespace, "must be this resource's own, because Drover runs with --same-namespace-refs");
     const char *host = read_label(reader, field_key(reader, field, "serviceName"), name_of(arena, link.name, service));
     link.host = arena_printf(arena, "%s.%s.svc", host, link.namespace);
-    link.grant = name_of_grant(arena, link.name, service, spec->namespace, spec->name);
-    reference_add(reader, field, (struct reference){link.namespace, link.grant, .host = link.name});
+    link.credential = name_of_credential(arena, link.name, service, spec->namespace, spec->name);
+    reference_add(reader, field, (struct reference){link.namespace, link.credential, .host = link.name});
     reference_add(
         reader, field,
         (struct reference){link.namespace, name_of(arena, link.name, SUFFIX_TRANSPORT_PUBLIC), .host = link.name});

@@ -33,9 +33,9 @@ char *name_of_successor(struct arena *arena, const char *first, uint64_t hash)
     return arena_printf(arena, "%.*s-%s", SET_NAME_MAX - DIGITS - 1, first, hash_format(hash).text + 16 - DIGITS);
 }
 
-char *name_of_stash(struct arena *arena, const char *set)
+char *name_of_saved_set(struct arena *arena, const char *set)
 {
-    return arena_printf(arena, "%s" STASH_SUFFIX, set);
+    return arena_printf(arena, "%s" SAVED_SET_SUFFIX, set);
 }
 
 char *name_of_pod(struct arena *arena, const char *set, int ordinal)
@@ -48,14 +48,14 @@ char *name_of_config(struct arena *arena, const char *set, uint64_t revision)
     return arena_printf(arena, "%s-es-config-%.10s", set, hash_format(revision).text);
 }
 
-char *name_of_grant(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
-                    const char *guest)
+char *name_of_credential(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
+                         const char *guest)
 {
     return arena_printf(arena, "%s-es-%s-for.%s.%s", host, service, guest_namespace, guest);
 }
 
-bool name_read_grant(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
-                     const char **guest)
+bool name_read_credential(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
+                          const char **guest)
 {
     char *rest = arena_string(arena, secret);
     const char *start = strsep(&rest, ".");

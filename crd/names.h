@@ -82,8 +82,8 @@
 #define STARTUP_SUSPENDED "suspended_pods.txt"         /* a name on each line */
 
 /* Of the Secret that holds a StatefulSet while it is deleted and created again. */
-#define STASH_SUFFIX "-es-stash"
-#define STASH_KEY "statefulset.json"
+#define SAVED_SET_SUFFIX "-es-stash"
+#define SAVED_SET_KEY "statefulset.json"
 
 enum { BUCKET_COUNT = 64, SET_NAME_MAX = 52 };
 
@@ -94,15 +94,15 @@ char *name_of(struct arena *arena, const char *cluster, const char *suffix);
 char *name_of_set(struct arena *arena, const char *cluster, const char *group);
 /* A later set of the group: the first one's name, cut to fit, and five digits of the hash. */
 char *name_of_successor(struct arena *arena, const char *first, uint64_t hash);
-char *name_of_stash(struct arena *arena, const char *set);
+char *name_of_saved_set(struct arena *arena, const char *set);
 char *name_of_pod(struct arena *arena, const char *set, int ordinal);
 char *name_of_config(struct arena *arena, const char *set, uint64_t revision);
 /* The Secret through which a cluster lets another in at one of its Services. */
-char *name_of_grant(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
-                    const char *guest);
+char *name_of_credential(struct arena *arena, const char *host, const char *service, const char *guest_namespace,
+                         const char *guest);
 /* The reverse. False for a Secret of any other name. */
-bool name_read_grant(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
-                     const char **guest);
+bool name_read_credential(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
+                          const char **guest);
 /* Whether a Secret holds what clients or kept claims depend on, so that it stays whenever the claims do. */
 bool name_outlives_resource(const char *cluster, const char *secret);
 /* The number that ends a pod's or claim's name, or -1. */

@@ -96,7 +96,7 @@ struct reference {
 struct link {
     const char *namespace, *name; /* of its resource, or NULL */
     const char *host;             /* of its Service */
-    const char *grant;            /* the Secret in its namespace that lets this cluster in */
+    const char *credential;       /* the Secret in its namespace that lets this cluster in */
     const char *secret;           /* for a cluster with no resource: its address and login */
     bool refused;                 /* the reconciler has found no consent for it, so it has no effect */
 };

@@ -384,9 +384,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                     "{name} is stuck terminating on Node {detail}. If that host is powered off, delete "
                                     "the Node or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"},
     [HINT_REPLACE] = {.text = "If its volume is lost, `drover replace {pod}` rebuilds it"},
-    [HINT_FIX_TEMPLATE] = {.text = "To mend it, {way back}, with a working template"},
+    [HINT_FIX_TEMPLATE] = {.text = "To fix it, {way back}, with a working template"},
     [HINT_UPGRADE_ORDER] =
-        {.text = "Its group is mended only in its turn in the upgrade, which may need a higher maxUnavailable, or "
+        {.text = "Its group is fixed only in its turn in the upgrade, which may need a higher maxUnavailable, or "
                  "failing that the annotation eck.k8s.elastic.co/disable-upgrade-predicates"},
     [HINT_TOO_OLD] = {.text = "{pod} may be too old to join. To upgrade it, {way back}"},
     [HINT_REPLACEMENT_WAITS] = {.text =

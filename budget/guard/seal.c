@@ -51,7 +51,7 @@ static bool needs_fence(const struct view *view, const struct step *step)
     case STEP_TRY_TEMPLATE:
     case STEP_WRITE_BUDGET:
     case STEP_DISOWN_SECRET:
-    case STEP_DELETE_STALE_GRANT:
+    case STEP_DELETE_STALE_CREDENTIAL:
     case STEP_FLUSH:
         return false;
     case STEP_WRITE_STARTUP:

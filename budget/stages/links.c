@@ -54,28 +54,28 @@ void links_set_remotes(struct planner *p)
     }
 }
 
-static void want_grant(struct planner *p, named_list *wanted, const struct link *link)
+static void want_credential(struct planner *p, named_list *wanted, const struct link *link)
 {
-    if (link->grant != NULL && !link->refused)
-        named_set(p->arena, wanted, arena_printf(p->arena, "%s/%s", link->namespace, link->grant), "");
+    if (link->credential != NULL && !link->refused)
+        named_set(p->arena, wanted, arena_printf(p->arena, "%s/%s", link->namespace, link->credential), "");
 }
 
-void links_record_grants(struct planner *p)
+void links_record_credentials(struct planner *p)
 {
     named_list wanted = {0};
     EACH (remote, p->spec->remotes)
-        want_grant(p, &wanted, &remote->link);
+        want_credential(p, &wanted, &remote->link);
     for (enum monitor monitor = 0; monitor < MONITOR_COUNT; monitor++)
-        want_grant(p, &wanted, &p->spec->monitors[monitor]);
-    EACH (recorded, p->journal->grants) {
+        want_credential(p, &wanted, &p->spec->monitors[monitor]);
+    EACH (recorded, p->journal->credentials) {
         if (named_find(&wanted, recorded->name) == NULL)
-            add_step(p, STEP_DELETE_GRANT, recorded->name)->is_check = true;
+            add_step(p, STEP_DELETE_CREDENTIAL, recorded->name)->is_check = true;
     }
-    p->journal->grants = wanted;
+    p->journal->credentials = wanted;
 }
 
-void links_delete_stale_grants(struct planner *p)
+void links_delete_stale_credentials(struct planner *p)
 {
-    EACH (secret, p->view->stale_grants)
-        add_step(p, STEP_DELETE_STALE_GRANT, *secret);
+    EACH (secret, p->view->stale_credentials)
+        add_step(p, STEP_DELETE_STALE_CREDENTIAL, *secret);
 }

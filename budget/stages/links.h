@@ -6,9 +6,9 @@
 
 bool links_are_current(const struct planner *p);
 void links_set_remotes(struct planner *p);
-/* A grant in another namespace can have no owner, so only the journal knows that it is there. */
-void links_record_grants(struct planner *p);
+/* A credential in another namespace can have no owner, so only the journal knows that it is there. */
+void links_record_credentials(struct planner *p);
 /* They are no longer honoured by now, so this only tidies up after a guest that cannot. */
-void links_delete_stale_grants(struct planner *p);
+void links_delete_stale_credentials(struct planner *p);
 
 #endif

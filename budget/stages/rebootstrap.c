@@ -47,7 +47,7 @@ static void abandon(struct planner *p)
         .abandoned_uuid = journal->uuid,
         .initial_masters_frozen = formed_unasked(p) == NULL,
         .started = journal->started,
-        .grants = journal->grants,
+        .credentials = journal->credentials,
         .restart_trigger = journal->restart_trigger,
     };
     EACH (replica, p->facts->replicas) {

@@ -22,11 +22,11 @@ bool tenants_allow(const struct spec *host, const char *guest_namespace)
            (names_have(&host->allowed_namespaces, guest_namespace) || names_have(&host->allowed_namespaces, "*"));
 }
 
-bool tenants_want_grant(struct arena *arena, struct spec *guest, const struct spec *host, const char *secret)
+bool tenants_want_credential(struct arena *arena, struct spec *guest, const struct spec *host, const char *secret)
 {
     link_list links = guest != NULL ? tenants_links(arena, guest) : (link_list){0};
     EACH (link, links) {
-        if (text_equal((*link)->namespace, host->namespace) && text_equal((*link)->grant, secret))
+        if (text_equal((*link)->namespace, host->namespace) && text_equal((*link)->credential, secret))
             return true;
     }
     return false;

@@ -16,7 +16,7 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     COPY_LIST(arena, copy.wave);
     COPY_LIST(arena, copy.hibernated);
     COPY_LIST(arena, copy.remotes);
-    COPY_LIST(arena, copy.grants);
+    COPY_LIST(arena, copy.credentials);
     return copy;
 }
 
@@ -63,7 +63,7 @@ uint64_t journal_hash(const struct journal *journal)
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
     hash = hash_text(hash_text(hash, journal->restart_trigger), journal->abandoned_uuid);
-    hash = hash_named(hash_named(hash, &journal->remotes), &journal->grants);
+    hash = hash_named(hash_named(hash, &journal->remotes), &journal->credentials);
     EACH (set, journal->hibernated)
         hash = hash_number(hash_text(hash, set->set), (uint64_t)set->replicas);
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);

@@ -70,8 +70,8 @@ struct journal {
     LIST(struct hibernated_set) hibernated;
 
     enum takeover takeover;
-    named_list remotes; /* the remote clusters that we set, with the seed that was seen in effect, or "" */
-    named_list grants;  /* the Secrets that let this cluster into others, as NAMESPACE/NAME. The IDs are "" */
+    named_list remotes;     /* the remote clusters that we set, with the seed that was seen in effect, or "" */
+    named_list credentials; /* the Secrets that let this cluster into others, as NAMESPACE/NAME. The IDs are "" */
 
     const char *restart_trigger; /* the last, so that removing the annotation restarts nothing */
 };

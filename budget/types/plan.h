@@ -31,9 +31,9 @@ enum step_kind {
     STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed, with its metadata */
     STEP_CLEAR_SHUTDOWN,      /* the record of the node whose ID is `name` */
     STEP_CLEAR_DESIRED_NODES,
-    STEP_DELETE_GRANT,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
-    STEP_DELETE_STALE_GRANT, /* `name`, which another resource wrote into this namespace */
-    STEP_DELETE_BUDGET,      /* `name` */
+    STEP_DELETE_CREDENTIAL,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
+    STEP_DELETE_STALE_CREDENTIAL, /* `name`, which another resource wrote into this namespace */
+    STEP_DELETE_BUDGET,           /* `name` */
 
     /* The rest stop pods or delete what pods need, so only the guard makes them. */
     STEP_SCALE_DOWN,      /* as STEP_SCALE, where that removes pods */

@@ -121,7 +121,7 @@ struct view {
     LIST(const struct set_object *) set_objects;
     LIST(struct disruption_budget) budgets;
     names owned_secrets;        /* the passwords and certificates that would be deleted with the resource */
-    names stale_grants;         /* Secrets that let in a resource which is gone, no longer asks, or has no consent */
+    names stale_credentials;    /* Secrets that let in a resource which is gone, no longer asks, or has no consent */
     bool in_operator_namespace; /* which the install manifest creates, and so deletes */
     struct startup startup;     /* what an engine that started now would be told. Zeroed if that ConfigMap is missing */
 

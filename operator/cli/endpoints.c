@@ -10,7 +10,7 @@
 
 enum { STATUS_OK = 200, STATUS_UNAVAILABLE = 503 };
 
-/* That the loop answers is the whole test: a restart would not mend an API server that is down. */
+/* That the loop answers is the whole test: a restart would not fix an API server that is down. */
 static int write_health(void *context, struct buf *body)
 {
     (void)context;

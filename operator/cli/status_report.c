@@ -6,12 +6,12 @@
 static const struct {
     const char *reason, *words;
 } WAYS_OUT[] = {
-    {"Invalid", "Mend that field, or revert the edit. The pods stay as they are meanwhile"},
+    {"Invalid", "Fix that field, or revert the edit. The pods stay as they are meanwhile"},
     {"WriteFailed", "Lift what refuses the write, or revert the edit. Drover keeps trying"},
     {"NameInUse", "Delete the object that is in the way, or give the cluster or group another name"},
     {"DrainStalled", "Add a data node, lower the index's replicas or lift the rule. Or revert the edit"},
     {"Shards", "If the replica does not start, ask the engine why with GET _cluster/allocation/explain"},
-    {"Budget", "Mend the pod that is down, or raise spec.updateStrategy.changeBudget"},
+    {"Budget", "Fix the pod that is down, or raise spec.updateStrategy.changeBudget"},
     {"NoMaster", "Bring most of the masters back. Their logs say why they do not run or vote"},
 };
 
@@ -21,7 +21,7 @@ static const char *way_out_of(const char *reason, bool has_broken_pod)
         if (text_equal(reason, WAYS_OUT[i].reason))
             return WAYS_OUT[i].words;
     }
-    return has_broken_pod ? "Mend what keeps the pod from running, or revert the edit that broke it" : NULL;
+    return has_broken_pod ? "Fix what keeps the pod from running, or revert the edit that broke it" : NULL;
 }
 
 static const json_t *condition_of(const json_t *resource, const char *type)

@@ -114,7 +114,7 @@ void simulated_save_set(struct simulated_cluster *cluster, const struct step *st
     write_template(cluster, set, step);
     set->current_revision = set->update_revision;
     *LIST_ADD(cluster->arena, cluster->saved_sets) = set;
-    add_set_object(cluster, name_of_stash(cluster->arena, set->name), set->name, 0);
+    add_set_object(cluster, name_of_saved_set(cluster->arena, set->name), set->name, 0);
     simulated_record_change(cluster, CHANGE_RECREATE_SET, set->name);
 }
 

@@ -109,8 +109,8 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
     case STEP_CLEAR_SHUTDOWN:
     case STEP_CLEAR_DESIRED_NODES:
     case STEP_DISOWN_SECRET:
-    case STEP_DELETE_GRANT:
-    case STEP_DELETE_STALE_GRANT:
+    case STEP_DELETE_CREDENTIAL:
+    case STEP_DELETE_STALE_CREDENTIAL:
     case STEP_DELETE_SERVICE:
         /* The forecast does not simulate what these steps change. */
         break;

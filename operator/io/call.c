@@ -20,8 +20,8 @@ enum {
     HTTP_STATUS_UNAUTHORIZED = 401,
 };
 
-/* Each lane has its own connections, so that endless streams cannot use up what ordinary calls need. */
-enum lane { LANE_ENGINE, LANE_API, LANE_STREAM, LANE_COUNT };
+/* Each kind of traffic has its own connections, so that endless streams cannot use up what ordinary calls need. */
+enum traffic { TRAFFIC_ENGINE, TRAFFIC_API, TRAFFIC_STREAM, TRAFFIC_COUNT };
 
 /* Each stage is a list, and every call is on one. */
 enum stage {
@@ -34,7 +34,7 @@ enum stage {
 
 struct calls {
     struct io *io;
-    struct pool *pools[LANE_COUNT];
+    struct pool *pools[TRAFFIC_COUNT];
     struct io_call *stages[STAGE_COUNT];
     struct event *dispatch;
     int turns_taken;
@@ -46,7 +46,7 @@ struct calls {
 
 struct io_call {
     struct calls *calls;
-    enum lane lane;
+    enum traffic traffic;
     enum stage stage;
     struct io_call *prev, *next;
 
@@ -74,9 +74,9 @@ static const char TOO_LATE[] = "the request's time to start had passed";
 
 static void on_transfer_done(void *owner, CURLcode result);
 
-static struct pool *new_pool(const struct io *io, enum lane lane)
+static struct pool *new_pool(const struct io *io, enum traffic traffic)
 {
-    long idle_max = lane == LANE_ENGINE ? ENGINE_CONNECTIONS_MAX : io->options.api_calls_max;
+    long idle_max = traffic == TRAFFIC_ENGINE ? ENGINE_CONNECTIONS_MAX : io->options.api_calls_max;
     return pool_new(io->base, idle_max, on_transfer_done);
 }
 
@@ -154,9 +154,9 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     struct calls *calls = call->calls;
     /* A shared HTTP/2 connection that has gone silent would swallow every later request too, and libcurl cannot be
      * told to drop one. So later calls get a new pool, while those under way finish on the old. */
-    if (call->lane != LANE_ENGINE && call->pool == calls->pools[call->lane]) {
+    if (call->traffic != TRAFFIC_ENGINE && call->pool == calls->pools[call->traffic]) {
         pool_release(call->pool);
-        calls->pools[call->lane] = new_pool(calls->io, call->lane);
+        calls->pools[call->traffic] = new_pool(calls->io, call->traffic);
     }
     const char *detail = call->stage == STAGE_RUNNING ? "" : ", still waiting for credentials or its turn";
     fail(call, arena_printf(&call->arena, "timed out after %d ms%s", call->request.timeout_ms, detail));
@@ -241,7 +241,7 @@ static void on_transfer_done(void *owner, CURLcode result)
         buf_add_text(&call->body, transfer_server_certificate(&call->transfer));
 
     const struct login_source *source = &call->calls->source;
-    if (call->reply.status == HTTP_STATUS_UNAUTHORIZED && call->lane != LANE_ENGINE && source->refused != NULL)
+    if (call->reply.status == HTTP_STATUS_UNAUTHORIZED && call->traffic != TRAFFIC_ENGINE && source->refused != NULL)
         source->refused(source->context, call->login_serial);
     finish(call);
 }
@@ -258,14 +258,14 @@ static void start_transfer(struct io_call *call)
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
 
-    struct pool *pool = call->calls->pools[call->lane];
+    struct pool *pool = call->calls->pools[call->traffic];
     CURLMcode code = pool_add(pool, easy);
     if (code != CURLM_OK) {
         fail(call, curl_multi_strerror(code));
         return;
     }
     call->pool = pool;
-    call->has_turn = call->lane == LANE_API && call->stage == STAGE_QUEUED;
+    call->has_turn = call->traffic == TRAFFIC_API && call->stage == STAGE_QUEUED;
     call->calls->turns_taken += call->has_turn;
     move_to(call, STAGE_RUNNING);
 }
@@ -307,12 +307,12 @@ static void on_dispatch(evutil_socket_t fd, short what, void *context)
     }
 }
 
-static struct io_call *call_new(struct io *io, enum lane lane, const struct http_request *request,
+static struct io_call *call_new(struct io *io, enum traffic traffic, const struct http_request *request,
                                 io_reply_fn *on_reply, void *context)
 {
     struct io_call *call = mem_alloc(sizeof *call);
     call->calls = io->calls;
-    call->lane = lane;
+    call->traffic = traffic;
     call->on_reply = on_reply;
     call->context = context;
     call->request = (struct http_request){
@@ -334,7 +334,7 @@ static struct io_call *call_new(struct io *io, enum lane lane, const struct http
 struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const struct http_request *request,
                                io_reply_fn *on_reply, void *context)
 {
-    struct io_call *call = call_new(io, LANE_ENGINE, request, on_reply, context);
+    struct io_call *call = call_new(io, TRAFFIC_ENGINE, request, on_reply, context);
     struct error err;
     if (transfer_to_engine(&call->transfer, peer, io->options.engine_port, &call->request, &err) != 0)
         fail(call, err.message);
@@ -346,7 +346,7 @@ struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const 
 struct io_call *io_call_api(struct io *io, const struct http_request *request, int64_t start_by_ms,
                             io_reply_fn *on_reply, void *context)
 {
-    struct io_call *call = call_new(io, LANE_API, request, on_reply, context);
+    struct io_call *call = call_new(io, TRAFFIC_API, request, on_reply, context);
     call->start_by_ms = start_by_ms;
     /* A renewal that waited behind a fleet's writes would lose the Lease. */
     if (strstr(request->path, "/leases") != NULL)
@@ -358,7 +358,7 @@ struct io_call *io_call_api(struct io *io, const struct http_request *request, i
 struct io_call *io_stream_api(struct io *io, const struct http_request *request, io_data_fn *on_data,
                               io_reply_fn *on_reply, void *context)
 {
-    struct io_call *call = call_new(io, LANE_STREAM, request, on_reply, context);
+    struct io_call *call = call_new(io, TRAFFIC_STREAM, request, on_reply, context);
     call->on_data = on_data;
     move_to(call, STAGE_URGENT);
     event_active(io->calls->dispatch, 0, 0);
@@ -391,8 +391,8 @@ struct calls *calls_new(struct io *io)
     struct calls *calls = mem_alloc(sizeof *calls);
     calls->io = io;
     calls->dispatch = loop_require(event_new(io->base, -1, 0, on_dispatch, calls));
-    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
-        calls->pools[lane] = new_pool(io, lane);
+    for (enum traffic traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
+        calls->pools[traffic] = new_pool(io, traffic);
     return calls;
 }
 
@@ -406,8 +406,8 @@ void calls_free(struct calls *calls)
         DL_FOREACH_SAFE (calls->stages[stage], call, next)
             call_free(call);
     }
-    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
-        pool_release(calls->pools[lane]);
+    for (enum traffic traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
+        pool_release(calls->pools[traffic]);
     event_free(calls->dispatch);
     arena_free(&calls->arena);
     free(calls);

@@ -17,7 +17,7 @@ static const struct {
     [KIND_SECRET] = {"Secret", "/api/v1", "secrets"},
     [KIND_CONFIGMAP] = {"ConfigMap", "/api/v1", "configmaps"},
     [KIND_BUDGET] = {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets"},
-    [KIND_GRANT] = {"Secret", "/api/v1", "secrets"},
+    [KIND_CREDENTIAL] = {"Secret", "/api/v1", "secrets"},
 };
 
 const char *kind_name(enum kind kind)

@@ -15,7 +15,7 @@ enum kind {
     KIND_SECRET,
     KIND_CONFIGMAP,
     KIND_BUDGET,
-    KIND_GRANT, /* A grant is a Secret that lets in an application or another cluster. */
+    KIND_CREDENTIAL, /* This is a Secret that lets in an application or another cluster. */
     KIND_COUNT
 };
 

@@ -6,8 +6,8 @@
 #include "budget/types/view.h"
 #include "operator/kube/kind.h"
 
-/* Only a valid grant lets anyone in. */
-enum grant_standing { GRANT_UNCHECKED, GRANT_VALID, GRANT_STALE, GRANT_REFUSED };
+/* Only a valid credential lets anyone in. */
+enum credential_standing { CREDENTIAL_UNCHECKED, CREDENTIAL_VALID, CREDENTIAL_STALE, CREDENTIAL_REFUSED };
 
 struct object {
     struct arena arena; /* It holds this struct and all that it points to. */
@@ -67,8 +67,8 @@ struct object {
             const char *ingress; /* It is a Service's status.loadBalancer.ingress, as JSON, or NULL. */
             uint64_t content_hash;
             uint64_t revision;
-            enum grant_standing standing; /* consent.c fills this in for a grant. */
-            /* ECK has copied a CA from this namespace into the grant. It may be NULL. */
+            enum credential_standing standing; /* consent.c fills this in for a credential. */
+            /* ECK has copied a CA from this namespace into the credential. It may be NULL. */
             const char *eck_guest_namespace;
             bool has_owner; /* Kubernetes or ECK deletes this Secret with an Elasticsearch resource. */
         };

@@ -115,7 +115,7 @@ static void read_content(struct object *object, struct parts *parts)
                             label(parts->metadata, LABEL_ECK_OWNER "name") != NULL;
         object->digest = hash_number(object->digest, object->has_owner);
     }
-    if (object->kind == KIND_GRANT) {
+    if (object->kind == KIND_CREDENTIAL) {
         object->eck_guest_namespace = arena_string(&object->arena, label(parts->metadata, LABEL_ECK_REMOTE_NAMESPACE));
         object->digest = hash_text(object->digest, object->eck_guest_namespace);
     }
@@ -178,7 +178,7 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
         [KIND_RESOURCE] = read_resource,  [KIND_SET] = read_set,         [KIND_POD] = object_read_pod,
         [KIND_CLAIM] = object_read_claim, [KIND_SERVICE] = read_content, [KIND_SECRET] = read_content,
         [KIND_CONFIGMAP] = read_content,  [KIND_BUDGET] = read_budget,   [KIND_DEPLOYMENT] = read_set,
-        [KIND_GRANT] = read_content,
+        [KIND_CREDENTIAL] = read_content,
     };
     struct parts parts = {0};
     struct span metadata = split(text, &parts);

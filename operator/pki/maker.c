@@ -81,10 +81,10 @@ void maker_retire(struct maker *maker, const char *suffix)
         names_add(&report->arena, &report->unused, name_of(&report->arena, maker->in->spec->name, suffix));
 }
 
-json_t *maker_add_grant(struct maker *maker, const struct link *link, const char *type)
+json_t *maker_add_credential(struct maker *maker, const struct link *link, const char *type)
 {
     const struct spec *spec = maker->in->spec;
-    json_t *object = render_object_new(spec, "Secret", link->grant, NULL);
+    json_t *object = render_object_new(spec, "Secret", link->credential, NULL);
     json_put(object, "metadata.namespace", json_string(link->namespace));
     json_put(object, "metadata.labels", json_pack("{ss ss}", LABEL_TYPE, type, LABEL_CLUSTER, link->name));
     if (!text_equal(link->namespace, spec->namespace))

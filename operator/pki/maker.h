@@ -43,7 +43,7 @@ void maker_event(struct maker *maker, bool warning, const char *reason, const ch
 void maker_retire(struct maker *maker, const char *suffix);
 
 /* Adds the Secret that lets this cluster into another, and returns its empty data. `type` is its label. */
-json_t *maker_add_grant(struct maker *maker, const struct link *link, const char *type);
+json_t *maker_add_credential(struct maker *maker, const struct link *link, const char *type);
 /* Adds a Secret to the output, and returns its empty data, borrowed. `set` may be NULL. */
 json_t *maker_add(struct maker *maker, const char *secret, const struct set_name *set);
 /* Copies every value that the Secret has now into `data`. */

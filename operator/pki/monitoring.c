@@ -101,13 +101,13 @@ static struct receiver inside(struct maker *maker, const struct link *link, cons
                              text_or(maker_decode(maker, certs, KEY_TRUSTED), maker_decode(maker, certs, KEY_CERT))};
 }
 
-static int grant(struct maker *maker, const struct link *link, const struct user *user)
+static int credential(struct maker *maker, const struct link *link, const struct user *user)
 {
-    const char *old_hash = maker_decode(maker, maker_named(maker, link->namespace, link->grant), "passwordHash");
+    const char *old_hash = maker_decode(maker, maker_named(maker, link->namespace, link->credential), "passwordHash");
     const char *hash = password_hash(maker, old_hash, user);
     if (hash == NULL)
         return -1;
-    json_t *data = maker_add_grant(maker, link, "user");
+    json_t *data = maker_add_credential(maker, link, "user");
     render_object_set_encoded(data, "name", user->name);
     render_object_set_encoded(data, "passwordHash", hash);
     render_object_set_encoded(data, "userRoles", "remote_monitoring_agent,eck_stack_mon_user_role");
@@ -148,10 +148,10 @@ int monitoring_make(struct maker *maker)
         if (receiver.output == NULL)
             continue;
         maker->out.report.linked[monitor] = true;
-        bool granted =
-            monitor > 0 && text_equal(link->grant, links[0].grant) && text_equal(link->namespace, links[0].namespace);
+        bool granted = monitor > 0 && text_equal(link->credential, links[0].credential) &&
+                       text_equal(link->namespace, links[0].namespace);
         if (link->name != NULL && !granted)
-            result = grant(maker, link, &user);
+            result = credential(maker, link, &user);
         write_config(maker, data, monitor == MONITOR_METRICS ? METRICS_CONTAINER : LOGS_CONTAINER,
                      monitor == MONITOR_METRICS ? metrics_input(maker) : logs_input(), receiver);
     }

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "budget/tasks/security_index.h"
 
-/* In the realm Secret, once spec.auth or a grant has been used: {hashes, members, roles, disableElasticUser} */
+/* In the realm Secret, once spec.auth or a credential has been used: {hashes, members, roles, disableElasticUser} */
 #define KEY_MANAGED "managed.json"
 
 struct security_json {

@@ -219,11 +219,11 @@ static int add_secrets(struct maker *maker, struct realm *realm, const struct re
     return result;
 }
 
-static void add_grants(struct maker *maker, struct realm *realm)
+static void add_credentials(struct maker *maker, struct realm *realm)
 {
     const char *secret;
     json_t *data;
-    json_object_foreach ((json_t *)maker->in->grants, secret, data) {
+    json_object_foreach ((json_t *)maker->in->credentials, secret, data) {
         const char *name = saved_line(&maker->arena, data, "name");
         const char *hash = saved_line(&maker->arena, data, "passwordHash");
         const char *token = saved_line(&maker->arena, data, "hash");
@@ -244,7 +244,7 @@ static void add_grants(struct maker *maker, struct realm *realm)
 
 int realm_add_sources(struct maker *maker, struct realm *realm, const struct realm *old)
 {
-    add_grants(maker, realm);
+    add_credentials(maker, realm);
     if (add_secrets(maker, realm, old, "auth.fileRealm", read_users) != 0)
         return -1;
     return add_secrets(maker, realm, old, "auth.roles", read_roles);

@@ -13,7 +13,7 @@ struct secrets_input {
     /* These may be damaged in any way. A Secret's values are base64, and a ConfigMap's plain. */
     const json_t *existing;    /* the cluster's own Secrets: {NAME: DATA, ...} */
     const json_t *named;       /* those of spec->references that exist: {reference_key(): DATA, ...} */
-    const json_t *grants;      /* the Secrets through which others are let in: {NAME: DATA, ...} */
+    const json_t *credentials; /* the Secrets through which others are let in: {NAME: DATA, ...} */
     const char *ingress;       /* JSON: the HTTP Service's status.loadBalancer.ingress, or NULL */
     uint64_t confirmed;        /* the ID of the last check that every node passed, or 0 */
     uint64_t http_confirmed;   /* the same, for the HTTP CA */

@@ -59,9 +59,9 @@ static const char *other_cas(struct maker *maker)
                        remote->link.name);
     }
     const char *name;
-    json_t *grant;
-    json_object_foreach ((json_t *)maker->in->grants, name, grant)
-        bundle = bundle_add(maker, bundle, maker_decode(maker, grant, KEY_TRUSTED), NULL, INT32_MAX);
+    json_t *credential;
+    json_object_foreach ((json_t *)maker->in->credentials, name, credential)
+        bundle = bundle_add(maker, bundle, maker_decode(maker, credential, KEY_TRUSTED), NULL, INT32_MAX);
     return bundle;
 }
 
@@ -136,9 +136,9 @@ static void publish(struct maker *maker, const char *cas)
     names granted = {0};
     EACH (remote, maker->in->spec->remotes) {
         const struct link *link = &remote->link;
-        const char *key = arena_printf(&maker->arena, "%s/%s", link->namespace, link->grant);
+        const char *key = arena_printf(&maker->arena, "%s/%s", link->namespace, link->credential);
         if (link_public(maker, link, SUFFIX_TRANSPORT_PUBLIC) != NULL && !names_have(&granted, key))
-            render_object_set_encoded(maker_add_grant(maker, link, "remote-ca"), KEY_TRUSTED, cas);
+            render_object_set_encoded(maker_add_credential(maker, link, "remote-ca"), KEY_TRUSTED, cas);
         names_add(&maker->arena, &granted, key);
     }
 }

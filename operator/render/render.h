@@ -19,7 +19,7 @@ json_t *render_strategy(int partition);
 /* A StatefulSet or a Deployment. */
 json_t *render_set(const struct spec *spec, const struct group *group, const char *set, int replicas);
 /* The Secret that holds a rendered StatefulSet while that is recreated. */
-json_t *render_stash(const struct spec *spec, const struct group *group, const json_t *set);
+json_t *render_saved_set(const struct spec *spec, const struct group *group, const json_t *set);
 /* The Secret that this revision's pods mount: engine settings and scripts. Named by name_of_config(). */
 json_t *render_config(const struct spec *spec, const struct group *group, const char *set);
 json_t *render_startup(const struct spec *spec, const struct startup *startup);

@@ -55,12 +55,12 @@ json_t *render_set(const struct spec *spec, const struct group *group, const cha
     return object;
 }
 
-json_t *render_stash(const struct spec *spec, const struct group *group, const json_t *set)
+json_t *render_saved_set(const struct spec *spec, const struct group *group, const json_t *set)
 {
     struct arena arena = {0};
     const struct set_name name = {json_text_at(set, "metadata.name"), group->name};
-    json_t *secret = render_object_new(spec, "Secret", name_of_stash(&arena, name.set), &name);
-    render_object_set_encoded(json_make_path(secret, "data"), STASH_KEY, json_print(&arena, set));
+    json_t *secret = render_object_new(spec, "Secret", name_of_saved_set(&arena, name.set), &name);
+    render_object_set_encoded(json_make_path(secret, "data"), SAVED_SET_KEY, json_print(&arena, set));
     arena_free(&arena);
     return secret;
 }

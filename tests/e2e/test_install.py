@@ -31,7 +31,7 @@ def assert_runs_a_cluster(cluster):
 
 
 @pytest.fixture(scope="module")
-def elder(module_cluster):
+def existing_cluster(module_cluster):
     """It is made by the Drover that the manifest installed, which is put back in the end."""
     assert_runs_a_cluster(module_cluster)
     yield module_cluster
@@ -40,12 +40,12 @@ def elder(module_cluster):
 
 
 @pytest.fixture(autouse=True)
-def elder_is_left_alone(elder):
-    before = what_runs(elder)
+def existing_cluster_is_left_alone(existing_cluster):
+    before = what_runs(existing_cluster)
     remove_manifest()
     yield
-    assert what_runs(elder) == before
-    elder.engine.assert_every_document_is_there()
+    assert what_runs(existing_cluster) == before
+    existing_cluster.engine.assert_every_document_is_there()
 
 
 def test_kustomize(cluster):
@@ -102,7 +102,7 @@ def test_kustomize_with_roles_only(cluster, tmp_path):
     assert cluster.status()["shards"]["unassigned"] == 0
 
 
-def test_the_archive_builds_and_installs_a_kubectl_plugin(elder, tmp_path):
+def test_the_archive_builds_and_installs_a_kubectl_plugin(existing_cluster, tmp_path):
     run("make", "dist", f"BUILD={tmp_path}")
     (archive,) = tmp_path.glob("drover-*.tar.gz")
     run("tar", "-xf", archive, "-C", tmp_path)
@@ -111,7 +111,12 @@ def test_the_archive_builds_and_installs_a_kubectl_plugin(elder, tmp_path):
     run("make", "--jobs=2", "install", "BUILD=build", *where, cwd=source)
 
     env = os.environ | {"PATH": f"{tmp_path}/root/opt/herd/bin:{os.environ['PATH']}"}
-    assert "herd-es-solo-0" in run("kubectl", "drover", "status", "herd", "-n", elder.namespace, env=env).stdout
-    assert "herd\n" in run("kubectl", "__complete", "drover", "status", "-n", elder.namespace, "", env=env).stdout
+    assert (
+        "herd-es-solo-0" in run("kubectl", "drover", "status", "herd", "-n", existing_cluster.namespace, env=env).stdout
+    )
+    assert (
+        "herd\n"
+        in run("kubectl", "__complete", "drover", "status", "-n", existing_cluster.namespace, "", env=env).stdout
+    )
     run("make", "uninstall", *where, cwd=source)
     assert [path for path in (tmp_path / "root").rglob("*") if not path.is_dir()] == []

@@ -101,7 +101,7 @@ def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cl
     wrong = {"drover.operator/bucket": str(right ^ 1)}
     cluster.put_secret("copy", {"elasticsearch.k8s.elastic.co/cluster-name": cluster.name, **wrong})
     kubectl("-n", cluster.namespace, "label", "pvc", "--all", "--overwrite", f"drover.operator/bucket={right ^ 1}")
-    wait_for("the claim's bucket to be mended", lambda: bucket() == right, seconds=30)
+    wait_for("the claim's bucket to be fixed", lambda: bucket() == right, seconds=30)
     assert wrong.items() <= cluster.get("secret/copy")["metadata"]["labels"].items()
     kubectl("-n", cluster.namespace, "delete", "secret", "copy")
     assert_recovers(cluster, state)

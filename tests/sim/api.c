@@ -182,7 +182,7 @@ static const char *describe_host(const char *path)
                             "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%s\"}}}",
                             name, name);
     if (text_starts(path, "/api/v1/nodes?"))
-        return sim.world.nodes[number_after(path, "seat-")].claim.lost ? "{\"items\":[]}" : "{\"items\":[{}]}";
+        return sim.world.nodes[number_after(path, "node-")].claim.lost ? "{\"items\":[]}" : "{\"items\":[{}]}";
     return arena_printf(&sim.arena,
                         "{\"spec\":{\"nodeAffinity\":{\"required\":{\"nodeSelectorTerms\":[{\"matchExpressions\":[{"
                         "\"key\":\"kubernetes.io/hostname\",\"operator\":\"In\",\"values\":[\"%s\"]}]}]}}}}",

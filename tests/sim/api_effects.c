@@ -70,13 +70,13 @@ static struct storage storage_of(const struct record *set)
 
 /* A creationTimestamp has whole seconds, so nobody can tell which of two sets of one second is the younger. The
  * first by name is taken for it. */
-static void order_twins(const struct record *record, int set)
+static void order_sets_of_one_second(const struct record *record, int set)
 {
     for (int round = 0; round < SETS_MAX; round++) {
-        EACH_RECORD (twin, record->resource) {
-            int other = catalog_find_set(twin->name);
+        EACH_RECORD (peer, record->resource) {
+            int other = catalog_find_set(peer->name);
             uint8_t born = sim.world.sets[set].born;
-            if (twin->created_ms / 1000 == record->created_ms / 1000 && strcmp(twin->name, record->name) < 0 &&
+            if (peer->created_ms / 1000 == record->created_ms / 1000 && strcmp(peer->name, record->name) < 0 &&
                 sim.world.sets[other].born == born - 1) {
                 sim.world.sets[set].born--;
                 sim.world.sets[other].born++;
@@ -139,7 +139,7 @@ static void write_set(const struct io *io, struct circumstances *when, const str
         drover_creates_set(&sim.world, set, next, storage_of(record),
                            text_starts(text_in(record->annotations, "drover.operator/storage"), "00000000"));
     if (created)
-        order_twins(record, set);
+        order_sets_of_one_second(record, set);
     drover_writes_set(&sim.world, when, set, next);
     /* A set that names a deleted resource as its owner is garbage from the start. */
     if (created && (store_records[R_ELASTICSEARCH] == NULL || store_records[R_ELASTICSEARCH]->uid != record->owner))

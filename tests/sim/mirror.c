@@ -189,7 +189,7 @@ static void show_claim(int node)
     at->claim->spec = arena_printf(
         &sim.arena,
         "{\"volumeName\":\"%s\",\"storageClassName\":\"%s\",\"resources\":{\"requests\":{\"storage\":\"%dGi\"}}}",
-        claim->bound ? arena_printf(&sim.arena, "seat-%d", node) : "", storage_class_name(claim->request),
+        claim->bound ? arena_printf(&sim.arena, "node-%d", node) : "", storage_class_name(claim->request),
         claim->request.extra + 1);
     at->claim->status = claim_status(claim);
     store_commit(at->claim);

@@ -21,7 +21,7 @@ enum resource {
     R_SECRET,
     R_CONFIGMAP,
     R_BUDGET,
-    R_GRANT, /* the model has none */
+    R_CREDENTIAL, /* the model has none */
     R_LEASE,
     R_COUNT
 };

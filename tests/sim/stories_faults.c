@@ -6,9 +6,9 @@
 static void restart_into(uint64_t version)
 {
     process_crash(process_leader());
-    struct io *heir = sim.processes.items[sim.processes.count - 1];
-    heir->stale_version = version;
-    heir->stale_until_ms = sim.now_ms + SECONDS(40);
+    struct io *replacement = sim.processes.items[sim.processes.count - 1];
+    replacement->stale_version = version;
+    replacement->stale_until_ms = sim.now_ms + SECONDS(40);
     wait_s(90);
 }
 

@@ -9,7 +9,7 @@ static bool says(const char *words)
     return strstr(user_message(), words) != NULL;
 }
 
-static struct desired_spec mended(struct desired_spec desired)
+static struct desired_spec corrected(struct desired_spec desired)
 {
     for (struct desired_group *group = desired.groups; group < desired.groups + desired.group_count; group++) {
         group->flaw = FLAW_NONE;
@@ -70,7 +70,7 @@ static bool is_marooned(int shard)
 
 void user_removes_blockers(void)
 {
-    struct desired_spec sound = mended(*world_desired(&sim.world));
+    struct desired_spec sound = corrected(*world_desired(&sim.world));
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
         if (sim.world.engine.shards[shard].copy_count > desired_count(&sound, ROLES_HOLDING_SHARDS) ||
             is_marooned(shard)) {

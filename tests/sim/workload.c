@@ -244,10 +244,10 @@ static void strike_operator(struct io *leader)
     }
     process_crash(leader);
     if (sim_chance(500)) {
-        struct io *heir = sim.processes.items[sim.processes.count - 1];
-        heir->stale_version = store_version() - (uint64_t)sim_between(1, 90);
-        heir->stale_until_ms = sim.now_ms + sim_between(SECONDS(16), SECONDS(30));
-        sim_trace("FAULT: %s starts in an old view", heir->options.identity);
+        struct io *replacement = sim.processes.items[sim.processes.count - 1];
+        replacement->stale_version = store_version() - (uint64_t)sim_between(1, 90);
+        replacement->stale_until_ms = sim.now_ms + sim_between(SECONDS(16), SECONDS(30));
+        sim_trace("FAULT: %s starts in an old view", replacement->options.identity);
     }
 }
 

@@ -19,11 +19,11 @@ int set_up(void **state)
     world.events = "";
     world.stored = json_object();
     world.named = json_object();
-    world.grants = json_object();
+    world.credentials = json_object();
     world.in = (struct secrets_input){.spec = &world.spec,
                                       .existing = world.stored,
                                       .named = world.named,
-                                      .grants = world.grants,
+                                      .credentials = world.credentials,
                                       .wall_ms = START_MS};
     add_set("a");
     return 0;
@@ -34,7 +34,7 @@ int tear_down(void **state)
     (void)state;
     json_decref(world.stored);
     json_decref(world.named);
-    json_decref(world.grants);
+    json_decref(world.credentials);
     arena_free(arena);
     return 0;
 }

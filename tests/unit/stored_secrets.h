@@ -14,7 +14,7 @@ struct stored_secrets {
     struct spec spec;
     struct secrets_input in;
     json_t *stored;
-    json_t *named, *grants;
+    json_t *named, *credentials;
     int64_t renew_at_ms, expires_ms;
     uint64_t check, http_check;
     const char *ca_step;

@@ -261,10 +261,10 @@ static void without_the_users_transport_ca_http_is_renewed_and_trust_is_withdraw
     name_a_ca("mine");
     expect_changes(8);
     const char *ours = get(NODES, "ca.crt");
-    json_object_set_new(world.grants, "guest", json_deep_copy(json_at(world.stored, PUBLIC)));
+    json_object_set_new(world.credentials, "guest", json_deep_copy(json_at(world.stored, PUBLIC)));
     expect_changes(1);
     json_object_clear(world.named);
-    json_object_clear(world.grants);
+    json_object_clear(world.credentials);
     expect_changes(1);
     assert_string_equal(get(NODES, "ca.crt"), ours);
 
@@ -278,7 +278,8 @@ static void a_reference_without_consent_is_not_said_to_lack_a_ca(void **state)
 {
     (void)state;
     struct remote *remote = LIST_ADD(arena, world.spec.remotes);
-    *remote = (struct remote){.alias = "far", .link = {.namespace = "other", .name = "far", .grant = "grant"}};
+    *remote =
+        (struct remote){.alias = "far", .link = {.namespace = "other", .name = "far", .credential = "credential"}};
     expect_changes(9);
     assert_has(world.warnings, "has published no CA");
     remote->link.refused = true;

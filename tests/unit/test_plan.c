@@ -373,7 +373,7 @@ static void a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets(void **
     view.engine.voting_excluded.count = 0;
     assert_string_equal(steps(), "undesire; record");
     view.journal = plan.journal;
-    assert_string_equal(steps(), "record; config x-es-m; stash x-es-m; orphan x-es-m");
+    assert_string_equal(steps(), "record; config x-es-m; saved x-es-m; orphan x-es-m");
     write_templates();
     assert_string_equal(steps(), "record; enable");
     view.engine.enable[LAYER_TRANSIENT] = NULL;
@@ -401,10 +401,10 @@ static void a_remote_cluster_that_the_spec_drops_leaves_no_trace(void **state)
     (void)state;
     run(MASTERS(1));
     named_set(&arena, &view.journal.remotes, "far", "far:9300");
-    named_set(&arena, &view.journal.grants, "n/grant", "");
+    named_set(&arena, &view.journal.credentials, "n/credential", "");
     *LIST_ADD(&arena, view.engine.remotes) = (struct remote_setting){"far", "far:9300"};
     *LIST_ADD(&arena, view.engine.remotes) = (struct remote_setting){"theirs", "theirs:9300"};
-    assert_string_equal(steps(), "delete n/grant; record");
+    assert_string_equal(steps(), "delete n/credential; record");
     view.journal = plan.journal;
     assert_string_equal(steps(), "record; remote far");
     view.engine.remotes.items[0].alias = "another";

@@ -78,13 +78,13 @@ static void users_come_from_secrets_and_later_ones_win(void **state)
     supply("b", "roles", "writer, reader");
     supply("r", "roles.yml", "reader:\n  cluster: [monitor]\n");
     supply("bad", "users", "carl:three\nsecret-without-colon\n");
-    json_object_set_new(world.grants, "kibana", json_object());
-    json_object_set_new(world.grants, "beat", json_object());
-    render_object_set_encoded(json_at(world.grants, "kibana"), "name", "elastic/kibana/one");
-    render_object_set_encoded(json_at(world.grants, "kibana"), "hash", "{PBKDF2_STRETCH}four");
-    render_object_set_encoded(json_at(world.grants, "beat"), "name", "shipper");
-    render_object_set_encoded(json_at(world.grants, "beat"), "passwordHash", "five");
-    render_object_set_encoded(json_at(world.grants, "beat"), "userRoles", "eck_beat_es_filebeat_role_v77");
+    json_object_set_new(world.credentials, "kibana", json_object());
+    json_object_set_new(world.credentials, "beat", json_object());
+    render_object_set_encoded(json_at(world.credentials, "kibana"), "name", "elastic/kibana/one");
+    render_object_set_encoded(json_at(world.credentials, "kibana"), "hash", "{PBKDF2_STRETCH}four");
+    render_object_set_encoded(json_at(world.credentials, "beat"), "name", "shipper");
+    render_object_set_encoded(json_at(world.credentials, "beat"), "passwordHash", "five");
+    render_object_set_encoded(json_at(world.credentials, "beat"), "userRoles", "eck_beat_es_filebeat_role_v77");
     expect_changes(9);
 
     assert_true(logs_in("bob", "let me in", "$2a$10$"));
@@ -144,7 +144,7 @@ static void secure_settings_are_gathered_and_outlast_a_missing_source(void **sta
 static void a_beat_gets_its_config_and_a_user_once_the_receiver_exists(void **state)
 {
     (void)state;
-    world.spec.monitors[MONITOR_METRICS] = (struct link){"n", "far", "far-es-http.n.svc", .grant = "grant"};
+    world.spec.monitors[MONITOR_METRICS] = (struct link){"n", "far", "far-es-http.n.svc", .credential = "credential"};
     world.spec.monitors[MONITOR_LOGS] = (struct link){.secret = "outside"};
     supply("outside", "url", "https://example.com");
     supply("outside", "password", "${no}");
@@ -158,8 +158,9 @@ static void a_beat_gets_its_config_and_a_user_once_the_receiver_exists(void **st
     const char *config = get("c-es-monitoring-internal", "metricbeat.yml");
     assert_has(config, "https://far-es-http.n.svc:9200");
     assert_has(config, get("c-es-internal-users", "elastic-internal-monitoring"));
-    assert_string_equal(crypt(get("c-es-monitoring-internal", get("grant", "name")), get("grant", "passwordHash")),
-                        get("grant", "passwordHash"));
+    assert_string_equal(
+        crypt(get("c-es-monitoring-internal", get("credential", "name")), get("credential", "passwordHash")),
+        get("credential", "passwordHash"));
     assert_string_equal(get("c-es-monitoring-internal", "metricbeat.crt"), "theirs");
 }
 

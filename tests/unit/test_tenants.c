@@ -57,30 +57,31 @@ static void a_pattern_is_refused_and_allows_nobody(void **state)
     assert_true(tenants_allow(host, "guest"));
 }
 
-static void a_grant_is_wanted_only_for_the_reference_that_made_it(void **state)
+static void a_credential_is_wanted_only_for_the_reference_that_made_it(void **state)
 {
     (void)state;
     const char *field =
         "\"remoteClusters\":[{\"name\":\"r\",\"elasticsearchRef\":{\"name\":\"x\",\"namespace\":\"host\"}}],";
     const struct spec *host = resource("host", "*", "");
     struct spec *guest = resource("guest", "", field);
-    assert_true(tenants_want_grant(&arena, guest, host, "x-es-transport-for.guest.x"));
-    assert_false(tenants_want_grant(&arena, guest, host, "x-es-http-for.guest.x"));
-    assert_false(tenants_want_grant(&arena, guest, resource("other", "*", ""), "x-es-transport-for.guest.x"));
-    assert_false(tenants_want_grant(&arena, resource("guest", "", ""), host, "x-es-transport-for.guest.x"));
-    assert_false(tenants_want_grant(&arena, NULL, host, "x-es-transport-for.guest.x"));
+    assert_true(tenants_want_credential(&arena, guest, host, "x-es-transport-for.guest.x"));
+    assert_false(tenants_want_credential(&arena, guest, host, "x-es-http-for.guest.x"));
+    assert_false(tenants_want_credential(&arena, guest, resource("other", "*", ""), "x-es-transport-for.guest.x"));
+    assert_false(tenants_want_credential(&arena, resource("guest", "", ""), host, "x-es-transport-for.guest.x"));
+    assert_false(tenants_want_credential(&arena, NULL, host, "x-es-transport-for.guest.x"));
 }
 
-static void a_grant_names_its_guest(void **state)
+static void a_credential_names_its_guest(void **state)
 {
     (void)state;
     const char *namespace;
     const char *name;
-    assert_true(name_read_grant(&arena, name_of_grant(&arena, "x", "http", "team", "logs"), "x", &namespace, &name));
+    assert_true(
+        name_read_credential(&arena, name_of_credential(&arena, "x", "http", "team", "logs"), "x", &namespace, &name));
     assert_string_equal(namespace, "team");
     assert_string_equal(name, "logs");
-    assert_false(name_read_grant(&arena, "kibana-user", "x", &namespace, &name));
-    assert_false(name_read_grant(&arena, "x-es-http-for.team", "x", &namespace, &name));
+    assert_false(name_read_credential(&arena, "kibana-user", "x", &namespace, &name));
+    assert_false(name_read_credential(&arena, "x-es-http-for.team", "x", &namespace, &name));
 }
 
 int main(void)
@@ -88,8 +89,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(only_listed_namespaces_are_allowed, release),
         cmocka_unit_test_teardown(a_pattern_is_refused_and_allows_nobody, release),
-        cmocka_unit_test_teardown(a_grant_is_wanted_only_for_the_reference_that_made_it, release),
-        cmocka_unit_test_teardown(a_grant_names_its_guest, release),
+        cmocka_unit_test_teardown(a_credential_is_wanted_only_for_the_reference_that_made_it, release),
+        cmocka_unit_test_teardown(a_credential_names_its_guest, release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

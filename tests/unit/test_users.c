@@ -143,7 +143,8 @@ static void a_password_that_is_in_use_keeps_its_line_ending(void **state)
 static void a_receiver_that_has_not_consented_is_not_called_missing(void **state)
 {
     (void)state;
-    world.spec.monitors[MONITOR_LOGS] = (struct link){"far", "away", "away-es-http.far.svc", .grant = "grant"};
+    world.spec.monitors[MONITOR_LOGS] =
+        (struct link){"far", "away", "away-es-http.far.svc", .credential = "credential"};
     settle();
     assert_has(world.warnings, "does not exist");
     world.spec.monitors[MONITOR_LOGS].refused = true;

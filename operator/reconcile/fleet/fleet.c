@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define BUCKET "drover.operator%2Fbucket"
-#define GRANTS "common.k8s.elastic.co%2Ftype+in+%28user%2Cservice-account-token%2Cremote-ca%29"
+#define CREDENTIALS "common.k8s.elastic.co%2Ftype+in+%28user%2Cservice-account-token%2Cremote-ca%29"
 
 enum { FIRST_LOOK_GAP_MS = 50 };
 
@@ -202,7 +202,7 @@ void fleet_start(struct fleet *fleet, uint64_t buckets)
             .io = fleet->runtime->io,
             .kind = kind,
             .namespace = namespaces->count > 0 ? namespaces->items[i / KIND_COUNT] : NULL,
-            .selector = kind == KIND_GRANT ? GRANTS : fleet->selectors[kind != KIND_RESOURCE],
+            .selector = kind == KIND_CREDENTIAL ? CREDENTIALS : fleet->selectors[kind != KIND_RESOURCE],
             .handlers = &handlers,
             .context = fleet,
         };

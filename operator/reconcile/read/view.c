@@ -166,7 +166,7 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
     view.engine.enable[LAYER_FILE] = resource->file_enable;
     if (unwatched != NULL)
         *unwatched = (struct unwatched){0};
-    for (enum kind kind = KIND_SET; kind < KIND_GRANT; kind++) {
+    for (enum kind kind = KIND_SET; kind < KIND_CREDENTIAL; kind++) {
         EACH_CACHED (object, &resource->cache, kind) {
             if (kind == KIND_POD && is_evicted_and_replaced(resource, object))
                 continue;
@@ -177,9 +177,9 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
                 add_object(arena, resource, inputs, &view, object);
         }
     }
-    EACH_CACHED (grant, &resource->cache, KIND_GRANT) {
-        if (grant->standing == GRANT_STALE)
-            *LIST_ADD(arena, view.stale_grants) = grant->name;
+    EACH_CACHED (credential, &resource->cache, KIND_CREDENTIAL) {
+        if (credential->standing == CREDENTIAL_STALE)
+            *LIST_ADD(arena, view.stale_credentials) = credential->name;
     }
     return view;
 }

@@ -32,22 +32,23 @@ static bool follow_hosts(struct arena *arena, struct resource_state *resource, s
 /* A Secret that no guest wrote is from someone who may write Secrets in this namespace, and so needs no consent, unless
  * ECK wrote it for a cluster in another namespace. */
 static bool follow_guest(struct arena *arena, struct resource_state *resource, struct named_watch **wanted,
-                         struct object *grant)
+                         struct object *credential)
 {
     const char *namespace;
     const char *name;
-    bool allowed = grant->eck_guest_namespace == NULL || tenants_allow(resource->spec, grant->eck_guest_namespace);
-    grant->standing = allowed ? GRANT_VALID : GRANT_REFUSED;
-    if (!name_read_grant(arena, grant->name, resource->name, &namespace, &name))
+    bool allowed =
+        credential->eck_guest_namespace == NULL || tenants_allow(resource->spec, credential->eck_guest_namespace);
+    credential->standing = allowed ? CREDENTIAL_VALID : CREDENTIAL_REFUSED;
+    if (!name_read_credential(arena, credential->name, resource->name, &namespace, &name))
         return true;
-    grant->standing = GRANT_STALE;
+    credential->standing = CREDENTIAL_STALE;
     if (!field_is_dns_label(namespace) || !tenants_allow(resource->spec, namespace))
         return true;
     const struct named_watch *guest = watch_resource(resource, wanted, namespace, name);
     if (!guest->known)
-        grant->standing = GRANT_UNCHECKED;
-    else if (tenants_want_grant(arena, guest->spec, resource->spec, grant->name))
-        grant->standing = GRANT_VALID;
+        credential->standing = CREDENTIAL_UNCHECKED;
+    else if (tenants_want_credential(arena, guest->spec, resource->spec, credential->name))
+        credential->standing = CREDENTIAL_VALID;
     return named_watch_has_answer(guest);
 }
 
@@ -55,9 +56,9 @@ bool consent_follow(struct arena *arena, struct resource_state *resource)
 {
     struct named_watch *wanted = NULL;
     bool known = follow_hosts(arena, resource, &wanted);
-    EACH_CACHED (grant, &resource->cache, KIND_GRANT) {
-        grant->standing = GRANT_UNCHECKED;
-        known &= grant->terminating || follow_guest(arena, resource, &wanted, grant);
+    EACH_CACHED (credential, &resource->cache, KIND_CREDENTIAL) {
+        credential->standing = CREDENTIAL_UNCHECKED;
+        known &= credential->terminating || follow_guest(arena, resource, &wanted, credential);
     }
     named_watch_stop_all(&resource->linked_resources);
     resource->linked_resources = wanted;
@@ -73,9 +74,9 @@ bool consent_covers(struct resource_state *resource, const struct reference *ref
     return host != NULL && tenants_allow(host->spec, resource->namespace);
 }
 
-static const char *field_of(struct arena *arena, const char *host, const char *grant)
+static const char *field_of(struct arena *arena, const char *host, const char *credential)
 {
-    return text_starts(grant, name_of(arena, host, SUFFIX_HTTP_SERVICE "-for.")) ? "monitoring" : "remoteClusters";
+    return text_starts(credential, name_of(arena, host, SUFFIX_HTTP_SERVICE "-for.")) ? "monitoring" : "remoteClusters";
 }
 
 /* The warning is the same for a host that does not exist, so that it reveals nothing about another namespace. */
@@ -89,37 +90,37 @@ void consent_add_warnings(struct arena *arena, struct resource_state *resource, 
                       arena_printf(arena,
                                    "spec.%s: has no effect until Elasticsearch %s/%s exists and has the "
                                    "annotation " ANNOTATION_ALLOW_REFS "=%s",
-                                   field_of(arena, link->name, link->grant), link->namespace, link->name,
+                                   field_of(arena, link->name, link->credential), link->namespace, link->name,
                                    resource->namespace));
     }
-    EACH_CACHED (grant, &resource->cache, KIND_GRANT) {
-        if (grant->standing == GRANT_REFUSED)
+    EACH_CACHED (credential, &resource->cache, KIND_CREDENTIAL) {
+        if (credential->standing == CREDENTIAL_REFUSED)
             names_add(
                 arena, warnings,
                 arena_printf(arena,
                              "Secret %s lets nobody in until this resource has the annotation " ANNOTATION_ALLOW_REFS
                              "=%s",
-                             grant->name, grant->eck_guest_namespace));
-        if (grant->standing == GRANT_UNCHECKED && !grant->terminating)
+                             credential->name, credential->eck_guest_namespace));
+        if (credential->standing == CREDENTIAL_UNCHECKED && !credential->terminating)
             names_add(arena, warnings,
                       arena_printf(arena,
                                    "Secret %s lets nobody in, because Drover cannot read the resource that it is for",
-                                   grant->name));
+                                   credential->name));
     }
 }
 
 const char *consent_list_trusted(struct arena *arena, struct resource_state *resource)
 {
     names trusted = {0};
-    EACH_CACHED (grant, &resource->cache, KIND_GRANT) {
+    EACH_CACHED (credential, &resource->cache, KIND_CREDENTIAL) {
         const char *namespace;
         const char *name;
-        if (grant->standing != GRANT_VALID)
+        if (credential->standing != CREDENTIAL_VALID)
             continue;
-        *LIST_ADD(arena, trusted) = name_read_grant(arena, grant->name, resource->name, &namespace, &name)
+        *LIST_ADD(arena, trusted) = name_read_credential(arena, credential->name, resource->name, &namespace, &name)
                                         ? arena_printf(arena, "Elasticsearch %s/%s (by its %s)", namespace, name,
-                                                       field_of(arena, resource->name, grant->name))
-                                        : arena_printf(arena, "Secret %s", grant->name);
+                                                       field_of(arena, resource->name, credential->name))
+                                        : arena_printf(arena, "Secret %s", credential->name);
     }
     EACH (remote, resource->spec->remotes) {
         if (!remote->link.refused)

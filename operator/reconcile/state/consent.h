@@ -5,7 +5,8 @@
 
 #include "operator/reconcile/state/resource.h"
 
-/* Sets `refused` on the spec's links and `standing` on the cached grants. Returns false until all of that is known. */
+/* Sets `refused` on the spec's links and `standing` on the cached credentials. Returns false until all of that is
+ * known. */
 bool consent_follow(struct arena *arena, struct resource_state *resource);
 /* Returns false for an object of another namespace's cluster that has not given its consent. */
 bool consent_covers(struct resource_state *resource, const struct reference *reference);

@@ -74,7 +74,7 @@ json_t *journal_write(const struct journal *journal)
         json_object_set_new(json_make_path(json, "hibernated"), set->set, json_integer(set->replicas));
     json_put(json, "takeover", write_number((int)journal->takeover));
     json_put(json, "remoteClusters", write_named(&journal->remotes));
-    json_put(json, "grants", write_named(&journal->grants));
+    json_put(json, "grants", write_named(&journal->credentials));
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
     return json;
 }
@@ -213,7 +213,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .minimum_masters = read_number(&reader, json, "minimumMasters"),
         .takeover = (enum takeover)read_number(&reader, json, "takeover"),
         .remotes = read_named(&reader, json, "remoteClusters"),
-        .grants = read_named(&reader, json, "grants"),
+        .credentials = read_named(&reader, json, "grants"),
         .restart_trigger = read_text(&reader, json, "restartTrigger"),
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),

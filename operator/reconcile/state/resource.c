@@ -115,7 +115,7 @@ int resource_refresh(struct resource_state *resource, struct error *err)
 bool resource_is_saved_set(const struct object *object)
 {
     return object->kind == KIND_SECRET && text_starts(object->name, object->set_name) &&
-           text_equal(object->name + strlen(object->set_name), STASH_SUFFIX);
+           text_equal(object->name + strlen(object->set_name), SAVED_SET_SUFFIX);
 }
 
 static bool is_being_recreated(const struct resource_state *resource, const char *set)

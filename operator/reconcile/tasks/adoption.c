@@ -187,7 +187,7 @@ static void on_list(void *context, const struct http_reply *reply)
         task->handlers->on_refused(task->context, err.message);
         return;
     }
-    if (task->actions->list.count == 0 && ++task->kind == KIND_GRANT) {
+    if (task->actions->list.count == 0 && ++task->kind == KIND_CREDENTIAL) {
         clear_status(task->actions);
         task->kind = KIND_RESOURCE;
         task->due_ms = io_now_ms(task->resource->io) + ADOPTION_REPEAT_MS;

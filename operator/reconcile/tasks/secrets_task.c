@@ -21,7 +21,7 @@ struct secrets_job {
     struct site site;
     uint32_t secrets_digest; /* It is copied from the spec. */
     /* These two come from the resource as it is now, even if the manifest is an earlier one. */
-    names grants; /* These are the grants that the other cluster has consented to, as NAMESPACE/NAME. */
+    names credentials; /* These are the credentials that the other cluster has consented to, as NAMESPACE/NAME. */
     bool keep_claims;
     uint64_t digest;
     struct secrets_output output;
@@ -54,7 +54,7 @@ static const char *ingress_of(const struct secrets_task *task)
 
 static bool is_in_effect(const struct object *object)
 {
-    return object->kind != KIND_GRANT || object->standing == GRANT_VALID;
+    return object->kind != KIND_CREDENTIAL || object->standing == CREDENTIAL_VALID;
 }
 
 /* The digest ends up in the status, so it covers a Secret's version and not its content. */
@@ -68,7 +68,7 @@ static uint64_t digest_of_objects(const struct secrets_task *task, uint64_t dige
         return digest;
     for (const struct named_watch *named = task->resource->references; named != NULL; named = named->next)
         digest = hash_number(digest, named->object != NULL ? named->object->version : 0);
-    digest = hash_text(digest_of_objects(task, digest, KIND_GRANT), ingress_of(task));
+    digest = hash_text(digest_of_objects(task, digest, KIND_CREDENTIAL), ingress_of(task));
     digest = hash_number(digest, task->http_confirmed);
     return hash_number(hash_number(digest, task->transport_confirmed), task->logins_confirmed);
 }
@@ -123,7 +123,7 @@ static struct secrets_input input_of(struct secrets_task *task)
         .spec = task->resource->spec,
         .existing = existing,
         .named = named,
-        .grants = contents_of(task, KIND_GRANT),
+        .credentials = contents_of(task, KIND_CREDENTIAL),
         .confirmed = task->transport_confirmed,
         .http_confirmed = task->http_confirmed,
         .logins_confirmed = task->logins_confirmed,
@@ -136,7 +136,7 @@ static void input_free(const struct secrets_input *input)
 {
     json_decref((json_t *)input->existing);
     json_decref((json_t *)input->named);
-    json_decref((json_t *)input->grants);
+    json_decref((json_t *)input->credentials);
 }
 
 void secrets_task_mix(struct secrets_task *task)
@@ -152,20 +152,20 @@ void secrets_task_mix(struct secrets_task *task)
     input_free(&input);
 }
 
-static const char *grant_of(struct arena *arena, const struct link *link)
+static const char *credential_of(struct arena *arena, const struct link *link)
 {
-    return arena_printf(arena, "%s/%s", link->namespace, link->grant);
+    return arena_printf(arena, "%s/%s", link->namespace, link->credential);
 }
 
-static names consented_grants(struct arena *arena, struct spec *spec)
+static names consented_credentials(struct arena *arena, struct spec *spec)
 {
-    names grants = {0};
+    names credentials = {0};
     link_list links = tenants_links(arena, spec);
     EACH (link, links) {
         if (!(*link)->refused)
-            names_add(arena, &grants, grant_of(arena, *link));
+            names_add(arena, &credentials, credential_of(arena, *link));
     }
-    return grants;
+    return credentials;
 }
 
 static void make_secrets(void *data)
@@ -175,7 +175,7 @@ static void make_secrets(void *data)
     struct spec *spec = last_valid_read(manifest, &job->site);
     link_list links = tenants_links(&spec->arena, spec);
     EACH (link, links)
-        (*link)->refused = !names_have(&job->grants, grant_of(&spec->arena, *link));
+        (*link)->refused = !names_have(&job->credentials, credential_of(&spec->arena, *link));
     spec->keep_claims |= job->keep_claims;
     spec->secrets_digest = job->secrets_digest;
     job->input.spec = spec;
@@ -268,7 +268,7 @@ static void start_job(struct secrets_task *task, const struct view *view, const 
         &job->arena, text_or(task->last_valid_manifest, resource_object(task->resource)->resource.manifest));
     job->digest = digest;
     job->site = task->resource->spec->site;
-    job->grants = consented_grants(&job->arena, task->resource->spec);
+    job->credentials = consented_credentials(&job->arena, task->resource->spec);
     job->keep_claims = task->resource->spec->keep_claims;
     job->secrets_digest = task->resource->spec->secrets_digest;
     job->input = input_of(task);

@@ -83,16 +83,17 @@ static void add_deletion_for_recreation(struct actions *actions, const json_t *s
 static bool add_write(struct actions *actions, enum kind kind, json_t *wanted)
 {
     const char *name = json_text_at(wanted, "metadata.name");
-    bool grant = json_object_get(json_at(wanted, "metadata.labels"), LABEL_BUCKET) == NULL;
+    bool credential = json_object_get(json_at(wanted, "metadata.labels"), LABEL_BUCKET) == NULL;
     const struct object *cached =
-        grant ? references_find(actions->resource, json_text_at(wanted, "metadata.namespace"), name)
-              : cache_find(&actions->resource->cache, kind, name);
+        credential ? references_find(actions->resource, json_text_at(wanted, "metadata.namespace"), name)
+                   : cache_find(&actions->resource->cache, kind, name);
     uint64_t applied = applied_hash(kind, wanted);
-    if (cached != NULL && (cached->terminating || (is_current(cached, wanted, applied) && (grant || cached->labelled))))
+    if (cached != NULL &&
+        (cached->terminating || (is_current(cached, wanted, applied) && (credential || cached->labelled))))
         return true;
     render_object_annotate_hash(wanted, ANNOTATION_APPLIED, applied);
-    if (grant)
-        actions_add_grant(actions, json_incref(wanted));
+    if (credential)
+        actions_add_credential(actions, json_incref(wanted));
     else if (kind == KIND_SERVICE && cached != NULL && must_be_made_again(cached, wanted))
         add_deletion_for_recreation(actions, wanted);
     else

@@ -69,8 +69,8 @@ void actions_add_bucket_label(struct actions *actions, const struct object *obje
     json_decref(patch);
 }
 
-static struct action *add_grant_write(struct actions *actions, const char *verb, const char *namespace,
-                                      const char *name)
+static struct action *add_credential_write(struct actions *actions, const char *verb, const char *namespace,
+                                           const char *name)
 {
     struct arena *arena = actions->arena;
     struct action *action = LIST_ADD(arena, actions->list);
@@ -80,16 +80,16 @@ static struct action *add_grant_write(struct actions *actions, const char *verb,
     return action;
 }
 
-void actions_add_grant(struct actions *actions, json_t *secret)
+void actions_add_credential(struct actions *actions, json_t *secret)
 {
-    struct action *action = add_grant_write(actions, "write", json_text_at(secret, "metadata.namespace"),
-                                            json_text_at(secret, "metadata.name"));
+    struct action *action = add_credential_write(actions, "write", json_text_at(secret, "metadata.namespace"),
+                                                 json_text_at(secret, "metadata.name"));
     action->request = kube_apply(actions->arena, action->request.path, secret, (struct precondition){0});
     json_decref(secret);
 }
 
-/* The journal can be edited, so only a name that this cluster's grants would have is taken from it. */
-void actions_add_grant_deletion(struct actions *actions, const char *key)
+/* The journal can be edited, so only a name that this cluster's credentials would have is taken from it. */
+void actions_add_credential_deletion(struct actions *actions, const char *key)
 {
     struct arena *arena = actions->arena;
     char *name = arena_string(arena, key);
@@ -97,7 +97,7 @@ void actions_add_grant_deletion(struct actions *actions, const char *key)
     if (!field_is_dns_label(namespace) || !field_is_dns_name(name) ||
         !text_ends(name, arena_printf(arena, "-for.%s.%s", actions->resource->namespace, actions->resource->name)))
         return;
-    struct action *action = add_grant_write(actions, "delete", namespace, name);
+    struct action *action = add_credential_write(actions, "delete", namespace, name);
     action->request = kube_delete(arena, action->request.path, (struct precondition){0});
     action->may_be_gone = true;
 }

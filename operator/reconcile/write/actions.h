@@ -45,9 +45,9 @@ struct action *actions_add_merge(struct actions *actions, const char *verb, enum
 struct action *actions_add_delete(struct actions *actions, enum kind kind, const char *name, bool unchanged);
 void actions_add_bucket_label(struct actions *actions, const struct object *object);
 /* Writes a Secret that lets this cluster into another, and takes it over. It may be in another namespace. */
-void actions_add_grant(struct actions *actions, json_t *secret);
+void actions_add_credential(struct actions *actions, json_t *secret);
 /* Deletes such a Secret. `key` is NAMESPACE/NAME. */
-void actions_add_grant_deletion(struct actions *actions, const char *key);
+void actions_add_credential_deletion(struct actions *actions, const char *key);
 void actions_add_status(struct actions *actions, const struct status *status, const struct journal *journal,
                         bool records);
 void actions_add_event(struct actions *actions, bool warning, const char *reason, const char *text);

@@ -39,7 +39,7 @@ static void add_write(struct actions *actions, const struct object *cached, cons
 static void add_save(struct actions *actions, const struct step *step)
 {
     json_t *set = render_step(actions, NULL, step);
-    actions_add_apply(actions, KIND_SECRET, render_stash(actions->resource->spec, step->group, set));
+    actions_add_apply(actions, KIND_SECRET, render_saved_set(actions->resource->spec, step->group, set));
     json_decref(set);
 }
 
@@ -47,9 +47,10 @@ static void add_save(struct actions *actions, const struct step *step)
 static void add_restore(struct actions *actions, const struct step *step)
 {
     struct arena *arena = actions->arena;
-    const struct object *saved = cache_find(&actions->resource->cache, KIND_SECRET, name_of_stash(arena, step->name));
+    const struct object *saved =
+        cache_find(&actions->resource->cache, KIND_SECRET, name_of_saved_set(arena, step->name));
     json_t *data = json_reparse(saved->content);
-    json_t *set = json_reparse(base64_decode(arena, json_text_of(data, STASH_KEY), NULL));
+    json_t *set = json_reparse(base64_decode(arena, json_text_of(data, SAVED_SET_KEY), NULL));
     if (text_equal(json_text_at(set, "metadata.name"), step->name)) {
         /* After a restore from a backup the saved owner no longer exists, and the garbage collector would delete the
          * set. */

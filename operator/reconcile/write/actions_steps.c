@@ -190,11 +190,11 @@ void actions_add_step(struct actions *actions, const struct step *step, struct d
     case STEP_CLEAR_DESIRED_NODES:
         add_engine_call(actions, "clear the desired nodes", es_clear_desired_nodes(), false);
         break;
-    case STEP_DELETE_GRANT:
-        actions_add_grant_deletion(actions, step->name);
+    case STEP_DELETE_CREDENTIAL:
+        actions_add_credential_deletion(actions, step->name);
         break;
-    case STEP_DELETE_STALE_GRANT:
-        actions_add_delete(actions, KIND_GRANT, step->name, true)->may_be_gone = true;
+    case STEP_DELETE_STALE_CREDENTIAL:
+        actions_add_delete(actions, KIND_CREDENTIAL, step->name, true)->may_be_gone = true;
         break;
     case STEP_DELETE_POD:
         actions_add_delete(actions, KIND_POD, step->name, step->unchanged);

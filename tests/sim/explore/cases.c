@@ -7,7 +7,7 @@
 const struct search_case search_cases[] = {
     {"create", {"a=3,master,data"}, .faults = 1, .from_nothing = true},
     {"create-edited", {"a=2,master,data", "a=3,master,data,mark=1"}, .from_nothing = true},
-    {"create-mended", {"a=3,master,data,bad-image", "a=3,master,data"}, .from_nothing = true, .may_block = true},
+    {"create-corrected", {"a=3,master,data,bad-image", "a=3,master,data"}, .from_nothing = true, .may_block = true},
     {"grow", {M1 "d=1,data", M1 "d=3,data"}, "1", .faults = 1},
     {"shrink", {M1 "d=3,data", M1 "d=2,data"}, "21", .faults = 1},
     {"shrink-sole-copies", {M1 "d=2,data", M1 "d=1,data"}, "11", .faults = 1, .users = {{.excludes_retired = true}}},

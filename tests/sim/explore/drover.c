@@ -20,7 +20,7 @@ struct action {
     node_mask masters;
     uint8_t life; /* of the pod, claim or node that it was meant for */
     bool running; /* with `unchanged`: the pod's state at the decision */
-    bool unchanged, marks_uuid, is_stash;
+    bool unchanged, marks_uuid, is_saved_set;
 };
 
 struct script {
@@ -211,9 +211,9 @@ static void translate(const struct world *world, const struct step *step, struct
         action->running = step->unchanged && world->nodes[action->subject].pod.phase == POD_RUNNING;
         break;
     case STEP_DELETE_SECRET:
-        action->is_stash = text_equal(step->name, "stash");
-        while (action->is_stash ? !world->sets[action->subject].stashed
-                                : !text_equal(catalog.blueprints[action->subject].config, step->name))
+        action->is_saved_set = text_equal(step->name, "saved");
+        while (action->is_saved_set ? !world->sets[action->subject].is_saved
+                                    : !text_equal(catalog.blueprints[action->subject].config, step->name))
             action->subject++;
         break;
     default:
@@ -333,9 +333,9 @@ static const char *reach_set(struct world *world, const struct circumstances *wh
 {
     struct model_set *set = &world->sets[action->subject];
     if (action->kind == STEP_SAVE_SET) {
-        set->stashed = true;
-        set->stash = action->spec;
-        set->stash_storage = action->storage;
+        set->is_saved = true;
+        set->saved = action->spec;
+        set->saved_storage = action->storage;
         return "puts a StatefulSet into a Secret";
     }
     if (action->kind == STEP_ORPHAN_SET) {
@@ -343,9 +343,9 @@ static const char *reach_set(struct world *world, const struct circumstances *wh
         return "deletes a StatefulSet and leaves its pods";
     }
     bool restores = action->kind == STEP_RESTORE_SET;
-    struct set_spec spec = restores ? set->stash : patched(set->spec, action);
+    struct set_spec spec = restores ? set->saved : patched(set->spec, action);
     if (!set->exists)
-        drover_creates_set(world, action->subject, spec, restores ? set->stash_storage : action->storage, false);
+        drover_creates_set(world, action->subject, spec, restores ? set->saved_storage : action->storage, false);
     drover_writes_set(world, when, action->subject, spec);
     return "writes a StatefulSet";
 }
@@ -371,8 +371,8 @@ static const char *carry_out(struct state *state, const struct script *script, c
         world->configs |= UINT64_C(1) << spec.blueprint;
         return "writes a config";
     case STEP_DELETE_SECRET:
-        if (action->is_stash)
-            world->sets[action->subject].stashed = false;
+        if (action->is_saved_set)
+            world->sets[action->subject].is_saved = false;
         else
             drover_deletes_config(world, &when, action->subject);
         return "deletes a Secret";

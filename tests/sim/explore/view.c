@@ -35,9 +35,9 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
     EACH_SET (index) {
         const struct model_set *at = &world->sets[index];
         const struct blueprint *blueprint = &catalog.blueprints[at->spec.blueprint];
-        if (at->stashed) {
-            struct set_object stash = {"stash", catalog.sets[index].name, .saves_set = true};
-            *LIST_ADD(arena, view->set_objects) = arena_copy(arena, &stash, sizeof(stash));
+        if (at->is_saved) {
+            struct set_object saved = {"saved", catalog.sets[index].name, .saves_set = true};
+            *LIST_ADD(arena, view->set_objects) = arena_copy(arena, &saved, sizeof(saved));
         }
         if (!at->exists)
             continue;

@@ -104,7 +104,7 @@ bool is_desired(const struct world *world, int node)
     return group != NULL && is_within(group, node) && serving_set(world, group) == catalog.nodes[node].set;
 }
 
-static bool condemns(const struct desired_spec *desired, const struct world *world, int node)
+static bool asks_to_replace(const struct desired_spec *desired, const struct world *world, int node)
 {
     const struct model_node *at = &world->nodes[node];
     if (!at->claim.exists && !at->pod.ephemeral)
@@ -116,13 +116,13 @@ static bool condemns(const struct desired_spec *desired, const struct world *wor
 
 bool is_to_be_replaced(const struct world *world, int node)
 {
-    return condemns(world_desired(world), world, node);
+    return asks_to_replace(world_desired(world), world, node);
 }
 
 bool was_ever_to_be_replaced(const struct world *world, int node)
 {
     for (int desired = 0; desired <= world->desired; desired++) {
-        if (condemns(&catalog.specs[desired], world, node))
+        if (asks_to_replace(&catalog.specs[desired], world, node))
             return true;
     }
     return false;

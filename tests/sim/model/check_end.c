@@ -109,7 +109,7 @@ static bool is_locked_out(const struct world *world, int node)
     return is_reachable(world, node) && is_frozen(world, node);
 }
 
-static bool holds_doomed_copy(const struct world *world, int node)
+static bool holds_unmovable_copy(const struct world *world, int node)
 {
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         const struct model_shard *at = &world->engine.shards[shard];
@@ -209,7 +209,7 @@ static bool replacement_is_blocked(const struct world *world, int node, const ch
     if (strstr(message, "maxUnavailable is 0") != NULL)
         return world_desired(world)->max_unavailable == 0;
     return strstr(message, "has nowhere to go") != NULL &&
-           (is_needed_now(world, node) || holds_doomed_copy(world, node));
+           (is_needed_now(world, node) || holds_unmovable_copy(world, node));
 }
 
 static bool storage_blocks(const struct world *world, const char *message)
@@ -236,7 +236,7 @@ static bool storage_blocks(const struct world *world, const char *message)
 }
 
 /* Some node that could take shards stays on an old version, because its set gets no new template. */
-static bool has_frozen_elder(const struct world *world)
+static bool has_frozen_older_node(const struct world *world)
 {
     EACH_NODE (node) {
         if (is_placed(world, node) && has_role(world, node, ROLES_HOLDING_SHARDS) && is_frozen(world, node) &&
@@ -263,8 +263,8 @@ bool blocker_is_true(const struct world *world, const char *message)
     bool too_old = strstr(message, "node_version") != NULL && strstr(message, "upgrade first") != NULL;
     EACH_NODE (node) {
         if (names_node(world, message, node) && (stays_broken(world, node) || is_locked_out(world, node) ||
-                                                 (too_old && is_frozen(world, node) && has_frozen_elder(world)) ||
-                                                 (!is_desired(world, node) && holds_doomed_copy(world, node))))
+                                                 (too_old && is_frozen(world, node) && has_frozen_older_node(world)) ||
+                                                 (!is_desired(world, node) && holds_unmovable_copy(world, node))))
             return true;
     }
     return false;

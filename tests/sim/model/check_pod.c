@@ -6,7 +6,7 @@
 bool is_stopping(const struct world *world, int node)
 {
     const struct model_pod *pod = &world->nodes[node].pod;
-    return pod->phase != NO_POD && (pod->terminating || !is_placed(world, node) || is_doomed(world, node));
+    return pod->phase != NO_POD && (pod->terminating || !is_placed(world, node) || is_past_its_partition(world, node));
 }
 
 static int count_available(const struct world *world)
@@ -107,28 +107,27 @@ static void check_master_restart(const struct world *world, const struct circums
     }
 }
 
-/* A duty of 0 is that of a node with no role. */
-static bool does(unsigned roles, unsigned duty)
+/* A role of 0 is that of a node with no role. */
+static bool does(unsigned roles, unsigned role)
 {
-    return duty != 0 ? (roles & duty) != 0 : roles == 0;
+    return role != 0 ? (roles & role) != 0 : roles == 0;
 }
 
 bool is_last_of_role(const struct world *world, int node, bool leaves)
 {
-    const unsigned duties[] = {ROLE_MASTER, ROLE_DATA | ROLE_DATA_HOT, ROLE_DATA | ROLE_DATA_WARM, 0};
+    const unsigned roles[] = {ROLE_MASTER, ROLE_DATA | ROLE_DATA_HOT, ROLE_DATA | ROLE_DATA_WARM, 0};
     const struct desired_spec *desired = world_desired(world);
-    for (size_t i = 0; i < COUNT_OF(duties); i++) {
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
         int peers = 0;
         int available = 0;
         EACH_NODE (other) {
-            bool shares =
-                other != node && is_placed(world, other) && does(blueprint_at(world, other)->roles, duties[i]);
+            bool shares = other != node && is_placed(world, other) && does(blueprint_at(world, other)->roles, roles[i]);
             peers += shares && !leaves;
             available += shares && is_available(world, other);
         }
         for (int group = 0; leaves && group < desired->group_count; group++)
-            peers += does(desired->groups[group].roles, duties[i]) ? desired->groups[group].count : 0;
-        if (does(blueprint_at(world, node)->roles, duties[i]) && available == 0 && peers > 0)
+            peers += does(desired->groups[group].roles, roles[i]) ? desired->groups[group].count : 0;
+        if (does(blueprint_at(world, node)->roles, roles[i]) && available == 0 && peers > 0)
             return true;
     }
     return false;
@@ -146,7 +145,7 @@ static void check_restart_budget(const struct world *world, int node)
 }
 
 /* The last step of an upgrade with two masters, which stops both. */
-static bool goes_with_its_twin(const struct world *world, const struct circumstances *when, int node)
+static bool goes_with_the_other_master(const struct world *world, const struct circumstances *when, int node)
 {
     EACH_NODE (other) {
         if (is_placed(world, other) && !has_role(world, other, ROLE_MASTER) && !runs_desired(world, other))
@@ -173,7 +172,7 @@ void check_restart(const struct world *world, const struct circumstances *when, 
         return;
     }
     if (at->member == 0 || at->pod.phase != POD_RUNNING || world_desired(world)->waives_all ||
-        goes_with_its_twin(world, when, node))
+        goes_with_the_other_master(world, when, node))
         return;
     if (has_role(world, node, ROLE_MASTER) && !world->uuid_recorded)
         violate("Identity: master %s restarts before the UUID is recorded", node_name(node));

@@ -183,7 +183,7 @@ static const struct move_kind set_completed = {"advances its currentRevision", O
 static const struct move_kind set_collected = {"is collected as garbage", OF_SET, 5, 3000, true, collect_set};
 static const struct move_kind set_let_go = {"lets go of its pods", OF_SET, 5, 1000, false, let_go};
 static const struct move_kind pod_created = {"is created", OF_NODE, 5, 300, true, create_pod};
-static const struct move_kind pod_condemned = {"is deleted by its controller", OF_NODE, 5, 300, true, terminate_pod};
+static const struct move_kind pod_deleted = {"is deleted by its controller", OF_NODE, 5, 300, true, terminate_pod};
 static const struct move_kind pod_rolled = {"is rolled by its controller", OF_NODE, 5, 300, true, terminate_pod};
 static const struct move_kind pod_started = {"starts", OF_NODE, 500, 3000, true, start_engine};
 static const struct move_kind pod_stopped = {"stops", OF_NODE, 500, 3000, true, stop_engine};
@@ -272,7 +272,7 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
             continue;
         }
         if ((!wanted || at->pod.orphaned) && !at->pod.terminating && !at->pod.ownerless && !set->away)
-            moves_add(moves, &pod_condemned, node);
+            moves_add(moves, &pod_deleted, node);
         add_kubelet_moves(world, moves, node);
     }
 }

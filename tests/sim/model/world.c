@@ -214,7 +214,7 @@ bool is_unschedulable(const struct world *world, int node)
            lacks_class(world, node);
 }
 
-bool is_doomed(const struct world *world, int node)
+bool is_past_its_partition(const struct world *world, int node)
 {
     const struct set_spec *spec = &world->sets[catalog.nodes[node].set].spec;
     return spec->rolling && world->nodes[node].pod.phase != NO_POD &&
@@ -226,5 +226,5 @@ bool is_available(const struct world *world, int node)
 {
     const struct model_node *at = &world->nodes[node];
     return at->pod.ready && !at->pod.terminating && at->member != 0 && is_placed(world, node) &&
-           !is_doomed(world, node);
+           !is_past_its_partition(world, node);
 }

@@ -67,9 +67,9 @@ struct model_set {
     bool outmoded; /* it was brought back only to be drained */
     uint8_t born;  /* later sets have higher numbers */
     bool away;     /* it was deleted without its pods, and may still exist for a moment */
-    bool stashed;  /* in the search, with what the Secret holds */
-    struct set_spec stash;
-    struct storage stash_storage;
+    bool is_saved; /* in the search, with what the Secret holds */
+    struct set_spec saved;
+    struct storage saved_storage;
 };
 
 enum pod_phase { NO_POD, POD_PENDING, POD_RUNNING, POD_EXITED };
@@ -226,7 +226,7 @@ bool is_garbage(const struct world *world, uint8_t owner);
 bool lacks_class(const struct world *world, int node);
 bool is_unschedulable(const struct world *world, int node);
 /* Outdated, and not below the partition. */
-bool is_doomed(const struct world *world, int node);
+bool is_past_its_partition(const struct world *world, int node);
 /* Ready, not terminating, and a member. */
 bool is_available(const struct world *world, int node);
 
