@@ -10,11 +10,11 @@
 #define OVERDUE_MS (15 * SECOND_MS)
 
 /* Kubernetes removes the pod once the user has done what the hint says, so Drover never has to force a deletion. */
-static struct message stuck_pod(const struct view *view)
+static struct message stuck_pod(const struct facts *facts)
 {
-    EACH (item, view->pods) {
+    EACH (item, facts->view->pods) {
         const struct pod *pod = *item;
-        if (pod->grace_ends_ms != 0 && view->now_ms - pod->grace_ends_ms >= OVERDUE_MS && pod->host != NULL)
+        if (pod->grace_ends_ms != 0 && overdue_ms(facts, pod) >= OVERDUE_MS && pod->host != NULL)
             return MESSAGE(HINT_STUCK_TERMINATING, .name = pod->name, .detail = pod->host);
     }
     return MESSAGE(MESSAGE_NONE);
@@ -133,7 +133,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         add_broken_pod(arena, facts, plan, new_pod);
     add(arena, plan, locked_out_pod(facts));
     add(arena, plan, master_without_volume(facts));
-    add(arena, plan, stuck_pod(facts->view));
+    add(arena, plan, stuck_pod(facts));
     add(arena, plan, waiting_replacement(facts, plan->status.kind));
     if (is_out_of_surge(facts, granted, plan->status.kind))
         add(arena, plan, MESSAGE(HINT_RAISE_SURGE));

@@ -57,18 +57,45 @@ static void learn_from_spec(struct journal *journal, const struct spec *spec)
     journal->restart_trigger = text_or(spec->restart_trigger, journal->restart_trigger);
 }
 
+/* Masters that last ran Elasticsearch 6 have no voting configuration, and elect nobody on version 7 without initial
+ * masters. Only masters with kept claims are named, so empty disks still cannot start a cluster. */
+static void learn_upgrade_from_zen1(struct arena *arena, struct facts *facts)
+{
+    struct journal *journal = &facts->journal;
+    names masters = {0};
+    bool had_zen1 = false;
+    EACH (item, facts->view->claims) {
+        const struct claim *claim = *item;
+        const struct group *group = find_group(facts, claim->group);
+        if (named_find(&journal->members, claim->pod) == NULL || group == NULL || !is_master(group->roles))
+            continue;
+        names_add(arena, &masters, claim->pod);
+        had_zen1 |= claim->version.major != 0 && version_is_zen1(journal->distribution, claim->version);
+    }
+    if (had_zen1 && !version_is_zen1(journal->distribution, facts->spec->version))
+        journal->initial_masters = masters;
+    if (journal->distribution == DISTRIBUTION_ELASTICSEARCH && facts->spec->version.major <= 7)
+        journal->minimum_masters = MINIMUM_IN_DOUBT;
+}
+
 /* The claims may be from an earlier resource of this name, or this resource may have lost its status. */
 static void learn_from_claims(struct arena *arena, struct facts *facts)
 {
-    const char *uuid = facts->journal.uuid == NULL ? uuid_on_claims(facts) : NULL;
+    struct journal *journal = &facts->journal;
+    const char *uuid = journal->uuid == NULL ? uuid_on_claims(facts) : NULL;
     if (uuid == NULL)
         return;
-    journal_record_uuid(&facts->journal, uuid);
+    journal_record_uuid(journal, uuid);
     facts->reuses_claims = true;
-    EACH (claim, facts->view->claims) {
-        if (claim_is_kept(facts, *claim) && !claim_is_foreign(facts, *claim))
-            named_set(arena, &facts->journal.members, (*claim)->pod, "");
+    EACH (item, facts->view->claims) {
+        const struct claim *claim = *item;
+        if (!claim_is_kept(facts, claim) || claim_is_foreign(facts, claim))
+            continue;
+        named_set(arena, &journal->members, claim->pod, "");
+        if (version_compare(claim->version, journal->started) > 0)
+            journal->started = claim->version;
     }
+    learn_upgrade_from_zen1(arena, facts);
 }
 
 static void learn_from_eck(struct arena *arena, struct facts *facts)

@@ -1,16 +1,20 @@
 #include "budget/facts/intent.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/presence.h"
 
 /* A driver that can grow a mounted file system has done so by then. */
 #define REMOUNT_MS (3 * MINUTE_MS)
 
+/* No pod restarts for a size that the spec has stopped asking for. */
 static bool needs_remount(const struct facts *facts, const struct replica *replica)
 {
-    EACH (claim, replica->claims) {
-        int64_t since_ms = (*claim)->remount_since_ms;
-        if (since_ms != 0 && replica->pod != NULL && replica->pod->created_ms < since_ms &&
-            facts->view->now_ms - since_ms >= REMOUNT_MS)
+    if (replica->pod == NULL || replica->set == NULL || replica->set->group == NULL)
+        return false;
+    EACH (item, replica->claims) {
+        const struct claim *claim = *item;
+        if (replica->pod->created_ms < claim->remount_since_ms && remount_awaited_ms(facts, claim) >= REMOUNT_MS &&
+            claim->capacity < bytes_wanted(replica->set->group, claim->template))
             return true;
     }
     return false;

@@ -28,6 +28,16 @@ int64_t readiness_kept_ms(const struct facts *facts, const struct pod *pod)
     return age_ms(facts, pod->ready_seen_ms, pod->ready_changed_ms);
 }
 
+int64_t overdue_ms(const struct facts *facts, const struct pod *pod)
+{
+    return age_ms(facts, pod->terminating_seen_ms, pod->grace_ends_ms - pod->grace_ms) - pod->grace_ms;
+}
+
+int64_t remount_awaited_ms(const struct facts *facts, const struct claim *claim)
+{
+    return age_ms(facts, claim->remount_seen_ms, claim->remount_since_ms);
+}
+
 /* After an outage the master is back before the others have found it. */
 static bool has_had_time_to_rejoin(const struct facts *facts)
 {

@@ -11,6 +11,10 @@ enum presence presence_of(const struct facts *facts, const struct replica *repli
 int64_t existed_ms(const struct facts *facts, const struct pod *pod);
 int64_t ran_ms(const struct facts *facts, const struct pod *pod);
 int64_t readiness_kept_ms(const struct facts *facts, const struct pod *pod);
+/* In the same way: for how long a terminating pod has outlasted its grace period, and a claim has waited for its pod to
+ * restart. */
+int64_t overdue_ms(const struct facts *facts, const struct pod *pod);
+int64_t remount_awaited_ms(const struct facts *facts, const struct claim *claim);
 
 /* Whether a replica within `replicas` that is no member is not about to become one. */
 bool cannot_start(const struct facts *facts, const struct replica *replica);

@@ -9,16 +9,20 @@
 /* Twice the default of index.unassigned.node_left.delayed_timeout. A longer delay is not waited for. */
 #define DELAYED_MS (2 * MINUTE_MS)
 
-bool exclusion_in_effect(const struct facts *facts, const char *pod)
+bool exclude_list_has(const char *list, const char *name)
 {
-    const char *const *values = facts->engine->exclude;
-    for (const char *entry = text_or(values[LAYER_TRANSIENT], values[LAYER_PERSISTENT]); entry != NULL;
-         entry = strchr(entry, ',')) {
+    for (const char *entry = list; entry != NULL; entry = strchr(entry, ',')) {
         entry += strspn(entry, ", ");
-        if (text_starts(entry, pod) && strspn(entry + strlen(pod), " ") == strcspn(entry + strlen(pod), ","))
+        if (text_starts(entry, name) && strspn(entry + strlen(name), " ") == strcspn(entry + strlen(name), ","))
             return true;
     }
     return false;
+}
+
+bool exclusion_in_effect(const struct facts *facts, const char *pod)
+{
+    const char *const *values = facts->engine->exclude;
+    return exclude_list_has(text_or(values[LAYER_TRANSIENT], values[LAYER_PERSISTENT]), pod);
 }
 
 const struct replica *holder_of(const struct facts *facts, const struct copy *copy)

@@ -7,6 +7,8 @@
 /* How long every pod must have been up before a replica that is still unassigned counts as impossible to place. */
 #define CALM_MS (15 * SECOND_MS)
 
+/* `list` is a value of the exclude setting, or NULL. The engine ignores spaces around its entries. */
+bool exclude_list_has(const char *list, const char *name);
 bool exclusion_in_effect(const struct facts *facts, const char *pod);
 /* The replica that has this copy active, or NULL. */
 const struct replica *holder_of(const struct facts *facts, const struct copy *copy);

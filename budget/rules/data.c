@@ -87,11 +87,12 @@ static bool may_have_unseen_shards(const struct replica *replica)
 
 bool data_needs_recheck(const struct facts *facts, const struct granted *granted, const struct replica *replica)
 {
-    if (!facts->trusted)
-        return false;
-    /* If only the shard stores have cleared it, a second look without the node could never do so. */
-    return may_hold_shards(replica) ? check_primaries(facts, granted, replica->name, NULL).kind == ALLOW
-                                    : may_have_unseen_shards(replica);
+    if (!facts->trusted || (!may_hold_shards(replica) && may_have_unseen_shards(replica)))
+        return true;
+    /* If only the shard stores have cleared it, a second look without the node could never do so. A member with no
+     * declared data role gets one too, since it may have a hidden one and is not excluded from allocation. */
+    return (may_hold_shards(replica) || replica->node != NULL) &&
+           check_primaries(facts, granted, replica->name, NULL).kind == ALLOW;
 }
 
 /* A claim that the record misses would be left behind, and one that seems to be terminating may have been made anew.
@@ -150,10 +151,10 @@ static struct verdict check_claim(RULE_ARGUMENTS)
     const struct removal *removal = removal_find(&granted->journal->removals, claim->pod);
     const struct named *recorded = removal != NULL ? named_find(&removal->claims, claim->name) : NULL;
     if (recorded == NULL || !text_equal(recorded->id, claim->uid) || claim_is_foreign(facts, claim) ||
-        !(facts->trusted || is_before_bootstrap(facts)))
+        !(facts->trusted || (is_before_bootstrap(facts) && !claim->bound)))
         return BLOCKED(MESSAGE_NONE);
     /* A second look costs little, and catches a node that died after the evidence was taken. */
-    return removal->recheck ? check_primaries(facts, granted, claim->pod, NULL) : ALLOWED;
+    return removal->recheck && claim->bound ? check_primaries(facts, granted, claim->pod, NULL) : ALLOWED;
 }
 
 struct verdict data_check_evidence(RULE_ARGUMENTS)

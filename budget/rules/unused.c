@@ -17,8 +17,20 @@ static bool set_is_used(const struct facts *facts, const struct granted *granted
     return set->group != NULL || planned_replicas(granted, set) > 0 || !set->live->observed;
 }
 
+/* A pod on an older template may still need it, and so may a change of CA or of passwords that is under way. */
+static bool obsolete_object_is_used(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (!is_staying(replica) || is_outdated(replica) || !has_current_template(replica->set))
+            return true;
+    }
+    return facts->view->unfinished.reason != NULL;
+}
+
 static bool object_is_used(const struct facts *facts, const struct set_object *object)
 {
+    if (object->set == NULL)
+        return obsolete_object_is_used(facts);
     const struct set_state *set = find_set(facts, object->set);
     const struct set *live = set != NULL ? set->live : NULL;
     if (object->saves_set)

@@ -5,7 +5,7 @@
 static bool has_claims(const struct planner *p, const struct group *group)
 {
     EACH (claim, p->view->claims) {
-        if (text_equal((*claim)->group, group->name) && (*claim)->cluster_uuid != NULL && !(*claim)->terminating &&
+        if (text_equal((*claim)->group, group->name) && claim_is_kept(p->facts, *claim) &&
             !claim_is_foreign(p->facts, *claim))
             return true;
     }

@@ -28,18 +28,30 @@ bool claims_are_marked(struct planner *p)
     return true;
 }
 
+/* A claim that has no version yet gets one only in the course of a change, so that an idle cluster stays Ready. */
+static bool lacks_version(const struct planner *p, const struct claim *claim, const struct pod *pod)
+{
+    return version_compare(claim->version, pod->version) < 0 && (claim->version.major != 0 || !p->view->was_ready);
+}
+
 void claims_mark(struct planner *p)
 {
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
-        if (claim->cluster_uuid != NULL && !owner_is_wrong(p, claim))
-            continue;
         const struct replica *replica = user_of(p, claim);
-        bool own = replica != NULL && !p->spec->keep_claims && claim->owner == OWNER_NONE &&
+        if (replica == NULL)
+            continue;
+        bool own = !p->spec->keep_claims && claim->owner == OWNER_NONE &&
                    (claim->cluster_uuid != NULL || p->view->now_ms - claim->created_ms >= CLAIM_OWNER_DELAY_MS);
-        bool joined = replica != NULL && replica->node != NULL && replica->pod != NULL && replica->pod->running &&
-                      replica->presence != POD_UNKNOWN;
-        if (own || joined)
-            add_step(p, STEP_MARK_CLAIM, claim->name)->text = joined ? p->journal->uuid : claim->cluster_uuid;
+        bool joined =
+            replica->node != NULL && replica->pod != NULL && replica->pod->running && replica->presence != POD_UNKNOWN;
+        if (joined &&
+            (claim->cluster_uuid == NULL || owner_is_wrong(p, claim) || lacks_version(p, claim, replica->pod))) {
+            struct step *step = add_step(p, STEP_MARK_CLAIM, claim->name);
+            step->text = p->journal->uuid;
+            step->version = replica->pod->version;
+        } else if (own) {
+            add_step(p, STEP_MARK_CLAIM, claim->name);
+        }
     }
 }

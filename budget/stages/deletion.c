@@ -15,7 +15,7 @@ void deletion_disown(struct planner *p)
         return;
     EACH (item, p->view->claims) {
         if ((*item)->owner == OWNER_US && !(*item)->terminating)
-            add_step(p, STEP_MARK_CLAIM, (*item)->name)->text = (*item)->cluster_uuid;
+            add_step(p, STEP_MARK_CLAIM, (*item)->name);
     }
     EACH (secret, p->view->owned_secrets)
         add_step(p, STEP_DISOWN_SECRET, *secret);

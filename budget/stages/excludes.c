@@ -1,5 +1,6 @@
 #include "budget/stages/excludes.h"
 
+#include "budget/facts/routing.h"
 #include <string.h>
 
 /* The entries of a comma list, as written. NULL has none, and "" has one that is empty. */
@@ -14,21 +15,6 @@ static names split(struct arena *arena, const char *text)
     return entries;
 }
 
-static bool entry_is(const char *entry, const char *name)
-{
-    entry += strspn(entry, " ");
-    return text_starts(entry, name) && strspn(entry + strlen(name), " ") == strlen(entry + strlen(name));
-}
-
-static bool lists(const names *entries, const char *name)
-{
-    EACH (entry, *entries) {
-        if (entry_is(*entry, name))
-            return true;
-    }
-    return false;
-}
-
 /* What the user wrote in a layer. */
 static names users_entries(const struct planner *p, enum layer layer)
 {
@@ -37,7 +23,7 @@ static names users_entries(const struct planner *p, enum layer layer)
     EACH (entry, all) {
         bool ours = false;
         EACH (name, p->journal->excluded[layer])
-            ours |= entry_is(*entry, *name);
+            ours |= exclude_list_has(*entry, *name);
         if (!ours)
             *LIST_ADD(p->arena, users) = *entry;
     }
@@ -48,14 +34,15 @@ static names users_entries(const struct planner *p, enum layer layer)
 static void write_layer(struct planner *p, enum layer layer, const names *wanted)
 {
     names entries = users_entries(p, layer);
-    names current = split(p->arena, p->engine->exclude[layer]);
+    const char *users = names_join(p->arena, &entries, ",");
+    const char *current = p->engine->exclude[layer];
     names ours = {0};
     bool differs = false;
     EACH (name, *wanted) {
-        if (lists(&entries, *name))
+        if (exclude_list_has(users, *name))
             continue;
         names_add(p->arena, &ours, *name);
-        differs |= !lists(&current, *name);
+        differs |= !exclude_list_has(current, *name);
     }
     EACH (name, ours)
         *LIST_ADD(p->arena, entries) = *name;
@@ -65,9 +52,9 @@ static void write_layer(struct planner *p, enum layer layer, const names *wanted
     names *recorded = &p->journal->excluded[layer];
     names kept = {0};
     EACH (name, *recorded) {
-        if (names_have(&ours, *name) || lists(&current, *name) || names_have(&noted, *name))
+        if (names_have(&ours, *name) || exclude_list_has(current, *name) || names_have(&noted, *name))
             names_add(p->arena, &kept, *name);
-        differs |= !names_have(&ours, *name) && lists(&current, *name);
+        differs |= !names_have(&ours, *name) && exclude_list_has(current, *name);
     }
     EACH (name, ours)
         names_add(p->arena, &kept, *name);

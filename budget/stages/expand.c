@@ -61,8 +61,8 @@ void expand_templates(struct planner *p)
 {
     EACH (set, p->facts->sets) {
         const struct set *live = set->live;
-        if (!has_small_template(set) || !live->observed || live->terminating ||
-            live->revision != set->group->revision || is_growing(p, set->name))
+        if (!has_small_template(set) || !live->observed || live->terminating || !has_current_template(set) ||
+            is_growing(p, set->name))
             continue;
         *add_step(p, STEP_SAVE_SET, NULL) = (struct step){STEP_SAVE_SET,
                                                           set->name,

@@ -82,14 +82,14 @@ static void recreate(struct planner *p, const struct missing_set *missing, uint6
 }
 
 /* A pod that looked for its data elsewhere would seem empty, and its claim be deleted. */
-static bool would_hide_data(struct planner *p, const missing_set_list *sets)
+static bool halts_for_hidden_data(struct planner *p, const missing_set_list *sets)
 {
     EACH (missing, *sets) {
         if (missing->storage_shape == 0 || !roles_keep_state(missing->group->roles) ||
             layout_of(missing->storage_shape) == layout_of(missing->group->storage_shape))
             continue;
-        report(p, MESSAGE(INVALID_CLAIM_LAYOUT, .have = (int)(missing->group - p->spec->groups.items),
-                          .name = missing->name));
+        halt(p, MESSAGE(INVALID_CLAIM_LAYOUT, .have = (int)(missing->group - p->spec->groups.items),
+                        .name = missing->name));
         return true;
     }
     return false;
@@ -99,10 +99,8 @@ bool recreate_sets(struct planner *p)
 {
     bool any = false;
     missing_set_list sets = find_missing_sets(p);
-    if (would_hide_data(p, &sets)) {
-        p->halted = true;
+    if (halts_for_hidden_data(p, &sets))
         return true;
-    }
     for (int older = 0; older <= 1; older++) {
         EACH (missing, sets) {
             if (missing->group->deployment || is_latest(p, &sets, missing) == older)

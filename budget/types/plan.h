@@ -19,7 +19,7 @@ enum step_kind {
     STEP_SCALE,          /* set `name` gets `replicas` and `first_ordinal` */
     STEP_SET_PARTITION,  /* set `name` gets `partition` */
     STEP_WRITE_BUDGET,   /* `budget` */
-    STEP_MARK_CLAIM,     /* claim `name` gets the cluster UUID `text`, if any, and the owner that the spec asks for */
+    STEP_MARK_CLAIM,     /* claim `name` gets the owner that the spec asks for, and any UUID `text` and `version` */
     STEP_ADOPT_CLAIM,    /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
     STEP_DISOWN_SECRET,  /* Secret `name` no longer goes with the resource */
     STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer`, with `metadata`. With `unchanged`, only the metadata */
@@ -59,6 +59,7 @@ struct step {
     int replicas, first_ordinal, partition;
     uint64_t storage_shape; /* for a set that is created over kept claims. 0 means the group's */
     int64_t bytes;
+    struct version version;
     struct startup startup;
     struct disruption_budget budget;
     enum layer layer;

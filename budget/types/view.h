@@ -54,7 +54,8 @@ struct pod {
      * as it does, and be as ready as it is: now_ms less the time on its monotonic clock. 0 means since long ago. */
     int64_t created_seen_ms, running_seen_ms, ready_seen_ms;
     int64_t grace_ends_ms; /* if it is terminating, or 0 */
-    const char *problem;   /* Kubernetes' reason why it does not run, or NULL */
+    int64_t grace_ms, terminating_seen_ms;
+    const char *problem; /* Kubernetes' reason why it does not run, or NULL */
 };
 
 enum owner { OWNER_NONE, OWNER_US, OWNER_OTHER };
@@ -63,6 +64,7 @@ struct claim {
     const char *name, *uid;
     const char *template, *pod, *set, *group;
     const char *cluster_uuid;  /* NULL until its pod has joined */
+    struct version version;    /* the highest on which its pod has joined, or zeroed if that was never recorded */
     const char *storage_class; /* or NULL */
     uint64_t storage_shape;    /* of the set that made it, or 0 */
     enum owner owner;
@@ -70,6 +72,7 @@ struct claim {
     int64_t created_ms;
 
     int64_t requested, capacity; /* bytes. The capacity is 0 until it is bound */
+    int64_t remount_seen_ms;     /* since when this process has seen the next, in the way of a pod's times */
     int64_t remount_since_ms;    /* since when only its file system has yet to grow, or 0 */
     const char *growth_failure;  /* or NULL */
 
@@ -78,9 +81,9 @@ struct claim {
     int64_t node_deleted_ms; /* for how long the one Node that can mount its volume was seen to be gone */
 };
 
-/* A Secret or Service that exists for the sake of one StatefulSet. */
+/* A Secret or Service that exists for the sake of one StatefulSet, or of a feature that the spec no longer uses. */
 struct set_object {
-    const char *name, *set;
+    const char *name, *set; /* the set is NULL in the second case */
     bool service;
     bool saves_set;    /* it holds the manifest of its StatefulSet, which is being recreated */
     uint64_t revision; /* of a config Secret, else 0 */

@@ -181,6 +181,7 @@ void simulated_mark_claim(struct simulated_cluster *cluster, const struct step *
         simulated_record_change(cluster, owner == OWNER_US ? CHANGE_TIE_CLAIM : CHANGE_UNTIE_CLAIM, claim->name);
     claim->owner = owner;
     claim->cluster_uuid = arena_string(cluster->arena, text_or(step->text, claim->cluster_uuid));
+    claim->version = step->text != NULL ? step->version : claim->version;
 }
 
 void simulated_adopt_claim(struct simulated_cluster *cluster, const struct step *step)

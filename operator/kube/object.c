@@ -18,7 +18,7 @@ void object_set_terminating(struct object *object)
 
 void object_set_seen(struct object *object, int64_t monotonic_ms)
 {
-    object->seen_ms = monotonic_ms;
+    object->seen_ms = object->wait_seen_ms = monotonic_ms;
     if (object->kind == KIND_POD)
         object->running_seen_ms = object->ready_seen_ms = monotonic_ms;
 }

@@ -30,6 +30,8 @@ struct object {
     bool listed;       /* The list that is under way has shown it. */
     int64_t seen_ms;   /* This process has known its UID since then, on the monotonic clock. It is 0 in a command. */
 
+    /* It has seen a pod's grace period, or a claim's wait for a remount, since then on the same clock. */
+    int64_t wait_seen_ms;
     union {
         struct {
             int64_t generation;

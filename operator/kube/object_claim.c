@@ -42,9 +42,11 @@ void object_read_claim(struct object *object, struct parts *parts)
     if (text_ends(claim->name, claim->pod) && strlen(claim->name) > strlen(claim->pod))
         claim->template = arena_copy(arena, claim->name, strlen(claim->name) - strlen(claim->pod) - 1);
     quantity_parse(json_text_at(spec, "resources.requests.storage"), &claim->requested);
+    version_parse(annotation(parts->metadata, ANNOTATION_JOINED_VERSION), &claim->version);
     read_growth(arena, status, claim);
     object->owner_uid = parts_read_owners(object, parts->metadata);
-    const int64_t numbers[] = {claim->bound, claim->requested, claim->capacity, claim->remount_since_ms};
+    const int64_t numbers[] = {claim->bound,         claim->requested,     claim->capacity,     claim->remount_since_ms,
+                               claim->version.major, claim->version.minor, claim->version.patch};
     object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
     object->digest = hash_bytes(hash_text(object->digest, claim->storage_class), numbers, sizeof(numbers));
     json_decref(spec);

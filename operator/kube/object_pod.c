@@ -79,6 +79,7 @@ void object_read_pod(struct object *object, struct parts *parts)
         .ordinal = name_ordinal(object->name),
         .ephemeral = text_equal(annotation(metadata, ANNOTATION_EPHEMERAL), "true"),
         .grace_ends_ms = time_parse(json_text_at(metadata, "deletionTimestamp")),
+        .grace_ms = json_int_at(metadata, "deletionGracePeriodSeconds", 0) % INT32_MAX * SECOND_MS,
         .revision = hash_parse(annotation(metadata, ANNOTATION_REVISION)),
         .controller_revision = hash_text(HASH_START, label(metadata, "controller-revision-hash")),
         .roles = parts_roles(metadata),

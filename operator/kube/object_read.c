@@ -187,8 +187,9 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
         parts.annotations = scan_member(metadata, "annotations");
         parts.metadata = PARSE_ONLY(&parts, metadata, "name", "namespace", "uid", "generation", "deletionTimestamp");
     } else {
-        parts.metadata = PARSE_ONLY(&parts, metadata, "name", "namespace", "uid", "generation", "deletionTimestamp",
-                                    "creationTimestamp", "labels", "annotations", "ownerReferences");
+        parts.metadata =
+            PARSE_ONLY(&parts, metadata, "name", "namespace", "uid", "generation", "deletionTimestamp",
+                       "deletionGracePeriodSeconds", "creationTimestamp", "labels", "annotations", "ownerReferences");
     }
 
     struct arena arena = {.tight = true};

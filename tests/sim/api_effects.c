@@ -34,6 +34,7 @@ static int blueprint_of_set(int set, struct span spec)
     blueprint.revision = hash_parse(text_in(blueprint.annotations, "drover.operator/revision"));
     blueprint.mark = number_of(scan_member(span_of(blueprint.annotations), "mark"));
     blueprint.flaw = number_of(scan_member(span_of(blueprint.annotations), "flaw"));
+    blueprint.hides_data_role = text_in(blueprint.annotations, "hides") != NULL;
     blueprint.needs_labels = text_in(blueprint.annotations, "drover.operator/node-labels") != NULL;
     version_parse(text_in(blueprint.labels, ECK "version"), &blueprint.version);
     struct span key;
@@ -105,6 +106,17 @@ static bool is_set_stop_overtaken(const struct io *io, int set, struct set_spec 
     return overtaken;
 }
 
+/* Nothing in Kubernetes lets a pod be stopped only if its claim has not been deleted. */
+static void count_stop(const struct io *io, const struct circumstances *when)
+{
+    sim.counts.stops++;
+    sim.counts.soft_stops += when->overtaken;
+    if (sim.claim_deleted_ms >= io->knew_until_ms && sim.claim_deleted_ms != 0 && catalog.violation == NULL) {
+        sim.counts.cut_short++;
+        violate("a stop has raced the user's deletion of a claim");
+    }
+}
+
 static void write_set(const struct io *io, struct circumstances *when, const struct record *record)
 {
     struct span spec = span_of(record->spec);
@@ -129,10 +141,9 @@ static void write_set(const struct io *io, struct circumstances *when, const str
                  next.partition < next.replicas;
     if (was->exists && (next.replicas < was->spec.replicas || opens)) {
         when->overtaken &= is_set_stop_overtaken(io, set, next);
+        count_stop(io, when);
         if (!sim.world.asleep)
             disruption_check_stop(when);
-        sim.counts.stops++;
-        sim.counts.soft_stops += when->overtaken;
     }
     bool created = !was->exists;
     if (created)
@@ -167,6 +178,7 @@ static void mark_claim(const struct record *record)
     const struct record *resource = store_records[R_ELASTICSEARCH];
     claim->owner = resource != NULL && resource->uid == record->owner ? sim.world.resource_life : NOBODY;
     claim->owner = record->owner != 0 ? claim->owner : 0;
+    claim->labelled = record->labelled;
 }
 
 static void write_startup(const char *data)
@@ -180,9 +192,9 @@ static void write_status(const struct circumstances *when, const struct record *
 {
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
     sim.world.asleep = strstr(record->status, "\"hibernated\"") != NULL;
-    /* Lists that are older than the journal can make a claim look gone. */
-    EACH_NODE (node)
-        sim.world.nodes[node].abandoned |= when->in_old_view && !is_placed(&sim.world, node);
+    const char *abandoned = api_text(scan_member(scan_member(span_of(record->status), "journal"), "abandonedUUID"));
+    if (abandoned != NULL && !sim.world.may_bootstrap && text_equal(abandoned, mirror_uuid(sim.world.engine.cluster)))
+        violate("Identity: a cluster is given up although a master still has it");
     if (user_sees_ready())
         drover_says_ready(&sim.world, when);
 }
@@ -235,10 +247,8 @@ static void delete_for_drover(struct io *io, const struct record *record, bool o
     if (record->resource == R_POD) {
         process_did("stop %s", record->name);
         when.overtaken &= overtaken_stop(io, catalog_find_node(record->name), false);
-        if ((sim.world.suspended & BIT(catalog_find_node(record->name))) == 0)
-            disruption_check_stop(&when);
-        sim.counts.stops++;
-        sim.counts.soft_stops += when.overtaken;
+        count_stop(io, &when);
+        disruption_check_stop(&when);
         drover_deletes_pod(&sim.world, &when, catalog_find_node(record->name));
     } else if (record->resource == R_CLAIM) {
         process_did("delete claim of %s", node_name(node_of_claim(record)));

@@ -163,9 +163,7 @@ static void explain(struct io_call *call)
 {
     int shard = (int)strtol(after(call->request.body, "index-"), NULL, 10);
     const char *node = api_text(scan_member(span_of(call->request.body), "current_node"));
-    /* The model has no full disk, and no failed recovery, to keep a replica back. */
-    call_answer(call, 200,
-                node != NULL ? engine_explanation(shard, catalog_find_node(node)) : "{\"can_allocate\":\"no\"}");
+    call_answer(call, 200, engine_explanation(shard, node != NULL ? catalog_find_node(node) : NOBODY));
 }
 
 void engine_serve(struct io_call *call)

@@ -189,21 +189,35 @@ const char *engine_stores(void)
                         names_join(&sim.arena, &indices, ","));
 }
 
-const char *engine_explanation(int shard, int from)
+static const char *refusals_of(int shard, int node)
 {
     const struct model_shard *at = &sim.world.engine.shards[shard];
+    names deciders = {0};
+    if (shard_touches(at, node))
+        names_add(&sim.arena, &deciders, "same_shard");
+    else if (at->pin != NOBODY || (exclusions_in_effect(&sim.world)->excluded & BIT(node)) != 0)
+        names_add(&sim.arena, &deciders, "filter");
+    else if (!may_receive_but_for_space(&sim.world, shard, node))
+        names_add(&sim.arena, &deciders, "node_version");
+    if (sim.world.nodes[node].disk.full)
+        names_add(&sim.arena, &deciders, "disk_threshold");
+    EACH (decider, deciders)
+        *decider =
+            arena_printf(&sim.arena, "{\"decider\":\"%s\",\"decision\":\"NO\",\"explanation\":\"no\"}", *decider);
+    return arena_printf(&sim.arena, "{\"deciders\":[%s]}", names_join(&sim.arena, &deciders, ","));
+}
+
+const char *engine_explanation(int shard, int from)
+{
     names decisions = {0};
-    bool movable = false;
+    bool has_place = false;
     EACH_NODE (node) {
-        if (node == from || !sim.world.nodes[node].pod.connected || !has_role(&sim.world, node, ROLES_HOLDING_SHARDS))
+        if (node == from || !sim.world.nodes[node].pod.connected || !has_data_role(&sim.world, node))
             continue;
-        bool filtered = at->pin != NOBODY || (exclusions_in_effect(&sim.world)->excluded & BIT(node)) != 0;
-        const char *rule = filtered ? "filter" : "node_version";
-        movable |= may_receive(&sim.world, shard, node);
-        *LIST_ADD(&sim.arena, decisions) =
-            arena_printf(&sim.arena, "{\"deciders\":[{\"decider\":\"%s\",\"decision\":\"NO\",\"explanation\":\"no\"}]}",
-                         shard_touches(at, node) ? "same_shard" : rule);
+        has_place |= may_receive(&sim.world, shard, node);
+        *LIST_ADD(&sim.arena, decisions) = refusals_of(shard, node);
     }
-    return arena_printf(&sim.arena, "{\"can_move_to_other_node\":\"%s\",\"node_allocation_decisions\":[%s]}",
-                        movable ? "yes" : "no", movable ? "" : names_join(&sim.arena, &decisions, ","));
+    return arena_printf(&sim.arena, "{\"%s\":\"%s\",\"node_allocation_decisions\":[%s]}",
+                        from != NOBODY ? "can_move_to_other_node" : "can_allocate", has_place ? "yes" : "no",
+                        has_place ? "" : names_join(&sim.arena, &decisions, ","));
 }

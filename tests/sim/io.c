@@ -45,6 +45,27 @@ static bool is_write(const struct io_call *call)
     return !text_equal(call->request.method, "GET");
 }
 
+static void time_out(void *data)
+{
+    struct io_call *call = data;
+    if (call->over)
+        return;
+    call->answered = true;
+    call->reply = (struct http_reply){.body = "", .failure = "it timed out"};
+    deliver_reply(call);
+}
+
+/* Returns for how long the request or its reply is held up. Its sender may give up before that. */
+static int64_t stall(struct io_call *call, int64_t most_ms)
+{
+    int64_t delay_ms = sim_between(2500, most_ms);
+    int64_t left_ms = call->sent_ms + call->request.timeout_ms - sim.now_ms;
+    sim.counts.faults++;
+    sim_trace("FAULT: %s %.90s takes %.3f s", call->request.method, call->request.path, (double)delay_ms / 1000);
+    sim_after(sim_chance(200) ? sim_between(0, delay_ms) : left_ms > 0 ? left_ms : 0, time_out, call);
+    return delay_ms;
+}
+
 void call_answer(struct io_call *call, int status, const char *body)
 {
     if (call->answered)
@@ -58,7 +79,8 @@ void call_answer(struct io_call *call, int status, const char *body)
     }
     call->reply = (struct http_reply){status, status != 0 ? body : "", status != 0 ? strlen(body) : 0,
                                       status == 429 ? 1 : 0, status == 0 ? "the connection broke" : NULL};
-    sim_after(sim_between(1, 8), deliver_reply, call);
+    bool stalls = call->on_data == NULL && sim_chance(sim.weather.stalled_requests);
+    sim_after(stalls ? stall(call, SECONDS(60)) : sim_between(1, 8), deliver_reply, call);
 }
 
 void call_send(struct io_call *call, const char *data)
@@ -74,6 +96,11 @@ void call_send(struct io_call *call, const char *data)
 static void arrive(void *data)
 {
     struct io_call *call = data;
+    sim.is_late_write = call->stalled && is_write(call) && (call->over || process_leader() != call->io);
+    if (sim.is_late_write) {
+        sim_trace("FAULT: %s %.90s lands late", call->request.method, call->request.path);
+        nature_changed(true);
+    }
     if (call->start_by_ms > 0 && call->sent_ms >= call->start_by_ms) {
         call_answer(call, 0, "");
     } else if (sim_chance(sim.weather.refusals)) {
@@ -89,6 +116,7 @@ static void arrive(void *data)
     } else {
         api_serve(call);
     }
+    sim.is_late_write = false;
 }
 
 static struct io_call *start(struct io *io, const struct http_request *request, io_reply_fn *on_reply, void *context)
@@ -99,6 +127,10 @@ static struct io_call *start(struct io *io, const struct http_request *request, 
     call->request.path = arena_string(&sim.arena, request->path);
     call->request.body = arena_string(&sim.arena, request->body);
     int64_t delay_ms = sim.slow != NULL && is_write(call) && strstr(request->path, sim.slow) != NULL ? SECONDS(4) : 0;
+    /* A server drops a write that it has not begun after 30 s. A read may be held up for longer. */
+    call->stalled = strstr(request->path, "watch=") == NULL && sim_chance(sim.weather.stalled_requests);
+    if (call->stalled)
+        delay_ms = stall(call, SECONDS(is_write(call) ? 27 : 60));
     sim_after(delay_ms + (sim_chance(sim.weather.slow_requests) ? sim_between(100, 2500) : sim_between(1, 8)), arrive,
               call);
     return call;

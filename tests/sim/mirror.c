@@ -104,6 +104,7 @@ static void show_pod(int node)
         pod->started == was.started && pod->ownerless == was.ownerless && pod->life == was.life)
         return;
     if (pod->phase == NO_POD) {
+        sim.pod_gone_ms = sim.now_ms;
         if (was.phase != NO_POD)
             store_remove(at->pod);
         return;
@@ -161,7 +162,7 @@ static struct record *create_claim(int node)
     struct span labels = scan_member(scan_member(template, "metadata"), "labels");
     struct span annotations = scan_member(scan_member(template, "metadata"), "annotations");
     struct record *claim = store_create(R_CLAIM, arena_printf(&sim.arena, "elasticsearch-data-%s", node_name(node)));
-    if (sim.user_makes_claims)
+    if (sim.world.user_makes_claims)
         return claim;
     claim->labelled = true;
     claim->labels = arena_copy(&sim.arena, labels.at, labels.bytes);

@@ -87,7 +87,7 @@ void process_wrote(struct io *io)
 {
     sim.counts.writes++;
     const char *writer = io->options.identity;
-    if (holder() != io)
+    if (holder() != io && !sim.is_late_write)
         violate("Lease: a write of %s lands while it does not hold the cluster's bucket", writer);
     if (sim_chance(sim.weather.crashes) || (io->crash_after_writes > 0 && --io->crash_after_writes == 0))
         sim_after(sim_between(0, 10), crash_soon, io);
@@ -125,6 +125,7 @@ struct circumstances process_circumstances(const struct io *io)
         .long_masterless = sim.masterless_since_ms != 0 && sim.now_ms - sim.masterless_since_ms >= SECONDS(120),
         .in_old_view = io->stale_until_ms + SECONDS(10) > sim.now_ms && io->stale_until_ms != 0,
         .unseen_ready = sim.readied_ms >= io->knew_until_ms,
+        .unseen_room = sim.pod_gone_ms >= io->knew_until_ms,
         .status = user_message(),
     };
 }

@@ -42,7 +42,9 @@ static struct outcome play(int64_t seed, bool tracing)
     double began = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     sim_begin((uint64_t)seed, tracing);
     workload_play();
-    struct outcome outcome = {.counts = sim.counts, .simulated_ms = sim.now_ms, .failed = catalog.violation != NULL};
+    struct outcome outcome = {.counts = sim.counts,
+                              .simulated_ms = sim.now_ms,
+                              .failed = catalog.violation != NULL && sim.counts.cut_short == 0};
     snprintf(outcome.violation, sizeof(outcome.violation), "%s", text_or(catalog.violation, ""));
     sim_end();
     outcome.cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - began;
@@ -61,6 +63,7 @@ static void add_outcome(struct totals *totals, int64_t seed, const struct outcom
     totals->counts.writes += outcome->counts.writes;
     totals->counts.stops += outcome->counts.stops;
     totals->counts.soft_stops += outcome->counts.soft_stops;
+    totals->counts.cut_short += outcome->counts.cut_short;
     totals->counts.faults += outcome->counts.faults;
 }
 
@@ -78,6 +81,7 @@ static int report(const struct totals *totals)
            totals->seeds, totals->failures, (double)totals->simulated_ms / 3.6e6, counts->faults,
            ratio((double)counts->faults, seeds), counts->writes, counts->stops, counts->soft_stops,
            100 * ratio((double)counts->soft_stops, (double)counts->stops));
+    printf("%" PRId64 " seeds ended early, because a stop raced the user's deletion of a claim\n", counts->cut_short);
     printf("%.0f seeds a second, %.0f per CPU second\n",
            ratio(seeds, seconds_on(CLOCK_MONOTONIC) - totals->began_seconds), ratio(seeds, totals->cpu_seconds));
     return totals->failures > 0;

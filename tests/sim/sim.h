@@ -29,6 +29,7 @@ enum resource {
 /* How often things go wrong, in requests per thousand. */
 struct weather {
     int refusals, lost_replies, slow_requests, broken_watches, crashes;
+    int stalled_requests; /* they take up to a minute */
     int watch_lag_ms;
 };
 
@@ -50,6 +51,7 @@ struct io {
 
 struct counts {
     int64_t writes, stops, soft_stops, faults;
+    int64_t cut_short; /* seeds in which a stop raced the user's deletion of a claim, which no operator can survive */
     int64_t refusals_announced;
     int64_t rebuilt; /* replicas assigned to a disk that had no copy */
 };
@@ -65,17 +67,19 @@ struct sim {
     int64_t now_ms, clock_offset_max_ms;
     bool tracing;
     struct world world;
+    bool stormy;
     struct weather weather;
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */
-    bool user_makes_claims;           /* they are there before their pods, without labels */
     bool checks_logins;               /* see logins.h */
     int64_t shard_delay_ms;           /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket;                 /* the cluster's */
     int64_t certificates_changed_ms; /* in a Secret that pods mount, or 0 */
-    int64_t harmed_ms, readied_ms, masterless_since_ms, masterless_until_ms;
+    bool is_late_write;              /* the one that is being served has outlasted its sender's wait for it */
+    int64_t claim_deleted_ms;        /* by the user, or 0 */
+    int64_t harmed_ms, readied_ms, pod_gone_ms, masterless_since_ms, masterless_until_ms;
     struct changes changed;
     names actions; /* what Drover did that a person would notice, in order */
     names events;  /* the reasons of the Events so far */
@@ -125,7 +129,7 @@ struct io_call {
     io_reply_fn *on_reply;
     void *context;
     struct http_reply reply;
-    bool over, answered, acted, handshake;
+    bool over, answered, acted, handshake, stalled;
 };
 /* A status of 0 is a broken connection. The body must live as long as the run. */
 void call_answer(struct io_call *call, int status, const char *body);
@@ -203,6 +207,7 @@ const char *engine_health(bool timed_out);
 const char *engine_settings(void);
 const char *engine_state(bool with_shards);
 const char *engine_stores(void);
+/* Of the copy on that node, or with NOBODY of an unassigned replica. */
 const char *engine_explanation(int shard, int from);
 
 /* user.c */
@@ -210,6 +215,8 @@ const char *engine_explanation(int shard, int from);
 void user_names_claim(struct desired_spec *desired, int node);
 void user_apply(const struct desired_spec *desired);
 void user_delete(void);
+void user_deletes_claim(int node);
+void user_deletes_object(struct record *record);
 void user_set(int layer, struct settings settings);
 void user_create_index(int copies);
 const char *user_message(void); /* of the Ready condition */
@@ -230,6 +237,19 @@ void disruption_check_rest(void);
 bool verdict_converges(void);
 /* Then the same objects as a fresh cluster, and no more writes. */
 void verdict_rests(void);
+
+/* edits.c: random specs */
+void edits_reset(void);
+struct desired_spec edits_first_spec(void);
+struct desired_spec edits_next_spec(const struct desired_spec *from);
+/* Creates indices and sets the user's own settings. Later specs mostly leave room for those shards. */
+void edits_use_cluster(const struct desired_spec *desired);
+void edits_add_index(void);
+
+/* storm.c: faults, and the user's mistakes, at random moments */
+void storm_start(void);
+void storm_end(void);
+void storm_lose_a_disk(struct desired_spec *desired);
 
 /* workload.c and story.c */
 void workload_play(void);

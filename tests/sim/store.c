@@ -82,7 +82,8 @@ static const char *print_record(const struct record *record)
                record->name, record->uid, record->version, record->generation,
                time_format(WALL_START_MS + record->created_ms).text);
     if (record->terminating)
-        buf_printf(&out, ",\"deletionTimestamp\":\"%s\"", time_format(WALL_START_MS + sim.now_ms + SECONDS(30)).text);
+        buf_printf(&out, ",\"deletionGracePeriodSeconds\":30,\"deletionTimestamp\":\"%s\"",
+                   time_format(WALL_START_MS + sim.now_ms + SECONDS(30)).text);
     add_member(&out, ",\"labels\":", record->labels);
     add_member(&out, ",\"annotations\":", record->annotations);
     add_member(&out, ",\"ownerReferences\":", record->owners);

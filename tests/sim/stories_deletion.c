@@ -84,7 +84,7 @@ static void a_new_resource_does_not_get_volumes_of_another_class(void)
 
 static void the_users_claims_grow_and_go_like_any_others(void)
 {
-    sim.user_makes_claims = true;
+    sim.world.user_makes_claims = true;
     given("m=1,master d=2,data", "11");
     converge("m=1,master d=2,data,size=2");
     expect_did("resize d-0; resize d-1");
@@ -95,7 +95,7 @@ static void the_users_claims_grow_and_go_like_any_others(void)
 static void the_users_claim_stays_theirs_until_its_pod_has_joined(void)
 {
     given("m=1,master d=1,data", "1");
-    sim.user_makes_claims = true;
+    sim.world.user_makes_claims = true;
     apply("m=1,master d=1,data e=1,data,bad-setting");
     wait_s(120);
     sim.world.nodes[node("e-0")].abandoned = true;

@@ -36,6 +36,22 @@ void user_delete(void)
     nature_changed(true);
 }
 
+void user_deletes_claim(int node)
+{
+    sim_trace("USER: delete the claim of %s", node_name(node));
+    sim.world.nodes[node].claim.terminating = true;
+    sim.claim_deleted_ms = sim.now_ms;
+    nature_changed(true);
+}
+
+void user_deletes_object(struct record *record)
+{
+    sim_trace("USER: delete %s", record->name);
+    if (api_effect_of_delete(NULL, record, false))
+        store_remove(record);
+    nature_changed(true);
+}
+
 void user_set(int layer, struct settings settings)
 {
     sim.world.engine.settings[layer] = sim.world.users_settings[layer] = settings;

@@ -21,6 +21,7 @@ static struct desired_spec corrected(struct desired_spec desired)
     }
     desired.version.patch = 0;
     desired.paused = desired.hibernate = false;
+    desired.suspended[0] = '\0';
     return desired;
 }
 
@@ -31,16 +32,20 @@ static void put_back_broken_groups(struct desired_spec *desired)
         const struct model_set *at = &sim.world.sets[set];
         const char *name = catalog.sets[set].group;
         struct desired_group *group = (struct desired_group *)desired_group(desired, name);
+        bool hides = catalog.blueprints[at->spec.blueprint].hides_data_role;
+        bool reveals = hides && says("no such role") && says(catalog.sets[set].name);
         if (at->spec.replicas == 0 ||
-            !says(group != NULL ? arena_printf(&sim.arena, "volumes of %s again", catalog.sets[set].name)
-                                : arena_printf(&sim.arena, "put group %s back", name)))
+            !(reveals || says(group != NULL ? arena_printf(&sim.arena, "volumes of %s again", catalog.sets[set].name)
+                                            : arena_printf(&sim.arena, "put group %s back", name))))
             continue;
         group = group != NULL ? group : &desired->groups[desired->group_count++];
-        *group = (struct desired_group){.count = at->spec.replicas,
-                                        .first = at->spec.first,
-                                        .roles = catalog.blueprints[at->spec.blueprint].roles,
-                                        .mark = 100 + catalog.desired_count,
-                                        .storage = at->storage};
+        *group =
+            (struct desired_group){.count = at->spec.replicas,
+                                   .first = at->spec.first,
+                                   .roles = catalog.blueprints[at->spec.blueprint].roles | (reveals ? ROLE_DATA : 0),
+                                   .hides_data_role = hides,
+                                   .mark = 100 + catalog.desired_count,
+                                   .storage = at->storage};
         snprintf(group->name, sizeof(group->name), "%s", name);
         desired->max_unavailable += desired->max_unavailable == 0;
     }
@@ -90,7 +95,11 @@ void user_removes_blockers(void)
         add_node_like(&sound, ROLE_MASTER);
     if (says("Add a data node first"))
         add_node_like(&sound, ROLES_HOLDING_SHARDS);
+    if (says("rebootstrap="))
+        sound.rebootstrap = sim.world.engine.cluster;
     EACH_NODE (node) {
+        if (says("disk_threshold") && sim.world.nodes[node].disk.full)
+            nature_apply((struct move){.kind = &fault_disk_freed, .subject = node});
         if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))
             user_names_claim(&sound, node);
     }

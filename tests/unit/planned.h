@@ -42,7 +42,8 @@ static inline void add_pod(const struct set *set, int ordinal)
     const char *id = arena_printf(&arena, "id-%s", name);
     const char *claim_name = arena_printf(&arena, "data-%s", name);
     const struct claim claim = {claim_name,       claim_name,           .pod = name,
-                                .set = set->name, .cluster_uuid = UUID, .bound = true};
+                                .set = set->name, .cluster_uuid = UUID, .version = set->version,
+                                .bound = true};
     *LIST_ADD(&arena, view.pods) = pod;
     *LIST_ADD(&arena, view.claims) = arena_copy(&arena, &claim, sizeof(claim));
     *LIST_ADD(&arena, view.engine.nodes) = (struct node){id, name, name};
@@ -117,7 +118,7 @@ static const char *const verbs[] = {
     [STEP_WRITE_STARTUP] = "startup",
     [STEP_WRITE_CONFIG] = "config",
     [STEP_WRITE_SET] = "set",
-    [STEP_SAVE_SET] = "saved",
+    [STEP_SAVE_SET] = "save",
     [STEP_ORPHAN_SET] = "orphan",
     [STEP_RESTORE_SET] = "restore",
     [STEP_RESIZE_CLAIM] = "resize",

@@ -373,7 +373,7 @@ static void a_takeover_clears_ecks_leftovers_and_then_recreates_the_sets(void **
     view.engine.voting_excluded.count = 0;
     assert_string_equal(steps(), "undesire; record");
     view.journal = plan.journal;
-    assert_string_equal(steps(), "record; config x-es-m; saved x-es-m; orphan x-es-m");
+    assert_string_equal(steps(), "record; config x-es-m; save x-es-m; orphan x-es-m");
     write_templates();
     assert_string_equal(steps(), "record; enable");
     view.engine.enable[LAYER_TRANSIENT] = NULL;

@@ -51,6 +51,7 @@ static void execute(struct pass *pass)
 static void on_failed(void *context, const struct pass_error *error)
 {
     struct pass *pass = context;
+    reader_expect_late_write(pass->parts.reader);
     failure_add(&pass->parts.writer->failure, pass->parts.resource, error, pass->halted);
     rest(pass, 0);
 }
@@ -234,7 +235,8 @@ struct view pass_view(struct pass *pass)
         .unfinished = tasks_unfinished(&pass->arena, parts->tasks),
         .engine = parts->reader->reading.engine,
         .changed_pods = parts->reader->reading.changed_pods,
-        .checked_masters = parts->reader->checked_masters,
+        .obsolete_secrets = parts->tasks->secrets.report.unused,
+        .checked_masters = reader_checked_masters(parts->reader),
         .unassigned_since_ms = parts->reader->unassigned_since_ms,
     };
     return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);
@@ -402,6 +404,7 @@ void pass_init(struct pass *pass, struct pass_parts parts)
     static const struct adoption_handlers adoption_handlers = {on_adoption_listed, on_adoption_refused, on_failed};
     parts.reader->on_read = on_engine_read;
     parts.reader->context = pass;
+    reader_expect_late_write(parts.reader);
     parts.writer->handlers = &writer_handlers;
     parts.writer->context = pass;
     parts.tasks->adoption.handlers = &adoption_handlers;

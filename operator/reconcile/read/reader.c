@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100 };
+enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100, LATE_WRITE_MS = 40000 };
 
 static void ask_pod(struct reader *reader, const struct object *pod);
 
@@ -317,6 +317,11 @@ static void start_reading(struct reader *reader, enum depth depth, struct questi
     arena_free(&reader->arena);
     reader->arena = fresh;
     reader->reading = (struct reading){.depth = depth, .question = question, .tries = tries};
+    if (depth > DEPTH_HEALTH && reader_checked_masters(reader) == 0) {
+        reader->checked_masters = 0;
+        if (io_now_ms(reader->resource->io) >= reader->recheck_at_ms)
+            reader->recheck_at_ms = 0;
+    }
     try_next(reader, NULL);
 }
 
@@ -350,6 +355,17 @@ void reader_long_poll(struct reader *reader, enum wake wake, int nodes)
     reader->awaited = awaited;
     reader->long_poll_since_ms = io_now_ms(reader->resource->io);
     reader->long_poll = io_call_engine(reader->resource->io, &reader->reading.peer, &request, on_long_poll, reader);
+}
+
+void reader_expect_late_write(struct reader *reader)
+{
+    reader->recheck_at_ms = io_now_ms(reader->resource->io) + LATE_WRITE_MS;
+}
+
+uint64_t reader_checked_masters(const struct reader *reader)
+{
+    bool due = reader->recheck_at_ms != 0 && io_now_ms(reader->resource->io) >= reader->recheck_at_ms;
+    return due ? 0 : reader->checked_masters;
 }
 
 void reader_clear(struct reader *reader)

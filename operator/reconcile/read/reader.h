@@ -42,6 +42,7 @@ struct reader {
     int64_t unassigned_since_ms; /* The counts of inactive shards have been the same since this monotonic time. */
     enum depth usual_depth;      /* These two are from the last plan. */
     uint64_t checked_masters;
+    int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */
 
     struct io_call *long_poll;
     uint64_t awaited; /* It is a hash of what the long poll waits for. */
@@ -52,6 +53,11 @@ struct reader {
 void reader_start(struct reader *reader, enum depth depth, struct question question);
 /* Asks the pod of the last reading to answer once `wake` has happened, and then asks for a pass. */
 void reader_long_poll(struct reader *reader, enum wake wake, int nodes);
+/* An engine can apply a write long after its sender has given up or died. This asks for one more reading of the
+ * settings once any that has been sent so far has landed. */
+void reader_expect_late_write(struct reader *reader);
+/* Returns the last plan's checked_masters, or 0 if that reading is due. */
+uint64_t reader_checked_masters(const struct reader *reader);
 /* Cancels and frees the reading. A long poll goes on. */
 void reader_clear(struct reader *reader);
 void reader_free(struct reader *reader);

@@ -55,8 +55,8 @@ static void add_set(struct arena *arena, const struct view_inputs *inputs, struc
     *LIST_ADD(arena, view->sets) = &object->set;
 }
 
-static void add_claim(struct arena *arena, const struct resource_state *resource, struct view *view,
-                      struct object *object)
+static void add_claim(struct arena *arena, const struct resource_state *resource, const struct view_inputs *inputs,
+                      struct view *view, struct object *object)
 {
     if (!is_mounted_claim(resource, object))
         return;
@@ -64,21 +64,39 @@ static void add_claim(struct arena *arena, const struct resource_state *resource
         object->claim.owner = OWNER_NONE;
     else
         object->claim.owner = text_equal(object->owner_uid, resource_object(resource)->uid) ? OWNER_US : OWNER_OTHER;
+    object->claim.remount_seen_ms = in_view_time(inputs, object->wait_seen_ms);
     *LIST_ADD(arena, view->claims) = &object->claim;
 }
 
-static void add_set_object(struct arena *arena, struct view *view, const struct object *object)
+/* Returns true for a cluster-wide Secret or Service that Drover made for a feature which the spec no longer uses. */
+static bool is_obsolete(const struct view_inputs *inputs, const struct spec *spec, const struct object *object)
+{
+    if (!spec->valid)
+        return false;
+    if (object->kind == KIND_SERVICE)
+        return !spec->remote_server && text_starts(object->name, spec->name) &&
+               text_equal(object->name + strlen(spec->name), "-es-" SUFFIX_REMOTE_SERVICE);
+    EACH (reference, spec->references) {
+        if (reference->written && text_equal(reference->name, object->name))
+            return false;
+    }
+    return names_have(&inputs->obsolete_secrets, object->name);
+}
+
+static void add_set_object(struct arena *arena, const struct view_inputs *inputs, struct view *view,
+                           const struct object *object)
 {
     if (object->has_owner && !object->terminating && name_outlives_resource(view->spec->name, object->name))
         *LIST_ADD(arena, view->owned_secrets) = object->name;
-    if (object->set_name == NULL || object->terminating || !object->labelled)
+    if (object->terminating || !object->labelled ||
+        (object->set_name == NULL && !is_obsolete(inputs, view->spec, object)))
         return;
     struct set_object *entry = arena_alloc(arena, sizeof(*entry));
     *entry = (struct set_object){
         .name = object->name,
         .set = object->set_name,
         .service = object->kind == KIND_SERVICE,
-        .saves_set = resource_is_saved_set(object),
+        .saves_set = object->set_name != NULL && resource_is_saved_set(object),
         .revision = object->revision,
         .altered = object->applied != object->content_hash && !object->just_written,
     };
@@ -114,6 +132,7 @@ static void add_pod(struct arena *arena, const struct view_inputs *inputs, struc
     object->pod.created_seen_ms = in_view_time(inputs, object->seen_ms);
     object->pod.running_seen_ms = in_view_time(inputs, object->running_seen_ms);
     object->pod.ready_seen_ms = in_view_time(inputs, object->ready_seen_ms);
+    object->pod.terminating_seen_ms = in_view_time(inputs, object->wait_seen_ms);
     *LIST_ADD(arena, view->pods) = &object->pod;
 }
 
@@ -137,11 +156,11 @@ static void add_object(struct arena *arena, const struct resource_state *resourc
     else if (object->kind == KIND_POD)
         add_pod(arena, inputs, view, object);
     else if (object->kind == KIND_CLAIM)
-        add_claim(arena, resource, view, object);
+        add_claim(arena, resource, inputs, view, object);
     else if (object->kind == KIND_BUDGET && !object->terminating)
         *LIST_ADD(arena, view->budgets) = object->budget;
     else if (object->kind == KIND_SERVICE || object->kind == KIND_SECRET)
-        add_set_object(arena, view, object);
+        add_set_object(arena, inputs, view, object);
 }
 
 struct view view_build(struct arena *arena, struct resource_state *resource, const struct view_inputs *inputs,

@@ -112,25 +112,6 @@ static bool add_writes(struct actions *actions, enum kind kind, const json_t *ob
     return all_current;
 }
 
-static void delete_if_ours(struct actions *actions, enum kind kind, const char *name)
-{
-    const struct object *object = cache_find(&actions->resource->cache, kind, name);
-    bool users = false;
-    EACH (reference, actions->resource->spec->references)
-        users |= reference->written && text_equal(reference->name, name);
-    if (object != NULL && object->labelled && !object->terminating && !users)
-        actions_add_delete(actions, kind, name, true);
-}
-
-/* Call this only when the cluster is Ready, so that no pod has an older template that needs these objects. */
-static void delete_unused(struct actions *actions, struct secrets_task *task)
-{
-    EACH (name, task->report.unused)
-        delete_if_ours(actions, KIND_SECRET, *name);
-    if (!actions->resource->spec->remote_server)
-        delete_if_ours(actions, KIND_SERVICE, name_of(actions->arena, actions->resource->name, SUFFIX_REMOTE_SERVICE));
-}
-
 static struct action *last_action(struct actions *actions)
 {
     return &actions->list.items[actions->list.count - 1];
@@ -158,9 +139,6 @@ void sync_add_actions(struct actions *actions, struct secrets_task *task, const 
     if (task->made != NULL)
         add_events(actions, task);
     secrets_task_drop_made(task);
-    if (plan->phase == PHASE_READY && actions->list.count == 0)
-        delete_unused(actions, task);
-
     uint64_t digest = secrets_task_digest(task, view, plan, KIND_SERVICE);
     if (digest == task->services_digest)
         return;

@@ -1,5 +1,5 @@
-/* Compares a cluster's Services and generated Secrets with the wanted ones, and adds the writes and deletions that
- * close the gap. The planner has no part in this. */
+/* Compares a cluster's Services and generated Secrets with the wanted ones, and adds the writes that close
+ * the gap. The planner deletes those that are no longer wanted. */
 #ifndef OPERATOR_RECONCILE_TASKS_SYNC_H
 #define OPERATOR_RECONCILE_TASKS_SYNC_H
 

@@ -19,6 +19,7 @@ struct action {
     /* This is the object that it writes, whose reply goes to the cache. An Event or an engine request has no name. */
     enum kind kind;
     const char *name, *uid;
+    bool destructive;        /* It stops a pod or deletes something that pods need. */
     bool trial;              /* It is a dry run. */
     bool records;            /* It writes a new journal. */
     int64_t journal_counter; /* It is the counter of the journal in a status write, and otherwise 0. */

@@ -103,11 +103,13 @@ static void add_claim_marks(struct actions *actions, const struct step *step)
     }
     json_t *patch = json_pack("{s:{s:o}}", "metadata", "ownerReferences", owners);
     if (step->text != NULL)
-        json_put(patch, "metadata.annotations", json_pack("{s:s}", ANNOTATION_CLUSTER_UUID, step->text));
+        json_put(patch, "metadata.annotations",
+                 json_pack("{ss ss}", ANNOTATION_CLUSTER_UUID, step->text, ANNOTATION_JOINED_VERSION,
+                           version_format(step->version).text));
     actions_add_merge(actions, "mark", KIND_CLAIM, step->name, patch);
 }
 
-void actions_add_step(struct actions *actions, const struct step *step, struct dialect dialect)
+static void add_step(struct actions *actions, const struct step *step, struct dialect dialect)
 {
     struct arena *arena = actions->arena;
 
@@ -209,4 +211,11 @@ void actions_add_step(struct actions *actions, const struct step *step, struct d
         actions_add_delete(actions, KIND_SERVICE, step->name, true);
         break;
     }
+}
+
+void actions_add_step(struct actions *actions, const struct step *step, struct dialect dialect)
+{
+    add_step(actions, step, dialect);
+    if (step_is_destructive(step->kind))
+        actions->list.items[actions->list.count - 1].destructive = true;
 }

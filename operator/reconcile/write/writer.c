@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { PLAN_FRESH_MS = 2000, OUTDATED_PLANS_MAX = 2 };
+
 static void run_next(struct writer *writer);
 
 static int show_write(struct writer *writer, const struct action *action, const struct http_reply *reply,
@@ -124,6 +126,19 @@ static void on_reply(void *context, const struct http_reply *reply)
         writer->context, &(struct pass_error){kind, err.message, http_is_refusal(reply->status), reply->retry_after_s});
 }
 
+/* After slow writes the cluster may have changed since it was read, so the plan is made again before anything is
+ * stopped. That is tried only a few times, so that a server which is always slow cannot hold a change up for ever. */
+static bool is_outdated_plan(struct writer *writer, const struct action *action)
+{
+    if (!action->destructive || writer->fresh_until_ms == 0)
+        return false;
+    bool outdated =
+        io_now_ms(writer->resource->io) > writer->fresh_until_ms && writer->outdated_plans < OUTDATED_PLANS_MAX;
+    writer->outdated_plans = outdated ? writer->outdated_plans + 1 : 0;
+    writer->fresh_until_ms = 0;
+    return outdated;
+}
+
 static void run_next(struct writer *writer)
 {
     const struct actions *actions = writer->actions;
@@ -140,6 +155,11 @@ static void run_next(struct writer *writer)
         return;
     }
     const struct action *action = &actions->list.items[writer->next_action];
+    if (is_outdated_plan(writer, action)) {
+        schedule_wake(writer->resource->schedule, 0);
+        writer->handlers->on_stopped(writer->context);
+        return;
+    }
     if (action->target == TARGET_ENGINE)
         writer->call = io_call_engine(writer->resource->io, writer->engine, &action->request, on_reply, writer);
     else
@@ -152,6 +172,7 @@ void writer_run(struct writer *writer, struct actions *actions, const struct io_
     writer->actions = actions;
     writer->engine = engine;
     writer->next_action = 0;
+    writer->fresh_until_ms = io_now_ms(writer->resource->io) + PLAN_FRESH_MS;
     EACH (action, actions->list) {
         if (action->journal_counter > writer->counter_sent)
             writer->counter_sent = action->journal_counter;

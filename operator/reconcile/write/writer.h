@@ -15,7 +15,7 @@ struct unknown_object {
 struct writer_handlers {
     void (*on_done)(void *context);
     void (*on_failed)(void *context, const struct pass_error *error);
-    void (*on_stopped)(void *context); /* This process may no longer act. */
+    void (*on_stopped)(void *context); /* This process may no longer act, or the plan is too old. */
     void (*on_reread)(void *context);  /* The unknown object has been read. */
 };
 
@@ -29,6 +29,8 @@ struct writer {
     const struct io_peer *engine;
     int next_action;
     struct io_call *call;
+    int64_t fresh_until_ms; /* The first destructive action may start until then. It is 0 once that has started. */
+    int outdated_plans;     /* It counts the plans in a row that were dropped for missing that time. */
 
     int64_t counter_sent; /* It is the counter of the last journal that this process tried to write. */
     struct unknown_object unknown;

@@ -121,6 +121,7 @@ static void add_claim(struct arena *arena, const struct world *world, struct vie
         .cannot_grow = at->claim.request.class == CLASS_FIXED,
         .node_deleted_ms = at->claim.lost ? NOW_MS : 0,
         .cluster_uuid = at->claim.cluster != 0 ? UUID : NULL,
+        .version = blueprint_at(world, node)->version,
         .owner = at->claim.owner != 0 ? OWNER_US : OWNER_NONE,
         .bound = at->claim.bound,
         .terminating = at->claim.terminating,

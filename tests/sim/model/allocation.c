@@ -35,7 +35,7 @@ enum enable enable_in_effect(const struct settings *layers)
 
 static bool is_data_node(const struct world *world, int node)
 {
-    return world->nodes[node].pod.connected && has_role(world, node, ROLES_HOLDING_SHARDS);
+    return world->nodes[node].pod.connected && has_data_role(world, node);
 }
 
 static bool may_stay(const struct world *world, int shard, int node)
@@ -44,7 +44,7 @@ static bool may_stay(const struct world *world, int shard, int node)
     return (exclusions_in_effect(world)->excluded & BIT(node)) == 0 && (pin == NOBODY || pin == node);
 }
 
-bool may_receive(const struct world *world, int shard, int node)
+bool may_receive_but_for_space(const struct world *world, int shard, int node)
 {
     const struct model_shard *at = &world->engine.shards[shard];
     if (!is_data_node(world, node) || !may_stay(world, shard, node) || shard_touches(at, node))
@@ -56,6 +56,11 @@ bool may_receive(const struct world *world, int shard, int node)
     int primary = at->copies[0].node;
     return primary == NOBODY ||
            version_compare(blueprint_at(world, node)->version, blueprint_at(world, primary)->version) >= 0;
+}
+
+bool may_receive(const struct world *world, int shard, int node)
+{
+    return !world->nodes[node].disk.full && may_receive_but_for_space(world, shard, node);
 }
 
 static int load_of(const struct world *world, int node)

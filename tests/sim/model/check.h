@@ -10,6 +10,7 @@ struct circumstances {
     bool overtaken;
     bool long_masterless;
     bool unseen_ready; /* a pod has turned Ready since */
+    bool unseen_room;  /* a pod has gone since */
     bool in_old_view;  /* it may not have seen all that the last process wrote */
     node_mask
         old_certificates; /* pods that may have started with files that have since changed, and never reload them */
@@ -38,7 +39,7 @@ bool blocker_is_true(const struct world *world, const char *message);
 
 /* For the checker's own files. */
 void check_restart(const struct world *world, const struct circumstances *when, int node);
-void check_removal(const struct world *world, int node);
+void check_removal(const struct world *world, const struct circumstances *when, int node);
 void check_drain(const struct world *world, int node);
 void check_addition(const struct world *world, int node);
 void check_last_whole_copy(const struct world *world, int node, const char *action);

@@ -24,6 +24,16 @@ static const char *trace_in_engine(const struct world *world)
     return world->engine.voting_exclusions.count > 0 ? "a voting exclusion remains" : NULL;
 }
 
+/* Drover cannot see a claim of the user's whose pod never joined, and must not delete one that holds another cluster.
+ */
+static bool is_stray_claim(const struct world *world, int node)
+{
+    const struct model_node *at = &world->nodes[node];
+    if (!at->claim.exists || at->abandoned || (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster))
+        return false;
+    return !world->user_makes_claims || at->claim.labelled;
+}
+
 const char *world_shortfall(const struct world *world)
 {
     int pods = 0;
@@ -31,9 +41,7 @@ const char *world_shortfall(const struct world *world)
         const struct model_node *at = &world->nodes[node];
         const char *fault = NULL;
         if (!is_desired(world, node) || !is_placed(world, node))
-            fault = at->pod.phase != NO_POD || (at->claim.exists && at->disk.cluster != 0 && !at->abandoned)
-                        ? "is left over"
-                        : NULL;
+            fault = at->pod.phase != NO_POD || is_stray_claim(world, node) ? "is left over" : NULL;
         else if (!at->pod.ready || at->pod.terminating)
             fault = "is not ready";
         else if (!runs_desired(world, node))
@@ -246,9 +254,31 @@ static bool has_frozen_older_node(const struct world *world)
     return false;
 }
 
+/* These are the user's doing, or their disks'. */
+static bool mishap_blocks(const struct world *world, const char *message)
+{
+    if (world->masters_lost && strstr(message, "rebootstrap=") != NULL)
+        return world_desired(world)->rebootstrap != world->engine.cluster;
+    EACH_NODE (node) {
+        const struct model_node *at = &world->nodes[node];
+        if (at->disk.full && at->member != 0 && strstr(message, "disk_threshold") != NULL)
+            return true;
+        if (!names_node(world, message, node))
+            continue;
+        if (text_equal(node_name(node) + strlen(CLUSTER "-es-"), world_desired(world)->suspended) &&
+            strstr(message, "suspended") != NULL)
+            return true;
+        if (blueprint_at(world, node)->hides_data_role && strstr(message, "no such role") != NULL)
+            return true;
+    }
+    return false;
+}
+
 bool blocker_is_true(const struct world *world, const char *message)
 {
     const struct desired_spec *desired = world_desired(world);
+    if (mishap_blocks(world, message))
+        return true;
     for (int group = 0; group < desired->group_count; group++) {
         if (desired->groups[group].flaw == FLAW_REFUSED && strstr(message, "Cannot create a pod") != NULL)
             return true;

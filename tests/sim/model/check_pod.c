@@ -50,7 +50,8 @@ static bool replica_could_start(const struct world *world, int shard, int node)
 {
     const struct model_shard *at = &world->engine.shards[shard];
     EACH_NODE (other) {
-        if (other != node && at->copy_count > 1 && (shard_touches(at, other) || may_receive(world, shard, other)))
+        if (other != node && at->copy_count > 1 &&
+            (shard_touches(at, other) || may_receive_but_for_space(world, shard, other)))
             return true;
     }
     return false;
@@ -194,9 +195,9 @@ static bool vote_can_be_taken(const struct world *world, int node)
 
 static void check_evidence(const struct world *world, int node)
 {
-    if (!has_role(world, node, ROLES_HOLDING_SHARDS))
+    if (!has_data_role(world, node))
         return;
-    if ((exclusions_in_effect(world)->excluded & BIT(node)) == 0)
+    if (has_role(world, node, ROLES_HOLDING_SHARDS) && (exclusions_in_effect(world)->excluded & BIT(node)) == 0)
         violate("Data: %s is removed although no exclusion is in effect for it", node_name(node));
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         if (shard_touches(&world->engine.shards[shard], node))
@@ -256,7 +257,7 @@ void check_drain(const struct world *world, int node)
     }
 }
 
-static void check_going_first(const struct world *world, int node)
+static void check_going_first(const struct world *world, const struct circumstances *when, int node)
 {
     const struct desired_spec *desired = world_desired(world);
     if (!must_await_replacement(world, node))
@@ -269,14 +270,15 @@ static void check_going_first(const struct world *world, int node)
         if (is_yet_to_serve(world, other))
             violate("Budget: %s is removed before the new pod %s is available", node_name(node), node_name(other));
     }
-    if (wanted < desired_count(desired, 0) && pods < desired_count(desired, 0) + desired->max_surge)
+    if (!when->unseen_room && wanted < desired_count(desired, 0) &&
+        pods < desired_count(desired, 0) + desired->max_surge)
         violate("Budget: %s is removed although a new pod could have been added first", node_name(node));
 }
 
-void check_removal(const struct world *world, int node)
+void check_removal(const struct world *world, const struct circumstances *when, int node)
 {
     const struct desired_spec *desired = world_desired(world);
-    check_going_first(world, node);
+    check_going_first(world, when, node);
     if (is_desired(world, node))
         violate("Quiet: %s is removed although it is wanted", node_name(node));
     if (is_available(world, node) && count_available(world) - 1 < desired_count(desired, 0) - desired->max_unavailable)

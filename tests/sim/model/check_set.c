@@ -25,15 +25,15 @@ static void check_version_order(const struct world *world, int set, const struct
 }
 
 /* One ordinal at a time, so that each is checked with the earlier ones done. */
-static void check_range(struct world *world, int set, struct set_spec spec)
+static void check_range(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
 {
     struct set_spec *range = &world->sets[set].spec;
     while (range->replicas > 0 && range->first + range->replicas > spec.first + spec.replicas) {
-        check_removal(world, catalog_node(set, range->first + range->replicas - 1));
+        check_removal(world, when, catalog_node(set, range->first + range->replicas - 1));
         range->replicas--;
     }
     while (range->replicas > 0 && range->first < spec.first) {
-        check_removal(world, catalog_node(set, range->first));
+        check_removal(world, when, catalog_node(set, range->first));
         range->first++;
         range->replicas--;
     }
@@ -142,7 +142,7 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
                                       before.spec.rolling && spec.blueprint == before.spec.blueprint,
                                       before.spec.partition});
     if (!when->overtaken)
-        check_range(world, set, spec);
+        check_range(world, when, set, spec);
     if (!when->overtaken && spec.rolling)
         check_partition(world, when, set, before.spec, spec.partition);
     world_write_set(world, set, spec);
@@ -150,8 +150,6 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
         struct model_node *at = &world->nodes[node];
         at->veteran &= is_placed(world, node);
         at->served &= is_placed(world, node) || world->asleep || catalog.nodes[node].set != set;
-        if (catalog.nodes[node].set == set && (in_range(&before.spec, node) || in_range(&spec, node)))
-            at->abandoned = !in_range(&spec, node) && !world->uuid_recorded;
     }
 }
 

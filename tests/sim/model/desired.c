@@ -66,6 +66,10 @@ static bool read_trait(const char *word, struct desired_group *group)
             return true;
         }
     }
+    if (text_equal(word, "hides-data")) {
+        group->hides_data_role = true;
+        return true;
+    }
     int size = 0;
     if (read_number(word, "size=", &size)) {
         group->storage.extra = (uint8_t)(size - 1);
@@ -135,7 +139,7 @@ const char *desired_describe(struct arena *arena, const struct desired_spec *des
             buf_printf(&out, ",%s", class_names[group->storage.class]);
         if (group->flaw != FLAW_NONE)
             buf_printf(&out, ",%s", flaw_names[group->flaw]);
-        buf_add_text(&out, " ");
+        buf_add_text(&out, group->hides_data_role ? ",hides-data " : " ");
     }
     buf_add_text(&out, version_format(desired->version).text);
     add_number(&out, " maxSurge=", desired->max_surge, defaults.max_surge);
@@ -203,8 +207,8 @@ static void add_group(struct buf *out, const struct desired_spec *desired, const
         buf_printf(out, "\"node.master\":%s,\"node.data\":%s,\"node.ingest\":false,\"node.ml\":false",
                    truth((group->roles & ROLE_MASTER) != 0), truth((group->roles & ROLE_DATA) != 0));
     }
-    buf_printf(out, "},\"podTemplate\":{\"metadata\":{\"annotations\":{\"mark\":\"%d\",\"flaw\":\"%d\"}}%s}}",
-               group->mark, group->flaw,
+    buf_printf(out, "},\"podTemplate\":{\"metadata\":{\"annotations\":{\"mark\":\"%d\",\"flaw\":\"%d\"%s}}%s}}",
+               group->mark, group->flaw, group->hides_data_role ? ",\"hides\":\"data\"" : "",
                group->storage.class == CLASS_EMPTY_DIR
                    ? ",\"spec\":{\"volumes\":[{\"name\":\"elasticsearch-data\",\"emptyDir\":{}}]}"
                    : "");

@@ -36,6 +36,7 @@ struct desired_group {
     unsigned roles;
     int mark; /* stands for everything in the template whose change restarts pods */
     enum flaw flaw;
+    bool hides_data_role; /* its engines have one that Drover cannot see, as through envFrom */
     struct storage storage;
 };
 

@@ -136,8 +136,9 @@ static void bootstrap(struct world *world, const struct move *move)
     memset(world->users_settings, 0, sizeof(world->users_settings));
     world->engine.cluster = cluster;
     world->engine.zen1 = runs_zen1(world, move->subject);
-    world->may_bootstrap = false;
+    world->may_bootstrap = world->masters_lost = false;
     EACH_NODE (node) {
+        memset(world->nodes[node].disk.copies, ABSENT, SHARDS_MAX);
         if ((world->nodes[move->subject].pod.initial_masters & BIT(node)) != 0)
             list_add(&world->engine.voters, (struct node_id){(uint8_t)node, 0});
     }

@@ -5,16 +5,23 @@
 
 #include <string.h>
 
+bool world_may_rebootstrap(const struct world *world)
+{
+    EACH_NODE (node) {
+        const struct model_node *at = &world->nodes[node];
+        if (is_placed(world, node) && has_role(world, node, ROLE_MASTER) && at->disk.cluster == world->engine.cluster &&
+            !(at->pod.terminating && (at->claim.terminating || at->pod.ephemeral)))
+            return false;
+    }
+    return world_desired(world)->rebootstrap != 0 && world_desired(world)->rebootstrap == world->engine.cluster;
+}
+
 void world_apply(struct world *world, int desired)
 {
     world->resource_life += !world->has_resource;
     world->has_resource = true;
     world->desired = (uint8_t)desired;
-    world->may_bootstrap |=
-        world_desired(world)->rebootstrap != 0 && world_desired(world)->rebootstrap == world->engine.cluster;
-    EACH_NODE (node)
-        world->nodes[node].abandoned |=
-            world->nodes[node].claim.exists && !is_placed(world, node) && is_desired(world, node);
+    world->may_bootstrap |= world_may_rebootstrap(world);
 }
 
 void world_delete_resource(struct world *world)

@@ -71,9 +71,10 @@ bool fault_can_strike(const struct world *world, const struct move_kind *fault, 
     const struct model_pod *pod = &world->nodes[node].pod;
     if (fault == &fault_heal)
         return pod->link != LINKED;
-    /* Nobody could save the data of an evicted pod that has no volume. */
+    /* Nobody could save the data of an evicted pod that has no volume, or whose claim has been deleted. */
     if (fault == &fault_evict)
         return pod->phase != NO_POD && !pod->terminating &&
-               !(pod->ephemeral && has_role(world, node, ROLE_MASTER | ROLES_HOLDING_SHARDS));
+               !((pod->ephemeral || world->nodes[node].claim.terminating) &&
+                 (has_role(world, node, ROLE_MASTER) || has_data_role(world, node)));
     return is_reachable(world, node);
 }

@@ -38,7 +38,10 @@ void allocation_moves(const struct world *world, struct moves *moves);
 extern const struct move_kind shard_assigned;
 
 /* Faults that strike one pod. They are never listed. fault_can_strike() says whether one would change anything. */
-extern const struct move_kind fault_evict, fault_crash, fault_isolate, fault_host_down, fault_heal, fault_disk_lost;
+extern const struct move_kind fault_evict, fault_crash, fault_isolate, fault_host_down, fault_heal, fault_disk_lost,
+    fault_disk_full, fault_disk_freed;
+/* The user deletes the pod and the claim of every master. */
+extern const struct move_kind fault_masters_lost;
 bool fault_can_strike(const struct world *world, const struct move_kind *fault, int node);
 
 #endif

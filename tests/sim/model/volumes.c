@@ -69,6 +69,29 @@ static void lose_disk(struct world *world, const struct move *move)
     volumes_wipe(world, move->subject);
 }
 
+static void fill_disk(struct world *world, const struct move *move)
+{
+    world->nodes[move->subject].disk.full = move->kind == &fault_disk_full;
+}
+
+static void lose_masters(struct world *world, const struct move *move)
+{
+    (void)move;
+    EACH_NODE (node) {
+        struct model_node *at = &world->nodes[node];
+        if (!has_role(world, node, ROLE_MASTER))
+            continue;
+        at->claim.terminating = at->claim.exists;
+        at->pod.terminating = at->pod.phase != NO_POD;
+    }
+    world->masters_lost = true;
+    world->may_bootstrap |= world_may_rebootstrap(world);
+}
+
+const struct move_kind fault_disk_full = {"has a full disk", OF_NODE, .harms = true, .apply = fill_disk};
+const struct move_kind fault_disk_freed = {"has room on its disk", OF_NODE, .harms = true, .apply = fill_disk};
+const struct move_kind fault_masters_lost = {"USER: delete every master's pod and claim", OF_CLUSTER, .harms = true,
+                                             .apply = lose_masters};
 static const struct move_kind volume_grown = {"has its volume resized", OF_NODE, 500, 8000, false, grow_volume};
 static const struct move_kind claim_collected = {"has its claim collected", OF_NODE, 5, 3000, true, collect_claim};
 static const struct move_kind claim_removed = {"loses its claim", OF_NODE, 5, 2000, false, remove_claim};

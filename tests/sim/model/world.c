@@ -183,6 +183,12 @@ bool has_role(const struct world *world, int node, unsigned roles)
            (blueprint_at(world, node)->roles & roles) != 0;
 }
 
+bool has_data_role(const struct world *world, int node)
+{
+    return has_role(world, node, ROLES_HOLDING_SHARDS) ||
+           (world->nodes[node].pod.phase != NO_POD && blueprint_at(world, node)->hides_data_role);
+}
+
 bool runs_zen1(const struct world *world, int node)
 {
     return blueprint_at(world, node)->version.major == 6;

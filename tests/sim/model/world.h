@@ -28,6 +28,7 @@ struct blueprint {
     unsigned roles;
     int mark;
     enum flaw flaw;
+    bool hides_data_role;
     bool needs_labels;                /* of its Node */
     const char *labels, *annotations; /* JSON, in the simulator */
     const char *config;               /* its Secret's name, in the search */
@@ -90,6 +91,7 @@ struct model_pod {
 
 struct model_claim {
     bool exists, bound, terminating;
+    bool labelled;                /* by Drover, although the user made it */
     uint8_t life, owner, cluster; /* the last two are Drover's marks, or 0 */
     struct storage request;
     uint8_t extra; /* what it has of that */
@@ -104,6 +106,7 @@ struct disk {
     uint8_t life;      /* with the node's index, its node ID */
     uint8_t cluster;   /* the UUID that it has joined, or 0 */
     uint8_t blueprint; /* the last to start on it, or NOBODY */
+    bool full;         /* it is over the low watermark, and gets no further shard */
     uint8_t copies[SHARDS_MAX];
 };
 
@@ -114,7 +117,7 @@ struct model_node {
     struct disk disk;
     uint8_t member;     /* the disk's life under which the master lists it, or 0 */
     uint8_t member_pod; /* the life of the pod that joined, which gives its address */
-    bool abandoned;     /* its claim may stay: there was no evidence, or a revert may have erased it */
+    bool abandoned;     /* its claim is to stay, as a story has arranged */
     bool served;        /* a pod of this name has been Ready since it was added */
     bool veteran;       /* it was a member when Drover last said Ready */
 };
@@ -181,8 +184,10 @@ struct world {
     bool bridging; /* the initial masters are for an upgrade from Elasticsearch 6 */
     bool has_startup;
     bool misspelt_class_exists;
-    uint8_t pod_quota; /* the most pods that the namespace may have, or 0 */
+    bool user_makes_claims; /* they are there before their pods, without labels */
+    uint8_t pod_quota;      /* the most pods that the namespace may have, or 0 */
     bool has_resource, may_bootstrap, uuid_recorded;
+    bool masters_lost;   /* with their disks, and no new cluster has formed since */
     bool transient_lost; /* in a full restart. A write that was under way may put the user's values back */
     bool asleep;         /* the journal says that sets were stopped for hibernation */
     uint8_t resource_life, desired, births, tags;
@@ -218,6 +223,8 @@ const struct blueprint *blueprint_at(const struct world *world, int node);
 bool in_range(const struct set_spec *spec, int node);
 bool is_placed(const struct world *world, int node);
 bool has_role(const struct world *world, int node, unsigned roles);
+/* Declared or hidden. */
+bool has_data_role(const struct world *world, int node);
 bool runs_zen1(const struct world *world, int node);
 int zone_of(int node);
 bool is_reachable(const struct world *world, int node);
@@ -232,6 +239,8 @@ bool is_available(const struct world *world, int node);
 
 /* kubernetes.c: what the API server is asked to do */
 void world_apply(struct world *world, int desired);
+/* Whether the user has given the cluster up, and no master has a disk with it. */
+bool world_may_rebootstrap(const struct world *world);
 void world_delete_resource(struct world *world);
 void world_create_set(struct world *world, int set, int blueprint, struct storage storage);
 void world_write_set(struct world *world, int set, struct set_spec spec);
@@ -264,6 +273,7 @@ bool routing_is_active(const struct routing *copy);
 bool shard_touches(const struct model_shard *shard, int node);
 /* Whether the allocation rules would let a copy of the shard move to, or be rebuilt on, this node. */
 bool may_receive(const struct world *world, int shard, int node);
+bool may_receive_but_for_space(const struct world *world, int shard, int node);
 const struct settings *exclusions_in_effect(const struct world *world);
 enum enable enable_in_effect(const struct settings *layers);
 

@@ -1,0 +1,180 @@
+/* Faults, and mistakes of the user's, at random moments. */
+#include "tests/sim/sim.h"
+
+static int pick(int least, int most)
+{
+    return (int)sim_between(least, most);
+}
+
+static void heal(void *data)
+{
+    int node = (int)((struct model_node *)data - sim.world.nodes);
+    if (fault_can_strike(&sim.world, &fault_heal, node))
+        nature_apply((struct move){.kind = &fault_heal, .subject = node});
+}
+
+static void strike_pods(void)
+{
+    const struct move_kind *faults[] = {&fault_evict, &fault_evict, &fault_crash, &fault_isolate, &fault_host_down};
+    const struct move_kind *fault = faults[pick(0, COUNT_OF(faults) - 1)];
+    int share = sim_chance(100) ? 1000 : 250;
+    EACH_NODE (node) {
+        if (!fault_can_strike(&sim.world, fault, node) || !sim_chance(share))
+            continue;
+        sim.counts.faults++;
+        nature_apply((struct move){.kind = fault, .subject = node});
+        sim_after(sim_between(SECONDS(1), SECONDS(50)), heal, &sim.world.nodes[node]);
+    }
+}
+
+/* A replica is added, or the cluster's own is replaced as in a rolling update. */
+static void scale_operator(struct io *leader)
+{
+    int running = 0;
+    EACH (io, sim.processes)
+        running += (*io)->drover != NULL;
+    if (running < 3)
+        process_start();
+    if (sim_chance(700))
+        process_stop(leader);
+}
+
+static void strike_operator(struct io *leader)
+{
+    if (sim_chance(200)) {
+        scale_operator(leader);
+        return;
+    }
+    if (sim_chance(400)) {
+        sim.counts.faults++;
+        leader->paused_until_ms = sim.now_ms + sim_between(SECONDS(1), SECONDS(30));
+        sim_trace("FAULT: %s is paused until %.3f", leader->options.identity, (double)leader->paused_until_ms / 1000);
+        return;
+    }
+    process_crash(leader);
+    if (sim_chance(500)) {
+        struct io *replacement = sim.processes.items[sim.processes.count - 1];
+        replacement->stale_version = store_version() - (uint64_t)sim_between(1, 90);
+        replacement->stale_until_ms = sim.now_ms + sim_between(SECONDS(16), SECONDS(30));
+        sim_trace("FAULT: %s starts in an old view", replacement->options.identity);
+    }
+}
+
+static void free_disk(void *data)
+{
+    nature_apply(
+        (struct move){.kind = &fault_disk_freed, .subject = (int)((struct model_node *)data - sim.world.nodes)});
+}
+
+/* Some disks stay full until the status asks the user to free them. */
+static void fill_a_disk(int node)
+{
+    if (!is_reachable(&sim.world, node) || !has_data_role(&sim.world, node))
+        return;
+    sim.counts.faults++;
+    nature_apply((struct move){.kind = &fault_disk_full, .subject = node});
+    if (sim_chance(600))
+        sim_after(sim_between(SECONDS(5), SECONDS(90)), free_disk, &sim.world.nodes[node]);
+}
+
+static void delete_a_claim(int node)
+{
+    const struct model_node *at = &sim.world.nodes[node];
+    if (!at->claim.exists || at->claim.terminating || at->pod.phase == NO_POD || is_stopping(&sim.world, node))
+        return;
+    sim.counts.faults++;
+    user_deletes_claim(node);
+}
+
+static void delete_an_object(void)
+{
+    const enum resource kinds[] = {R_SECRET, R_SECRET, R_SECRET, R_SERVICE, R_CONFIGMAP, R_BUDGET};
+    struct record *chosen = NULL;
+    int seen = 0;
+    EACH_RECORD (record, kinds[pick(0, COUNT_OF(kinds) - 1)])
+        chosen = pick(0, seen++) == 0 ? record : chosen;
+    if (chosen == NULL)
+        return;
+    sim.counts.faults++;
+    user_deletes_object(chosen);
+}
+
+/* On 6.8 the empty masters would form a cluster unasked, which a story covers. */
+static void delete_every_masters_volume(void)
+{
+    if (!sim.world.uuid_recorded || sim.world.engine.zen1 || sim.world.bridging || sim.world.engine.cluster != 1)
+        return;
+    sim.counts.faults++;
+    sim.claim_deleted_ms = sim.now_ms;
+    nature_apply((struct move){.kind = &fault_masters_lost});
+}
+
+static void strike_storage_or_objects(void)
+{
+    int node = pick(0, catalog.node_count - 1);
+    if (sim_chance(40))
+        delete_every_masters_volume();
+    else if (sim_chance(350))
+        fill_a_disk(node);
+    else if (sim_chance(450))
+        delete_a_claim(node);
+    else
+        delete_an_object();
+}
+
+static void strike(void *data)
+{
+    if (!sim.stormy)
+        return;
+    if (catalog.node_count > 0 && sim_chance(300))
+        strike_storage_or_objects();
+    if (sim_chance(600))
+        strike_pods();
+    else if (process_leader() != NULL)
+        strike_operator(process_leader());
+    sim_after(sim_between(SECONDS(1), SECONDS(50)), strike, data);
+}
+
+void storm_start(void)
+{
+    sim.stormy = true;
+    if (sim_chance(700))
+        sim_after(sim_between(0, SECONDS(15)), strike, NULL);
+    sim.weather = (struct weather){
+        .refusals = sim_chance(400) ? pick(5, 60) : 0,
+        .lost_replies = sim_chance(400) ? pick(5, 60) : 0,
+        .slow_requests = sim_chance(400) ? pick(5, 100) : 0,
+        .stalled_requests = sim_chance(200) ? pick(1, 12) : 0,
+        .broken_watches = sim_chance(300) ? pick(5, 60) : 0,
+        .crashes = sim_chance(300) ? pick(10, 120) : 0,
+        .watch_lag_ms = sim_chance(500) ? pick(100, 8000) : 0,
+    };
+}
+
+void storm_end(void)
+{
+    sim.stormy = false;
+    sim.weather = (struct weather){0};
+    sim_trace("the faults stop");
+    EACH_NODE (node)
+        heal(&sim.world.nodes[node]);
+}
+
+/* Only where the cluster can outlive it. */
+void storm_lose_a_disk(struct desired_spec *desired)
+{
+    int node = pick(0, catalog.node_count - 1);
+    bool bearable = user_sees_ready() && world_shortfall(&sim.world) == NULL && sim.world.nodes[node].claim.exists &&
+                    text_equal(engine_tally().color, "green") && nature_next_ms() == INT64_MAX;
+    for (int shard = 0; shard < sim.world.engine.shard_count; shard++)
+        bearable &=
+            sim.world.engine.shards[shard].copy_count > 1 || !shard_touches(&sim.world.engine.shards[shard], node);
+    if (!bearable || (has_role(&sim.world, node, ROLE_MASTER) && count_placed_masters(&sim.world) < 3))
+        return;
+    sim.counts.faults++;
+    desired->lost_timeout = sim_chance(500);
+    if (!desired->lost_timeout && sim_chance(700))
+        user_names_claim(desired, node);
+    nature_apply((struct move){.kind = &fault_disk_lost, .subject = node});
+    user_apply(desired);
+}
