@@ -19,7 +19,6 @@ struct authority authority_open(struct maker *maker, const char *suffix, const c
         ca.cert_text = cert_text(&maker->arena, cert);
         ca.replacing = maker_read(maker, ca.secret, KEY_REPLACING) != NULL;
     } else {
-        ca.replacing = maker->in->formed;
         X509_free(cert);
     }
     return ca;
@@ -286,6 +285,23 @@ void leaves_report(struct maker *maker)
     report_leaf(maker, maker_name(maker, SUFFIX_HTTP_CERTS), NULL);
 }
 
+static bool belongs_in_bundle(const struct maker *maker, const X509 *cert, const X509 *except)
+{
+    return maker->in->wall_ms < cert_expires_ms(cert) && (except == NULL || !cert_shares_key(cert, except));
+}
+
+bool bundle_has_other(const struct maker *maker, const char *text, const X509 *except)
+{
+    if (text_is_empty(text))
+        return false;
+    STACK_OF(X509) *certs = cert_read_all(text);
+    bool found = false;
+    for (int i = 0; i < sk_X509_num(certs); i++)
+        found |= belongs_in_bundle(maker, sk_X509_value(certs, i), except);
+    cert_free_all(certs);
+    return found;
+}
+
 const char *bundle_add(struct maker *maker, const char *bundle, const char *text, const X509 *except, int most)
 {
     if (text_is_empty(text) || text_equal(text, bundle))
@@ -294,8 +310,7 @@ const char *bundle_add(struct maker *maker, const char *bundle, const char *text
     for (int i = 0; i < sk_X509_num(certs) && most > 0; i++) {
         X509 *cert = sk_X509_value(certs, i);
         const char *one = cert_text(&maker->arena, cert);
-        if (maker->in->wall_ms >= cert_expires_ms(cert) || strstr(bundle, one) != NULL ||
-            (except != NULL && cert_shares_key(cert, except)))
+        if (!belongs_in_bundle(maker, cert, except) || strstr(bundle, one) != NULL)
             continue;
         bundle = arena_printf(&maker->arena, "%s%s", bundle, one);
         maker_wake_at(maker, cert_expires_ms(cert));

@@ -1,6 +1,7 @@
-/* The HTTP certificate: the user's own, or one from the user's CA or from Drover's. Drover's CA is replaced in three
- * stages: publish both, reissue, and drop the old once every node serves the new certificate. */
+/* The HTTP certificate: the user's own, or one from the user's CA or from Drover's. budget/tasks/ca_change.h decides
+ * the stages in which Drover's CA is replaced. */
 #include "base/encode.h"
+#include "budget/tasks/ca_change.h"
 #include "operator/pki/authority.h"
 
 #include <string.h>
@@ -8,10 +9,7 @@
 #define PATH "http.tls.certificate.secretName"
 #define SERVES "serve a certificate from the new HTTP CA"
 
-enum {
-    PINS_MAX = 4,
-    PUBLISH_MS = 120000, /* by default a kubelet refreshes a client's volume within 90 s */
-};
+enum { PINS_MAX = 4 };
 
 struct http_certificate {
     struct leaf leaf;
@@ -61,36 +59,59 @@ static bool is_from_old_ca(const struct maker *maker, const struct leaf *leaf, c
     return found;
 }
 
-/* Returns true while the leaf from the old CA has to stay, so that clients that mount ca.crt get the new CA first. */
-static bool waits_for_clients(struct maker *maker, struct leaf *leaf, const struct authority *ca)
+/* Returns true if the CA is in the ca.crt that clients mount, and in the one that nodes mount. */
+static bool is_published(struct maker *maker, const struct leaf *leaf, const struct authority *ca)
 {
-    if (!is_from_old_ca(maker, leaf, ca) || !maker->in->spec->http_tls)
-        return false;
-    const char *published = maker_read(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), KEY_TRUSTED);
-    leaf->trust_is_new =
-        strstr(text_or(published, ""), ca->cert_text) == NULL || strstr(leaf->trusted_text, ca->cert_text) == NULL;
-    int64_t since_ms = leaf->trust_is_new ? maker->in->wall_ms / 1000 * 1000
-                                          : time_parse(maker_read(maker, leaf->secret, KEY_TRUST_CHANGED));
-    if (maker->in->wall_ms >= since_ms + PUBLISH_MS)
-        return false;
-    maker_wake_at(maker, since_ms + PUBLISH_MS);
+    const char *public = maker_read(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), KEY_TRUSTED);
+    return strstr(text_or(public, ""), ca->cert_text) != NULL &&
+           strstr(text_or(leaf->trusted_text, ""), ca->cert_text) != NULL;
+}
+
+/* Sets `old` to the old CAs in the stored ca.crt. */
+static struct ca_facts gather_facts(struct maker *maker, const struct leaf *leaf, const struct authority *ca,
+                                    const char **old)
+{
+    const char *stored =
+        text_or(leaf->trusted_text, maker_read(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), KEY_TRUSTED));
+    *old = bundle_add(maker, "", stored, ca->cert, INT32_MAX);
+    return (struct ca_facts){
+        .http = true,
+        .formed = maker->in->formed,
+        .created = ca->created,
+        .replacing = ca->replacing,
+        .has_old_leaf = is_from_old_ca(maker, leaf, ca),
+        .has_old_ca = **old != '\0',
+        .nodes_serve = maker->in->http_confirmed == authority_check_id(ca, SERVES),
+        .tls = maker->in->spec->http_tls,
+        .only_old_ca = **old != '\0' && text_equal(*old, bundle_add(maker, "", stored, NULL, INT32_MAX)),
+        .leaf_is_current = leaf_is_current(maker, leaf),
+        /* A CA that this run publishes gets the time that the Secret will store, which is in whole seconds. */
+        .published_ms = is_published(maker, leaf, ca) ? time_parse(maker_read(maker, leaf->secret, KEY_TRUST_CHANGED))
+                                                      : maker->in->wall_ms / 1000 * 1000,
+        .now_ms = maker->in->wall_ms,
+    };
+}
+
+static void wait_for_clients(struct maker *maker, struct leaf *leaf, const struct authority *ca, int64_t until_ms)
+{
+    leaf->trust_is_new = !is_published(maker, leaf, ca);
+    maker_wake_at(maker, until_ms);
     maker->out.report.ca_step =
         arena_printf(&maker->out.report.arena,
                      "Waiting until %s for clients to load both HTTP CAs from Secret %s. Then every node gets a "
                      "certificate from the new one",
-                     time_format(since_ms + PUBLISH_MS).text, maker_name(maker, SUFFIX_HTTP_PUBLIC));
-    return true;
+                     time_format(until_ms).text, maker_name(maker, SUFFIX_HTTP_PUBLIC));
 }
 
-static void announce_start(struct maker *maker, const struct authority *ca, bool waits)
+static void announce_start(struct maker *maker, const struct authority *ca, enum ca_start start)
 {
     const char *public = maker_name(maker, SUFFIX_HTTP_PUBLIC);
-    if (waits || !maker->in->spec->http_tls)
+    if (start == CA_START_REPLACING)
         maker_event(maker, false, "ReplacingCA",
                     "Replacing the HTTP CA with the one in Secret %s. A client that has a copy of ca.crt must fetch it "
                     "again from Secret %s",
                     ca->secret, public);
-    else
+    else if (start == CA_START_LOST)
         maker_event(maker, true, "CALost",
                     "Secret %s and the HTTP certificate were lost, so there is a new HTTP CA. Clients fail until they "
                     "have fetched ca.crt again from Secret %s",
@@ -102,34 +123,26 @@ static int follow_our_ca(struct maker *maker, struct http_certificate *served, s
 {
     struct leaf *leaf = &served->leaf;
     struct secrets_report *report = &maker->out.report;
-    const char *stored =
-        text_or(leaf->trusted_text, maker_read(maker, maker_name(maker, SUFFIX_HTTP_PUBLIC), KEY_TRUSTED));
-    const char *old = bundle_add(maker, "", stored, ca->cert, INT32_MAX);
-    bool only_old = *old != '\0' && text_equal(old, bundle_add(maker, "", stored, NULL, INT32_MAX));
-    bool begins = ca->created || (only_old && !ca->replacing);
-    ca->replacing |= only_old;
-    /* Release 0.1.0 left such a leaf in service. Its clients are not cut off merely because Drover is upgraded. */
-    bool stays = !ca->replacing && leaf_is_current(maker, leaf) && is_from_old_ca(maker, leaf, ca);
-    bool waits = stays || waits_for_clients(maker, leaf, ca);
-    if (!waits && leaf_settle(maker, leaf, ca) != 0)
+    const char *old;
+    const struct ca_facts facts = gather_facts(maker, leaf, ca, &old);
+    const struct ca_change next = ca_change_next(&facts);
+    if (next.reissues && leaf_settle(maker, leaf, ca) != 0)
         return -1;
-    if (begins && maker->in->formed)
-        announce_start(maker, ca, waits);
-
-    uint64_t id = authority_check_id(ca, SERVES);
-    bool checks = !waits && (ca->replacing || *old != '\0');
-    served->confirmed = checks && maker->in->http_confirmed == id;
-    if (served->confirmed) {
-        ca->replacing = false;
+    ca->replacing = next.replacing;
+    announce_start(maker, ca, next.start);
+    served->confirmed = next.state == CA_CHANGE_DROPPING;
+    if (served->confirmed)
         report->ca_step = "Dropping the old HTTP CA";
-        if (maker->in->formed)
-            maker_event(maker, false, "ReplacedCA",
-                        "Every node has a certificate from the new HTTP CA, and the old CA has been dropped");
-    } else if (checks) {
-        report->http_check =
-            (struct node_check){.id = id, .claim = SERVES, .trusted_pem = arena_string(&report->arena, ca->cert_text)};
-    }
-    leaf->trusted_text = arena_printf(&maker->arena, "%s%s", ca->cert_text, served->confirmed ? "" : old);
+    if (next.reports_end)
+        maker_event(maker, false, "ReplacedCA",
+                    "Every node has a certificate from the new HTTP CA, and the old CA has been dropped");
+    if (next.wait == CA_WAIT_CLIENTS)
+        wait_for_clients(maker, leaf, ca, next.until_ms);
+    if (next.wait == CA_WAIT_NODES_SERVE)
+        report->http_check = (struct node_check){.id = authority_check_id(ca, SERVES),
+                                                 .claim = SERVES,
+                                                 .trusted_pem = arena_string(&report->arena, ca->cert_text)};
+    leaf->trusted_text = arena_printf(&maker->arena, "%s%s", ca->cert_text, next.keeps_old_cas ? old : "");
     return 0;
 }
 

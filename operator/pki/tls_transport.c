@@ -1,5 +1,5 @@
-/* The certificates between nodes. Nodes with different CAs refuse each other, so a change of CA has three stages: trust
- * both, reissue, drop the old. The Secrets show the stage, and a check on every node opens the next. */
+/* The certificates between nodes. budget/tasks/ca_change.h decides the stages of a change of their CA. */
+#include "budget/tasks/ca_change.h"
 #include "operator/pki/authority.h"
 
 #include <string.h>
@@ -82,52 +82,65 @@ static int ask_for_check(struct maker *maker, struct authority *ca, const char *
     return result;
 }
 
-static void announce_start(struct maker *maker, const struct authority *ca, bool old_is_known)
+static void announce_start(struct maker *maker, const struct authority *ca, enum ca_start start)
 {
-    if (old_is_known)
+    if (start == CA_START_REPLACING)
         maker_event(maker, false, "ReplacingCA", "Replacing the transport CA with the one in Secret %s", ca->secret);
-    else
+    else if (start == CA_START_LOST)
         maker_event(maker, true, "CALost",
                     "Secret %s and the nodes' certificates were lost, so there is a new transport CA. Nodes cannot "
                     "open new connections to each other until both have loaded it",
                     ca->secret);
 }
 
-/* Reissues what may be, and sets `retired` to the earlier CAs that have to stay trusted. */
+/* Adds an entry to `issuers` for each leaf: the old CA that signed it, or NULL. */
+static struct ca_facts gather_facts(struct maker *maker, const struct authority *ca, const leaves *all, names *issuers)
+{
+    struct ca_facts facts = {
+        .formed = maker->in->formed,
+        .created = ca->created,
+        .replacing = ca->replacing,
+        .nodes_trust = maker->in->confirmed == authority_check_id(ca, TRUSTS),
+        .nodes_serve = maker->in->confirmed == authority_check_id(ca, SERVES),
+    };
+    EACH (leaf, *all) {
+        const char *retired = maker_read(maker, leaf->secret, KEY_RETIRED);
+        X509 *issuer = leaf_other_issuer(maker, leaf, ca->cert);
+        *LIST_ADD(&maker->arena, *issuers) = issuer != NULL ? cert_text(&maker->arena, issuer) : NULL;
+        facts.has_old_leaf |= issuer != NULL;
+        facts.has_old_ca |= issuer != NULL || bundle_has_other(maker, retired, ca->cert);
+        facts.has_retired |= retired != NULL;
+        X509_free(issuer);
+    }
+    return facts;
+}
+
+/* Reissues the certificates that may be reissued, and sets `retired` to the old CAs that have to stay trusted. */
 static int settle_leaves(struct maker *maker, struct authority *ca, const leaves *all, const char **retired)
 {
-    bool trusted = maker->in->confirmed == authority_check_id(ca, TRUSTS);
-    bool served = maker->in->confirmed == authority_check_id(ca, SERVES);
-    bool waiting = false;
-    bool begun = ca->replacing;
+    names issuers = {0};
+    const struct ca_facts facts = gather_facts(maker, ca, all, &issuers);
+    const struct ca_change next = ca_change_next(&facts);
     *retired = "";
-    EACH (leaf, *all) {
-        X509 *issuer = leaf_other_issuer(maker, leaf, ca->cert);
-        bool foreign = issuer != NULL;
-        begun |= maker_read(maker, leaf->secret, KEY_RETIRED) != NULL;
-        leaf->trust_is_new = ca->replacing && leaf->trusted_text == NULL;
-        if (!served)
+    for (int i = 0; i < issuers.count; i++) {
+        struct leaf *leaf = &all->items[i];
+        leaf->trust_is_new = ca_change_is_replacing(&facts) && leaf->trusted_text == NULL;
+        if (next.keeps_old_cas)
             *retired = bundle_add(maker, *retired, maker_read(maker, leaf->secret, KEY_RETIRED), ca->cert, INT32_MAX);
-        if (foreign)
-            *retired = bundle_add(maker, *retired, cert_text(&maker->arena, issuer), NULL, 1);
-        X509_free(issuer);
-        waiting |= foreign && !trusted;
-        if ((!foreign || trusted) && leaf_settle(maker, leaf, ca) != 0)
+        *retired = bundle_add(maker, *retired, issuers.items[i], NULL, 1);
+        if ((issuers.items[i] == NULL || next.reissues) && leaf_settle(maker, leaf, ca) != 0)
             return -1;
     }
-    if (maker->in->formed && (ca->created || (!begun && **retired != '\0')))
-        announce_start(maker, ca, **retired != '\0');
-    if (waiting)
-        return ask_for_check(maker, ca, TRUSTS, arena_printf(&maker->arena, "%s%s", ca->cert_text, *retired));
-    if (**retired != '\0' || (ca->replacing && !served))
-        return ask_for_check(maker, ca, SERVES, ca->cert_text);
-    ca->replacing = false;
-    if (begun)
+    ca->replacing = next.replacing;
+    announce_start(maker, ca, next.start);
+    if (next.state == CA_CHANGE_DROPPING)
         maker->out.report.ca_step = "Dropping the old transport CA";
-    if (begun && maker->in->formed)
+    if (next.reports_end)
         maker_event(maker, false, "ReplacedCA",
                     "Every node has a certificate from the new transport CA, and the old CA has been dropped");
-    return 0;
+    if (next.wait == CA_WAIT_NODES_TRUST)
+        return ask_for_check(maker, ca, TRUSTS, arena_printf(&maker->arena, "%s%s", ca->cert_text, *retired));
+    return next.wait == CA_WAIT_NODES_SERVE ? ask_for_check(maker, ca, SERVES, ca->cert_text) : 0;
 }
 
 static void publish(struct maker *maker, const char *cas)
