@@ -80,6 +80,31 @@ static struct message master_without_volume(const struct facts *facts)
     return MESSAGE(MESSAGE_NONE);
 }
 
+/* The user may have forgotten the annotation, and whatever waits may be waiting for this pod. */
+static struct message suspended_pod(const struct facts *facts, const struct message *status)
+{
+    EACH (replica, facts->replicas) {
+        if (replica->suspended && replica->within_replicas && replica->pod != NULL && !replica->pod->ever_started &&
+            status->waits_for != replica)
+            return MESSAGE(HINT_POD_UNAVAILABLE, .waits_for = replica);
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
+/* Neither an ephemeral volume nor a claim that was never marked says which cluster it holds. */
+static struct message pod_of_abandoned_cluster(const struct facts *facts, enum message_kind status)
+{
+    if (facts->journal.abandoned_uuid == NULL || !facts->trusted || status == BLOCKER_ON_FOREIGN_CLAIM)
+        return MESSAGE(MESSAGE_NONE);
+    EACH (replica, facts->replicas) {
+        if (is_staying(replica) && !replica->was_member && replica->presence == POD_DOWN && replica->pod->running &&
+            ran_ms(facts, replica->pod) >= MINUTE_MS && replica->replacement == REPLACEMENT_NONE)
+            return MESSAGE(replica->set->live->deployment ? HINT_DELETE_ABANDONED : HINT_REPLACE_ABANDONED,
+                           .replica = replica, .name = replica->pod->name);
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
 static bool is_broken(const struct facts *facts, const struct replica *replica)
 {
     return replica->within_replicas && stays_down(facts, replica) && !replica->pod->terminating;
@@ -131,6 +156,8 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         add_broken_pod(arena, facts, plan, former_member);
     if (new_pod != NULL && (former_member == NULL || (!is_staying(former_member) && is_staying(new_pod))))
         add_broken_pod(arena, facts, plan, new_pod);
+    add(arena, plan, suspended_pod(facts, &plan->status));
+    add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, locked_out_pod(facts));
     add(arena, plan, master_without_volume(facts));
     add(arena, plan, stuck_pod(facts));

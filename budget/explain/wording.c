@@ -384,6 +384,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                     "{name} is stuck terminating on Node {detail}. If that host is powered off, delete "
                                     "the Node or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"},
     [HINT_REPLACE] = {.text = "If its volume is lost, `drover replace {pod}` rebuilds it"},
+    [HINT_REPLACE_ABANDONED] =
+        {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
+    [HINT_DELETE_ABANDONED] = {.text = "{name} may belong to the cluster that was given up. Delete that pod"},
     [HINT_FIX_TEMPLATE] = {.text = "To fix it, {way back}, with a working template"},
     [HINT_UPGRADE_ORDER] =
         {.text = "Its group is fixed only in its turn in the upgrade, which may need a higher maxUnavailable, or "

@@ -136,5 +136,7 @@ void replicas_list(struct arena *arena, struct facts *facts)
         replica->node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
         if (replica->node != NULL && names_have(&facts->engine->voters, replica->node->id))
             replica->observed_roles |= ROLE_MASTER;
+        if (journal_excludes(&facts->journal, replica->name))
+            replica->observed_roles |= ROLE_DATA;
     }
 }

@@ -47,7 +47,8 @@ struct verdict data_check_hidden_role(RULE_ARGUMENTS)
     const struct replica *replica = proposal->replica;
     if (replica->node != NULL && !engine_covers(facts->engine, DEPTH_SHARDS))
         return NEEDS(DEPTH_SHARDS);
-    if ((holds_shards(replica->observed_roles) && !may_hold_shards(replica)) ||
+    /* A pod that leaves is drained of the shards that it is seen to have, whatever its declared roles. */
+    if ((proposal->action == STOP_POD && replica->shards.count > 0 && !holds_shards(possible_roles(replica))) ||
         (is_master(replica->observed_roles) && !is_master(possible_roles(replica))))
         return BLOCKED(BLOCKER_HIDDEN_ROLE, .replica = replica);
     return ALLOWED;

@@ -41,7 +41,7 @@ struct replica {
     bool within_replicas;
 
     unsigned roles;          /* as its pod or template declares them */
-    unsigned observed_roles; /* ROLE_MASTER if the engine shows a vote, and ROLE_DATA if it shows shards */
+    unsigned observed_roles; /* ROLE_MASTER if the engine shows a vote, and ROLE_DATA if it shows shards or a drain */
 
     const struct pod *pod;   /* or NULL */
     const struct node *node; /* or NULL, which means "not a member" only if the engine answered */
@@ -88,7 +88,7 @@ static inline unsigned possible_roles(const struct replica *replica)
 
 static inline bool may_hold_shards(const struct replica *replica)
 {
-    return holds_shards(possible_roles(replica));
+    return holds_shards(possible_roles(replica) | replica->observed_roles);
 }
 
 static inline bool is_available(const struct replica *replica)

@@ -268,8 +268,10 @@ bool api_effect_of_delete(struct io *io, struct record *record, bool orphans)
 {
     if (io != NULL)
         delete_for_drover(io, record, orphans);
-    if (record->resource == R_SECRET)
+    if (record->resource == R_SECRET) {
         sim.world.configs &= ~config_bit(record);
+        sim.world.deleted_configs |= io == NULL ? config_bit(record) : 0;
+    }
     if (record->resource == R_CONFIGMAP) {
         sim.world.has_startup = false;
         sim.world.startup_masters = 0;

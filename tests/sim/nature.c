@@ -85,7 +85,9 @@ void nature_step(void)
 {
     struct move move = pending.items[first];
     pending.items[first].kind = NULL;
-    struct world before = sim.world;
+    static struct world before;
+    if (move.kind->harms)
+        before = sim.world;
     apply(move);
     if (move.kind->harms)
         overtaken_note_move(&before);

@@ -98,6 +98,9 @@ void user_removes_blockers(void)
     if (says("rebootstrap="))
         sound.rebootstrap = sim.world.engine.cluster;
     EACH_NODE (node) {
+        if (says("Delete that pod") && sim.world.nodes[node].pod.tag != 0 &&
+            says(arena_printf(&sim.arena, "%s may belong", mirror_pod_name(node))))
+            nature_apply((struct move){.kind = &fault_evict, .subject = node});
         if (says("disk_threshold") && sim.world.nodes[node].disk.full)
             nature_apply((struct move){.kind = &fault_disk_freed, .subject = node});
         if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))

@@ -107,14 +107,12 @@ static struct startup startup_of(struct arena *arena, const struct resource_stat
 {
     const struct object *object =
         cache_find(&resource->cache, KIND_CONFIGMAP, name_of(arena, resource->name, SUFFIX_STARTUP));
-    json_t *data = object != NULL ? json_reparse(object->content) : NULL;
-    struct startup startup = {
-        arena_string(arena, json_text_of(data, STARTUP_INITIAL_MASTERS)),
-        (int)(strtol(text_or(json_text_of(data, STARTUP_MINIMUM_MASTERS), "0"), NULL, 10) & INT32_MAX),
-        arena_string(arena, json_text_of(data, STARTUP_SUSPENDED)),
-    };
-    json_decref(data);
-    return startup;
+    struct span values[3] = {0};
+    const char *content = object != NULL ? text_or(object->content, "") : "";
+    struct scan scan = scan_open((struct span){content, strlen(content)});
+    SCAN_PICK(&scan, values, STARTUP_INITIAL_MASTERS, STARTUP_MINIMUM_MASTERS, STARTUP_SUSPENDED);
+    int minimum = span_count(span_inside(values[1]));
+    return (struct startup){span_text(arena, values[0]), minimum > 0 ? minimum : 0, span_text(arena, values[2])};
 }
 
 /* Returns true if deleting Drover's manifest would delete the cluster's namespace. An install with only Roles brings no
@@ -126,14 +124,29 @@ static bool is_in_operator_namespace(const struct resource_state *resource)
            !text_equal(resource->namespace, "default");
 }
 
-static void add_pod(struct arena *arena, const struct view_inputs *inputs, struct view *view, struct object *object)
+/* Kubernetes reports a Secret that cannot be mounted only in Events, and shows the pod as if it were starting. */
+static const struct pod *with_missing_config(struct arena *arena, const struct resource_state *resource,
+                                             const struct pod *pod)
+{
+    if (pod->ever_started || pod->problem != NULL || pod->revision == 0)
+        return pod;
+    const char *config = name_of_config(arena, pod->set, pod->revision);
+    if (cache_find(&resource->cache, KIND_SECRET, config) != NULL)
+        return pod;
+    struct pod *copy = arena_copy(arena, pod, sizeof(*pod));
+    copy->problem = arena_printf(arena, "its Secret %s has been deleted", config);
+    return copy;
+}
+
+static void add_pod(struct arena *arena, const struct resource_state *resource, const struct view_inputs *inputs,
+                    struct view *view, struct object *object)
 {
 
     object->pod.created_seen_ms = in_view_time(inputs, object->seen_ms);
     object->pod.running_seen_ms = in_view_time(inputs, object->running_seen_ms);
     object->pod.ready_seen_ms = in_view_time(inputs, object->ready_seen_ms);
     object->pod.terminating_seen_ms = in_view_time(inputs, object->wait_seen_ms);
-    *LIST_ADD(arena, view->pods) = &object->pod;
+    *LIST_ADD(arena, view->pods) = with_missing_config(arena, resource, &object->pod);
 }
 
 /* Only the first conflict is reported, and a failing write comes before any. */
@@ -154,7 +167,7 @@ static void add_object(struct arena *arena, const struct resource_state *resourc
     if (kind_is_set(object->kind))
         add_set(arena, inputs, view, object);
     else if (object->kind == KIND_POD)
-        add_pod(arena, inputs, view, object);
+        add_pod(arena, resource, inputs, view, object);
     else if (object->kind == KIND_CLAIM)
         add_claim(arena, resource, inputs, view, object);
     else if (object->kind == KIND_BUDGET && !object->terminating)

@@ -28,6 +28,9 @@ static bool is_within(const struct desired_group *group, int node)
 bool is_broken(const struct world *world, int node)
 {
     const struct blueprint *blueprint = blueprint_at(world, node);
+    const struct model_pod *pod = &world->nodes[node].pod;
+    if (pod->phase == POD_PENDING && ((world->deleted_configs & ~world->configs) >> pod->blueprint & 1) != 0)
+        return true;
     return (world->nodes[node].pod.phase != NO_POD || is_placed(world, node)) &&
            (blueprint->flaw != FLAW_NONE || blueprint->version.patch == MISTYPED_PATCH ||
             is_unschedulable(world, node));

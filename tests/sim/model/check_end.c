@@ -24,6 +24,12 @@ static const char *trace_in_engine(const struct world *world)
     return world->engine.voting_exclusions.count > 0 ? "a voting exclusion remains" : NULL;
 }
 
+static bool is_suspended(const struct world *world, int node)
+{
+    return world->nodes[node].pod.tag == 0 &&
+           text_equal(node_name(node) + strlen(CLUSTER "-es-"), world_desired(world)->suspended);
+}
+
 /* Drover cannot see a claim of the user's whose pod never joined, and must not delete one that holds another cluster.
  */
 static bool is_stray_claim(const struct world *world, int node)
@@ -44,6 +50,8 @@ const char *world_shortfall(const struct world *world)
             fault = at->pod.phase != NO_POD || is_stray_claim(world, node) ? "is left over" : NULL;
         else if (!at->pod.ready || at->pod.terminating)
             fault = "is not ready";
+        else if (is_suspended(world, node))
+            fault = "has yet to be suspended";
         else if (!runs_desired(world, node))
             fault = "runs an old template";
         else if (at->claim.terminating || is_to_be_replaced(world, node))
@@ -233,7 +241,8 @@ static bool storage_blocks(const struct world *world, const char *message)
             continue;
         if ((at->claim.failed_to_grow && strstr(message, "cannot grow") != NULL) ||
             (at->claim.awaits_remount && desired->max_unavailable == 0) ||
-            (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster) ||
+            (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster &&
+             (strstr(message, "discard that data") != NULL || strstr(message, "Delete") != NULL)) ||
             ((is_to_be_replaced(world, node) || at->claim.terminating) && replacement_is_blocked(world, node, message)))
             return true;
     }
@@ -265,8 +274,7 @@ static bool mishap_blocks(const struct world *world, const char *message)
             return true;
         if (!names_node(world, message, node))
             continue;
-        if (text_equal(node_name(node) + strlen(CLUSTER "-es-"), world_desired(world)->suspended) &&
-            strstr(message, "suspended") != NULL)
+        if (is_suspended(world, node) && strstr(message, "suspended") != NULL)
             return true;
         if (blueprint_at(world, node)->hides_data_role && strstr(message, "no such role") != NULL)
             return true;

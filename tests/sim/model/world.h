@@ -178,7 +178,8 @@ struct model_engine {
 };
 
 struct world {
-    uint64_t configs; /* the blueprints whose Secret exists */
+    uint64_t configs;         /* the blueprints whose Secret exists */
+    uint64_t deleted_configs; /* those whose Secret someone other than Drover has deleted at some time */
     node_mask startup_masters, suspended;
     uint8_t startup_minimum;
     bool bridging; /* the initial masters are for an upgrade from Elasticsearch 6 */
