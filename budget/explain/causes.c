@@ -1,6 +1,7 @@
 #include "budget/explain/causes.h"
 
 #include "budget/explain/text.h"
+#include "budget/facts/claims.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/versions.h"
@@ -23,6 +24,8 @@ static struct message stuck_pod(const struct facts *facts)
 static struct message way_to_fix(const struct facts *facts, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
+    if (has_terminating_claim(replica) && replica->was_member)
+        return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);
     if (replica->pod->unschedulable && replica->was_member && replica->replacement == REPLACEMENT_NONE &&
         strcasestr(replica->pod->problem, "volume") != NULL)
         return MESSAGE(HINT_REPLACE, .replica = replica);

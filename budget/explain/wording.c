@@ -384,6 +384,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                     "{name} is stuck terminating on Node {detail}. If that host is powered off, delete "
                                     "the Node or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"},
     [HINT_REPLACE] = {.text = "If its volume is lost, `drover replace {pod}` rebuilds it"},
+    [HINT_DELETED_CLAIM] = {.text = "The claim of {pod} has been deleted, and goes with that pod. To keep its data, "
+                                    "give its PersistentVolume the reclaim policy Retain before you delete the pod"},
     [HINT_REPLACE_ABANDONED] =
         {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
     [HINT_DELETE_ABANDONED] = {.text = "{name} may belong to the cluster that was given up. Delete that pod"},

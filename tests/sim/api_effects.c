@@ -111,10 +111,8 @@ static void count_stop(const struct io *io, const struct circumstances *when)
 {
     sim.counts.stops++;
     sim.counts.soft_stops += when->overtaken;
-    if (sim.claim_deleted_ms >= io->knew_until_ms && sim.claim_deleted_ms != 0 && catalog.violation == NULL) {
-        sim.counts.cut_short++;
-        violate("a stop has raced the user's deletion of a claim");
-    }
+    if (sim.claim_deleted_ms >= io->knew_until_ms && sim.claim_deleted_ms != 0)
+        sim_cut_short("a stop has raced the user's deletion of a claim");
 }
 
 static void write_set(const struct io *io, struct circumstances *when, const struct record *record)

@@ -116,6 +116,12 @@ static void trace_log(enum log_level level, const char *subject, const char *mes
     sim_trace("    log %s: %s", subject, message);
 }
 
+void sim_cut_short(const char *why)
+{
+    sim.counts.cut_short |= catalog.violation == NULL;
+    violate("%s", why);
+}
+
 void sim_begin(uint64_t seed, bool tracing)
 {
     sim = (struct sim){.random = seed, .tracing = tracing, .now_ms = 1000};

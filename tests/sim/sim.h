@@ -51,7 +51,7 @@ struct io {
 
 struct counts {
     int64_t writes, stops, soft_stops, faults;
-    int64_t cut_short; /* seeds in which a stop raced the user's deletion of a claim, which no operator can survive */
+    int64_t cut_short; /* see sim_cut_short() */
     int64_t refusals_announced;
     int64_t rebuilt; /* replicas assigned to a disk that had no copy */
 };
@@ -100,6 +100,8 @@ void sim_after(int64_t delay_ms, void (*run)(void *data), void *data);
 /* Until the time has passed, a rule is broken, or `done` (which may be NULL) holds. Returns whether it does. */
 bool sim_run(int64_t ms, bool (*done)(void));
 void sim_trace(const char *format, ...) PRINTF_LIKE(1);
+/* Ends the seed without a violation, because the user has destroyed data in a way that no operator could undo. */
+void sim_cut_short(const char *why);
 void sim_begin(uint64_t seed, bool tracing);
 void sim_end(void);
 
@@ -223,7 +225,8 @@ const char *user_message(void); /* of the Ready condition */
 bool user_sees_ready(void);
 
 /* ways_out.c */
-void user_removes_blockers(void);
+/* `tries` counts the earlier calls. */
+void user_removes_blockers(int tries);
 
 /* disruption.c */
 bool disruption_allows(const char *pod);

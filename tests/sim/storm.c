@@ -80,7 +80,8 @@ static void fill_a_disk(int node)
 static void delete_a_claim(int node)
 {
     const struct model_node *at = &sim.world.nodes[node];
-    if (!at->claim.exists || at->claim.terminating || at->pod.phase == NO_POD || is_stopping(&sim.world, node))
+    if (!at->claim.exists || (sim.world.user_makes_claims && !at->claim.labelled) || at->claim.terminating ||
+        at->pod.phase == NO_POD || is_stopping(&sim.world, node))
         return;
     sim.counts.faults++;
     user_deletes_claim(node);

@@ -73,9 +73,11 @@ static bool is_marooned(int shard)
     return false;
 }
 
-void user_removes_blockers(void)
+void user_removes_blockers(int tries)
 {
     struct desired_spec sound = corrected(*world_desired(&sim.world));
+    if (says("before you delete the pod") && tries > 1)
+        sim_cut_short("the user has deleted the claim of a pod that cannot start");
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
         if (sim.world.engine.shards[shard].copy_count > desired_count(&sound, ROLES_HOLDING_SHARDS) ||
             is_marooned(shard)) {
@@ -101,6 +103,11 @@ void user_removes_blockers(void)
         if (says("Delete that pod") && sim.world.nodes[node].pod.tag != 0 &&
             says(arena_printf(&sim.arena, "%s may belong", mirror_pod_name(node))))
             nature_apply((struct move){.kind = &fault_evict, .subject = node});
+        if (says(arena_printf(&sim.arena, "so that %s can be added", node_name(node))) &&
+            sim.world.nodes[node].claim.exists) {
+            sim.world.nodes[node].claim.terminating = true;
+            nature_changed(true);
+        }
         if (says("disk_threshold") && sim.world.nodes[node].disk.full)
             nature_apply((struct move){.kind = &fault_disk_freed, .subject = node});
         if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))

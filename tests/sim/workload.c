@@ -123,7 +123,7 @@ void workload_play(void)
     for (int tries = 0; !verdict_converges() && catalog.violation == NULL; tries++) {
         if (tries == WAYS_OUT_MAX + (sim.world.engine.cluster > 1 ? catalog.node_count : 0))
             violate("Progress: the user took every way out, and the status says '%s'", user_message());
-        user_removes_blockers();
+        user_removes_blockers(tries);
     }
     if (catalog.violation == NULL && world_desired(&sim.world)->keep_claims && sim_chance(300))
         delete_and_apply_again();

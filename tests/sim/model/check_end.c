@@ -276,6 +276,9 @@ static bool mishap_blocks(const struct world *world, const char *message)
             continue;
         if (is_suspended(world, node) && strstr(message, "suspended") != NULL)
             return true;
+        if (at->claim.terminating && at->pod.phase != POD_RUNNING &&
+            strstr(message, "before you delete the pod") != NULL)
+            return true;
         if (blueprint_at(world, node)->hides_data_role && strstr(message, "no such role") != NULL)
             return true;
     }

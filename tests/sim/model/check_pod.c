@@ -209,6 +209,8 @@ static void check_evidence(const struct world *world, int node)
 /* Giving up the storage of a pod that stays. */
 static void check_replacement(const struct world *world, int node)
 {
+    if (world->may_bootstrap && !world->uuid_recorded)
+        return;
     if (is_available(world, node) && !world_desired(world)->waives_all)
         check_restart_budget(world, node);
     if (has_role(world, node, ROLE_MASTER) && !majority_outlives(world, node))

@@ -139,6 +139,7 @@ static void bootstrap(struct world *world, const struct move *move)
     world->may_bootstrap = world->masters_lost = false;
     EACH_NODE (node) {
         memset(world->nodes[node].disk.copies, ABSENT, SHARDS_MAX);
+        world->nodes[node].veteran = false;
         if ((world->nodes[move->subject].pod.initial_masters & BIT(node)) != 0)
             list_add(&world->engine.voters, (struct node_id){(uint8_t)node, 0});
     }

@@ -28,8 +28,10 @@ void world_delete_resource(struct world *world)
 {
     world->has_resource = world->uuid_recorded = world->asleep = false;
     world->may_bootstrap |= !world_desired(world)->keep_claims;
-    EACH_NODE (node)
+    EACH_NODE (node) {
         world->nodes[node].veteran = false;
+        world->nodes[node].abandoned |= world->nodes[node].claim.exists && world->nodes[node].disk.cluster == 0;
+    }
 }
 
 void world_create_set(struct world *world, int set, int blueprint, struct storage storage)
@@ -205,7 +207,7 @@ static bool can_start(const struct world *world, int node)
     if (blueprint->flaw == FLAW_IMAGE || is_unschedulable(world, node) || blueprint->version.patch == MISTYPED_PATCH ||
         (blueprint->flaw == FLAW_SETTING && pod->started))
         return false;
-    if (pod->awaits_labels || (!pod->started && (world->suspended & BIT(node)) != 0) ||
+    if (pod->awaits_labels || (!pod->started && pod->tag == 0 && (world->suspended & BIT(node)) != 0) ||
         (runs_zen1(world, node) && (blueprint->roles & ROLE_MASTER) != 0 && world->startup_minimum == 0))
         return false;
     /* A running pod keeps the Secrets that it has mounted. */

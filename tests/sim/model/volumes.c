@@ -11,6 +11,7 @@ void volumes_provide(struct world *world, int node)
 {
     struct model_node *at = &world->nodes[node];
     struct storage storage = world->sets[catalog.nodes[node].set].storage;
+    at->abandoned = false;
     at->pod.ephemeral = storage.class >= CLASS_EMPTY_DIR;
     if (!at->claim.exists) {
         volumes_wipe(world, node);
