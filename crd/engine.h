@@ -68,6 +68,7 @@ struct explanation {
     const char *rules; /* the allocation rules that refuse every other node, or NULL if it can move. For a replica, only
                           those of nodes that would take it but for a full disk or failed recoveries */
     const char *reason; /* one of them in the engine's words, or NULL */
+    bool placeable;     /* a replica could be assigned now, or once Drover has stopped holding allocation */
     bool failed;        /* the engine did not answer */
 };
 

@@ -171,9 +171,12 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
     json_array_foreach (json_object_get(body, "node_allocation_decisions"), index, node) {
         if (is_replica && !has_only_passing_refusals(node))
             continue;
+        const json_t *deciders = json_object_get(node, "deciders");
+        explanation->placeable |=
+            is_replica && json_array_size(deciders) == 1 && json_find(deciders, "decider", "enable") != NULL;
         size_t at;
         json_t *decider;
-        json_array_foreach (json_object_get(node, "deciders"), at, decider) {
+        json_array_foreach (deciders, at, decider) {
             const char *rule = json_text_at(decider, "decider");
             if (rule == NULL || !text_equal(json_text_at(decider, "decision"), "NO") || rules.count == RULES_MAX ||
                 (is_replica && text_equal(rule, "enable")))
@@ -184,7 +187,10 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
             names_add(arena, &rules, arena_printf(arena, "%.40s", rule));
         }
     }
-    if (is_replica ? rules.count > 0 && text_equal(json_text_at(body, "can_allocate"), "no")
+    const char *can_allocate = json_text_at(body, "can_allocate");
+    explanation->placeable |= text_equal(can_allocate, "yes") || text_equal(can_allocate, "throttled") ||
+                              text_equal(can_allocate, "awaiting_info");
+    if (is_replica ? rules.count > 0 && text_equal(can_allocate, "no")
                    : text_equal(json_text_at(body, "can_move_to_other_node"), "no")) {
         explanation->rules = rules.count > 0 ? names_join(arena, &rules, ", ") : "the lack of another data node";
         explanation->reason = reason != NULL ? arena_printf(arena, "The engine says: %.300s", reason) : NULL;

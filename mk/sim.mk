@@ -1,6 +1,8 @@
 # The simulator, the exhaustive search and the mutants. docs/safety.md says what each shows.
 SEEDS ?= 1000
 FIRST_SEED ?= 1
+# This makes the simulator faster, and is no part of the product.
+SIM_LIBS := -lyajl
 # The simulator brings its own operator/io/, and has no use for credentials or commands.
 SIM_PRODUCT := $(filter-out operator/io/% operator/cli/% operator/kube/credentials% operator/kube/kubeconfig.c,$(SOURCES))
 SIM_SOURCES := $(SIM_PRODUCT) $(wildcard tests/sim/*.c tests/sim/model/*.c)
@@ -12,7 +14,7 @@ EXPLORE_OBJECTS := $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(B
 .PHONY: sim sim-quick explore mutants
 
 $(BUILD)/sim: $(SIM_OBJECTS)
-	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) -o $@ $^ $(LIBS) $(SIM_LIBS)
 
 $(BUILD)/san/sim: $(SIM_SOURCES:%.c=$(BUILD)/san/%.o)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBS)
@@ -36,5 +38,5 @@ explore: $(BUILD)/explore
 	@$< $(CASE)
 
 mutants: $(BUILD)/sim $(BUILD)/explore
-	@python3 tests/sim/mutants.py --compile '$(CC) -std=c17 -D_GNU_SOURCE -I. -O2' --libs '$(LIBS)' \
+	@python3 tests/sim/mutants.py --compile '$(CC) -std=c17 -D_GNU_SOURCE -I. -O2' --libs '$(LIBS) $(SIM_LIBS)' \
 		--sim '$(SIM_OBJECTS)' --explore '$(EXPLORE_OBJECTS)' $(MUTANTS)

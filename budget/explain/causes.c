@@ -108,6 +108,16 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
     return MESSAGE(MESSAGE_NONE);
 }
 
+/* Every master has run for minutes, and none knows an elected one. */
+static struct message lost_majority(const struct facts *facts, enum message_kind status)
+{
+    EACH (replica, facts->replicas) {
+        if (is_master(replica->roles) && (replica->presence != POD_DOWN || !replica->pod->running))
+            return MESSAGE(MESSAGE_NONE);
+    }
+    return MESSAGE(status == BLOCKER_NO_MASTER ? HINT_MAYBE_LOST : MESSAGE_NONE);
+}
+
 static bool is_broken(const struct facts *facts, const struct replica *replica)
 {
     return replica->within_replicas && stays_down(facts, replica) && !replica->pod->terminating;
@@ -161,6 +171,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         add_broken_pod(arena, facts, plan, new_pod);
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
+    add(arena, plan, lost_majority(facts, plan->status.kind));
     add(arena, plan, locked_out_pod(facts));
     add(arena, plan, master_without_volume(facts));
     add(arena, plan, stuck_pod(facts));

@@ -75,10 +75,6 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_NOT_SUSPENDED] = {.phase = PHASE_STALLED,
                                .reason = "Data",
                                .text = "Data: {pod} is not suspended, because its data would not outlive it"},
-    [BLOCKER_NOT_HIBERNATED] =
-        {.phase = PHASE_APPLYING,
-         .reason = "Data",
-         .text = "Data: the cluster hibernates once {pod}, whose claim was deleted, has been emptied"},
     [BLOCKER_HIDDEN_ROLE] = {.phase = PHASE_STALLED,
                              .reason = "HiddenRole",
                              .text =
@@ -386,6 +382,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_REPLACE] = {.text = "If its volume is lost, `drover replace {pod}` rebuilds it"},
     [HINT_DELETED_CLAIM] = {.text = "The claim of {pod} has been deleted, and goes with that pod. To keep its data, "
                                     "give its PersistentVolume the reclaim policy Retain before you delete the pod"},
+    [HINT_NOT_HIBERNATED] = {.text = "The cluster hibernates once {pod}, whose claim was deleted, has been emptied"},
+    [HINT_MAYBE_LOST] = {.text = "If most masters have lost their volumes, none can be elected. Restore those, or "
+                                 "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},
     [HINT_REPLACE_ABANDONED] =
         {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
     [HINT_DELETE_ABANDONED] = {.text = "{name} may belong to the cluster that was given up. Delete that pod"},

@@ -69,8 +69,7 @@ static void stop(struct guard *guard, const struct replica *replica, enum cause 
 static void remove_pod(struct guard *guard, const struct replica *replica)
 {
     const struct facts *facts = guard->facts;
-    struct removal record = {replica->name, replica->node_id,
-                             .recheck = data_needs_recheck(facts, &guard->granted, replica)};
+    struct removal record = {replica->name, replica->node_id, .recheck = data_needs_recheck(facts, replica)};
     EACH (item, replica->claims) {
         const struct claim *claim = *item;
         /* With no engine to ask, a volume is recorded only if Drover's own template made it. It goes once the cluster

@@ -80,20 +80,41 @@ static struct verdict check_primaries(const struct facts *facts, const struct gr
     return ALLOWED;
 }
 
+/* The same for a member with no declared data role, which is held up only by a primary that may be on its own disk. */
+static struct verdict check_hidden_copies(const struct facts *facts, const struct replica *replica)
+{
+    if (!facts->engine->recovered)
+        return BLOCKED(BLOCKER_STATE_UNKNOWN);
+    EACH (shard, facts->engine->shards) {
+        if (copy_is_active(primary_of(shard)))
+            continue;
+        if (!engine_covers(facts->engine, DEPTH_STORES))
+            return NEEDS(DEPTH_STORES);
+        if (!shard->stores_known || names_have(&shard->stores, replica->node->id))
+            return BLOCKED(BLOCKER_NO_PRIMARY, .shard = shard, .name = replica->name);
+    }
+    return ALLOWED;
+}
+
 /* The declared roles prove nothing about the disk of a former member that is down. */
 static bool may_have_unseen_shards(const struct replica *replica)
 {
     return replica->node == NULL && replica->was_member;
 }
 
-bool data_needs_recheck(const struct facts *facts, const struct granted *granted, const struct replica *replica)
+bool data_needs_recheck(const struct facts *facts, const struct replica *replica)
 {
     if (!facts->trusted || (!may_hold_shards(replica) && may_have_unseen_shards(replica)))
         return true;
+    if (!may_hold_shards(replica) && replica->node == NULL)
+        return false;
     /* If only the shard stores have cleared it, a second look without the node could never do so. A member with no
      * declared data role gets one too, since it may have a hidden one and is not excluded from allocation. */
-    return (may_hold_shards(replica) || replica->node != NULL) &&
-           check_primaries(facts, granted, replica->name, NULL).kind == ALLOW;
+    EACH (shard, facts->engine->shards) {
+        if (!copy_is_active(primary_of(shard)))
+            return false;
+    }
+    return facts->engine->unrouted_index == NULL;
 }
 
 /* A claim that the record misses would be left behind, and one that seems to be terminating may have been made anew.
@@ -131,6 +152,8 @@ static struct verdict check_pod(RULE_ARGUMENTS)
     struct verdict verdict = data_check_hidden_role(facts, granted, proposal);
     if (verdict.kind != ALLOW)
         return verdict;
+    if (!may_hold_shards(replica) && replica->node != NULL)
+        return check_hidden_copies(facts, replica);
     /* A scale-down looks at the primaries later, before it deletes the claims. A replacement deletes them now. */
     if (!may_hold_shards(replica))
         return proposal->action == REPLACE_POD && may_have_unseen_shards(replica)

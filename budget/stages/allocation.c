@@ -56,6 +56,10 @@ bool replica_is_held_back(struct planner *p, const struct replica *replica, cons
         ask_question(p, (struct question){shard->index, shard->number, .primary = false});
         return true;
     }
+    if (known->placeable) {
+        report(p, MESSAGE(BLOCKER_LAST_COPY, .replica = replica, .shard = shard));
+        return true;
+    }
     if (!known->failed && known->rules == NULL)
         return false;
     report(p, MESSAGE(known->failed ? BLOCKER_REPLICA_UNEXPLAINED : BLOCKER_REPLICA_REFUSED, .replica = replica));

@@ -77,8 +77,10 @@ static void write_set(struct planner *p, const struct set_state *set, bool with_
     if (with_template) {
         write_template(p, set->name, set->group, first, replicas)->partition = partition_for_template(p, set);
     } else {
-        if (has_current_template(set))
-            write_config_if_missing(p, set->name, set->group);
+        /* A set that drains has the same config as its successor if only their volumes or ordinals differ. */
+        const struct group *group = live != NULL && live->replicas > 0 ? find_group(p->facts, live->group) : set->group;
+        if (live != NULL && group != NULL && group->revision == live->revision)
+            write_config_if_missing(p, set->name, group);
         if (live == NULL || replicas == live->replicas)
             return;
         add_scale(p, set->name, first, replicas);

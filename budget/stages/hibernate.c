@@ -19,7 +19,7 @@ static bool may_stop_every_pod(struct planner *p)
         if (verdict.blocker.kind == BLOCKER_EPHEMERAL)
             halt(p, MESSAGE(INVALID_HIBERNATION, .replica = replica));
         else if (verdict.blocker.kind == BLOCKER_CLAIM_DELETED)
-            report(p, MESSAGE(BLOCKER_NOT_HIBERNATED, .replica = replica));
+            add_hint(p, MESSAGE(HINT_NOT_HIBERNATED, .replica = replica));
         else
             report(p, verdict.blocker);
     }

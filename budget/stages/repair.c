@@ -17,8 +17,13 @@ void repair(struct planner *p)
             partition_write(p, replica->set, ON_DELETE);
             return;
         }
-        if (!propose(p, proposal))
+        /* While no master answers, that is what the status has to explain. */
+        struct verdict verdict = guard_propose(&p->guard, proposal);
+        if (p->facts->trusted)
+            report(p, verdict.blocker);
+        if (verdict.kind != ALLOW)
             continue;
+        guard_emit(&p->guard);
         struct message message =
             MESSAGE(is_outdated(replica) ? STOPPING_OUTDATED : STOPPING_OLD_CERTIFICATES, .replica = replica);
         add_event(p, STEP_NOTICE, message);

@@ -81,9 +81,11 @@ static const char *merged(const char *old, struct span patch)
 static void take_fields(struct record *record, struct span body, struct span metadata, bool merge)
 {
     const char **fields[] = {&record->labels, &record->annotations, &record->owners, &record->spec, &record->data};
-    const struct span values[] = {scan_member(metadata, "labels"), scan_member(metadata, "annotations"),
-                                  scan_member(metadata, "ownerReferences"), scan_member(body, "spec"),
-                                  scan_member(body, "data")};
+    struct span values[COUNT_OF(fields)] = {0};
+    struct scan of_metadata = scan_open(metadata);
+    struct scan of_body = scan_open(body);
+    SCAN_PICK(&of_metadata, values, "labels", "annotations", "ownerReferences");
+    SCAN_PICK(&of_body, values + 3, "spec", "data");
     const char *spec = record->spec;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = merged(merge ? *fields[i] : NULL, values[i]);
@@ -94,10 +96,15 @@ static void take_fields(struct record *record, struct span body, struct span met
 
 static bool changes_immutable(const struct record *record, struct span body)
 {
-    static const char *const fixed[] = {"selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates"};
+    static const char *const fixed[] = {"selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates", NULL};
+    struct span wanted[COUNT_OF(fixed)] = {0};
+    struct span has[COUNT_OF(fixed)] = {0};
+    struct scan of_body = scan_open(scan_member(body, "spec"));
+    struct scan of_record = scan_open(span_of(record->spec));
+    scan_pick(&of_body, fixed, wanted);
+    scan_pick(&of_record, fixed, has);
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
-        struct span wanted = scan_member(scan_member(body, "spec"), fixed[i]);
-        if (wanted.at != NULL && !text_equal(copy_of(wanted), copy_of(scan_member(span_of(record->spec), fixed[i]))))
+        if (wanted[i].at != NULL && !text_equal(copy_of(wanted[i]), copy_of(has[i])))
             return true;
     }
     return false;

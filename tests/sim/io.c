@@ -63,6 +63,8 @@ static int64_t stall(struct io_call *call, int64_t most_ms)
     sim.counts.faults++;
     sim_trace("FAULT: %s %.90s takes %.3f s", call->request.method, call->request.path, (double)delay_ms / 1000);
     sim_after(sim_chance(200) ? sim_between(0, delay_ms) : left_ms > 0 ? left_ms : 0, time_out, call);
+    if (sim.stalled_until_ms < sim.now_ms + delay_ms)
+        sim.stalled_until_ms = sim.now_ms + delay_ms;
     return delay_ms;
 }
 

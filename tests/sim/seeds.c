@@ -2,6 +2,7 @@
 #include "tests/sim/sim.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -138,6 +139,8 @@ int seeds_play(int64_t first, int64_t count, int64_t failures_max)
     static struct worker workers[CPU_SETSIZE];
     struct totals totals = {.began_seconds = seconds_on(CLOCK_MONOTONIC)};
     int cores = count_cores();
+    /* Each seed would otherwise give its memory back to the kernel, and the next fault it in again. */
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
     for (int i = 0; i < cores; i++)
         workers[i] = start_worker(first + i, first + count, cores);
     bool crashed = false;

@@ -62,8 +62,9 @@ static void strike_operator(struct io *leader)
 
 static void free_disk(void *data)
 {
-    nature_apply(
-        (struct move){.kind = &fault_disk_freed, .subject = (int)((struct model_node *)data - sim.world.nodes)});
+    if (sim.stormy)
+        nature_apply(
+            (struct move){.kind = &fault_disk_freed, .subject = (int)((struct model_node *)data - sim.world.nodes)});
 }
 
 /* Some disks stay full until the status asks the user to free them. */
@@ -159,6 +160,8 @@ void storm_end(void)
     sim_trace("the faults stop");
     EACH_NODE (node)
         heal(&sim.world.nodes[node]);
+    if (sim.stalled_until_ms > sim.now_ms)
+        sim_run(sim.stalled_until_ms - sim.now_ms + SECONDS(3), NULL);
 }
 
 /* Only where the cluster can outlive it. */

@@ -61,13 +61,14 @@ static void add_node_like(struct desired_spec *desired, unsigned roles)
     }
 }
 
-/* Its only copy is on a pod that is too old to join, and whose data would not outlive an upgrade. */
+/* Its only copy is on a pod that is too old to join, and whose data would not outlive an upgrade, or on the claim of a
+ * removed pod with a hidden role. */
 static bool is_marooned(int shard)
 {
     EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
-        if (at->pod.ephemeral && at->member == 0 && at->disk.copies[shard] == WHOLE &&
-            says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
+        if ((at->pod.ephemeral || has_hidden_copy(&sim.world, node)) && at->member == 0 &&
+            at->disk.copies[shard] == WHOLE && says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
             return true;
     }
     return false;
@@ -97,7 +98,9 @@ void user_removes_blockers(int tries)
         add_node_like(&sound, ROLE_MASTER);
     if (says("Add a data node first"))
         add_node_like(&sound, ROLES_HOLDING_SHARDS);
-    if (says("rebootstrap="))
+    if (says("any that are left from the old one"))
+        nature_apply((struct move){.kind = &fault_masters_lost});
+    if (says("rebootstrap=") && sim.world.masters_lost)
         sound.rebootstrap = sim.world.engine.cluster;
     EACH_NODE (node) {
         if (says("Delete that pod") && sim.world.nodes[node].pod.tag != 0 &&

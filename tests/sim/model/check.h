@@ -51,6 +51,8 @@ int count_placed_masters(const struct world *world);
 int serving_set(const struct world *world, const struct desired_group *group);
 const struct desired_group *group_at(const struct world *world, int node); /* or NULL */
 bool drops_role(unsigned had, unsigned has);
+/* Its pod has been removed, and had a hidden data role and a whole copy of some shard. */
+bool has_hidden_copy(const struct world *world, int node);
 bool is_broken(const struct world *world, int node);
 /* Its claim is smaller than its group, which must exist, asks for, and cannot grow. */
 bool is_outgrown(const struct world *world, int node);

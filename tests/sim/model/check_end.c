@@ -144,7 +144,7 @@ static bool is_needed_now(const struct world *world, int node)
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         bool has_place = false;
         EACH_NODE (other)
-            has_place |= may_receive(&open, shard, other);
+            has_place |= may_receive(&open, shard, other) && !world->nodes[other].claim.terminating;
         if (shard_touches(&world->engine.shards[shard], node) && !has_place)
             return true;
     }
@@ -263,11 +263,20 @@ static bool has_frozen_older_node(const struct world *world)
     return false;
 }
 
+bool has_hidden_copy(const struct world *world, int node)
+{
+    const struct disk *disk = &world->nodes[node].disk;
+    return disk->blueprint != NOBODY && catalog.blueprints[disk->blueprint].hides_data_role &&
+           !is_placed(world, node) && memchr(disk->copies, WHOLE, SHARDS_MAX) != NULL;
+}
+
 /* These are the user's doing, or their disks'. */
 static bool mishap_blocks(const struct world *world, const char *message)
 {
     if (world->masters_lost && strstr(message, "rebootstrap=") != NULL)
         return world_desired(world)->rebootstrap != world->engine.cluster;
+    if (world->masters_lost && strstr(message, "any that are left from the old one") != NULL)
+        return true;
     EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         if (at->disk.full && at->member != 0 && strstr(message, "disk_threshold") != NULL)
@@ -278,6 +287,8 @@ static bool mishap_blocks(const struct world *world, const char *message)
             return true;
         if (at->claim.terminating && at->pod.phase != POD_RUNNING &&
             strstr(message, "before you delete the pod") != NULL)
+            return true;
+        if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
             return true;
         if (blueprint_at(world, node)->hides_data_role && strstr(message, "no such role") != NULL)
             return true;

@@ -203,7 +203,9 @@ static void check_evidence(const struct world *world, int node)
         if (shard_touches(&world->engine.shards[shard], node))
             violate("Data: %s is removed while it holds, sends or receives shard %d", node_name(node), shard);
     }
-    check_last_whole_copy(world, node, "Drover removes");
+    /* A pod with a hidden role that is down looks like any other without data. Its claim is checked later. */
+    if (has_role(world, node, ROLES_HOLDING_SHARDS) || world->nodes[node].member != 0)
+        check_last_whole_copy(world, node, "Drover removes");
 }
 
 /* Giving up the storage of a pod that stays. */

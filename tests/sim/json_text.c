@@ -1,0 +1,160 @@
+/* Gives jansson's parser and printer to yajl, which is several times faster. The operator's code and the trees that it
+ * works on stay as they are. Under the sanitizers jansson does this itself, so the stories and some seeds run on both.
+ */
+#include <jansson.h>
+#include <stdbool.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+#include <yajl/yajl_parse.h>
+
+#ifndef __SANITIZE_ADDRESS__
+enum { DEPTH_MAX = 64, KEY_BYTES_MAX = 512 };
+
+struct tree {
+    json_t *root, *open[DEPTH_MAX];
+    int depth;
+    char key[KEY_BYTES_MAX];
+    size_t key_bytes;
+};
+
+static int add(void *context, json_t *value)
+{
+    struct tree *tree = context;
+    if (tree->depth == 0)
+        tree->root = value;
+    else if (json_is_array(tree->open[tree->depth - 1]))
+        json_array_append_new(tree->open[tree->depth - 1], value);
+    else
+        json_object_setn_new_nocheck(tree->open[tree->depth - 1], tree->key, tree->key_bytes, value);
+    return 1;
+}
+
+static int open_container(struct tree *tree, json_t *container)
+{
+    add(tree, container);
+    tree->open[tree->depth++] = container;
+    return tree->depth < DEPTH_MAX;
+}
+
+static int on_null(void *tree)
+{
+    return add(tree, json_null());
+}
+
+static int on_boolean(void *tree, int value)
+{
+    return add(tree, json_boolean(value));
+}
+
+static int on_integer(void *tree, long long value)
+{
+    return add(tree, json_integer(value));
+}
+
+static int on_real(void *tree, double value)
+{
+    return add(tree, json_real(value));
+}
+
+static int on_string(void *tree, const unsigned char *text, size_t bytes)
+{
+    return add(tree, json_stringn_nocheck((const char *)text, bytes));
+}
+
+static int on_object(void *tree)
+{
+    return open_container(tree, json_object());
+}
+
+static int on_array(void *tree)
+{
+    return open_container(tree, json_array());
+}
+
+static int on_key(void *context, const unsigned char *text, size_t bytes)
+{
+    struct tree *tree = context;
+    if (bytes > KEY_BYTES_MAX)
+        return 0;
+    memcpy(tree->key, text, tree->key_bytes = bytes);
+    return 1;
+}
+
+static int on_end(void *tree)
+{
+    ((struct tree *)tree)->depth--;
+    return 1;
+}
+
+json_t *json_loadb(const char *buffer, size_t buflen, size_t flags, json_error_t *error)
+{
+    static const yajl_callbacks callbacks = {on_null,   on_boolean, on_integer, on_real,  NULL,  on_string,
+                                             on_object, on_key,     on_end,     on_array, on_end};
+    struct tree tree;
+    (void)flags;
+    tree.root = NULL;
+    tree.depth = 0;
+    yajl_handle parser = yajl_alloc(&callbacks, NULL, &tree);
+    yajl_config(parser, yajl_dont_validate_strings, 1);
+    bool whole = yajl_parse(parser, (const unsigned char *)buffer, buflen) == yajl_status_ok &&
+                 yajl_complete_parse(parser) == yajl_status_ok;
+    yajl_free(parser);
+    if (whole)
+        return tree.root;
+    if (error != NULL)
+        error->position = 0;
+    json_decref(tree.root);
+    return NULL;
+}
+
+json_t *json_loads(const char *input, size_t flags, json_error_t *error)
+{
+    return json_loadb(input, strlen(input), flags, error);
+}
+
+static void print(yajl_gen out, json_t *value)
+{
+    const char *key;
+    size_t index;
+    size_t key_bytes;
+    json_t *item;
+    if (json_is_string(value)) {
+        yajl_gen_string(out, (const unsigned char *)json_string_value(value), json_string_length(value));
+    } else if (json_is_object(value)) {
+        yajl_gen_map_open(out);
+        json_object_keylen_foreach(value, key, key_bytes, item)
+        {
+            yajl_gen_string(out, (const unsigned char *)key, key_bytes);
+            print(out, item);
+        }
+        yajl_gen_map_close(out);
+    } else if (json_is_array(value)) {
+        yajl_gen_array_open(out);
+        json_array_foreach (value, index, item)
+            print(out, item);
+        yajl_gen_array_close(out);
+    } else if (json_is_integer(value)) {
+        yajl_gen_integer(out, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        yajl_gen_double(out, json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        yajl_gen_bool(out, json_is_true(value));
+    } else {
+        yajl_gen_null(out);
+    }
+}
+
+int json_dump_callback(const json_t *json, json_dump_callback_t callback, void *data, size_t flags)
+{
+    static yajl_gen out;
+    const unsigned char *text;
+    size_t bytes;
+    (void)flags;
+    out = out != NULL ? out : yajl_gen_alloc(NULL);
+    yajl_gen_reset(out, NULL);
+    yajl_gen_clear(out);
+    print(out, (json_t *)json);
+    yajl_gen_get_buf(out, &text, &bytes);
+    return callback((const char *)text, bytes, data);
+}
+#endif
