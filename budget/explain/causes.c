@@ -100,10 +100,15 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
     if (facts->journal.abandoned_uuid == NULL || !facts->trusted || status == BLOCKER_ON_FOREIGN_CLAIM)
         return MESSAGE(MESSAGE_NONE);
     EACH (replica, facts->replicas) {
-        if (is_staying(replica) && !replica->was_member && replica->presence == POD_DOWN && replica->pod->running &&
-            ran_ms(facts, replica->pod) >= MINUTE_MS && replica->replacement == REPLACEMENT_NONE)
-            return MESSAGE(replica->set->live->deployment ? HINT_DELETE_ABANDONED : HINT_REPLACE_ABANDONED,
-                           .replica = replica, .name = replica->pod->name);
+        if (!replica->within_replicas || replica->node != NULL || replica->presence != POD_DOWN ||
+            !replica->pod->running || ran_ms(facts, replica->pod) < MINUTE_MS ||
+            replica->replacement != REPLACEMENT_NONE)
+            continue;
+        const struct set *set = replica->set->live;
+        if (set->deployment || (!replica->was_member && replica->claims.count < set->claims.count))
+            return MESSAGE(HINT_DELETE_ABANDONED, .name = replica->pod->name);
+        if (!replica->was_member)
+            return MESSAGE(HINT_REPLACE_ABANDONED, .replica = replica);
     }
     return MESSAGE(MESSAGE_NONE);
 }

@@ -52,11 +52,21 @@ static const char *way_back(struct arena *arena, const struct facts *facts, cons
     return arena_printf(arena, "give group %s the roles and volumes of %s again", set->group, set->name);
 }
 
+/* Such a pod is excluded from allocation, and so may be the very place that any drain lacks. */
+static bool is_replacing_data_pod(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (replica->replacement == REPLACEMENT_DUE && may_hold_shards(replica))
+            return true;
+    }
+    return false;
+}
+
 static const char *way_to_drain(struct arena *arena, const struct facts *facts, const struct replica *replica)
 {
     const struct set *set = replica->set->live;
     if (replica->set->group != NULL || strstr(facts->engine->explanation.rules, "node_version") == NULL)
-        return replica->replacement == REPLACEMENT_DUE ? ". Add a data node first, or lift that rule" : "";
+        return is_replacing_data_pod(facts) ? ". Add a data node first, or lift that rule" : "";
     return find_group(facts, set->group) != NULL
                ? arena_printf(arena, ". To finish the upgrade first, add a pod to group %s", set->group)
                : arena_printf(arena, ". To finish the upgrade first, %s", way_back(arena, facts, set));

@@ -345,7 +345,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                .stops_pods = true},
     [STOPPING_TO_BOOTSTRAP] = {.phase = PHASE_APPLYING,
                                .reason = "Bootstrapping",
-                               .text = "Restarting the masters, so that they start a new cluster",
+                               .text = "Restarting master {pod}, so that it starts a new cluster",
                                .stops_pods = true},
 
     [WARNING_DOWNTIME] = {.reason = "Downtime",
@@ -387,7 +387,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                  "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},
     [HINT_REPLACE_ABANDONED] =
         {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
-    [HINT_DELETE_ABANDONED] = {.text = "{name} may belong to the cluster that was given up. Delete that pod"},
+    [HINT_DELETE_ABANDONED] = {.text = "{name} may hold the cluster that was given up. To discard that data, delete "
+                                       "that pod and any claim of its"},
     [HINT_FIX_TEMPLATE] = {.text = "To fix it, {way back}, with a working template"},
     [HINT_UPGRADE_ORDER] =
         {.text = "Its group is fixed only in its turn in the upgrade, which may need a higher maxUnavailable, or "

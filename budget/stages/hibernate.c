@@ -18,9 +18,9 @@ static bool may_stop_every_pod(struct planner *p)
         allowed &= verdict.kind == ALLOW;
         if (verdict.blocker.kind == BLOCKER_EPHEMERAL)
             halt(p, MESSAGE(INVALID_HIBERNATION, .replica = replica));
-        else if (verdict.blocker.kind == BLOCKER_CLAIM_DELETED)
+        else if (verdict.blocker.kind == BLOCKER_CLAIM_DELETED && p->plan.hints.count == 0)
             add_hint(p, MESSAGE(HINT_NOT_HIBERNATED, .replica = replica));
-        else
+        else if (verdict.blocker.kind != BLOCKER_CLAIM_DELETED)
             report(p, verdict.blocker);
     }
     return allowed;
@@ -72,7 +72,8 @@ static bool has_woken(struct planner *p, const struct set_state *set)
 {
     EACH (replica, p->facts->replicas) {
         const struct pod *pod = replica->pod;
-        if (replica->set != set || (pod != NULL && !pod->terminating && (pod->ever_started || pod->problem != NULL)))
+        if (replica->set != set ||
+            (pod != NULL && !pod->terminating && (pod->ever_started || pod->problem != NULL || replica->suspended)))
             continue;
         report(p, MESSAGE(STATUS_WAKING_POD, .waits_for = replica));
         return p->view->now_ms - set->live->seen_ms >= WAKE_MS;
@@ -107,11 +108,13 @@ bool hibernate(struct planner *p)
     /* Only the stages that read the engine can find that the pods are back in the right cluster. */
     if (p->journal->foreign_uuid != NULL && p->halted)
         return false;
-    if (p->halted || (p->spec->hibernate && !may_stop_every_pod(p)))
+    bool stops = !p->halted && p->spec->hibernate && may_stop_every_pod(p);
+    if (p->halted || p->plan.need != DEPTH_NONE)
         return asleep || p->plan.need != DEPTH_NONE;
-    if (p->spec->hibernate)
+    /* A pod that has to be emptied first needs the sets that have already stopped. */
+    if (stops)
         stop_cluster(p);
     else if (asleep)
         wake(p);
-    return p->spec->hibernate || asleep;
+    return stops || asleep;
 }

@@ -56,22 +56,23 @@ static void abandon(struct planner *p)
     }
 }
 
-/* An engine reads the initial masters only as it starts. The wave's list says which pods are from before. */
-static void restart_masters(struct planner *p)
+/* An engine reads the initial masters only as it starts, and one that has them is enough. Restarting several would let
+ * the first give votes to pods that are about to lose an ephemeral volume. The wave's list says which pod is from
+ * before. */
+static void restart_one_master(struct planner *p)
 {
     named_list *wave = &p->journal->wave;
-    bool first = wave->count == 0;
     if (!text_equal(p->view->startup.initial_masters, names_join(p->arena, &p->journal->initial_masters, ",")))
         return;
     EACH (replica, p->facts->replicas) {
-        if (!is_master(replica->roles) || replica->pod == NULL || replica->pod->terminating)
-            continue;
-        if (first)
-            named_set(p->arena, wave, replica->name, replica->pod->uid);
         const struct named *old = named_find(wave, replica->name);
-        if (old != NULL && text_equal(old->id, replica->pod->uid) &&
-            propose(p, PROPOSAL(STOP_POD, FOR_REBOOTSTRAP, .replica = replica)))
-            report(p, MESSAGE(STOPPING_TO_BOOTSTRAP));
+        bool is_chosen = wave->count == 0
+                             ? is_electable(replica->roles) && names_have(&p->journal->initial_masters, replica->name)
+                             : old != NULL && replica->pod != NULL && text_equal(old->id, replica->pod->uid);
+        if (is_chosen && propose(p, PROPOSAL(STOP_POD, FOR_REBOOTSTRAP, .replica = replica))) {
+            named_set(p->arena, wave, replica->name, replica->pod->uid);
+            report(p, MESSAGE(STOPPING_TO_BOOTSTRAP, .replica = replica));
+        }
     }
 }
 
@@ -80,7 +81,7 @@ void rebootstrap(struct planner *p)
     const struct journal *journal = p->journal;
     if (journal->uuid == NULL) {
         if (journal->abandoned_uuid != NULL && !p->halted && !p->engine->answered)
-            restart_masters(p);
+            restart_one_master(p);
         return;
     }
     /* On 6.8 empty masters form a cluster unasked, which halts the planner. */

@@ -1,6 +1,8 @@
 /* Faults, and mistakes of the user's, at random moments. */
 #include "tests/sim/sim.h"
 
+#include <string.h>
+
 static int pick(int least, int most)
 {
     return (int)sim_between(least, most);
@@ -95,7 +97,9 @@ static void delete_an_object(void)
     int seen = 0;
     EACH_RECORD (record, kinds[pick(0, COUNT_OF(kinds) - 1)])
         chosen = pick(0, seen++) == 0 ? record : chosen;
-    if (chosen == NULL)
+    /* Changing OpenSearch's passwords needs engines that check them, which is too slow for all but stories. */
+    if (chosen == NULL || (world_desired(&sim.world)->opensearch && chosen->resource == R_SECRET &&
+                           strstr(chosen->labels, "statefulset-name") == NULL))
         return;
     sim.counts.faults++;
     user_deletes_object(chosen);

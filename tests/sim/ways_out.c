@@ -103,12 +103,15 @@ void user_removes_blockers(int tries)
     if (says("rebootstrap=") && sim.world.masters_lost)
         sound.rebootstrap = sim.world.engine.cluster;
     EACH_NODE (node) {
-        if (says("Delete that pod") && sim.world.nodes[node].pod.tag != 0 &&
-            says(arena_printf(&sim.arena, "%s may belong", mirror_pod_name(node))))
+        struct model_node *at = &sim.world.nodes[node];
+        if (at->pod.phase != NO_POD &&
+            says(arena_printf(&sim.arena, "%s may hold the cluster that was given up. To discard that data, delete",
+                              mirror_pod_name(node)))) {
+            at->claim.terminating = at->claim.exists;
             nature_apply((struct move){.kind = &fault_evict, .subject = node});
-        if (says(arena_printf(&sim.arena, "so that %s can be added", node_name(node))) &&
-            sim.world.nodes[node].claim.exists) {
-            sim.world.nodes[node].claim.terminating = true;
+        }
+        if (says(arena_printf(&sim.arena, "so that %s can be added", node_name(node))) && at->claim.exists) {
+            at->claim.terminating = true;
             nature_changed(true);
         }
         if (says("disk_threshold") && sim.world.nodes[node].disk.full)

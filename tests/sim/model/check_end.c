@@ -144,7 +144,8 @@ static bool is_needed_now(const struct world *world, int node)
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         bool has_place = false;
         EACH_NODE (other)
-            has_place |= may_receive(&open, shard, other) && !world->nodes[other].claim.terminating;
+            has_place |= may_receive(&open, shard, other) &&
+                         (has_role(world, other, ROLES_HOLDING_SHARDS) || is_desired(world, other));
         if (shard_touches(&world->engine.shards[shard], node) && !has_place)
             return true;
     }
@@ -182,7 +183,7 @@ static bool is_out_of_room(const struct world *world, const char *message)
         pods += is_placed(world, node);
         available += is_available(world, node);
         wanted += is_placed(world, node) && is_desired(world, node);
-        one_can_leave |= !(drain_is_stuck && has_role(world, node, ROLES_HOLDING_SHARDS)) && is_placed(world, node) &&
+        one_can_leave |= !(drain_is_stuck && has_data_role(world, node)) && is_placed(world, node) &&
                          !is_desired(world, node) && !is_needed_now(world, node) &&
                          catalog.nodes[node].ordinal ==
                              (!is_frozen(world, node) && catalog.nodes[node].ordinal < group_at(world, node)->first
@@ -280,6 +281,9 @@ static bool mishap_blocks(const struct world *world, const char *message)
     EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
         if (at->disk.full && at->member != 0 && strstr(message, "disk_threshold") != NULL)
+            return true;
+        if (at->claim.terminating && has_data_role(world, node) && is_placed(world, node) &&
+            strstr(message, "Add a data node first") != NULL)
             return true;
         if (!names_node(world, message, node))
             continue;

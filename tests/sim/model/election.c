@@ -150,7 +150,7 @@ static void bootstrap(struct world *world, const struct move *move)
 static void adopt_voting(struct world *world, const struct move *move)
 {
     world->engine.zen1 = false;
-    world->bridging = world->startup_masters != 0;
+    world->bridging = world->startup_masters != 0 || !world->has_startup;
     EACH_NODE (node) {
         if (can_vote(world, node) && !runs_zen1(world, node))
             list_add(&world->engine.voters, node_at(world, node));

@@ -9,8 +9,8 @@ bool world_may_rebootstrap(const struct world *world)
 {
     EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
-        if (is_placed(world, node) && has_role(world, node, ROLE_MASTER) && at->disk.cluster == world->engine.cluster &&
-            !(at->pod.terminating && (at->claim.terminating || at->pod.ephemeral)))
+        if (!world->masters_lost && is_placed(world, node) && has_role(world, node, ROLE_MASTER) &&
+            at->disk.cluster == world->engine.cluster)
             return false;
     }
     return world_desired(world)->rebootstrap != 0 && world_desired(world)->rebootstrap == world->engine.cluster;
