@@ -2,6 +2,7 @@
 
 #include "budget/facts/presence.h"
 #include "budget/machines/removal.h"
+#include "crd/names.h"
 
 #define NEW_POD_MS (5 * MINUTE_MS)
 
@@ -64,9 +65,28 @@ int surge_room(const struct facts *facts, const struct granted *granted)
     return facts->wanted + facts->spec->max_surge - pods;
 }
 
+static int count_missing_initial_masters(const struct facts *facts, const struct granted *granted)
+{
+    int missing = 0;
+    EACH (name, granted->journal->initial_masters) {
+        const struct set_state *set = set_of_pod(facts, *name);
+        int ordinal = name_ordinal(*name);
+        missing +=
+            set != NULL && (ordinal < granted->sets[set->index].first || ordinal >= granted->sets[set->index].end);
+    }
+    return missing;
+}
+
+/* Once a master has started, no pod is removed until the cluster has formed. So the first masters are added only when
+ * all of them have room, and no other pod takes that room. */
 struct verdict budget_check_surge(RULE_ARGUMENTS)
 {
-    return surge_room(facts, granted) > 0 ? ALLOWED : BLOCKED(MESSAGE_NONE);
+    int needed = 1;
+    if (facts->journal.uuid == NULL && !names_have(&granted->journal->initial_masters, proposal->pod))
+        needed += count_missing_initial_masters(facts, granted);
+    else if (is_before_bootstrap(facts))
+        needed = count_missing_initial_masters(facts, granted);
+    return surge_room(facts, granted) >= needed ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }
 
 /* Returns a role that only this available pod has now, and that other pods share or a scale-down must hand over. */

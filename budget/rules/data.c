@@ -18,6 +18,15 @@ static bool holds_deleted_volume(const struct replica *replica)
     return false;
 }
 
+static bool has_marked_claim(const struct replica *replica)
+{
+    EACH (claim, replica->claims) {
+        if ((*claim)->cluster_uuid != NULL)
+            return true;
+    }
+    return false;
+}
+
 /* These two causes delete a pod only if it is still as the view had it: it has not started, or is in no cluster. */
 static bool has_written_nothing(const struct proposal *proposal)
 {
@@ -31,7 +40,8 @@ struct verdict data_check_volume(RULE_ARGUMENTS)
     const struct replica *replica = proposal->replica;
     if (is_before_bootstrap(facts) && proposal->cause != FOR_HIBERNATE)
         return ALLOWED;
-    if (holds_deleted_volume(replica))
+    /* For a rebootstrap the user has given up whatever an unmarked claim of a master may hold. */
+    if (holds_deleted_volume(replica) && (proposal->cause != FOR_REBOOTSTRAP || has_marked_claim(replica)))
         return BLOCKED(BLOCKER_CLAIM_DELETED, .replica = replica);
     bool ephemeral = replica->pod != NULL ? replica->pod->ephemeral : replica->set->live->ephemeral;
     if (!ephemeral || has_written_nothing(proposal))

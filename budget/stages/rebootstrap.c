@@ -2,6 +2,7 @@
 
 #include "budget/facts/claims.h"
 #include "budget/facts/presence.h"
+#include "budget/rules/zen1.h"
 
 /* Whether the masters run, and none of them on a disk that has been part of the cluster. */
 static bool master_disks_are_empty(const struct facts *facts)
@@ -32,6 +33,19 @@ static const char *formed_unasked(const struct planner *p)
     return p->engine->answered && p->engine->uuid_committed ? p->facts->journal.foreign_uuid : NULL;
 }
 
+/* One master starts the new cluster alone, since another may hold the old one on a volume that was never marked. One
+ * that is to stay is preferred. */
+static const struct replica *first_new_master(const struct facts *facts)
+{
+    const struct replica *first = NULL;
+    EACH (replica, facts->replicas) {
+        if (replica->within_replicas && is_electable(replica->roles) &&
+            (first == NULL || (!is_staying(first) && is_staying(replica))))
+            first = replica;
+    }
+    return first;
+}
+
 /* The removal records go too, because their evidence is about the old cluster. A cluster that has formed unasked is
  * recorded in the same write, so that a silent engine is never taken for one that has yet to form. */
 static void abandon(struct planner *p)
@@ -50,8 +64,11 @@ static void abandon(struct planner *p)
         .credentials = journal->credentials,
         .restart_trigger = journal->restart_trigger,
     };
+    const struct replica *first = first_new_master(p->facts);
     EACH (replica, p->facts->replicas) {
-        if (journal->uuid == NULL && replica->within_replicas && is_master(replica->roles))
+        bool is_initial =
+            zen1_applies(p->facts) ? replica->within_replicas && is_master(replica->roles) : replica == first;
+        if (journal->uuid == NULL && is_initial)
             names_add(p->arena, &journal->initial_masters, replica->name);
     }
 }

@@ -90,16 +90,23 @@ static struct choice choose_best_zone(struct planner *p, const replica_list *can
     return best;
 }
 
-/* A restart that grows a disk goes first, since the others may be waiting for that space. */
+/* A restart that grows a disk goes first, since the others may be waiting for that space. Among those, the pods whose
+ * shards all have other copies are first, since the missing replicas are likely to belong on them. */
 static struct choice choose_wave(struct planner *p, const replica_list *candidates)
 {
-    replica_list remounts = {0};
-    EACH (replica, *candidates) {
-        if ((*replica)->needs_remount)
-            *LIST_ADD(p->arena, remounts) = *replica;
+    for (int offline = 0; offline <= 1; offline++) {
+        replica_list remounts = {0};
+        EACH (replica, *candidates) {
+            if ((*replica)->needs_remount &&
+                (offline ||
+                 guard_try(&p->guard, PROPOSAL(STOP_POD, FOR_EDIT, .replica = *replica)).warning.shard == NULL))
+                *LIST_ADD(p->arena, remounts) = *replica;
+        }
+        struct choice choice = remounts.count > 0 ? choose_best_zone(p, &remounts) : (struct choice){0};
+        if (choice.replicas.count > 0)
+            return choice;
     }
-    struct choice choice = remounts.count > 0 ? choose_best_zone(p, &remounts) : (struct choice){0};
-    return choice.replicas.count > 0 ? choice : choose_best_zone(p, candidates);
+    return choose_best_zone(p, candidates);
 }
 
 /* `warning` is one for the wave as a whole, or of no kind. */

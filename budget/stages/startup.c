@@ -46,7 +46,10 @@ void startup_suspend(struct planner *p)
 void startup_end_bootstrap(struct planner *p)
 {
     struct startup startup = p->view->startup;
-    if (p->view->journal.uuid != NULL || p->journal->uuid == NULL || text_is_empty(startup.initial_masters))
+    /* An old view may not show that they are there. The write then fails, before any pod is added. */
+    bool may_have_masters = !text_is_empty(startup.initial_masters) ||
+                            (startup.initial_masters != NULL && p->view->journal.initial_masters.count > 0);
+    if (p->view->journal.uuid != NULL || p->journal->uuid == NULL || !may_have_masters)
         return;
     EACH (step, p->plan.steps) {
         if (step->kind == STEP_WRITE_STARTUP)

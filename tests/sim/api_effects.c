@@ -181,6 +181,7 @@ static void mark_claim(const struct record *record)
 
 static void write_startup(const char *data)
 {
+    sim_trace("    the startup settings are %s", data);
     drover_writes_startup(&sim.world, mask_parse(text_in(data, "initial_master_nodes")),
                           number_of(scan_member(span_of(data), "minimum_master_nodes")));
     sim.world.suspended = mask_parse(text_or(text_in(data, "suspended_pods.txt"), ""));

@@ -124,7 +124,8 @@ void user_removes_blockers(int tries)
         sim_trace("USER: create the storage class");
         sim.world.misspelt_class_exists = true;
     }
-    if (sim.world.engine.cluster == 0 && (says("knows no master") || says("standrad")) && says("delete the resource"))
+    if (sim.world.engine.cluster == 0 && (says("knows no master") || says("standrad") || tries > 1) &&
+        says("delete the resource"))
         user_delete();
     user_apply(&sound);
 }

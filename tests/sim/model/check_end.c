@@ -289,10 +289,13 @@ static bool mishap_blocks(const struct world *world, const char *message)
             continue;
         if (is_suspended(world, node) && strstr(message, "suspended") != NULL)
             return true;
-        if (at->claim.terminating && at->pod.phase != POD_RUNNING &&
-            strstr(message, "before you delete the pod") != NULL)
+        if (at->claim.terminating && !at->pod.connected && strstr(message, "before you delete the pod") != NULL)
             return true;
         if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
+            return true;
+        /* Nothing shows that a master which has crashed did not form a cluster on its ephemeral volume first. */
+        if (world->engine.cluster == 0 && at->pod.ephemeral && at->pod.phase == POD_EXITED &&
+            strstr(message, "delete the resource") != NULL)
             return true;
         if (blueprint_at(world, node)->hides_data_role && strstr(message, "no such role") != NULL)
             return true;

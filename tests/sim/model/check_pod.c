@@ -50,8 +50,10 @@ static bool replica_could_start(const struct world *world, int shard, int node)
 {
     const struct model_shard *at = &world->engine.shards[shard];
     EACH_NODE (other) {
-        if (other != node && at->copy_count > 1 &&
-            (shard_touches(at, other) || may_receive_but_for_space(world, shard, other)))
+        /* A restart that grows a disk does not wait for space. */
+        bool has_room = world->nodes[node].claim.awaits_remount ? may_receive(world, shard, other)
+                                                                : may_receive_but_for_space(world, shard, other);
+        if (other != node && at->copy_count > 1 && (shard_touches(at, other) || has_room))
             return true;
     }
     return false;
@@ -317,7 +319,7 @@ void check_addition(const struct world *world, int node)
     if (has_role(world, node, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&
         world->nodes[node].disk.cluster == 0 && count_placed_masters(world) > 2 * world->engine.minimum_masters)
         violate("Quorum: %s is added before the minimum has followed the master before it", node_name(node));
-    if (world->nodes[node].claim.terminating)
+    if (world->nodes[node].claim.terminating && world->sets[catalog.nodes[node].set].storage.class < CLASS_EMPTY_DIR)
         violate("Data: %s is added over a claim that is being deleted", node_name(node));
     if (has_role(world, node, ROLE_MASTER) && !world->uuid_recorded && (world->startup_masters & BIT(node)) == 0)
         violate("Identity: master %s is added before the UUID is recorded", node_name(node));

@@ -140,6 +140,7 @@ static void bootstrap(struct world *world, const struct move *move)
     EACH_NODE (node) {
         memset(world->nodes[node].disk.copies, ABSENT, SHARDS_MAX);
         world->nodes[node].veteran = false;
+        world->nodes[node].abandoned |= cluster > 1 && !is_placed(world, node);
         if ((world->nodes[move->subject].pod.initial_masters & BIT(node)) != 0)
             list_add(&world->engine.voters, (struct node_id){(uint8_t)node, 0});
     }

@@ -117,9 +117,10 @@ struct model_node {
     struct disk disk;
     uint8_t member;     /* the disk's life under which the master lists it, or 0 */
     uint8_t member_pod; /* the life of the pod that joined, which gives its address */
-    bool abandoned;     /* its claim was kept when its resource was deleted, and no pod has used it since */
-    bool served;        /* a pod of this name has been Ready since it was added */
-    bool veteran;       /* it was a member when Drover last said Ready */
+    bool abandoned; /* its claim was kept through a deletion of the resource or a rebootstrap, and no pod has used it
+                       since */
+    bool served;    /* a pod of this name has been Ready since it was added */
+    bool veteran;   /* it was a member when Drover last said Ready */
 };
 
 enum routing_state { UNASSIGNED, INITIALIZING, STARTED, RELOCATING };
