@@ -95,8 +95,7 @@ static void add_objects(struct planner *p)
     if (!p->halted && !recreate_sets(p)) {
         /* This comes first, because a refusal here means that the group needs a successor. */
         expand_claims(p);
-        removals_void(p);
-        if (!deletion_clear_unbound_claims(p))
+        if (!removals_void(p) && !deletion_clear_unbound_claims(p))
             grow(p);
         sweep_sets(p);
         own_claims_adopt(p);

@@ -29,7 +29,8 @@
 #define ANNOTATION_APPLIED "drover.operator/applied"   /* the hash of a Service or Secret as Drover last applied it */
 #define ANNOTATION_EPHEMERAL "drover.operator/ephemeral-data" /* "true" on a pod template whose data dies with it */
 #define ANNOTATION_CLUSTER_UUID API_GROUP "/cluster-uuid"     /* on claims */
-#define ANNOTATION_JOINED_VERSION "drover.operator/joined-version"    /* on claims */
+#define ANNOTATION_JOINED_VERSION "drover.operator/joined-version" /* on claims */
+#define ANNOTATION_FENCE "drover.operator/fence" /* on sets: it changes only so that their resourceVersion does */
 #define ANNOTATION_NODE_LABELS "drover.operator/node-labels"          /* on pods: the Node labels that they wait for */
 #define ANNOTATION_MISSING_LABEL "drover.operator/missing-node-label" /* on a pod: one that its Node lacks */
 #define ANNOTATION_CLASSES "drover.operator/classes" /* on a disruption budget: those that it selects */

@@ -52,21 +52,28 @@ static const char *way_back(struct arena *arena, const struct facts *facts, cons
     return arena_printf(arena, "give group %s the roles and volumes of %s again", set->group, set->name);
 }
 
-/* Such a pod is excluded from allocation, and so may be the very place that any drain lacks. */
-static bool is_replacing_data_pod(const struct facts *facts)
+/* A pod that is being replaced is excluded from allocation, and so may be the very place that any drain lacks. A new
+ * pod in its own group has the roles and the version that are needed. */
+static const char *way_to_make_room(struct arena *arena, const struct facts *facts, const struct replica *stalled)
 {
+    const struct replica *replaced = stalled->replacement == REPLACEMENT_DUE ? stalled : NULL;
     EACH (replica, facts->replicas) {
-        if (replica->replacement == REPLACEMENT_DUE && may_hold_shards(replica))
-            return true;
+        if (replaced == NULL && replica->replacement == REPLACEMENT_DUE && may_hold_shards(replica))
+            replaced = replica;
     }
-    return false;
+    if (replaced == NULL)
+        return "";
+    if (replaced->set->group == NULL)
+        return ". Add a data node first, or lift that rule";
+    return arena_printf(arena, ". Add a data node first, such as a pod in group %s, or lift that rule",
+                        replaced->set->group->name);
 }
 
 static const char *way_to_drain(struct arena *arena, const struct facts *facts, const struct replica *replica)
 {
     const struct set *set = replica->set->live;
     if (replica->set->group != NULL || strstr(facts->engine->explanation.rules, "node_version") == NULL)
-        return is_replacing_data_pod(facts) ? ". Add a data node first, or lift that rule" : "";
+        return way_to_make_room(arena, facts, replica);
     return find_group(facts, set->group) != NULL
                ? arena_printf(arena, ". To finish the upgrade first, add a pod to group %s", set->group)
                : arena_printf(arena, ". To finish the upgrade first, %s", way_back(arena, facts, set));

@@ -23,6 +23,8 @@ void metadata_adopt(struct arena *arena, struct facts *facts)
         adopt_hold(facts, layer);
     }
     facts->journal.retiring_master = text_or(facts->journal.retiring_master, facts->engine->metadata.voter);
+    if (facts->engine->voting_excluded.count > 0)
+        facts->journal.retiring_master = text_or(facts->journal.retiring_master, facts->view->retired_master);
     EACH (alias, facts->engine->metadata.remotes) {
         if (named_find(&facts->journal.remotes, *alias) == NULL)
             named_set(arena, &facts->journal.remotes, *alias, "");

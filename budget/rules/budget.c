@@ -98,7 +98,8 @@ static unsigned last_role(const struct facts *facts, const struct granted *grant
     EACH (other, facts->replicas) {
         if (other == replica || !other->within_replicas)
             continue;
-        shared |= counted_roles(other->roles);
+        bool comes_back = other->pod != NULL && other->pod->terminating;
+        shared |= counted_roles(other->roles) | (comes_back ? counted_roles(other->set->roles) : 0);
         covered |= stays_up(granted, other, after_drains) ? counted_roles(other->roles) : 0;
     }
     for (unsigned role = 1; role < 1U << COUNTED_ROLES; role <<= 1) {

@@ -64,6 +64,16 @@ struct verdict data_check_hidden_role(RULE_ARGUMENTS)
     return ALLOWED;
 }
 
+static bool is_only_on_deleted_claims(const struct facts *facts, const struct shard *shard)
+{
+    for (int i = 0; i < shard->copy_count; i++) {
+        const struct replica *holder = holder_of(facts, &shard->copies[i]);
+        if (holder != NULL && !has_terminating_claim(holder))
+            return false;
+    }
+    return true;
+}
+
 /* A node that has just rejoined shows no shards, although its disk may have the only copy of one. So every primary must
  * be active elsewhere, unless the shard stores show that this node has no copy. `replica` is NULL if the pod has gone.
  */
@@ -79,7 +89,9 @@ static struct verdict check_primaries(const struct facts *facts, const struct gr
         return BLOCKED(BLOCKER_CLOSED_INDEX, .name = pod, .detail = engine->unrouted_index);
     EACH (shard, engine->shards) {
         const struct copy *primary = primary_of(shard);
-        if (copy_outlives(facts, granted, primary, replica))
+        /* A node that is down may have a whole copy, which is worth more than one whose claim has been deleted. */
+        bool is_down = replica != NULL && replica->node == NULL && replica->was_member;
+        if (copy_outlives(facts, granted, primary, replica) && !(is_down && is_only_on_deleted_claims(facts, shard)))
             continue;
         bool can_look = !copy_is_active(primary) && replica != NULL && is_available(replica);
         if (can_look && !engine_covers(engine, DEPTH_STORES))

@@ -136,6 +136,25 @@ static bool may_be_back_as_master(const struct replica *replica)
            (pod->terminating || (replica->node != NULL && !text_equal(replica->node->address, pod->address)));
 }
 
+/* If the elected master on version 6 failed now, this pod and at most one other on version 7 would become the first
+ * voters, and they would have no majority without it. */
+static bool could_become_needed_voter(const struct facts *facts, const struct replica *replica)
+{
+    int upgraded = 0;
+    bool upgrade_goes_on = false;
+    EACH (other, facts->replicas) {
+        if (!is_master(other->roles) || !other->within_replicas)
+            continue;
+        bool is_old = version_is_zen1(facts->journal.distribution, version_of(other));
+        if (is_old && other == replica)
+            return false;
+        upgraded += !is_old && other->node != NULL;
+        upgrade_goes_on |= is_old && is_staying(other);
+    }
+    return facts->engine->zen1 && upgrade_goes_on && replica->node != NULL && upgraded == 2 &&
+           zen1_minimum_in_effect(facts) <= 2;
+}
+
 /* Checks that this master may begin to give up its vote. */
 static struct verdict check_retirement(const struct facts *facts, const struct granted *granted,
                                        const struct replica *replica)
@@ -148,6 +167,8 @@ static struct verdict check_retirement(const struct facts *facts, const struct g
         return verdict;
     if (!has_other_electable(facts, granted, replica))
         return blocked_by_minority(facts, replica);
+    if (could_become_needed_voter(facts, replica))
+        return BLOCKED(BLOCKER_UPGRADE_FIRST, .replica = replica);
     EACH (other, facts->replicas) {
         if (facts->engine->zen1 && replica->was_member && is_master(other->roles) && !other->was_member)
             return BLOCKED(BLOCKER_NEW_MASTER, .replica = replica, .waits_for = other);

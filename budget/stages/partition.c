@@ -7,8 +7,10 @@ static bool would_come_back_the_same(const struct planner *p, const struct set_s
     EACH (replica, p->facts->replicas) {
         if (replica->set != set || !replica->within_replicas)
             continue;
-        if (is_to_be_scaled_down(replica) || (partition_index(replica) < partition && replica->pod != NULL &&
-                                              replica->pod->controller_revision != set->live->current_revision))
+        /* A pod that has yet to be created would get the old template, which may be why it is missing. */
+        if (is_to_be_scaled_down(replica) || (replica->pod == NULL && !replica->was_member) ||
+            (partition_index(replica) < partition && replica->pod != NULL &&
+             replica->pod->controller_revision != set->live->current_revision))
             return false;
     }
     return true;

@@ -107,6 +107,15 @@ void rebootstrap(struct planner *p)
         abandon(p);
 }
 
+static bool has_ready_master(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (is_master(replica->roles) && replica->pod != NULL && replica->pod->ready)
+            return true;
+    }
+    return false;
+}
+
 void rebootstrap_explain(struct planner *p)
 {
     const struct facts *facts = p->facts;
@@ -114,7 +123,7 @@ void rebootstrap_explain(struct planner *p)
         return;
     if (!facts->trusted && master_disks_are_empty(facts))
         report(p, MESSAGE(BLOCKER_CLUSTER_LOST));
-    else if (!facts->trusted && text_equal(p->spec->rebootstrap, p->journal->uuid))
+    else if (!facts->trusted && text_equal(p->spec->rebootstrap, p->journal->uuid) && !has_ready_master(facts))
         report(p, MESSAGE(BLOCKER_MASTERS_NOT_EMPTY));
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;

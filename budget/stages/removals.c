@@ -4,20 +4,25 @@
 #include "budget/machines/removal.h"
 #include "budget/stages/sets.h"
 
-void removals_void(struct planner *p)
+bool removals_void(struct planner *p)
 {
+    names written = {0};
     EACH (removal, p->facts->journal.removals) {
         if (removal_state(p->facts, p->journal, removal->pod) != REMOVAL_RECORDED)
             continue;
-        /* Writing the set as it seems to be proves that the scale-down has not landed unseen. */
+        /* Writing the set as it seems to be proves that the scale-down has not landed unseen, and keeps it from landing
+         * later. */
         const struct set *set = find_replica(p->facts, removal->pod)->set->live;
-        add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
+        if (!names_have(&written, set->name))
+            add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
+        names_add(p->arena, &written, set->name);
         removal_erase(&p->journal->removals, removal->pod);
     }
     EACH (replacement, p->facts->journal.replacements) {
         if (!removal_is_deleting(p->facts, replacement))
             removal_erase(&p->journal->replacements, replacement->pod);
     }
+    return written.count > 0;
 }
 
 void removals_revert(struct planner *p, const char *pod)

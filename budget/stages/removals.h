@@ -5,8 +5,9 @@
 #include "budget/stages/planner.h"
 
 /* Erases the records of scale-downs and replacements that did not land, so that their evidence is never used again. The
- * record of a replacement also goes once its claims have. */
-void removals_void(struct planner *p);
+ * record of a replacement also goes once its claims have. Returns true if it has written a set, which no other step of
+ * this plan can then do. */
+bool removals_void(struct planner *p);
 /* Erases the record of a pod that is being added again. */
 void removals_revert(struct planner *p, const char *pod);
 void removals_finish(struct planner *p);

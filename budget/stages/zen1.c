@@ -35,7 +35,8 @@ void zen1_bridge_upgrade(struct planner *p)
             return;
         list->count = 0;
         EACH (replica, p->facts->replicas) {
-            if (replica->within_replicas && is_master(replica->roles))
+            /* A master that has never joined, and is to go without an upgrade, could never be counted. */
+            if (replica->within_replicas && is_master(replica->roles) && (replica->was_member || is_staying(replica)))
                 names_add(p->arena, list, replica->name);
         }
     } else if (staying || (p->facts->trusted && !p->engine->zen1)) {

@@ -142,7 +142,7 @@ static void write_record(struct io_call *call, enum resource resource, const cha
         else
             take_fields(record, body, metadata, merge);
         if (created || status || (resource != R_SET && resource != R_DEPLOYMENT) || !merge ||
-            record->generation != before.generation)
+            record->generation != before.generation || !text_equal(record->annotations, before.annotations))
             store_commit(record);
         call_answer(call, created ? 201 : 200, record->text);
         if (resource != R_LEASE && (resource != R_ELASTICSEARCH || status))

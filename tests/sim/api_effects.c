@@ -194,7 +194,8 @@ static void write_status(const struct circumstances *when, const struct record *
     const char *abandoned = api_text(scan_member(scan_member(span_of(record->status), "journal"), "abandonedUUID"));
     if (abandoned != NULL && !sim.world.may_bootstrap && text_equal(abandoned, mirror_uuid(sim.world.engine.cluster)))
         violate("Identity: a cluster is given up although a master still has it");
-    if (user_sees_ready())
+    /* An idle Drover finds what a late write has left at its next reading of the settings. */
+    if (user_sees_ready() && (sim.late_write_ms == 0 || sim.now_ms - sim.late_write_ms > SECONDS(65)))
         drover_says_ready(&sim.world, when);
 }
 

@@ -101,6 +101,7 @@ static void arrive(void *data)
     sim.is_late_write = call->stalled && is_write(call) && (call->over || process_leader() != call->io);
     if (sim.is_late_write) {
         sim_trace("FAULT: %s %.90s lands late", call->request.method, call->request.path);
+        sim.late_write_ms = sim.now_ms;
         nature_changed(true);
     }
     if (call->start_by_ms > 0 && call->sent_ms >= call->start_by_ms) {

@@ -80,7 +80,7 @@ struct sim {
     bool is_late_write;              /* the one that is being served has outlasted its sender's wait for it */
     int64_t stalled_until_ms;        /* every stalled request has been served by then */
     int64_t claim_deleted_ms;        /* by the user, or 0 */
-    int64_t harmed_ms, readied_ms, pod_gone_ms, masterless_since_ms, masterless_until_ms;
+    int64_t late_write_ms, harmed_ms, readied_ms, pod_gone_ms, masterless_since_ms, masterless_until_ms;
     struct changes changed;
     names actions; /* what Drover did that a person would notice, in order */
     names events;  /* the reasons of the Events so far */

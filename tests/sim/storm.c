@@ -84,7 +84,8 @@ static void delete_a_claim(int node)
 {
     const struct model_node *at = &sim.world.nodes[node];
     if (!at->claim.exists || (sim.world.user_makes_claims && !at->claim.labelled) || at->claim.terminating ||
-        at->pod.phase == NO_POD || is_stopping(&sim.world, node))
+        at->pod.phase == NO_POD || is_stopping(&sim.world, node) ||
+        is_garbage(&sim.world, sim.world.sets[catalog.nodes[node].set].owner))
         return;
     sim.counts.faults++;
     user_deletes_claim(node);

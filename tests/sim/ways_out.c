@@ -16,6 +16,7 @@ static struct desired_spec corrected(struct desired_spec desired)
         if (group->storage.class == CLASS_MISSPELT)
             group->storage.class = CLASS_STANDARD;
         group->count += says(arena_printf(&sim.arena, "add a pod to group %s", group->name));
+        group->count += says(arena_printf(&sim.arena, "such as a pod in group %s,", group->name));
         if (says("cannot grow") && group->storage.extra == SIZE_TOO_LARGE)
             group->storage.extra = (uint8_t)sim_between(0, 4);
     }
@@ -96,9 +97,9 @@ void user_removes_blockers(int tries)
     sound.max_unavailable += says("maxUnavailable is 0");
     if (says("Add masters first"))
         add_node_like(&sound, ROLE_MASTER);
-    if (says("Add a data node first"))
+    if (says("Add a data node first, or"))
         add_node_like(&sound, ROLES_HOLDING_SHARDS);
-    if (says("any that are left from the old one"))
+    if (says("any that are left from the old one") && sim.world.masters_lost)
         nature_apply((struct move){.kind = &fault_masters_lost});
     if (says("rebootstrap=") && sim.world.masters_lost)
         sound.rebootstrap = sim.world.engine.cluster;
@@ -122,6 +123,10 @@ void user_removes_blockers(int tries)
     put_back_broken_groups(&sound);
     if (sim.world.engine.cluster != 0 && says("StorageClass standrad does not exist, create it")) {
         sim_trace("USER: create the storage class");
+        /* The model schedules a pod only as it is created. */
+        EACH_NODE (node)
+            sim.world.nodes[node].pod.terminating |=
+                sim.world.nodes[node].pod.phase != NO_POD && lacks_class(&sim.world, node);
         sim.world.misspelt_class_exists = true;
     }
     if (sim.world.engine.cluster == 0 && (says("knows no master") || says("standrad") || tries > 1) &&

@@ -236,6 +236,7 @@ struct view pass_view(struct pass *pass)
         .engine = parts->reader->reading.engine,
         .changed_pods = parts->reader->reading.changed_pods,
         .obsolete_secrets = parts->tasks->secrets.report.unused,
+        .retired_master = parts->reader->retired_master,
         .checked_masters = reader_checked_masters(parts->reader),
         .unassigned_since_ms = parts->reader->unassigned_since_ms,
     };
@@ -269,8 +270,7 @@ static void carry_out(struct pass *pass, const struct view *view, const struct p
     if (!pass->made_progress)
         pass->status_deferred = report_add_status(parts->report, &pass->actions, view, plan);
     report_outcome(parts->report, view, plan, parts->writer->failure.message != NULL);
-    parts->reader->usual_depth = plan->used;
-    parts->reader->checked_masters = plan->checked_masters;
+    reader_take_plan(parts->reader, view, plan);
     pass->phase = plan->phase;
     pass->wake = plan->wake;
     pass->wake_nodes = plan->wake_nodes;

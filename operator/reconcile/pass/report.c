@@ -66,8 +66,17 @@ void report_add_events(struct report *report, struct actions *actions, const str
         actions_add_event(actions, false, "TrustChanged", text_or(trusted, "Trusts no other cluster or application"));
 }
 
+static bool has_warning(const struct plan *plan)
+{
+    EACH (step, plan->steps) {
+        if (step->kind == STEP_WARNING)
+            return true;
+    }
+    return false;
+}
+
 /* While a failing write is tried again, the status keeps reporting the failure. Otherwise each try would show as
- * progress, followed by another Event for the same failure. */
+ * progress, followed by another Event for the same failure. A warning of downtime is never left out. */
 struct status report_add_journal(struct report *report, struct actions *actions, const struct view *view,
                                  const struct plan *plan, const char *failure)
 {
@@ -78,7 +87,8 @@ struct status report_add_journal(struct report *report, struct actions *actions,
         last->observed_generation == resource_object(report->resource)->resource.generation) {
         shown.phase = PHASE_STALLED;
         shown.reason = ready->reason;
-        shown.message = ready->message;
+        shown.message =
+            has_warning(plan) ? arena_printf(actions->arena, "%s. %s", failure, plan->message) : ready->message;
     }
     struct status status = status_of(actions->arena, report, view, &shown);
     add_write(report, actions, &status, &plan->journal, true);

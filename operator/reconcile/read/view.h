@@ -13,6 +13,7 @@ struct view_inputs {
     struct engine engine;
     names changed_pods;
     names obsolete_secrets; /* A pass acts on its plan only if this list was made from the same spec. */
+    const char *retired_master;
     uint64_t checked_masters;
     int64_t unassigned_since_ms; /* It is on the monotonic clock, or 0. */
 };

@@ -88,6 +88,8 @@ void actions_add_set_step(struct actions *actions, const struct step *step)
     } else if (step->kind == STEP_SCALE || step->kind == STEP_SCALE_DOWN) {
         json_t *patch = json_object();
         set_range(patch, cached, step);
+        if (step->is_check)
+            render_object_annotate_hash(patch, ANNOTATION_FENCE, cached->version);
         actions_add_merge(actions, "scale", cached->kind, step->name, patch);
     } else {
         struct action *action = actions_add_delete(actions, cached->kind, step->name, true);

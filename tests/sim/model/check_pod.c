@@ -242,7 +242,7 @@ void drover_deletes_pod(struct world *world, const struct circumstances *when, i
 static bool is_yet_to_serve(const struct world *world, int node)
 {
     const struct model_node *at = &world->nodes[node];
-    return is_placed(world, node) && !at->served && (at->member != 0 || at->disk.cluster == 0) &&
+    return is_placed(world, node) && !at->served && !at->claim.lost && (at->member != 0 || at->disk.cluster == 0) &&
            is_desired(world, node);
 }
 

@@ -150,6 +150,7 @@ void drover_writes_set(struct world *world, const struct circumstances *when, in
         struct model_node *at = &world->nodes[node];
         at->veteran &= is_placed(world, node);
         at->served &= is_placed(world, node) || world->asleep || catalog.nodes[node].set != set;
+        at->served |= is_available(world, node);
     }
 }
 

@@ -28,6 +28,8 @@ void world_delete_resource(struct world *world)
 {
     world->has_resource = world->uuid_recorded = world->asleep = false;
     world->may_bootstrap |= !world_desired(world)->keep_claims;
+    /* The masters' claims may not have been marked with version 7 yet. */
+    world->bridging |= catalog.specs[0].version.major == 6 && world_desired(world)->version.major == 7;
     EACH_NODE (node) {
         world->nodes[node].veteran = false;
         world->nodes[node].abandoned |= world->nodes[node].claim.exists && world->nodes[node].disk.cluster == 0;
@@ -276,7 +278,7 @@ void kubernetes_moves(const struct world *world, struct moves *moves)
         bool wanted = in_range(&set->seen, node);
         if (at->pod.phase == NO_POD) {
             if (wanted && !set->away && !at->claim.terminating && !quota_is_full(world) &&
-                catalog.blueprints[set->seen.blueprint].flaw != FLAW_REFUSED)
+                catalog.blueprints[is_held_back(set, node) ? set->current : set->seen.blueprint].flaw != FLAW_REFUSED)
                 moves_add(moves, &pod_created, node);
             continue;
         }
