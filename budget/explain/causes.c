@@ -123,6 +123,20 @@ static struct message lost_majority(const struct facts *facts, enum message_kind
     return MESSAGE(status == BLOCKER_NO_MASTER ? HINT_MAYBE_LOST : MESSAGE_NONE);
 }
 
+/* The masters that are to take over its role get that role only with their upgrade, which waits for this pod to leave.
+ */
+static struct message role_behind_upgrade(const struct facts *facts, const struct message *status)
+{
+    if (status->kind != BLOCKER_LAST_OF_ROLE || status->replica->set->group != NULL)
+        return MESSAGE(MESSAGE_NONE);
+    EACH (set, facts->sets) {
+        if (set->group != NULL && !has_current_template(set) &&
+            versions_check_turn(facts, set).blocker.kind == BLOCKER_OLD_POD_LEAVING)
+            return MESSAGE(HINT_ROLE_BEHIND_UPGRADE, .replica = status->replica, .group = set->group);
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
 static bool is_broken(const struct facts *facts, const struct replica *replica)
 {
     return replica->within_replicas && stays_down(facts, replica) && !replica->pod->terminating;
@@ -177,6 +191,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, lost_majority(facts, plan->status.kind));
+    add(arena, plan, role_behind_upgrade(facts, &plan->status));
     add(arena, plan, locked_out_pod(facts));
     add(arena, plan, master_without_volume(facts));
     add(arena, plan, stuck_pod(facts));

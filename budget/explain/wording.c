@@ -396,6 +396,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_UPGRADE_ORDER] =
         {.text = "Its group is fixed only in its turn in the upgrade, which may need a higher maxUnavailable, or "
                  "failing that the annotation eck.k8s.elastic.co/disable-upgrade-predicates"},
+    [HINT_ROLE_BEHIND_UPGRADE] =
+        {.text = "Group {group} is upgraded only after {pod} has left, so {way back} until the upgrade has ended"},
     [HINT_TOO_OLD] = {.text = "{pod} may be too old to join. To upgrade it, {way back}"},
     [HINT_REPLACEMENT_WAITS] = {.text =
                                     "{pod} takes no shards until it is replaced, and maxUnavailable is 0. Raise it"},

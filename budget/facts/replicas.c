@@ -109,6 +109,19 @@ static void join_shards(struct arena *arena, struct facts *facts)
     }
 }
 
+/* A pod with no shard yet may be given one at any moment if another pod of its template has shown the data role. */
+static void share_hidden_data_role(struct facts *facts)
+{
+    EACH (shown, facts->replicas) {
+        if (!holds_shards(shown->observed_roles) || holds_shards(possible_roles(shown)) || shown->pod == NULL)
+            continue;
+        EACH (replica, facts->replicas) {
+            if (replica->set == shown->set && replica->pod != NULL && replica->pod->revision == shown->pod->revision)
+                replica->observed_roles |= ROLE_DATA;
+        }
+    }
+}
+
 void replicas_list(struct arena *arena, struct facts *facts)
 {
     EACH (set, facts->sets) {
@@ -139,4 +152,5 @@ void replicas_list(struct arena *arena, struct facts *facts)
         if (journal_excludes(&facts->journal, replica->name))
             replica->observed_roles |= ROLE_DATA;
     }
+    share_hidden_data_role(facts);
 }

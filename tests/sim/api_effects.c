@@ -177,6 +177,7 @@ static void mark_claim(const struct record *record)
     claim->owner = resource != NULL && resource->uid == record->owner ? sim.world.resource_life : NOBODY;
     claim->owner = record->owner != 0 ? claim->owner : 0;
     claim->labelled = record->labelled;
+    claim->cluster = strstr(text_or(record->annotations, ""), "cluster-uuid") != NULL;
 }
 
 static void write_startup(const char *data)

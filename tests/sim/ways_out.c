@@ -82,7 +82,7 @@ void user_removes_blockers(int tries)
         sim_cut_short("the user has deleted the claim of a pod that cannot start");
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
         if (sim.world.engine.shards[shard].copy_count > desired_count(&sound, ROLES_HOLDING_SHARDS) ||
-            is_marooned(shard)) {
+            is_marooned(shard) || is_lost_by_user(&sim.world, shard)) {
             sim_trace("USER: delete shard %d", shard);
             engine_delete_shard(&sim.world, shard);
         }

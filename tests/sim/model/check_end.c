@@ -54,7 +54,7 @@ const char *world_shortfall(const struct world *world)
             fault = "has yet to be suspended";
         else if (!runs_desired(world, node))
             fault = "runs an old template";
-        else if (at->claim.terminating || is_to_be_replaced(world, node))
+        else if ((at->claim.terminating && !at->pod.ephemeral) || is_to_be_replaced(world, node))
             fault = "has yet to be replaced";
         else if (at->claim.exists &&
                  (at->claim.extra < group_at(world, node)->storage.extra ||
@@ -271,11 +271,25 @@ bool has_hidden_copy(const struct world *world, int node)
            !is_placed(world, node) && memchr(disk->copies, WHOLE, SHARDS_MAX) != NULL;
 }
 
+bool is_lost_by_user(const struct world *world, int shard)
+{
+    EACH_NODE (node) {
+        if (world->nodes[node].disk.copies[shard] == WHOLE)
+            return false;
+    }
+    return world->masters_lost;
+}
+
 /* These are the user's doing, or their disks'. */
 static bool mishap_blocks(const struct world *world, const char *message)
 {
     if (world->masters_lost && strstr(message, "rebootstrap=") != NULL)
         return world_desired(world)->rebootstrap != world->engine.cluster;
+    for (int shard = 0; shard < world->engine.shard_count; shard++) {
+        if (is_lost_by_user(world, shard) &&
+            strstr(message, arena_printf(&catalog.arena, "index-%d has no primary", shard)) != NULL)
+            return true;
+    }
     if (world->masters_lost && strstr(message, "any that are left from the old one") != NULL)
         return true;
     EACH_NODE (node) {
@@ -292,6 +306,9 @@ static bool mishap_blocks(const struct world *world, const char *message)
         if (at->claim.terminating && !at->pod.connected && strstr(message, "before you delete the pod") != NULL)
             return true;
         if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
+            return true;
+        if (is_frozen(world, node) && is_last_of_role(world, node, true) &&
+            strstr(message, "until the upgrade has ended") != NULL)
             return true;
         /* Nothing shows that a master which has crashed did not form a cluster on its ephemeral volume first. */
         if (world->engine.cluster == 0 && at->pod.ephemeral && at->pod.phase == POD_EXITED &&

@@ -32,7 +32,7 @@ void world_delete_resource(struct world *world)
     world->bridging |= catalog.specs[0].version.major == 6 && world_desired(world)->version.major == 7;
     EACH_NODE (node) {
         world->nodes[node].veteran = false;
-        world->nodes[node].abandoned |= world->nodes[node].claim.exists && world->nodes[node].disk.cluster == 0;
+        world->nodes[node].abandoned |= world->nodes[node].claim.exists && world->nodes[node].claim.cluster == 0;
     }
 }
 

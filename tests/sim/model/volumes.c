@@ -11,9 +11,9 @@ void volumes_provide(struct world *world, int node)
 {
     struct model_node *at = &world->nodes[node];
     struct storage storage = world->sets[catalog.nodes[node].set].storage;
-    at->abandoned = false;
+    at->abandoned = is_garbage(world, world->sets[catalog.nodes[node].set].owner);
     at->pod.ephemeral = storage.class >= CLASS_EMPTY_DIR;
-    if (!at->claim.exists) {
+    if (!at->claim.exists || at->pod.ephemeral) {
         volumes_wipe(world, node);
         at->disk.life++;
     }
@@ -57,7 +57,8 @@ static void remove_claim(struct world *world, const struct move *move)
 {
     struct model_node *node = &world->nodes[move->subject];
     node->claim = (struct model_claim){.life = node->claim.life};
-    volumes_wipe(world, move->subject);
+    if (!node->pod.ephemeral)
+        volumes_wipe(world, move->subject);
 }
 
 /* The host is gone for good, and its Node has been deleted. */
@@ -104,7 +105,7 @@ void volume_moves(const struct world *world, struct moves *moves)
         const struct model_claim *claim = &world->nodes[node].claim;
         if (claim->exists && !claim->terminating && is_garbage(world, claim->owner))
             moves_add(moves, &claim_collected, node);
-        if (claim->terminating && world->nodes[node].pod.phase == NO_POD)
+        if (claim->terminating && (world->nodes[node].pod.phase == NO_POD || world->nodes[node].pod.ephemeral))
             moves_add(moves, &claim_removed, node);
         if (claim->request.extra > claim->extra && !claim->failed_to_grow && !claim->awaits_remount)
             moves_add(moves, &volume_grown, node);
