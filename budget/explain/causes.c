@@ -24,10 +24,10 @@ static struct message stuck_pod(const struct facts *facts)
 static struct message way_to_fix(const struct facts *facts, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
-    if (has_terminating_claim(replica) && replica->was_member)
-        return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);
-    if (replica->pod->unschedulable && replica->was_member && replica->replacement == REPLACEMENT_NONE &&
-        strcasestr(replica->pod->problem, "volume") != NULL)
+    if (has_terminating_claim(replica))
+        return MESSAGE(MESSAGE_NONE);
+    if (replica->pod != NULL && replica->pod->unschedulable && replica->was_member &&
+        replica->replacement == REPLACEMENT_NONE && strcasestr(replica->pod->problem, "volume") != NULL)
         return MESSAGE(HINT_REPLACE, .replica = replica);
     if (set->group == NULL && (replica->was_member || !facts->trusted) && needs_edit_for_template(facts, set->live))
         return MESSAGE(HINT_FIX_TEMPLATE, .replica = replica);
@@ -97,15 +97,18 @@ static struct message suspended_pod(const struct facts *facts, const struct mess
 /* Neither an ephemeral volume nor a claim that was never marked says which cluster it holds. */
 static struct message pod_of_abandoned_cluster(const struct facts *facts, enum message_kind status)
 {
-    if (facts->journal.abandoned_uuid == NULL || !facts->trusted || status == BLOCKER_ON_FOREIGN_CLAIM)
+    if (facts->journal.abandoned_uuid == NULL || status == BLOCKER_ON_FOREIGN_CLAIM)
         return MESSAGE(MESSAGE_NONE);
     EACH (replica, facts->replicas) {
+        if (!facts->trusted &&
+            (facts->journal.uuid != NULL || !names_have(&facts->journal.initial_masters, replica->name)))
+            continue;
         if (!replica->within_replicas || replica->node != NULL || replica->presence != POD_DOWN ||
             !replica->pod->running || ran_ms(facts, replica->pod) < MINUTE_MS ||
             replica->replacement != REPLACEMENT_NONE)
             continue;
         const struct set *set = replica->set->live;
-        if (set->deployment || (!replica->was_member && replica->claims.count < set->claims.count))
+        if (set->deployment || !facts->trusted || (!replica->was_member && replica->claims.count < set->claims.count))
             return MESSAGE(HINT_DELETE_ABANDONED, .name = replica->pod->name);
         if (!replica->was_member)
             return MESSAGE(HINT_REPLACE_ABANDONED, .replica = replica);
@@ -123,15 +126,25 @@ static struct message lost_majority(const struct facts *facts, enum message_kind
     return MESSAGE(status == BLOCKER_NO_MASTER ? HINT_MAYBE_LOST : MESSAGE_NONE);
 }
 
+static bool has_data_pod(const struct facts *facts, const struct set_state *set)
+{
+    EACH (replica, facts->replicas) {
+        if (replica->set == set && holds_shards(replica->roles) && is_available(replica))
+            return true;
+    }
+    return false;
+}
+
 /* The masters that are to take over its role get that role only with their upgrade, which waits for this pod to leave.
  */
 static struct message role_behind_upgrade(const struct facts *facts, const struct message *status)
 {
-    if (status->kind != BLOCKER_LAST_OF_ROLE || status->replica->set->group != NULL)
+    if ((status->kind != BLOCKER_LAST_OF_ROLE && status->kind != BLOCKER_DRAIN_STALLED) ||
+        status->replica->set->group != NULL)
         return MESSAGE(MESSAGE_NONE);
     EACH (set, facts->sets) {
-        if (set->group != NULL && !has_current_template(set) &&
-            versions_check_turn(facts, set).blocker.kind == BLOCKER_OLD_POD_LEAVING)
+        if (set->group != NULL && holds_shards(set->group->roles) && !has_current_template(set) &&
+            !has_data_pod(facts, set) && versions_check_turn(facts, set).blocker.kind == BLOCKER_OLD_POD_LEAVING)
             return MESSAGE(HINT_ROLE_BEHIND_UPGRADE, .replica = status->replica, .group = set->group);
     }
     return MESSAGE(MESSAGE_NONE);
@@ -139,7 +152,21 @@ static struct message role_behind_upgrade(const struct facts *facts, const struc
 
 static bool is_broken(const struct facts *facts, const struct replica *replica)
 {
-    return replica->within_replicas && stays_down(facts, replica) && !replica->pod->terminating;
+    if (!replica->within_replicas)
+        return false;
+    /* Admission may refuse the pods of a set that gets no new template. */
+    if (replica->pod == NULL)
+        return replica->set->group == NULL && replica->was_member && cannot_start(facts, replica);
+    return stays_down(facts, replica) && !replica->pod->terminating;
+}
+
+static struct message broken_pod_on_deleted_claim(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (is_broken(facts, replica) && replica->pod != NULL && has_terminating_claim(replica) && replica->was_member)
+            return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);
+    }
+    return MESSAGE(MESSAGE_NONE);
 }
 
 /* Whether only maxSurge keeps wanted pods from being added, and nothing is moving that would make room. */
@@ -188,6 +215,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         add_broken_pod(arena, facts, plan, former_member);
     if (new_pod != NULL && (former_member == NULL || (!is_staying(former_member) && is_staying(new_pod))))
         add_broken_pod(arena, facts, plan, new_pod);
+    add(arena, plan, broken_pod_on_deleted_claim(facts));
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, lost_majority(facts, plan->status.kind));

@@ -4,6 +4,9 @@
 
 #include "budget/facts/facts.h"
 
+/* A pod that has failed for this long is not just being restarted by its kubelet. */
+#define KEPT_OUT_MS (90 * SECOND_MS)
+
 enum presence presence_of(const struct facts *facts, const struct replica *replica);
 
 /* For how long the pod has existed, has run, and has been as ready as it is. Each is the time for which this process

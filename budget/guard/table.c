@@ -60,6 +60,7 @@ const struct rule RULES[] = {
     {RULE_SHARDS,   data_check_hidden_role,    STOP,                                  DOWNTIME | REPAIR,    0},
     {RULE_SHARDS,   shards_check_stop,         STOP,                                  DOWNTIME,             WAIVE_SHARDS},
     {RULE_VERSIONS, versions_check_template,   BIT(WRITE_TEMPLATE),                   0,                    0},
+    {RULE_VERSIONS, versions_check_stop,       STOP,                                  DOWNTIME | REPAIR,    WAIVE_MASTERS_LAST},
     {RULE_UNUSED,   unused_check_object,       BIT(DELETE_OBJECT),                    0,                    0},
 };
 

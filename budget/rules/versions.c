@@ -1,5 +1,7 @@
 #include "budget/rules/versions.h"
 
+#include "budget/facts/presence.h"
+
 int version_rank(unsigned roles)
 {
     if (is_master(roles))
@@ -19,12 +21,14 @@ static bool is_old(const struct facts *facts, struct version version)
 }
 
 /* A set that is to go is never upgraded, and upgraded masters would lock its nodes out with their data on them. Masters
- * that hold shards may be where that data has to go, so they wait only if their restart is the whole cluster's. */
+ * that hold shards may be where that data has to go, so they wait only if their restart is the whole cluster's. Masters
+ * that have been failing for some time do not wait, since their new template may be the cure. */
 static bool waits_for_scale_down(const struct facts *facts, const struct set_state *set, bool has_master)
 {
     int masters = 0;
     EACH (replica, facts->replicas) {
-        if (!has_master && replica->set == set && replica->pod != NULL && replica->pod->problem != NULL)
+        if (!has_master && replica->set == set && replica->pod != NULL && replica->pod->problem != NULL &&
+            readiness_kept_ms(facts, replica->pod) >= KEPT_OUT_MS)
             return false;
         masters += is_master(replica->roles);
     }
@@ -47,6 +51,27 @@ static bool runs_new_version(const struct facts *facts, const struct replica *re
     return !replica->was_member || (pod != NULL && (has_master ? pod->ready : pod->ever_started));
 }
 
+static bool would_be_locked_out(const struct facts *facts, const struct replica *replica, const struct set_state *set,
+                                bool has_master)
+{
+    return replica->within_replicas && replica->set->group == NULL && holds_shards(replica->roles) &&
+           !is_master(replica->roles) && is_old(facts, replica->set->live->version) &&
+           waits_for_scale_down(facts, set, has_master);
+}
+
+/* The masters may have got their template while they were failing. One that works still restarts only in its turn. */
+struct verdict versions_check_stop(RULE_ARGUMENTS)
+{
+    const struct set_state *set = proposal->replica->set;
+    if (!is_old(facts, proposal->replica->pod->version))
+        return ALLOWED;
+    EACH (replica, facts->replicas) {
+        if (would_be_locked_out(facts, replica, set, true))
+            return BLOCKED(BLOCKER_OLD_POD_LEAVING, .replica = replica, .group = set->group);
+    }
+    return ALLOWED;
+}
+
 struct verdict versions_check_turn(const struct facts *facts, const struct set_state *set)
 {
     const struct group *group = set->group;
@@ -62,8 +87,7 @@ struct verdict versions_check_turn(const struct facts *facts, const struct set_s
     EACH (replica, facts->replicas) {
         if (!replica->within_replicas || replica->set == set || rank_of(replica) >= version_rank(group->roles))
             continue;
-        if (replica->set->group == NULL && holds_shards(replica->roles) && is_old(facts, replica->set->live->version) &&
-            waits_for_scale_down(facts, set, has_master))
+        if (would_be_locked_out(facts, replica, set, has_master))
             return BLOCKED(BLOCKER_OLD_POD_LEAVING, .replica = replica, .group = group);
         if (is_staying(replica) && !runs_new_version(facts, replica, has_master))
             return BLOCKED(BLOCKER_OLD_POD, .replica = replica, .group = group);

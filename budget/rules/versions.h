@@ -4,7 +4,7 @@
 
 #include "budget/rules/granted.h"
 
-rule_check versions_check_template;
+rule_check versions_check_template, versions_check_stop;
 /* A group with a lower rank is upgraded first. */
 int version_rank(unsigned roles);
 /* Checks that the group which this set serves may be given the spec's version now. */

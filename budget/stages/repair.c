@@ -5,8 +5,6 @@
 #include "budget/stages/partition.h"
 #include "budget/stages/sets.h"
 
-#define KEPT_OUT_MS (90 * SECOND_MS)
-
 void repair(struct planner *p)
 {
     EACH (replica, p->facts->replicas) {
@@ -35,8 +33,11 @@ void repair(struct planner *p)
 static bool is_kept_out(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
-    return replica->within_replicas && (replica->was_member || (is_master(replica->roles) && !facts->trusted)) &&
-           pod != NULL && !pod->ready && readiness_kept_ms(facts, pod) >= KEPT_OUT_MS &&
+    if (!replica->within_replicas || !(replica->was_member || (is_master(replica->roles) && !facts->trusted)))
+        return false;
+    if (pod == NULL)
+        return cannot_start(facts, replica);
+    return !pod->ready && readiness_kept_ms(facts, pod) >= KEPT_OUT_MS &&
            (pod->problem != NULL || version_compare(pod->version, facts->journal.started) < 0);
 }
 

@@ -11,6 +11,9 @@ void zen1_keep_minimum(struct planner *p)
     /* Before the state is recovered the setting reads as unset, and the engine refuses more than it has. */
     if ((!p->engine->zen1 && p->journal->minimum_masters == 0) || !p->engine->recovered || wanted > live)
         return;
+    /* The view leaves out pods that seem to have another owner, so the masters cannot be counted meanwhile. */
+    if (p->view->failure != NULL && p->view->failure_kind == FAILURE_NAME_IN_USE)
+        return;
     if (zen1_minimum_in_effect(p->facts) == wanted) {
         p->journal->minimum_masters = wanted;
         return;

@@ -102,7 +102,8 @@ static void arrive(void *data)
     if (sim.is_late_write) {
         sim_trace("FAULT: %s %.90s lands late", call->request.method, call->request.path);
         sim.late_write_ms = sim.now_ms;
-        nature_changed(true);
+        if (strstr(call->request.path, "/leases") == NULL && strstr(call->request.path, "/events") == NULL)
+            nature_changed(true);
     }
     if (call->start_by_ms > 0 && call->sent_ms >= call->start_by_ms) {
         call_answer(call, 0, "");
@@ -130,10 +131,17 @@ static struct io_call *start(struct io *io, const struct http_request *request, 
     call->request.path = arena_string(&sim.arena, request->path);
     call->request.body = arena_string(&sim.arena, request->body);
     int64_t delay_ms = sim.slow != NULL && is_write(call) && strstr(request->path, sim.slow) != NULL ? SECONDS(4) : 0;
+    sim.slow_writes += delay_ms > 0;
     /* A server drops a write that it has not begun after 30 s. A read may be held up for longer. */
     call->stalled = strstr(request->path, "watch=") == NULL && sim_chance(sim.weather.stalled_requests);
     if (call->stalled)
         delay_ms = stall(call, SECONDS(is_write(call) ? 27 : 60));
+    if (sim.late != NULL && is_write(call) && strstr(request->path, sim.late) != NULL) {
+        sim.late = NULL;
+        call->stalled = true;
+        delay_ms = SECONDS(20);
+        sim_after(SECONDS(1), time_out, call);
+    }
     sim_after(delay_ms + (sim_chance(sim.weather.slow_requests) ? sim_between(100, 2500) : sim_between(1, 8)), arrive,
               call);
     return call;

@@ -61,6 +61,11 @@ void nature_changed(bool harmed)
     follow_change(harmed);
 }
 
+void nature_changed_beside_stops(void)
+{
+    follow_change(true);
+}
+
 static void apply(struct move move)
 {
     if (sim.tracing)

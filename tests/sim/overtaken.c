@@ -1,5 +1,5 @@
 /* Decides whether a stop or removal was overtaken: whether a fact that its rules read changed after Drover last looked.
- * Faults and the user's edits overtake every stop. Most of the world's own moves concern one pod or one shard. */
+ * Faults overtake every stop. Most of the world's own moves concern one pod or one shard. */
 #include "tests/sim/sim.h"
 
 #include <string.h>
@@ -70,6 +70,8 @@ bool overtaken_stop(const struct io *io, int node, bool removes)
         if (changed->shard_ms[shard] >= since_ms && shard_touches(&sim.world.engine.shards[shard], node))
             return true;
     }
-    return changed->everything_ms >= since_ms || changed->pod_ms[node] >= since_ms ||
+    /* The write of the journal fails if the resource was edited before the decision. */
+    return changed->edit_ms >= io->decided_ms || changed->everything_ms >= since_ms ||
+           changed->pod_ms[node] >= since_ms ||
            (changed->election_ms >= since_ms && depends_on_election(io, node, removes));
 }

@@ -99,6 +99,7 @@ void process_note_decision(struct io *io)
     int64_t shown_ms = store_shown_until_ms(io);
     int64_t read_ms = io->read_ended_ms == sim.now_ms ? io->read_began_ms : sim.now_ms;
     io->knew_until_ms = shown_ms < read_ms ? shown_ms : read_ms;
+    io->decided_ms = sim.now_ms;
     io->saw_no_master = sim.world.engine.master == NOBODY || sim.masterless_until_ms >= io->knew_until_ms;
 }
 

@@ -44,7 +44,7 @@ struct io {
     int crash_after_writes; /* or 0 */
 
     /* For the checker: how old the facts behind its latest decision were. */
-    int64_t read_began_ms, read_ended_ms, knew_until_ms;
+    int64_t read_began_ms, read_ended_ms, knew_until_ms, decided_ms;
     bool saw_no_master;
     bool after_trial; /* a dry run comes before the status write of the same decision */
 };
@@ -58,7 +58,7 @@ struct counts {
 
 /* When each kind of fact last changed in a way that can make a stop unsafe. */
 struct changes {
-    int64_t everything_ms, election_ms, pod_ms[MODEL_NODES_MAX], shard_ms[SHARDS_MAX];
+    int64_t everything_ms, edit_ms, election_ms, pod_ms[MODEL_NODES_MAX], shard_ms[SHARDS_MAX];
 };
 
 struct sim {
@@ -72,8 +72,10 @@ struct sim {
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */
-    bool checks_logins;               /* see logins.h */
-    int64_t shard_delay_ms;           /* for each step of a shard's allocation */
+    int slow_writes;                  /* how many of those have been sent */
+    const char *late;       /* the next write whose path has this in it loses its connection, and lands 20 s later */
+    bool checks_logins;     /* see logins.h */
+    int64_t shard_delay_ms; /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket;                 /* the cluster's */
     int64_t certificates_changed_ms; /* in a Secret that pods mount, or 0 */
@@ -110,6 +112,8 @@ void sim_end(void);
 void nature_reset(void);
 /* After any change to the world. */
 void nature_changed(bool harmed);
+/* The same, after a change that can do harm, but that the rules for a stop do not read or cannot miss. */
+void nature_changed_beside_stops(void);
 void nature_apply(struct move move);
 int64_t nature_next_ms(void);
 void nature_step(void);

@@ -231,7 +231,8 @@ int64_t store_shown_until_ms(const struct io *io)
     EACH (item, store.watchers) {
         const struct watcher *watcher = *item;
         watched += watcher->call->io == io;
-        if (watcher->call->io != io || watcher->next == store.history[watcher->resource].count)
+        if (watcher->call->io != io || watcher->resource == R_SERVICE ||
+            watcher->next == store.history[watcher->resource].count)
             continue;
         int64_t at_ms = store.history[watcher->resource].items[watcher->next].at_ms;
         until_ms = at_ms < until_ms ? at_ms : until_ms;

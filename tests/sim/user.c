@@ -25,7 +25,8 @@ void user_apply(const struct desired_spec *desired)
     record->annotations = desired_annotations(&sim.arena, desired);
     store_commit(record);
     world_apply(&sim.world, catalog_spec(desired));
-    nature_changed(true);
+    sim.changed.edit_ms = sim.now_ms;
+    nature_changed_beside_stops();
 }
 
 void user_delete(void)
@@ -49,7 +50,10 @@ void user_deletes_object(struct record *record)
     sim_trace("USER: delete %s", record->name);
     if (api_effect_of_delete(NULL, record, false))
         store_remove(record);
-    nature_changed(true);
+    if (record->resource == R_CONFIGMAP)
+        nature_changed(true);
+    else
+        nature_changed_beside_stops();
 }
 
 void user_set(int layer, struct settings settings)

@@ -357,18 +357,32 @@ static void search_replicas_are_no_copies(void **state)
 
 #define REFUSAL(rule) "{'decider':'" rule "','decision':'NO','explanation':'because'}"
 
-static const char *rules_against_replica(const char *first, const char *second)
+static struct explanation explained(const char *can_allocate, const char *first, const char *second)
 {
     const char *body = double_quoted(
         &arena,
-        arena_printf(&arena, "{'can_allocate':'no','node_allocation_decisions':[{'deciders':[%s]},{'deciders':[%s]}]}",
-                     first, second));
+        arena_printf(&arena, "{'can_allocate':'%s','node_allocation_decisions':[{'deciders':[%s]},{'deciders':[%s]}]}",
+                     can_allocate, first, second));
     struct explanation explanation = {.question.index = "i"};
     assert_int_equal(es_read_explanation(&arena,
                                          &(struct http_reply){.status = 200, .body = body, .body_bytes = strlen(body)},
                                          &explanation, &err),
                      0);
-    return explanation.rules;
+    return explanation;
+}
+
+static const char *rules_against_replica(const char *first, const char *second)
+{
+    return explained("no", first, second).rules;
+}
+
+static void a_replica_is_placeable_if_nothing_but_the_hold_refuses_it(void **state)
+{
+    (void)state;
+    assert_true(explained("yes", REFUSAL("same_shard"), "").placeable);
+    assert_true(explained("throttled", REFUSAL("same_shard"), "").placeable);
+    assert_true(explained("no", REFUSAL("same_shard"), REFUSAL("enable")).placeable);
+    assert_false(explained("no", REFUSAL("same_shard"), REFUSAL("enable") "," REFUSAL("filter")).placeable);
 }
 
 static void a_full_disk_counts_only_where_the_replica_could_otherwise_go(void **state)
@@ -385,6 +399,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(the_recording_is_of_the_requests_that_drover_sends, clean_up),
+        cmocka_unit_test_teardown(a_replica_is_placeable_if_nothing_but_the_hold_refuses_it, clean_up),
         cmocka_unit_test_teardown(health_has_a_color_and_counts, clean_up),
         cmocka_unit_test_teardown(settings_are_kept_by_layer, clean_up),
         cmocka_unit_test_teardown(the_state_names_members_and_voters, clean_up),

@@ -20,21 +20,21 @@
 /* A line for each of WAYS. Its first column is the cause's own condition, and the others are RULES in order.
  * tests/sim/mutants.py makes a mutant for each x. */
 static const char *const CELLS[] = {
-    "xx....x.xx.x.xx..", /* stop for an edit */
-    "xx....x....x..x..", /* stop for a repair */
-    "xx....x..........", /* stop a pair of masters */
-    "xx....x..........", /* stop to suspend */
-    "xx....x..........", /* stop to hibernate */
-    "x.....x..........", /* stop to rebootstrap */
-    "xx.....x..x.x....", /* remove a pod */
-    "xx.....xxx..x....", /* replace a pod */
-    "xx.....x.........", /* delete a recorded claim */
-    "xx.....x.........", /* delete a claim with no volume */
-    ".x..............x", /* delete an object */
-    ".x..........x....", /* exclude a voter */
-    ".x........x......", /* drain a pod */
-    ".xxxxx...........", /* add a pod */
-    ".x.............x.", /* write a template */
+    "xx....x.xx.x.xx.x.", /* stop for an edit */
+    "xx....x....x..x...", /* stop for a repair */
+    "xx....x...........", /* stop a pair of masters */
+    "xx....x...........", /* stop to suspend */
+    "xx....x...........", /* stop to hibernate */
+    "x.....x...........", /* stop to rebootstrap */
+    "xx.....x..x.x.....", /* remove a pod */
+    "xx.....xxx..x.....", /* replace a pod */
+    "xx.....x..........", /* delete a recorded claim */
+    "xx.....x..........", /* delete a claim with no volume */
+    ".x...............x", /* delete an object */
+    ".x..........x.....", /* exclude a voter */
+    ".x........x.......", /* drain a pod */
+    ".xxxxx............", /* add a pod */
+    ".x.............x..", /* write a template */
 };
 
 static const char *target; /* the pod that the proposal is about */
@@ -159,6 +159,9 @@ static void break_rule(rule_check *check)
         view.engine.shards.items[0].copies[1].state = COPY_INITIALIZING;
     } else if (check == versions_check_template) {
         pod_of("d-0")->version.minor = 18;
+    } else if (check == versions_check_stop) {
+        want(MASTERS(3) "," EDITED("n", 1, "data"));
+        pod_of(target)->version.minor = ((struct set *)view.sets.items[1])->version.minor = 18;
     } else if (check == unused_check_object) {
         pod_of("d-0")->revision = 1;
     }
@@ -212,7 +215,7 @@ static void no_way_is_open_to_an_untrue_cause(void **state)
 
 static void expect_rule_to_block(const struct way *way, const struct rule *rule)
 {
-    allow(way, rule->name == RULE_QUORUM);
+    allow(way, rule->name == RULE_QUORUM || rule->check == versions_check_stop);
     assert_int_equal(verdict_on(way).kind, ALLOW);
     break_rule(rule->check);
     struct guard guard = new_guard();

@@ -194,7 +194,8 @@ static void the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space
     add_shard("d-1", "nowhere");
     view.engine.explanation = (struct explanation){.question.index = "logs", .rules = "disk_threshold"};
     expect_wait("Shards", "refused by: disk_threshold");
-    ((struct claim *)view.claims.items[index_of("d-0")])->remount_since_ms = NOW_MS / 2;
+    claim_of("d-0")->template = DATA_VOLUME;
+    claim_of("d-0")->remount_since_ms = NOW_MS / 2;
     assert_string_equal(steps(), "record; enable primaries; flush");
     view.journal = plan.journal;
     view.engine.enable[LAYER_PERSISTENT] = "primaries";
@@ -202,7 +203,7 @@ static void the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space
     assert_string_equal(steps(), "record; stop x-es-d-0");
 }
 
-static void a_pod_with_a_role_that_its_group_lacks_is_not_removed(void **state)
+static void a_pod_with_a_role_that_its_group_lacks_is_drained_or_stays(void **state)
 {
     (void)state;
     run(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
@@ -215,7 +216,7 @@ static void a_pod_with_a_role_that_its_group_lacks_is_not_removed(void **state)
     expect_wait("HiddenRole", "x-es-i-0 stays, because it has a vote");
     view.engine.voters.count--;
     add_shard("i-0", NULL);
-    expect_wait("HiddenRole", "x-es-i-0 stays, because it has shards");
+    assert_string_equal(steps(), "record; exclude x-es-i-0");
 }
 
 static void a_pod_with_shards_is_not_restarted_without_the_data_role(void **state)
@@ -294,7 +295,7 @@ static void masters_that_break_in_an_upgrade_get_their_cure(void **state)
     want(EDITED("m", 1, "master") "," DATA(1));
     ((struct spec *)view.spec)->version.patch++;
     ((struct set *)view.sets.items[1])->version.patch++;
-    pod_of("d-0")->version.patch++;
+    claim_of("d-0")->version.patch = ++pod_of("d-0")->version.patch;
     pod_of("d-0")->ready = pod_of("m-0")->ready = false;
     assert_string_equal(steps(), "record; config x-es-m; set x-es-m");
 }
@@ -520,7 +521,7 @@ int main(void)
         TEST(our_own_hold_does_not_block_a_shard_whose_replica_has_no_place),
         TEST(a_full_disk_that_refuses_replicas_holds_the_restart_back),
         TEST(the_restart_that_grows_a_disk_goes_ahead_of_one_that_waits_for_space),
-        TEST(a_pod_with_a_role_that_its_group_lacks_is_not_removed),
+        TEST(a_pod_with_a_role_that_its_group_lacks_is_drained_or_stays),
         TEST(a_pod_with_shards_is_not_restarted_without_the_data_role),
         TEST(a_set_that_comes_back_with_another_class_than_its_claims_only_drains),
         TEST(passwords_and_cas_lose_their_owner_unless_the_spec_asks_for_their_deletion),

@@ -41,7 +41,8 @@ static void repair_keeps_a_pod_that_holds_a_deleted_claim(void **state)
     add_shard("nowhere", NULL);
     expect_wait("Data", "x-es-d-1");
     silence_engine();
-    expect_wait("Data", "x-es-d-1");
+    pod_of("d-1")->problem = "its image cannot be pulled";
+    expect_wait("NoMaster", "The claim of x-es-d-1 has been deleted");
 }
 
 static void a_pod_with_no_data_role_is_not_rebuilt_while_a_primary_is_missing(void **state)

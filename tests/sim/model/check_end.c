@@ -307,8 +307,10 @@ static bool mishap_blocks(const struct world *world, const char *message)
             return true;
         if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
             return true;
-        if (is_frozen(world, node) && is_last_of_role(world, node, true) &&
+        if (is_frozen(world, node) && is_needed_now(world, node) &&
             strstr(message, "until the upgrade has ended") != NULL)
+            return true;
+        if (world->masters_lost && at->disk.cluster != 0 && strstr(message, "cluster that was given up") != NULL)
             return true;
         /* Nothing shows that a master which has crashed did not form a cluster on its ephemeral volume first. */
         if (world->engine.cluster == 0 && at->pod.ephemeral && at->pod.phase == POD_EXITED &&
