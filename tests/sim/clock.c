@@ -124,7 +124,7 @@ void sim_cut_short(const char *why)
 
 void sim_begin(uint64_t seed, bool tracing)
 {
-    sim = (struct sim){.random = seed, .tracing = tracing, .now_ms = 1000};
+    sim = (struct sim){.random = seed, .tracing = tracing, .rough = seed >= FIRST_ROUGH_SEED, .now_ms = 1000};
     heap.count = heap.capacity = 0;
     heap.items = NULL;
     log_set_sink(trace_log);

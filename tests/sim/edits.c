@@ -213,7 +213,7 @@ struct desired_spec edits_next_spec(const struct desired_spec *from)
 {
     for (int names_before = plot.names;; plot.names = names_before) {
         struct desired_spec desired = *from;
-        for (int changes = sim_chance(700) ? 1 : pick(2, 3); changes > 0 && desired.group_count > 0; changes--)
+        for (int changes = sim_chance(sim.rough ? 300 : 700) ? 1 : pick(2, 3); changes > 0 && desired.group_count > 0; changes--)
             change_one_thing(&desired);
         if (is_sensible(&desired))
             return desired;

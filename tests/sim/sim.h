@@ -9,6 +9,7 @@
 #include "tests/sim/model/moves.h"
 
 #define SECONDS(count) ((int64_t)(count)*1000)
+#define FIRST_ROUGH_SEED UINT64_C(9000000000)
 #define WALL_START_MS INT64_C(1900000000000)
 
 enum resource {
@@ -68,6 +69,7 @@ struct sim {
     bool tracing;
     struct world world;
     bool stormy;
+    bool rough; /* it has more edits and faults than most seeds, and so meets rare combinations sooner */
     struct weather weather;
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */

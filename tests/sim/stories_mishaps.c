@@ -37,14 +37,6 @@ static void a_volume_from_before_the_bootstrap_goes_once_the_cluster_has_formed(
     expect_did("delete claim of d-1");
 }
 
-static void the_first_masters_wait_until_all_of_them_have_room(void)
-{
-    process_start();
-    apply("a=3,master,standrad b=2,data maxSurge=0");
-    wait_s(60);
-    converge("a=3,master c=2,data maxSurge=0");
-}
-
 static void delete_config_of(const char *set)
 {
     EACH_RECORD (secret, R_SECRET) {
@@ -161,7 +153,6 @@ const struct story mishap_stories[] = {
     {STORY(kept_claims_of_version_6_come_back_on_version_7)},
     {STORY(kept_claims_are_not_started_on_a_lower_version)},
     {STORY(a_volume_from_before_the_bootstrap_goes_once_the_cluster_has_formed)},
-    {STORY(the_first_masters_wait_until_all_of_them_have_room)},
     {STORY(a_deleted_config_of_a_draining_set_is_named)},
     {STORY(a_draining_set_gets_the_config_that_it_shares_with_its_successor)},
     {STORY(a_half_hibernated_cluster_wakes_to_empty_a_deleted_claim)},

@@ -133,19 +133,19 @@ static void strike(void *data)
 {
     if (!sim.stormy)
         return;
-    if (catalog.node_count > 0 && sim_chance(300))
+    if (catalog.node_count > 0 && sim_chance(sim.rough ? 450 : 300))
         strike_storage_or_objects();
     if (sim_chance(600))
         strike_pods();
     else if (process_leader() != NULL)
         strike_operator(process_leader());
-    sim_after(sim_between(SECONDS(1), SECONDS(50)), strike, data);
+    sim_after(sim_between(SECONDS(1), SECONDS(sim.rough ? 30 : 50)), strike, data);
 }
 
 void storm_start(void)
 {
     sim.stormy = true;
-    if (sim_chance(700))
+    if (sim.rough || sim_chance(700))
         sim_after(sim_between(0, SECONDS(15)), strike, NULL);
     sim.weather = (struct weather){
         .refusals = sim_chance(400) ? pick(5, 60) : 0,

@@ -83,7 +83,7 @@ static void delete_in_the_middle(const struct desired_spec *desired)
 static void play_edits(struct desired_spec desired)
 {
     struct desired_spec before = desired;
-    for (int edits = (int)sim_between(1, 4); edits > 0; edits--) {
+    for (int edits = (int)sim_between(sim.rough ? 3 : 1, sim.rough ? 5 : 4); edits > 0; edits--) {
         struct desired_spec next = sim_chance(250) ? before : edits_next_spec(&desired);
         struct version floor = {desired.version.major, desired.version.minor, next.version.patch};
         next.version = version_compare(next.version, floor) < 0 ? floor : next.version;
@@ -116,7 +116,7 @@ void workload_play(void)
     sim_run(sim_between(0, SECONDS(8)), NULL);
     if (catalog.node_count > 0 && sim_chance(120))
         storm_lose_a_disk(&desired);
-    if (!sim.stormy && sim_chance(800))
+    if (!sim.stormy && (sim.rough || sim_chance(800)))
         storm_start();
     play_edits(desired);
     storm_end();

@@ -168,6 +168,23 @@ static void a_working_master_is_not_restarted_into_locking_a_draining_pod_out(vo
     assert_string_equal(steps(), "");
 }
 
+static void the_first_masters_are_added_only_when_all_of_them_have_room(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(3));
+    ((struct set *)view.sets.items[0])->replicas = 0;
+    view.pods.items++;
+    view.pods.count--;
+    want(MASTERS(3) "," DATA(1));
+    view.journal = (struct journal){.counter = 1, .security = true};
+    view.engine = (struct engine){.asked = DEPTH_STORES, .failure = "it knows no master"};
+    view.claims.count = 0;
+    edit_spec()->max_surge = 1;
+    assert_null(strstr(steps(), "scale x-es-m"));
+    edit_spec()->max_surge = 2;
+    assert_has(steps(), "scale x-es-m");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +197,7 @@ int main(void)
         TEST(a_master_that_has_only_just_crashed_keeps_its_version_for_a_pod_that_leaves),
         TEST(masters_are_not_counted_while_some_pods_seem_to_have_another_owner),
         TEST(a_working_master_is_not_restarted_into_locking_a_draining_pod_out),
+        TEST(the_first_masters_are_added_only_when_all_of_them_have_room),
         TEST(a_secret_of_a_dropped_feature_goes_once_no_pod_can_need_it),
         TEST(idle_claims_are_not_marked_for_their_version_alone),
     };
