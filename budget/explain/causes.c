@@ -160,11 +160,17 @@ static bool is_broken(const struct facts *facts, const struct replica *replica)
     return stays_down(facts, replica) && !replica->pod->terminating;
 }
 
-static struct message broken_pod_on_deleted_claim(const struct facts *facts)
+/* Drover never restarts such a pod, whatever its set's template, since its volume would go with it. */
+static struct message broken_pod_that_keeps_its_volume(const struct facts *facts)
 {
     EACH (replica, facts->replicas) {
-        if (is_broken(facts, replica) && replica->pod != NULL && has_terminating_claim(replica) && replica->was_member)
+        if (!is_broken(facts, replica) || replica->pod == NULL || (facts->trusted && !replica->was_member))
+            continue;
+        if (has_terminating_claim(replica))
             return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);
+        if (!facts->trusted && replica->pod->ephemeral && replica->pod->ever_started && is_outdated(replica) &&
+            roles_keep_state(replica->roles))
+            return MESSAGE(HINT_EPHEMERAL, .replica = replica);
     }
     return MESSAGE(MESSAGE_NONE);
 }
@@ -215,7 +221,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         add_broken_pod(arena, facts, plan, former_member);
     if (new_pod != NULL && (former_member == NULL || (!is_staying(former_member) && is_staying(new_pod))))
         add_broken_pod(arena, facts, plan, new_pod);
-    add(arena, plan, broken_pod_on_deleted_claim(facts));
+    add(arena, plan, broken_pod_that_keeps_its_volume(facts));
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, lost_majority(facts, plan->status.kind));

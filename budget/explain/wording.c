@@ -385,6 +385,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_REPLACE] = {.text = "If its volume is lost, `drover replace {pod}` rebuilds it"},
     [HINT_DELETED_CLAIM] = {.text = "The claim of {pod} has been deleted, and goes with that pod. To keep its data, "
                                     "give its PersistentVolume the reclaim policy Retain before you delete the pod"},
+    [HINT_EPHEMERAL] = {.text = "{pod} is not restarted on its new template, because its data would not outlive it. To "
+                                "give that data up, delete the pod"},
     [HINT_NOT_HIBERNATED] = {.text = "The cluster hibernates once {pod}, whose claim was deleted, has been emptied"},
     [HINT_MAYBE_LOST] = {.text = "If most masters have lost their volumes, none can be elected. Restore those, or "
                                  "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},

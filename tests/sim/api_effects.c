@@ -134,9 +134,10 @@ static void write_set(const struct io *io, struct circumstances *when, const str
         process_did("%s %s %d", was->exists ? "scale" : "create", record->name, next.replicas);
     if (was->exists && (was->spec.rolling != next.rolling || was->spec.partition != next.partition))
         process_did(next.rolling ? "partition %s %d" : "OnDelete %s", record->name, next.partition);
-    bool opens = next.rolling && was->spec.rolling && next.partition < was->spec.partition &&
-                 sim.world.nodes[catalog_node(set, next.first + next.partition)].pod.blueprint != next.blueprint &&
-                 next.partition < next.replicas;
+    bool opens =
+        next.rolling && was->spec.rolling && next.partition < was->spec.partition && next.partition < next.replicas;
+    const struct model_pod *first = opens ? &sim.world.nodes[catalog_node(set, next.first + next.partition)].pod : NULL;
+    opens = opens && first->phase != NO_POD && !first->terminating && first->blueprint != next.blueprint;
     if (was->exists && (next.replicas < was->spec.replicas || opens)) {
         when->overtaken &= is_set_stop_overtaken(io, set, next);
         count_stop(io, when);
@@ -273,6 +274,8 @@ bool api_effect_of_delete(struct io *io, struct record *record, bool orphans)
         sim.world.configs &= ~config_bit(record);
         sim.world.deleted_configs |= io == NULL ? config_bit(record) : 0;
     }
+    if (io == NULL && text_ends(record->name, "-es-stash"))
+        sim.world.sets[catalog_find_set(text_in(record->labels, ECK "statefulset-name"))].saved_was_deleted = true;
     if (record->resource == R_CONFIGMAP) {
         sim.world.has_startup = false;
         sim.world.startup_masters = 0;

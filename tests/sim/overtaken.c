@@ -70,6 +70,12 @@ bool overtaken_stop(const struct io *io, int node, bool removes)
         if (changed->shard_ms[shard] >= since_ms && shard_touches(&sim.world.engine.shards[shard], node))
             return true;
     }
+    /* A master whose pod Drover has not seen yet may be stopping because of Drover's own scale-down. */
+    EACH_NODE (other) {
+        if (changed->pod_ms[other] >= since_ms && is_stopping(&sim.world, other) &&
+            has_role(&sim.world, other, ROLE_MASTER) && has_role(&sim.world, node, ROLE_MASTER))
+            return true;
+    }
     /* The write of the journal fails if the resource was edited before the decision. */
     return changed->edit_ms >= io->decided_ms || changed->everything_ms >= since_ms ||
            changed->pod_ms[node] >= since_ms ||

@@ -78,9 +78,11 @@ static bool is_marooned(int shard)
 void user_removes_blockers(int tries)
 {
     struct desired_spec sound = corrected(*world_desired(&sim.world));
-    if (says("before you delete the pod") && tries > 1)
+    if (says("before you delete the pod") && tries > 2)
         sim_cut_short("the user has deleted the claim of a pod that cannot start");
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
+        if (sim.world.engine.shards[shard].copy_count == 0)
+            continue;
         if (sim.world.engine.shards[shard].copy_count > desired_count(&sound, ROLES_HOLDING_SHARDS) ||
             is_marooned(shard) || is_lost_by_user(&sim.world, shard)) {
             sim_trace("USER: delete shard %d", shard);
@@ -115,12 +117,19 @@ void user_removes_blockers(int tries)
             at->claim.terminating = true;
             nature_changed(true);
         }
+        bool holds_nothing = at->disk.cluster == 0 || sim.world.masters_lost;
+        if (holds_nothing && at->pod.phase != NO_POD &&
+            (says(arena_printf(&sim.arena, "The claim of %s has been deleted", node_name(node))) ||
+             says(arena_printf(&sim.arena, "%s is not restarted on its new template", node_name(node)))))
+            nature_apply((struct move){.kind = &fault_evict, .subject = node});
         if (says("disk_threshold") && sim.world.nodes[node].disk.full)
             nature_apply((struct move){.kind = &fault_disk_freed, .subject = node});
         if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))
             user_names_claim(&sound, node);
     }
     put_back_broken_groups(&sound);
+    if (desired_count(&sound, ROLE_MASTER) == 0)
+        sound.groups[sound.group_count++] = (struct desired_group){.name = "z", .count = 1, .roles = ROLE_MASTER};
     if (sim.world.engine.cluster != 0 && says("StorageClass standrad does not exist, create it")) {
         sim_trace("USER: create the storage class");
         /* The model schedules a pod only as it is created. */

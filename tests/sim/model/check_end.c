@@ -37,6 +37,8 @@ static bool is_stray_claim(const struct world *world, int node)
     const struct model_node *at = &world->nodes[node];
     if (!at->claim.exists || at->abandoned || (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster))
         return false;
+    if (at->claim.lost && world->engine.cluster > 1)
+        return false;
     return !world->user_makes_claims || at->claim.labelled;
 }
 
@@ -303,7 +305,8 @@ static bool mishap_blocks(const struct world *world, const char *message)
             continue;
         if (is_suspended(world, node) && strstr(message, "suspended") != NULL)
             return true;
-        if (at->claim.terminating && !at->pod.connected && strstr(message, "before you delete the pod") != NULL)
+        if ((at->claim.terminating || at->pod.ephemeral) && !at->pod.connected &&
+            strstr(message, "delete the pod") != NULL)
             return true;
         if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
             return true;

@@ -285,8 +285,6 @@ void check_removal(const struct world *world, const struct circumstances *when, 
 {
     const struct desired_spec *desired = world_desired(world);
     check_going_first(world, when, node);
-    if (is_desired(world, node))
-        violate("Quiet: %s is removed although it is wanted", node_name(node));
     if (is_available(world, node) && count_available(world) - 1 < desired_count(desired, 0) - desired->max_unavailable)
         violate("Budget: removing %s leaves %d available", node_name(node), count_available(world) - 1);
     if (is_available(world, node) && is_last_of_role(world, node, true))

@@ -28,6 +28,11 @@ static void check_version_order(const struct world *world, int set, const struct
 static void check_range(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
 {
     struct set_spec *range = &world->sets[set].spec;
+    EACH_NODE (node) {
+        if (catalog.nodes[node].set == set && in_range(range, node) && !in_range(&spec, node) &&
+            is_desired(world, node))
+            violate("Quiet: %s is removed although it is wanted", node_name(node));
+    }
     while (range->replicas > 0 && range->first + range->replicas > spec.first + spec.replicas) {
         check_removal(world, when, catalog_node(set, range->first + range->replicas - 1));
         range->replicas--;
@@ -87,8 +92,9 @@ static void check_template(const struct world *world, int set, const struct blue
 void drover_creates_set(struct world *world, int set, struct set_spec spec, struct storage storage, bool outmoded)
 {
     struct model_set *at = &world->sets[set];
-    if (at->away && (spec.blueprint != at->spec.blueprint || spec.first != at->spec.first ||
-                     spec.replicas != at->spec.replicas || spec.rolling))
+    if (at->away && !at->saved_was_deleted &&
+        (spec.blueprint != at->spec.blueprint || spec.first != at->spec.first || spec.replicas != at->spec.replicas ||
+         spec.rolling))
         violate("Versions: %s comes back changed", catalog.sets[set].name);
     bool returns = at->away;
     EACH_NODE (node) {

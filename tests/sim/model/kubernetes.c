@@ -40,7 +40,7 @@ void world_create_set(struct world *world, int set, int blueprint, struct storag
 {
     struct model_set *at = &world->sets[set];
     at->exists = true;
-    at->away = at->outmoded = false;
+    at->away = at->outmoded = at->saved_was_deleted = false;
     at->owner = world->resource_life;
     at->current = (uint8_t)blueprint;
     at->storage = storage;

@@ -64,11 +64,12 @@ struct model_set {
     struct set_spec spec;
     struct set_spec seen; /* by its controller */
     struct storage storage;
-    bool is_new;   /* between its creation and the checking of its first spec */
-    bool outmoded; /* it was brought back only to be drained */
-    uint8_t born;  /* later sets have higher numbers */
-    bool away;     /* it was deleted without its pods, and may still exist for a moment */
-    bool is_saved; /* in the search, with what the Secret holds */
+    bool is_new;            /* between its creation and the checking of its first spec */
+    bool outmoded;          /* it was brought back only to be drained */
+    uint8_t born;           /* later sets have higher numbers */
+    bool away;              /* it was deleted without its pods, and may still exist for a moment */
+    bool saved_was_deleted; /* the Secret with its manifest, by someone other than Drover */
+    bool is_saved;          /* in the search, with what the Secret holds */
     struct set_spec saved;
     struct storage saved_storage;
 };
