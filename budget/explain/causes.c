@@ -21,14 +21,21 @@ static struct message stuck_pod(const struct facts *facts)
     return MESSAGE(MESSAGE_NONE);
 }
 
+static bool may_have_lost_volume(const struct replica *replica)
+{
+    return replica->pod != NULL && replica->pod->unschedulable && replica->was_member &&
+           strcasestr(replica->pod->problem, "volume") != NULL;
+}
+
 static struct message way_to_fix(const struct facts *facts, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
-    if (has_terminating_claim(replica))
-        return MESSAGE(MESSAGE_NONE);
-    if (replica->pod != NULL && replica->pod->unschedulable && replica->was_member &&
-        replica->replacement == REPLACEMENT_NONE && strcasestr(replica->pod->problem, "volume") != NULL)
-        return MESSAGE(HINT_REPLACE, .replica = replica);
+    if (may_have_lost_volume(replica) && !has_terminating_claim(replica)) {
+        if (replica->replacement == REPLACEMENT_NONE)
+            return MESSAGE(HINT_REPLACE, .replica = replica);
+        if (!facts->trusted && is_master(replica->roles))
+            return MESSAGE(HINT_REPLACE_NEEDS_MASTER, .replica = replica);
+    }
     if (set->group == NULL && (replica->was_member || !facts->trusted) && needs_edit_for_template(facts, set->live))
         return MESSAGE(HINT_FIX_TEMPLATE, .replica = replica);
     return MESSAGE(MESSAGE_NONE);
@@ -206,21 +213,33 @@ static void add_broken_pod(struct arena *arena, const struct facts *facts, struc
         add(arena, plan, MESSAGE(HINT_UPGRADE_ORDER));
 }
 
+/* Names a former member, or a master that an election may need, of each set, since each may need another cure, and a
+ * new pod if that is what has to take their place. */
+static void add_broken_pods(struct arena *arena, const struct facts *facts, struct plan *plan)
+{
+    const struct replica *named = NULL;
+    const struct replica *new_pod = NULL;
+    bool named_one_that_stays = false;
+    EACH (replica, facts->replicas) {
+        if (!is_broken(facts, replica))
+            continue;
+        if (!replica->was_member && (facts->trusted || !is_master(replica->roles))) {
+            new_pod = new_pod == NULL ? replica : new_pod;
+        } else if (named == NULL || named->set != replica->set ||
+                   may_have_lost_volume(named) != may_have_lost_volume(replica)) {
+            add_broken_pod(arena, facts, plan, named = replica);
+            named_one_that_stays |= is_staying(replica);
+        }
+    }
+    if (new_pod != NULL && (named == NULL || (!named_one_that_stays && is_staying(new_pod))))
+        add_broken_pod(arena, facts, plan, new_pod);
+}
+
 void causes_add_hints(struct arena *arena, const struct facts *facts, const struct granted *granted, struct plan *plan)
 {
     if (plan->status.kind == MESSAGE_NONE || plan->steps.count > 0 || plan->phase >= PHASE_INVALID)
         return;
-    const struct replica *former_member = NULL;
-    const struct replica *new_pod = NULL;
-    EACH (replica, facts->replicas) {
-        const struct replica **first = replica->was_member ? &former_member : &new_pod;
-        if (*first == NULL && is_broken(facts, replica))
-            *first = replica;
-    }
-    if (former_member != NULL)
-        add_broken_pod(arena, facts, plan, former_member);
-    if (new_pod != NULL && (former_member == NULL || (!is_staying(former_member) && is_staying(new_pod))))
-        add_broken_pod(arena, facts, plan, new_pod);
+    add_broken_pods(arena, facts, plan);
     add(arena, plan, broken_pod_that_keeps_its_volume(facts));
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));

@@ -1,6 +1,7 @@
 #include "budget/explain/text.h"
 
 #include "budget/explain/wording.h"
+#include "budget/facts/claims.h"
 #include "budget/facts/match.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/routing.h"
@@ -83,7 +84,11 @@ static const char *way_to_primary(struct arena *arena, const struct facts *facts
 {
     if (!copy_is_active(primary))
         return "Bring that shard back, or delete the index";
-    if (primary->node == NO_NODE || holder_of(facts, primary) != NULL)
+    const struct replica *holder = holder_of(facts, primary);
+    if (holder != NULL && is_available(holder) && has_terminating_claim(holder))
+        return arena_printf(arena, "The claim of %s, which has the primary, has been deleted%s", holder->name,
+                            way_to_make_room(arena, facts, holder));
+    if (primary->node == NO_NODE || holder != NULL)
         return "Waiting for the pod that has it";
     return arena_printf(arena, "It is on node %.100s, which is no pod of this cluster",
                         facts->engine->nodes.items[primary->node].name);

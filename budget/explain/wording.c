@@ -383,6 +383,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                     "{name} is stuck terminating on Node {detail}. If that host is powered off, delete "
                                     "the Node or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"},
     [HINT_REPLACE] = {.text = "If its volume is lost, `drover replace {pod}` rebuilds it"},
+    [HINT_REPLACE_NEEDS_MASTER] = {.text = "{pod} is rebuilt only once a master is elected. If its volume is lost and "
+                                           "none can be, delete its claim and the pod"},
     [HINT_DELETED_CLAIM] = {.text = "The claim of {pod} has been deleted, and goes with that pod. To keep its data, "
                                     "give its PersistentVolume the reclaim policy Retain before you delete the pod"},
     [HINT_EPHEMERAL] = {.text = "{pod} is not restarted on its new template, because its data would not outlive it. To "

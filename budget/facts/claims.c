@@ -36,6 +36,15 @@ bool has_terminating_claim(const struct replica *replica)
     return false;
 }
 
+bool has_marked_claim(const struct replica *replica)
+{
+    EACH (claim, replica->claims) {
+        if ((*claim)->cluster_uuid != NULL)
+            return true;
+    }
+    return false;
+}
+
 int64_t bytes_wanted(const struct group *group, const char *template)
 {
     EACH (claim, group->claims) {

@@ -15,6 +15,8 @@ bool claim_is_kept(const struct facts *facts, const struct claim *claim);
 bool claim_is_unused(const struct claim *claim);
 const struct claim *find_claim_by_uid(const struct facts *facts, const char *uid);
 bool has_terminating_claim(const struct replica *replica);
+/* Whether a claim of its has a cluster's UUID. */
+bool has_marked_claim(const struct replica *replica);
 /* What the group asks for in the claim template of this name, or 0. */
 int64_t bytes_wanted(const struct group *group, const char *template);
 

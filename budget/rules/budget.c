@@ -1,5 +1,6 @@
 #include "budget/rules/budget.h"
 
+#include "budget/facts/claims.h"
 #include "budget/facts/presence.h"
 #include "budget/machines/removal.h"
 #include "crd/names.h"
@@ -217,7 +218,8 @@ struct message budget_await_new_pod(const struct facts *facts, const struct repl
  * any of a Deployment's, since those change places and so may only seem to have joined. */
 static bool may_be_replacement(const struct replica *wanted, const struct replica *old)
 {
-    if (!wanted->was_member || wanted->node != NULL || wanted->set->live->deployment)
+    bool is_on_new_claims = wanted->set->live->claims.count > 0 && !has_marked_claim(wanted);
+    if (!wanted->was_member || wanted->node != NULL || wanted->set->live->deployment || is_on_new_claims)
         return true;
     return wanted->set == old->set ? old->ordinal < wanted->ordinal
                                    : wanted->set->live->created_ms > old->set->live->created_ms;

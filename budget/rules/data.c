@@ -18,15 +18,6 @@ static bool holds_deleted_volume(const struct replica *replica)
     return false;
 }
 
-static bool has_marked_claim(const struct replica *replica)
-{
-    EACH (claim, replica->claims) {
-        if ((*claim)->cluster_uuid != NULL)
-            return true;
-    }
-    return false;
-}
-
 /* These two causes delete a pod only if it is still as the view had it: it has not started, or is in no cluster. */
 static bool has_written_nothing(const struct proposal *proposal)
 {
@@ -90,7 +81,8 @@ static struct verdict check_primaries(const struct facts *facts, const struct gr
     EACH (shard, engine->shards) {
         const struct copy *primary = primary_of(shard);
         /* A node that is down may have a whole copy, which is worth more than one whose claim has been deleted. */
-        bool is_down = replica != NULL && replica->node == NULL && replica->was_member;
+        bool is_down = replica != NULL && replica->node == NULL && replica->was_member &&
+                       (replica->claim_to_replace == NULL || replica->claim_to_replace->node_deleted_ms == 0);
         if (copy_outlives(facts, granted, primary, replica) && !(is_down && is_only_on_deleted_claims(facts, shard)))
             continue;
         bool can_look = !copy_is_active(primary) && replica != NULL && is_available(replica);
@@ -126,10 +118,8 @@ static bool may_have_unseen_shards(const struct replica *replica)
 
 bool data_needs_recheck(const struct facts *facts, const struct replica *replica)
 {
-    if (!facts->trusted || (!may_hold_shards(replica) && may_have_unseen_shards(replica)))
+    if (!facts->trusted || replica->node == NULL)
         return true;
-    if (!may_hold_shards(replica) && replica->node == NULL)
-        return false;
     /* If only the shard stores have cleared it, a second look without the node could never do so. A member with no
      * declared data role gets one too, since it may have a hidden one and is not excluded from allocation. */
     EACH (shard, facts->engine->shards) {

@@ -208,6 +208,8 @@ static struct verdict check_replacement(const struct facts *facts, const struct 
     int masters = 0;
     EACH (other, facts->replicas)
         masters += is_master(other->roles);
+    if (zen1 && !replica->was_member)
+        return ALLOWED;
     if (masters < (zen1 ? 3 : 2))
         return BLOCKED(BLOCKER_TOO_FEW_MASTERS, .replica = replica);
     if (replica->node != NULL && !zen1)

@@ -1,5 +1,7 @@
 #include "budget/rules/zen1.h"
 
+#include "budget/facts/claims.h"
+
 static int majority_of(int masters)
 {
     return masters / 2 + 1;
@@ -84,13 +86,14 @@ static bool may_add_master(const struct facts *facts, const struct granted *gran
 {
     if (!zen1_applies(facts))
         return granted->journal->initial_masters.count == 0;
-    /* A draining set's pods are not restarted, so they do not take up a master role that its template has. */
+    /* Pods that drain are not restarted, so they do not take up a master role that their set's template has. */
     int never_masters = 0;
     EACH (replica, facts->replicas) {
         if (replica->within_replicas && is_master(replica->roles) && may_start_empty(replica))
             return false;
-        never_masters += is_to_be_scaled_down(replica) && is_master(granted->sets[replica->set->index].roles) &&
-                         !is_master(replica->roles);
+        never_masters +=
+            (is_to_be_scaled_down(replica) || (replica->within_replicas && has_terminating_claim(replica))) &&
+            is_master(granted->sets[replica->set->index].roles) && !is_master(replica->roles);
     }
     /* Under version 7 a master that has given up its vote may be waiting for the very budget that a new one brings. */
     bool retiring = granted->journal->retiring_master != NULL && !(facts->trusted && !facts->engine->zen1);

@@ -2,6 +2,18 @@
 
 #include "crd/names.h"
 
+/* A set grows upwards and then downwards, one ordinal at a time, and only initial masters are added. */
+static bool can_be_added(struct planner *p, const struct set_state *set, int ordinal)
+{
+    bool is_below = ordinal < set->first;
+    for (int other = is_below ? ordinal : set->end; other < (is_below ? set->wanted_end : ordinal); other++) {
+        if ((other < set->first || other >= set->end) &&
+            !names_have(&p->journal->initial_masters, name_of_pod(p->arena, set->name, other)))
+            return false;
+    }
+    return true;
+}
+
 void bootstrap_choose_masters(struct planner *p)
 {
     if (!is_before_bootstrap(p->facts) || p->halted)
@@ -12,7 +24,7 @@ void bootstrap_choose_masters(struct planner *p)
     bool electable = false;
     EACH (name, *list) {
         const struct set_state *set = set_of_pod(p->facts, *name);
-        if (is_wanted(p->facts, *name) && is_master(set->group->roles)) {
+        if (is_wanted(p->facts, *name) && is_master(set->group->roles) && can_be_added(p, set, name_ordinal(*name))) {
             names_add(p->arena, &staying, *name);
             electable |= is_electable(set->group->roles);
         } else if (find_replica(p->facts, *name) != NULL && is_master(find_replica(p->facts, *name)->roles)) {

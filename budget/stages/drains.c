@@ -106,7 +106,7 @@ static bool room_is_being_made(const struct planner *p, const replica_list *orde
         any_excluded |= journal_excludes(p->journal, (*replica)->name);
     EACH (replica, *order) {
         if (is_draining(p->granted, *replica) &&
-            (holds_shards((*replica)->roles) == with_shards || (with_shards && !any_excluded)))
+            (holds_shards(real_roles(*replica)) == with_shards || (with_shards && !any_excluded)))
             return true;
     }
     return false;
@@ -166,7 +166,7 @@ static void make_room(struct planner *p, const replica_list *order, bool with_sh
         return;
     replica_list candidates = {0};
     EACH (replica, *order) {
-        if (holds_shards((*replica)->roles) == with_shards && can_make_room(p, *replica) &&
+        if (holds_shards(real_roles(*replica)) == with_shards && can_make_room(p, *replica) &&
             has_room_for_drain(p, *replica))
             *LIST_ADD(p->arena, candidates) = *replica;
     }

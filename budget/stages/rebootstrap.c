@@ -14,15 +14,12 @@ static bool master_disks_are_empty(const struct facts *facts)
         const struct pod *pod = replica->pod;
         if (pod == NULL || !pod->running || pod->ready || ran_ms(facts, pod) < MINUTE_MS)
             return false;
-        /* With no claim to tell, only a pod that has never been Ready is known to have nothing. */
-        if (replica->within_replicas && replica->set->live->claims.count == 0 &&
-            (pod->has_crashed || pod->ready_changed_ms > pod->running_since_ms))
+        /* With no claim that could have been marked, only a pod that has never been Ready is known to have nothing. */
+        bool cannot_tell = replica->within_replicas && (replica->claims.count == 0 || has_terminating_claim(replica));
+        if (has_marked_claim(replica) ||
+            (cannot_tell && (pod->has_crashed || pod->ready_changed_ms > pod->running_since_ms)))
             return false;
         masters++;
-        EACH (claim, replica->claims) {
-            if ((*claim)->cluster_uuid != NULL)
-                return false;
-        }
     }
     return masters > 0;
 }

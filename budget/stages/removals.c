@@ -48,11 +48,33 @@ static void delete_claims(struct planner *p, const struct removal *removal)
     }
 }
 
+/* Before it saw the scale-down, the StatefulSet controller may have made the pod once more, with a new claim. */
+static void record_new_claims(struct planner *p, struct removal *removal)
+{
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        const struct named *recorded = named_find(&removal->claims, claim->name);
+        if (!text_equal(claim->pod, removal->pod) || !claim_is_unused(claim) ||
+            (recorded != NULL && text_equal(recorded->id, claim->uid)))
+            continue;
+        named_list claims = {0};
+        EACH (other, removal->claims)
+            named_set(p->arena, &claims, other->name, other->id);
+        named_set(p->arena, &claims, claim->name, claim->uid);
+        removal->claims = claims;
+        removal->recheck = true;
+    }
+}
+
 void removals_finish(struct planner *p)
 {
-    EACH (removal, p->facts->journal.removals) {
-        if (removal_find(&p->journal->removals, removal->pod) == NULL)
+    EACH (removal, p->journal->removals)
+        record_new_claims(p, removal);
+    EACH (stored, p->facts->journal.removals) {
+        const struct removal *found = removal_find(&p->journal->removals, stored->pod);
+        if (found == NULL)
             continue;
+        const struct removal *removal = arena_copy(p->arena, found, sizeof(*found));
         switch (removal_state(p->facts, p->journal, removal->pod)) {
         case REMOVAL_RECORDED:
         case REMOVAL_STOPPING:

@@ -193,6 +193,11 @@ static void write_status(const struct circumstances *when, const struct record *
 {
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
     sim.world.asleep = strstr(record->status, "\"hibernated\"") != NULL;
+    /* A first journal that is made from an old list may miss some of the kept claims. */
+    EACH_NODE (node)
+        sim.world.nodes[node].abandoned |= when->in_old_view && sim.world.resource_life > 1 &&
+                                           !is_placed(&sim.world, node) &&
+                                           strstr(record->status, "\"counter\":1,") != NULL;
     const char *abandoned = api_text(scan_member(scan_member(span_of(record->status), "journal"), "abandonedUUID"));
     if (abandoned != NULL && !sim.world.may_bootstrap && text_equal(abandoned, mirror_uuid(sim.world.engine.cluster)))
         violate("Identity: a cluster is given up although a master still has it");

@@ -112,7 +112,8 @@ static bool stays_broken(const struct world *world, int node)
         return true;
     return is_broken(world, node) && next == blueprint_at(world, node) &&
            (runs_desired(world, node) || (world->nodes[node].claim.lost && !is_to_be_replaced(world, node)) ||
-            (is_frozen(world, node) && (world->nodes[node].disk.cluster != 0 || world->engine.master == NOBODY)) ||
+            (is_frozen(world, node) && (world->nodes[node].disk.cluster != 0 || world->engine.master == NOBODY ||
+                                        (world->engine.zen1 && has_role(world, node, ROLE_MASTER)))) ||
             (group_at(world, node) != NULL && version_compare(next->version, world_desired(world)->version) < 0));
 }
 

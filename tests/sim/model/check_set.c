@@ -122,7 +122,7 @@ static void check_sleep(const struct world *world, int set, struct set_spec spec
         if ((catalog.blueprints[was->blueprint].roles & ~catalog.blueprints[own->spec.blueprint].roles & ROLE_MASTER) !=
             0)
             violate("Quorum: the masters of %s are stopped before %s", catalog.sets[set].name, node_name(node));
-        if (catalog.nodes[node].set == set &&
+        if (catalog.nodes[node].set == set && !world->nodes[node].pod.terminating &&
             (world->nodes[node].pod.ephemeral || world->nodes[node].claim.terminating))
             check_last_whole_copy(world, node, "Drover hibernates");
     }

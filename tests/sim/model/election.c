@@ -147,15 +147,33 @@ static void bootstrap(struct world *world, const struct move *move)
     elect(world, move);
 }
 
-/* The masters on version 7 become the first voters. */
+static int count_upgraded_masters(const struct world *world)
+{
+    int upgraded = 0;
+    EACH_NODE (node)
+        upgraded += can_vote(world, node) && !runs_zen1(world, node);
+    return upgraded;
+}
+
+static bool carries_quorum_on(const struct world *world, int node)
+{
+    const struct model_pod *pod = &world->nodes[node].pod;
+    return pod->knew_zen1 && pod->minimum_masters > 0 && count_upgraded_masters(world) >= pod->minimum_masters;
+}
+
+/* The masters on version 7 become the first voters. If they are too few for that, the initial masters do. */
 static void adopt_voting(struct world *world, const struct move *move)
 {
+    node_mask listed = carries_quorum_on(world, move->subject) ? 0 : world->nodes[move->subject].pod.initial_masters;
+    struct node_list voters = {0};
     world->engine.zen1 = false;
     world->bridging = world->startup_masters != 0 || !world->has_startup;
     EACH_NODE (node) {
-        if (can_vote(world, node) && !runs_zen1(world, node))
-            list_add(&world->engine.voters, node_at(world, node));
+        bool is_there = can_vote(world, node) && !runs_zen1(world, node);
+        if (listed != 0 ? (listed & BIT(node)) != 0 : is_there)
+            list_add(&voters, is_there ? node_at(world, node) : (struct node_id){(uint8_t)node, 0});
     }
+    world->engine.voters = voters;
     elect(world, move);
 }
 
@@ -253,18 +271,13 @@ static bool can_bootstrap(const struct world *world, int node)
 static void add_zen1_candidate(const struct world *world, struct moves *moves, int node)
 {
     const struct model_pod *pod = &world->nodes[node].pod;
-    int minimum = pod->minimum_masters;
-    int upgraded = 0;
     int listed = 0;
-    EACH_NODE (other) {
-        bool counts = can_vote(world, other) && !runs_zen1(world, other);
-        upgraded += counts;
-        listed += counts && (pod->initial_masters & BIT(other)) != 0;
-    }
-    if (runs_zen1(world, node) && count_masters(world, false) >= minimum)
+    EACH_NODE (other)
+        listed += can_vote(world, other) && !runs_zen1(world, other) && (pod->initial_masters & BIT(other)) != 0;
+    if (runs_zen1(world, node) && count_masters(world, false) >= pod->minimum_masters)
         moves_add(moves, &elected, node);
-    if (!runs_zen1(world, node) && ((pod->knew_zen1 && minimum > 0 && upgraded >= minimum) ||
-                                    2 * listed > __builtin_popcountll(pod->initial_masters)))
+    if (!runs_zen1(world, node) &&
+        (carries_quorum_on(world, node) || 2 * listed > __builtin_popcountll(pod->initial_masters)))
         moves_add(moves, &converted, node);
 }
 
