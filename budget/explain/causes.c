@@ -36,7 +36,7 @@ static struct message way_to_fix(const struct facts *facts, const struct replica
         if (!facts->trusted && is_master(replica->roles))
             return MESSAGE(HINT_REPLACE_NEEDS_MASTER, .replica = replica);
     }
-    if (set->group == NULL && (replica->was_member || !facts->trusted) && needs_edit_for_template(facts, set->live))
+    if (set->group == NULL && may_be_needed(facts, replica) && needs_edit_for_template(facts, set->live))
         return MESSAGE(HINT_FIX_TEMPLATE, .replica = replica);
     return MESSAGE(MESSAGE_NONE);
 }
@@ -213,7 +213,7 @@ static void add_broken_pod(struct arena *arena, const struct facts *facts, struc
         add(arena, plan, MESSAGE(HINT_UPGRADE_ORDER));
 }
 
-/* Names a former member, or a master that an election may need, of each set, since each may need another cure, and a
+/* Names a pod that the cluster may need of each set, since each may need another cure, and a
  * new pod if that is what has to take their place. */
 static void add_broken_pods(struct arena *arena, const struct facts *facts, struct plan *plan)
 {
@@ -223,7 +223,7 @@ static void add_broken_pods(struct arena *arena, const struct facts *facts, stru
     EACH (replica, facts->replicas) {
         if (!is_broken(facts, replica))
             continue;
-        if (!replica->was_member && (facts->trusted || !is_master(replica->roles))) {
+        if (!may_be_needed(facts, replica)) {
             new_pod = new_pod == NULL ? replica : new_pod;
         } else if (named == NULL || named->set != replica->set ||
                    may_have_lost_volume(named) != may_have_lost_volume(replica)) {

@@ -87,6 +87,14 @@ bool stays_down(const struct facts *facts, const struct replica *replica)
                                      readiness_kept_ms(facts, pod) >= START_MS));
 }
 
+bool may_be_needed(const struct facts *facts, const struct replica *replica)
+{
+    if (replica->was_member)
+        return true;
+    return facts->trusted ? holds_shards(replica->roles) && facts->engine->health.color == COLOR_RED
+                          : is_master(replica->roles);
+}
+
 bool is_out_of_service(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;

@@ -208,13 +208,15 @@ static struct verdict check_replacement(const struct facts *facts, const struct 
     int masters = 0;
     EACH (other, facts->replicas)
         masters += is_master(other->roles);
-    if (zen1 && !replica->was_member)
+    if (zen1 && !replica->was_member && replica->pod != NULL && !replica->pod->ever_started)
         return ALLOWED;
     if (masters < (zen1 ? 3 : 2))
         return BLOCKED(BLOCKER_TOO_FEW_MASTERS, .replica = replica);
     if (replica->node != NULL && !zen1)
         return check_removal(facts, granted, replica);
-    struct verdict verdict = replica->node != NULL ? check_one_at_a_time(facts, granted, replica) : ALLOWED;
+    /* One that runs could still join and be given a vote just before it stops. */
+    bool may_vote = replica->node != NULL || (replica->pod != NULL && replica->pod->running);
+    struct verdict verdict = may_vote ? check_one_at_a_time(facts, granted, replica) : ALLOWED;
     if (verdict.kind != ALLOW)
         return verdict;
     return zen1 && !zen1_is_current(facts, granted) ? blocked_by_minority(facts, replica)

@@ -21,6 +21,10 @@ static int planned_masters(const struct facts *facts, const struct granted *gran
     int masters = granted->recreated_masters;
     EACH (set, facts->sets)
         masters += is_master(granted->sets[set->index].roles) ? planned_replicas(granted, set) : 0;
+    /* A pod may have started as a master just before its set lost that role, which is allowed before the bootstrap. */
+    EACH (replica, facts->replicas)
+        masters += replica->within_replicas && is_master(replica->roles) &&
+                   !is_master(granted->sets[replica->set->index].roles);
     return masters;
 }
 
@@ -69,16 +73,15 @@ bool zen1_is_current(const struct facts *facts, const struct granted *granted)
 }
 
 /* A master that has joined before is as good as new if it has come back on another disk. */
-static bool may_start_empty(const struct replica *replica)
+static bool may_start_empty(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
+    /* A sole master that restarted just after the minimum was raised for a second one waits for that one. */
+    if (pod != NULL && !pod->terminating && pod->has_crashed && replica->was_member && joined_masters(facts) == 1)
+        return false;
     if (pod != NULL && !pod->terminating && (pod->problem != NULL || pod->ready))
         return false;
-    EACH (claim, replica->claims) {
-        if ((*claim)->cluster_uuid != NULL && !(*claim)->terminating)
-            return false;
-    }
-    return true;
+    return !has_marked_claim(replica) || has_terminating_claim(replica);
 }
 
 /* Two new masters could elect each other, so each is added only once the one before it has joined. */
@@ -89,7 +92,7 @@ static bool may_add_master(const struct facts *facts, const struct granted *gran
     /* Pods that drain are not restarted, so they do not take up a master role that their set's template has. */
     int never_masters = 0;
     EACH (replica, facts->replicas) {
-        if (replica->within_replicas && is_master(replica->roles) && may_start_empty(replica))
+        if (replica->within_replicas && is_master(replica->roles) && may_start_empty(facts, replica))
             return false;
         never_masters +=
             (is_to_be_scaled_down(replica) || (replica->within_replicas && has_terminating_claim(replica))) &&

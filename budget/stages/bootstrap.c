@@ -40,6 +40,9 @@ void bootstrap_choose_masters(struct planner *p)
         }
     }
     *list = staying;
+    p->journal->initial_masters_created = false;
+    EACH (name, staying)
+        p->journal->initial_masters_created |= find_replica(p->facts, *name) != NULL;
 }
 
 static const struct replica *first_stopped_master(struct planner *p)

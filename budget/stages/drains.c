@@ -145,7 +145,10 @@ static void begin_to_make_room(struct planner *p, const replica_list *candidates
         if (verdict.kind == ALLOW)
             return;
     }
-    bool no_budget = p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p->facts, p->granted) <= 0;
+    bool lacking = false;
+    EACH (set, p->facts->sets)
+        lacking |= lacks_pods(p->granted, set);
+    bool no_budget = lacking && p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p->facts, p->granted) <= 0;
     report(p, no_budget ? MESSAGE(BLOCKER_BOTH_LIMITS_ZERO, .replica = next) : verdict.blocker);
 }
 

@@ -35,9 +35,10 @@ int partition_for_template(const struct planner *p, const struct set_state *set)
     if (live == NULL)
         return planned_replicas(p->granted, set);
     bool at_rest = live->observed && live->current_revision == live->update_revision;
-    /* A pod that is taken back into the set would be above the partition. */
+    /* A pod that is taken back into the set would be above the partition, and a missing one would get the old template.
+     */
     EACH (replica, p->facts->replicas)
-        at_rest &= replica->set != set || replica->within_replicas;
+        at_rest &= replica->set != set || (replica->within_replicas && replica->pod != NULL);
     return at_rest && would_come_back_the_same(p, set, live->replicas) ? live->replicas : ON_DELETE;
 }
 

@@ -33,7 +33,7 @@ void repair(struct planner *p)
 static bool is_kept_out(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
-    if (!replica->within_replicas || !(replica->was_member || (is_master(replica->roles) && !facts->trusted)))
+    if (!replica->within_replicas || !may_be_needed(facts, replica))
         return false;
     if (pod == NULL)
         return cannot_start(facts, replica);

@@ -48,6 +48,7 @@ uint64_t journal_hash(const struct journal *journal)
     const int64_t numbers[] = {
         journal->distribution,
         journal->security,
+        journal->initial_masters_created,
         journal->initial_masters_frozen,
         journal->started.major,
         journal->started.minor,
@@ -126,7 +127,7 @@ void journal_record_uuid(struct journal *journal, const char *uuid)
 {
     journal->uuid = uuid;
     journal->initial_masters.count = 0;
-    journal->initial_masters_frozen = false;
+    journal->initial_masters_created = journal->initial_masters_frozen = false;
 }
 
 bool journal_excludes(const struct journal *journal, const char *pod)

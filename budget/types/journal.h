@@ -51,6 +51,7 @@ struct journal {
     const char *abandoned_uuid; /* of the cluster that the user gave up for lost, or NULL */
     const char *foreign_uuid;   /* of another cluster that the pods were seen to have formed, or NULL */
     names initial_masters;
+    bool initial_masters_created; /* it is recorded only so that a view from before that is known to be old */
     bool initial_masters_frozen;
     struct version started; /* the highest that an engine container was seen to start on */
     named_list members;     /* pods that have joined, with their node IDs, or "" where those are unknown */

@@ -51,6 +51,7 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "abandonedUUID", json_string(journal->abandoned_uuid));
     json_put(json, "foreignUUID", json_string(journal->foreign_uuid));
     json_put(json, "initialMasters", write_names(&journal->initial_masters));
+    json_put(json, "initialMastersCreated", journal->initial_masters_created ? json_true() : NULL);
     json_put(json, "initialMastersFrozen", journal->initial_masters_frozen ? json_true() : NULL);
     if (journal->started.major != 0)
         json_put(json, "startedVersion", json_string(version_format(journal->started).text));
@@ -204,6 +205,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .removals = read_removals(&reader, json, "releases"),
         .replacements = read_removals(&reader, json, "replacements"),
         .initial_masters = read_names(&reader, json, "initialMasters"),
+        .initial_masters_created = read_flag(&reader, json, "initialMastersCreated"),
         .initial_masters_frozen = read_flag(&reader, json, "initialMastersFrozen"),
         .members = read_named(&reader, json, "members"),
         .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},

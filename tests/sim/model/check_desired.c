@@ -44,7 +44,8 @@ bool drops_role(unsigned had, unsigned has)
 bool is_outgrown(const struct world *world, int node)
 {
     const struct model_claim *claim = &world->nodes[node].claim;
-    return claim->bound && claim->request.class == CLASS_FIXED && claim->extra < group_at(world, node)->storage.extra;
+    return claim->bound && !claim->terminating && claim->request.class == CLASS_FIXED &&
+           claim->extra < group_at(world, node)->storage.extra;
 }
 
 /* Whether this node can become what the group asks for only by moving its data. */

@@ -112,8 +112,7 @@ static bool stays_broken(const struct world *world, int node)
         return true;
     return is_broken(world, node) && next == blueprint_at(world, node) &&
            (runs_desired(world, node) || (world->nodes[node].claim.lost && !is_to_be_replaced(world, node)) ||
-            (is_frozen(world, node) && (world->nodes[node].disk.cluster != 0 || world->engine.master == NOBODY ||
-                                        (world->engine.zen1 && has_role(world, node, ROLE_MASTER)))) ||
+            (is_frozen(world, node) && (world->nodes[node].disk.cluster != 0 || world->engine.master == NOBODY)) ||
             (group_at(world, node) != NULL && version_compare(next->version, world_desired(world)->version) < 0));
 }
 
@@ -315,6 +314,8 @@ static bool mishap_blocks(const struct world *world, const char *message)
             strstr(message, "until the upgrade has ended") != NULL)
             return true;
         if (world->masters_lost && at->disk.cluster != 0 && strstr(message, "cluster that was given up") != NULL)
+            return true;
+        if (is_broken(world, node) && is_frozen(world, node) && strstr(message, "with a working template") != NULL)
             return true;
         /* Nothing shows that a master which has crashed did not form a cluster on its ephemeral volume first. */
         if (world->engine.cluster == 0 && at->pod.ephemeral && at->pod.phase == POD_EXITED &&

@@ -255,7 +255,8 @@ static bool must_await_replacement(const struct world *world, int node)
 
 void check_drain(const struct world *world, int node)
 {
-    if (!must_await_replacement(world, node))
+    /* A pod with a hidden role is excluded when that shows, which can be long after it began to leave. */
+    if (!must_await_replacement(world, node) || !has_role(world, node, ROLES_HOLDING_SHARDS))
         return;
     EACH_NODE (other) {
         if (is_yet_to_serve(world, other) && world->nodes[other].pod.phase != NO_POD && is_unschedulable(world, other))
@@ -296,7 +297,7 @@ void check_removal(const struct world *world, const struct circumstances *when, 
         bool excludable = vote_can_be_taken(world, node);
         if (!excludable && has_vote(world, node) && !majority_outlives(world, node))
             violate("Quorum: without %s too few masters could vote", node_name(node));
-        if (excludable && has_vote(world, node) && world->nodes[node].disk.cluster != 0)
+        if (excludable && has_vote(world, node) && !runs_zen1(world, node) && world->nodes[node].disk.cluster != 0)
             violate("Quorum: %s is removed while it has a vote", node_name(node));
         check_masters_company(world, node);
     }
@@ -326,6 +327,11 @@ void check_addition(const struct world *world, int node)
 void drover_deletes_claim(struct world *world, const struct circumstances *when, int node)
 {
     check_last_whole_copy(world, node, "Drover deletes the claim of");
+    const struct model_set *set = &world->sets[catalog.nodes[node].set];
+    if (!set->exists && set->saved_was_deleted && !world->nodes[node].claim.bound) {
+        world->nodes[node].claim.terminating = true;
+        return;
+    }
     if (is_placed(world, node) &&
         (when->overtaken ? was_ever_to_be_replaced(world, node) : is_to_be_replaced(world, node))) {
         if (!when->overtaken)

@@ -14,7 +14,7 @@ typedef uint16_t node_mask;
 enum { SETS_MAX = 24, MODEL_NODES_MAX = 64, SHARDS_MAX = 32 };
 typedef uint64_t node_mask;
 #endif
-enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, SPECS_MAX = 32, ZONES = 3, NOBODY = 255 };
+enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, SPECS_MAX = 64, ZONES = 3, NOBODY = 255 };
 
 #define BIT(node) ((node_mask)((node_mask)1 << (node)))
 #define EACH_NODE(node) for (int node = 0; (node) < catalog.node_count; (node)++)
