@@ -33,6 +33,10 @@ lab_load() {
     engine=$(tests/lab/image elasticsearch "$version")
     "$LAB" load "$engine"
   done
+  for version in ${OPENSEARCH_ENGINES:-}; do
+    engine=$(tests/lab/image opensearch "$version")
+    "$LAB" load "$engine"
+  done
   "$LAB" load "$1"
 }
 

@@ -171,7 +171,7 @@ static bool is_broken(const struct facts *facts, const struct replica *replica)
 static struct message broken_pod_that_keeps_its_volume(const struct facts *facts)
 {
     EACH (replica, facts->replicas) {
-        if (!is_broken(facts, replica) || replica->pod == NULL || (facts->trusted && !replica->was_member))
+        if (!is_broken(facts, replica) || replica->pod == NULL || !may_be_needed(facts, replica))
             continue;
         if (has_terminating_claim(replica))
             return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);

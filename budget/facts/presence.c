@@ -89,10 +89,9 @@ bool stays_down(const struct facts *facts, const struct replica *replica)
 
 bool may_be_needed(const struct facts *facts, const struct replica *replica)
 {
-    if (replica->was_member)
+    if (replica->was_member || (is_master(replica->roles) && (!facts->trusted || facts->engine->zen1)))
         return true;
-    return facts->trusted ? holds_shards(replica->roles) && facts->engine->health.color == COLOR_RED
-                          : is_master(replica->roles);
+    return facts->trusted && holds_shards(replica->roles) && facts->engine->health.color == COLOR_RED;
 }
 
 bool is_out_of_service(const struct facts *facts, const struct replica *replica)

@@ -23,8 +23,8 @@ int64_t remount_awaited_ms(const struct facts *facts, const struct claim *claim)
 bool cannot_start(const struct facts *facts, const struct replica *replica);
 /* Whether its pod has failed, or has run for minutes without joining, in which Kubernetes sees no problem. */
 bool stays_down(const struct facts *facts, const struct replica *replica);
-/* Whether the cluster may lack something of its: it has been a member, or may have been one unseen while no master or
- * some primary is missing. */
+/* Whether the cluster may be waiting for it. That is so for a former member, for a master while none is elected or on
+ * Elasticsearch 6, which adds them one at a time, and for a data node while a primary is missing. */
 bool may_be_needed(const struct facts *facts, const struct replica *replica);
 /* Whether giving it up leaves no fewer pods that work. A member gets minutes to become Ready before that holds. */
 bool is_out_of_service(const struct facts *facts, const struct replica *replica);

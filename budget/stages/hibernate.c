@@ -12,6 +12,10 @@ static bool may_stop_every_pod(struct planner *p)
 {
     bool allowed = true;
     EACH (replica, p->facts->replicas) {
+        /* A pod whose StatefulSet was deleted without it can be stopped only once that is back. */
+        const struct pod *pod = replica->pod;
+        allowed &= pod == NULL || pod->terminating || set_exists(p->facts, pod->set) ||
+                   find_group(p->facts, pod->group) == NULL;
         if (!replica->within_replicas)
             continue;
         struct verdict verdict = guard_try(&p->guard, PROPOSAL(STOP_POD, FOR_HIBERNATE, .replica = replica));

@@ -79,6 +79,16 @@ class Cluster:
     def pods(self):
         return objects(self.namespace, "pods", "-l", "common.k8s.elastic.co/type=elasticsearch")
 
+    def processes(self):
+        """Changes whenever a pod or one of its containers is restarted."""
+        return {
+            pod["metadata"]["name"]: (
+                pod["metadata"]["uid"],
+                [each["restartCount"] for each in pod["status"]["containerStatuses"]],
+            )
+            for pod in self.pods()
+        }
+
     def claims(self):
         return objects(self.namespace, "persistentvolumeclaims")
 

@@ -2,13 +2,15 @@
 
 import contextlib
 import os
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("cluster", "engine")
 
 from cluster import Cluster, plans_kept  # noqa: E402
-from kube import KubectlError, is_serving, kubectl, operator_pods, wait_for  # noqa: E402
+from commands import ROOT  # noqa: E402
+from kube import KubectlError, install_operator, is_serving, kubectl, operator_pods, wait_for  # noqa: E402
 
 live_clusters = []
 
@@ -81,3 +83,12 @@ def pytest_runtest_makereport():
 def pytest_terminal_summary(terminalreporter):
     disruptive = sum(bool(plan["pods"]["restarted"] or plan["pods"]["removed"]) for plan in plans_kept)
     terminalreporter.write_line(f"{len(plans_kept)} edits went as planned. {disruptive} restarted or removed pods")
+
+
+@pytest.fixture
+def last_release():
+    """Installs the last release in place of this one."""
+    source = os.environ.get("LAST_RELEASE") or pytest.skip("needs the last release, which `make e2e-full` builds")
+    install_operator("-f", Path(source, "deploy/drover.yaml"))
+    yield
+    install_operator("-f", ROOT / "deploy/drover.yaml")

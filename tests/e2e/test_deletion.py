@@ -1,8 +1,6 @@
 """What outlives a resource, the CRD and an upgrade of Drover, and claims that Drover did not make."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 from cluster import node_set, with_storage
@@ -61,20 +59,6 @@ def identity(cluster):
     return engine.secret("elastic-user", "elastic"), authorities, uids(cluster.claims()), engine.lasting_state()
 
 
-def processes(cluster):
-    pods = cluster.pods()
-    return uids(pods), [each["restartCount"] for pod in pods for each in pod["status"]["containerStatuses"]]
-
-
-@pytest.fixture
-def last_release():
-    """Installs the last release in place of this one."""
-    source = os.environ.get("LAST_RELEASE") or pytest.skip("needs the last release, which `make e2e-full` builds")
-    install_operator("-f", Path(source, "deploy/drover.yaml"))
-    yield
-    install_operator("-f", ROOT / "deploy/drover.yaml")
-
-
 @pytest.mark.slow
 def test_clusters_of_the_last_release_outlive_an_upgrade_and_the_install_file(last_release, cluster):
     with in_new_namespace() as opensearch:
@@ -90,14 +74,14 @@ def test_clusters_of_the_last_release_outlive_an_upgrade_and_the_install_file(la
             each.engine.fill("notes", shards=2, replicas=0)
             assert set(each.deleted_with_resource()) == each.lasting_names() - {"Secret/herd-es-passwords-internal"}
         before = [identity(each) for each in clusters]
-        running = [processes(each) for each in clusters]
+        running = [each.processes() for each in clusters]
 
         install_operator("-f", ROOT / "deploy/drover.yaml")
         for each in clusters:
             wait_for("the owners to go", lambda each=each: not each.deleted_with_resource(), seconds=60)
             each.converge()
             each.engine.assert_every_document_is_there()
-        assert [processes(each) for each in clusters] == running
+        assert [each.processes() for each in clusters] == running
 
         kubectl("delete", "-f", ROOT / "deploy/drover.yaml")
         for each in clusters:

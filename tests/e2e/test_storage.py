@@ -109,7 +109,7 @@ def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cl
 
 
 def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cluster):
-    master, data = node_set("master", 1), node_set("data", 1)
+    master, data = node_set("master", 2), node_set("data", 1)
     master["config"]["node.roles"], data["config"]["node.roles"] = ["master"], ["data"]
     for group in master, data:  # an engine that has never known a master does not stop before it is killed
         group["podTemplate"]["spec"]["terminationGracePeriodSeconds"] = 10
@@ -117,7 +117,9 @@ def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cl
     old = cluster.resource()["status"]["journal"]["clusterUUID"]
 
     here = ("-n", cluster.namespace)
-    kubectl(*here, "delete", "--wait=false", "pvc/elasticsearch-data-herd-es-master-0", "pod/herd-es-master-0")
+    masters = cluster.pod_names("master", 2)
+    kubectl(*here, "delete", "--wait=false", "pvc", *(f"elasticsearch-data-{pod}" for pod in masters))
+    kubectl(*here, "delete", "--wait=false", "pod", *masters)
     cluster.says(f"rebootstrap={old}")
     cluster.annotations["drover.operator/rebootstrap"] = old
     cluster.apply()

@@ -86,6 +86,25 @@ static void a_half_hibernated_cluster_wakes_to_empty_a_deleted_claim(void)
     converge("m=3,master d=1,data");
 }
 
+static bool set_is_away(void)
+{
+    return store_find(R_SET, CLUSTER "-es-a") == NULL;
+}
+
+static void pods_that_have_lost_their_set_hibernate_too(void)
+{
+    given("a=1,master,data", "1");
+    apply("a=1,master,data,size=2");
+    sim_run(SECONDS(60), set_is_away);
+    process_kill(process_leader());
+    user_deletes_object(store_find(R_SECRET, CLUSTER "-es-a-es-stash"));
+    apply("a=1,master,data,size=2 hibernate");
+    process_start();
+    wait_s(120);
+    expect_true(store_records[R_POD] == NULL, "every pod has stopped");
+    converge("a=1,master,data,size=2");
+}
+
 static void one_master_starts_the_new_cluster_of_a_rebootstrap(void)
 {
     given("a=3,master,data,emptydir", "");
@@ -156,6 +175,7 @@ const struct story mishap_stories[] = {
     {STORY(a_deleted_config_of_a_draining_set_is_named)},
     {STORY(a_draining_set_gets_the_config_that_it_shares_with_its_successor)},
     {STORY(a_half_hibernated_cluster_wakes_to_empty_a_deleted_claim)},
+    {STORY(pods_that_have_lost_their_set_hibernate_too)},
     {STORY(one_master_starts_the_new_cluster_of_a_rebootstrap)},
     {STORY(a_scale_down_that_was_taken_back_cannot_land_late)},
     {STORY(an_exclusion_that_lands_late_is_undone)},

@@ -217,7 +217,8 @@ static void check_replacement(const struct world *world, int node)
         return;
     if (is_available(world, node) && !world_desired(world)->waives_all)
         check_restart_budget(world, node);
-    if (has_role(world, node, ROLE_MASTER) && !majority_outlives(world, node))
+    if (has_role(world, node, ROLE_MASTER) && world->nodes[node].disk.blueprint != NOBODY &&
+        !majority_outlives(world, node))
         violate("Quorum: without the volume of %s too few masters could vote", node_name(node));
     if (has_role(world, node, ROLE_MASTER) && world->nodes[node].member != 0)
         check_masters_company(world, node);
