@@ -156,6 +156,14 @@ static bool has_only_passing_refusals(const json_t *node)
     return true;
 }
 
+/* The same decider speaks for index.routing.allocation.enable, which is never Drover's hold. */
+static bool is_refused_only_by_cluster_setting(const json_t *deciders)
+{
+    const json_t *enable = json_find(deciders, "decider", "enable");
+    return json_array_size(deciders) == 1 && enable != NULL &&
+           strstr(text_or(json_text_at(enable, "explanation"), ""), "index.routing.allocation.enable") == NULL;
+}
+
 int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
                         struct error *err)
 {
@@ -172,8 +180,7 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
         if (is_replica && !has_only_passing_refusals(node))
             continue;
         const json_t *deciders = json_object_get(node, "deciders");
-        explanation->placeable |=
-            is_replica && json_array_size(deciders) == 1 && json_find(deciders, "decider", "enable") != NULL;
+        explanation->placeable |= is_replica && is_refused_only_by_cluster_setting(deciders);
         size_t at;
         json_t *decider;
         json_array_foreach (deciders, at, decider) {

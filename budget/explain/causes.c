@@ -36,7 +36,8 @@ static struct message way_to_fix(const struct facts *facts, const struct replica
         if (!facts->trusted && is_master(replica->roles))
             return MESSAGE(HINT_REPLACE_NEEDS_MASTER, .replica = replica);
     }
-    if (set->group == NULL && may_be_needed(facts, replica) && needs_edit_for_template(facts, set->live))
+    if (set->group == NULL && may_be_needed(facts, replica) &&
+        (replica->pod == NULL || needs_edit_for_template(facts, set->live)))
         return MESSAGE(HINT_FIX_TEMPLATE, .replica = replica);
     return MESSAGE(MESSAGE_NONE);
 }
@@ -123,14 +124,19 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
     return MESSAGE(MESSAGE_NONE);
 }
 
-/* Every master has run for minutes, and none knows an elected one. */
+/* Every master has run for minutes, none knows an elected one, and no majority is on claims that are known to hold the
+ * cluster. */
 static struct message lost_majority(const struct facts *facts, enum message_kind status)
 {
+    int lead_of_unmarked = 0;
     EACH (replica, facts->replicas) {
-        if (is_master(replica->roles) && (replica->presence != POD_DOWN || !replica->pod->running))
+        if (!is_master(replica->roles))
+            continue;
+        if (replica->presence != POD_DOWN || !replica->pod->running)
             return MESSAGE(MESSAGE_NONE);
+        lead_of_unmarked += has_marked_claim(replica) ? -1 : 1;
     }
-    return MESSAGE(status == BLOCKER_NO_MASTER ? HINT_MAYBE_LOST : MESSAGE_NONE);
+    return MESSAGE(status == BLOCKER_NO_MASTER && lead_of_unmarked >= 0 ? HINT_MAYBE_LOST : MESSAGE_NONE);
 }
 
 static bool has_data_pod(const struct facts *facts, const struct set_state *set)

@@ -82,6 +82,8 @@ static const char *way_to_drain(struct arena *arena, const struct facts *facts, 
 
 static const char *way_to_primary(struct arena *arena, const struct facts *facts, const struct copy *primary)
 {
+    if (primary->state == COPY_INITIALIZING)
+        return "Waiting for it to start";
     if (!copy_is_active(primary))
         return "Bring that shard back, or delete the index";
     const struct replica *holder = holder_of(facts, primary);
@@ -119,7 +121,7 @@ static const char *fill_from_facts(struct arena *arena, const struct facts *fact
         return explanation->reason != NULL ? arena_printf(arena, "%s. %s", explanation->rules, explanation->reason)
                                            : explanation->rules;
     if (text_equal(key, "hidden role"))
-        return holds_shards(replica->observed_roles) && !may_hold_shards(replica) ? "shards" : "a vote";
+        return replica->shards.count > 0 && !holds_shards(possible_roles(replica)) ? "shards" : "a vote";
     if (text_equal(key, "way back"))
         return way_back(arena, facts, replica->set->live);
     if (text_equal(key, "way to drain"))

@@ -62,8 +62,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_MASTERS_NOT_EMPTY] =
         {.phase = PHASE_STALLED,
          .reason = "NoMaster",
-         .text = "Identity: a new cluster is started once every master has run for a minute on an empty claim. Delete "
-                 "the claims and pods of any that are left from the old one"},
+         .text = "Identity: a new cluster is started once every master has run for a minute on an empty claim. To keep "
+                 "the old cluster, remove the annotation " ANNOTATION_REBOOTSTRAP
+                 ". To destroy its data, delete the claims and pods of any that are left from the old one"},
 
     [BLOCKER_CLAIM_DELETED] = {.phase = PHASE_APPLYING,
                                .reason = "Data",
@@ -135,6 +136,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
          .text =
              "Shards: {pod} has the last active copy of {shard}, and waits for a replica, which your " SETTING_ENABLE
              " holds back"},
+    [BLOCKER_REPLICA_DUE] = {.phase = PHASE_APPLYING,
+                             .reason = "Shards",
+                             .text = "Shards: {pod} has the last active copy of {shard}, and waits for a replica to "
+                                     "start. If none does, run POST _cluster/reroute"},
     [BLOCKER_REPLICA_REFUSED] = {.phase = PHASE_STALLED,
                                  .reason = "Shards",
                                  .text = "Shards: {pod} waits to restart, because {explained shard} has no other copy. "

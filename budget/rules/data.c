@@ -100,7 +100,8 @@ static struct verdict check_hidden_copies(const struct facts *facts, const struc
     if (!facts->engine->recovered)
         return BLOCKED(BLOCKER_STATE_UNKNOWN);
     EACH (shard, facts->engine->shards) {
-        if (copy_is_active(primary_of(shard)))
+        /* One that is starting on another node, as in a restore, does not need this one. */
+        if (primary_of(shard)->state != COPY_UNASSIGNED)
             continue;
         if (!engine_covers(facts->engine, DEPTH_STORES))
             return NEEDS(DEPTH_STORES);

@@ -57,7 +57,7 @@ bool replica_is_held_back(struct planner *p, const struct replica *replica, cons
         return true;
     }
     if (known->placeable) {
-        report(p, MESSAGE(BLOCKER_LAST_COPY, .replica = replica, .shard = shard));
+        report(p, MESSAGE(BLOCKER_REPLICA_DUE, .replica = replica, .shard = shard));
         return true;
     }
     if (!known->failed && known->rules == NULL)

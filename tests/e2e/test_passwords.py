@@ -14,7 +14,6 @@ from kube import (
     uids,
     wait_for,
 )
-from test_deletion import last_release, processes  # noqa: F401
 
 SECURITY_API = "/_plugins/_security/api"
 PROBE_SCRIPT = "/mnt/elastic-internal/scripts/readiness-probe-script.sh"
@@ -52,7 +51,7 @@ def rotate(cluster, meanwhile=lambda: None):
         assert all(map(is_serving, cluster.pods()))
         return cluster.is_done()
 
-    old, running = passwords(cluster), processes(cluster)
+    old, running = passwords(cluster), cluster.processes()
     kubectl("-n", cluster.namespace, "delete", "secret", "herd-es-elastic-user", "herd-es-internal-users")
     wait_for("new Secrets", lambda: passwords(cluster), seconds=60)
     meanwhile()
@@ -60,7 +59,7 @@ def rotate(cluster, meanwhile=lambda: None):
     for user, password in passwords(cluster).items():
         assert statuses(cluster, user, password) == {200}, user
         assert statuses(cluster, user, old[user]) == {401}, user
-    assert processes(cluster) == running
+    assert cluster.processes() == running
     assert {"NewPassword", "PasswordsChanged"} <= event_reasons(cluster)
 
 
@@ -147,10 +146,10 @@ def test_passwords_change_on_an_opensearch_cluster_of_the_last_release(cluster):
     cluster.apply()
     wait_for("the last release to be done", cluster.is_done, seconds=480)
     bobs_password = add_bob_through_the_api(cluster)
-    running = processes(cluster)
+    running = cluster.processes()
 
     install_operator("-f", ROOT / "deploy/drover.yaml")
     wait_for("the password history", lambda: cluster.get("secret/herd-es-passwords-internal"), seconds=60)
     rotate(cluster)
     assert statuses(cluster, "bob", bobs_password) == {200}
-    assert processes(cluster) == running
+    assert cluster.processes() == running

@@ -37,6 +37,21 @@ static void a_pass_that_asks_for_another_ends_first(void)
     converge("m=1,master d=2,data security");
 }
 
+/* `drover plan` and `drover status` list no Secrets. */
+static void a_command_does_not_take_an_unlisted_config_for_deleted(void)
+{
+    process_start();
+    apply("a=1,master,data suspend=a-0");
+    wait_s(20);
+    struct resource_state *resource = &the_cluster()->resource;
+    struct object *secrets = resource->cache.objects[KIND_SECRET];
+    resource->cache.objects[KIND_SECRET] = NULL;
+    struct view view = view_build(&sim.arena, resource, &(struct view_inputs){0}, NULL);
+    expect_true(view.pods.count == 1 && view.pods.items[0]->problem == NULL, "the pod has no problem");
+    resource->cache.objects[KIND_SECRET] = secrets;
+    converge("a=1,master,data");
+}
+
 static bool reads_the_engine(void)
 {
     return is_reading() && the_cluster()->writer.unknown.name == NULL;
@@ -229,6 +244,7 @@ static void the_metrics_show_a_status_as_soon_as_it_is_written(void)
 
 const struct story reconciler_stories[] = {
     {STORY(the_metrics_show_a_status_as_soon_as_it_is_written)},
+    {STORY(a_command_does_not_take_an_unlisted_config_for_deleted)},
     {STORY(a_pass_that_asks_for_another_ends_first)},
     {STORY(an_object_that_a_watch_begins_to_show_is_not_read_again)},
     {STORY(budgets_close_behind_a_failure_that_is_not_theirs)},

@@ -382,6 +382,9 @@ static void a_replica_is_placeable_if_nothing_but_the_hold_refuses_it(void **sta
     assert_true(explained("yes", REFUSAL("same_shard"), "").placeable);
     assert_true(explained("throttled", REFUSAL("same_shard"), "").placeable);
     assert_true(explained("no", REFUSAL("same_shard"), REFUSAL("enable")).placeable);
+    const char *by_index =
+        "{'decider':'enable','decision':'NO','explanation':'[index.routing.allocation.enable=none]'}";
+    assert_false(explained("no", REFUSAL("same_shard"), by_index).placeable);
     assert_false(explained("no", REFUSAL("same_shard"), REFUSAL("enable") "," REFUSAL("filter")).placeable);
 }
 

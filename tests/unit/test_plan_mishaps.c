@@ -185,6 +185,38 @@ static void the_first_masters_are_added_only_when_all_of_them_have_room(void **s
     assert_has(steps(), "scale x-es-m");
 }
 
+static void a_rebootstrap_is_not_suggested_while_most_masters_have_their_claims(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    view.engine = (struct engine){.asked = DEPTH_STORES, .failure = "it knows no master"};
+    pod_of("m-0")->ready = pod_of("m-1")->ready = pod_of("m-2")->ready = false;
+    claim_of("m-0")->cluster_uuid = NULL;
+    steps();
+    assert_null(strstr(plan.message, "rebootstrap"));
+    claim_of("m-1")->cluster_uuid = NULL;
+    expect_wait("NoMaster", "rebootstrap=" UUID);
+}
+
+static void a_primary_that_is_being_restored_holds_up_no_pod_without_a_data_role(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," INGEST(1));
+    want(MASTERS(1) "," DATA(1));
+    add_shard("d-0", NULL);
+    view.engine.shards.items[0].copies[0].state = COPY_INITIALIZING;
+    assert_string_equal(steps(), "record; scale x-es-i");
+}
+
+static void a_restart_that_is_refused_for_hidden_shards_names_them(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," INGEST(1));
+    pod_of("i-0")->revision = 1;
+    add_shard("i-0", "d-0");
+    expect_wait("HiddenRole", "because it has shards");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +230,9 @@ int main(void)
         TEST(masters_are_not_counted_while_some_pods_seem_to_have_another_owner),
         TEST(a_working_master_is_not_restarted_into_locking_a_draining_pod_out),
         TEST(the_first_masters_are_added_only_when_all_of_them_have_room),
+        TEST(a_rebootstrap_is_not_suggested_while_most_masters_have_their_claims),
+        TEST(a_primary_that_is_being_restored_holds_up_no_pod_without_a_data_role),
+        TEST(a_restart_that_is_refused_for_hidden_shards_names_them),
         TEST(a_secret_of_a_dropped_feature_goes_once_no_pod_can_need_it),
         TEST(idle_claims_are_not_marked_for_their_version_alone),
     };

@@ -235,6 +235,7 @@ struct view pass_view(struct pass *pass)
         .unfinished = tasks_unfinished(&pass->arena, parts->tasks),
         .engine = parts->reader->reading.engine,
         .changed_pods = parts->reader->reading.changed_pods,
+        .has_secrets = true,
         .obsolete_secrets = parts->tasks->secrets.report.unused,
         .retired_master = parts->reader->retired_master,
         .checked_masters = reader_checked_masters(parts->reader),

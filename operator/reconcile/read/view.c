@@ -146,7 +146,8 @@ static void add_pod(struct arena *arena, const struct resource_state *resource, 
     object->pod.running_seen_ms = in_view_time(inputs, object->running_seen_ms);
     object->pod.ready_seen_ms = in_view_time(inputs, object->ready_seen_ms);
     object->pod.terminating_seen_ms = in_view_time(inputs, object->wait_seen_ms);
-    *LIST_ADD(arena, view->pods) = with_missing_config(arena, resource, &object->pod);
+    *LIST_ADD(arena, view->pods) =
+        inputs->has_secrets ? with_missing_config(arena, resource, &object->pod) : &object->pod;
 }
 
 /* Only the first conflict is reported, and a failing write comes before any. */

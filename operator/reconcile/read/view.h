@@ -12,6 +12,7 @@ struct view_inputs {
     struct unfinished unfinished;
     struct engine engine;
     names changed_pods;
+    bool has_secrets;       /* A command does not list them. */
     names obsolete_secrets; /* A pass acts on its plan only if this list was made from the same spec. */
     const char *retired_master;
     uint64_t checked_masters;

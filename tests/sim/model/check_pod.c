@@ -213,8 +213,6 @@ static void check_evidence(const struct world *world, int node)
 /* Giving up the storage of a pod that stays. */
 static void check_replacement(const struct world *world, int node)
 {
-    if (world->may_bootstrap && !world->uuid_recorded)
-        return;
     if (is_available(world, node) && !world_desired(world)->waives_all)
         check_restart_budget(world, node);
     if (has_role(world, node, ROLE_MASTER) && world->nodes[node].disk.blueprint != NOBODY &&
@@ -231,7 +229,8 @@ void drover_deletes_pod(struct world *world, const struct circumstances *when, i
     bool replaced = at->claim.terminating || (at->pod.ephemeral && is_to_be_replaced(world, node));
     if (at->claim.terminating || at->pod.ephemeral)
         check_last_whole_copy(world, node, "Drover deletes pod");
-    if (!when->overtaken && !at->pod.terminating && replaced && at->pod.started)
+    if (!when->overtaken && !at->pod.terminating && replaced && at->pod.started &&
+        (world->uuid_recorded || !world->may_bootstrap))
         check_replacement(world, node);
     else if (!when->overtaken && !at->pod.terminating && !replaced)
         check_restart(world, when, node);
