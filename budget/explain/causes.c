@@ -173,11 +173,18 @@ static bool is_broken(const struct facts *facts, const struct replica *replica)
     return stays_down(facts, replica) && !replica->pod->terminating;
 }
 
+/* The other masters may need its vote, and it gets the master role or their version only with a restart. */
+static bool is_missed_as_master(const struct facts *facts, const struct replica *replica)
+{
+    return !facts->trusted && replica->presence == POD_DOWN && is_master(replica->set->roles) && is_outdated(replica);
+}
+
 /* Drover never restarts such a pod, whatever its set's template, since its volume would go with it. */
 static struct message broken_pod_that_keeps_its_volume(const struct facts *facts)
 {
     EACH (replica, facts->replicas) {
-        if (!is_broken(facts, replica) || replica->pod == NULL || !may_be_needed(facts, replica))
+        if (replica->pod == NULL ||
+            !((is_broken(facts, replica) && may_be_needed(facts, replica)) || is_missed_as_master(facts, replica)))
             continue;
         if (has_terminating_claim(replica))
             return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);

@@ -47,7 +47,9 @@ static bool restart_would_harm(const struct facts *facts, const struct set *set,
             continue;
         bool loses_data =
             (pod->ephemeral && roles_keep_state(pod->roles)) || loses_role(facts, pod->roles, group->roles);
-        bool works = pod->ready || (pod->problem == NULL && !pod->has_crashed);
+        /* A set that has got the template already stays the choice for as long as its outdated pods serve nobody. */
+        bool may_work = set->revision != group->revision;
+        bool works = pod->ready || (may_work && pod->problem == NULL && !pod->has_crashed);
         if ((loses_data && pod->ever_started) || (facts->spec->max_unavailable == 0 && works))
             return true;
     }

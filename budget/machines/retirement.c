@@ -23,10 +23,11 @@ const char *voter_id(const struct facts *facts, const struct replica *replica)
     return replica->node_id != NULL ? replica->node_id : unknown_voter(facts);
 }
 
-static bool is_next_to_go(const struct replica *replica)
+/* On 6.8 a master that is rebuilt does not retire, since the number of masters stays the same. */
+static bool is_next_to_go(const struct facts *facts, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
-    return replica->replacement == REPLACEMENT_DUE ||
+    return (replica->replacement == REPLACEMENT_DUE && !facts->engine->zen1) ||
            (!is_staying(replica) &&
             replica->ordinal == (replica->ordinal >= set->wanted_end ? set->end - 1 : set->first));
 }
@@ -38,7 +39,7 @@ enum retirement_state retirement_state(const struct facts *facts, const struct j
     const struct replica *replica = find_replica(facts, pod);
     if (replica == NULL)
         return is_member(facts, pod) ? RETIREMENT_WITHOUT_VOTE : RETIREMENT_GONE;
-    if (replica->within_replicas && !is_next_to_go(replica))
+    if (replica->within_replicas && !is_next_to_go(facts, replica))
         return RETIREMENT_CLEARING;
     /* Elasticsearch 6.8 has no votes to take. There the journal's entry lowers minimum_master_nodes. */
     if (facts->engine->zen1)

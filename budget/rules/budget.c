@@ -221,8 +221,10 @@ static bool may_be_replacement(const struct replica *wanted, const struct replic
     bool is_on_new_claims = wanted->set->live->claims.count > 0 && !has_marked_claim(wanted);
     if (!wanted->was_member || wanted->node != NULL || wanted->set->live->deployment || is_on_new_claims)
         return true;
-    return wanted->set == old->set ? old->ordinal < wanted->ordinal
-                                   : wanted->set->live->created_ms > old->set->live->created_ms;
+    if (wanted->set == old->set)
+        return old->ordinal < wanted->ordinal;
+    return text_equal(wanted->set->live->group, old->set->live->group) ||
+           wanted->set->live->created_ms > old->set->live->created_ms;
 }
 
 /* A working pod goes before its replacement is available only if maxSurge is 0, or is used up by pods that work. */

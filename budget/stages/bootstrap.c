@@ -67,7 +67,7 @@ void bootstrap_explain_silence(struct planner *p)
         bool edited = false;
         EACH (name, p->journal->initial_masters) {
             const struct set_state *set = set_of_pod(p->facts, *name);
-            edited |= set == NULL || set->group == NULL ||
+            edited |= set == NULL || set->group == NULL || !is_master(set->group->roles) ||
                       name_ordinal(*name) >= set->group->first_ordinal + set->group->count;
         }
         report(p, MESSAGE(edited && !is_before_bootstrap(p->facts) ? STATUS_BOOTSTRAPPING_EDITED : STATUS_BOOTSTRAPPING,

@@ -1,5 +1,6 @@
 #include "budget/stages/drains.h"
 
+#include "budget/facts/claims.h"
 #include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/budget.h"
@@ -148,7 +149,8 @@ static void begin_to_make_room(struct planner *p, const replica_list *candidates
     bool lacking = false;
     EACH (set, p->facts->sets)
         lacking |= lacks_pods(p->granted, set);
-    bool no_budget = lacking && p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p->facts, p->granted) <= 0;
+    bool no_budget =
+        lacking && p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p->facts, p->granted) <= 0;
     report(p, no_budget ? MESSAGE(BLOCKER_BOTH_LIMITS_ZERO, .replica = next) : verdict.blocker);
 }
 
@@ -208,8 +210,10 @@ void drains_choose(struct planner *p, const replica_list *order)
 {
     if (order->count > 0)
         choose_for_scale_down(p, order);
+    /* The shards on a deleted claim cannot wait for their pod's turn to leave, because any restart would end them. */
     EACH (replica, p->facts->replicas) {
-        if (replica->replacement == REPLACEMENT_DUE)
+        if (replica->replacement == REPLACEMENT_DUE ||
+            (replica->within_replicas && has_terminating_claim(replica) && may_hold_shards(replica)))
             keep_draining(p, replica);
     }
 }

@@ -4,18 +4,42 @@
 #include "budget/machines/removal.h"
 #include "budget/stages/sets.h"
 
+/* Writing the set as it seems to be proves that no other write has landed unseen, and keeps one from landing later. */
+static void check_range(struct planner *p, const struct set *set, names *written)
+{
+    if (!names_have(written, set->name))
+        add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
+    names_add(p->arena, written, set->name);
+}
+
+/* An edit may take the pod away again between the revert of its removal and the write that adds it. */
+static void follow_reverts(struct planner *p, names *written)
+{
+    EACH (reverted, p->facts->journal.reverted) {
+        const struct replica *replica = find_replica(p->facts, reverted->pod);
+        const struct set_state *set = set_of_pod(p->facts, reverted->pod);
+        bool is_back = replica != NULL && replica->within_replicas;
+        if (!is_back && is_wanted(p->facts, reverted->pod))
+            continue;
+        removal_erase(&p->journal->reverted, reverted->pod);
+        if (is_back)
+            continue;
+        if (set != NULL && set->live != NULL)
+            check_range(p, set->live, written);
+        struct removal *removal = LIST_ADD(p->arena, p->journal->removals);
+        *removal = *reverted;
+        removal->recheck = true;
+    }
+}
+
 bool removals_void(struct planner *p)
 {
     names written = {0};
+    follow_reverts(p, &written);
     EACH (removal, p->facts->journal.removals) {
         if (removal_state(p->facts, p->journal, removal->pod) != REMOVAL_RECORDED)
             continue;
-        /* Writing the set as it seems to be proves that the scale-down has not landed unseen, and keeps it from landing
-         * later. */
-        const struct set *set = find_replica(p->facts, removal->pod)->set->live;
-        if (!names_have(&written, set->name))
-            add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
-        names_add(p->arena, &written, set->name);
+        check_range(p, find_replica(p->facts, removal->pod)->set->live, &written);
         removal_erase(&p->journal->removals, removal->pod);
     }
     EACH (replacement, p->facts->journal.replacements) {
@@ -30,7 +54,10 @@ void removals_revert(struct planner *p, const char *pod)
     bool has_claim = false;
     EACH (claim, p->view->claims)
         has_claim |= text_equal((*claim)->pod, pod);
-    if (removal_find(&p->journal->removals, pod) != NULL && !has_claim)
+    const struct removal *removal = removal_find(&p->journal->removals, pod);
+    if (removal != NULL && has_claim)
+        *LIST_ADD(p->arena, p->journal->reverted) = *removal;
+    else if (removal != NULL)
         named_remove(&p->journal->members, pod);
     removal_erase(&p->journal->removals, pod);
 }

@@ -13,6 +13,7 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
         COPY_LIST(arena, copy.excluded[layer]);
     COPY_LIST(arena, copy.removals);
     COPY_LIST(arena, copy.replacements);
+    COPY_LIST(arena, copy.reverted);
     COPY_LIST(arena, copy.wave);
     COPY_LIST(arena, copy.hibernated);
     COPY_LIST(arena, copy.remotes);
@@ -46,20 +47,11 @@ static uint64_t hash_removals(uint64_t hash, const removal_list *list)
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
-        journal->distribution,
-        journal->security,
-        journal->initial_masters_created,
-        journal->initial_masters_frozen,
-        journal->started.major,
-        journal->started.minor,
-        journal->started.patch,
-        journal->hold.active,
-        journal->hold.layer,
-        journal->wave_ended_ms,
-        journal->wave_deadline_ms,
-        journal->unassigned_before_wave,
-        journal->minimum_masters,
-        journal->takeover,
+        journal->distribution,           journal->security,         journal->initial_masters_created,
+        journal->initial_masters_frozen, journal->started.major,    journal->started.minor,
+        journal->started.patch,          journal->hold.active,      journal->hold.layer,
+        journal->wave_ended_ms,          journal->wave_deadline_ms, journal->unassigned_before_wave,
+        journal->minimum_masters,        journal->takeover,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
@@ -70,8 +62,8 @@ uint64_t journal_hash(const struct journal *journal)
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         hash = hash_names(hash, &journal->excluded[layer]);
-    return hash_removals(hash_removals(hash_text(hash, journal->foreign_uuid), &journal->removals),
-                         &journal->replacements);
+    hash = hash_removals(hash_text(hash, journal->foreign_uuid), &journal->removals);
+    return hash_removals(hash_removals(hash, &journal->replacements), &journal->reverted);
 }
 
 const struct named *named_find(const named_list *list, const char *name)

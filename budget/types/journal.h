@@ -61,6 +61,7 @@ struct journal {
     int minimum_masters;             /* as last seen in effect on Elasticsearch 6.8, MINIMUM_*, or 0 */
     removal_list removals;
     removal_list replacements; /* the same records, of pods that keep their ordinals */
+    removal_list reverted;     /* the same records, of pods that are being added again. They permit nothing */
 
     struct hold hold;
     named_list wave;          /* pods that we stopped, or are about to, and that have not come back */

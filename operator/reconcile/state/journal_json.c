@@ -61,6 +61,7 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "retiringMaster", json_string(journal->retiring_master));
     json_put(json, "releases", write_removals(&journal->removals));
     json_put(json, "replacements", write_removals(&journal->replacements));
+    json_put(json, "reverted", write_removals(&journal->reverted));
     if (journal->hold.active) {
         json_put(
             json, "hold",
@@ -204,6 +205,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .foreign_uuid = read_text(&reader, json, "foreignUUID"),
         .removals = read_removals(&reader, json, "releases"),
         .replacements = read_removals(&reader, json, "replacements"),
+        .reverted = read_removals(&reader, json, "reverted"),
         .initial_masters = read_names(&reader, json, "initialMasters"),
         .initial_masters_created = read_flag(&reader, json, "initialMastersCreated"),
         .initial_masters_frozen = read_flag(&reader, json, "initialMastersFrozen"),

@@ -107,13 +107,12 @@ static uint32_t intern_journal(struct journal *journal)
     keep_text(&copy.retiring_master);
     EACH (set, copy.hibernated)
         keep_text(&set->set);
-    EACH (removal, copy.removals) {
-        keep_text(&removal->pod);
-        keep_named(&removal->claims);
-    }
-    EACH (removal, copy.replacements) {
-        keep_text(&removal->pod);
-        keep_named(&removal->claims);
+    removal_list *lists[] = {&copy.removals, &copy.replacements, &copy.reverted};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        EACH (removal, *lists[i]) {
+            keep_text(&removal->pod);
+            keep_named(&removal->claims);
+        }
     }
     *LIST_ADD(&tables.arena, tables.journals) = copy;
     return index;

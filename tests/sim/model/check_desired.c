@@ -60,8 +60,11 @@ static bool must_move(const struct world *world, int node, const struct desired_
         return false;
     if (at->pod.started && drops_role(blueprint_at(world, node)->roles, group->roles))
         return true;
+    bool is_straggler =
+        !at->pod.ready &&
+        is_as_desired(world, &catalog.blueprints[world->sets[catalog.nodes[node].set].spec.blueprint], group);
     return (at->pod.ephemeral && at->pod.started && has_role(world, node, ROLE_MASTER | ROLES_HOLDING_SHARDS)) ||
-           (world_desired(world)->max_unavailable == 0 && !is_broken(world, node));
+           (world_desired(world)->max_unavailable == 0 && !is_broken(world, node) && !is_straggler);
 }
 
 static bool can_serve(const struct world *world, int index, const struct desired_group *group)

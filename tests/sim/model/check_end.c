@@ -178,8 +178,8 @@ static bool is_out_of_room(const struct world *world, const char *message)
     bool one_can_leave = false;
     bool drain_is_stuck = false;
     EACH_NODE (node)
-        drain_is_stuck |= names_node(world, message, node) && strstr(message, "has nowhere to go") != NULL &&
-                          is_needed_now(world, node);
+        drain_is_stuck |= names_node(world, message, node) && is_needed_now(world, node) &&
+                          (strstr(message, "has nowhere to go") != NULL || world->nodes[node].claim.terminating);
     EACH_NODE (node) {
         const struct set_spec *range = &world->sets[catalog.nodes[node].set].spec;
         pods += is_placed(world, node);
@@ -305,7 +305,7 @@ static bool mishap_blocks(const struct world *world, const char *message)
             continue;
         if (is_suspended(world, node) && strstr(message, "suspended") != NULL)
             return true;
-        if ((at->claim.terminating || at->pod.ephemeral) && !at->pod.connected &&
+        if ((at->claim.terminating || at->pod.ephemeral) && (!at->pod.connected || world->engine.master == NOBODY) &&
             strstr(message, "delete the pod") != NULL)
             return true;
         if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
@@ -327,6 +327,15 @@ static bool mishap_blocks(const struct world *world, const char *message)
     return false;
 }
 
+static bool lacks_most_initial_masters(const struct world *world)
+{
+    int placed = 0;
+    EACH_NODE (node)
+        placed +=
+            (world->startup_masters & BIT(node)) != 0 && is_placed(world, node) && has_role(world, node, ROLE_MASTER);
+    return 2 * placed <= __builtin_popcountll(world->startup_masters);
+}
+
 bool blocker_is_true(const struct world *world, const char *message)
 {
     const struct desired_spec *desired = world_desired(world);
@@ -336,8 +345,10 @@ bool blocker_is_true(const struct world *world, const char *message)
         if (desired->groups[group].flaw == FLAW_REFUSED && strstr(message, "Cannot create a pod") != NULL)
             return true;
     }
-    /* The first masters wait for peers that an edit removed, and the surge leaves no room to bring those back. */
-    if (world->engine.cluster == 0 && strstr(message, "delete the resource") != NULL && is_out_of_room(world, message))
+    /* The first masters wait for peers that an edit removed before they were made, or that the surge has no room for.
+     */
+    if (world->engine.cluster == 0 && strstr(message, "delete the resource") != NULL &&
+        (lacks_most_initial_masters(world) || is_out_of_room(world, message)))
         return true;
     if ((desired->paused && strstr(message, "paused") != NULL) || storage_blocks(world, message))
         return true;
