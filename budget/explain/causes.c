@@ -169,7 +169,7 @@ static bool is_broken(const struct facts *facts, const struct replica *replica)
         return false;
     /* Admission may refuse the pods of a set that gets no new template. */
     if (replica->pod == NULL)
-        return replica->set->group == NULL && replica->was_member && cannot_start(facts, replica);
+        return replica->set->group == NULL && may_be_needed(facts, replica) && cannot_start(facts, replica);
     return stays_down(facts, replica) && !replica->pod->terminating;
 }
 

@@ -59,7 +59,8 @@ static const char *way_to_make_room(struct arena *arena, const struct facts *fac
 {
     const struct replica *replaced = stalled->replacement == REPLACEMENT_DUE ? stalled : NULL;
     EACH (replica, facts->replicas) {
-        if (replaced == NULL && replica->replacement == REPLACEMENT_DUE && may_hold_shards(replica))
+        if (replaced == NULL && (replica->replacement == REPLACEMENT_DUE || has_terminating_claim(replica)) &&
+            may_hold_shards(replica))
             replaced = replica;
     }
     if (replaced == NULL)

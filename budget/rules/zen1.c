@@ -94,9 +94,9 @@ static bool may_add_master(const struct facts *facts, const struct granted *gran
     EACH (replica, facts->replicas) {
         if (replica->within_replicas && is_master(replica->roles) && may_start_empty(facts, replica))
             return false;
-        never_masters +=
-            (is_to_be_scaled_down(replica) || (replica->within_replicas && has_terminating_claim(replica))) &&
-            is_master(granted->sets[replica->set->index].roles) && !is_master(replica->roles);
+        never_masters += (is_to_be_scaled_down(replica) || replica->replacement == REPLACEMENT_DUE ||
+                          (replica->within_replicas && has_terminating_claim(replica))) &&
+                         is_master(granted->sets[replica->set->index].roles) && !is_master(replica->roles);
     }
     /* Under version 7 a master that has given up its vote may be waiting for the very budget that a new one brings. */
     bool retiring = granted->journal->retiring_master != NULL && !(facts->trusted && !facts->engine->zen1);

@@ -102,8 +102,14 @@ static void wake(struct planner *p)
         awake &= set->live->replicas > 0 && has_woken(p, set);
     }
     startup_write(p);
-    if (awake)
-        p->journal->hibernated.count = 0;
+    if (!awake)
+        return;
+    /* A view from before a set was stopped looks just like one from after it has woken. */
+    EACH (record, p->journal->hibernated) {
+        if (set_exists(p->facts, record->set))
+            check_range(p, find_set(p->facts, record->set)->live);
+    }
+    p->journal->hibernated.count = 0;
 }
 
 bool hibernate(struct planner *p)

@@ -4,16 +4,8 @@
 #include "budget/machines/removal.h"
 #include "budget/stages/sets.h"
 
-/* Writing the set as it seems to be proves that no other write has landed unseen, and keeps one from landing later. */
-static void check_range(struct planner *p, const struct set *set, names *written)
-{
-    if (!names_have(written, set->name))
-        add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
-    names_add(p->arena, written, set->name);
-}
-
 /* An edit may take the pod away again between the revert of its removal and the write that adds it. */
-static void follow_reverts(struct planner *p, names *written)
+static void follow_reverts(struct planner *p)
 {
     EACH (reverted, p->facts->journal.reverted) {
         const struct replica *replica = find_replica(p->facts, reverted->pod);
@@ -25,7 +17,7 @@ static void follow_reverts(struct planner *p, names *written)
         if (is_back)
             continue;
         if (set != NULL && set->live != NULL)
-            check_range(p, set->live, written);
+            check_range(p, set->live);
         struct removal *removal = LIST_ADD(p->arena, p->journal->removals);
         *removal = *reverted;
         removal->recheck = true;
@@ -34,19 +26,19 @@ static void follow_reverts(struct planner *p, names *written)
 
 bool removals_void(struct planner *p)
 {
-    names written = {0};
-    follow_reverts(p, &written);
+    int steps_before = p->plan.steps.count;
+    follow_reverts(p);
     EACH (removal, p->facts->journal.removals) {
         if (removal_state(p->facts, p->journal, removal->pod) != REMOVAL_RECORDED)
             continue;
-        check_range(p, find_replica(p->facts, removal->pod)->set->live, &written);
+        check_range(p, find_replica(p->facts, removal->pod)->set->live);
         removal_erase(&p->journal->removals, removal->pod);
     }
     EACH (replacement, p->facts->journal.replacements) {
         if (!removal_is_deleting(p->facts, replacement))
             removal_erase(&p->journal->replacements, replacement->pod);
     }
-    return written.count > 0;
+    return p->plan.steps.count > steps_before;
 }
 
 void removals_revert(struct planner *p, const char *pod)

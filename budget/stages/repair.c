@@ -33,8 +33,10 @@ void repair(struct planner *p)
 static bool is_kept_out(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
-    if (!replica->within_replicas || !may_be_needed(facts, replica) || pod == NULL)
+    if (!replica->within_replicas || !may_be_needed(facts, replica))
         return false;
+    if (pod == NULL)
+        return cannot_start(facts, replica);
     return !pod->ready && readiness_kept_ms(facts, pod) >= KEPT_OUT_MS &&
            (pod->problem != NULL || version_compare(pod->version, facts->journal.started) < 0);
 }

@@ -18,10 +18,19 @@ struct step *add_scale(struct planner *p, const char *set, int first, int replic
     return step;
 }
 
+void check_range(struct planner *p, const struct set *set)
+{
+    EACH (step, p->plan.steps) {
+        if (step->kind == STEP_SCALE && step->is_check && text_equal(step->name, set->name))
+            return;
+    }
+    add_scale(p, set->name, set->first_ordinal, set->replicas)->is_check = true;
+}
+
 struct step *write_template(struct planner *p, const char *set, const struct group *group, int first, int replicas)
 {
     /* Admission looks at pods, so without the dry run it would object only after the first had been stopped. */
-    if (p->journal->uuid != NULL && !p->spec->skips_dry_run) {
+    if ((p->journal->uuid != NULL || set_exists(p->facts, set)) && !p->spec->skips_dry_run) {
         struct step *trial = add_step(p, STEP_TRY_TEMPLATE, set);
         trial->group = group;
         trial->is_check = true;

@@ -6,6 +6,9 @@
 
 void write_config_if_missing(struct planner *p, const char *set, const struct group *group);
 struct step *add_scale(struct planner *p, const char *set, int first, int replicas);
+/* Writes the set's replicas as they seem to be, before the journal. That proves that no other write has landed unseen,
+ * and keeps one from landing later. */
+void check_range(struct planner *p, const struct set *set);
 /* Adds the steps that write a set's template: a dry run of a pod, the config Secret if it is missing, and then the set.
  * Returns the last, for the caller to adjust. */
 struct step *write_template(struct planner *p, const char *set, const struct group *group, int first, int replicas);

@@ -71,10 +71,10 @@ static void allow_leaving(enum proposed_action action)
         *LIST_ADD(&arena, edit_spec()->replacements) = (struct replacement){target, claim_of(target)->uid};
     else
         want(master ? MASTERS(2) "," DATA(3) : MASTERS(3) "," DATA(2));
-    if (!master) {
+    if (!master || action == REPLACE_POD)
         exclude(target);
+    if (!master)
         return;
-    }
     view.journal.retiring_master = target;
     names_add(&arena, &view.engine.voting_excluded, view.engine.voters.items[--view.engine.voters.count]);
 }

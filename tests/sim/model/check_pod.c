@@ -195,6 +195,12 @@ static bool vote_can_be_taken(const struct world *world, int node)
             version_at_least(blueprint_at(world, master)->version, 7, 8));
 }
 
+/* The first voters include a placeholder for an initial master that has not joined. No exclusion by ID matches it. */
+static bool has_only_a_placeholder(const struct world *world, int node)
+{
+    return list_has(&world->engine.voters, (struct node_id){(uint8_t)node, 0});
+}
+
 static void check_evidence(const struct world *world, int node)
 {
     if (!has_data_role(world, node))
@@ -226,7 +232,8 @@ static void check_replacement(const struct world *world, int node)
 void drover_deletes_pod(struct world *world, const struct circumstances *when, int node)
 {
     struct model_node *at = &world->nodes[node];
-    bool replaced = at->claim.terminating || (at->pod.ephemeral && is_to_be_replaced(world, node));
+    bool replaced = at->claim.terminating ||
+                    (at->pod.ephemeral && is_to_be_replaced(world, node) && (world->suspended & BIT(node)) == 0);
     if (at->claim.terminating || at->pod.ephemeral)
         check_last_whole_copy(world, node, "Drover deletes pod");
     if (!when->overtaken && !at->pod.terminating && replaced && at->pod.started &&
@@ -297,7 +304,7 @@ void check_removal(const struct world *world, const struct circumstances *when, 
         bool excludable = vote_can_be_taken(world, node);
         if (!excludable && has_vote(world, node) && !majority_outlives(world, node))
             violate("Quorum: without %s too few masters could vote", node_name(node));
-        if (excludable && has_vote(world, node) && !runs_zen1(world, node) && world->nodes[node].disk.cluster != 0)
+        if (excludable && has_vote(world, node) && !runs_zen1(world, node) && !has_only_a_placeholder(world, node))
             violate("Quorum: %s is removed while it has a vote", node_name(node));
         check_masters_company(world, node);
     }

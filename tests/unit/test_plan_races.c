@@ -1,0 +1,135 @@
+/* The planner when edits, crashes and old views come between two of its writes, or two requests meet on one pod. */
+#include "tests/unit/planned.h"
+
+static struct set *set_at(int index)
+{
+    return (struct set *)view.sets.items[index];
+}
+
+/* It has to be the last pod. Its claim stays. */
+static void lose_last_pod(void)
+{
+    view.pods.count--;
+    view.engine.nodes.count--;
+}
+
+static void lose_the_master(void)
+{
+    view.engine = (struct engine){.asked = DEPTH_STORES, .failure = "it knows no master"};
+    EACH (pod, view.pods)
+        ((struct pod *)*pod)->ready = false;
+}
+
+static void a_claim_goes_although_a_revert_was_overtaken_by_another_edit(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    lose_last_pod();
+    set_at(1)->replicas = 1;
+    struct removal *removal = LIST_ADD(&arena, view.journal.removals);
+    *removal = (struct removal){.pod = "x-es-d-1"};
+    named_set(&arena, &removal->claims, "data-x-es-d-1", "data-x-es-d-1");
+    assert_string_equal(steps(), "record; scale x-es-d");
+    assert_int_equal(plan.journal.removals.count, 0);
+
+    view.journal = plan.journal;
+    want(MASTERS(1) "," DATA(1));
+    assert_string_equal(steps(), "scale x-es-d; record");
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; delete data-x-es-d-1");
+}
+
+static void the_record_of_a_revert_ends_once_the_pod_is_back(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    *LIST_ADD(&arena, view.journal.reverted) = (struct removal){.pod = "x-es-d-1"};
+    assert_string_equal(steps(), "record");
+    assert_int_equal(plan.journal.reverted.count + plan.journal.removals.count, 0);
+}
+
+static void a_set_is_proved_to_be_awake_before_its_replicas_are_forgotten(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    *LIST_ADD(&arena, view.journal.hibernated) = (struct hibernated_set){"x-es-d", 2};
+    assert_string_equal(steps(), "scale x-es-d; record");
+}
+
+static void a_deleted_claim_is_drained_before_its_pods_turn_to_leave(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(4));
+    want(MASTERS(1) "," DATA(2));
+    edit_spec()->max_drains = 1;
+    claim_of("d-2")->terminating = true;
+    assert_string_equal(steps(), "record; exclude x-es-d-2,x-es-d-3");
+}
+
+static void a_master_is_excluded_from_allocation_before_its_volume_goes(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    claim_of("m-2")->terminating = true;
+    assert_string_equal(steps(), "record; exclude x-es-m-2");
+}
+
+static void a_master_that_is_rebuilt_does_not_retire_on_version_6(void **state)
+{
+    (void)state;
+    run(MASTERS(2) "," DATA(1));
+    view.engine.zen1 = true;
+    view.journal.retiring_master = "x-es-m-1";
+    claim_of("m-1")->terminating = true;
+    steps();
+    assert_null(plan.journal.retiring_master);
+}
+
+static void an_outdated_master_that_cannot_restart_is_named_while_none_is_elected(void **state)
+{
+    (void)state;
+    run(MASTERS(2) "," DATA(1));
+    lose_the_master();
+    pod_of("m-1")->revision = 1;
+    claim_of("m-1")->terminating = true;
+    expect_wait("NoMaster", "The claim of x-es-m-1 has been deleted");
+}
+
+static void a_set_with_the_right_template_keeps_its_group_while_an_old_pod_starts(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    edit_spec()->max_unavailable = 0;
+    view.engine.nodes.count--;
+    pod_of("d-0")->revision = 1;
+    pod_of("d-0")->ready = pod_of("d-0")->running = false;
+    assert_string_equal(steps(), "record; stop x-es-d-0");
+}
+
+static void a_new_template_is_tried_even_before_the_cluster_has_formed(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    view.journal = (struct journal){.counter = 1, .security = true};
+    view.claims.count = 0;
+    want(MASTERS(1) "," EDITED("d", 1, "data"));
+    assert_has(steps(), "set x-es-d");
+    assert_int_equal(plan.steps.items[0].kind, STEP_TRY_TEMPLATE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_claim_goes_although_a_revert_was_overtaken_by_another_edit),
+        TEST(the_record_of_a_revert_ends_once_the_pod_is_back),
+        TEST(a_set_is_proved_to_be_awake_before_its_replicas_are_forgotten),
+        TEST(a_deleted_claim_is_drained_before_its_pods_turn_to_leave),
+        TEST(a_master_is_excluded_from_allocation_before_its_volume_goes),
+        TEST(a_master_that_is_rebuilt_does_not_retire_on_version_6),
+        TEST(an_outdated_master_that_cannot_restart_is_named_while_none_is_elected),
+        TEST(a_set_with_the_right_template_keeps_its_group_while_an_old_pod_starts),
+        TEST(a_new_template_is_tried_even_before_the_cluster_has_formed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
