@@ -98,5 +98,5 @@ bool is_out_of_service(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
     return replica->node == NULL || pod == NULL || pod->terminating ||
-           (!pod->ready && readiness_kept_ms(facts, pod) >= START_MS);
+           (!pod->ready && readiness_kept_ms(facts, pod) >= START_MS && has_had_time_to_rejoin(facts));
 }

@@ -118,6 +118,19 @@ static void a_new_template_is_tried_even_before_the_cluster_has_formed(void **st
     assert_int_equal(plan.steps.items[0].kind, STEP_TRY_TEMPLATE);
 }
 
+static void a_member_is_not_taken_for_out_of_service_just_after_a_long_outage(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(3));
+    want(MASTERS(1) "," DATA(2));
+    edit_spec()->max_unavailable = 0;
+    exclude("x-es-d-2");
+    pod_of("d-1")->ready = pod_of("d-2")->ready = false;
+    assert_string_equal(steps(), "record; scale x-es-d");
+    pod_of("m-0")->ready_seen_ms = NOW_MS - SECOND_MS;
+    assert_string_equal(steps(), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +143,7 @@ int main(void)
         TEST(an_outdated_master_that_cannot_restart_is_named_while_none_is_elected),
         TEST(a_set_with_the_right_template_keeps_its_group_while_an_old_pod_starts),
         TEST(a_new_template_is_tried_even_before_the_cluster_has_formed),
+        TEST(a_member_is_not_taken_for_out_of_service_just_after_a_long_outage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
