@@ -4,6 +4,9 @@
 
 #include <endian.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 static bool is_space(char c)
 {
@@ -31,7 +34,7 @@ static const char *find_quote(const char *at, const char *end)
     return memchr(at, '"', (size_t)(end - at));
 }
 
-/* These two return what follows, or NULL if the text ends first. */
+/* The functions that skip something return what follows it, or NULL if the text ends first. */
 static inline const char *skip_string(const char *at, const char *end)
 {
     while ((at = find_quote(at + 1, end)) != NULL) {
@@ -44,18 +47,91 @@ static inline const char *skip_string(const char *at, const char *end)
     return NULL;
 }
 
+/* This says where a walk through an object or array stands. */
+struct nesting {
+    size_t depth;
+    bool in_string;
+};
+
+#ifdef __SSE2__
+enum { BLOCK_BYTES = 32 };
+
+/* Returns a bit for each byte of the block that equals `wanted` once the bits of `ignored` are set in it. */
+static inline uint32_t find_in_block(const char *block, char wanted, char ignored)
+{
+    uint32_t found = 0;
+    for (int i = 0; i < BLOCK_BYTES; i += 16) {
+        __m128i bytes = _mm_or_si128(_mm_loadu_si128((const void *)(block + i)), _mm_set1_epi8(ignored));
+        found |= (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << i;
+    }
+    return found;
+}
+
+/* Passes over whole blocks, and stops at a backslash, at the outermost closing bracket or near the end of the text. */
+static const char *pass_blocks(const char *at, const char *end, struct nesting *nesting)
+{
+    for (; end - at >= BLOCK_BYTES; at += BLOCK_BYTES) {
+        uint32_t backslashes = find_in_block(at, '\\', 0);
+        uint32_t before_backslash = ~backslashes & (backslashes - 1);
+        /* A byte is in a string if the number of quotes up to it is odd. */
+        uint32_t in_string = (find_in_block(at, '"', 0) & before_backslash) ^ nesting->in_string;
+        in_string ^= in_string << 1;
+        in_string ^= in_string << 2;
+        in_string ^= in_string << 4;
+        in_string ^= in_string << 8;
+        in_string ^= in_string << 16;
+        uint32_t opening = find_in_block(at, '{', '{' ^ '[');
+        uint32_t brackets = (opening | find_in_block(at, '}', '}' ^ ']')) & ~in_string & before_backslash;
+        for (; brackets != 0; brackets &= brackets - 1) {
+            int place = __builtin_ctz(brackets);
+            size_t depth = nesting->depth + (opening >> place & 1 ? 1 : -1);
+            if (depth == 0) {
+                nesting->in_string = false;
+                return at + place;
+            }
+            nesting->depth = depth;
+        }
+        nesting->in_string = in_string >> (BLOCK_BYTES - 1);
+        if (backslashes != 0)
+            return at + __builtin_ctz(backslashes);
+    }
+    return at;
+}
+#else
+static const char *pass_blocks(const char *at, const char *end, const struct nesting *nesting)
+{
+    (void)end;
+    (void)nesting;
+    return at;
+}
+#endif
+
+static const char *skip_container(const char *at, const char *end)
+{
+    struct nesting nesting = {.depth = 1};
+    for (at++; (at = pass_blocks(at, end, &nesting)) < end;) {
+        char c = *at++;
+        if (c == '"')
+            nesting.in_string = !nesting.in_string;
+        else if (nesting.in_string)
+            at += c == '\\' && at < end;
+        else if (c == '{' || c == '[')
+            nesting.depth++;
+        else if ((c == '}' || c == ']') && --nesting.depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
 static const char *skip_value(const char *at, const char *end)
 {
-    size_t depth = 0;
     while (at != NULL && at < end) {
         char c = *at;
-        if (depth == 0 && (c == ',' || c == '}' || c == ']' || is_space(c)))
+        if (c == '{' || c == '[')
+            return skip_container(at, end);
+        if (c == ',' || c == '}' || c == ']' || is_space(c))
             return at;
         at = c == '"' ? skip_string(at, end) : at + 1;
-        if (c == '{' || c == '[')
-            depth++;
-        else if ((c == '}' || c == ']') && --depth == 0)
-            return at;
     }
     return NULL;
 }
@@ -174,11 +250,17 @@ bool span_is(struct span span, const char *text)
 
 bool span_is_plain(struct span text)
 {
-    for (size_t i = 0; i < text.bytes; i++) {
-        if (text.at[i] < ' ' || text.at[i] > '~' || text.at[i] == '\\' || text.at[i] == '"')
-            return false;
+    /* The compiler tests all the bytes of such a vector at once. The last one may overlap the one before. */
+    typedef signed char vector __attribute__((vector_size(8)));
+    vector bytes;
+    uint64_t found = 0;
+    for (size_t i = 0; text.bytes >= sizeof(bytes) && i < text.bytes; i += sizeof(bytes)) {
+        memcpy(&bytes, text.at + (i + sizeof(bytes) < text.bytes ? i : text.bytes - sizeof(bytes)), sizeof(bytes));
+        found |= (uint64_t)((bytes < ' ') | (bytes > '~') | (bytes == '\\') | (bytes == '"'));
     }
-    return true;
+    for (size_t i = 0; text.bytes < sizeof(bytes) && i < text.bytes; i++)
+        found |= text.at[i] < ' ' || text.at[i] > '~' || text.at[i] == '\\' || text.at[i] == '"';
+    return found == 0;
 }
 
 struct span span_inside(struct span value)
