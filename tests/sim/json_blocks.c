@@ -1,4 +1,4 @@
-/* Recycles the memory that jansson frees. */
+/* Gives jansson its memory from pages that are used again as soon as they are empty, and so stay in the CPU's cache. */
 #include "base/mem.h"
 
 #include <jansson.h>
@@ -6,34 +6,57 @@
 
 /* jansson's many small blocks are a quarter of a run's time in malloc(). The sanitizers need to see each one. */
 #ifndef __SANITIZE_ADDRESS__
-enum { GRAIN = 16, SIZE_CLASSES = 32 };
-static void *spare_blocks[SIZE_CLASSES];
+enum { PAGE_WORDS = 2048, BLOCK_WORDS_MAX = 256 };
+
+/* The word before each block points to its page, or is NULL for a large block, which comes from malloc(). */
+struct page {
+    struct page *next_spare;
+    size_t used_words, live_blocks;
+    struct page *words[PAGE_WORDS];
+};
+
+static struct page first_page;
+static struct page *current = &first_page;
+static struct page *spare_pages;
+
+static void turn_page(void)
+{
+    current = spare_pages != NULL ? spare_pages : mem_alloc(sizeof(*current));
+    spare_pages = current->next_spare;
+}
 
 static void *take_block(size_t bytes)
 {
-    size_t class = bytes / GRAIN + 1;
-    size_t *block = class < SIZE_CLASSES ? spare_blocks[class] : NULL;
-    if (block != NULL)
-        spare_blocks[class] = *(void **)block;
-    else
-        block = mem_resize(NULL, (class + 1) * GRAIN);
-    *block = class;
-    return (char *)block + GRAIN;
+    size_t words = 1 + (bytes + sizeof(void *) - 1) / sizeof(void *);
+    if (words > BLOCK_WORDS_MAX)
+        return (struct page **)mem_alloc(words * sizeof(void *)) + 1;
+    if (current->used_words + words > PAGE_WORDS)
+        turn_page();
+    struct page **block = &current->words[current->used_words];
+    current->used_words += words;
+    current->live_blocks++;
+    *block = current;
+    return block + 1;
 }
 
 static void give_block(void *data)
 {
-    size_t *block = (size_t *)((char *)data - GRAIN);
-    size_t class = *block;
-    if (class >= SIZE_CLASSES) {
+    struct page **block = (struct page **)data - 1;
+    struct page *page = *block;
+    if (page == NULL) {
         free(block);
         return;
     }
-    *(void **)block = spare_blocks[class];
-    spare_blocks[class] = block;
+    if (--page->live_blocks > 0)
+        return;
+    page->used_words = 0;
+    if (page != current) {
+        page->next_spare = spare_pages;
+        spare_pages = page;
+    }
 }
 
-__attribute__((constructor)) static void recycle_blocks(void)
+__attribute__((constructor)) static void use_pages(void)
 {
     json_set_alloc_funcs(take_block, give_block);
 }
