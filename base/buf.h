@@ -4,13 +4,20 @@
 
 #include "base/mem.h"
 
+#include <stdint.h>
+
 struct buf {
     char *data;
     size_t length, capacity;
 };
 
 void buf_add(struct buf *buf, const void *data, size_t bytes);
+void buf_add_char(struct buf *buf, char c);
+void buf_add_number(struct buf *buf, int64_t number);
 void buf_add_text(struct buf *buf, const char *text);
+/* Adds each text, at a fraction of the cost of buf_printf(). `texts` ends with NULL, so none of them may be NULL. */
+void buf_add_texts(struct buf *buf, const char *const *texts);
+#define BUF_ADD(buf, ...) buf_add_texts(buf, (const char *const[]){__VA_ARGS__, NULL})
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
 /* Percent-encodes everything but RFC 3986's unreserved characters. */
 void buf_add_url_escaped(struct buf *buf, const char *text);

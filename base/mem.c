@@ -120,6 +120,18 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+char *arena_concat(struct arena *arena, const char *const *texts)
+{
+    size_t bytes = 1;
+    for (const char *const *text = texts; *text != NULL; text++)
+        bytes += strlen(*text);
+    char *joined = take(arena, bytes, 1);
+    *joined = '\0';
+    for (char *end = joined; *texts != NULL; texts++)
+        end = stpcpy(end, *texts);
+    return joined;
+}
+
 void *arena_grow(struct arena *arena, void *items, int count, int *capacity, size_t item_bytes)
 {
     if (items == NULL || count >= *capacity) {

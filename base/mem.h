@@ -26,6 +26,9 @@ void *arena_copy(struct arena *arena, const void *data, size_t bytes);          
 char *arena_string(struct arena *arena, const char *text);                             /* NULL for NULL */
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vprintf(struct arena *arena, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
+/* Joins texts, at a fraction of the cost of arena_printf(). `texts` ends with NULL, so none of them may be NULL. */
+char *arena_concat(struct arena *arena, const char *const *texts);
+#define CONCAT(arena, ...) arena_concat(arena, (const char *const[]){__VA_ARGS__, NULL})
 void arena_free(struct arena *arena); /* leaves it empty and usable */
 
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (size_t)(count)))

@@ -68,6 +68,18 @@ void text_blank_controls(char *text)
     }
 }
 
+struct decimal decimal_format(int64_t number)
+{
+    struct decimal out = {"-"};
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    int last = number < 0;
+    for (uint64_t more = rest / 10; more != 0; more /= 10)
+        last++;
+    for (int i = last; i >= (number < 0); i--, rest /= 10)
+        out.text[i] = (char)('0' + rest % 10);
+    return out;
+}
+
 bool names_have(const names *list, const char *name)
 {
     EACH (item, *list) {

@@ -19,6 +19,12 @@ void text_make_utf8(char *text);
 /* Users and servers must not be able to forge a line or steer a terminal. */
 void text_blank_controls(char *text);
 
+/* Writes a number in decimal, at a fraction of the cost of printf(). */
+struct decimal {
+    char text[21];
+};
+struct decimal decimal_format(int64_t number);
+
 typedef LIST(const char *) names;
 
 bool names_have(const names *list, const char *name);

@@ -7,7 +7,10 @@
 
 static const char *join(struct reader *reader, const char *parent, const char *child)
 {
-    return arena_printf(&reader->scratch, "%s%s%.300s", parent, *parent != '\0' ? "." : "", child);
+    enum { CHILD_BYTES_MAX = 300 };
+    if (strlen(child) > CHILD_BYTES_MAX)
+        child = arena_copy(&reader->scratch, child, CHILD_BYTES_MAX);
+    return CONCAT(&reader->scratch, parent, *parent != '\0' ? "." : "", child);
 }
 
 struct field field_at(struct reader *reader, struct field parent, const char *path)
@@ -23,7 +26,7 @@ struct field field_key(struct reader *reader, struct field parent, const char *k
 struct field field_item(struct reader *reader, struct field list, size_t index)
 {
     return (struct field){json_array_get(list.value, index),
-                          arena_printf(&reader->scratch, "%s[%zu]", list.path, index)};
+                          CONCAT(&reader->scratch, list.path, "[", decimal_format((int64_t)index).text, "]")};
 }
 
 /* Findings end up in a status and on terminals. */

@@ -8,15 +8,15 @@
 
 unsigned name_bucket(const char *namespace, const char *cluster)
 {
-    char *key = mem_printf("%s/%s", namespace, cluster);
-    unsigned bucket = hash32(key) % BUCKET_COUNT;
-    free(key);
+    struct arena arena = {0};
+    unsigned bucket = hash32(CONCAT(&arena, namespace, "/", cluster)) % BUCKET_COUNT;
+    arena_free(&arena);
     return bucket;
 }
 
 char *name_of(struct arena *arena, const char *cluster, const char *suffix)
 {
-    return arena_printf(arena, "%s-es-%s", cluster, suffix);
+    return CONCAT(arena, cluster, "-es-", suffix);
 }
 
 char *name_of_set(struct arena *arena, const char *cluster, const char *group)
@@ -40,7 +40,7 @@ char *name_of_saved_set(struct arena *arena, const char *set)
 
 char *name_of_pod(struct arena *arena, const char *set, int ordinal)
 {
-    return arena_printf(arena, "%s-%d", set, ordinal);
+    return CONCAT(arena, set, "-", decimal_format(ordinal).text);
 }
 
 char *name_of_config(struct arena *arena, const char *set, uint64_t revision)

@@ -27,8 +27,8 @@ const char *kind_name(enum kind kind)
 
 char *kind_path(struct arena *arena, enum kind kind, const char *namespace, const char *name)
 {
-    return arena_printf(arena, "%s%s%s/%s%s%s", kinds[kind].prefix, namespace != NULL ? "/namespaces/" : "",
-                        text_or(namespace, ""), kinds[kind].plural, name != NULL ? "/" : "", text_or(name, ""));
+    return CONCAT(arena, kinds[kind].prefix, namespace != NULL ? "/namespaces/" : "", text_or(namespace, ""), "/",
+                  kinds[kind].plural, name != NULL ? "/" : "", text_or(name, ""));
 }
 
 static void require(json_t *target, struct precondition precondition)
@@ -49,14 +49,14 @@ static struct http_request patch(struct arena *arena, const char *path, json_t *
 struct http_request kube_apply(struct arena *arena, const char *path, json_t *body, struct precondition precondition)
 {
     struct http_request request =
-        patch(arena, arena_printf(arena, "%s?fieldManager=drover&force=true", path), body, precondition);
+        patch(arena, CONCAT(arena, path, "?fieldManager=drover&force=true"), body, precondition);
     request.content_type = "application/apply-patch+yaml";
     return request;
 }
 
 struct http_request kube_merge(struct arena *arena, const char *path, json_t *body, struct precondition precondition)
 {
-    struct http_request request = patch(arena, arena_printf(arena, "%s?fieldManager=drover", path), body, precondition);
+    struct http_request request = patch(arena, CONCAT(arena, path, "?fieldManager=drover"), body, precondition);
     request.content_type = "application/merge-patch+json";
     return request;
 }

@@ -46,8 +46,8 @@ static void on_expiry(void *context)
 
 static char *path_of(struct arena *arena, const struct lease *lease, bool named)
 {
-    return arena_printf(arena, "/apis/coordination.k8s.io/v1/namespaces/%s/leases%s%s", lease->namespace,
-                        named ? "/" : "", named ? lease->name : "");
+    return CONCAT(arena, "/apis/coordination.k8s.io/v1/namespaces/", lease->namespace, named ? "/leases/" : "/leases",
+                  named ? lease->name : "");
 }
 
 /* Returns false, with `version` cleared, for a failure or a record that is cut short. */

@@ -13,7 +13,8 @@ void render_object_label(json_t *object, const struct spec *spec, const struct s
 {
     json_t *labels = json_make_path(object, "metadata.labels");
     json_object_update_new(labels, render_object_selector(spec, set != NULL ? set->set : NULL));
-    json_object_set_new(labels, LABEL_BUCKET, json_sprintf("%u", name_bucket(spec->namespace, spec->name)));
+    json_object_set_new(labels, LABEL_BUCKET,
+                        json_string(decimal_format(name_bucket(spec->namespace, spec->name)).text));
     if (set != NULL)
         json_object_set_new(labels, LABEL_GROUP, json_string(set->group));
 }

@@ -46,7 +46,7 @@ static void add_metadata(struct draft *draft, json_t *template)
     unsigned labelled = roles_labelled(spec->distribution, spec->version);
     for (unsigned role = 1; role < 1U << ROLE_COUNT; role <<= 1) {
         if ((labelled & role) != 0)
-            json_object_set_new(labels, arena_printf(&draft->arena, LABEL_ROLE_PREFIX "%s", role_name(role)),
+            json_object_set_new(labels, CONCAT(&draft->arena, LABEL_ROLE_PREFIX, role_name(role)),
                                 json_string((draft->group->roles & role) != 0 ? "true" : "false"));
     }
     render_object_annotate_hash(template, ANNOTATION_REVISION, draft->group->revision);

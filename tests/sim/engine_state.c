@@ -77,12 +77,21 @@ const char *engine_settings(void)
                         layer_json(TRANSIENT));
 }
 
+static void add_id(struct buf *out, int node, int life)
+{
+    buf_add_text(out, "\"node-");
+    buf_add_number(out, node);
+    buf_add_char(out, '-');
+    buf_add_number(out, life);
+    buf_add_char(out, '"');
+}
+
 static void add_member_id(struct buf *out, int node)
 {
     if (node == NOBODY)
         buf_add_text(out, "null");
     else
-        buf_printf(out, "\"node-%d-%d\"", node, sim.world.nodes[node].member);
+        add_id(out, node, sim.world.nodes[node].member);
 }
 
 static void add_voters(struct buf *out, const char *key)
@@ -91,10 +100,12 @@ static void add_voters(struct buf *out, const char *key)
     buf_add_text(out, key);
     for (int i = 0; i < voters->count; i++) {
         struct node_id id = voters->items[i];
+        if (i > 0)
+            buf_add_char(out, ',');
         if (id.life == 0)
-            buf_printf(out, "%s\"{bootstrap-placeholder}-%s\"", i > 0 ? "," : "", node_name(id.node));
+            BUF_ADD(out, "\"{bootstrap-placeholder}-", node_name(id.node), "\"");
         else
-            buf_printf(out, "%s\"node-%d-%d\"", i > 0 ? "," : "", id.node, id.life);
+            add_id(out, id.node, id.life);
     }
 }
 
@@ -126,9 +137,9 @@ static void add_routing(struct buf *out)
         for (int i = 0; i < engine->shards[shard].copy_count; i++) {
             const struct routing *copy = &engine->shards[shard].copies[i];
             if (i == 0)
-                buf_printf(out, "%s\"index-%d\":{\"shards\":{\"0\":[", separator, shard);
-            buf_printf(out, "{\"state\":\"%s\",\"primary\":%s,\"node\":", states[copy->state],
-                       i == 0 ? "true" : "false");
+                BUF_ADD(out, separator, "\"index-", decimal_format(shard).text, "\":{\"shards\":{\"0\":[");
+            BUF_ADD(out, "{\"state\":\"", states[copy->state], "\",\"primary\":", i == 0 ? "true" : "false",
+                    ",\"node\":");
             add_member_id(out, copy->node);
             buf_add_text(out, ",\"relocating_node\":");
             add_member_id(out, copy->target);
@@ -152,8 +163,10 @@ const char *engine_state(bool with_shards)
         const struct model_node *at = &sim.world.nodes[node];
         if (at->member == 0)
             continue;
-        buf_printf(&out, "%s\"node-%d-%d\":{\"name\":\"%s\",\"transport_address\":\"10.0.%d.%d:9300\"}", separator,
-                   node, at->member, mirror_pod_name(node), node, at->member_pod);
+        buf_add_text(&out, separator);
+        add_id(&out, node, at->member);
+        BUF_ADD(&out, ":{\"name\":\"", mirror_pod_name(node), "\",\"transport_address\":\"10.0.",
+                decimal_format(node).text, ".", decimal_format(at->member_pod).text, ":9300\"}");
         separator = ",";
     }
     buf_add_text(&out, "},\"metadata\":{");

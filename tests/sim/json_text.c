@@ -1,6 +1,9 @@
 /* Gives jansson's parser and printer to yajl, which is several times faster. The operator's code and the trees that it
  * works on stay as they are. Under the sanitizers jansson does this itself, so the stories and some seeds run on both.
  */
+#include "base/buf.h"
+#include "base/scan.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <string.h>
@@ -112,49 +115,76 @@ json_t *json_loads(const char *input, size_t flags, json_error_t *error)
     return json_loadb(input, strlen(input), flags, error);
 }
 
-static void print(yajl_gen out, json_t *value)
+/* yajl prints the scalars that take any work. Plain strings and punctuation, which are nearly all, are copied. */
+static struct buf printed;
+static yajl_gen scalars;
+
+static void add_printed(void *context, const char *text, size_t bytes)
 {
-    const char *key;
-    size_t index;
-    size_t key_bytes;
+    buf_add(context, text, bytes);
+}
+
+static yajl_gen next_scalar(void)
+{
+    if (scalars == NULL) {
+        scalars = yajl_gen_alloc(NULL);
+        yajl_gen_config(scalars, yajl_gen_print_callback, add_printed, &printed);
+    }
+    yajl_gen_reset(scalars, NULL);
+    return scalars;
+}
+
+static void print_string(const char *text, size_t bytes)
+{
+    if (!span_is_plain((struct span){text, bytes})) {
+        yajl_gen_string(next_scalar(), (const unsigned char *)text, bytes);
+        return;
+    }
+    buf_add_char(&printed, '"');
+    buf_add(&printed, text, bytes);
+    buf_add_char(&printed, '"');
+}
+
+static void print(json_t *value)
+{
+    size_t index = 0;
     json_t *item;
     if (json_is_string(value)) {
-        yajl_gen_string(out, (const unsigned char *)json_string_value(value), json_string_length(value));
+        print_string(json_string_value(value), json_string_length(value));
     } else if (json_is_object(value)) {
-        yajl_gen_map_open(out);
-        json_object_keylen_foreach(value, key, key_bytes, item)
-        {
-            yajl_gen_string(out, (const unsigned char *)key, key_bytes);
-            print(out, item);
+        buf_add_char(&printed, '{');
+        for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at)) {
+            if (index++ > 0)
+                buf_add_char(&printed, ',');
+            print_string(json_object_iter_key(at), json_object_iter_key_len(at));
+            buf_add_char(&printed, ':');
+            print(json_object_iter_value(at));
         }
-        yajl_gen_map_close(out);
+        buf_add_char(&printed, '}');
     } else if (json_is_array(value)) {
-        yajl_gen_array_open(out);
-        json_array_foreach (value, index, item)
-            print(out, item);
-        yajl_gen_array_close(out);
+        buf_add_char(&printed, '[');
+        json_array_foreach (value, index, item) {
+            if (index > 0)
+                buf_add_char(&printed, ',');
+            print(item);
+        }
+        buf_add_char(&printed, ']');
     } else if (json_is_integer(value)) {
-        yajl_gen_integer(out, json_integer_value(value));
+        buf_add_number(&printed, json_integer_value(value));
     } else if (json_is_real(value)) {
-        yajl_gen_double(out, json_real_value(value));
+        yajl_gen_double(next_scalar(), json_real_value(value));
     } else if (json_is_boolean(value)) {
-        yajl_gen_bool(out, json_is_true(value));
+        yajl_gen_bool(next_scalar(), json_is_true(value));
     } else {
-        yajl_gen_null(out);
+        yajl_gen_null(next_scalar());
     }
 }
 
 int json_dump_callback(const json_t *json, json_dump_callback_t callback, void *data, size_t flags)
 {
-    static yajl_gen out;
-    const unsigned char *text;
-    size_t bytes;
     (void)flags;
-    out = out != NULL ? out : yajl_gen_alloc(NULL);
-    yajl_gen_reset(out, NULL);
-    yajl_gen_clear(out);
-    print(out, (json_t *)json);
-    yajl_gen_get_buf(out, &text, &bytes);
-    return callback((const char *)text, bytes, data);
+    printed.length = 0;
+    print((json_t *)json);
+    return callback(printed.data, printed.length, data);
 }
 #endif

@@ -76,11 +76,11 @@ static void add_member(struct buf *out, const char *key, const char *json)
 static const char *print_record(const struct record *record)
 {
     struct buf out = {0};
-    buf_printf(&out,
-               "{\"metadata\":{\"name\":\"%s\",\"namespace\":\"" NAMESPACE "\",\"uid\":\"uid-%d\","
-               "\"resourceVersion\":\"%" PRIu64 "\",\"generation\":%d,\"creationTimestamp\":\"%s\"",
-               record->name, record->uid, record->version, record->generation,
-               time_format(WALL_START_MS + record->created_ms).text);
+    BUF_ADD(&out, "{\"metadata\":{\"name\":\"", record->name, "\",\"namespace\":\"", NAMESPACE, "\",\"uid\":\"uid-",
+            decimal_format(record->uid).text, "\",\"resourceVersion\":\"",
+            decimal_format((int64_t)record->version).text,
+            "\",\"generation\":", decimal_format(record->generation).text, ",\"creationTimestamp\":\"",
+            time_format(WALL_START_MS + record->created_ms).text, "\"");
     if (record->terminating)
         buf_printf(&out, ",\"deletionGracePeriodSeconds\":30,\"deletionTimestamp\":\"%s\"",
                    time_format(WALL_START_MS + sim.now_ms + SECONDS(30)).text);

@@ -82,9 +82,10 @@ static void on_reply(void *context, struct object *object)
 static struct cluster *cluster_for(struct fleet *fleet, const struct object *object, bool create)
 {
     struct cluster *cluster = NULL;
-    char *key = mem_printf("%s/%s", object->namespace, object->cluster);
+    struct arena arena = {0};
+    const char *key = CONCAT(&arena, object->namespace, "/", object->cluster);
     HASH_FIND_STR(fleet->clusters, key, cluster);
-    free(key);
+    arena_free(&arena);
     if (cluster == NULL && create) {
         static const struct cluster_handlers handlers = {on_due, on_reply};
         cluster = cluster_new(fleet->runtime, object->namespace, object->cluster, &handlers);

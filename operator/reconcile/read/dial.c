@@ -22,8 +22,7 @@ int dial_pod(struct arena *arena, const struct resource_state *resource, const s
 {
     *peer = (struct io_peer){
         .address = arena_string(arena, pod->pod.address),
-        .host =
-            arena_printf(arena, "%s-es-" SUFFIX_INTERNAL_HTTP_SERVICE ".%s.svc", resource->name, resource->namespace),
+        .host = CONCAT(arena, resource->name, "-es-", SUFFIX_INTERNAL_HTTP_SERVICE, ".", resource->namespace, ".svc"),
         .tls = pod->tls,
     };
     if (peer->tls) {

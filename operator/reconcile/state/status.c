@@ -159,6 +159,8 @@ struct status status_next(struct arena *arena, const struct status *last, const 
         conditions[CONDITION_TRUSTS] = condition_of(arena, true, "TrustsOthers", notes->trusted);
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const struct condition *before = &last->conditions[i];
+        if (conditions[i].status == NULL)
+            continue;
         bool same = before->since != NULL && text_equal(before->status, conditions[i].status);
         conditions[i].since = same ? before->since : arena_string(arena, time_format(view->now_ms).text);
     }

@@ -16,7 +16,7 @@ struct action *actions_add_write(struct actions *actions, const char *verb, enum
     struct action *action = LIST_ADD(arena, actions->list);
     *action = (struct action){
         .target = TARGET_API,
-        .what = arena_printf(arena, "%s %s %s", verb, kind_name(kind), name),
+        .what = CONCAT(arena, verb, " ", kind_name(kind), " ", name),
         .secret = kind == KIND_SECRET,
         .kind = kind,
         .name = arena_string(arena, name),
@@ -110,7 +110,7 @@ void actions_add_status(struct actions *actions, const struct status *status, co
                              "metadata", "name", actions->resource->name, "namespace", actions->resource->namespace,
                              "status", stored_write(status, journal));
     struct action *action = actions_add_write(actions, "write the status of", KIND_RESOURCE, actions->resource->name);
-    action->request = kube_apply(arena, arena_printf(arena, "%s/status", action->request.path), body,
+    action->request = kube_apply(arena, CONCAT(arena, action->request.path, "/status"), body,
                                  as_seen(resource_object(actions->resource)));
     action->records = records;
     action->journal_counter = journal->counter;
