@@ -31,20 +31,20 @@ void object_read_claim(struct object *object, struct parts *parts)
         .name = object->name,
         .uid = object->uid,
         .set = text_or(object->set_name, ""),
-        .group = arena_string(arena, text_or(label(parts->metadata, LABEL_GROUP), "")),
+        .group = arena_string(arena, text_or(label(&parts->metadata, LABEL_GROUP), "")),
         .pod = name_of_pod(arena, text_or(object->set_name, ""), name_ordinal(object->name)),
-        .cluster_uuid = arena_string(arena, annotation(parts->metadata, ANNOTATION_CLUSTER_UUID)),
+        .cluster_uuid = arena_string(arena, annotation(&parts->metadata, ANNOTATION_CLUSTER_UUID)),
         .storage_class = parts_copy_name(arena, json_text_at(spec, "storageClassName")),
-        .storage_shape = hash_parse(annotation(parts->metadata, ANNOTATION_STORAGE)),
+        .storage_shape = hash_parse(annotation(&parts->metadata, ANNOTATION_STORAGE)),
         .bound = object->volume != NULL || text_equal(json_text_at(status, "phase"), "Bound"),
-        .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
+        .created_ms = time_parse(parts->metadata.created),
     };
     if (text_ends(claim->name, claim->pod) && strlen(claim->name) > strlen(claim->pod))
         claim->template = arena_copy(arena, claim->name, strlen(claim->name) - strlen(claim->pod) - 1);
     quantity_parse(json_text_at(spec, "resources.requests.storage"), &claim->requested);
-    version_parse(annotation(parts->metadata, ANNOTATION_JOINED_VERSION), &claim->version);
+    version_parse(annotation(&parts->metadata, ANNOTATION_JOINED_VERSION), &claim->version);
     read_growth(arena, status, claim);
-    object->owner_uid = parts_read_owners(object, parts->metadata);
+    object->owner_uid = parts_read_owners(object, parts);
     const int64_t numbers[] = {claim->bound,         claim->requested,     claim->capacity,     claim->remount_since_ms,
                                claim->version.major, claim->version.minor, claim->version.patch};
     object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);

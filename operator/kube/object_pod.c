@@ -51,25 +51,25 @@ static void read_node_labels(struct object *object, struct parts *parts)
 {
     struct arena *arena = &object->arena;
     names awaited = {0};
-    char *rest = arena_string(arena, annotation(parts->metadata, ANNOTATION_NODE_LABELS));
+    char *rest = arena_string(arena, annotation(&parts->metadata, ANNOTATION_NODE_LABELS));
     for (bool first = true; rest != NULL; first = false) {
         const char *key = strsep(&rest, ",");
-        if (annotation(parts->metadata, key) == NULL)
+        if (annotation(&parts->metadata, key) == NULL)
             *LIST_ADD(arena, awaited) = key;
         else if (first && object->pod.zone == NULL)
-            object->pod.zone = arena_string(arena, annotation(parts->metadata, key));
+            object->pod.zone = arena_string(arena, annotation(&parts->metadata, key));
     }
     if (awaited.count == 0)
         return;
     object->awaited_labels = names_join(arena, &awaited, ",");
-    object->missing_label = arena_string(arena, annotation(parts->metadata, ANNOTATION_MISSING_LABEL));
+    object->missing_label = arena_string(arena, annotation(&parts->metadata, ANNOTATION_MISSING_LABEL));
     if (object->missing_label != NULL)
         object->pod.problem = arena_printf(arena, "its Node has no label %.320s", object->missing_label);
 }
 
 void object_read_pod(struct object *object, struct parts *parts)
 {
-    const json_t *metadata = parts->metadata;
+    const struct object_metadata *metadata = &parts->metadata;
     struct pod *pod = &object->pod;
     *pod = (struct pod){
         .name = object->name,
@@ -78,13 +78,13 @@ void object_read_pod(struct object *object, struct parts *parts)
         .group = arena_string(&object->arena, label(metadata, LABEL_GROUP)),
         .ordinal = name_ordinal(object->name),
         .ephemeral = text_equal(annotation(metadata, ANNOTATION_EPHEMERAL), "true"),
-        .grace_ends_ms = time_parse(json_text_at(metadata, "deletionTimestamp")),
-        .grace_ms = json_int_at(metadata, "deletionGracePeriodSeconds", 0) % INT32_MAX * SECOND_MS,
+        .grace_ends_ms = time_parse(metadata->deleted),
+        .grace_ms = metadata->grace_s % INT32_MAX * SECOND_MS,
         .revision = hash_parse(annotation(metadata, ANNOTATION_REVISION)),
         .controller_revision = hash_text(HASH_START, label(metadata, "controller-revision-hash")),
-        .roles = parts_roles(metadata),
+        .roles = metadata_roles(metadata),
         .zone = arena_string(&object->arena, text_or(annotation(metadata, LABEL_ZONE), label(metadata, LABEL_ZONE))),
-        .created_ms = time_parse(json_text_at(metadata, "creationTimestamp")),
+        .created_ms = time_parse(metadata->created),
     };
     version_parse(label(metadata, LABEL_VERSION), &pod->version);
     object->wants_client_cert = text_equal(annotation(metadata, ANNOTATION_CLIENT_CERTS), "true");

@@ -27,11 +27,11 @@ static bool is_another_bucket(const struct object *object, struct span bucket)
 static void read_resource(struct object *object, struct parts *parts)
 {
     const struct span none = {"{}", 2};
-    struct span annotations = parts->annotations.at != NULL ? parts->annotations : none;
-    struct span labels = parts->labels.at != NULL ? parts->labels : none;
+    struct span annotations = parts->metadata.annotations_text.at != NULL ? parts->metadata.annotations_text : none;
+    struct span labels = parts->metadata.labels_text.at != NULL ? parts->metadata.labels_text : none;
     struct span spec = parts->spec.at != NULL ? parts->spec : none;
     object->cluster = object->name;
-    object->resource.generation = json_int_at(parts->metadata, "generation", 0);
+    object->resource.generation = parts->metadata.generation;
     object->resource.manifest =
         arena_printf(&object->arena,
                      "{\"apiVersion\":\"" API_VERSION "\",\"kind\":\"Elasticsearch\",\"metadata\":{\"name\":\"%s\","
@@ -61,27 +61,29 @@ static void read_set(struct object *object, struct parts *parts)
     json_t *spec = PARSE_ONLY(parts, parts->spec, "replicas", "ordinals", "updateStrategy", "volumeClaimTemplates");
     json_t *status = PARSE_ONLY(parts, parts->status, "observedGeneration", "currentRevision", "updateRevision");
     struct span template_text = scan_member(scan_member(parts->spec, "template"), "metadata");
-    json_t *template = PARSE_ONLY(parts, template_text, "labels", "annotations");
+    struct object_metadata template;
+    parts->broken |=
+        !metadata_read(&parts->scratch, template_text, &template) || !metadata_read_entries(&parts->scratch, &template);
     struct set *set = &object->set;
     *set = (struct set){
         .name = object->name,
-        .group = arena_string(arena, text_or(label(parts->metadata, LABEL_GROUP), "")),
+        .group = arena_string(arena, text_or(label(&parts->metadata, LABEL_GROUP), "")),
         .replicas = bounded(json_int_at(spec, "replicas", 1), REPLICAS_MAX),
         .first_ordinal = bounded(json_int_at(spec, "ordinals.start", 0), ORDINAL_MAX),
         .deployment = object->kind == KIND_DEPLOYMENT,
-        .created_ms = time_parse(json_text_at(parts->metadata, "creationTimestamp")),
-        .observed = json_int_at(status, "observedGeneration", 0) >= json_int_at(parts->metadata, "generation", 0),
+        .created_ms = time_parse(parts->metadata.created),
+        .observed = json_int_at(status, "observedGeneration", 0) >= parts->metadata.generation,
         .partition = text_equal(json_text_at(spec, "updateStrategy.type"), "RollingUpdate")
                          ? bounded(json_int_at(spec, "updateStrategy.rollingUpdate.partition", 0), REPLICAS_MAX)
                          : ON_DELETE,
         .current_revision = hash_text(HASH_START, json_text_at(status, "currentRevision")),
         .update_revision = hash_text(HASH_START, json_text_at(status, "updateRevision")),
-        .revision = hash_parse(annotation(template, ANNOTATION_REVISION)),
-        .roles = parts_roles(template),
-        .storage_shape = hash_parse(annotation(parts->metadata, ANNOTATION_STORAGE)),
-        .ephemeral = text_equal(annotation(template, ANNOTATION_EPHEMERAL), "true"),
+        .revision = hash_parse(annotation(&template, ANNOTATION_REVISION)),
+        .roles = metadata_roles(&template),
+        .storage_shape = hash_parse(annotation(&parts->metadata, ANNOTATION_STORAGE)),
+        .ephemeral = text_equal(annotation(&template, ANNOTATION_EPHEMERAL), "true"),
     };
-    version_parse(label(template, LABEL_VERSION), &set->version);
+    version_parse(label(&template, LABEL_VERSION), &set->version);
     size_t index;
     json_t *item;
     json_array_foreach (json_object_get(spec, "volumeClaimTemplates"), index, item) {
@@ -91,19 +93,18 @@ static void read_set(struct object *object, struct parts *parts)
     }
     object->claim_templates = json_print(arena, json_object_get(spec, "volumeClaimTemplates"));
     parts->broken |= template_text.at == NULL;
-    uint64_t generation = (uint64_t)json_int_at(parts->metadata, "generation", 0);
+    uint64_t generation = (uint64_t)parts->metadata.generation;
     object->digest = hash_number(hash_number(HASH_START, generation), set->observed);
     object->digest = hash_number(object->digest, set->current_revision);
     json_decref(spec);
     json_decref(status);
-    json_decref(template);
 }
 
 static void read_content(struct object *object, struct parts *parts)
 {
     struct span text = object->kind == KIND_SERVICE ? parts->spec : parts->data;
     json_t *content = text.at != NULL ? parts_parse_map(parts, text) : json_object();
-    object->revision = hash_parse(annotation(parts->metadata, ANNOTATION_REVISION));
+    object->revision = hash_parse(annotation(&parts->metadata, ANNOTATION_REVISION));
     object->content_hash = json_hash(HASH_START, content);
     if (object->revision == 0)
         object->content = text.at != NULL ? arena_copy(&object->arena, text.at, text.bytes) : "{}";
@@ -111,12 +112,12 @@ static void read_content(struct object *object, struct parts *parts)
     object->ingress = ingress.at != NULL ? arena_copy(&object->arena, ingress.at, ingress.bytes) : NULL;
     object->digest = hash_text(hash_number(object->content_hash, object->applied), object->ingress);
     if (object->kind == KIND_SECRET) {
-        object->has_owner = parts_read_owners(object, parts->metadata) != NULL ||
-                            label(parts->metadata, LABEL_ECK_OWNER "name") != NULL;
+        object->has_owner =
+            parts_read_owners(object, parts) != NULL || label(&parts->metadata, LABEL_ECK_OWNER "name") != NULL;
         object->digest = hash_number(object->digest, object->has_owner);
     }
     if (object->kind == KIND_CREDENTIAL) {
-        object->eck_guest_namespace = arena_string(&object->arena, label(parts->metadata, LABEL_ECK_REMOTE_NAMESPACE));
+        object->eck_guest_namespace = arena_string(&object->arena, label(&parts->metadata, LABEL_ECK_REMOTE_NAMESPACE));
         object->digest = hash_text(object->digest, object->eck_guest_namespace);
     }
     json_decref(content);
@@ -127,12 +128,12 @@ static void read_budget(struct object *object, struct parts *parts)
     json_t *spec = PARSE_ONLY(parts, parts->spec, "minAvailable", "unhealthyPodEvictionPolicy");
     object->budget = (struct disruption_budget){
         .name = object->name,
-        .classes = strtoul(text_or(annotation(parts->metadata, ANNOTATION_CLASSES), "0"), NULL, 10) % CLASS_END,
+        .classes = strtoul(text_or(annotation(&parts->metadata, ANNOTATION_CLASSES), "0"), NULL, 10) % CLASS_END,
         .min_available = bounded(json_int_at(spec, "minAvailable", REPLICAS_MAX), REPLICAS_MAX),
         .keeps_unready = text_equal(json_text_at(spec, "unhealthyPodEvictionPolicy"), "IfHealthyBudget"),
         .applied = object->applied,
     };
-    object->digest = hash_number(object->applied, json_int_at(parts->metadata, "generation", 0));
+    object->digest = hash_number(object->applied, parts->metadata.generation);
     json_decref(spec);
 }
 
@@ -142,24 +143,20 @@ uint64_t metadata_version(struct span metadata)
     return digits.bytes > 0 ? strtoull(digits.at, NULL, 10) : 0;
 }
 
-static void read_metadata(struct object *object, const json_t *metadata)
+static void read_metadata(struct object *object, const struct object_metadata *metadata)
 {
     struct arena *arena = &object->arena;
-    object->namespace = parts_copy_name(arena, json_text_at(metadata, "namespace"));
-    object->name = parts_copy_name(arena, json_text_at(metadata, "name"));
-    object->uid = parts_copy_name(arena, json_text_at(metadata, "uid"));
+    object->namespace = parts_copy_name(arena, metadata->namespace);
+    object->name = parts_copy_name(arena, metadata->name);
+    object->uid = parts_copy_name(arena, metadata->uid);
     object->cluster = parts_copy_name(arena, label(metadata, LABEL_CLUSTER));
     object->set_name = parts_copy_name(arena, label(metadata, LABEL_SET));
     const char *bucket = label(metadata, LABEL_BUCKET);
     object->labelled = bucket != NULL;
     object->mislabelled = bucket != NULL && is_another_bucket(object, (struct span){bucket, strlen(bucket)});
     object->applied = hash_parse(annotation(metadata, ANNOTATION_APPLIED));
-    size_t index;
-    json_t *owner;
-    json_array_foreach (json_object_get(metadata, "ownerReferences"), index, owner) {
-        if (json_true_at(owner, "controller"))
-            object->owner_uid = arena_string(arena, json_text_at(owner, "uid"));
-    }
+    if (object->kind != KIND_RESOURCE)
+        object->owner_uid = metadata_controller(arena, metadata);
 }
 
 static struct span split(struct span text, struct parts *parts)
@@ -182,27 +179,21 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     };
     struct parts parts = {0};
     struct span metadata = split(text, &parts);
-    if (kind == KIND_RESOURCE) {
-        parts.labels = scan_member(metadata, "labels");
-        parts.annotations = scan_member(metadata, "annotations");
-        parts.metadata = PARSE_ONLY(&parts, metadata, "name", "namespace", "uid", "generation", "deletionTimestamp");
-    } else {
-        parts.metadata =
-            PARSE_ONLY(&parts, metadata, "name", "namespace", "uid", "generation", "deletionTimestamp",
-                       "deletionGracePeriodSeconds", "creationTimestamp", "labels", "annotations", "ownerReferences");
-    }
+    parts.broken |= !metadata_read(&parts.scratch, metadata, &parts.metadata);
+    if (kind != KIND_RESOURCE)
+        parts.broken |= !metadata_read_entries(&parts.scratch, &parts.metadata);
 
     struct arena arena = {.tight = true};
     struct object *object = arena_alloc(&arena, sizeof(*object));
-    *object = (struct object){.arena = arena, .kind = kind, .version = metadata_version(metadata)};
-    read_metadata(object, parts.metadata);
+    *object = (struct object){.arena = arena, .kind = kind, .version = parts.metadata.version};
+    read_metadata(object, &parts.metadata);
     parts.broken |= object->namespace == NULL || object->name == NULL || object->uid == NULL || object->version == 0;
     if (!parts.broken)
         readers[kind](object, &parts);
     object->digest = hash_text(hash_text(object->digest + object->mislabelled, object->uid), object->owner_uid);
-    if (json_text_at(parts.metadata, "deletionTimestamp") != NULL)
+    if (parts.metadata.deleted != NULL)
         object_set_terminating(object);
-    json_decref(parts.metadata);
+    arena_free(&parts.scratch);
     if (parts.broken) {
         object_free(object);
         error_set(err, "the server sent a malformed %s", kind_name(kind));

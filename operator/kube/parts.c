@@ -18,7 +18,7 @@ static json_t *parse_member(struct parts *parts, struct span text)
     return inner.at != NULL && span_is_plain(inner) ? json_stringn_nocheck(inner.at, inner.bytes) : parse(parts, text);
 }
 
-/* Labels and annotations are most of what is read, and their plain text needs no lexer. */
+/* The values in a Secret or a ConfigMap are long, and their plain text needs no lexer. */
 json_t *parts_parse_map(struct parts *parts, struct span text)
 {
     json_t *map = json_object();
@@ -59,31 +59,20 @@ const char *parts_copy_name(struct arena *arena, const char *name)
     return !text_is_empty(name) && name[strspn(name, allowed)] == '\0' ? arena_string(arena, name) : NULL;
 }
 
-unsigned parts_roles(const json_t *metadata)
-{
-    unsigned roles = 0;
-    const char *key;
-    json_t *value;
-    json_object_foreach (json_object_get(metadata, "labels"), key, value) {
-        if (text_starts(key, LABEL_ROLE_PREFIX) && text_equal(json_string_value(value), "true"))
-            roles |= role_parse(key + strlen(LABEL_ROLE_PREFIX));
-    }
-    return roles;
-}
-
 static bool is_resource_reference(const json_t *owner)
 {
     return text_equal(json_text_at(owner, "kind"), "Elasticsearch") &&
            text_starts(json_text_at(owner, "apiVersion"), API_GROUP "/");
 }
 
-const char *parts_read_owners(struct object *object, const json_t *metadata)
+const char *parts_read_owners(struct object *object, struct parts *parts)
 {
     const char *uid = NULL;
+    json_t *owners = parse(parts, parts->metadata.owners_text);
     json_t *others = json_array();
     size_t index;
     json_t *owner;
-    json_array_foreach (json_object_get(metadata, "ownerReferences"), index, owner) {
+    json_array_foreach (owners, index, owner) {
         if (is_resource_reference(owner))
             uid = arena_string(&object->arena, json_text_at(owner, "uid"));
         else
@@ -91,5 +80,6 @@ const char *parts_read_owners(struct object *object, const json_t *metadata)
     }
     object->other_owners = json_array_size(others) > 0 ? json_print(&object->arena, others) : NULL;
     json_decref(others);
+    json_decref(owners);
     return uid;
 }

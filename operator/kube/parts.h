@@ -3,12 +3,14 @@
 #define OPERATOR_KUBE_PARTS_H
 
 #include "base/json.h"
+#include "operator/kube/metadata.h"
 #include "operator/kube/object.h"
 
-/* These are the top-level parts of an object's text. Only `metadata`, less its managedFields, is always parsed. */
+/* These are the top-level parts of an object's text. Only `metadata`, less its managedFields, is always read. */
 struct parts {
-    json_t *metadata;
-    struct span labels, annotations, spec, status, data;
+    struct arena scratch; /* It holds what is needed only while the object is read. */
+    struct object_metadata metadata;
+    struct span spec, status, data;
     bool broken;
 };
 
@@ -20,19 +22,8 @@ json_t *parts_parse_only(struct parts *parts, struct span text, const char *cons
 
 /* Names and UIDs go into URLs and JSON as they are, so this gives NULL for one that would need escaping. */
 const char *parts_copy_name(struct arena *arena, const char *name);
-unsigned parts_roles(const json_t *metadata);
-
-static inline const char *label(const json_t *metadata, const char *key)
-{
-    return json_text_of(json_object_get(metadata, "labels"), key);
-}
-
-static inline const char *annotation(const json_t *metadata, const char *key)
-{
-    return json_text_of(json_object_get(metadata, "annotations"), key);
-}
 
 /* Sets object->other_owners. Returns the UID of the Elasticsearch resource that owns the object, or NULL. */
-const char *parts_read_owners(struct object *object, const json_t *metadata);
+const char *parts_read_owners(struct object *object, struct parts *parts);
 
 #endif
