@@ -7,37 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static __attribute__((noinline)) void grow(struct buf *buf, size_t bytes)
+void buf_reserve(struct buf *buf, size_t bytes)
 {
     size_t needed = buf->length + bytes + 1;
+    if (buf->data != NULL && needed <= buf->capacity)
+        return;
     buf->capacity = needed < 128 ? 256 : needed + needed / 2;
     buf->data = mem_resize(buf->data, buf->capacity);
-}
-
-void buf_add(struct buf *buf, const void *data, size_t bytes)
-{
-    if (buf->data == NULL || buf->length + bytes >= buf->capacity)
-        grow(buf, bytes);
-    char *end = buf->data + buf->length;
-    buf->length += bytes;
-    end[bytes] = '\0';
-    if (bytes > 0)
-        memcpy(end, data, bytes);
-}
-
-void buf_add_char(struct buf *buf, char c)
-{
-    buf_add(buf, &c, 1);
+    buf->data[buf->length] = '\0';
 }
 
 void buf_add_number(struct buf *buf, int64_t number)
 {
     buf_add_text(buf, decimal_format(number).text);
-}
-
-void buf_add_text(struct buf *buf, const char *text)
-{
-    buf_add(buf, text, strlen(text));
 }
 
 void buf_add_texts(struct buf *buf, const char *const *texts)

@@ -11,10 +11,32 @@ struct buf {
     size_t length, capacity;
 };
 
-void buf_add(struct buf *buf, const void *data, size_t bytes);
-void buf_add_char(struct buf *buf, char c);
+/* Makes room for that many more bytes. */
+void buf_reserve(struct buf *buf, size_t bytes);
+
+/* These three are inline because most of what they add is a few bytes that the compiler knows. */
+static inline void buf_add(struct buf *buf, const void *data, size_t bytes)
+{
+    if (buf->data == NULL || buf->length + bytes >= buf->capacity)
+        buf_reserve(buf, bytes);
+    char *end = buf->data + buf->length;
+    buf->length += bytes;
+    end[bytes] = '\0';
+    if (bytes > 0)
+        memcpy(end, data, bytes);
+}
+
+static inline void buf_add_char(struct buf *buf, char c)
+{
+    buf_add(buf, &c, 1);
+}
+
+static inline void buf_add_text(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text));
+}
+
 void buf_add_number(struct buf *buf, int64_t number);
-void buf_add_text(struct buf *buf, const char *text);
 /* Adds each text, at a fraction of the cost of buf_printf(). `texts` ends with NULL, so none of them may be NULL. */
 void buf_add_texts(struct buf *buf, const char *const *texts);
 #define BUF_ADD(buf, ...) buf_add_texts(buf, (const char *const[]){__VA_ARGS__, NULL})

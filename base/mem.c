@@ -132,17 +132,13 @@ char *arena_concat(struct arena *arena, const char *const *texts)
     return joined;
 }
 
-void *arena_grow(struct arena *arena, void *items, int count, int *capacity, size_t item_bytes)
+void *arena_enlarge(struct arena *arena, const void *items, int count, int *capacity, size_t item_bytes)
 {
-    if (items == NULL || count >= *capacity) {
-        *capacity = count < 2 ? 4 : count * 2;
-        void *larger = take(arena, item_bytes * (size_t)*capacity, alignof(max_align_t));
-        if (items != NULL)
-            memcpy(larger, items, item_bytes * (size_t)count);
-        items = larger;
-    }
-    memset((char *)items + item_bytes * (size_t)count, 0, item_bytes);
-    return items;
+    *capacity = count < 2 ? 4 : count * 2;
+    void *larger = take(arena, item_bytes * (size_t)*capacity, alignof(max_align_t));
+    if (items != NULL)
+        memcpy(larger, items, item_bytes * (size_t)count);
+    return larger;
 }
 
 void arena_free(struct arena *arena)

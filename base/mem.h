@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -48,7 +49,16 @@ void arena_free(struct arena *arena); /* leaves it empty and usable */
     for (__typeof__(*(list).items) *item = (list).items; (list).count > 0 && (item) < (list).items + (list).count;     \
          (item)++)
 
-void *arena_grow(struct arena *arena, void *items, int count, int *capacity, size_t item_bytes)
+void *arena_enlarge(struct arena *arena, const void *items, int count, int *capacity, size_t item_bytes)
     __attribute__((returns_nonnull));
+
+/* This is inline so that the compiler knows the size of the item that it clears. */
+static inline void *arena_grow(struct arena *arena, void *items, int count, int *capacity, size_t item_bytes)
+{
+    if (items == NULL || count >= *capacity)
+        items = arena_enlarge(arena, items, count, capacity, item_bytes);
+    memset((char *)items + item_bytes * (size_t)count, 0, item_bytes);
+    return items;
+}
 
 #endif

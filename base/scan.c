@@ -241,13 +241,6 @@ struct span scan_member(struct span object, const char *key)
     return (struct span){0};
 }
 
-bool span_is(struct span span, const char *text)
-{
-    if (span.at == NULL || (span.bytes > 0 && *span.at != *text))
-        return false;
-    return span.bytes == strlen(text) && memcmp(span.at, text, span.bytes) == 0;
-}
-
 bool span_is_plain(struct span text)
 {
     /* The compiler tests all the bytes of such a vector at once. The last one may overlap the one before. */

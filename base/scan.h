@@ -6,6 +6,7 @@
 #include "base/mem.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* Borrowed text. `at` is NULL for a value that is not there. */
 struct span {
@@ -37,7 +38,14 @@ bool scan_value(struct scan *scan, struct span *value);
 struct scan scan_enter(const struct scan *outer);
 void scan_leave(struct scan *outer, const struct scan *inner);
 
-bool span_is(struct span span, const char *text);
+/* This is inline so that the compiler knows the length of a literal. */
+static inline bool span_is(struct span span, const char *text)
+{
+    if (span.at == NULL || (span.bytes > 0 && *span.at != *text))
+        return false;
+    return span.bytes == strlen(text) && memcmp(span.at, text, strlen(text)) == 0;
+}
+
 /* Printable ASCII that needs no escape. */
 bool span_is_plain(struct span text);
 /* What is between a string's quotes, as written. No span for another kind of value. */

@@ -72,11 +72,13 @@ struct decimal decimal_format(int64_t number)
 {
     struct decimal out = {"-"};
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    int last = number < 0;
+    char *end = out.text + (number < 0) + 1;
     for (uint64_t more = rest / 10; more != 0; more /= 10)
-        last++;
-    for (int i = last; i >= (number < 0); i--, rest /= 10)
-        out.text[i] = (char)('0' + rest % 10);
+        end++;
+    do {
+        *--end = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest != 0);
     return out;
 }
 
