@@ -279,6 +279,8 @@ void field_each(struct reader *reader, struct field root, const char *path, fiel
             field_each(reader, field_key(reader, root, key), path + 1, visit, context);
     } else if (json_is_object(root.value)) {
         size_t length = strcspn(path, ".[");
+        if (path[length] != '\0' && json_object_getn(root.value, path, length) == NULL)
+            return;
         const char *key = arena_copy(&reader->scratch, path, length);
         field_each(reader, field_key(reader, root, key), path + length, visit, context);
     }

@@ -46,7 +46,7 @@ void merge_items(json_t *list, const json_t *defaults, const char *other_key)
         for (size_t i = 0; i < own_count && !taken; i++)
             taken = share(json_array_get(list, i), item, "name") || share(json_array_get(list, i), item, other_key);
         if (!taken)
-            json_array_append_new(list, json_deep_copy(item));
+            json_array_append(list, item);
     }
 }
 

@@ -10,7 +10,8 @@ bool merge_has(const json_t *object, const char *key);
 void merge_default(json_t *object, const char *key, json_t *value);
 /* The array at a key, made if it is missing or is something else. Borrowed from the object. */
 json_t *merge_list(json_t *object, const char *key);
-/* Appends copies of the defaults that share neither their name nor `other_key` (or NULL) with an item of the user's. */
+/* Appends the defaults that share neither their name nor `other_key` (or NULL) with an item of the user's. They are not
+ * copied, so a change to one shows in both lists. */
 void merge_items(json_t *list, const json_t *defaults, const char *other_key);
 /* Items with the same name keep their order. */
 void merge_sort_by_name(json_t *list);
