@@ -153,7 +153,8 @@ static void add_routing(struct buf *out)
 const char *engine_state(bool with_shards)
 {
     const struct model_engine *engine = &sim.world.engine;
-    struct buf out = {0};
+    static struct buf out;
+    out.length = 0;
     buf_printf(&out, "{\"cluster_uuid\":\"%s\",%s\"%s_node\":", mirror_uuid(engine->cluster),
                engine->recovered ? "" : "\"blocks\":{\"global\":{\"1\":{}}},",
                world_desired(&sim.world)->opensearch ? "cluster_manager" : "master");
@@ -176,7 +177,7 @@ const char *engine_state(bool with_shards)
     if (with_shards)
         add_routing(&out);
     buf_add_text(&out, "}");
-    return buf_move_to(&out, &sim.arena);
+    return arena_copy(&sim.arena, out.data, out.length);
 }
 
 const char *engine_stores(void)

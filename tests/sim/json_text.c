@@ -5,7 +5,9 @@
 #include "base/scan.h"
 
 #include <jansson.h>
+#include <malloc.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
@@ -89,15 +91,46 @@ static int on_end(void *tree)
     return 1;
 }
 
+/* Each parser takes a few buffers of up to this size, which is more than malloc() keeps at hand. */
+enum { BUFFER_BYTES = 2048 };
+static void *spare_buffers;
+
+static void *resize_buffer(void *context, void *buffer, size_t bytes)
+{
+    (void)context;
+    if (buffer != NULL || bytes > BUFFER_BYTES || spare_buffers == NULL)
+        return mem_resize(buffer, bytes > BUFFER_BYTES ? bytes : BUFFER_BYTES);
+    buffer = spare_buffers;
+    spare_buffers = *(void **)buffer;
+    return buffer;
+}
+
+static void *take_buffer(void *context, size_t bytes)
+{
+    return resize_buffer(context, NULL, bytes);
+}
+
+static void give_buffer(void *context, void *buffer)
+{
+    (void)context;
+    if (malloc_usable_size(buffer) >= (size_t)2 * BUFFER_BYTES) {
+        free(buffer);
+        return;
+    }
+    *(void **)buffer = spare_buffers;
+    spare_buffers = buffer;
+}
+
 json_t *json_loadb(const char *buffer, size_t buflen, size_t flags, json_error_t *error)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, on_integer, on_real,  NULL,  on_string,
                                              on_object, on_key,     on_end,     on_array, on_end};
+    static yajl_alloc_funcs memory = {take_buffer, resize_buffer, give_buffer, NULL};
     struct tree tree;
     (void)flags;
     tree.root = NULL;
     tree.depth = 0;
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &tree);
+    yajl_handle parser = yajl_alloc(&callbacks, &memory, &tree);
     yajl_config(parser, yajl_dont_validate_strings, 1);
     bool whole = yajl_parse(parser, (const unsigned char *)buffer, buflen) == yajl_status_ok &&
                  yajl_complete_parse(parser) == yajl_status_ok;

@@ -75,7 +75,8 @@ static void add_member(struct buf *out, const char *key, const char *json)
 
 static const char *print_record(const struct record *record)
 {
-    struct buf out = {0};
+    static struct buf out;
+    out.length = 0;
     BUF_ADD(&out, "{\"metadata\":{\"name\":\"", record->name, "\",\"namespace\":\"", NAMESPACE, "\",\"uid\":\"uid-",
             decimal_format(record->uid).text, "\",\"resourceVersion\":\"",
             decimal_format((int64_t)record->version).text,
@@ -92,7 +93,7 @@ static const char *print_record(const struct record *record)
     add_member(&out, ",\"status\":", record->status);
     add_member(&out, ",\"data\":", record->data);
     buf_add_text(&out, "}");
-    return buf_move_to(&out, &sim.arena);
+    return arena_copy(&sim.arena, out.data, out.length);
 }
 
 static void deliver(void *data);
