@@ -6,10 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static size_t first_key_bytes(const char *path)
+{
+    return (size_t)(strchrnul(path, '.') - path);
+}
+
 json_t *json_at(const json_t *root, const char *path)
 {
     for (;;) {
-        size_t length = strcspn(path, ".");
+        size_t length = first_key_bytes(path);
         json_t *value = json_object_getn(root, path, length);
         if (value == NULL || path[length] == '\0')
             return value;
@@ -81,7 +86,7 @@ json_t *json_of_names(const names *list)
 json_t *json_make_path(json_t *root, const char *path)
 {
     for (;;) {
-        size_t length = strcspn(path, ".");
+        size_t length = first_key_bytes(path);
         root = make_child(root, path, length);
         if (path[length] == '\0')
             return root;

@@ -241,6 +241,12 @@ struct span scan_member(struct span object, const char *key)
     return (struct span){0};
 }
 
+struct span scan_rest_from(struct span object, const char *key)
+{
+    struct scan scan = scan_open(object);
+    return scan_to_key(&scan, key) ? (struct span){scan.at, (size_t)(scan.end - scan.at)} : (struct span){0};
+}
+
 bool span_is_plain(struct span text)
 {
     /* The compiler tests all the bytes of such a vector at once. The last one may overlap the one before. */

@@ -25,6 +25,9 @@ struct scan scan_open(struct span container);
 /* False at the end. The key comes without its quotes, and is empty in an array. */
 bool scan_next(struct scan *scan, struct span *key, struct span *value);
 struct span scan_member(struct span object, const char *key);
+/* Returns the text from that member's value to the object's end. It spares a walk into the value a first pass over it.
+ */
+struct span scan_rest_from(struct span object, const char *key);
 /* Runs to the end, and sets values[i] for each keys[i] that it meets. `keys` ends with NULL. */
 void scan_pick(struct scan *scan, const char *const *keys, struct span *values);
 #define SCAN_PICK(scan, values, ...) scan_pick(scan, (const char *const[]){__VA_ARGS__, NULL}, values)

@@ -45,8 +45,7 @@ struct http_request es_get_state(struct arena *arena, struct dialect dialect, bo
     const char *path =
         with_shards ? ",routing_table?filter_path=" MEMBER_FIELDS "," SHARD_FIELDS : "?filter_path=" MEMBER_FIELDS;
     const char *more = with_shards && dialect.distribution == DISTRIBUTION_OPENSEARCH ? "," COPY "searchOnly" : "";
-    return get(arena_printf(arena, "/_cluster/state/master_node,blocks,nodes,metadata%s%s&%s", path, more,
-                            impatience(dialect)),
+    return get(CONCAT(arena, "/_cluster/state/master_node,blocks,nodes,metadata", path, more, "&", impatience(dialect)),
                with_shards ? LARGE_READ_MS : 2 * READ_MS);
 }
 

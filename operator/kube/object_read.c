@@ -60,7 +60,7 @@ static void read_set(struct object *object, struct parts *parts)
     struct arena *arena = &object->arena;
     json_t *spec = PARSE_ONLY(parts, parts->spec, "replicas", "ordinals", "updateStrategy", "volumeClaimTemplates");
     json_t *status = PARSE_ONLY(parts, parts->status, "observedGeneration", "currentRevision", "updateRevision");
-    struct span template_text = scan_member(scan_member(parts->spec, "template"), "metadata");
+    struct span template_text = scan_member(scan_rest_from(parts->spec, "template"), "metadata");
     struct object_metadata template;
     parts->broken |=
         !metadata_read(&parts->scratch, template_text, &template) || !metadata_read_entries(&parts->scratch, &template);

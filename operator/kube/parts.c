@@ -2,7 +2,7 @@
 
 #include "crd/names.h"
 
-#include <string.h>
+#include <ctype.h>
 
 static json_t *parse(struct parts *parts, struct span text)
 {
@@ -55,8 +55,10 @@ json_t *parts_parse_only(struct parts *parts, struct span text, const char *cons
 
 const char *parts_copy_name(struct arena *arena, const char *name)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
-    return !text_is_empty(name) && name[strspn(name, allowed)] == '\0' ? arena_string(arena, name) : NULL;
+    const char *end = text_or(name, "");
+    while (isalnum((unsigned char)*end) || *end == '-' || *end == '.' || *end == '_')
+        end++;
+    return !text_is_empty(name) && *end == '\0' ? arena_string(arena, name) : NULL;
 }
 
 static bool is_resource_reference(const json_t *owner)

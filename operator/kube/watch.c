@@ -123,10 +123,7 @@ static bool read_event(struct watch *watch, struct span event, struct error *err
 {
     struct span type = scan_member(event, "type");
     /* The object's end is left for its reader to find, since that has to go through it anyway. */
-    struct scan members = scan_open(event);
-    struct span text = {0};
-    if (scan_to_key(&members, "object"))
-        text = (struct span){members.at, (size_t)(members.end - members.at)};
+    struct span text = scan_rest_from(event, "object");
     if (span_is(type, "\"ERROR\"")) {
         watch->expired = span_is(scan_member(text, "code"), "410") || span_is(scan_member(text, "code"), "504");
         error_set(err, "the server ended the watch with an error");

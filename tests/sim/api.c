@@ -68,24 +68,24 @@ static const char *merged(const char *old, struct span patch)
         const char *name = copy_of(key);
         struct span change = scan_member(patch, name);
         if (!span_is(change, "null"))
-            *LIST_ADD(&sim.arena, members) =
-                arena_printf(&sim.arena, "\"%s\":%s", name, merged(copy_of(value), change));
+            *LIST_ADD(&sim.arena, members) = CONCAT(&sim.arena, "\"", name, "\":", merged(copy_of(value), change));
     }
     for (struct scan scan = scan_open(patch); scan_next(&scan, &key, &value);) {
         if (scan_member(span_of(old), copy_of(key)).at == NULL && !span_is(value, "null"))
             *LIST_ADD(&sim.arena, members) = arena_printf(&sim.arena, "\"%s\":%s", copy_of(key), copy_of(value));
     }
-    return arena_printf(&sim.arena, "{%s}", names_join(&sim.arena, &members, ","));
+    return CONCAT(&sim.arena, "{", names_join(&sim.arena, &members, ","), "}");
 }
 
-static void take_fields(struct record *record, struct span body, struct span metadata, bool merge)
+/* These are the parts of a written object. */
+enum { METADATA, STATUS, SPEC, DATA, PARTS };
+
+static void take_fields(struct record *record, const struct span *body, bool merge)
 {
     const char **fields[] = {&record->labels, &record->annotations, &record->owners, &record->spec, &record->data};
-    struct span values[COUNT_OF(fields)] = {0};
-    struct scan of_metadata = scan_open(metadata);
-    struct scan of_body = scan_open(body);
+    struct span values[COUNT_OF(fields)] = {[3] = body[SPEC], body[DATA]};
+    struct scan of_metadata = scan_open(body[METADATA]);
     SCAN_PICK(&of_metadata, values, "labels", "annotations", "ownerReferences");
-    SCAN_PICK(&of_body, values + 3, "spec", "data");
     const char *spec = record->spec;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = merged(merge ? *fields[i] : NULL, values[i]);
@@ -94,12 +94,12 @@ static void take_fields(struct record *record, struct span body, struct span met
     record->owner = number_after(record->owners, "uid-");
 }
 
-static bool changes_immutable(const struct record *record, struct span body)
+static bool changes_immutable(const struct record *record, struct span spec)
 {
     static const char *const fixed[] = {"selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates", NULL};
     struct span wanted[COUNT_OF(fixed)] = {0};
     struct span has[COUNT_OF(fixed)] = {0};
-    struct scan of_body = scan_open(scan_member(body, "spec"));
+    struct scan of_body = scan_open(spec);
     struct scan of_record = scan_open(span_of(record->spec));
     scan_pick(&of_body, fixed, wanted);
     scan_pick(&of_record, fixed, has);
@@ -112,11 +112,13 @@ static bool changes_immutable(const struct record *record, struct span body)
 
 static void write_record(struct io_call *call, enum resource resource, const char *name, bool status)
 {
-    struct span body = span_of(call->request.body);
-    struct span metadata = scan_member(body, "metadata");
+    struct span body[PARTS] = {0};
+    struct scan scan = scan_open(span_of(call->request.body));
+    SCAN_PICK(&scan, body, "metadata", "status", "spec", "data");
+    struct span metadata = body[METADATA];
     const char *method = call->request.method;
     bool merge = text_equal(call->request.content_type, "application/merge-patch+json");
-    name = text_or(name, api_text(scan_member(metadata, "name")));
+    name = name != NULL ? name : api_text(scan_member(metadata, "name"));
     struct record *record = store_find(resource, name);
     bool conflict = conflicts(record, metadata);
     const char *objection = NULL;
@@ -126,21 +128,21 @@ static void write_record(struct io_call *call, enum resource resource, const cha
         refuse(call, 422, "metadata.uid: field is immutable");
     } else if (conflict || (record != NULL && text_equal(method, "POST"))) {
         refuse(call, 409, "the object has been modified");
-    } else if (record != NULL && resource == R_SET && changes_immutable(record, body)) {
+    } else if (record != NULL && resource == R_SET && changes_immutable(record, body[SPEC])) {
         refuse(call, 422, "updates to statefulset spec for these fields are forbidden");
     } else if (record != NULL && resource == R_SET && !merge && strstr(record->spec, "rollingUpdate") != NULL &&
                strstr(call->request.body, "OnDelete") != NULL) {
         refuse(call, 422, "rollingUpdate is only allowed for updateStrategy RollingUpdate");
-    } else if (resource == R_CLAIM && (objection = api_effect_of_resize(record, scan_member(body, "spec"))) != NULL) {
+    } else if (resource == R_CLAIM && (objection = api_effect_of_resize(record, body[SPEC])) != NULL) {
         refuse(call, strstr(objection, "immutable") != NULL ? 422 : 403, objection);
     } else {
         bool created = record == NULL;
         record = created ? store_create(resource, name) : record;
         struct record before = *record;
         if (status)
-            record->status = copy_of(scan_member(body, "status"));
+            record->status = copy_of(body[STATUS]);
         else
-            take_fields(record, body, metadata, merge);
+            take_fields(record, body, merge);
         if (created || status || (resource != R_SET && resource != R_DEPLOYMENT) || !merge ||
             record->generation != before.generation || !text_equal(record->annotations, before.annotations))
             store_commit(record);

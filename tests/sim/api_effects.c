@@ -23,9 +23,9 @@ static const char *kept(struct span span)
     return arena_copy(&sim.arena, span.at, span.bytes);
 }
 
-static int blueprint_of_set(int set, struct span spec)
+static int blueprint_of_set(int set, struct span template)
 {
-    struct span metadata = scan_member(scan_member(spec, "template"), "metadata");
+    struct span metadata = scan_member(template, "metadata");
     struct blueprint blueprint = {
         .set = set,
         .labels = kept(scan_member(metadata, "labels")),
@@ -117,13 +117,16 @@ static void count_stop(const struct io *io, const struct circumstances *when)
 
 static void write_set(const struct io *io, struct circumstances *when, const struct record *record)
 {
-    struct span spec = span_of(record->spec);
-    struct span strategy = scan_member(spec, "updateStrategy");
+    enum { TEMPLATE, ORDINALS, REPLICAS, STRATEGY, FIELDS };
+    struct span spec[FIELDS] = {0};
+    struct scan scan = scan_open(span_of(record->spec));
+    SCAN_PICK(&scan, spec, "template", "ordinals", "replicas", "updateStrategy");
+    struct span strategy = spec[STRATEGY];
     int set = catalog_set(record->name, text_in(record->labels, "drover.operator/group"));
     struct set_spec next = {
-        .blueprint = (uint8_t)blueprint_of_set(set, spec),
-        .first = (uint8_t)number_of(scan_member(scan_member(spec, "ordinals"), "start")),
-        .replicas = (uint8_t)number_of(scan_member(spec, "replicas")),
+        .blueprint = (uint8_t)blueprint_of_set(set, spec[TEMPLATE]),
+        .first = (uint8_t)number_of(scan_member(spec[ORDINALS], "start")),
+        .replicas = (uint8_t)number_of(spec[REPLICAS]),
         .rolling = span_is(scan_member(strategy, "type"), "\"RollingUpdate\""),
         .partition = (uint8_t)number_of(scan_member(scan_member(strategy, "rollingUpdate"), "partition")),
     };

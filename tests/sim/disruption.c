@@ -7,7 +7,7 @@
 static bool selects(const struct record *budget, const struct record *pod)
 {
     const char *class = api_text(scan_member(span_of(pod->labels), "drover.operator/class"));
-    return strstr(budget->spec, arena_printf(&sim.arena, "\"%s\"", class)) != NULL;
+    return strstr(budget->spec, CONCAT(&sim.arena, "\"", text_or(class, "none"), "\"")) != NULL;
 }
 
 static int evictions_allowed(const struct record *budget)

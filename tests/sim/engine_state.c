@@ -73,8 +73,8 @@ static const char *layer_json(int layer)
 
 const char *engine_settings(void)
 {
-    return arena_printf(&sim.arena, "{\"persistent\":{%s},\"transient\":{%s}}", layer_json(PERSISTENT),
-                        layer_json(TRANSIENT));
+    return CONCAT(&sim.arena, "{\"persistent\":{", layer_json(PERSISTENT), "},\"transient\":{", layer_json(TRANSIENT),
+                  "}}");
 }
 
 static void add_id(struct buf *out, int node, int life)
