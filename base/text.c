@@ -72,13 +72,12 @@ struct decimal decimal_format(int64_t number)
 {
     struct decimal out = {"-"};
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    char *end = out.text + (number < 0) + 1;
+    size_t first = number < 0;
+    size_t end = first + 1;
     for (uint64_t more = rest / 10; more != 0; more /= 10)
         end++;
-    do {
-        *--end = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest != 0);
+    for (; end > first && end < sizeof(out.text); rest /= 10)
+        out.text[--end] = (char)('0' + rest % 10);
     return out;
 }
 

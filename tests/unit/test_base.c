@@ -70,6 +70,45 @@ static void text_cut_at_any_byte_scans_as_broken(void **state)
     assert_null(scan_member(span_of("{\"code\":41"), "code").at);
 }
 
+/* Long text is scanned in blocks, so each quote, escape and bracket has to be tried at each place in one. */
+static void nested_text_is_skipped_wherever_it_starts(void **state)
+{
+    (void)state;
+    const char *inner =
+        "{\"a\\\\\":[1,{\"b\":\"}\\\"]\\\\\\\"{[ and more than one block of plain text ]]\"}],\"c\":[[],{}]}";
+    for (int indent = 0; indent < 70; indent++) {
+        const char *value = arena_printf(&arena, "[%*s%s]", indent, "", inner);
+        const char *text = arena_printf(&arena, "[%s,\"%40s\"]", value, "}");
+        assert_string_equal(walk(text, strlen(text)), arena_printf(&arena, "=%s;=\"%40s\";", value, "}"));
+        for (size_t bytes = 0; bytes < strlen(text); bytes++)
+            assert_true(text_ends(walk(text, bytes), "broken"));
+    }
+}
+
+static void one_odd_byte_anywhere_makes_text_not_plain(void **state)
+{
+    (void)state;
+    for (size_t bytes = 1; bytes < 40; bytes++) {
+        char *text = memset(mem_alloc(bytes), '~', bytes);
+        assert_true(span_is_plain((struct span){text, bytes}));
+        for (size_t at = 0; at < bytes; text[at++] = ' ') {
+            for (const char *odd = "\"\\\x1f\x7f\xc3"; *odd != '\0'; odd++) {
+                text[at] = *odd;
+                assert_false(span_is_plain((struct span){text, bytes}));
+            }
+        }
+        free(text);
+    }
+}
+
+static void texts_and_numbers_are_joined_without_printf(void **state)
+{
+    (void)state;
+    assert_string_equal(CONCAT(&arena, decimal_format(0).text, "", " ", decimal_format(-10).text), "0 -10");
+    assert_string_equal(decimal_format(INT64_MIN).text, "-9223372036854775808");
+    assert_string_equal(decimal_format(INT64_MAX).text, "9223372036854775807");
+}
+
 static void a_member_is_found_only_at_the_top_level(void **state)
 {
     (void)state;
@@ -359,6 +398,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scanning_finds_whole_values),
         cmocka_unit_test(text_cut_at_any_byte_scans_as_broken),
+        cmocka_unit_test(nested_text_is_skipped_wherever_it_starts),
+        cmocka_unit_test(one_odd_byte_anywhere_makes_text_not_plain),
+        cmocka_unit_test(texts_and_numbers_are_joined_without_printf),
         cmocka_unit_test(a_member_is_found_only_at_the_top_level),
         cmocka_unit_test(json_readers_fall_back_on_other_types),
         cmocka_unit_test(json_writers_make_the_path),
