@@ -128,6 +128,7 @@ static void time_plans(const char *title, const struct engine *engine, const str
         struct status status =
             status_next(&arena, &(struct status){0}, &view, &plan, &(struct status_notes){.linked = linked});
         json_t *json = stored_write(&status, &plan.journal);
+        status_release(&status);
         size_t bytes = strlen(json_print(&arena, json));
         largest = bytes > largest ? bytes : largest;
         json_decref(json);

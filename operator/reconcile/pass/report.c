@@ -92,14 +92,15 @@ struct status report_add_journal(struct report *report, struct actions *actions,
     }
     struct status status = status_of(actions->arena, report, view, &shown);
     add_write(report, actions, &status, &plan->journal, true);
+    status_release(&status);
     return status;
 }
 
-bool report_add_status(struct report *report, struct actions *actions, const struct view *view, const struct plan *plan)
+/* Returns true if the write of a changed status is put off. */
+static bool add_if_due(struct report *report, struct actions *actions, struct status status, const struct view *view,
+                       const struct plan *plan)
 {
-
     const struct status *last = &report->resource->stored.status;
-    struct status status = status_of(actions->arena, report, view, plan);
     if (status_equal(last, &status))
         return false;
     if (can_wait(report, &status, plan->phase))
@@ -107,6 +108,14 @@ bool report_add_status(struct report *report, struct actions *actions, const str
     add_write(report, actions, &status, &view->journal, false);
     report_add_events(report, actions, plan, &status);
     return false;
+}
+
+bool report_add_status(struct report *report, struct actions *actions, const struct view *view, const struct plan *plan)
+{
+    struct status status = status_of(actions->arena, report, view, plan);
+    bool deferred = add_if_due(report, actions, status, view, plan);
+    status_release(&status);
+    return deferred;
 }
 
 /* Whoever sees a new password or CA must not find the Ready condition still true from before. */
@@ -118,6 +127,7 @@ void report_add_end_of_ready(struct report *report, struct actions *actions, con
         return;
     struct status status = status_of(actions->arena, report, view, plan);
     add_write(report, actions, &status, &view->journal, false);
+    status_release(&status);
 }
 
 void report_outcome(struct report *report, const struct view *view, const struct plan *plan, bool failing)

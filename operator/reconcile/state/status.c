@@ -58,7 +58,7 @@ json_t *stored_write(const struct status *status, const struct journal *journal)
                              "version", status->version, "availableNodes", (json_int_t)status->available_nodes,
                              "observedGeneration", (json_int_t)status->observed_generation, "conditions", conditions,
                              "journal", journal->counter > 0 ? journal_write(journal) : NULL);
-    json_object_update_new(json, json_reparse(status->details));
+    json_object_update(json, status->details);
     const struct checked *checked = &status->checked;
     if (checked->digest != 0)
         json_put(json, "checked",
@@ -124,10 +124,8 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     const struct engine *engine = &view->engine;
     struct status status = {.phase = status_phases[plan->phase], .observed_generation = notes->generation};
     status.checked = notes->checked.digest != 0 ? notes->checked : last->checked;
-    json_t *details = details_write(view, plan, notes->linked);
-    status.details = json_object_size(details) > 0 ? json_print(arena, details) : NULL;
-    status.details_hash = details_hash(details);
-    json_decref(details);
+    status.details = details_write(view, plan, notes->linked);
+    status.details_hash = details_hash(status.details);
     status.health = engine->asked == DEPTH_NONE
                         ? text_or(last->health, "unknown")
                         : status_healths[engine->answered ? engine->health.color : COLOR_UNKNOWN];
@@ -165,6 +163,12 @@ struct status status_next(struct arena *arena, const struct status *last, const 
         conditions[i].since = same ? before->since : arena_string(arena, time_format(view->now_ms).text);
     }
     return status;
+}
+
+void status_release(struct status *status)
+{
+    json_decref(status->details);
+    status->details = NULL;
 }
 
 bool status_equal(const struct status *a, const struct status *b)

@@ -39,8 +39,8 @@ struct status {
     int64_t available_nodes, observed_generation;
     struct condition conditions[CONDITION_COUNT];
     uint64_t details_hash; /* It is a hash of `details`, without their times. */
-    /* It is the JSON of inProgressOperations and monitoringAssociationStatus, and is not read back. */
-    const char *details;
+    /* It has inProgressOperations and monitoringAssociationStatus, and is not read back. */
+    json_t *details;
 };
 
 /* The condition UsersApplied is made from this. */
@@ -70,9 +70,11 @@ int stored_read(struct arena *arena, const json_t *status, struct stored *out, s
 /* The caller releases the result with json_decref(). */
 json_t *stored_write(const struct status *status, const struct journal *journal);
 
-/* Returns what the status should say after a plan. The result borrows from the arguments. */
+/* Returns what the status should say after a plan. The result borrows from the arguments. The caller releases its
+ * details with status_release(). */
 struct status status_next(struct arena *arena, const struct status *last, const struct view *view,
                           const struct plan *plan, const struct status_notes *notes);
+void status_release(struct status *status);
 bool status_equal(const struct status *a, const struct status *b);
 
 #endif
