@@ -23,8 +23,10 @@ static const char *skip_space(const char *at, const char *end)
 /* Most strings are short, and a call of memchr() would cost more than the search. This tests eight bytes at once. */
 static const char *find_quote(const char *at, const char *end)
 {
+    enum { SHORT_BYTES = 64 };
+    const char *start = at;
     const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (uint64_t word; end - at >= (ptrdiff_t)sizeof(word); at += sizeof(word)) {
+    for (uint64_t word; at - start < SHORT_BYTES && end - at >= (ptrdiff_t)sizeof(word); at += sizeof(word)) {
         memcpy(&word, at, sizeof(word));
         word = le64toh(word) ^ ones * '"';
         uint64_t zeros = (word - ones) & ~word & ones << 7;

@@ -205,7 +205,7 @@ void api_serve(struct io_call *call)
         refuse(call, 403, "a policy forbids it");
         return;
     }
-    if (strstr(path, "/pods?dryRun=All") != NULL) {
+    if (text_ends(path, "/pods?dryRun=All")) {
         process_wrote(call->io);
         bool refused = number_after(call->request.body, "\"flaw\":\"") == FLAW_REFUSED;
         refuse(call, refused ? 403 : 201, refused ? "violates PodSecurity" : "");

@@ -33,19 +33,21 @@ static bool is_assignment(const struct move *move)
 const char *engine_health(bool timed_out)
 {
     struct tally tally = engine_tally();
-    return arena_printf(&sim.arena,
-                        "{\"status\":\"%s\",\"timed_out\":%s,\"number_of_nodes\":%d,\"active_shards\":%d,"
-                        "\"initializing_shards\":%d,\"relocating_shards\":%d,\"unassigned_shards\":%d,"
-                        "\"delayed_unassigned_shards\":%d,\"number_of_in_flight_fetch\":%d}",
-                        tally.color, timed_out ? "true" : "false", tally.nodes, tally.active, tally.initializing,
-                        tally.relocating, tally.unassigned, tally.delayed,
-                        nature_has_move(is_assignment) && sim_chance(700));
+    bool fetching = nature_has_move(is_assignment) && sim_chance(700);
+    return CONCAT(&sim.arena, "{\"status\":\"", tally.color, "\",\"timed_out\":", timed_out ? "true" : "false",
+                  ",\"number_of_nodes\":", decimal_format(tally.nodes).text,
+                  ",\"active_shards\":", decimal_format(tally.active).text,
+                  ",\"initializing_shards\":", decimal_format(tally.initializing).text,
+                  ",\"relocating_shards\":", decimal_format(tally.relocating).text,
+                  ",\"unassigned_shards\":", decimal_format(tally.unassigned).text,
+                  ",\"delayed_unassigned_shards\":", decimal_format(tally.delayed).text,
+                  ",\"number_of_in_flight_fetch\":", fetching ? "1}" : "0}");
 }
 
 static void add_metadata(names *members, const char *key, const char *value)
 {
     if (!text_is_empty(value))
-        *LIST_ADD(&sim.arena, *members) = arena_printf(&sim.arena, "\"cluster.metadata.drover.%s\":\"%s\"", key, value);
+        *LIST_ADD(&sim.arena, *members) = CONCAT(&sim.arena, "\"cluster.metadata.drover.", key, "\":\"", value, "\"");
 }
 
 static const char *layer_json(int layer)

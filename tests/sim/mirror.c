@@ -57,7 +57,7 @@ const char *mirror_claim_uid(int node)
 
 const char *mirror_uuid(int cluster)
 {
-    return arena_printf(&sim.arena, "cluster-%d", cluster);
+    return CONCAT(&sim.arena, "cluster-", decimal_format(cluster).text);
 }
 
 static const char *stamp(int64_t ms)
