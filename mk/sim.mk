@@ -3,6 +3,9 @@ SEEDS ?= 1000
 FIRST_SEED ?= 1
 # This makes the simulator faster, and is no part of the product.
 SIM_LIBS := -lyajl
+# Calls within a static jansson or yajl are cheaper. The simulator replaces a few of jansson's functions with its own.
+static_or = $(firstword $(wildcard $(shell $(CC) -print-file-name=$(1))) $(2))
+SIM_STATIC = -Wl,--allow-multiple-definition $(call static_or,libjansson.a,-ljansson) $(call static_or,libyajl_s.a,-lyajl)
 # The simulator brings its own operator/io/, and has no use for credentials or commands.
 SIM_PRODUCT := $(filter-out operator/io/% operator/cli/% operator/kube/credentials% operator/kube/kubeconfig.c,$(SOURCES))
 SIM_SOURCES := $(SIM_PRODUCT) $(wildcard tests/sim/*.c tests/sim/model/*.c)
@@ -14,7 +17,7 @@ EXPLORE_OBJECTS := $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(B
 .PHONY: sim sim-quick explore mutants
 
 $(BUILD)/sim: $(SIM_OBJECTS)
-	$(CC) $(CFLAGS) -o $@ $^ $(LIBS) $(SIM_LIBS)
+	$(CC) $(CFLAGS) -o $@ $^ $(SIM_STATIC) $(filter-out -ljansson,$(LIBS))
 
 $(BUILD)/san/sim: $(SIM_SOURCES:%.c=$(BUILD)/san/%.o)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBS)
