@@ -120,17 +120,25 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
-void *arena_grow(struct arena *arena, void *items, int count, int *capacity, size_t item_bytes)
+char *arena_concat(struct arena *arena, const char *const *texts)
 {
-    if (items == NULL || count >= *capacity) {
-        *capacity = count < 2 ? 4 : count * 2;
-        void *larger = take(arena, item_bytes * (size_t)*capacity, alignof(max_align_t));
-        if (items != NULL)
-            memcpy(larger, items, item_bytes * (size_t)count);
-        items = larger;
-    }
-    memset((char *)items + item_bytes * (size_t)count, 0, item_bytes);
-    return items;
+    size_t bytes = 1;
+    for (const char *const *text = texts; *text != NULL; text++)
+        bytes += strlen(*text);
+    char *joined = take(arena, bytes, 1);
+    *joined = '\0';
+    for (char *end = joined; *texts != NULL; texts++)
+        end = stpcpy(end, *texts);
+    return joined;
+}
+
+void *arena_enlarge(struct arena *arena, const void *items, int count, int *capacity, size_t item_bytes)
+{
+    *capacity = count < 2 ? 4 : count * 2;
+    void *larger = take(arena, item_bytes * (size_t)*capacity, alignof(max_align_t));
+    if (items != NULL)
+        memcpy(larger, items, item_bytes * (size_t)count);
+    return larger;
 }
 
 void arena_free(struct arena *arena)

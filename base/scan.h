@@ -6,6 +6,7 @@
 #include "base/mem.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* Borrowed text. `at` is NULL for a value that is not there. */
 struct span {
@@ -24,6 +25,9 @@ struct scan scan_open(struct span container);
 /* False at the end. The key comes without its quotes, and is empty in an array. */
 bool scan_next(struct scan *scan, struct span *key, struct span *value);
 struct span scan_member(struct span object, const char *key);
+/* Returns the text from that member's value to the object's end. It spares a walk into the value a first pass over it.
+ */
+struct span scan_rest_from(struct span object, const char *key);
 /* Runs to the end, and sets values[i] for each keys[i] that it meets. `keys` ends with NULL. */
 void scan_pick(struct scan *scan, const char *const *keys, struct span *values);
 #define SCAN_PICK(scan, values, ...) scan_pick(scan, (const char *const[]){__VA_ARGS__, NULL}, values)
@@ -37,7 +41,14 @@ bool scan_value(struct scan *scan, struct span *value);
 struct scan scan_enter(const struct scan *outer);
 void scan_leave(struct scan *outer, const struct scan *inner);
 
-bool span_is(struct span span, const char *text);
+/* This is inline so that the compiler knows the length of a literal. */
+static inline bool span_is(struct span span, const char *text)
+{
+    if (span.at == NULL || (span.bytes > 0 && *span.at != *text))
+        return false;
+    return span.bytes == strlen(text) && memcmp(span.at, text, strlen(text)) == 0;
+}
+
 /* Printable ASCII that needs no escape. */
 bool span_is_plain(struct span text);
 /* What is between a string's quotes, as written. No span for another kind of value. */

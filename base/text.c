@@ -68,6 +68,19 @@ void text_blank_controls(char *text)
     }
 }
 
+struct decimal decimal_format(int64_t number)
+{
+    struct decimal out = {"-"};
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    size_t first = number < 0;
+    size_t end = first + 1;
+    for (uint64_t more = rest / 10; more != 0; more /= 10)
+        end++;
+    for (; end > first && end < sizeof(out.text); rest /= 10)
+        out.text[--end] = (char)('0' + rest % 10);
+    return out;
+}
+
 bool names_have(const names *list, const char *name)
 {
     EACH (item, *list) {

@@ -33,19 +33,21 @@ static bool is_assignment(const struct move *move)
 const char *engine_health(bool timed_out)
 {
     struct tally tally = engine_tally();
-    return arena_printf(&sim.arena,
-                        "{\"status\":\"%s\",\"timed_out\":%s,\"number_of_nodes\":%d,\"active_shards\":%d,"
-                        "\"initializing_shards\":%d,\"relocating_shards\":%d,\"unassigned_shards\":%d,"
-                        "\"delayed_unassigned_shards\":%d,\"number_of_in_flight_fetch\":%d}",
-                        tally.color, timed_out ? "true" : "false", tally.nodes, tally.active, tally.initializing,
-                        tally.relocating, tally.unassigned, tally.delayed,
-                        nature_has_move(is_assignment) && sim_chance(700));
+    bool fetching = nature_has_move(is_assignment) && sim_chance(700);
+    return CONCAT(&sim.arena, "{\"status\":\"", tally.color, "\",\"timed_out\":", timed_out ? "true" : "false",
+                  ",\"number_of_nodes\":", decimal_format(tally.nodes).text,
+                  ",\"active_shards\":", decimal_format(tally.active).text,
+                  ",\"initializing_shards\":", decimal_format(tally.initializing).text,
+                  ",\"relocating_shards\":", decimal_format(tally.relocating).text,
+                  ",\"unassigned_shards\":", decimal_format(tally.unassigned).text,
+                  ",\"delayed_unassigned_shards\":", decimal_format(tally.delayed).text,
+                  ",\"number_of_in_flight_fetch\":", fetching ? "1}" : "0}");
 }
 
 static void add_metadata(names *members, const char *key, const char *value)
 {
     if (!text_is_empty(value))
-        *LIST_ADD(&sim.arena, *members) = arena_printf(&sim.arena, "\"cluster.metadata.drover.%s\":\"%s\"", key, value);
+        *LIST_ADD(&sim.arena, *members) = CONCAT(&sim.arena, "\"cluster.metadata.drover.", key, "\":\"", value, "\"");
 }
 
 static const char *layer_json(int layer)
@@ -73,8 +75,17 @@ static const char *layer_json(int layer)
 
 const char *engine_settings(void)
 {
-    return arena_printf(&sim.arena, "{\"persistent\":{%s},\"transient\":{%s}}", layer_json(PERSISTENT),
-                        layer_json(TRANSIENT));
+    return CONCAT(&sim.arena, "{\"persistent\":{", layer_json(PERSISTENT), "},\"transient\":{", layer_json(TRANSIENT),
+                  "}}");
+}
+
+static void add_id(struct buf *out, int node, int life)
+{
+    buf_add_text(out, "\"node-");
+    buf_add_number(out, node);
+    buf_add_char(out, '-');
+    buf_add_number(out, life);
+    buf_add_char(out, '"');
 }
 
 static void add_member_id(struct buf *out, int node)
@@ -82,7 +93,7 @@ static void add_member_id(struct buf *out, int node)
     if (node == NOBODY)
         buf_add_text(out, "null");
     else
-        buf_printf(out, "\"node-%d-%d\"", node, sim.world.nodes[node].member);
+        add_id(out, node, sim.world.nodes[node].member);
 }
 
 static void add_voters(struct buf *out, const char *key)
@@ -91,10 +102,12 @@ static void add_voters(struct buf *out, const char *key)
     buf_add_text(out, key);
     for (int i = 0; i < voters->count; i++) {
         struct node_id id = voters->items[i];
+        if (i > 0)
+            buf_add_char(out, ',');
         if (id.life == 0)
-            buf_printf(out, "%s\"{bootstrap-placeholder}-%s\"", i > 0 ? "," : "", node_name(id.node));
+            BUF_ADD(out, "\"{bootstrap-placeholder}-", node_name(id.node), "\"");
         else
-            buf_printf(out, "%s\"node-%d-%d\"", i > 0 ? "," : "", id.node, id.life);
+            add_id(out, id.node, id.life);
     }
 }
 
@@ -126,9 +139,9 @@ static void add_routing(struct buf *out)
         for (int i = 0; i < engine->shards[shard].copy_count; i++) {
             const struct routing *copy = &engine->shards[shard].copies[i];
             if (i == 0)
-                buf_printf(out, "%s\"index-%d\":{\"shards\":{\"0\":[", separator, shard);
-            buf_printf(out, "{\"state\":\"%s\",\"primary\":%s,\"node\":", states[copy->state],
-                       i == 0 ? "true" : "false");
+                BUF_ADD(out, separator, "\"index-", decimal_format(shard).text, "\":{\"shards\":{\"0\":[");
+            BUF_ADD(out, "{\"state\":\"", states[copy->state], "\",\"primary\":", i == 0 ? "true" : "false",
+                    ",\"node\":");
             add_member_id(out, copy->node);
             buf_add_text(out, ",\"relocating_node\":");
             add_member_id(out, copy->target);
@@ -142,7 +155,8 @@ static void add_routing(struct buf *out)
 const char *engine_state(bool with_shards)
 {
     const struct model_engine *engine = &sim.world.engine;
-    struct buf out = {0};
+    static struct buf out;
+    out.length = 0;
     buf_printf(&out, "{\"cluster_uuid\":\"%s\",%s\"%s_node\":", mirror_uuid(engine->cluster),
                engine->recovered ? "" : "\"blocks\":{\"global\":{\"1\":{}}},",
                world_desired(&sim.world)->opensearch ? "cluster_manager" : "master");
@@ -152,8 +166,10 @@ const char *engine_state(bool with_shards)
         const struct model_node *at = &sim.world.nodes[node];
         if (at->member == 0)
             continue;
-        buf_printf(&out, "%s\"node-%d-%d\":{\"name\":\"%s\",\"transport_address\":\"10.0.%d.%d:9300\"}", separator,
-                   node, at->member, mirror_pod_name(node), node, at->member_pod);
+        buf_add_text(&out, separator);
+        add_id(&out, node, at->member);
+        BUF_ADD(&out, ":{\"name\":\"", mirror_pod_name(node), "\",\"transport_address\":\"10.0.",
+                decimal_format(node).text, ".", decimal_format(at->member_pod).text, ":9300\"}");
         separator = ",";
     }
     buf_add_text(&out, "},\"metadata\":{");
@@ -163,7 +179,7 @@ const char *engine_state(bool with_shards)
     if (with_shards)
         add_routing(&out);
     buf_add_text(&out, "}");
-    return buf_move_to(&out, &sim.arena);
+    return arena_copy(&sim.arena, out.data, out.length);
 }
 
 const char *engine_stores(void)

@@ -1,8 +1,13 @@
 /* Gives jansson's parser and printer to yajl, which is several times faster. The operator's code and the trees that it
  * works on stay as they are. Under the sanitizers jansson does this itself, so the stories and some seeds run on both.
  */
+#include "base/buf.h"
+#include "base/scan.h"
+
 #include <jansson.h>
+#include <malloc.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
@@ -86,15 +91,46 @@ static int on_end(void *tree)
     return 1;
 }
 
+/* Each parser takes a few buffers of up to this size, which is more than malloc() keeps at hand. */
+enum { BUFFER_BYTES = 2048 };
+static void *spare_buffers;
+
+static void *resize_buffer(void *context, void *buffer, size_t bytes)
+{
+    (void)context;
+    if (buffer != NULL || bytes > BUFFER_BYTES || spare_buffers == NULL)
+        return mem_resize(buffer, bytes > BUFFER_BYTES ? bytes : BUFFER_BYTES);
+    buffer = spare_buffers;
+    spare_buffers = *(void **)buffer;
+    return buffer;
+}
+
+static void *take_buffer(void *context, size_t bytes)
+{
+    return resize_buffer(context, NULL, bytes);
+}
+
+static void give_buffer(void *context, void *buffer)
+{
+    (void)context;
+    if (malloc_usable_size(buffer) >= (size_t)2 * BUFFER_BYTES) {
+        free(buffer);
+        return;
+    }
+    *(void **)buffer = spare_buffers;
+    spare_buffers = buffer;
+}
+
 json_t *json_loadb(const char *buffer, size_t buflen, size_t flags, json_error_t *error)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, on_integer, on_real,  NULL,  on_string,
                                              on_object, on_key,     on_end,     on_array, on_end};
+    static yajl_alloc_funcs memory = {take_buffer, resize_buffer, give_buffer, NULL};
     struct tree tree;
     (void)flags;
     tree.root = NULL;
     tree.depth = 0;
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &tree);
+    yajl_handle parser = yajl_alloc(&callbacks, &memory, &tree);
     yajl_config(parser, yajl_dont_validate_strings, 1);
     bool whole = yajl_parse(parser, (const unsigned char *)buffer, buflen) == yajl_status_ok &&
                  yajl_complete_parse(parser) == yajl_status_ok;
@@ -112,49 +148,76 @@ json_t *json_loads(const char *input, size_t flags, json_error_t *error)
     return json_loadb(input, strlen(input), flags, error);
 }
 
-static void print(yajl_gen out, json_t *value)
+/* yajl prints the scalars that take any work. Plain strings and punctuation, which are nearly all, are copied. */
+static struct buf printed;
+static yajl_gen scalars;
+
+static void add_printed(void *context, const char *text, size_t bytes)
 {
-    const char *key;
-    size_t index;
-    size_t key_bytes;
+    buf_add(context, text, bytes);
+}
+
+static yajl_gen next_scalar(void)
+{
+    if (scalars == NULL) {
+        scalars = yajl_gen_alloc(NULL);
+        yajl_gen_config(scalars, yajl_gen_print_callback, add_printed, &printed);
+    }
+    yajl_gen_reset(scalars, NULL);
+    return scalars;
+}
+
+static void print_string(const char *text, size_t bytes)
+{
+    if (!span_is_plain((struct span){text, bytes})) {
+        yajl_gen_string(next_scalar(), (const unsigned char *)text, bytes);
+        return;
+    }
+    buf_add_char(&printed, '"');
+    buf_add(&printed, text, bytes);
+    buf_add_char(&printed, '"');
+}
+
+static void print(json_t *value)
+{
+    size_t index = 0;
     json_t *item;
     if (json_is_string(value)) {
-        yajl_gen_string(out, (const unsigned char *)json_string_value(value), json_string_length(value));
+        print_string(json_string_value(value), json_string_length(value));
     } else if (json_is_object(value)) {
-        yajl_gen_map_open(out);
-        json_object_keylen_foreach(value, key, key_bytes, item)
-        {
-            yajl_gen_string(out, (const unsigned char *)key, key_bytes);
-            print(out, item);
+        buf_add_char(&printed, '{');
+        for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at)) {
+            if (index++ > 0)
+                buf_add_char(&printed, ',');
+            print_string(json_object_iter_key(at), json_object_iter_key_len(at));
+            buf_add_char(&printed, ':');
+            print(json_object_iter_value(at));
         }
-        yajl_gen_map_close(out);
+        buf_add_char(&printed, '}');
     } else if (json_is_array(value)) {
-        yajl_gen_array_open(out);
-        json_array_foreach (value, index, item)
-            print(out, item);
-        yajl_gen_array_close(out);
+        buf_add_char(&printed, '[');
+        json_array_foreach (value, index, item) {
+            if (index > 0)
+                buf_add_char(&printed, ',');
+            print(item);
+        }
+        buf_add_char(&printed, ']');
     } else if (json_is_integer(value)) {
-        yajl_gen_integer(out, json_integer_value(value));
+        buf_add_number(&printed, json_integer_value(value));
     } else if (json_is_real(value)) {
-        yajl_gen_double(out, json_real_value(value));
+        yajl_gen_double(next_scalar(), json_real_value(value));
     } else if (json_is_boolean(value)) {
-        yajl_gen_bool(out, json_is_true(value));
+        yajl_gen_bool(next_scalar(), json_is_true(value));
     } else {
-        yajl_gen_null(out);
+        yajl_gen_null(next_scalar());
     }
 }
 
 int json_dump_callback(const json_t *json, json_dump_callback_t callback, void *data, size_t flags)
 {
-    static yajl_gen out;
-    const unsigned char *text;
-    size_t bytes;
     (void)flags;
-    out = out != NULL ? out : yajl_gen_alloc(NULL);
-    yajl_gen_reset(out, NULL);
-    yajl_gen_clear(out);
-    print(out, (json_t *)json);
-    yajl_gen_get_buf(out, &text, &bytes);
-    return callback((const char *)text, bytes, data);
+    printed.length = 0;
+    print((json_t *)json);
+    return callback(printed.data, printed.length, data);
 }
 #endif
