@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool text_equal(const char *a, const char *b)
-{
-    return a == b || (a != NULL && b != NULL && *a == *b && strcmp(a, b) == 0);
-}
-
 bool text_starts(const char *text, const char *prefix)
 {
     return text != NULL && strncmp(text, prefix, strlen(prefix)) == 0;

@@ -122,10 +122,7 @@ void intent_assign(struct facts *facts)
     EACH (replica, facts->replicas) {
         if (is_staying(replica))
             replica->intent = intent_if_staying(replica);
-        /* Its volume goes with the pod, so there is no second look. Should it have a hidden data role, only an
-         * exclusion keeps a new index off it. */
-        if (replica->node != NULL && replica->claims.count > 0 &&
-            (replica->replacement == REPLACEMENT_DUE || has_terminating_claim(replica)))
-            replica->observed_roles |= ROLE_DATA;
+        replica->loses_volume =
+            replica->claims.count > 0 && (replica->replacement == REPLACEMENT_DUE || has_terminating_claim(replica));
     }
 }

@@ -109,9 +109,13 @@ static void join_shards(struct arena *arena, struct facts *facts)
     }
 }
 
-/* A pod with no shard yet may be given one at any moment if another pod of its template has shown the data role. */
-static void share_hidden_data_role(struct facts *facts)
+void replicas_infer_data_roles(struct facts *facts)
 {
+    EACH (replica, facts->replicas) {
+        if (journal_excludes(&facts->journal, replica->name) && !replica->loses_volume)
+            replica->observed_roles |= ROLE_DATA;
+    }
+    /* A pod with no shard yet may be given one at any moment if another pod of its template has shown the data role. */
     EACH (shown, facts->replicas) {
         if (!holds_shards(shown->observed_roles) || holds_shards(possible_roles(shown)) || shown->pod == NULL)
             continue;
@@ -149,8 +153,5 @@ void replicas_list(struct arena *arena, struct facts *facts)
         replica->node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
         if (replica->node != NULL && names_have(&facts->engine->voters, replica->node->id))
             replica->observed_roles |= ROLE_MASTER;
-        if (journal_excludes(&facts->journal, replica->name))
-            replica->observed_roles |= ROLE_DATA;
     }
-    share_hidden_data_role(facts);
 }

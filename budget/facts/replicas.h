@@ -5,5 +5,7 @@
 #include "budget/facts/facts.h"
 
 void replicas_list(struct arena *arena, struct facts *facts);
+/* Adds the data roles that are not declared and that no shard shows now. It needs the intents. */
+void replicas_infer_data_roles(struct facts *facts);
 
 #endif

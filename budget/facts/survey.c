@@ -57,6 +57,7 @@ const struct facts *survey(struct arena *arena, const struct view *view)
     EACH (replica, facts->replicas)
         replica->presence = presence_of(facts, replica);
     intent_assign(facts);
+    replicas_infer_data_roles(facts);
     if (facts->journal.initial_masters_frozen)
         want_initial_masters(facts);
     return facts;

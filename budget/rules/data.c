@@ -165,6 +165,8 @@ static struct verdict check_pod(RULE_ARGUMENTS)
     struct verdict verdict = data_check_hidden_role(facts, granted, proposal);
     if (verdict.kind != ALLOW)
         return verdict;
+    if (needs_exclusion(replica) && removal_state(facts, granted->journal, replica->name) != REMOVAL_DRAINING)
+        return BLOCKED(BLOCKER_NOT_EXCLUDED, .replica = replica);
     if (!may_hold_shards(replica) && replica->node != NULL)
         return check_hidden_copies(facts, replica);
     /* A scale-down looks at the primaries later, before it deletes the claims. A replacement deletes them now. */
@@ -172,8 +174,6 @@ static struct verdict check_pod(RULE_ARGUMENTS)
         return proposal->action == REPLACE_POD && may_have_unseen_shards(replica)
                    ? check_primaries(facts, granted, replica->name, NULL)
                    : ALLOWED;
-    if (removal_state(facts, granted->journal, replica->name) != REMOVAL_DRAINING)
-        return BLOCKED(BLOCKER_NOT_EXCLUDED, .replica = replica);
     if (replica->shards.count > 0)
         return BLOCKED(BLOCKER_HAS_SHARDS, .replica = replica, .shard = replica->shards.items[0],
                        .have = replica->shards.count);

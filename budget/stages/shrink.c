@@ -19,7 +19,7 @@ static void report_removals(struct planner *p)
 static void report_new_drains(struct planner *p)
 {
     EACH (replica, p->facts->replicas) {
-        if (!is_draining(p->granted, replica) || !may_hold_shards(replica))
+        if (!is_draining(p->granted, replica) || !needs_exclusion(replica))
             continue;
         report(p, MESSAGE(STATUS_DRAINING, .replica = replica));
         if (journal_excludes(p->journal, replica->name) && !journal_excludes(&p->view->journal, replica->name))

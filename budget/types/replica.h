@@ -55,6 +55,7 @@ struct replica {
     enum replacement_turn replacement;
     const struct claim *claim_to_replace; /* the one that the user named or whose Node is gone, or NULL */
     bool suspended;                       /* the user's annotation names it */
+    bool loses_volume;                    /* a claim of its goes with its pod, which leaves no time for a second look */
     bool needs_remount;                   /* one of its volumes grows only when the pod restarts */
 };
 typedef LIST(const struct replica *) replica_list;
@@ -89,6 +90,12 @@ static inline unsigned possible_roles(const struct replica *replica)
 static inline bool may_hold_shards(const struct replica *replica)
 {
     return holds_shards(possible_roles(replica) | replica->observed_roles);
+}
+
+/* Should a member have a data role that it has never shown, only an exclusion keeps a new index off its volume. */
+static inline bool needs_exclusion(const struct replica *replica)
+{
+    return may_hold_shards(replica) || (replica->loses_volume && replica->node != NULL);
 }
 
 static inline bool is_available(const struct replica *replica)
