@@ -57,7 +57,7 @@ static void follow_change(bool harmed)
 void nature_changed(bool harmed)
 {
     if (harmed)
-        sim.changed.everything_ms = sim.now_ms;
+        sim.changed.everything_ms = sim.changed.fault_ms = sim.now_ms;
     follow_change(harmed);
 }
 

@@ -59,7 +59,7 @@ struct counts {
 
 /* When each kind of fact last changed in a way that can make a stop unsafe. */
 struct changes {
-    int64_t everything_ms, edit_ms, election_ms, pod_ms[MODEL_NODES_MAX], shard_ms[SHARDS_MAX];
+    int64_t everything_ms, fault_ms, edit_ms, election_ms, pod_ms[MODEL_NODES_MAX], shard_ms[SHARDS_MAX];
 };
 
 struct sim {
