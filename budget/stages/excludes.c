@@ -77,7 +77,8 @@ void excludes_write(struct planner *p)
     names wanted = {0};
     const names none = {0};
     EACH (replica, p->facts->replicas) {
-        if (is_draining(p->granted, replica) && needs_exclusion(replica))
+        if (is_draining(p->granted, replica) &&
+            (needs_exclusion(replica) || journal_excludes(p->journal, replica->name)))
             names_add(p->arena, &wanted, replica->name);
     }
     EACH (removal, p->journal->removals) {

@@ -131,6 +131,18 @@ static void a_member_is_not_taken_for_out_of_service_just_after_a_long_outage(vo
     assert_string_equal(steps(), "");
 }
 
+static void an_exclusion_stays_when_the_pod_that_is_to_be_rebuilt_goes_down(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(3));
+    view.engine.master = index_of("m-0");
+    claim_of("m-2")->terminating = true;
+    exclude("x-es-m-2");
+    view.engine.nodes.count--;
+    pod_of("m-2")->ready = false;
+    assert_string_equal(steps(), "record; stop x-es-m-2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +156,7 @@ int main(void)
         TEST(a_set_with_the_right_template_keeps_its_group_while_an_old_pod_starts),
         TEST(a_new_template_is_tried_even_before_the_cluster_has_formed),
         TEST(a_member_is_not_taken_for_out_of_service_just_after_a_long_outage),
+        TEST(an_exclusion_stays_when_the_pod_that_is_to_be_rebuilt_goes_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
