@@ -114,6 +114,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_OLD_CLAIM] = {.phase = PHASE_APPLYING,
                            .reason = "WaitingForClaim",
                            .text = "Data: {name} is added once its old claim {claim} has been deleted"},
+    [BLOCKER_SET_LOST] = {.phase = PHASE_STALLED,
+                          .reason = "Data",
+                          .text = "Data: the StatefulSet of {name} has been deleted, and claim {claim} may hold data. "
+                                  "To keep that, put group {detail} back in the spec. To give it up, delete the claim"},
     [BLOCKER_FOREIGN_CLAIM] = {.phase = PHASE_STALLED,
                                .reason = "ForeignClaim",
                                .text = "Data: claim {claim} holds cluster {detail}, which is not this one. Delete it, "

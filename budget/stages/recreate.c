@@ -95,11 +95,29 @@ static bool halts_for_hidden_data(struct planner *p, const missing_set_list *set
     return false;
 }
 
+/* Only the group could give the set a template again. A member that is known only from its claim has no ID. */
+static bool halts_for_lost_set(struct planner *p)
+{
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        if (set_exists(p->facts, claim->set) || find_group(p->facts, claim->group) != NULL)
+            continue;
+        const struct named *member = named_find(&p->journal->members, claim->pod);
+        if (member == NULL || text_is_empty(member->id) || !claim_is_kept(p->facts, claim) ||
+            removal_find(&p->journal->removals, claim->pod) != NULL ||
+            removal_find(&p->journal->reverted, claim->pod) != NULL)
+            continue;
+        halt(p, MESSAGE(BLOCKER_SET_LOST, .claim = claim, .name = claim->pod, .detail = claim->group));
+        return true;
+    }
+    return false;
+}
+
 bool recreate_sets(struct planner *p)
 {
     bool any = false;
     missing_set_list sets = find_missing_sets(p);
-    if (halts_for_hidden_data(p, &sets))
+    if (halts_for_hidden_data(p, &sets) || halts_for_lost_set(p))
         return true;
     for (int older = 0; older <= 1; older++) {
         EACH (missing, sets) {

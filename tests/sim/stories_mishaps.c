@@ -105,6 +105,20 @@ static void pods_that_have_lost_their_set_hibernate_too(void)
     converge("a=1,master,data,size=2");
 }
 
+static void a_set_that_is_lost_with_its_group_is_named(void)
+{
+    given("m=1,master,data a=1,data", "11");
+    apply("m=1,master,data a=1,data,size=2");
+    sim_run(SECONDS(60), set_is_away);
+    process_kill(process_leader());
+    user_deletes_object(store_find(R_SECRET, CLUSTER "-es-a-es-stash"));
+    apply("m=1,master,data,mark=1");
+    process_start();
+    wait_s(120);
+    expect_status("put group a back");
+    converge("m=1,master,data,mark=1 a=1,data,size=2");
+}
+
 static void one_master_starts_the_new_cluster_of_a_rebootstrap(void)
 {
     given("a=3,master,data,emptydir", "");
@@ -176,6 +190,7 @@ const struct story mishap_stories[] = {
     {STORY(a_draining_set_gets_the_config_that_it_shares_with_its_successor)},
     {STORY(a_half_hibernated_cluster_wakes_to_empty_a_deleted_claim)},
     {STORY(pods_that_have_lost_their_set_hibernate_too)},
+    {STORY(a_set_that_is_lost_with_its_group_is_named)},
     {STORY(one_master_starts_the_new_cluster_of_a_rebootstrap)},
     {STORY(a_scale_down_that_was_taken_back_cannot_land_late)},
     {STORY(an_exclusion_that_lands_late_is_undone)},

@@ -303,6 +303,9 @@ static bool mishap_blocks(const struct world *world, const char *message)
             return true;
         if (!names_node(world, message, node))
             continue;
+        if (!world->sets[catalog.nodes[node].set].exists && at->claim.exists && group_at(world, node) == NULL &&
+            strstr(message, "StatefulSet of") != NULL)
+            return true;
         if (is_suspended(world, node) && strstr(message, "suspended") != NULL)
             return true;
         if ((at->claim.terminating || at->pod.ephemeral) && (!at->pod.connected || world->engine.master == NOBODY) &&
