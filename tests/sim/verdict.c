@@ -16,7 +16,8 @@ static bool is_any(const struct move *move)
 
 static bool is_settled(void)
 {
-    return user_sees_ready() && !nature_has_move(is_any) && world_shortfall(&sim.world) == NULL;
+    return user_sees_ready() && sim.world.has_startup && !nature_has_move(is_any) &&
+           world_shortfall(&sim.world) == NULL;
 }
 
 static bool is_still(void)
