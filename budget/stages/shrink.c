@@ -35,8 +35,20 @@ void shrink_without_engine(struct planner *p)
     report_removals(p);
 }
 
+/* Only the routing table shows whether such a pod is excluded for its shards, and so counts as a data node. */
+static bool has_exclusion_of_unknown_kind(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (replica->loses_volume && !may_hold_shards(replica) && journal_excludes(&facts->journal, replica->name))
+            return true;
+    }
+    return false;
+}
+
 void shrink(struct planner *p)
 {
+    if (has_exclusion_of_unknown_kind(p->facts) && !ask(p, DEPTH_SHARDS))
+        return;
     replica_list order = drains_order(p);
     drains_choose(p, &order);
     retirement_call_off(p);
