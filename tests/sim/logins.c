@@ -103,11 +103,14 @@ static void serve_security_api(struct io_call *call)
 bool logins_serve(struct io_call *call, int node)
 {
     const char *path = call->request.path;
+    /* A view from the middle of a cluster's creation can make Drover doubt passwords that have never changed. */
+    if (!sim.checks_logins && text_starts(path, "/_plugins/_security/api/"))
+        logins_check_from_now();
     if (sim.checks_logins && !logins_accepted(node, call->user, call->password))
         call_answer(call, 401, "{}");
     else if (text_equal(path, "/_security/_authenticate") || text_equal(path, "/_plugins/_security/authinfo"))
         call_answer(call, 200, "{}");
-    else if (sim.checks_logins && text_starts(path, "/_plugins/_security/api/"))
+    else if (text_starts(path, "/_plugins/_security/api/"))
         serve_security_api(call);
     else
         return false;
