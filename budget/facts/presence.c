@@ -5,6 +5,7 @@
 /* An election makes every pod unready for a moment, and so does a busy node. */
 #define UNREADY_MEMBER_MS (30 * SECOND_MS)
 #define MASTERLESS_MS (3 * MINUTE_MS)
+#define WATCH_LAG_MS (30 * SECOND_MS)
 #define START_MS (5 * MINUTE_MS)
 
 /* A command such as `drover plan` has seen no history, and takes the pod's own time. */
@@ -53,12 +54,23 @@ static enum presence presence_without_engine(const struct facts *facts, const st
     return !pod->ready && (!pod->running || masterless) ? POD_DOWN : POD_UNKNOWN;
 }
 
+/* The StatefulSet controller may have deleted it before an edit closed the partition again, and only a watch shows
+ * that. */
+static bool may_be_stopping_unseen(const struct facts *facts, const struct replica *replica)
+{
+    const struct named *entry = named_find(&facts->journal.wave, replica->name);
+    return entry != NULL && text_equal(entry->id, replica->pod->uid) &&
+           (facts->spec->partition || !is_outdated(replica)) &&
+           facts->view->now_ms - replica->set->live->seen_ms < WATCH_LAG_MS;
+}
+
 enum presence presence_of(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
     if (pod == NULL)
         return POD_ABSENT;
-    if (pod->terminating || !replica->within_replicas || is_past_partition(replica))
+    if (pod->terminating || !replica->within_replicas || is_past_partition(replica) ||
+        may_be_stopping_unseen(facts, replica))
         return POD_STOPPING;
     if (!facts->trusted || names_have(&facts->view->changed_pods, pod->name))
         return presence_without_engine(facts, pod);

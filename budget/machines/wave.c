@@ -8,7 +8,7 @@ static bool is_same_pod(const struct replica *replica, const struct named *entry
 bool wave_has_stopped(const struct facts *facts, const struct named *entry)
 {
     const struct replica *replica = find_replica(facts, entry->name);
-    return replica == NULL || !is_same_pod(replica, entry) || replica->pod->terminating || is_past_partition(replica);
+    return replica == NULL || !is_same_pod(replica, entry) || replica->presence == POD_STOPPING;
 }
 
 /* A node joins a little before it is Ready. Its address tells it from the old node, which may still be listed. */

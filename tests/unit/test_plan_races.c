@@ -143,6 +143,19 @@ static void an_exclusion_stays_when_the_pod_that_is_to_be_rebuilt_goes_down(void
     assert_string_equal(steps(), "record; stop x-es-m-2");
 }
 
+static void a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have_shown_it(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    pod_of("d-0")->revision = 1;
+    named_set(&arena, &view.journal.wave, "x-es-d-1", pod_of("d-1")->uid);
+    view.journal.wave_deadline_ms = NOW_MS + MINUTE_MS;
+    view.engine.enable[LAYER_PERSISTENT] = "primaries";
+    assert_string_equal(steps(), "record; stop x-es-d-0");
+    set_at(1)->seen_ms = NOW_MS - SECOND_MS;
+    assert_string_equal(steps(), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +170,7 @@ int main(void)
         TEST(a_new_template_is_tried_even_before_the_cluster_has_formed),
         TEST(a_member_is_not_taken_for_out_of_service_just_after_a_long_outage),
         TEST(an_exclusion_stays_when_the_pod_that_is_to_be_rebuilt_goes_down),
+        TEST(a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have_shown_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
