@@ -60,7 +60,7 @@ static bool may_be_stopping_unseen(const struct facts *facts, const struct repli
 {
     const struct named *entry = named_find(&facts->journal.wave, replica->name);
     return entry != NULL && text_equal(entry->id, replica->pod->uid) &&
-           (facts->spec->partition || !is_outdated(replica)) &&
+
            facts->view->now_ms - replica->set->live->seen_ms < WATCH_LAG_MS;
 }
 
