@@ -59,7 +59,7 @@ static enum presence presence_without_engine(const struct facts *facts, const st
 static bool may_be_stopping_unseen(const struct facts *facts, const struct replica *replica)
 {
     const struct named *entry = named_find(&facts->journal.wave, replica->name);
-    return entry != NULL && text_equal(entry->id, replica->pod->uid) &&
+    return facts->journal.wave_by_partition && entry != NULL && text_equal(entry->id, replica->pod->uid) &&
 
            facts->view->now_ms - replica->set->live->seen_ms < WATCH_LAG_MS;
 }

@@ -28,7 +28,9 @@ static void scale_down(struct guard *guard, const struct set_state *set, int fir
 static void restart(struct guard *guard, const struct replica *replica)
 {
     named_set(guard->arena, &guard->plan->journal.wave, replica->name, replica->pod->uid);
-    if (replica->set->live->partition != ON_DELETE && is_outdated(replica))
+    bool by_partition = replica->set->live->partition != ON_DELETE && is_outdated(replica);
+    guard->plan->journal.wave_by_partition |= by_partition;
+    if (by_partition)
         emit(guard, (struct step){STEP_LOWER_PARTITION, replica->set->name, .partition = partition_index(replica)});
     else
         emit(guard, (struct step){.kind = STEP_DELETE_POD, .name = replica->name});

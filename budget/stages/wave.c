@@ -29,6 +29,7 @@ static void end_wave(struct planner *p)
     if (journal->wave_deadline_ms != 0)
         journal->wave_ended_ms = p->view->now_ms;
     journal->wave.count = 0;
+    journal->wave_by_partition = false;
     journal->wave_deadline_ms = 0;
 }
 

@@ -50,8 +50,8 @@ uint64_t journal_hash(const struct journal *journal)
         journal->distribution,           journal->security,         journal->initial_masters_created,
         journal->initial_masters_frozen, journal->started.major,    journal->started.minor,
         journal->started.patch,          journal->hold.active,      journal->hold.layer,
-        journal->wave_ended_ms,          journal->wave_deadline_ms, journal->unassigned_before_wave,
-        journal->minimum_masters,        journal->takeover,
+        journal->wave_ended_ms,          journal->wave_deadline_ms, journal->wave_by_partition,
+        journal->unassigned_before_wave, journal->minimum_masters,  journal->takeover,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);

@@ -65,6 +65,7 @@ struct journal {
 
     struct hold hold;
     named_list wave;          /* pods that we stopped, or are about to, and that have not come back */
+    bool wave_by_partition;   /* the StatefulSet controller is to delete one of them */
     int64_t wave_deadline_ms; /* 0 between waves */
     int64_t wave_ended_ms;
     int unassigned_before_wave; /* shard copies */

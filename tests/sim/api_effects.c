@@ -90,9 +90,8 @@ static void order_sets_of_one_second(const struct record *record, int set)
 static bool is_set_stop_overtaken(const struct io *io, int set, struct set_spec next)
 {
     const struct model_set *was = &sim.world.sets[set];
-    /* A hibernation asks only that the other sets have stopped, which the world's own moves cannot undo. */
     if (sim.world.asleep)
-        return sim.changed.fault_ms >= io->knew_until_ms || sim.changed.edit_ms >= io->decided_ms;
+        return overtaken_hibernation(io);
     bool overtaken = was->storage.class == CLASS_DEPLOYMENT || next.blueprint != was->spec.blueprint ||
                      next.rolling != was->spec.rolling;
     EACH_NODE (node) {

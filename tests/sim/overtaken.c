@@ -81,3 +81,13 @@ bool overtaken_stop(const struct io *io, int node, bool removes)
            changed->pod_ms[node] >= since_ms ||
            (changed->election_ms >= since_ms && depends_on_election(io, node, removes));
 }
+
+/* It asks only that the other sets have no pods. */
+bool overtaken_hibernation(const struct io *io)
+{
+    EACH_RECORD (pod, R_POD) {
+        if (pod->created_ms >= io->knew_until_ms)
+            return true;
+    }
+    return sim.changed.fault_ms >= io->knew_until_ms || sim.changed.edit_ms >= io->decided_ms;
+}

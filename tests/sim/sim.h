@@ -126,6 +126,7 @@ bool nature_has_move(bool (*matches)(const struct move *move));
 void overtaken_note_move(const struct world *before);
 /* Whether a fact that the rules for stopping or removing this pod read has changed since the process last looked. */
 bool overtaken_stop(const struct io *io, int node, bool removes);
+bool overtaken_hibernation(const struct io *io);
 
 /* io.c and process.c */
 struct io_call {

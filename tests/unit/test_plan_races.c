@@ -149,6 +149,7 @@ static void a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have
     run(MASTERS(1) "," DATA(2));
     pod_of("d-0")->revision = 1;
     named_set(&arena, &view.journal.wave, "x-es-d-1", pod_of("d-1")->uid);
+    view.journal.wave_by_partition = true;
     view.journal.wave_deadline_ms = NOW_MS + MINUTE_MS;
     view.engine.enable[LAYER_PERSISTENT] = "primaries";
     assert_string_equal(steps(), "record; stop x-es-d-0");

@@ -68,6 +68,7 @@ json_t *journal_write(const struct journal *journal)
             json_pack("{s:s,s:s*}", "layer", layer_names[journal->hold.layer], "previous", journal->hold.previous));
     }
     json_put(json, "wave.pods", write_named(&journal->wave));
+    json_put(json, "wave.byPartition", journal->wave_by_partition ? json_true() : NULL);
     json_put(json, "wave.deadline", write_time(journal->wave_deadline_ms));
     json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
     json_put(json, "wave.unassignedBefore", write_number(journal->unassigned_before_wave));
@@ -221,6 +222,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .restart_trigger = read_text(&reader, json, "restartTrigger"),
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),
+        .wave_by_partition = read_flag(&reader, json, "wave.byPartition"),
         .wave_deadline_ms = read_time(&reader, json, "wave.deadline"),
         .wave_ended_ms = read_time(&reader, json, "wave.lastEnded"),
     };

@@ -273,6 +273,16 @@ bool has_hidden_copy(const struct world *world, int node)
            !is_placed(world, node) && memchr(disk->copies, WHOLE, SHARDS_MAX) != NULL;
 }
 
+static bool is_on_removed_pods_claim(const struct world *world, int shard)
+{
+    EACH_NODE (node) {
+        if (world->nodes[node].member == 0 && has_hidden_copy(world, node) &&
+            world->nodes[node].disk.copies[shard] == WHOLE)
+            return true;
+    }
+    return false;
+}
+
 bool is_lost_by_user(const struct world *world, int shard)
 {
     EACH_NODE (node) {
@@ -288,7 +298,7 @@ static bool mishap_blocks(const struct world *world, const char *message)
     if (world->masters_lost && strstr(message, "rebootstrap=") != NULL)
         return world_desired(world)->rebootstrap != world->engine.cluster;
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
-        if (is_lost_by_user(world, shard) &&
+        if ((is_lost_by_user(world, shard) || is_on_removed_pods_claim(world, shard)) &&
             strstr(message, arena_printf(&catalog.arena, "index-%d has no primary", shard)) != NULL)
             return true;
     }
@@ -310,8 +320,6 @@ static bool mishap_blocks(const struct world *world, const char *message)
             return true;
         if ((at->claim.terminating || at->pod.ephemeral) && (!at->pod.connected || world->engine.master == NOBODY) &&
             strstr(message, "delete the pod") != NULL)
-            return true;
-        if (at->member == 0 && has_hidden_copy(world, node) && strstr(message, "may hold its last copy") != NULL)
             return true;
         if (is_frozen(world, node) && is_needed_now(world, node) &&
             strstr(message, "until the upgrade has ended") != NULL)
