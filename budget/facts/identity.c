@@ -78,15 +78,26 @@ static void learn_upgrade_from_zen1(struct arena *arena, struct facts *facts)
         journal->minimum_masters = MINIMUM_IN_DOUBT;
 }
 
-/* The claims may be from an earlier resource of this name, or this resource may have lost its status. */
+static bool knows_members_only_from_claims(const struct journal *journal)
+{
+    EACH (member, journal->members) {
+        if (!text_is_empty(member->id))
+            return false;
+    }
+    return journal->members.count > 0 && journal->takeover == TAKEOVER_NONE;
+}
+
+/* The claims may be from an earlier resource of this name, or this resource may have lost its status. The first list of
+ * them may be an old one, so they are read until a master has answered. */
 static void learn_from_claims(struct arena *arena, struct facts *facts)
 {
     struct journal *journal = &facts->journal;
     const char *uuid = journal->uuid == NULL ? uuid_on_claims(facts) : NULL;
-    if (uuid == NULL)
+    if (uuid == NULL && (journal->uuid == NULL || !knows_members_only_from_claims(journal)))
         return;
-    journal_record_uuid(journal, uuid);
-    facts->reuses_claims = true;
+    facts->reuses_claims = uuid != NULL;
+    if (facts->reuses_claims)
+        journal_record_uuid(journal, uuid);
     EACH (item, facts->view->claims) {
         const struct claim *claim = *item;
         if (!claim_is_kept(facts, claim) || claim_is_foreign(facts, claim))
@@ -95,7 +106,8 @@ static void learn_from_claims(struct arena *arena, struct facts *facts)
         if (version_compare(claim->version, journal->started) > 0)
             journal->started = claim->version;
     }
-    learn_upgrade_from_zen1(arena, facts);
+    if (facts->reuses_claims)
+        learn_upgrade_from_zen1(arena, facts);
 }
 
 static void learn_from_eck(struct arena *arena, struct facts *facts)

@@ -157,6 +157,21 @@ static void a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have
     assert_string_equal(steps(), "");
 }
 
+static void a_kept_claim_that_the_first_list_missed_gets_its_set_back(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    const struct claim late = {
+        "late",       "late", .pod = "x-es-m-12345-0", .set = "x-es-m-12345", .group = "m", .cluster_uuid = UUID,
+        .bound = true};
+    *LIST_ADD(&arena, view.claims) = &late;
+    assert_string_equal(steps(), "");
+    EACH (member, view.journal.members)
+        member->id = "";
+    assert_has(steps(), "set x-es-m-12345");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +187,7 @@ int main(void)
         TEST(a_member_is_not_taken_for_out_of_service_just_after_a_long_outage),
         TEST(an_exclusion_stays_when_the_pod_that_is_to_be_rebuilt_goes_down),
         TEST(a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have_shown_it),
+        TEST(a_kept_claim_that_the_first_list_missed_gets_its_set_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
