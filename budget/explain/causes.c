@@ -248,10 +248,23 @@ static void add_broken_pods(struct arena *arena, const struct facts *facts, stru
         add_broken_pod(arena, facts, plan, new_pod);
 }
 
+/* These never end by themselves, so whatever else waits may be waiting for them. */
+static void add_other_blockers(struct arena *arena, struct plan *plan)
+{
+    EACH (report, plan->reports) {
+        if (report->kind != plan->status.kind &&
+            (report->kind == BLOCKER_TOO_FEW_MASTERS || report->kind == BLOCKER_CLOSED_INDEX)) {
+            add(arena, plan, *report);
+            return;
+        }
+    }
+}
+
 void causes_add_hints(struct arena *arena, const struct facts *facts, const struct granted *granted, struct plan *plan)
 {
     if (plan->status.kind == MESSAGE_NONE || plan->steps.count > 0 || plan->phase >= PHASE_INVALID)
         return;
+    add_other_blockers(arena, plan);
     add_broken_pods(arena, facts, plan);
     add(arena, plan, broken_pod_that_keeps_its_volume(facts));
     add(arena, plan, suspended_pod(facts, &plan->status));

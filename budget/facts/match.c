@@ -77,8 +77,10 @@ static bool fits(struct arena *arena, const struct facts *facts, const struct se
     /* Kubernetes would roll a Deployment with a new template without regard to the change budget. */
     if (set->deployment)
         return set->revision == group->revision;
-    return is_before_bootstrap(facts) ||
-           (!loses_role(facts, set->roles, group->roles) && !restart_would_harm(facts, set, group));
+    /* Even before the bootstrap, a pod may be about to start with the role and form the cluster. */
+    bool keeps_roles = !loses_role(facts, set->roles, group->roles);
+    return is_before_bootstrap(facts) ? keeps_roles || set->replicas == 0
+                                      : keeps_roles && !restart_would_harm(facts, set, group);
 }
 
 /* The result is higher for a set that needs less work. Doing that work only raises it, so the choice is stable. */

@@ -215,11 +215,11 @@ struct message budget_await_new_pod(const struct facts *facts, const struct repl
 }
 
 /* Whether a wanted pod may be there to replace the old one. That includes one that crashed soon after it joined, and
- * any of a Deployment's, since those change places and so may only seem to have joined. */
+ * any with no claim, whose name may have been an earlier pod's. */
 static bool may_be_replacement(const struct replica *wanted, const struct replica *old)
 {
-    bool is_on_new_claims = wanted->set->live->claims.count > 0 && !has_marked_claim(wanted);
-    if (!wanted->was_member || wanted->node != NULL || wanted->set->live->deployment || is_on_new_claims)
+    bool is_on_new_volumes = !has_marked_claim(wanted);
+    if (!wanted->was_member || wanted->node != NULL || is_on_new_volumes)
         return true;
     if (wanted->set == old->set)
         return old->ordinal < wanted->ordinal;

@@ -49,6 +49,23 @@ bool sim_chance(int per_thousand)
     return per_thousand > 0 && sim_between(0, 999) < per_thousand;
 }
 
+static uint64_t skewed_bits(uint64_t option)
+{
+    return hash_number(hash_number(sim.skew, option), sim.skew) >> 40;
+}
+
+bool sim_favours(const char *file, int line)
+{
+    return sim.skew != 0 && skewed_bits(hash_text((uint64_t)line, file)) % 3 == 0;
+}
+
+int sim_pick_case(int count)
+{
+    if (sim.skew == 0 || sim_chance(300))
+        return (int)sim_between(0, count - 1);
+    return (int)(skewed_bits((uint64_t)(count * 8 + sim_between(0, 2))) % (uint64_t)count);
+}
+
 static bool is_before(const struct event *a, const struct event *b)
 {
     return a->at_ms != b->at_ms ? a->at_ms < b->at_ms : a->order < b->order;
@@ -125,6 +142,7 @@ void sim_cut_short(const char *why)
 void sim_begin(uint64_t seed, bool tracing)
 {
     sim = (struct sim){.random = seed, .tracing = tracing, .rough = seed >= FIRST_ROUGH_SEED, .now_ms = 1000};
+    sim.skew = seed >= FIRST_SKEWED_SEED && !sim.rough ? hash_number(HASH_START, seed) : 0;
     heap.count = heap.capacity = 0;
     heap.items = NULL;
     log_set_sink(trace_log);

@@ -54,7 +54,7 @@ static void pick_budget(struct desired_spec *desired)
     const int unavailables[] = {0, 1, 1, 1, 1, 1, 2, 3, NO_LIMIT};
     desired->max_surge = surges[pick(0, COUNT_OF(surges) - 1)];
     desired->max_unavailable = unavailables[pick(0, COUNT_OF(unavailables) - 1)];
-    desired->max_drains = sim_chance(200) ? pick(1, 2) : 0;
+    desired->max_drains = SIM_OPTION(200) ? pick(1, 2) : 0;
 }
 
 static void pick_class(struct desired_group *group)
@@ -70,25 +70,25 @@ struct desired_spec edits_first_spec(void)
     struct desired_spec desired = {.security = sim_chance(20)};
     desired.version = plot.first_version = versions[pick(0, COUNT_OF(versions) - 1)];
     desired.opensearch = desired.version.major == 2;
-    desired.keep_claims = sim_chance(200);
-    desired.partition = sim_chance(300);
-    desired.zones = sim_chance(100);
+    desired.keep_claims = SIM_OPTION(200);
+    desired.partition = SIM_OPTION(300);
+    desired.zones = SIM_OPTION(100);
     const int masters[] = {1, 2, 3, 3, 3, 4, 5};
     bool dedicated = sim_chance(500);
     add_group(&desired, dedicated ? ROLE_MASTER : BOTH, masters[pick(0, COUNT_OF(masters) - 1)]);
-    if (sim_chance(200))
+    if (SIM_OPTION(200))
         add_group(&desired, dedicated ? ROLE_MASTER : BOTH, 1);
-    if (dedicated || sim_chance(300))
+    if (dedicated || SIM_OPTION(300))
         add_group(&desired, ROLE_DATA, pick(1, 3));
-    if (sim_chance(200))
+    if (SIM_OPTION(200))
         add_group(&desired, sim_chance(500) ? 0 : warm_role(), pick(1, 2));
     pick_budget(&desired);
     for (struct desired_group *group = desired.groups; group < desired.groups + desired.group_count; group++) {
-        group->storage.extra = sim_chance(300);
-        if (group->roles == 0 || sim_chance(200))
+        group->storage.extra = SIM_OPTION(300);
+        if (group->roles == 0 || SIM_OPTION(200))
             pick_class(group);
         group->hides_data_role =
-            (group->roles & ROLES_HOLDING_SHARDS) == 0 && group->storage.class < CLASS_EMPTY_DIR && sim_chance(60);
+            (group->roles & ROLES_HOLDING_SHARDS) == 0 && group->storage.class < CLASS_EMPTY_DIR && SIM_OPTION(60);
     }
     return desired;
 }
@@ -111,10 +111,10 @@ static void toggle_suspension(struct desired_spec *desired)
 
 static void change_storage_or_topology(struct desired_spec *desired, struct desired_group *group, unsigned roles)
 {
-    switch (pick(0, 10)) {
+    switch (sim_pick_case(11)) {
     case 0:
     case 1:
-        group->storage.extra = (uint8_t)(sim_chance(100) ? SIZE_TOO_LARGE : pick(0, 3));
+        group->storage.extra = (uint8_t)(SIM_OPTION(100) ? SIZE_TOO_LARGE : pick(0, 3));
         break;
     case 2:
         pick_class(group);
@@ -147,11 +147,11 @@ static void change_one_thing(struct desired_spec *desired)
 {
     const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, warm_role(), 0};
     struct desired_group *group = &desired->groups[pick(0, desired->group_count - 1)];
-    if (sim_chance(400)) {
+    if (SIM_OPTION(400)) {
         change_storage_or_topology(desired, group, roles[pick(0, COUNT_OF(roles) - 1)]);
         return;
     }
-    switch (pick(0, 14)) {
+    switch (sim_pick_case(15)) {
     case 0:
     case 1:
     case 2:
@@ -206,14 +206,15 @@ static bool is_sensible(const struct desired_spec *desired)
     }
     return desired_count(desired, ROLE_MASTER) > 0 && desired_count(desired, ROLE_DATA) > 0 &&
            desired_count(desired, 0) <= PODS_MAX &&
-           (desired_count(desired, ROLES_HOLDING_SHARDS) >= plot.copies || sim_chance(100));
+           (desired_count(desired, ROLES_HOLDING_SHARDS) >= plot.copies || SIM_OPTION(100));
 }
 
 struct desired_spec edits_next_spec(const struct desired_spec *from)
 {
     for (int names_before = plot.names;; plot.names = names_before) {
         struct desired_spec desired = *from;
-        for (int changes = sim_chance(sim.rough ? 300 : 700) ? 1 : pick(2, 3); changes > 0 && desired.group_count > 0; changes--)
+        for (int changes = sim_chance(sim.rough ? 300 : 700) ? 1 : pick(2, 3); changes > 0 && desired.group_count > 0;
+             changes--)
             change_one_thing(&desired);
         if (is_sensible(&desired))
             return desired;
@@ -230,11 +231,11 @@ void edits_use_cluster(const struct desired_spec *desired)
         user_create_index(copies);
     }
     struct model_shard *first = &sim.world.engine.shards[0];
-    if (first->copy_count == 1 && sim_chance(100))
+    if (first->copy_count == 1 && SIM_OPTION(100))
         first->pin = first->copies[0].node;
-    if (user_sees_ready() && sim_chance(30))
+    if (user_sees_ready() && SIM_OPTION(30))
         user_set(TRANSIENT, (struct settings){.exclude_is_empty = true});
-    if (user_sees_ready() && sim_chance(400))
+    if (user_sees_ready() && SIM_OPTION(400))
         user_set(pick(TRANSIENT, PERSISTENT),
                  (struct settings){.excludes_retired = sim_chance(700), .enable = pick(ENABLE_UNSET, ENABLE_ALL)});
 }

@@ -9,6 +9,7 @@
 #include "tests/sim/model/moves.h"
 
 #define SECONDS(count) ((int64_t)(count)*1000)
+#define FIRST_SKEWED_SEED UINT64_C(8000000000)
 #define FIRST_ROUGH_SEED UINT64_C(9000000000)
 #define WALL_START_MS INT64_C(1900000000000)
 
@@ -69,7 +70,8 @@ struct sim {
     bool tracing;
     struct world world;
     bool stormy;
-    bool rough; /* it has more edits and faults than most seeds, and so meets rare combinations sooner */
+    uint64_t skew; /* or 0. It picks the rare options that this seed makes common */
+    bool rough;    /* it has more edits and faults than most seeds, and so meets rare combinations sooner */
     struct weather weather;
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
@@ -98,6 +100,12 @@ extern struct sim sim;
 /* clock.c */
 int64_t sim_between(int64_t least, int64_t most);
 bool sim_chance(int per_thousand);
+/* Whether this is a skewed seed, and it favours the option of that name. */
+bool sim_favours(const char *file, int line);
+#define SIM_FAVOURS() sim_favours(__FILE__, __LINE__)
+#define SIM_OPTION(per_thousand) sim_chance(SIM_FAVOURS() ? 500 + (per_thousand) : (per_thousand))
+/* In a skewed seed, a few of the numbers are much more likely than the others. */
+int sim_pick_case(int count);
 /* In three seeds of ten, each process that starts from now on has a wall clock that is up to five minutes off. */
 void sim_choose_clocks(void);
 int64_t sim_clock_offset_ms(void);

@@ -19,7 +19,7 @@ static void strike_pods(void)
 {
     const struct move_kind *faults[] = {&fault_evict, &fault_evict, &fault_crash, &fault_isolate, &fault_host_down};
     const struct move_kind *fault = faults[pick(0, COUNT_OF(faults) - 1)];
-    int share = sim_chance(100) ? 1000 : 250;
+    int share = SIM_OPTION(100) ? 1000 : 250;
     EACH_NODE (node) {
         if (!fault_can_strike(&sim.world, fault, node) || !sim_chance(share))
             continue;
@@ -43,11 +43,11 @@ static void scale_operator(struct io *leader)
 
 static void strike_operator(struct io *leader)
 {
-    if (sim_chance(200)) {
+    if (SIM_OPTION(200)) {
         scale_operator(leader);
         return;
     }
-    if (sim_chance(400)) {
+    if (SIM_OPTION(400)) {
         sim.counts.faults++;
         leader->paused_until_ms = sim.now_ms + sim_between(SECONDS(1), SECONDS(30));
         sim_trace("FAULT: %s is paused until %.3f", leader->options.identity, (double)leader->paused_until_ms / 1000);
@@ -119,11 +119,11 @@ static void delete_every_masters_volume(void)
 static void strike_storage_or_objects(void)
 {
     int node = pick(0, catalog.node_count - 1);
-    if (sim_chance(40))
+    if (SIM_OPTION(40))
         delete_every_masters_volume();
-    else if (sim_chance(350))
+    else if (SIM_OPTION(350))
         fill_a_disk(node);
-    else if (sim_chance(450))
+    else if (SIM_OPTION(450))
         delete_a_claim(node);
     else
         delete_an_object();
@@ -135,11 +135,11 @@ static void strike(void *data)
         return;
     if (catalog.node_count > 0 && sim_chance(sim.rough ? 450 : 300))
         strike_storage_or_objects();
-    if (sim_chance(600))
+    if (sim_chance(SIM_FAVOURS() ? 200 : 600))
         strike_pods();
     else if (process_leader() != NULL)
         strike_operator(process_leader());
-    sim_after(sim_between(SECONDS(1), SECONDS(sim.rough ? 30 : 50)), strike, data);
+    sim_after(sim_between(SECONDS(1), SECONDS(sim.rough || SIM_FAVOURS() ? 30 : 50)), strike, data);
 }
 
 void storm_start(void)
@@ -148,13 +148,13 @@ void storm_start(void)
     if (sim.rough || sim_chance(700))
         sim_after(sim_between(0, SECONDS(15)), strike, NULL);
     sim.weather = (struct weather){
-        .refusals = sim_chance(400) ? pick(5, 60) : 0,
-        .lost_replies = sim_chance(400) ? pick(5, 60) : 0,
-        .slow_requests = sim_chance(400) ? pick(5, 100) : 0,
-        .stalled_requests = sim_chance(200) ? pick(1, 12) : 0,
-        .broken_watches = sim_chance(300) ? pick(5, 60) : 0,
-        .crashes = sim_chance(300) ? pick(10, 120) : 0,
-        .watch_lag_ms = sim_chance(500) ? pick(100, 8000) : 0,
+        .refusals = SIM_OPTION(400) ? pick(5, 60) : 0,
+        .lost_replies = SIM_OPTION(400) ? pick(5, 60) : 0,
+        .slow_requests = SIM_OPTION(400) ? pick(5, 100) : 0,
+        .stalled_requests = SIM_OPTION(200) ? pick(1, 12) : 0,
+        .broken_watches = SIM_OPTION(300) ? pick(5, 60) : 0,
+        .crashes = SIM_OPTION(300) ? pick(10, 120) : 0,
+        .watch_lag_ms = SIM_OPTION(500) ? pick(100, 8000) : 0,
     };
 }
 

@@ -65,7 +65,7 @@ static bool has_sets_again(void)
 
 static void delete_in_the_middle(const struct desired_spec *desired)
 {
-    if (sim_chance(400))
+    if (SIM_OPTION(400))
         sim_run(sim_between(0, SECONDS(20)), NULL);
     else if (!sim_run(SECONDS(30), engine_has_a_trace))
         return;
@@ -83,17 +83,18 @@ static void delete_in_the_middle(const struct desired_spec *desired)
 static void play_edits(struct desired_spec desired)
 {
     struct desired_spec before = desired;
-    for (int edits = (int)sim_between(sim.rough ? 3 : 1, sim.rough ? 5 : 4); edits > 0; edits--) {
-        struct desired_spec next = sim_chance(250) ? before : edits_next_spec(&desired);
+    for (int edits = (int)sim_between(sim.rough || SIM_FAVOURS() ? 3 : 1, sim.rough ? 5 : 4); edits > 0; edits--) {
+        struct desired_spec next = SIM_OPTION(250) ? before : edits_next_spec(&desired);
         struct version floor = {desired.version.major, desired.version.minor, next.version.patch};
         next.version = version_compare(next.version, floor) < 0 ? floor : next.version;
         before = desired;
         desired = next;
         user_apply(&desired);
-        if (desired.keep_claims && sim_chance(400))
+        if (desired.keep_claims && SIM_OPTION(400))
             delete_in_the_middle(&desired);
-        sim_run(sim_chance(500) ? sim_between(0, SECONDS(12)) : sim_between(0, SECONDS(90)), user_sees_ready);
-        if (sim_chance(100))
+        int64_t most_ms = sim_chance(500) ? SECONDS(12) : SECONDS(90);
+        sim_run(sim_between(0, SIM_FAVOURS() ? most_ms / 6 : most_ms), user_sees_ready);
+        if (SIM_OPTION(100))
             edits_add_index();
     }
 }
@@ -103,29 +104,30 @@ void workload_play(void)
     edits_reset();
     sim_choose_clocks();
     process_start();
-    if (sim_chance(150))
+    if (SIM_OPTION(150))
         process_start();
-    if (sim_chance(200))
+    if (SIM_OPTION(200))
         storm_start();
     /* Drover cannot see such a claim before its pod has joined, so it could not name a class that is missing. */
-    sim.world.misspelt_class_exists = sim.world.user_makes_claims = sim_chance(100);
+    sim.world.misspelt_class_exists = sim.world.user_makes_claims = SIM_OPTION(100);
     struct desired_spec desired = edits_first_spec();
     user_apply(&desired);
-    sim_run(sim_chance(100) ? sim_between(0, SECONDS(8)) : SECONDS(90), user_sees_ready);
+    sim_run(SIM_OPTION(100) ? sim_between(0, SECONDS(8)) : SECONDS(90), user_sees_ready);
     edits_use_cluster(&desired);
     sim_run(sim_between(0, SECONDS(8)), NULL);
-    if (catalog.node_count > 0 && sim_chance(120))
+    if (catalog.node_count > 0 && SIM_OPTION(120))
         storm_lose_a_disk(&desired);
     if (!sim.stormy && (sim.rough || sim_chance(800)))
         storm_start();
     play_edits(desired);
     storm_end();
     for (int tries = 0; !verdict_converges() && catalog.violation == NULL; tries++) {
-        if (tries == WAYS_OUT_MAX + (sim.world.engine.cluster > 1 || sim.world.masters_lost ? 2 * catalog.node_count : 0))
+        if (tries ==
+            WAYS_OUT_MAX + (sim.world.engine.cluster > 1 || sim.world.masters_lost ? 2 * catalog.node_count : 0))
             violate("Progress: the user took every way out, and the status says '%s'", user_message());
         user_removes_blockers(tries);
     }
-    if (catalog.violation == NULL && world_desired(&sim.world)->keep_claims && sim_chance(300))
+    if (catalog.violation == NULL && world_desired(&sim.world)->keep_claims && SIM_OPTION(300))
         delete_and_apply_again();
     if (catalog.violation == NULL)
         verdict_rests();

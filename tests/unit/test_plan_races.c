@@ -172,6 +172,32 @@ static void a_kept_claim_that_the_first_list_missed_gets_its_set_back(void **sta
     assert_has(steps(), "set x-es-m-12345");
 }
 
+static void a_set_with_pods_keeps_the_master_role_even_before_the_cluster_has_formed(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    view.journal = (struct journal){.counter = 1, .security = true};
+    view.claims.count = 0;
+    pod_of("m-0")->running = pod_of("m-0")->ever_started = false;
+    want(EDITED("m", 1, "data") "," EDITED("n", 1, "master"));
+    assert_has(steps(), "set x-es-m-");
+}
+
+static void a_master_that_cannot_be_rebuilt_is_named_beside_another_wait(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    claim_of("m-0")->terminating = true;
+    add_shard("d-1", NULL);
+    view.engine.explanation.question.index = "logs";
+    exclude("x-es-m-0");
+    exclude("x-es-d-1");
+    view.engine.exclude[LAYER_PERSISTENT] = view.engine.metadata.exclude[LAYER_PERSISTENT] = "x-es-m-0,x-es-d-1";
+    expect_wait("Draining", "Add masters first");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +214,8 @@ int main(void)
         TEST(an_exclusion_stays_when_the_pod_that_is_to_be_rebuilt_goes_down),
         TEST(a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have_shown_it),
         TEST(a_kept_claim_that_the_first_list_missed_gets_its_set_back),
+        TEST(a_set_with_pods_keeps_the_master_role_even_before_the_cluster_has_formed),
+        TEST(a_master_that_cannot_be_rebuilt_is_named_beside_another_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
