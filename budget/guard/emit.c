@@ -109,8 +109,12 @@ static void replace_pod(struct guard *guard, const struct replica *replica)
 static void exclude_voter(struct guard *guard, const struct replica *replica)
 {
     guard->plan->journal.retiring_master = replica->name;
-    if (!guard->facts->engine->zen1)
-        steps_add(guard->arena, guard->plan, STEP_EXCLUDE_VOTER, replica->name)->text = voter_id(guard->facts, replica);
+    if (guard->facts->engine->zen1)
+        return;
+    const char *id = voter_id(guard->facts, replica);
+    guard->plan->journal.last_exclusion =
+        (struct sent_exclusion){replica->name, text_or(id, replica->name), guard->facts->view->now_ms};
+    steps_add(guard->arena, guard->plan, STEP_EXCLUDE_VOTER, replica->name)->text = id;
 }
 
 static void delete_object(struct guard *guard, const struct proposal *proposal)

@@ -88,7 +88,8 @@ static void drain_if_surplus(struct planner *p, const struct replica *replica)
     if ((ahead_of(replica) != NULL && !is_draining(p->granted, ahead_of(replica))) || !has_room_for_drain(p, replica))
         return;
     if (!is_available(replica)) {
-        if (!replica->was_member || is_surplus(p->facts, p->granted, replica, true))
+        if (!replica->was_member ||
+            (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica)))
             keep_draining(p, replica);
     } else if (has_begun_to_leave(p->journal, replica)) {
         if (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica))
@@ -213,7 +214,8 @@ void drains_choose(struct planner *p, const replica_list *order)
     /* The shards on a deleted claim cannot wait for their pod's turn to leave, because any restart would end them. */
     EACH (replica, p->facts->replicas) {
         if (replica->replacement == REPLACEMENT_DUE ||
-            (replica->within_replicas && has_terminating_claim(replica) && may_hold_shards(replica)))
+            (replica->within_replicas && has_terminating_claim(replica) &&
+             (may_hold_shards(replica) || journal_excludes(p->journal, replica->name))))
             keep_draining(p, replica);
     }
 }

@@ -47,15 +47,27 @@ static uint64_t hash_removals(uint64_t hash, const removal_list *list)
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
-        journal->distribution,           journal->security,         journal->initial_masters_created,
-        journal->initial_masters_frozen, journal->started.major,    journal->started.minor,
-        journal->started.patch,          journal->hold.active,      journal->hold.layer,
-        journal->wave_ended_ms,          journal->wave_deadline_ms, journal->wave_by_partition,
-        journal->unassigned_before_wave, journal->minimum_masters,  journal->takeover,
+        journal->distribution,
+        journal->security,
+        journal->initial_masters_created,
+        journal->initial_masters_frozen,
+        journal->started.major,
+        journal->started.minor,
+        journal->started.patch,
+        journal->hold.active,
+        journal->hold.layer,
+        journal->wave_ended_ms,
+        journal->wave_deadline_ms,
+        journal->wave_by_partition,
+        journal->last_exclusion.sent_ms,
+        journal->unassigned_before_wave,
+        journal->minimum_masters,
+        journal->takeover,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
     hash = hash_text(hash_text(hash, journal->restart_trigger), journal->abandoned_uuid);
+    hash = hash_text(hash_text(hash, journal->last_exclusion.pod), journal->last_exclusion.voter);
     hash = hash_named(hash_named(hash, &journal->remotes), &journal->credentials);
     EACH (set, journal->hibernated)
         hash = hash_number(hash_text(hash, set->set), (uint64_t)set->replicas);

@@ -41,6 +41,12 @@ enum takeover {
 
 enum { MINIMUM_IN_DOUBT = -1, MINIMUM_OBSOLETE = -2 /* version 7 leads, and the setting has yet to be removed */ };
 
+/* An engine can apply a voting exclusion late, after Drover has given it up and cleared the others. */
+struct sent_exclusion {
+    const char *pod, *voter; /* the second is the node's ID or name, as the engine would list it */
+    int64_t sent_ms;
+};
+
 struct journal {
     int64_t counter; /* raised by every write. 0 until the first */
 
@@ -58,7 +64,8 @@ struct journal {
 
     names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
     const char *retiring_master;     /* the pod whose vote we took away */
-    int minimum_masters;             /* as last seen in effect on Elasticsearch 6.8, MINIMUM_*, or 0 */
+    struct sent_exclusion last_exclusion;
+    int minimum_masters; /* as last seen in effect on Elasticsearch 6.8, MINIMUM_*, or 0 */
     removal_list removals;
     removal_list replacements; /* the same records, of pods that keep their ordinals */
     removal_list reverted;     /* the same records, of pods that are being added again. They permit nothing */

@@ -131,7 +131,6 @@ struct view {
     struct engine engine;
     names
         changed_pods; /* those that changed while the engine was read, so that its reply may be about an earlier pod */
-    const char *retired_master;  /* one whose voting exclusion may have landed late, after it was cleared, or NULL */
     uint64_t checked_masters;    /* the last plan's, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
 };

@@ -10,7 +10,7 @@ void user_names_claim(struct desired_spec *desired, int node)
     const struct model_node *at = &sim.world.nodes[node];
     snprintf(desired->replace.pod, sizeof(desired->replace.pod), "%s", node_name(node) + strlen(CLUSTER "-es-"));
     snprintf(desired->replace.uid, sizeof(desired->replace.uid), "%s", mirror_claim_uid(node));
-    desired->replace.life = at->claim.exists ? at->claim.life : at->pod.life;
+    desired->replace.life = at->claim.exists ? at->claim.life : -at->pod.life;
 }
 
 void user_apply(const struct desired_spec *desired)

@@ -19,6 +19,9 @@ static void delete_and_apply_again(void)
                               : at->claim.exists && !is_placed(&sim.world, node))
             return;
     }
+    /* A group with no pods can have got a refused template before the cluster formed, when none is tried first. */
+    for (int i = 0; i < desired.group_count; i++)
+        desired.groups[i].flaw = FLAW_NONE;
     desired.paused = false;
     user_delete();
     sim_run(sim_between(0, SECONDS(20)), is_all_gone);

@@ -198,6 +198,30 @@ static void a_master_that_cannot_be_rebuilt_is_named_beside_another_wait(void **
     expect_wait("Draining", "Add masters first");
 }
 
+static void a_late_voting_exclusion_is_cleared_by_any_process_but_a_users_is_not(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    names_add(&arena, &view.engine.voting_excluded, "id-x-es-m-2");
+    view.journal.last_exclusion = (struct sent_exclusion){"x-es-m-2", "id-x-es-m-2", NOW_MS - MINUTE_MS};
+    assert_string_equal(steps(), "record; clear");
+    view.journal.last_exclusion.sent_ms = 1;
+    assert_string_equal(steps(), "");
+}
+
+static void an_unready_member_is_not_drained_while_its_replacement_cannot_start(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2) "," EDITED("n", 1, "ingest"));
+    want(MASTERS(1) "," DATA(1) "," EDITED("n", 1, "ingest"));
+    view.engine.nodes.count--;
+    named_remove(&view.journal.members, "x-es-n-0");
+    pod_of("n-0")->ready = pod_of("n-0")->running = pod_of("d-1")->ready = false;
+    pod_of("n-0")->problem = "no room";
+    pod_of("d-1")->ready_seen_ms = NOW_MS - SECOND_MS;
+    expect_wait("WaitingForPod", "no room");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +240,8 @@ int main(void)
         TEST(a_kept_claim_that_the_first_list_missed_gets_its_set_back),
         TEST(a_set_with_pods_keeps_the_master_role_even_before_the_cluster_has_formed),
         TEST(a_master_that_cannot_be_rebuilt_is_named_beside_another_wait),
+        TEST(a_late_voting_exclusion_is_cleared_by_any_process_but_a_users_is_not),
+        TEST(an_unready_member_is_not_drained_while_its_replacement_cannot_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

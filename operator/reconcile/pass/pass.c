@@ -237,7 +237,6 @@ struct view pass_view(struct pass *pass)
         .changed_pods = parts->reader->reading.changed_pods,
         .has_secrets = true,
         .obsolete_secrets = parts->tasks->secrets.report.unused,
-        .retired_master = parts->reader->retired_master,
         .checked_masters = reader_checked_masters(parts->reader),
         .unassigned_since_ms = parts->reader->unassigned_since_ms,
     };
@@ -271,7 +270,7 @@ static void carry_out(struct pass *pass, const struct view *view, const struct p
     if (!pass->made_progress)
         pass->status_deferred = report_add_status(parts->report, &pass->actions, view, plan);
     report_outcome(parts->report, view, plan, parts->writer->failure.message != NULL);
-    reader_take_plan(parts->reader, view, plan);
+    reader_take_plan(parts->reader, plan);
     pass->phase = plan->phase;
     pass->wake = plan->wake;
     pass->wake_nodes = plan->wake_nodes;

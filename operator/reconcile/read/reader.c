@@ -362,13 +362,8 @@ void reader_expect_late_write(struct reader *reader)
     reader->recheck_at_ms = io_now_ms(reader->resource->io) + LATE_WRITE_MS;
 }
 
-void reader_take_plan(struct reader *reader, const struct view *view, const struct plan *plan)
+void reader_take_plan(struct reader *reader, const struct plan *plan)
 {
-    const char *retiring = text_or(plan->journal.retiring_master, view->journal.retiring_master);
-    bool is_rechecked = reader->recheck_at_ms == 0 && plan->checked_masters != 0;
-    char *retired = mem_string(text_or(retiring, is_rechecked ? NULL : reader->retired_master));
-    free(reader->retired_master);
-    reader->retired_master = retired;
     reader->usual_depth = plan->used;
     reader->checked_masters = plan->checked_masters;
 }
@@ -392,5 +387,4 @@ void reader_free(struct reader *reader)
     reader_clear(reader);
     io_call_cancel(reader->long_poll);
     free(reader->master);
-    free(reader->retired_master);
 }

@@ -43,7 +43,6 @@ struct reader {
     enum depth usual_depth;      /* These two are from the last plan. */
     uint64_t checked_masters;
     int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */
-    char *retired_master;  /* It is the last retiring master from before that reading, or NULL. */
 
     struct io_call *long_poll;
     uint64_t awaited; /* It is a hash of what the long poll waits for. */
@@ -58,7 +57,7 @@ void reader_long_poll(struct reader *reader, enum wake wake, int nodes);
  * settings once any that has been sent so far has landed. */
 void reader_expect_late_write(struct reader *reader);
 /* Keeps what the next reading and the next view need of this plan. */
-void reader_take_plan(struct reader *reader, const struct view *view, const struct plan *plan);
+void reader_take_plan(struct reader *reader, const struct plan *plan);
 /* Returns the last plan's checked_masters, or 0 if that reading is due. */
 uint64_t reader_checked_masters(const struct reader *reader);
 /* Cancels and frees the reading. A long poll goes on. */

@@ -192,7 +192,6 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .startup = startup_of(arena, resource),
         .engine = inputs->engine,
         .changed_pods = inputs->changed_pods,
-        .retired_master = inputs->retired_master,
         .checked_masters = inputs->checked_masters,
         .unassigned_since_ms = in_view_time(inputs, inputs->unassigned_since_ms),
     };

@@ -59,6 +59,9 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "excluded.transient", write_names(&journal->excluded[LAYER_TRANSIENT]));
     json_put(json, "excluded.persistent", write_names(&journal->excluded[LAYER_PERSISTENT]));
     json_put(json, "retiringMaster", json_string(journal->retiring_master));
+    json_put(json, "lastExclusion.pod", json_string(journal->last_exclusion.pod));
+    json_put(json, "lastExclusion.voter", json_string(journal->last_exclusion.voter));
+    json_put(json, "lastExclusion.sent", write_time(journal->last_exclusion.sent_ms));
     json_put(json, "releases", write_removals(&journal->removals));
     json_put(json, "replacements", write_removals(&journal->replacements));
     json_put(json, "reverted", write_removals(&journal->reverted));
@@ -213,6 +216,9 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .members = read_named(&reader, json, "members"),
         .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
         .retiring_master = read_text(&reader, json, "retiringMaster"),
+        .last_exclusion = {read_text(&reader, json, "lastExclusion.pod"),
+                           read_text(&reader, json, "lastExclusion.voter"),
+                           read_time(&reader, json, "lastExclusion.sent")},
         .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
         .unassigned_before_wave = read_number(&reader, json, "wave.unassignedBefore"),
         .minimum_masters = read_number(&reader, json, "minimumMasters"),

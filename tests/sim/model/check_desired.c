@@ -118,7 +118,7 @@ static bool asks_to_replace(const struct desired_spec *desired, const struct wor
         return false;
     return (at->claim.lost && desired->lost_timeout) ||
            (text_equal(desired->replace.pod, node_name(node) + strlen(CLUSTER "-es-")) &&
-            desired->replace.life == (at->pod.ephemeral ? at->pod.life : at->claim.life));
+            desired->replace.life == (at->pod.ephemeral ? -at->pod.life : at->claim.life));
 }
 
 bool is_to_be_replaced(const struct world *world, int node)

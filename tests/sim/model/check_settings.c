@@ -3,7 +3,7 @@
 
 void drover_writes_startup(struct world *world, node_mask masters, int minimum)
 {
-    world->bridging &= masters != 0;
+    world->bridging &= masters != 0 || (world->resource_life > 1 && world->engine.master == NOBODY);
     if (masters != 0 && world->uuid_recorded && !world->bridging && !world->engine.zen1)
         violate("Identity: initial masters are written after the UUID was recorded");
     world->has_startup = true;

@@ -51,7 +51,7 @@ struct desired_spec {
     struct {
         char pod[32]; /* without the cluster's prefix. Whoever applies the spec fills in the rest */
         char uid[16];
-        int life; /* of its claim */
+        int life; /* of its claim, or the negative of its pod's if it has none */
     } replace;
     int rebootstrap; /* a cluster, or 0 */
     int group_count;
