@@ -176,7 +176,7 @@ struct plan plan_next(struct arena *arena, const struct view *view)
     /* Nothing is stored for a refused resource, because its first journal would make it an existing cluster. */
     bool refused = deletion_refuses_namespace(&p);
     p.plan.journal = journal_copy(arena, refused ? &view->journal : &facts->journal);
-    p.plan.checked_masters = facts->trusted ? identity_hash_masters(view) : view->checked_masters;
+    p.plan.checked_pods = facts->trusted ? identity_hash_pods(view) : view->checked_pods;
     p.journal = &p.plan.journal;
     p.guard = guard_new(arena, facts, &p.plan);
     p.granted = &p.guard.granted;

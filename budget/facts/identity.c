@@ -164,10 +164,10 @@ void identity_learn(struct arena *arena, struct facts *facts)
     learn_from_engine(facts);
 }
 
-uint64_t identity_hash_masters(const struct view *view)
+uint64_t identity_hash_pods(const struct view *view)
 {
     uint64_t hash = HASH_START;
     EACH (pod, view->pods)
-        hash += is_master((*pod)->roles) ? hash_text(HASH_START, (*pod)->uid) : 0;
+        hash += is_master((*pod)->roles) || (*pod)->ephemeral ? hash_text(HASH_START, (*pod)->uid) : 0;
     return hash;
 }

@@ -5,7 +5,8 @@
 #include "budget/facts/facts.h"
 
 void identity_learn(struct arena *arena, struct facts *facts);
-/* A hash of the master pods. While it stays the same, so does the UUID of the cluster that they form. */
-uint64_t identity_hash_masters(const struct view *view);
+/* A hash of the masters and of the pods with ephemeral data. While it stays the same, so do the UUID and the node IDs.
+ */
+uint64_t identity_hash_pods(const struct view *view);
 
 #endif

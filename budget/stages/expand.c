@@ -1,6 +1,7 @@
 #include "budget/stages/expand.h"
 
 #include "budget/facts/claims.h"
+#include "budget/stages/sets.h"
 
 /* The size that a claim has yet to reach, or 0. Only a bound claim can be resized. */
 static int64_t goal_of(struct planner *p, const struct claim *claim)
@@ -91,8 +92,8 @@ bool expand_finish_recreation(struct planner *p)
         bool may_write = p->view->failure == NULL || p->view->failure_kind == FAILURE_NAME_IN_USE;
         if (may_write && live == NULL)
             add_step(p, STEP_RESTORE_SET, saved->set);
-        else if (may_write)
-            propose(p, PROPOSAL(DELETE_OBJECT, FOR_EDIT, .object = saved));
+        else if (may_write && propose(p, PROPOSAL(DELETE_OBJECT, FOR_EDIT, .object = saved)))
+            check_range(p, live);
         else if (live == NULL)
             add_hint(p, MESSAGE(HINT_SAVED_SET, .name = saved->name));
         report(p, MESSAGE(STATUS_RESTORING_SET, .name = saved->set));

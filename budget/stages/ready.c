@@ -54,7 +54,7 @@ static void declare_ready(struct planner *p)
 bool rest(struct planner *p)
 {
     if (!p->view->was_ready || p->engine->asked > DEPTH_HEALTH || !looks_done(p) ||
-        p->view->checked_masters != identity_hash_masters(p->view))
+        p->view->checked_pods != identity_hash_pods(p->view))
         return false;
     if (!ask(p, DEPTH_HEALTH))
         return true;

@@ -99,7 +99,7 @@ struct plan {
     LIST(struct operation) operations;
     int shards_to_drain; /* copies, or -1 if a drain is under way and they were not read */
 
-    uint64_t checked_masters; /* a hash of the master pods that were last seen to have this cluster's UUID */
+    uint64_t checked_pods; /* identity_hash_pods() when this cluster's UUID was last read */
 
     enum wake wake;
     int wake_nodes;

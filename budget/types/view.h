@@ -131,7 +131,7 @@ struct view {
     struct engine engine;
     names
         changed_pods; /* those that changed while the engine was read, so that its reply may be about an earlier pod */
-    uint64_t checked_masters;    /* the last plan's, or 0 */
+    uint64_t checked_pods;       /* the last plan's, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
 };
 

@@ -95,7 +95,7 @@ static void an_idle_pass_reads_the_uuid_again_only_after_a_master_was_replaced(v
     (void)state;
     run(MASTERS(1) "," DATA(1));
     steps();
-    view.checked_masters = plan.checked_masters;
+    view.checked_pods = plan.checked_pods;
     view.was_ready = true;
     view.engine = (struct engine){0};
     assert_int_equal(plan_next(&arena, &view).need, DEPTH_HEALTH);

@@ -222,6 +222,14 @@ static void an_unready_member_is_not_drained_while_its_replacement_cannot_start(
     expect_wait("WaitingForPod", "no room");
 }
 
+static void a_set_is_proved_to_exist_before_its_saved_manifest_goes(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    *LIST_ADD(&arena, view.set_objects) = &(const struct set_object){"saved", "x-es-d", .saves_set = true};
+    assert_string_equal(steps(), "scale x-es-d; record; delete saved");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +250,7 @@ int main(void)
         TEST(a_master_that_cannot_be_rebuilt_is_named_beside_another_wait),
         TEST(a_late_voting_exclusion_is_cleared_by_any_process_but_a_users_is_not),
         TEST(an_unready_member_is_not_drained_while_its_replacement_cannot_start),
+        TEST(a_set_is_proved_to_exist_before_its_saved_manifest_goes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

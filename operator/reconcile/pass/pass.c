@@ -237,7 +237,7 @@ struct view pass_view(struct pass *pass)
         .changed_pods = parts->reader->reading.changed_pods,
         .has_secrets = true,
         .obsolete_secrets = parts->tasks->secrets.report.unused,
-        .checked_masters = reader_checked_masters(parts->reader),
+        .checked_pods = reader_checked_pods(parts->reader),
         .unassigned_since_ms = parts->reader->unassigned_since_ms,
     };
     return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);

@@ -317,8 +317,8 @@ static void start_reading(struct reader *reader, enum depth depth, struct questi
     arena_free(&reader->arena);
     reader->arena = fresh;
     reader->reading = (struct reading){.depth = depth, .question = question, .tries = tries};
-    if (depth > DEPTH_HEALTH && reader_checked_masters(reader) == 0) {
-        reader->checked_masters = 0;
+    if (depth > DEPTH_HEALTH && reader_checked_pods(reader) == 0) {
+        reader->checked_pods = 0;
         if (io_now_ms(reader->resource->io) >= reader->recheck_at_ms)
             reader->recheck_at_ms = 0;
     }
@@ -365,13 +365,13 @@ void reader_expect_late_write(struct reader *reader)
 void reader_take_plan(struct reader *reader, const struct plan *plan)
 {
     reader->usual_depth = plan->used;
-    reader->checked_masters = plan->checked_masters;
+    reader->checked_pods = plan->checked_pods;
 }
 
-uint64_t reader_checked_masters(const struct reader *reader)
+uint64_t reader_checked_pods(const struct reader *reader)
 {
     bool due = reader->recheck_at_ms != 0 && io_now_ms(reader->resource->io) >= reader->recheck_at_ms;
-    return due ? 0 : reader->checked_masters;
+    return due ? 0 : reader->checked_pods;
 }
 
 void reader_clear(struct reader *reader)

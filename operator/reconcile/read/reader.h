@@ -41,7 +41,7 @@ struct reader {
     struct health last_health;
     int64_t unassigned_since_ms; /* The counts of inactive shards have been the same since this monotonic time. */
     enum depth usual_depth;      /* These two are from the last plan. */
-    uint64_t checked_masters;
+    uint64_t checked_pods;
     int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */
 
     struct io_call *long_poll;
@@ -58,8 +58,8 @@ void reader_long_poll(struct reader *reader, enum wake wake, int nodes);
 void reader_expect_late_write(struct reader *reader);
 /* Keeps what the next reading and the next view need of this plan. */
 void reader_take_plan(struct reader *reader, const struct plan *plan);
-/* Returns the last plan's checked_masters, or 0 if that reading is due. */
-uint64_t reader_checked_masters(const struct reader *reader);
+/* Returns the last plan's checked_pods, or 0 if that reading is due. */
+uint64_t reader_checked_pods(const struct reader *reader);
 /* Cancels and frees the reading. A long poll goes on. */
 void reader_clear(struct reader *reader);
 void reader_free(struct reader *reader);

@@ -192,7 +192,7 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .startup = startup_of(arena, resource),
         .engine = inputs->engine,
         .changed_pods = inputs->changed_pods,
-        .checked_masters = inputs->checked_masters,
+        .checked_pods = inputs->checked_pods,
         .unassigned_since_ms = in_view_time(inputs, inputs->unassigned_since_ms),
     };
     view.engine.exclude[LAYER_FILE] = resource->file_exclude;

@@ -14,7 +14,7 @@ struct view_inputs {
     names changed_pods;
     bool has_secrets;       /* A command does not list them. */
     names obsolete_secrets; /* A pass acts on its plan only if this list was made from the same spec. */
-    uint64_t checked_masters;
+    uint64_t checked_pods;
     int64_t unassigned_since_ms; /* It is on the monotonic clock, or 0. */
 };
 
