@@ -1,5 +1,7 @@
 #include "budget/machines/retirement.h"
 
+#include "budget/facts/claims.h"
+
 /* A bootstrap puts this in the voting configuration for an initial master that has not joined yet. */
 #define PLACEHOLDER_PREFIX "{bootstrap-placeholder}-"
 
@@ -20,7 +22,11 @@ static const char *unknown_voter(const struct facts *facts)
 
 const char *voter_id(const struct facts *facts, const struct replica *replica)
 {
-    return replica->node_id != NULL ? replica->node_id : unknown_voter(facts);
+    /* A pod that is down on a volume that was never marked may have joined under a new ID while Drover was not looking.
+     */
+    bool is_known =
+        replica->node != NULL || has_marked_claim(replica) || names_have(&facts->engine->voters, replica->node_id);
+    return replica->node_id != NULL && is_known ? replica->node_id : text_or(unknown_voter(facts), replica->node_id);
 }
 
 /* On 6.8 a master that is rebuilt does not retire, since the number of masters stays the same. */

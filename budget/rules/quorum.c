@@ -124,7 +124,8 @@ static struct verdict check_absent_voter(const struct facts *facts, const struct
 {
     if (!cannot_start(facts, replica))
         return BLOCKED(BLOCKER_MASTER_STARTING, .waits_for = replica);
-    return votes(facts, replica) ? check_majority(facts, granted, replica) : ALLOWED;
+    /* One that has never joined may be an initial master, for which the voters have a placeholder. */
+    return votes(facts, replica) || replica->node_id == NULL ? check_majority(facts, granted, replica) : ALLOWED;
 }
 
 /* The view shows a pod that has gone or is going, and its set makes the next one a master. That one may have a vote by

@@ -230,6 +230,20 @@ static void a_set_is_proved_to_exist_before_its_saved_manifest_goes(void **state
     assert_string_equal(steps(), "scale x-es-d; record; delete saved");
 }
 
+static void a_master_that_joined_unseen_on_a_new_volume_loses_its_real_vote(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(4));
+    view.engine.master = index_of("m-0");
+    want(DATA(1) "," MASTERS(3));
+    view.engine.nodes.count--;
+    pod_of("m-3")->ready = false;
+    claim_of("m-3")->cluster_uuid = NULL;
+    view.engine.voters.items[3] = "unseen";
+    assert_string_equal(steps(), "record; unvote x-es-m-3");
+    assert_string_equal(plan.journal.last_exclusion.voter, "unseen");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +265,7 @@ int main(void)
         TEST(a_late_voting_exclusion_is_cleared_by_any_process_but_a_users_is_not),
         TEST(an_unready_member_is_not_drained_while_its_replacement_cannot_start),
         TEST(a_set_is_proved_to_exist_before_its_saved_manifest_goes),
+        TEST(a_master_that_joined_unseen_on_a_new_volume_loses_its_real_vote),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,7 +162,8 @@ static bool goes_with_the_other_master(const struct world *world, const struct c
 void check_restart(const struct world *world, const struct circumstances *when, int node)
 {
     const struct model_node *at = &world->nodes[node];
-    if ((world->suspended & BIT(node)) != 0 || (world_desired(world)->rebootstrap != 0 && !world->uuid_recorded))
+    if ((world->suspended & BIT(node)) != 0 ||
+        ((world_desired(world)->rebootstrap != 0 || world->masters_lost) && !world->uuid_recorded))
         return;
     if (world_desired(world)->paused)
         violate("Quiet: %s is restarted during a pause", node_name(node));
