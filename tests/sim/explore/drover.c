@@ -110,9 +110,9 @@ static uint32_t intern_journal(struct journal *journal)
     keep_text(&copy.retiring_master);
     EACH (set, copy.hibernated)
         keep_text(&set->set);
-    removal_list *lists[] = {&copy.removals, &copy.replacements, &copy.reverted};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        EACH (removal, *lists[i]) {
+    removal_list *records[] = {&copy.removals, &copy.replacements, &copy.reverted};
+    for (size_t i = 0; i < COUNT_OF(records); i++) {
+        EACH (removal, *records[i]) {
             keep_text(&removal->pod);
             keep_named(&removal->claims);
         }
