@@ -55,6 +55,7 @@ void startup_end_bootstrap(struct planner *p)
         if (step->kind == STEP_WRITE_STARTUP)
             return;
     }
-    startup.initial_masters = "";
+    /* The list is empty, unless kept claims of version 6 need initial masters in order to start on version 7. */
+    startup.initial_masters = names_join(p->arena, &p->journal->initial_masters, ",");
     steps_insert(p->arena, &p->plan, 0, STEP_WRITE_STARTUP, NULL)->startup = startup;
 }

@@ -244,6 +244,24 @@ static void a_master_that_joined_unseen_on_a_new_volume_loses_its_real_vote(void
     assert_string_equal(plan.journal.last_exclusion.voter, "unseen");
 }
 
+static void kept_claims_of_version_6_keep_their_initial_masters_while_the_cluster_hibernates(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    edit_spec()->hibernate = true;
+    view.journal = (struct journal){.counter = 1, .security = true};
+    edit_spec()->version = (struct version){7, 17, 0};
+    EACH (claim, view.claims)
+        ((struct claim *)*claim)->version = (struct version){6, 8, 0};
+    EACH (pod, view.pods)
+        ((struct pod *)*pod)->version = view.spec->version;
+    EACH (claim, view.claims)
+        ((struct claim *)*claim)->group = text_ends((*claim)->set, "m") ? "m" : "d";
+    view.startup.initial_masters = "x-es-m-0";
+    assert_has(steps(), "startup x-es-m-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -266,6 +284,7 @@ int main(void)
         TEST(an_unready_member_is_not_drained_while_its_replacement_cannot_start),
         TEST(a_set_is_proved_to_exist_before_its_saved_manifest_goes),
         TEST(a_master_that_joined_unseen_on_a_new_volume_loses_its_real_vote),
+        TEST(kept_claims_of_version_6_keep_their_initial_masters_while_the_cluster_hibernates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
