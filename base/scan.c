@@ -55,17 +55,29 @@ struct nesting {
     bool in_string;
 };
 
-#ifdef __SSE2__
 enum { BLOCK_BYTES = 32 };
+
+/* The compiler tests all the bytes of such a vector at once, on any processor that can. */
+typedef signed char vector __attribute__((vector_size(8)));
 
 /* Returns a bit for each byte of the block that equals `wanted` once the bits of `ignored` are set in it. */
 static inline uint32_t find_in_block(const char *block, char wanted, char ignored)
 {
     uint32_t found = 0;
+#ifdef __SSE2__
     for (int i = 0; i < BLOCK_BYTES; i += 16) {
         __m128i bytes = _mm_or_si128(_mm_loadu_si128((const void *)(block + i)), _mm_set1_epi8(ignored));
         found |= (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << i;
     }
+#else
+    for (int i = 0; i < BLOCK_BYTES; i += 8) {
+        vector bytes;
+        memcpy(&bytes, block + i, sizeof(bytes));
+        uint64_t equal = le64toh((uint64_t)((bytes | (signed char)ignored) == (signed char)wanted));
+        /* The mask leaves each byte a bit of its own, and the product adds them up in the highest byte. */
+        found |= (uint32_t)((equal & UINT64_C(0x8040201008040201)) * UINT64_C(0x0101010101010101) >> 56) << i;
+    }
+#endif
     return found;
 }
 
@@ -99,14 +111,6 @@ static const char *pass_blocks(const char *at, const char *end, struct nesting *
     }
     return at;
 }
-#else
-static const char *pass_blocks(const char *at, const char *end, const struct nesting *nesting)
-{
-    (void)end;
-    (void)nesting;
-    return at;
-}
-#endif
 
 static const char *skip_container(const char *at, const char *end)
 {
@@ -251,10 +255,9 @@ struct span scan_rest_from(struct span object, const char *key)
 
 bool span_is_plain(struct span text)
 {
-    /* The compiler tests all the bytes of such a vector at once. The last one may overlap the one before. */
-    typedef signed char vector __attribute__((vector_size(8)));
     vector bytes;
     uint64_t found = 0;
+    /* The last eight bytes of the text may overlap the eight that were tested before them. */
     for (size_t i = 0; text.bytes >= sizeof(bytes) && i < text.bytes; i += sizeof(bytes)) {
         memcpy(&bytes, text.at + (i + sizeof(bytes) < text.bytes ? i : text.bytes - sizeof(bytes)), sizeof(bytes));
         found |= (uint64_t)((bytes < ' ') | (bytes > '~') | (bytes == '\\') | (bytes == '"'));
