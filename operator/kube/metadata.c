@@ -15,11 +15,18 @@ static json_t *parse(struct span value, bool *sound)
     return parsed;
 }
 
+/* A value that is absent counts as sound. */
+static bool is_sound(struct span value)
+{
+    bool sound = true;
+    json_decref(parse(value, &sound));
+    return sound;
+}
+
 static const char *read_text(struct arena *arena, struct span value, bool *sound)
 {
     const char *text = span_text(arena, value);
-    if (text == NULL)
-        json_decref(parse(value, sound));
+    *sound &= text != NULL || is_sound(value);
     return text;
 }
 
@@ -61,16 +68,15 @@ bool metadata_read(struct arena *arena, struct span text, struct object_metadata
 
 static bool read_entries(struct arena *arena, struct span text, metadata_entries *entries)
 {
+    if (text.at == NULL || *text.at != '{')
+        return is_sound(text);
     bool sound = true;
-    if (text.at == NULL || *text.at != '{') {
-        json_decref(parse(text, &sound));
-        return sound;
-    }
     struct scan scan = scan_open(text);
     for (struct span key, value; scan_next(&scan, &key, &value);) {
         if (!span_is_plain(key)) {
             const char *decoded = span_key_text(arena, key);
-            if (decoded == NULL)
+            /* A zero byte would cut the key short, and so make it pass for another. */
+            if (decoded == NULL || memmem(key.at, key.bytes, "\\u0000", strlen("\\u0000")) != NULL)
                 return false;
             key = (struct span){decoded, strlen(decoded)};
         }
@@ -120,16 +126,23 @@ unsigned metadata_roles(const struct object_metadata *metadata)
     return roles;
 }
 
-const char *metadata_controller(struct arena *arena, const struct object_metadata *metadata)
+bool metadata_read_controller(struct arena *arena, const struct object_metadata *metadata, const char **uid)
 {
-    const char *uid = NULL;
-    struct scan owners = scan_open(metadata->owners_text);
+    struct span text = metadata->owners_text;
+    *uid = NULL;
+    if (text.at == NULL || *text.at != '[')
+        return is_sound(text);
+    bool sound = true;
+    struct scan owners = scan_open(text);
     for (struct span key, owner; scan_next(&owners, &key, &owner);) {
         struct span at[2] = {0};
         struct scan members = scan_open(owner);
         SCAN_PICK(&members, at, "controller", "uid");
         if (span_is(at[0], "true"))
-            uid = span_text(arena, at[1]);
+            *uid = read_text(arena, at[1], &sound);
+        else
+            sound &= is_sound(at[0]);
+        sound &= !members.broken;
     }
-    return uid;
+    return sound && !owners.broken;
 }

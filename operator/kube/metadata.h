@@ -34,7 +34,7 @@ const char *annotation(const struct object_metadata *metadata, const char *key);
 
 /* Returns the roles that a pod's labels give it. */
 unsigned metadata_roles(const struct object_metadata *metadata);
-/* Returns the UID of the owner that is the object's controller, or NULL. */
-const char *metadata_controller(struct arena *arena, const struct object_metadata *metadata);
+/* Sets `uid` to that of the object's controller, or to NULL. Returns false if the list of owners is malformed. */
+bool metadata_read_controller(struct arena *arena, const struct object_metadata *metadata, const char **uid);
 
 #endif

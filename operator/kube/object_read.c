@@ -143,8 +143,9 @@ uint64_t metadata_version(struct span metadata)
     return digits.bytes > 0 ? strtoull(digits.at, NULL, 10) : 0;
 }
 
-static void read_metadata(struct object *object, const struct object_metadata *metadata)
+static void read_metadata(struct object *object, struct parts *parts)
 {
+    const struct object_metadata *metadata = &parts->metadata;
     struct arena *arena = &object->arena;
     object->namespace = parts_copy_name(arena, metadata->namespace);
     object->name = parts_copy_name(arena, metadata->name);
@@ -156,7 +157,7 @@ static void read_metadata(struct object *object, const struct object_metadata *m
     object->mislabelled = bucket != NULL && is_another_bucket(object, (struct span){bucket, strlen(bucket)});
     object->applied = hash_parse(annotation(metadata, ANNOTATION_APPLIED));
     if (object->kind != KIND_RESOURCE)
-        object->owner_uid = metadata_controller(arena, metadata);
+        parts->broken |= !metadata_read_controller(arena, metadata, &object->owner_uid);
 }
 
 static struct span split(struct span text, struct parts *parts)
@@ -186,7 +187,7 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     struct arena arena = {.tight = true};
     struct object *object = arena_alloc(&arena, sizeof(*object));
     *object = (struct object){.arena = arena, .kind = kind, .version = parts.metadata.version};
-    read_metadata(object, &parts.metadata);
+    read_metadata(object, &parts);
     parts.broken |= object->namespace == NULL || object->name == NULL || object->uid == NULL || object->version == 0;
     if (!parts.broken)
         readers[kind](object, &parts);

@@ -280,6 +280,27 @@ static void a_cut_or_damaged_object_is_refused(void **state)
         assert_null(read_bytes(kind, damaged, strlen(damaged)));
 }
 
+/* A pod that seems to have no owner counts as the cluster's own, so an unreadable owner must not pass for none. */
+static void damaged_owners_and_labels_are_refused(void **state)
+{
+    (void)state;
+    static const char *const bad[] = {
+        ANY_KIND(IDENTITY ",'ownerReferences':[{'uid':'boss','controller':tru}]"),
+        ANY_KIND(IDENTITY ",'ownerReferences':[{'uid':boss,'controller':true}]"),
+        ANY_KIND(IDENTITY ",'ownerReferences':[{'uid' 'boss','controller':true}]"),
+        ANY_KIND(IDENTITY ",'ownerReferences':[,]"),
+        ANY_KIND(IDENTITY ",'ownerReferences':x"),
+        ANY_KIND(IDENTITY ",'labels':{'" LABEL_CLUSTER "\\u0000x':'c'}"),
+    };
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        if (read_bytes(KIND_POD, bad[i], strlen(bad[i])) != NULL)
+            fail_msg("read as a pod: %s", bad[i]);
+    }
+    assert_null(parsed(KIND_POD, ",'ownerReferences':null", "")->owner_uid);
+    assert_null(parsed(KIND_POD, ",'ownerReferences':[{'uid':'u','controller':false}]", "")->owner_uid);
+    assert_null(parsed(KIND_POD, ",'ownerReferences':{'a':{'uid':'u','controller':true}}", "")->owner_uid);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +314,7 @@ int main(void)
         cmocka_unit_test_teardown(content_is_kept_except_for_config_secrets, clean_up),
         cmocka_unit_test_teardown(an_object_without_a_usable_identity_is_refused, clean_up),
         cmocka_unit_test_teardown(a_cut_or_damaged_object_is_refused, clean_up),
+        cmocka_unit_test_teardown(damaged_owners_and_labels_are_refused, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
