@@ -121,26 +121,34 @@ static void give_buffer(void *context, void *buffer)
     spare_buffers = buffer;
 }
 
+static size_t feed_jansson(void *buffer, size_t room, void *context)
+{
+    struct span *rest = context;
+    size_t bytes = rest->bytes < room ? rest->bytes : room;
+    memcpy(buffer, rest->at, bytes);
+    *rest = (struct span){rest->at + bytes, rest->bytes - bytes};
+    return bytes;
+}
+
+/* Text that yajl refuses goes to jansson's own parser, because the operator puts the place of an error in its logs and
+ * its status. So does a call with other flags than those of base/json.c. */
 json_t *json_loadb(const char *buffer, size_t buflen, size_t flags, json_error_t *error)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, on_integer, on_real,  NULL,  on_string,
                                              on_object, on_key,     on_end,     on_array, on_end};
     static yajl_alloc_funcs memory = {take_buffer, resize_buffer, give_buffer, NULL};
     struct tree tree;
-    (void)flags;
     tree.root = NULL;
     tree.depth = 0;
     yajl_handle parser = yajl_alloc(&callbacks, &memory, &tree);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    bool whole = yajl_parse(parser, (const unsigned char *)buffer, buflen) == yajl_status_ok &&
+    bool whole = flags == (JSON_DECODE_ANY | JSON_ALLOW_NUL) &&
+                 yajl_parse(parser, (const unsigned char *)buffer, buflen) == yajl_status_ok &&
                  yajl_complete_parse(parser) == yajl_status_ok;
     yajl_free(parser);
     if (whole)
         return tree.root;
-    if (error != NULL)
-        error->position = 0;
     json_decref(tree.root);
-    return NULL;
+    return json_load_callback(feed_jansson, &(struct span){buffer, buflen}, flags, error);
 }
 
 json_t *json_loads(const char *input, size_t flags, json_error_t *error)
@@ -151,6 +159,7 @@ json_t *json_loads(const char *input, size_t flags, json_error_t *error)
 /* yajl prints the scalars that take any work. Plain strings and punctuation, which are nearly all, are copied. */
 static struct buf printed;
 static yajl_gen scalars;
+static bool compact;
 
 static void add_printed(void *context, const char *text, size_t bytes)
 {
@@ -178,6 +187,13 @@ static void print_string(const char *text, size_t bytes)
     buf_add_char(&printed, '"');
 }
 
+static void print_separator(char separator)
+{
+    buf_add_char(&printed, separator);
+    if (!compact)
+        buf_add_char(&printed, ' ');
+}
+
 static void print(json_t *value)
 {
     size_t index = 0;
@@ -188,9 +204,9 @@ static void print(json_t *value)
         buf_add_char(&printed, '{');
         for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at)) {
             if (index++ > 0)
-                buf_add_char(&printed, ',');
+                print_separator(',');
             print_string(json_object_iter_key(at), json_object_iter_key_len(at));
-            buf_add_char(&printed, ':');
+            print_separator(':');
             print(json_object_iter_value(at));
         }
         buf_add_char(&printed, '}');
@@ -198,7 +214,7 @@ static void print(json_t *value)
         buf_add_char(&printed, '[');
         json_array_foreach (value, index, item) {
             if (index > 0)
-                buf_add_char(&printed, ',');
+                print_separator(',');
             print(item);
         }
         buf_add_char(&printed, ']');
@@ -213,9 +229,11 @@ static void print(json_t *value)
     }
 }
 
+/* Of the flags, only JSON_COMPACT is followed. The others that the operator sets matter only to a setting with an
+ * object, a fraction or a letter outside ASCII in it, and no seed has one. */
 int json_dump_callback(const json_t *json, json_dump_callback_t callback, void *data, size_t flags)
 {
-    (void)flags;
+    compact = (flags & JSON_COMPACT) != 0;
     printed.length = 0;
     print((json_t *)json);
     return callback(printed.data, printed.length, data);
