@@ -30,7 +30,7 @@ static inline bool http_ok(const struct http_reply *reply)
     return reply->status >= 200 && reply->status < 300;
 }
 
-/* Whether the server has turned a request down for what it is, so that sending it again would not help. */
+/* Returns true if the server has turned a request down for what it is, so that sending it again would not help. */
 static inline bool http_is_refusal(int status)
 {
     return status == 400 || status == HTTP_FORBIDDEN || status == 413 || status == 422;

@@ -74,7 +74,7 @@ static const struct stage POD_STAGES[] = {
     {0},
 };
 
-/* With no engine to ask, the first of these lists is only for a cluster in which no master has ever started. */
+/* These run when there is no engine to ask. BEFORE_BOOTSTRAP_STAGES also need that no master has ever started. */
 static const struct stage BEFORE_BOOTSTRAP_STAGES[] = {
     {removals_finish, UNLESS_HALTED}, {shrink_without_engine, UNLESS_HALTED}, {0}};
 static const struct stage NO_ENGINE_STAGES[] = {{repair_templates, UNLESS_HALTED}, {repair, UNLESS_HALTED}, {0}};
@@ -139,6 +139,7 @@ static void change(struct planner *p)
         return;
 
     bool only_reports = p->halted && !has_something_to_undo(p->journal) && !zen1_applies(p->facts) &&
+                        p->view->checked_pods == identity_hash_pods(p->view) &&
                         (!p->may_write || (claims_are_marked(p) && links_are_current(p)));
     if (!ask(p, only_reports ? DEPTH_HEALTH : DEPTH_MEMBERS))
         return;

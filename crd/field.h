@@ -30,7 +30,7 @@ void field_warn_if_set(struct reader *reader, struct field field, const char *me
 /* Refuses a field that is set, unless the engine is Elasticsearch of this version or later. */
 void field_needs_elasticsearch(struct reader *reader, struct field field, int major, int minor);
 
-/* Whether it holds anything but false, zero, and empty text, lists and objects. */
+/* Returns true if it holds anything but false, zero, and empty text, lists and objects. */
 bool field_is_set(const json_t *value);
 /* Lower-case letters, digits and inner dashes, 63 at most. */
 bool field_is_dns_label(const char *text);

@@ -105,7 +105,7 @@ char *name_of_credential(struct arena *arena, const char *host, const char *serv
 /* The reverse. False for a Secret of any other name. */
 bool name_read_credential(struct arena *arena, const char *secret, const char *host, const char **guest_namespace,
                           const char **guest);
-/* Whether a Secret holds what clients or kept claims depend on, so that it stays whenever the claims do. */
+/* Returns true if a Secret holds what clients or kept claims depend on, so that it stays whenever the claims do. */
 bool name_outlives_resource(const char *cluster, const char *secret);
 /* The number that ends a pod's or claim's name, or -1. */
 int name_ordinal(const char *name);

@@ -38,7 +38,7 @@ static const struct shape_rule spec_rules[] = {
     {"revisionHistoryLimit", SHAPE_COUNT},
 };
 
-/* Whether the rest can walk the value freely, and treat its strings as C strings. */
+/* Returns true if the rest can walk the value freely, and treat its strings as C strings. */
 static bool check_bounds(struct reader *reader, struct field field, int depth, int *values)
 {
     const char *key;

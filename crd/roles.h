@@ -36,7 +36,7 @@ const char *role_name(unsigned role);
  */
 unsigned roles_labelled(enum distribution distribution, struct version version);
 
-/* Whether a node with these roles has something on its disk that the cluster needs. */
+/* Returns true if a node with these roles has something on its disk that the cluster needs. */
 static inline bool roles_keep_state(unsigned roles)
 {
     return (roles & (ROLE_MASTER | ROLES_HOLDING_SHARDS)) != 0;

@@ -52,7 +52,7 @@ static bool rules_out(const json_t *expression, const char *zone)
     return text_equal(relation, "DoesNotExist") || (zone != NULL && text_equal(relation, listed ? "NotIn" : "In"));
 }
 
-/* Whether some term of the user's Node affinity admits the zone, or with NULL any zone. */
+/* Returns true if some term of the user's Node affinity admits the zone, or with NULL any zone. */
 static bool admits(const json_t *terms, const char *key, const char *zone)
 {
     size_t index;

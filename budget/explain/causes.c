@@ -195,7 +195,7 @@ static struct message broken_pod_that_keeps_its_volume(const struct facts *facts
     return MESSAGE(MESSAGE_NONE);
 }
 
-/* Whether only maxSurge keeps wanted pods from being added, and nothing is moving that would make room. */
+/* Returns true if only maxSurge keeps wanted pods from being added, and nothing is moving that would make room. */
 static bool is_out_of_surge(const struct facts *facts, const struct granted *granted, enum message_kind status)
 {
     if (status == BLOCKER_BOTH_LIMITS_ZERO || status == BLOCKER_NEW_POD_STUCK || status == BLOCKER_NEW_MASTER_STUCK)

@@ -7,15 +7,15 @@
 /* A pod or claim that the view has not shown by then was never made. */
 #define CLAIM_LAG_MS MINUTE_MS
 
-/* Whether it is another resource's, or holds another cluster. */
+/* Returns true if it is another resource's, or holds another cluster. */
 bool claim_is_foreign(const struct facts *facts, const struct claim *claim);
-/* Whether it holds a cluster's data that a new resource of this name could use. */
+/* Returns true if it holds a cluster's data that a new resource of this name could use. */
 bool claim_is_kept(const struct facts *facts, const struct claim *claim);
-/* Whether a StatefulSet of Drover's made it for a pod that was never seen to join. */
+/* Returns true if a StatefulSet of Drover's made it for a pod that was never seen to join. */
 bool claim_is_unused(const struct claim *claim);
 const struct claim *find_claim_by_uid(const struct facts *facts, const char *uid);
 bool has_terminating_claim(const struct replica *replica);
-/* Whether a claim of its has a cluster's UUID. */
+/* Returns true if a claim of its has a cluster's UUID. */
 bool has_marked_claim(const struct replica *replica);
 /* What the group asks for in the claim template of this name, or 0. */
 int64_t bytes_wanted(const struct group *group, const char *template);

@@ -13,6 +13,7 @@ struct facts {
     bool trusted;        /* the engine answered as this cluster, at DEPTH_MEMBERS or deeper */
     bool reuses_claims;  /* the UUID has just been taken from kept claims */
     bool takeover_begun; /* the cluster has just been taken over from ECK */
+    bool has_old_master; /* a master that no journal knows has started, on an ephemeral volume */
     int wanted;          /* pods */
     LIST(struct set_state) sets;
     LIST(struct replica) replicas;          /* a set's lie side by side, in the order of their ordinals */
@@ -35,10 +36,10 @@ bool is_wanted(const struct facts *facts, const char *pod);
 bool is_member(const struct facts *facts, const char *name);
 bool is_elected(const struct facts *facts, const struct replica *replica);
 
-/* Whether no master has ever started, so that no document can exist. */
+/* Returns true if no master has ever started, so that no document can exist. */
 static inline bool is_before_bootstrap(const struct facts *facts)
 {
-    return facts->journal.uuid == NULL && !facts->journal.initial_masters_frozen;
+    return facts->journal.uuid == NULL && !facts->journal.initial_masters_frozen && !facts->has_old_master;
 }
 
 static inline bool engine_is_silent(const struct facts *facts)

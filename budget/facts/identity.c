@@ -92,7 +92,7 @@ static bool knows_members_only_from_claims(const struct journal *journal)
 static void learn_from_claims(struct arena *arena, struct facts *facts)
 {
     struct journal *journal = &facts->journal;
-    const char *uuid = journal->uuid == NULL ? uuid_on_claims(facts) : NULL;
+    const char *uuid = journal->uuid == NULL && journal->abandoned_uuid == NULL ? uuid_on_claims(facts) : NULL;
     if (uuid == NULL && (journal->uuid == NULL || !knows_members_only_from_claims(journal)))
         return;
     facts->reuses_claims = uuid != NULL;

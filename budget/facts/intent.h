@@ -5,11 +5,11 @@
 #include "budget/facts/facts.h"
 
 void intent_assign(struct facts *facts);
-/* Whether a replica that stays has a restart ahead of it, or is in the middle of one. */
+/* Returns true if a replica that stays has a restart ahead of it, or is in the middle of one. */
 bool needs_restart(const struct replica *replica);
-/* Whether this journal has its allocation exclusion, or its voting exclusion. */
+/* Returns true if this journal has its allocation exclusion, or its voting exclusion. */
 bool has_begun_to_leave(const struct journal *journal, const struct replica *replica);
-/* Whether the change budget lets a working pod be replaced at all. */
+/* Returns true if the change budget lets a working pod be replaced at all. */
 bool may_replace_members(const struct facts *facts);
 
 #endif

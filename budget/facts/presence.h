@@ -19,14 +19,15 @@ int64_t readiness_kept_ms(const struct facts *facts, const struct pod *pod);
 int64_t overdue_ms(const struct facts *facts, const struct pod *pod);
 int64_t remount_awaited_ms(const struct facts *facts, const struct claim *claim);
 
-/* Whether a replica within `replicas` that is no member is not about to become one. */
+/* Returns true if a replica within `replicas` that is no member is not about to become one. */
 bool cannot_start(const struct facts *facts, const struct replica *replica);
-/* Whether its pod has failed, or has run for minutes without joining, in which Kubernetes sees no problem. */
+/* Returns true if its pod has failed, or has run for minutes without joining, in which Kubernetes sees no problem. */
 bool stays_down(const struct facts *facts, const struct replica *replica);
-/* Whether the cluster may be waiting for it. That is so for a former member, for a master while none is elected or on
- * Elasticsearch 6, which adds them one at a time, and for a data node while a primary is missing. */
+/* Returns true if the cluster may be waiting for it. That is so for a former member, for a master while none is elected
+ * or on Elasticsearch 6, which adds them one at a time, and for a data node while a primary is missing. */
 bool may_be_needed(const struct facts *facts, const struct replica *replica);
-/* Whether giving it up leaves no fewer pods that work. A member gets minutes to become Ready before that holds. */
+/* Returns true if giving it up leaves no fewer pods that work. A member gets minutes to become Ready before that holds.
+ */
 bool is_out_of_service(const struct facts *facts, const struct replica *replica);
 
 #endif

@@ -14,7 +14,7 @@ bool exclusion_in_effect(const struct facts *facts, const char *pod);
 const struct replica *holder_of(const struct facts *facts, const struct copy *copy);
 const struct copy *primary_of(const struct shard *shard);
 bool shards_are_recovering(const struct facts *facts);
-/* Whether recoveries are under way, or so little time has passed that the engine may be about to start some. */
+/* Returns true if recoveries are under way, or so little time has passed that the engine may be about to start some. */
 bool shards_are_coming_back(const struct facts *facts, int64_t wave_ended_ms);
 
 #endif

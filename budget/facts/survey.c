@@ -8,7 +8,7 @@
 #include "budget/facts/replicas.h"
 #include "crd/names.h"
 
-/* Until the cluster has formed, the masters that were promised to the others are wanted, whatever the spec says. */
+/* Until the cluster has formed, the sets get the masters that were promised to the others, whatever the spec says. */
 static void want_initial_masters(struct facts *facts)
 {
     EACH (name, facts->journal.initial_masters) {
@@ -20,6 +20,22 @@ static void want_initial_masters(struct facts *facts)
         set->wanted_first = ordinal < set->wanted_first ? ordinal : set->wanted_first;
         set->wanted_end = ordinal >= set->wanted_end ? ordinal + 1 : set->wanted_end;
     }
+}
+
+/* A resource that has lost its status finds its cluster's UUID on the claims, unless the masters have none. New masters
+ * in another set would then form a second cluster. */
+static bool has_old_master(const struct facts *facts)
+{
+    if (facts->journal.uuid != NULL || facts->journal.initial_masters.count > 0)
+        return false;
+    EACH (item, facts->view->pods) {
+        const struct pod *pod = *item;
+        const struct set_state *set = find_set(facts, pod->set);
+        if (is_master(pod->roles) && pod->ephemeral && pod->ever_started && !pod->terminating &&
+            (set == NULL || set->group == NULL))
+            return true;
+    }
+    return false;
 }
 
 /* With an annotation the user can vouch that the higher version only crashed, unless one of its pods is Ready. */
@@ -53,6 +69,7 @@ const struct facts *survey(struct arena *arena, const struct view *view)
         metadata_adopt(arena, facts);
     learn_started_version(facts);
     match_sets(arena, facts);
+    facts->has_old_master = has_old_master(facts);
     replicas_list(arena, facts);
     EACH (replica, facts->replicas)
         replica->presence = presence_of(facts, replica);

@@ -33,7 +33,7 @@ static void restart(struct guard *guard, const struct replica *replica)
     if (by_partition)
         emit(guard, (struct step){STEP_LOWER_PARTITION, replica->set->name, .partition = partition_index(replica)});
     else
-        emit(guard, (struct step){.kind = STEP_DELETE_POD, .name = replica->name});
+        emit(guard, (struct step){STEP_DELETE_POD, replica->pod->name, .unchanged = true});
 }
 
 /* A set stops as a whole, so its step is made only if every one of its pods has been granted. */
@@ -64,7 +64,7 @@ static void stop(struct guard *guard, const struct replica *replica, enum cause 
         if (cause == FOR_REPAIR && named_find(wave, replica->name) != NULL)
             named_set(guard->arena, wave, replica->name, replica->pod->uid);
         /* A pod that is stopped for being down is not down any more if it has started or joined since. */
-        emit(guard, (struct step){STEP_DELETE_POD, replica->name, .unchanged = cause != FOR_SUSPEND});
+        emit(guard, (struct step){STEP_DELETE_POD, replica->pod->name, .unchanged = cause != FOR_SUSPEND});
     }
 }
 
@@ -114,7 +114,7 @@ static void exclude_voter(struct guard *guard, const struct replica *replica)
     const char *id = voter_id(guard->facts, replica);
     guard->plan->journal.last_exclusion =
         (struct sent_exclusion){replica->name, text_or(id, replica->name), guard->facts->view->now_ms};
-    steps_add(guard->arena, guard->plan, STEP_EXCLUDE_VOTER, replica->name)->text = id;
+    emit(guard, (struct step){STEP_EXCLUDE_VOTER, replica->name, .text = id});
 }
 
 static void delete_object(struct guard *guard, const struct proposal *proposal)

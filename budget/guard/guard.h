@@ -24,7 +24,7 @@ struct guard guard_copy(const struct guard *guard);
 
 /* Runs every rule on the proposal. READ_MORE makes the plan a request to read the engine. */
 struct verdict guard_try(const struct guard *guard, struct proposal proposal);
-/* The same. If the proposal is allowed it is granted, and later checks count it as done. */
+/* Runs every rule, as guard_try() does. If the proposal is allowed it is granted, and later checks count it as done. */
 struct verdict guard_propose(struct guard *guard, struct proposal proposal);
 
 #endif

@@ -14,7 +14,7 @@ static bool was_emitted(const struct guard *guard, const struct step *step)
     return false;
 }
 
-/* Whether the step would take this replica out of its set, or let the StatefulSet controller restart it. */
+/* Returns true if the step would take this replica out of its set, or let the StatefulSet controller restart it. */
 static bool would_stop(const struct step *step, const struct replica *replica)
 {
     const struct set *set = replica->set->live;
@@ -41,7 +41,7 @@ static bool is_guarded(const struct guard *guard, const struct step *step)
     return true;
 }
 
-/* Whether a step would do harm if the view were stale. The journal write before it fails in that case. */
+/* Returns true if a step would do harm if the view were stale. The journal write before it fails in that case. */
 static bool needs_fence(const struct view *view, const struct step *step)
 {
     switch (step->kind) {

@@ -27,6 +27,8 @@ const struct way WAYS[] = {
     {DELETE_OBJECT,  FOR_EDIT,        NULL},
     {EXCLUDE_VOTER,  FOR_EDIT,        NULL},
     {DRAIN_POD,      FOR_EDIT,        NULL},
+    {DRAIN_POD,      FOR_BEGUN_DRAIN, cause_is_begun_drain},
+    {DRAIN_POD,      FOR_REPLACE,     cause_is_lost_volume},
     {ADD_POD,        FOR_EDIT,        NULL},
     {WRITE_TEMPLATE, FOR_EDIT,        NULL},
 };
@@ -39,6 +41,8 @@ const struct way WAYS[] = {
 #define REMOVE BIT(REMOVE_POD)
 #define REPLACE BIT(REPLACE_POD)
 #define REPAIR BIT(FOR_REPAIR)
+#define REBUILD BIT(FOR_REPLACE)
+#define BEGUN BIT(FOR_BEGUN_DRAIN)
 /* With these causes the user has asked for the downtime, or is told of it. */
 #define DOWNTIME (BIT(FOR_MASTER_PAIR) | BIT(FOR_SUSPEND) | BIT(FOR_HIBERNATE) | BIT(FOR_REBOOTSTRAP))
 
@@ -46,6 +50,8 @@ const struct way WAYS[] = {
 const struct rule RULES[] = {
     /* rule         check                      actions                                exempt causes         waiver */
     {RULE_IDENTITY, identity_check_uuid,       EVERY_ACTION,                          BIT(FOR_REBOOTSTRAP), 0},
+    {RULE_QUORUM,   quorum_check_elected_last, STOP,                                  DOWNTIME | REPAIR,    0},
+    {RULE_BUDGET,   budget_check_drains,       DRAIN,                                 REBUILD,              0},
     {RULE_BUDGET,   budget_check_surge,        ADD,                                   0,                    0},
     {RULE_IDENTITY, identity_check_new_master, ADD,                                   0,                    0},
     {RULE_QUORUM,   zen1_check_new_master,     ADD,                                   0,                    0},
@@ -54,7 +60,7 @@ const struct rule RULES[] = {
     {RULE_DATA,     data_check_evidence,       REMOVE | REPLACE | BIT(DELETE_CLAIM),  0,                    0},
     {RULE_BUDGET,   budget_check_unavailable,  STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_MAX_UNAVAILABLE},
     {RULE_BUDGET,   budget_check_last_of_role, STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_LAST_OF_ROLE},
-    {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        0,                    0},
+    {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        BEGUN | REBUILD,      0},
     {RULE_QUORUM,   quorum_check_stop,         STOP,                                  DOWNTIME,             WAIVE_QUORUM},
     {RULE_QUORUM,   quorum_check_leaving,      REMOVE | REPLACE | BIT(EXCLUDE_VOTER), 0,                    0},
     {RULE_SHARDS,   data_check_hidden_role,    STOP,                                  DOWNTIME | REPAIR,    0},

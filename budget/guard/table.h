@@ -1,4 +1,4 @@
-/* Every way in which Drover adds or stops a pod or deletes storage, and every rule on each. */
+/* The table has every way in which Drover adds a new pod, stops one or deletes storage, and every rule on each. */
 #ifndef BUDGET_GUARD_TABLE_H
 #define BUDGET_GUARD_TABLE_H
 

@@ -16,7 +16,7 @@ enum removal_state {
 };
 
 enum removal_state removal_state(const struct facts *facts, const struct journal *journal, const char *pod);
-/* Whether the deletion of a recorded claim has begun and not ended. */
+/* Returns true if the deletion of a recorded claim has begun and not ended. */
 bool removal_is_deleting(const struct facts *facts, const struct removal *removal);
 bool removal_is_revertible(const struct facts *facts, const struct removal *removal);
 

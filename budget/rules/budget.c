@@ -187,7 +187,7 @@ bool is_surplus(const struct facts *facts, const struct granted *granted, const 
     return true;
 }
 
-/* Whether the wanted number of pods, with the wanted roles, is available without it. */
+/* Returns true if the wanted number of pods, with the wanted roles, is available without it. */
 static bool is_spare(const struct facts *facts, const struct granted *granted, const struct replica *replica,
                      bool after_drains)
 {
@@ -214,8 +214,8 @@ struct message budget_await_new_pod(const struct facts *facts, const struct repl
     return MESSAGE(kind, .replica = replica, .waits_for = awaited);
 }
 
-/* Whether a wanted pod may be there to replace the old one. That includes one that crashed soon after it joined, and
- * any with no claim, whose name may have been an earlier pod's. */
+/* Returns true if a wanted pod may be there to replace the old one. That includes one that crashed soon after it
+ * joined, and any with no claim, whose name may have been an earlier pod's. */
 static bool may_be_replacement(const struct replica *wanted, const struct replica *old)
 {
     bool is_on_new_volumes = !has_marked_claim(wanted);
@@ -263,4 +263,15 @@ struct verdict budget_check_removal(RULE_ARGUMENTS)
         return BLOCKED(BLOCKER_MIN_AVAILABLE, .replica = replica, .waits_for = first_unavailable(facts, false),
                        .need = needed);
     return check_last_of_role(facts, granted, replica, after_drains);
+}
+
+/* Only members that may hold shards count towards maxConcurrentDrains. */
+struct verdict budget_check_drains(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    int drains = 0;
+    EACH (other, facts->replicas)
+        drains += is_draining(granted, other) && other->was_member && may_hold_shards(other);
+    bool has_room = !replica->was_member || !may_hold_shards(replica) || drains < facts->spec->max_drains;
+    return has_room ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }

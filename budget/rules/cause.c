@@ -89,3 +89,15 @@ bool cause_is_unwanted_claim(RULE_ARGUMENTS)
            (claim->storage_shape != set->group->storage_shape ||
             claim->requested != bytes_wanted(set->group, claim->template));
 }
+
+bool cause_is_begun_drain(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    return is_to_be_scaled_down(replica) && (has_begun_to_leave(granted->journal, replica) || !is_available(replica));
+}
+
+bool cause_is_lost_volume(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    return replica->replacement == REPLACEMENT_DUE || (replica->within_replicas && has_terminating_claim(replica));
+}

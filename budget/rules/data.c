@@ -94,7 +94,7 @@ static struct verdict check_primaries(const struct facts *facts, const struct gr
     return ALLOWED;
 }
 
-/* The same for a member with no declared data role, which is held up only by a primary that may be on its own disk. */
+/* A member with no declared data role is held up only by an unassigned primary that may be on its own disk. */
 static struct verdict check_hidden_copies(const struct facts *facts, const struct replica *replica)
 {
     if (!facts->engine->recovered)
@@ -151,6 +151,15 @@ static bool cannot_have_documents(const struct facts *facts, const struct replic
     return is_before_bootstrap(facts) && (!may_have_formed || cannot_start(facts, replica));
 }
 
+static bool has_never_had_volume(const struct replica *replica)
+{
+    EACH (claim, replica->claims) {
+        if ((*claim)->bound || !claim_is_unused(*claim))
+            return false;
+    }
+    return !replica->was_member && replica->claims.count > 0 && (replica->pod == NULL || !replica->pod->ever_started);
+}
+
 static struct verdict check_pod(RULE_ARGUMENTS)
 {
     const struct replica *replica = proposal->replica;
@@ -169,14 +178,17 @@ static struct verdict check_pod(RULE_ARGUMENTS)
         return BLOCKED(BLOCKER_NOT_EXCLUDED, .replica = replica);
     if (!may_hold_shards(replica) && replica->node != NULL)
         return check_hidden_copies(facts, replica);
-    /* A scale-down looks at the primaries later, before it deletes the claims. A replacement deletes them now. */
+    /* A scale-down looks at the primaries later, before it deletes the claims. That is too late for a volume that
+     * goes with its pod. */
     if (!may_hold_shards(replica))
-        return proposal->action == REPLACE_POD && may_have_unseen_shards(replica)
+        return (proposal->action == REPLACE_POD || has_terminating_claim(replica)) && may_have_unseen_shards(replica)
                    ? check_primaries(facts, granted, replica->name, NULL)
                    : ALLOWED;
     if (replica->shards.count > 0)
         return BLOCKED(BLOCKER_HAS_SHARDS, .replica = replica, .shard = replica->shards.items[0],
                        .have = replica->shards.count);
+    if (proposal->action == REMOVE_POD && has_never_had_volume(replica))
+        return ALLOWED;
     return check_primaries(facts, granted, replica->name, replica);
 }
 

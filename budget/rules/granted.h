@@ -45,7 +45,7 @@ static inline int planned_replicas(const struct granted *granted, const struct s
     return granted->sets[set->index].end - granted->sets[set->index].first;
 }
 
-/* Whether the set will still lack a pod that the spec wants. */
+/* Returns true if the set will still lack a pod that the spec wants. */
 static inline bool lacks_pods(const struct granted *granted, const struct set_state *set)
 {
     const struct planned_set *planned = &granted->sets[set->index];

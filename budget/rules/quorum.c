@@ -1,5 +1,6 @@
 #include "budget/rules/quorum.h"
 
+#include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
 #include "budget/machines/retirement.h"
 #include "budget/rules/zen1.h"
@@ -15,7 +16,10 @@ static struct verdict check_one_at_a_time(const struct facts *facts, const struc
         /* A master that Drover has restarted counts until it is back, unless this one is down anyway. */
         bool awaited =
             replica->node != NULL && !is_available(other) && named_find(&granted->journal->wave, other->name) != NULL;
-        if (other->presence == POD_STOPPING || awaited)
+        /* A pod on a dead host may never go, and the cluster may need a master that does not run to be put right. */
+        bool is_stuck = other->pod != NULL && other->pod->grace_ends_ms != 0 && overdue_ms(facts, other->pod) > 0 &&
+                        replica->node == NULL && replica->pod != NULL && !replica->pod->running;
+        if ((other->presence == POD_STOPPING && !is_stuck) || awaited)
             return BLOCKED(BLOCKER_MASTER_STOPPING, .replica = replica, .waits_for = other);
     }
     return ALLOWED;
@@ -107,6 +111,19 @@ struct verdict quorum_check_stop(RULE_ARGUMENTS)
     verdict.warning =
         MESSAGE(is_waived(facts, WAIVE_QUORUM) ? WARNING_QUORUM_WAIVED : WARNING_DOWNTIME, .replica = replica);
     return verdict;
+}
+
+/* The elected master restarts last, unless a partition fixes the order. */
+struct verdict quorum_check_elected_last(RULE_ARGUMENTS)
+{
+    const struct replica *replica = proposal->replica;
+    if (!is_elected(facts, replica) || replica->set->live->partition != ON_DELETE)
+        return ALLOWED;
+    EACH (other, facts->replicas) {
+        if (other != replica && needs_restart(other))
+            return BLOCKED(MESSAGE_NONE);
+    }
+    return ALLOWED;
 }
 
 /* Before 7.8 the engine refuses a voting exclusion that matches no member. */

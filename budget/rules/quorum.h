@@ -4,7 +4,7 @@
 
 #include "budget/rules/granted.h"
 
-rule_check quorum_check_stop, quorum_check_leaving;
+rule_check quorum_check_stop, quorum_check_leaving, quorum_check_elected_last;
 bool quorum_outlives_any_master(const struct facts *facts, const struct granted *granted);
 
 #endif

@@ -44,7 +44,7 @@ static bool allocation_was_open(const struct facts *facts, const struct journal 
             facts->engine->health.unassigned <= journal->unassigned_before_wave);
 }
 
-/* Whether the engine has had every chance to place this shard's replicas, and has placed none. */
+/* Returns true if the engine has had every chance to place this shard's replicas, and has placed none. */
 static bool has_no_placeable_replica(const struct facts *facts, const struct granted *granted,
                                      const struct shard *shard, const struct replica *replica)
 {

@@ -36,6 +36,20 @@ static int joined_masters(const struct facts *facts)
     return masters;
 }
 
+bool zen1_misses_set_of_masters(const struct facts *facts)
+{
+    EACH (member, facts->journal.members) {
+        const struct set_state *set = set_of_pod(facts, member->name);
+        if ((set != NULL && set->live != NULL && !set->live->terminating) ||
+            removal_find(&facts->journal.removals, member->name) != NULL)
+            continue;
+        const struct replica *replica = find_replica(facts, member->name);
+        if (replica != NULL ? is_master(replica->roles) : set != NULL && is_master(set->roles))
+            return true;
+    }
+    return false;
+}
+
 /* The last of two masters could not go on alone, so the value falls to 1 before the other leaves. */
 int zen1_live_minimum(const struct facts *facts, const struct granted *granted)
 {
@@ -57,7 +71,9 @@ int zen1_startup_minimum(const struct facts *facts, const struct granted *grante
     int masters = planned_masters(facts, granted);
     EACH (replica, facts->replicas)
         masters += !replica->within_replicas && !replica->was_member && is_master(replica->roles);
-    return masters == joined_masters(facts) ? zen1_live_minimum(facts, granted) : majority_of(masters);
+    int minimum = masters == joined_masters(facts) ? zen1_live_minimum(facts, granted) : majority_of(masters);
+    int written = facts->view->startup.minimum_masters;
+    return minimum < written && zen1_misses_set_of_masters(facts) ? written : minimum;
 }
 
 int zen1_minimum_in_effect(const struct facts *facts)

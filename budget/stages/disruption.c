@@ -1,5 +1,6 @@
 #include "budget/stages/disruption.h"
 
+#include "budget/facts/claims.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/quorum.h"
 #include "budget/rules/shards.h"
@@ -38,11 +39,13 @@ static void explain_closed(struct planner *p, struct message hint)
         add_hint(p, hint);
 }
 
-/* Whether an eviction could end the only copy of something, because it is on a volume that goes with its pod. */
-static bool has_ephemeral_sole_copy(struct planner *p, const struct disruption_budget *budget)
+/* Returns true if an eviction could end the only copy of something, because it is on a volume that goes with its pod.
+ */
+static bool eviction_ends_sole_copy(struct planner *p, const struct disruption_budget *budget)
 {
     EACH (replica, p->facts->replicas) {
-        if (!counts(replica, budget->classes) || replica->pod == NULL || !replica->pod->ephemeral)
+        if (!counts(replica, budget->classes) || replica->pod == NULL ||
+            !(replica->pod->ephemeral || has_terminating_claim(replica)))
             continue;
         enum message_kind what = MESSAGE_NONE;
         if (is_master(replica->roles) && count_pods(p, budget->classes, ROLE_MASTER) == 1) {
@@ -100,7 +103,7 @@ static void set_limits(struct planner *p, struct disruption_budget *budget)
     bool healthy =
         p->engine->answered && ((budget->classes & CLASS_DATA) == 0 || p->engine->health.color == COLOR_GREEN);
     budget->min_available = pods;
-    budget->keeps_unready = has_ephemeral_sole_copy(p, budget);
+    budget->keeps_unready = eviction_ends_sole_copy(p, budget);
     if (pods > 0 && !budget->keeps_unready && (healthy || pods == 1) && !drover_is_stopping_pods(p) &&
         quorum_allows_eviction(p, budget))
         budget->min_available--;

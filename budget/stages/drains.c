@@ -49,14 +49,12 @@ static const struct replica *ahead_of(const struct replica *replica)
     return replica->ordinal > set->first ? replica - 1 : NULL;
 }
 
-/* A drain that has begun, or whose pod serves nothing, needs no permission. Counting it only makes the rules stricter.
- */
-static void keep_draining(struct planner *p, const struct replica *replica)
+static bool drain(struct planner *p, const struct replica *replica, enum cause cause)
 {
-    p->guard.granted.draining[replica->index] = true;
+    return guard_propose(&p->guard, PROPOSAL(DRAIN_POD, cause, .replica = replica)).kind == ALLOW;
 }
 
-/* Whether a new pod may lack only what an old one takes up: a host, or its share of a quota. */
+/* Returns true if a new pod may lack only what an old one takes up: a host, or its share of a quota. */
 static bool may_lack_room(const struct planner *p, const struct replica *replica)
 {
     return replica->pod != NULL ? replica->pod->unschedulable
@@ -74,28 +72,20 @@ static const struct replica *awaited_pod(const struct planner *p)
     return NULL;
 }
 
-static bool has_room_for_drain(const struct planner *p, const struct replica *replica)
-{
-    int drains = 0;
-    EACH (other, p->facts->replicas)
-        drains += is_draining(p->granted, other) && other->was_member && may_hold_shards(other);
-    return !replica->was_member || !may_hold_shards(replica) || drains < p->spec->max_drains;
-}
-
 /* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
 static void drain_if_surplus(struct planner *p, const struct replica *replica)
 {
-    if ((ahead_of(replica) != NULL && !is_draining(p->granted, ahead_of(replica))) || !has_room_for_drain(p, replica))
+    if (ahead_of(replica) != NULL && !is_draining(p->granted, ahead_of(replica)))
         return;
     if (!is_available(replica)) {
         if (!replica->was_member ||
             (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica)))
-            keep_draining(p, replica);
+            drain(p, replica, FOR_BEGUN_DRAIN);
     } else if (has_begun_to_leave(p->journal, replica)) {
         if (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica))
-            keep_draining(p, replica);
+            drain(p, replica, FOR_BEGUN_DRAIN);
     } else if (is_surplus(p->facts, p->granted, replica, false)) {
-        guard_propose(&p->guard, PROPOSAL(DRAIN_POD, FOR_EDIT, .replica = replica));
+        drain(p, replica, FOR_EDIT);
     }
 }
 
@@ -114,7 +104,7 @@ static bool room_is_being_made(const struct planner *p, const replica_list *orde
     return false;
 }
 
-/* Whether wanted pods wait for their turn in an upgrade, whose restarts need the budget. */
+/* Returns true if wanted pods wait for their turn in an upgrade, whose restarts need the budget. */
 static bool new_pods_wait_for_upgrade(const struct planner *p)
 {
     EACH (set, p->facts->sets) {
@@ -124,7 +114,7 @@ static bool new_pods_wait_for_upgrade(const struct planner *p)
     return false;
 }
 
-/* Whether it is the next of its set to leave, and the room that it leaves could be used now. */
+/* Returns true if it is the next of its set to leave, and the room that it leaves could be used now. */
 static bool can_make_room(const struct planner *p, const struct replica *replica)
 {
     if (ahead_of(replica) != NULL || (is_master(replica->roles) && new_pods_wait_for_upgrade(p)))
@@ -141,18 +131,20 @@ static void begin_to_make_room(struct planner *p, const replica_list *candidates
         report(p, budget_await_new_pod(p->facts, next, awaited));
         return;
     }
-    struct verdict verdict = ALLOWED;
+    struct message blocker = MESSAGE(MESSAGE_NONE);
     EACH (replica, *candidates) {
-        verdict = guard_propose(&p->guard, PROPOSAL(DRAIN_POD, FOR_EDIT, .replica = *replica, .makes_room = true));
+        struct verdict verdict =
+            guard_propose(&p->guard, PROPOSAL(DRAIN_POD, FOR_EDIT, .replica = *replica, .makes_room = true));
         if (verdict.kind == ALLOW)
             return;
+        blocker = verdict.blocker.kind != MESSAGE_NONE ? verdict.blocker : blocker;
     }
     bool lacking = false;
     EACH (set, p->facts->sets)
         lacking |= lacks_pods(p->granted, set);
     bool no_budget =
         lacking && p->spec->max_surge == 0 && p->spec->max_unavailable == 0 && surge_room(p->facts, p->granted) <= 0;
-    report(p, no_budget ? MESSAGE(BLOCKER_BOTH_LIMITS_ZERO, .replica = next) : verdict.blocker);
+    report(p, no_budget ? MESSAGE(BLOCKER_BOTH_LIMITS_ZERO, .replica = next) : blocker);
 }
 
 /* The only master cannot leave before another has come, so some other pod has to make room for that. */
@@ -172,16 +164,13 @@ static void make_room(struct planner *p, const replica_list *order, bool with_sh
         return;
     replica_list candidates = {0};
     EACH (replica, *order) {
-        if (holds_shards(real_roles(*replica)) == with_shards && can_make_room(p, *replica) &&
-            has_room_for_drain(p, *replica))
+        if (holds_shards(real_roles(*replica)) == with_shards && can_make_room(p, *replica))
             *LIST_ADD(p->arena, candidates) = *replica;
     }
     EACH (replica, candidates) {
         if (has_begun_to_leave(p->journal, *replica) && !is_sole_master(p->facts, *replica) &&
-            !replacement_is_stuck(p->facts, p->granted, *replica)) {
-            keep_draining(p, *replica);
+            !replacement_is_stuck(p->facts, p->granted, *replica) && drain(p, *replica, FOR_BEGUN_DRAIN))
             return;
-        }
     }
     begin_to_make_room(p, &candidates, order->items[0]);
 }
@@ -216,6 +205,6 @@ void drains_choose(struct planner *p, const replica_list *order)
         if (replica->replacement == REPLACEMENT_DUE ||
             (replica->within_replicas && has_terminating_claim(replica) &&
              (may_hold_shards(replica) || journal_excludes(p->journal, replica->name))))
-            keep_draining(p, replica);
+            drain(p, replica, FOR_REPLACE);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "budget/facts/claims.h"
 #include "budget/stages/sets.h"
+#include "budget/stages/wave.h"
 
 /* The size that a claim has yet to reach, or 0. Only a bound claim can be resized. */
 static int64_t goal_of(struct planner *p, const struct claim *claim)
@@ -25,7 +26,7 @@ static bool has_small_template(const struct set_state *set)
     return false;
 }
 
-/* Whether a claim of this set is growing. A `set` of NULL means any set. */
+/* Returns true if a claim of this set is growing. A `set` of NULL means any set. */
 static bool is_growing(struct planner *p, const char *set)
 {
     EACH (claim, p->view->claims) {
@@ -60,6 +61,8 @@ void expand_claims(struct planner *p)
 
 void expand_templates(struct planner *p)
 {
+    if (wave_holds_allocation(p))
+        return;
     EACH (set, p->facts->sets) {
         const struct set *live = set->live;
         if (!has_small_template(set) || !live->observed || live->terminating || !has_current_template(set) ||

@@ -8,8 +8,13 @@
 static bool add_pod(struct planner *p, const struct set_state *set)
 {
     const struct planned_set *planned = &p->granted->sets[set->index];
-    const char *pod =
-        name_of_pod(p->arena, set->name, planned->end < set->wanted_end ? planned->end : planned->first - 1);
+    const char *pod = name_of_pod(p->arena, set->name, planned->first - 1);
+    /* A set grows upwards first, unless it lacks an initial master at its lower end, since no other master can be
+     * added. */
+    bool is_awaited =
+        p->journal->uuid == NULL && planned->first > set->wanted_first && names_have(&p->journal->initial_masters, pod);
+    if (planned->end < set->wanted_end && !is_awaited)
+        pod = name_of_pod(p->arena, set->name, planned->end);
     if (!propose(p, PROPOSAL(ADD_POD, FOR_EDIT, .set = set, .pod = pod)))
         return false;
     removals_revert(p, pod);

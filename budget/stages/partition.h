@@ -1,5 +1,6 @@
-/* updateStrategy Partition. A pod below the partition comes back on the set's currentRevision, so the partition is used
- * only while that is what those pods run. Otherwise the set is OnDelete until every pod is up to date. */
+/* This stage carries out updateStrategy Partition. A pod below the partition comes back on the set's currentRevision,
+ * so the partition is used only while that is what those pods run. Otherwise the set is OnDelete until every pod is up
+ * to date. */
 #ifndef BUDGET_STAGES_PARTITION_H
 #define BUDGET_STAGES_PARTITION_H
 

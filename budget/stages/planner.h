@@ -17,7 +17,7 @@ struct planner {
     const struct granted *granted; /* the guard's */
 
     bool halted;    /* nothing new may begin */
-    bool may_write; /* it is not halted, or only by the user's pause */
+    bool may_write; /* the first checks have passed, although the user may have paused the planner */
 };
 
 struct step *add_step(struct planner *p, enum step_kind kind, const char *name);
@@ -33,7 +33,7 @@ void add_hint(struct planner *p, struct message hint);
 bool ask(struct planner *p, enum depth depth);
 /* Returns true if the guard grants it, and has made its steps. Otherwise it reports the blocker. */
 bool propose(struct planner *p, struct proposal proposal);
-/* Whether a stage has asked for more of the engine, or has added steps whose effect must be seen first. */
+/* Returns true if a stage has asked for more of the engine, or has added steps whose effect must be seen first. */
 bool is_decided(const struct planner *p);
 
 #endif

@@ -5,7 +5,7 @@
 #include "budget/stages/planner.h"
 
 bool has_something_to_undo(const struct journal *journal);
-/* Whether Kubernetes alone shows nothing left to do. */
+/* Returns true if Kubernetes alone shows nothing left to do. */
 bool looks_done(struct planner *p);
 /* Returns true if the cluster is idle, which costs one health request. The engine's settings and state are read too
  * before it turns Ready, and after a master pod was replaced, since empty masters may have formed another cluster. */

@@ -4,7 +4,7 @@
 #include "budget/facts/presence.h"
 #include "budget/rules/zen1.h"
 
-/* Whether the masters run, and none of them on a disk that has been part of the cluster. */
+/* Returns true if the masters run, and none of them on a disk that has been part of the cluster. */
 static bool master_disks_are_empty(const struct facts *facts)
 {
     int masters = 0;

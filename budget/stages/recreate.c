@@ -30,7 +30,8 @@ static void add_pod(struct planner *p, missing_set_list *sets, const char *pod, 
     *LIST_ADD(p->arena, *sets) = found;
 }
 
-/* Whether the claim's pod is missing. That is not so for a claim that a removal left beside the group's present set. */
+/* Returns true if the claim's pod is missing. That is not so for a claim that a removal left beside the group's present
+ * set. */
 static bool is_missed(struct planner *p, const struct claim *claim)
 {
     if (named_find(&p->journal->members, claim->pod) != NULL || find_replica(p->facts, claim->pod) != NULL)

@@ -24,16 +24,21 @@ static void follow_reverts(struct planner *p)
     }
 }
 
+bool removals_void_one(struct planner *p, const char *pod)
+{
+    if (removal_state(p->facts, p->journal, pod) != REMOVAL_RECORDED)
+        return false;
+    check_range(p, find_replica(p->facts, pod)->set->live);
+    removal_erase(&p->journal->removals, pod);
+    return true;
+}
+
 bool removals_void(struct planner *p)
 {
     int steps_before = p->plan.steps.count;
     follow_reverts(p);
-    EACH (removal, p->facts->journal.removals) {
-        if (removal_state(p->facts, p->journal, removal->pod) != REMOVAL_RECORDED)
-            continue;
-        check_range(p, find_replica(p->facts, removal->pod)->set->live);
-        removal_erase(&p->journal->removals, removal->pod);
-    }
+    EACH (removal, p->facts->journal.removals)
+        removals_void_one(p, removal->pod);
     EACH (replacement, p->facts->journal.replacements) {
         if (!removal_is_deleting(p->facts, replacement))
             removal_erase(&p->journal->replacements, replacement->pod);

@@ -29,7 +29,7 @@ void repair(struct planner *p)
     }
 }
 
-/* Whether the cluster may need this pod, and its set's template keeps it from joining. */
+/* Returns true if the cluster may need this pod, and its set's template keeps it from joining. */
 static bool is_kept_out(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;

@@ -27,21 +27,16 @@ static int by_turn(const void *left, const void *right)
     return a->set != b->set ? a->set->index - b->set->index : b->ordinal - a->ordinal;
 }
 
-/* The elected master restarts last, unless a partition fixes the order. */
 static replica_list candidates_of(struct planner *p)
 {
     replica_list candidates = {0};
-    bool others_wait = false;
-    EACH (replica, p->facts->replicas)
-        others_wait |= needs_restart(replica) && !is_elected(p->facts, replica);
     EACH (replica, p->facts->replicas) {
         if (!needs_restart(replica) || !is_available(replica) || replica->replacement == REPLACEMENT_DUE ||
             !has_current_template(replica->set))
             continue;
         if (!replica->set->live->observed)
             report(p, MESSAGE(STATUS_TEMPLATE_UNOBSERVED, .name = replica->set->name));
-        else if (replica->set->live->partition != ON_DELETE ? partition_allows(p, replica)
-                                                            : !is_elected(p->facts, replica) || !others_wait)
+        else if (partition_allows(p, replica))
             *LIST_ADD(p->arena, candidates) = replica;
     }
     if (candidates.count > 1)
@@ -53,7 +48,7 @@ static void try_to_add(struct planner *p, struct choice *choice, const struct re
 {
     struct verdict verdict = guard_propose(&choice->guard, PROPOSAL(STOP_POD, cause, .replica = replica));
     if (verdict.kind != ALLOW) {
-        choice->refusal = choice->refusal.kind == ALLOW ? verdict : choice->refusal;
+        choice->refusal = choice->refusal.blocker.kind == MESSAGE_NONE ? verdict : choice->refusal;
         return;
     }
     *LIST_ADD(p->arena, choice->replicas) = replica;
@@ -203,7 +198,9 @@ void restart(struct planner *p)
     bool recovery_could_help = choice.refusal.rule == RULE_SHARDS && choice.refusal.blocker.kind != BLOCKER_HIDDEN_ROLE;
     if ((choice.replicas.count > 0 || recovery_could_help) && waits_for_recoveries(p))
         return;
-    if (choice.replicas.count == 0)
+    if (choice.replicas.count == 0 && choice.refusal.blocker.kind == MESSAGE_NONE)
+        report_version_order(p);
+    else if (choice.replicas.count == 0)
         report(p, choice.refusal.blocker);
     else if (choice.offline.kind == MESSAGE_NONE || is_waived(p->facts, WAIVE_SHARDS) ||
              !replica_is_held_back(p, choice.offline.replica, choice.offline.shard))

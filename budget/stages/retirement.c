@@ -1,6 +1,7 @@
 #include "budget/stages/retirement.h"
 
 #include "budget/machines/retirement.h"
+#include "budget/stages/removals.h"
 
 static void clear_exclusion(struct planner *p)
 {
@@ -15,7 +16,8 @@ static void clear_exclusion(struct planner *p)
 void retirement_follow(struct planner *p)
 {
     const char *name = p->journal->retiring_master;
-    if (name == NULL)
+    /* A scale-down that may still be on its way has to be called off before the vote is given back. */
+    if (name == NULL || removals_void_one(p, name))
         return;
     const struct replica *replica = find_replica(p->facts, name);
     switch (retirement_state(p->facts, p->journal, name)) {

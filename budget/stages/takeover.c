@@ -2,11 +2,14 @@
 
 #include "budget/stages/ready.h"
 #include "budget/stages/sets.h"
+#include "budget/stages/wave.h"
 
 #include <string.h>
 
 void takeover_recreate(struct planner *p)
 {
+    if (wave_holds_allocation(p))
+        return;
     EACH (set, p->facts->sets) {
         const struct set *live = set->live;
         if (!is_made_by_eck(live) || set->group == NULL || !live->observed || live->terminating ||

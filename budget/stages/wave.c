@@ -1,6 +1,7 @@
 #include "budget/stages/wave.h"
 
 #include "budget/machines/wave.h"
+#include "budget/stages/sets.h"
 
 #define WAVE_MS (5 * MINUTE_MS)
 #define HELD "primaries"
@@ -33,6 +34,15 @@ static void end_wave(struct planner *p)
     journal->wave_deadline_ms = 0;
 }
 
+/* The request to stop this pod may still land, and must not do so after another pod has been stopped in its place. */
+static void call_off_stop(struct planner *p, const struct replica *replica)
+{
+    if (is_outdated(replica) && replica->set->live->partition != ON_DELETE)
+        check_range(p, replica->set->live);
+    else
+        add_step(p, STEP_FENCE_POD, replica->pod->name)->is_check = true;
+}
+
 void wave_follow(struct planner *p)
 {
     /* The guard decides afresh about a pod that was recorded and never deleted. */
@@ -40,6 +50,8 @@ void wave_follow(struct planner *p)
     EACH (entry, p->journal->wave) {
         if (wave_has_stopped(p->facts, entry))
             *LIST_ADD(p->arena, stopped) = *entry;
+        else if (p->view->failure == NULL)
+            call_off_stop(p, find_replica(p->facts, entry->name));
     }
     p->journal->wave = stopped;
     switch (wave_state(p->facts, p->journal)) {
@@ -75,6 +87,11 @@ bool wave_prepare(struct planner *p, bool moves_shards)
     set_allocation(p, HELD)->metadata = text_or(journal->hold.previous, "unset");
     add_step(p, STEP_FLUSH, NULL);
     return false;
+}
+
+bool wave_holds_allocation(const struct planner *p)
+{
+    return p->journal->hold.active && p->journal->wave_deadline_ms != 0 && p->facts->trusted;
 }
 
 void wave_close_if_empty(struct planner *p)

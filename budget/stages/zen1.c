@@ -14,6 +14,8 @@ void zen1_keep_minimum(struct planner *p)
     /* The view leaves out pods that seem to have another owner, so the masters cannot be counted meanwhile. */
     if (p->view->failure != NULL && p->view->failure_kind == FAILURE_NAME_IN_USE)
         return;
+    if (p->engine->zen1 && wanted < zen1_minimum_in_effect(p->facts) && zen1_misses_set_of_masters(p->facts))
+        return;
     if (zen1_minimum_in_effect(p->facts) == wanted) {
         p->journal->minimum_masters = wanted;
         return;

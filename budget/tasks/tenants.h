@@ -11,8 +11,8 @@ typedef LIST(struct link *) link_list;
 link_list tenants_links(struct arena *arena, struct spec *spec);
 /* `host` is NULL if that resource does not exist, or could not be read. */
 bool tenants_allow(const struct spec *host, const char *guest_namespace);
-/* Whether the guest still has the reference for which it wrote this Secret into the host's namespace. `guest` is NULL
- * if that resource does not exist. */
+/* Returns true if the guest still has the reference for which it wrote this Secret into the host's namespace. `guest`
+ * is NULL if that resource does not exist. */
 bool tenants_want_credential(struct arena *arena, struct spec *guest, const struct spec *host, const char *secret);
 
 #endif

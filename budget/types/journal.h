@@ -13,7 +13,7 @@ typedef LIST(struct named) named_list;
 /* A pod whose storage may be given up, because the evidence for it was seen. */
 struct removal {
     const char *pod;
-    const char *node_id; /* for whoever reads the record. NULL if it never joined */
+    const char *node_id; /* It is for whoever reads the record, and NULL if the pod never joined. */
     named_list claims;
     bool recheck; /* it could hold shards, so its claims go only while every primary is active elsewhere */
 };
@@ -88,7 +88,7 @@ struct journal {
 
 /* The copy's lists are its own, and its strings are borrowed. */
 struct journal journal_copy(struct arena *arena, const struct journal *journal);
-/* Of everything but the counter. */
+/* Returns a hash of everything but the counter. */
 uint64_t journal_hash(const struct journal *journal);
 
 const struct named *named_find(const named_list *list, const char *name);
@@ -100,7 +100,7 @@ void removal_erase(removal_list *list, const char *pod);
 
 /* Records the UUID, which ends the bootstrap. */
 void journal_record_uuid(struct journal *journal, const char *uuid);
-/* Whether Drover has put this pod into the allocation excludes. */
+/* Returns true if Drover has put this pod into the allocation excludes. */
 bool journal_excludes(const struct journal *journal, const char *pod);
 
 #endif

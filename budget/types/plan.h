@@ -21,12 +21,12 @@ enum step_kind {
     STEP_WRITE_BUDGET,   /* `budget` */
     STEP_MARK_CLAIM,     /* claim `name` gets the owner that the spec asks for, and any UUID `text` and `version` */
     STEP_ADOPT_CLAIM,    /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
+    STEP_FENCE_POD,      /* pod `name` gets a new resourceVersion, so that a deletion that is on its way fails */
     STEP_DISOWN_SECRET,  /* Secret `name` no longer goes with the resource */
     STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer`, with `metadata`. With `unchanged`, only the metadata */
     STEP_SET_ALLOCATION, /* the same */
     STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
     STEP_FLUSH,               /* may fail without ending the pass */
-    STEP_EXCLUDE_VOTER,       /* node `name`, whose ID is `text` if known. The metadata gets its name first */
     STEP_CLEAR_VOTERS,        /* all voting exclusions, and then their metadata */
     STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed, with its metadata */
     STEP_CLEAR_SHUTDOWN,      /* the record of the node whose ID is `name` */
@@ -35,9 +35,10 @@ enum step_kind {
     STEP_DELETE_STALE_CREDENTIAL, /* `name`, which another resource wrote into this namespace */
     STEP_DELETE_BUDGET,           /* `name` */
 
-    /* The rest stop pods or delete what pods need, so only the guard makes them. */
+    /* The rest stop pods, take votes or delete what pods need, so only the guard makes them. */
     STEP_SCALE_DOWN,      /* as STEP_SCALE, where that removes pods */
     STEP_LOWER_PARTITION, /* as STEP_SET_PARTITION, where that stops a pod */
+    STEP_EXCLUDE_VOTER,   /* node `name`, whose ID is `text` if known. The metadata gets its name first */
     STEP_DELETE_POD,      /* `name`. With `unchanged`, only if it is still as the view had it */
     STEP_DELETE_CLAIM,    /* the same */
     STEP_DELETE_SET,      /* `name` */
@@ -109,9 +110,10 @@ struct plan {
 struct step *steps_add(struct arena *arena, struct plan *plan, enum step_kind kind, const char *name);
 struct step *steps_insert(struct arena *arena, struct plan *plan, int at, enum step_kind kind, const char *name);
 
-/* Whether the engine has been read that deeply, or would not tell more. */
+/* Returns true if the engine has been read that deeply, or would not tell more. */
 bool engine_covers(const struct engine *engine, enum depth depth);
-/* The same. If not, the plan becomes a request to read the engine, and the caller should return. */
+/* Returns engine_covers(). If that is false, the plan becomes a request to read the engine, and the caller should
+ * return. */
 bool plan_ask(struct plan *plan, const struct engine *engine, enum depth depth);
 
 #endif

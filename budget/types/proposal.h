@@ -8,7 +8,7 @@
 enum proposed_action {
     ADD_POD,        /* `pod`, to `set` */
     WRITE_TEMPLATE, /* of the group of `source`, to `set` */
-    DRAIN_POD,      /* begin to move the shards off `replica`, which is to be scaled down */
+    DRAIN_POD,      /* move the shards off `replica`, or go on doing so */
     STOP_POD,       /* `replica`, which keeps its volumes */
     REMOVE_POD,     /* scale `replica` down, and record the claims that are to follow it */
     REPLACE_POD,    /* delete the claims and the pod of `replica`, which keeps its ordinal */
@@ -22,6 +22,7 @@ enum cause {
     FOR_REPAIR,      /* the pod is outdated, and down anyway */
     FOR_MASTER_PAIR, /* the only two masters are upgraded together */
     FOR_REPLACE,
+    FOR_BEGUN_DRAIN, /* the pod has begun to leave, or is not available anyway */
     FOR_SUSPEND,
     FOR_HIBERNATE,
     FOR_REBOOTSTRAP,

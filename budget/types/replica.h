@@ -28,7 +28,7 @@ enum presence {
 /* What is to happen to a replica next. Of several that apply, it has the last in this list. */
 enum intent { INTENT_KEEP, INTENT_ADD, INTENT_RESTART, INTENT_SUSPEND, INTENT_REPLACE, INTENT_REMOVE };
 
-/* Whether a replica is to be rebuilt on empty volumes, and whether its turn has come. */
+/* This says whether a replica is to be rebuilt on empty volumes, and whether its turn has come. */
 enum replacement_turn { REPLACEMENT_NONE, REPLACEMENT_QUEUED, REPLACEMENT_DUE };
 
 /* One ordinal within a set's `replicas`, or a pod outside them that has yet to go. A Deployment's replicas have
@@ -103,19 +103,19 @@ static inline bool is_available(const struct replica *replica)
     return replica->presence == POD_AVAILABLE;
 }
 
-/* Whether it is still within its set's `replicas`, although the spec does not want it. */
+/* Returns true if it is still within its set's `replicas`, although the spec does not want it. */
 static inline bool is_to_be_scaled_down(const struct replica *replica)
 {
     return replica->within_replicas && replica->intent == INTENT_REMOVE;
 }
 
-/* Whether it is within its set's `replicas`, and the spec wants it there. */
+/* Returns true if it is within its set's `replicas`, and the spec wants it there. */
 static inline bool is_staying(const struct replica *replica)
 {
     return replica->intent != INTENT_REMOVE;
 }
 
-/* Whether its pod is not stopping yet, and runs another template than its set's. */
+/* Returns true if its pod is not stopping yet, and runs another template than its set's. */
 static inline bool is_outdated(const struct replica *replica)
 {
     return replica->within_replicas && replica->pod != NULL && !replica->pod->terminating &&
@@ -128,7 +128,8 @@ static inline int partition_index(const struct replica *replica)
     return replica->ordinal - replica->set->live->first_ordinal;
 }
 
-/* Whether the StatefulSet controller is about to stop it, because it is outdated and at or above the partition. */
+/* Returns true if the StatefulSet controller is about to stop it, because it is outdated and at or above the partition.
+ */
 static inline bool is_past_partition(const struct replica *replica)
 {
     return is_outdated(replica) && replica->set->live->partition != ON_DELETE &&

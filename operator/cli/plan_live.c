@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* Whether an earlier `kubectl apply` set a label or annotation, so that a manifest without it removes it. */
+/* Returns true if an earlier `kubectl apply` set a label or annotation, so that a manifest without it removes it. */
 static bool was_applied(struct arena *arena, const json_t *stored, const char *map, const char *key)
 {
     json_t *last = json_reparse(

@@ -106,6 +106,7 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
         simulated_clear_voters(cluster);
         break;
     case STEP_FLUSH:
+    case STEP_FENCE_POD:
     case STEP_CLEAR_SHUTDOWN:
     case STEP_CLEAR_DESIRED_NODES:
     case STEP_DISOWN_SECRET:

@@ -46,7 +46,7 @@ bool cert_shares_key(const X509 *cert, const X509 *other);
 bool cert_is_signed_by(X509 *cert, X509 *issuer);
 bool cert_has_key(const X509 *cert, const char *key_text);
 bool cert_has_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names);
-/* Whether it has each of `alt_names` that is not in `except`, which may be NULL. It may have more. */
+/* Returns true if it has each of `alt_names` that is not in `except`, which may be NULL. It may have more. */
 bool cert_covers_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names, const GENERAL_NAMES *except);
 /* `type` is GEN_DNS, GEN_IPADD or GEN_OTHERNAME. False if the value is not of that type. */
 bool cert_add_alt_name(GENERAL_NAMES *alt_names, int type, const char *value);

@@ -1,4 +1,4 @@
-/* Whether a node has loaded the certificates in its Secrets, and whether it takes a restart to make it. */
+/* This decides whether a node has loaded the certificates in its Secrets, and whether it takes a restart to make it. */
 #ifndef OPERATOR_PKI_LOADED_H
 #define OPERATOR_PKI_LOADED_H
 
@@ -36,7 +36,7 @@ enum loaded {
 struct served_certificate loaded_read_served(const char *pem, struct lifetime lifetime);
 /* `config` is the group's, or NULL if that is not known. */
 bool loaded_by_itself(enum distribution distribution, struct version version, const char *config);
-/* Whether the pod is old enough to have been given an earlier certificate. No other pod has to be asked. */
+/* Returns true if the pod is old enough to have been given an earlier certificate. No other pod has to be asked. */
 bool loaded_may_be_old(const struct stored_certificate *stored, const struct pod *pod);
 /* For a running node that does not reload its files. `checks_clients` says whether it uses the Secret's ca.crt. */
 enum loaded loaded_judge(const struct stored_certificate *stored, const struct served_certificate *served,

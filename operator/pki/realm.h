@@ -19,7 +19,7 @@ struct realm {
 struct realm realm_new(void);
 void realm_free(struct realm *realm);
 
-/* Whether a text is not empty, and stays one field of one line. */
+/* Returns true if a text is not empty, and stays one field of one line. */
 bool realm_is_field(const char *text, const char *separators);
 /* False if either name cannot be written to the file. */
 bool realm_add_member(struct realm *realm, const char *role, const char *user);

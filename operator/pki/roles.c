@@ -75,7 +75,7 @@ static bool has_run_under_eck(const struct maker *maker, const struct realm *old
     return found;
 }
 
-/* Whether a role of the old file came neither from one of the user's Secrets nor from the table above. */
+/* Returns true if a role of the old file came neither from one of the user's Secrets nor from the table above. */
 static bool was_left_by_eck(struct maker *maker, const struct realm *old, const char *name)
 {
     if ((!text_starts(name, "eck_") && !is_ecks_internal(name)) || realm_role_had_source(old, name))

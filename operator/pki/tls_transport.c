@@ -242,7 +242,7 @@ static void do_without_ca(struct maker *maker, const char *secret, const leaves 
     }
 }
 
-/* Whether there are certificates, and the CA has signed all of them. Those that have expired count too. */
+/* Returns true if there are certificates, and the CA has signed all of them. Those that have expired count too. */
 static bool has_signed_all(const struct authority *ca, const leaves *all)
 {
     int found = 0;

@@ -25,7 +25,7 @@ static double heap_of(const char *flags)
     return bytes;
 }
 
-/* Whether the heap's size may come from a place that is not in the template. */
+/* Returns true if the heap's size may come from a place that is not in the template. */
 static bool may_hide_heap(const json_t *container, const json_t *variable)
 {
     size_t index;

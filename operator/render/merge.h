@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-/* Whether the key is there and not null. */
+/* Returns true if the key is there and not null. */
 bool merge_has(const json_t *object, const char *key);
 /* Sets the key unless the object has it. Takes over the reference to value, which may be NULL. */
 void merge_default(json_t *object, const char *key, json_t *value);

@@ -127,6 +127,7 @@ static const char *const verbs[] = {
     [STEP_WRITE_BUDGET] = "budget",
     [STEP_MARK_CLAIM] = "mark",
     [STEP_ADOPT_CLAIM] = "adopt",
+    [STEP_FENCE_POD] = "fence",
     [STEP_SET_EXCLUDE] = "exclude",
     [STEP_SET_ALLOCATION] = "enable",
     [STEP_SET_MINIMUM_MASTERS] = "quorum",
@@ -195,6 +196,25 @@ static inline struct claim *claim_of(const char *pod)
 static inline struct spec *edit_spec(void)
 {
     return (struct spec *)view.spec;
+}
+
+static inline struct set *set_at(int index)
+{
+    return (struct set *)view.sets.items[index];
+}
+
+/* It has to be the last pod. Its claim stays. */
+static inline void lose_last_pod(void)
+{
+    view.pods.count--;
+    view.engine.nodes.count--;
+}
+
+static inline void lose_the_master(void)
+{
+    view.engine = (struct engine){.asked = DEPTH_STORES, .failure = "it knows no master"};
+    EACH (pod, view.pods)
+        ((struct pod *)*pod)->ready = false;
 }
 
 #endif

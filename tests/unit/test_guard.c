@@ -20,21 +20,23 @@
 /* A line for each of WAYS. Its first column is the cause's own condition, and the others are RULES in order.
  * tests/sim/mutants.py makes a mutant for each x. */
 static const char *const CELLS[] = {
-    "xx....x.xx.x.xx.x.", /* stop for an edit */
-    "xx....x....x..x...", /* stop for a repair */
-    "xx....x...........", /* stop a pair of masters */
-    "xx....x...........", /* stop to suspend */
-    "xx....x...........", /* stop to hibernate */
-    "x.....x...........", /* stop to rebootstrap */
-    "xx.....x..x.x.....", /* remove a pod */
-    "xx.....xxx..x.....", /* replace a pod */
-    "xx.....x..........", /* delete a recorded claim */
-    "xx.....x..........", /* delete a claim with no volume */
-    ".x...............x", /* delete an object */
-    ".x..........x.....", /* exclude a voter */
-    ".x........x.......", /* drain a pod */
-    ".xxxxx............", /* add a pod */
-    ".x.............x..", /* write a template */
+    "xxx.....x.xx.x.xx.x.", /* stop for an edit */
+    "xx......x....x..x...", /* stop for a repair */
+    "xx......x...........", /* stop a pair of masters */
+    "xx......x...........", /* stop to suspend */
+    "xx......x...........", /* stop to hibernate */
+    "x.......x...........", /* stop to rebootstrap */
+    "xx.......x..x.x.....", /* remove a pod */
+    "xx.......xxx..x.....", /* replace a pod */
+    "xx.......x..........", /* delete a recorded claim */
+    "xx.......x..........", /* delete a claim with no volume */
+    ".x.................x", /* delete an object */
+    ".x............x.....", /* exclude a voter */
+    ".x.x........x.......", /* drain a pod */
+    "xx.x................", /* go on with a drain */
+    "xx..................", /* drain a pod that loses its volume */
+    ".x..xxxx............", /* add a pod */
+    ".x...............x..", /* write a template */
 };
 
 static const char *target; /* the pod that the proposal is about */
@@ -64,14 +66,14 @@ static void allow_stop(enum cause cause)
     }
 }
 
-static void allow_leaving(enum proposed_action action)
+static void allow_leaving(enum cause cause)
 {
     bool master = is_master(pod_of(target)->roles);
-    if (action == REPLACE_POD)
+    if (cause == FOR_REPLACE)
         *LIST_ADD(&arena, edit_spec()->replacements) = (struct replacement){target, claim_of(target)->uid};
     else
         want(master ? MASTERS(2) "," DATA(3) : MASTERS(3) "," DATA(2));
-    if (!master || action == REPLACE_POD)
+    if (!master || cause == FOR_REPLACE)
         exclude(target);
     if (!master)
         return;
@@ -106,7 +108,7 @@ static void allow(const struct way *way, bool about_master)
     } else if (way->action == WRITE_TEMPLATE) {
         ((struct set *)view.sets.items[0])->version.minor = 18;
     } else {
-        allow_leaving(way->action);
+        allow_leaving(way->cause);
     }
 }
 
@@ -150,6 +152,11 @@ static void break_rule(rule_check *check)
     } else if (check == quorum_check_stop) {
         edit_spec()->max_unavailable = UNLIMITED;
         pod_of("m-1")->terminating = true;
+    } else if (check == quorum_check_elected_last) {
+        view.engine.master = index_of(target);
+        pod_of("d-0")->revision = 1;
+    } else if (check == budget_check_drains) {
+        edit_spec()->max_drains = 0;
     } else if (check == quorum_check_leaving) {
         view.journal.retiring_master = "x-es-m-1";
     } else if (check == data_check_hidden_role) {

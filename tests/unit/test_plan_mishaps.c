@@ -217,6 +217,61 @@ static void a_restart_that_is_refused_for_hidden_shards_names_them(void **state)
     expect_wait("HiddenRole", "because it has shards");
 }
 
+static void no_eviction_is_allowed_while_a_deleted_claim_has_an_only_copy(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    edit_spec()->disruption = DISRUPTION_OURS;
+    view.engine.health.color = COLOR_GREEN;
+    view.engine.explanation.question.index = "logs";
+    add_shard("d-1", NULL);
+    claim_of("d-1")->terminating = true;
+    exclude("x-es-d-1");
+    assert_has(steps(), "budget x-es-default");
+    assert_int_equal(plan.steps.items[0].budget.min_available, 2);
+    assert_true(plan.steps.items[0].budget.keeps_unready);
+}
+
+static void a_down_member_on_a_deleted_claim_is_not_scaled_down_while_a_primary_is_missing(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
+    want(MASTERS(1) "," DATA(1));
+    view.engine.nodes.count--;
+    pod_of("i-0")->ready = pod_of("i-0")->running = false;
+    claim_of("i-0")->terminating = true;
+    add_shard("nowhere", NULL);
+    expect_wait("Data", "has no primary");
+}
+
+static void a_pod_that_never_had_a_volume_goes_although_a_primary_is_missing(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    view.engine.nodes.count--;
+    named_remove(&view.journal.members, "x-es-d-1");
+    pod_of("d-1")->ready = pod_of("d-1")->running = pod_of("d-1")->ever_started = false;
+    claim_of("d-1")->cluster_uuid = NULL;
+    claim_of("d-1")->storage_shape = 1;
+    exclude("x-es-d-1");
+    add_shard("nowhere", NULL);
+    expect_wait("Data", "has no primary");
+    claim_of("d-1")->bound = false;
+    assert_string_equal(steps(), "record; scale x-es-d");
+}
+
+static void a_deployments_pod_is_restarted_under_its_own_name(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
+    set_at(2)->deployment = true;
+    view.claims.count--;
+    pod_of("i-0")->old_certificates = true;
+    pod_of("i-0")->name = view.engine.nodes.items[2].name = "x-es-i-5d8f-abcde";
+    assert_string_equal(steps(), "record; stop x-es-i-5d8f-abcde");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +290,10 @@ int main(void)
         TEST(a_restart_that_is_refused_for_hidden_shards_names_them),
         TEST(a_secret_of_a_dropped_feature_goes_once_no_pod_can_need_it),
         TEST(idle_claims_are_not_marked_for_their_version_alone),
+        TEST(no_eviction_is_allowed_while_a_deleted_claim_has_an_only_copy),
+        TEST(a_down_member_on_a_deleted_claim_is_not_scaled_down_while_a_primary_is_missing),
+        TEST(a_pod_that_never_had_a_volume_goes_although_a_primary_is_missing),
+        TEST(a_deployments_pod_is_restarted_under_its_own_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,25 +1,6 @@
 /* The planner when edits, crashes and old views come between two of its writes, or two requests meet on one pod. */
 #include "tests/unit/planned.h"
 
-static struct set *set_at(int index)
-{
-    return (struct set *)view.sets.items[index];
-}
-
-/* It has to be the last pod. Its claim stays. */
-static void lose_last_pod(void)
-{
-    view.pods.count--;
-    view.engine.nodes.count--;
-}
-
-static void lose_the_master(void)
-{
-    view.engine = (struct engine){.asked = DEPTH_STORES, .failure = "it knows no master"};
-    EACH (pod, view.pods)
-        ((struct pod *)*pod)->ready = false;
-}
-
 static void a_claim_goes_although_a_revert_was_overtaken_by_another_edit(void **state)
 {
     (void)state;
@@ -152,7 +133,7 @@ static void a_pod_of_a_reverted_wave_counts_as_stopping_until_a_watch_could_have
     view.journal.wave_by_partition = true;
     view.journal.wave_deadline_ms = NOW_MS + MINUTE_MS;
     view.engine.enable[LAYER_PERSISTENT] = "primaries";
-    assert_string_equal(steps(), "record; stop x-es-d-0");
+    assert_string_equal(steps(), "fence x-es-d-1; record");
     set_at(1)->seen_ms = NOW_MS - SECOND_MS;
     assert_string_equal(steps(), "");
 }
@@ -262,6 +243,37 @@ static void kept_claims_of_version_6_keep_their_initial_masters_while_the_cluste
     assert_has(steps(), "startup x-es-m-0");
 }
 
+static void a_stop_that_may_still_land_is_called_off_before_another_pod_stops(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    pod_of("m-1")->revision = pod_of("m-2")->revision = 1;
+    assert_string_equal(steps(), "record; stop x-es-m-2");
+    assert_true(plan.steps.items[1].unchanged);
+    view.journal = plan.journal;
+    view.engine.master = index_of("m-2");
+    assert_string_equal(steps(), "fence x-es-m-2; record");
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; stop x-es-m-1");
+}
+
+static void an_initial_master_below_the_first_ordinal_is_added_again(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    view.claims.count = 0;
+    view.journal = (struct journal){.counter = 1, .security = true, .initial_masters_frozen = true};
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-0");
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-1");
+    view.startup.initial_masters = "x-es-m-0,x-es-m-1";
+    pod_of("m-0")->ordinal = set_at(0)->first_ordinal = edit_spec()->groups.items[0].first_ordinal = 1;
+    pod_of("m-0")->name = "x-es-m-1";
+    edit_spec()->groups.items[0].count = 2;
+    assert_string_equal(steps(), "record; scale x-es-m");
+    assert_int_equal(plan.steps.items[1].first_ordinal, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +297,8 @@ int main(void)
         TEST(a_set_is_proved_to_exist_before_its_saved_manifest_goes),
         TEST(a_master_that_joined_unseen_on_a_new_volume_loses_its_real_vote),
         TEST(kept_claims_of_version_6_keep_their_initial_masters_while_the_cluster_hibernates),
+        TEST(a_stop_that_may_still_land_is_called_off_before_another_pod_stops),
+        TEST(an_initial_master_below_the_first_ordinal_is_added_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

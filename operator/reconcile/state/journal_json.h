@@ -1,4 +1,4 @@
-/* Converts status.journal to and from its stored form, which docs/architecture.md describes. Every later release must
+/* Converts status.journal to and from its stored form, which docs/formats.md describes. Every later release must
  * be able to read it. */
 #ifndef OPERATOR_RECONCILE_STATE_JOURNAL_JSON_H
 #define OPERATOR_RECONCILE_STATE_JOURNAL_JSON_H

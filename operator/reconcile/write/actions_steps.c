@@ -109,6 +109,14 @@ static void add_claim_marks(struct actions *actions, const struct step *step)
     actions_add_merge(actions, "mark", KIND_CLAIM, step->name, patch);
 }
 
+static void add_pod_fence(struct actions *actions, const char *name)
+{
+    json_t *patch = json_object();
+    render_object_annotate_hash(patch, ANNOTATION_FENCE,
+                                cache_find(&actions->resource->cache, KIND_POD, name)->version);
+    actions_add_merge(actions, "annotate", KIND_POD, name, patch);
+}
+
 static void add_step(struct actions *actions, const struct step *step, struct dialect dialect)
 {
     struct arena *arena = actions->arena;
@@ -154,6 +162,9 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         break;
     case STEP_ADOPT_CLAIM:
         add_claim_adoption(actions, step);
+        break;
+    case STEP_FENCE_POD:
+        add_pod_fence(actions, step->name);
         break;
     case STEP_DISOWN_SECRET:
         add_secret_disowning(actions, step->name);
@@ -215,7 +226,8 @@ static void add_step(struct actions *actions, const struct step *step, struct di
 
 void actions_add_step(struct actions *actions, const struct step *step, struct dialect dialect)
 {
+    int first = actions->list.count;
     add_step(actions, step, dialect);
     if (step_is_destructive(step->kind))
-        actions->list.items[actions->list.count - 1].destructive = true;
+        actions->list.items[first].destructive = true;
 }

@@ -1,0 +1,129 @@
+/* The planner while it is halted, or has lost a StatefulSet, a host or its journal. */
+#include "budget/facts/identity.h"
+#include "tests/unit/planned.h"
+
+static void use_version_6(int minimum)
+{
+    const struct version version = {6, 8, 23};
+    edit_spec()->version = view.journal.started = version;
+    EACH (set, view.sets)
+        ((struct set *)*set)->version = version;
+    EACH (pod, view.pods)
+        ((struct pod *)*pod)->version = version;
+    view.engine.zen1 = true;
+    view.engine.voters.count = 0;
+    view.engine.minimum_masters[LAYER_PERSISTENT] = view.journal.minimum_masters = view.startup.minimum_masters =
+        minimum;
+}
+
+static void version_6_keeps_its_minimum_while_the_masters_have_no_set(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(3));
+    view.engine.master = index_of("m-0");
+    use_version_6(2);
+    edit_spec()->paused = true;
+    set_at(1)->terminating = true;
+    assert_string_equal(steps(), "");
+    view.sets.count--;
+    assert_string_equal(steps(), "");
+}
+
+static void a_scale_down_is_called_off_before_a_pause_gives_the_vote_back(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    want(MASTERS(2) "," DATA(1));
+    edit_spec()->paused = true;
+    view.journal.retiring_master = "x-es-m-2";
+    names_add(&arena, &view.engine.voting_excluded, view.engine.voters.items[--view.engine.voters.count]);
+    *LIST_ADD(&arena, view.journal.removals) = (struct removal){.pod = "x-es-m-2"};
+    assert_string_equal(steps(), "scale x-es-m; record");
+    view.journal = plan.journal;
+    assert_string_equal(steps(), "record; clear");
+}
+
+static void a_paused_planner_finds_a_setting_that_landed_late(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(3));
+    edit_spec()->paused = true;
+    view.engine.asked = DEPTH_HEALTH;
+    assert_int_equal(plan_next(&arena, &view).need, DEPTH_MEMBERS);
+    view.checked_pods = identity_hash_pods(&view);
+    expect_wait("Paused", "paused");
+}
+
+static void no_set_is_recreated_while_allocation_is_held(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    const char *name = view.spec->groups.items[1].claims.items[0].name;
+    set_at(1)->claims.count = 0;
+    *LIST_ADD(&arena, set_at(1)->claims) = (struct claim_template){.name = name, .bytes = 1};
+    EACH (claim, view.claims)
+        ((struct claim *)*claim)->template = name;
+    assert_has(steps(), "orphan x-es-d");
+    view.journal.hold = (struct hold){.active = true, .layer = LAYER_PERSISTENT};
+    view.journal.wave_deadline_ms = NOW_MS;
+    view.engine.enable[LAYER_PERSISTENT] = "primaries";
+    assert_string_equal(steps(), "record; enable");
+}
+
+static void a_master_on_a_dead_host_does_not_keep_another_from_being_put_right(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    lose_the_master();
+    pod_of("m-2")->running = false;
+    pod_of("m-2")->revision = 1;
+    pod_of("m-1")->terminating = true;
+    pod_of("m-1")->grace_ends_ms = NOW_MS + SECOND_MS;
+    assert_string_equal(steps(), "");
+    pod_of("m-1")->grace_ends_ms = NOW_MS - SECOND_MS;
+    assert_string_equal(steps(), "record; stop x-es-m-2");
+}
+
+static void a_second_rebootstrap_does_not_go_back_to_the_first_cluster(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    claim_of("m-0")->cluster_uuid = NULL;
+    claim_of("d-0")->cluster_uuid = "uuid-0";
+    view.journal.uuid = NULL;
+    view.journal.abandoned_uuid = UUID;
+    steps();
+    assert_null(plan.journal.uuid);
+}
+
+static void a_lost_journal_starts_no_second_cluster_beside_ephemeral_masters(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    view.claims.count = 0;
+    pod_of("m-0")->ephemeral = true;
+    view.journal = (struct journal){0};
+    want(EDITED("n", 1, "master") "," DATA(1));
+    steps();
+    assert_int_equal(plan.journal.initial_masters.count, 0);
+    pod_of("m-0")->terminating = true;
+    steps();
+    assert_int_equal(plan.journal.initial_masters.count, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(version_6_keeps_its_minimum_while_the_masters_have_no_set),
+        TEST(a_scale_down_is_called_off_before_a_pause_gives_the_vote_back),
+        TEST(a_paused_planner_finds_a_setting_that_landed_late),
+        TEST(no_set_is_recreated_while_allocation_is_held),
+        TEST(a_master_on_a_dead_host_does_not_keep_another_from_being_put_right),
+        TEST(a_second_rebootstrap_does_not_go_back_to_the_first_cluster),
+        TEST(a_lost_journal_starts_no_second_cluster_beside_ephemeral_masters),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
