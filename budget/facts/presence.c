@@ -54,13 +54,13 @@ static enum presence presence_without_engine(const struct facts *facts, const st
     return !pod->ready && (!pod->running || masterless) ? POD_DOWN : POD_UNKNOWN;
 }
 
-/* The StatefulSet controller may have deleted it before an edit closed the partition again, and only a watch shows
- * that. */
+/* The StatefulSet controller may have deleted the pod before an edit closed the partition again or took a scale-down
+ * back, and only a watch shows that. */
 static bool may_be_stopping_unseen(const struct facts *facts, const struct replica *replica)
 {
     const struct named *entry = named_find(&facts->journal.wave, replica->name);
-    return facts->journal.wave_by_partition && entry != NULL && text_equal(entry->id, replica->pod->uid) &&
-
+    bool was_uncovered = facts->journal.wave_by_partition && entry != NULL && text_equal(entry->id, replica->pod->uid);
+    return (was_uncovered || removal_find(&facts->journal.reverted, replica->name) != NULL) &&
            facts->view->now_ms - replica->set->live->seen_ms < WATCH_LAG_MS;
 }
 

@@ -11,7 +11,7 @@ static void follow_reverts(struct planner *p)
         const struct replica *replica = find_replica(p->facts, reverted->pod);
         const struct set_state *set = set_of_pod(p->facts, reverted->pod);
         bool is_back = replica != NULL && replica->within_replicas;
-        if (!is_back && is_wanted(p->facts, reverted->pod))
+        if (is_back ? replica->presence == POD_STOPPING : is_wanted(p->facts, reverted->pod))
             continue;
         removal_erase(&p->journal->reverted, reverted->pod);
         if (is_back)
@@ -52,9 +52,9 @@ void removals_revert(struct planner *p, const char *pod)
     EACH (claim, p->view->claims)
         has_claim |= text_equal((*claim)->pod, pod);
     const struct removal *removal = removal_find(&p->journal->removals, pod);
-    if (removal != NULL && has_claim)
+    if (removal != NULL && (has_claim || find_replica(p->facts, pod) != NULL))
         *LIST_ADD(p->arena, p->journal->reverted) = *removal;
-    else if (removal != NULL)
+    if (removal != NULL && !has_claim)
         named_remove(&p->journal->members, pod);
     removal_erase(&p->journal->removals, pod);
 }

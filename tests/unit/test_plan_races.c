@@ -274,6 +274,29 @@ static void an_initial_master_below_the_first_ordinal_is_added_again(void **stat
     assert_int_equal(plan.steps.items[1].first_ordinal, 0);
 }
 
+static void a_pod_whose_scale_down_was_taken_back_counts_as_stopping_until_a_watch_could_have_shown_it(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    pod_of("d-0")->revision = 1;
+    view.engine.enable[LAYER_PERSISTENT] = "primaries";
+    *LIST_ADD(&arena, view.journal.reverted) = (struct removal){.pod = "x-es-d-1"};
+    assert_string_equal(steps(), "record; stop x-es-d-0");
+    set_at(1)->seen_ms = NOW_MS - SECOND_MS;
+    expect_wait("Budget", "x-es-d-1 is stopping");
+}
+
+static void a_stopping_pod_with_ephemeral_data_stays_excluded_after_a_revert(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    exclude("x-es-d-1");
+    pod_of("d-1")->terminating = true;
+    assert_string_equal(steps(), "record; exclude");
+    pod_of("d-1")->ephemeral = true;
+    assert_string_equal(steps(), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,6 +322,8 @@ int main(void)
         TEST(kept_claims_of_version_6_keep_their_initial_masters_while_the_cluster_hibernates),
         TEST(a_stop_that_may_still_land_is_called_off_before_another_pod_stops),
         TEST(an_initial_master_below_the_first_ordinal_is_added_again),
+        TEST(a_pod_whose_scale_down_was_taken_back_counts_as_stopping_until_a_watch_could_have_shown_it),
+        TEST(a_stopping_pod_with_ephemeral_data_stays_excluded_after_a_revert),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
