@@ -53,3 +53,14 @@ int64_t bytes_wanted(const struct group *group, const char *template)
     }
     return 0;
 }
+
+bool has_small_template(const struct set_state *set)
+{
+    if (set->live == NULL || set->group == NULL)
+        return false;
+    EACH (template, set->live->claims) {
+        if (template->bytes < bytes_wanted(set->group, template->name))
+            return true;
+    }
+    return false;
+}

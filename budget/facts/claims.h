@@ -19,5 +19,7 @@ bool has_terminating_claim(const struct replica *replica);
 bool has_marked_claim(const struct replica *replica);
 /* What the group asks for in the claim template of this name, or 0. */
 int64_t bytes_wanted(const struct group *group, const char *template);
+/* Returns true if the group asks for more than a claim template of its set has. */
+bool has_small_template(const struct set_state *set);
 
 #endif

@@ -15,17 +15,6 @@ static int64_t goal_of(struct planner *p, const struct claim *claim)
     return replica != NULL && is_staying(replica) ? wanted : 0;
 }
 
-static bool has_small_template(const struct set_state *set)
-{
-    if (set->live == NULL || set->group == NULL)
-        return false;
-    EACH (template, set->live->claims) {
-        if (template->bytes < bytes_wanted(set->group, template->name))
-            return true;
-    }
-    return false;
-}
-
 /* Returns true if a claim of this set is growing. A `set` of NULL means any set. */
 static bool is_growing(struct planner *p, const char *set)
 {

@@ -1,5 +1,6 @@
 #include "budget/stages/grow.h"
 
+#include "budget/facts/claims.h"
 #include "budget/stages/partition.h"
 #include "budget/stages/removals.h"
 #include "budget/stages/sets.h"
@@ -103,8 +104,10 @@ bool grows_only_in_turn(const struct planner *p, const struct set_state *set)
     const struct set *live = set->live;
     if (live == NULL)
         return true;
+    /* An empty set has no claim that could show whether its class can grow, so a new one might be made only to go. */
+    bool may_be_outgrown = live->replicas == 0 && has_small_template(set);
     return set->group != NULL && !has_current_template(set) && p->journal->uuid != NULL &&
-           (p->spec->max_unavailable == 0 || is_made_by_eck(live) ||
+           (may_be_outgrown || p->spec->max_unavailable == 0 || is_made_by_eck(live) ||
             (live->ephemeral && roles_keep_state(live->roles)));
 }
 

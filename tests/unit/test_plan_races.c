@@ -297,6 +297,20 @@ static void a_stopping_pod_with_ephemeral_data_stays_excluded_after_a_revert(voi
     assert_string_equal(steps(), "");
 }
 
+static void an_empty_set_with_too_small_a_template_gets_no_pod_before_its_turn(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("i", 0, "ingest"));
+    want(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
+    set_at(2)->revision = 1;
+    set_at(2)->version.minor = pod_of("d-0")->version.minor = 18;
+    assert_has(steps(), "scale x-es-i");
+    set_at(2)->claims.count = 0;
+    *LIST_ADD(&arena, set_at(2)->claims) =
+        (struct claim_template){.name = view.spec->groups.items[2].claims.items[0].name, .bytes = 1};
+    assert_string_equal(steps(), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -324,6 +338,7 @@ int main(void)
         TEST(an_initial_master_below_the_first_ordinal_is_added_again),
         TEST(a_pod_whose_scale_down_was_taken_back_counts_as_stopping_until_a_watch_could_have_shown_it),
         TEST(a_stopping_pod_with_ephemeral_data_stays_excluded_after_a_revert),
+        TEST(an_empty_set_with_too_small_a_template_gets_no_pod_before_its_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
