@@ -139,13 +139,12 @@ static struct message lost_majority(const struct facts *facts, enum message_kind
     return MESSAGE(status == BLOCKER_NO_MASTER && lead_of_unmarked >= 0 ? HINT_MAYBE_LOST : MESSAGE_NONE);
 }
 
-static bool has_data_pod(const struct facts *facts, const struct set_state *set)
+static int count_data_pods(const struct facts *facts, const struct set_state *set)
 {
-    EACH (replica, facts->replicas) {
-        if (replica->set == set && holds_shards(replica->roles) && is_available(replica))
-            return true;
-    }
-    return false;
+    int pods = 0;
+    EACH (replica, facts->replicas)
+        pods += replica->set == set && holds_shards(replica->roles) && is_available(replica);
+    return pods;
 }
 
 /* The masters that are to take over its role get that role only with their upgrade, which waits for this pod to leave.
@@ -155,9 +154,13 @@ static struct message role_behind_upgrade(const struct facts *facts, const struc
     if ((status->kind != BLOCKER_LAST_OF_ROLE && status->kind != BLOCKER_DRAIN_STALLED) ||
         status->replica->set->group != NULL)
         return MESSAGE(MESSAGE_NONE);
+    bool lacks_data_pod = false;
+    EACH (set, facts->sets)
+        lacks_data_pod |=
+            set->group != NULL && holds_shards(set->group->roles) && count_data_pods(facts, set) < set->group->count;
     EACH (set, facts->sets) {
-        if (set->group != NULL && holds_shards(set->group->roles) && !has_current_template(set) &&
-            !has_data_pod(facts, set) && versions_check_turn(facts, set).blocker.kind == BLOCKER_OLD_POD_LEAVING)
+        if (lacks_data_pod && set->group != NULL && !has_current_template(set) &&
+            versions_check_turn(facts, set).blocker.kind == BLOCKER_OLD_POD_LEAVING)
             return MESSAGE(HINT_ROLE_BEHIND_UPGRADE, .replica = status->replica, .group = set->group);
     }
     return MESSAGE(MESSAGE_NONE);
@@ -184,7 +187,8 @@ static struct message broken_pod_that_keeps_its_volume(const struct facts *facts
 {
     EACH (replica, facts->replicas) {
         if (replica->pod == NULL ||
-            !((is_broken(facts, replica) && may_be_needed(facts, replica)) || is_missed_as_master(facts, replica)))
+            !((is_broken(facts, replica) && (may_be_needed(facts, replica) || replica->pod->ever_started)) ||
+              is_missed_as_master(facts, replica)))
             continue;
         if (has_terminating_claim(replica))
             return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);

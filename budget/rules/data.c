@@ -55,6 +55,13 @@ struct verdict data_check_hidden_role(RULE_ARGUMENTS)
     return ALLOWED;
 }
 
+/* The declared roles prove nothing about the disk of a pod that is no member now. One that has started may have joined
+ * while Drover was not looking. */
+static bool may_have_unseen_shards(const struct replica *replica)
+{
+    return replica->node == NULL && (replica->was_member || (replica->pod != NULL && replica->pod->ever_started));
+}
+
 static bool is_only_on_deleted_claims(const struct facts *facts, const struct shard *shard)
 {
     for (int i = 0; i < shard->copy_count; i++) {
@@ -109,12 +116,6 @@ static struct verdict check_hidden_copies(const struct facts *facts, const struc
             return BLOCKED(BLOCKER_NO_PRIMARY, .shard = shard, .name = replica->name);
     }
     return ALLOWED;
-}
-
-/* The declared roles prove nothing about the disk of a former member that is down. */
-static bool may_have_unseen_shards(const struct replica *replica)
-{
-    return replica->node == NULL && replica->was_member;
 }
 
 bool data_needs_recheck(const struct facts *facts, const struct replica *replica)

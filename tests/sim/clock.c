@@ -142,7 +142,7 @@ void sim_cut_short(const char *why)
 void sim_begin(uint64_t seed, bool tracing)
 {
     sim = (struct sim){.random = seed, .tracing = tracing, .rough = seed >= FIRST_ROUGH_SEED, .now_ms = 1000};
-    sim.skew = seed >= FIRST_SKEWED_SEED && !sim.rough ? hash_number(HASH_START, seed) : 0;
+    sim.skew = seed >= FIRST_SKEWED_SEED ? hash_number(HASH_START, seed) : 0;
     heap.count = heap.capacity = 0;
     heap.items = NULL;
     log_set_sink(trace_log);

@@ -117,8 +117,7 @@ void user_removes_blockers(int tries)
             at->claim.terminating = true;
             nature_changed(true);
         }
-        if (sim.world.masters_lost && at->claim.lost &&
-            says(arena_printf(&sim.arena, "%s is rebuilt only once", node_name(node))))
+        if (at->claim.lost && says(arena_printf(&sim.arena, "%s is rebuilt only once", node_name(node))))
             at->claim.terminating = at->pod.terminating = true;
         bool holds_nothing = at->disk.cluster == 0 || sim.world.masters_lost;
         if (holds_nothing && at->pod.phase != NO_POD &&

@@ -311,6 +311,21 @@ static void an_empty_set_with_too_small_a_template_gets_no_pod_before_its_turn(v
     assert_string_equal(steps(), "");
 }
 
+static void a_pod_that_may_have_joined_unseen_is_not_rebuilt_while_a_primary_is_missing(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("i", 1, "ingest"));
+    view.engine.nodes.count--;
+    named_remove(&view.journal.members, "x-es-i-0");
+    pod_of("i-0")->ready = false;
+    claim_of("i-0")->terminating = true;
+    add_shard("nowhere", NULL);
+    expect_wait("Data", "has no primary");
+    expect_wait("Data", "The claim of x-es-i-0 has been deleted");
+    pod_of("i-0")->running = pod_of("i-0")->ever_started = false;
+    assert_string_equal(steps(), "record; stop x-es-i-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -339,6 +354,7 @@ int main(void)
         TEST(a_pod_whose_scale_down_was_taken_back_counts_as_stopping_until_a_watch_could_have_shown_it),
         TEST(a_stopping_pod_with_ephemeral_data_stays_excluded_after_a_revert),
         TEST(an_empty_set_with_too_small_a_template_gets_no_pod_before_its_turn),
+        TEST(a_pod_that_may_have_joined_unseen_is_not_rebuilt_while_a_primary_is_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
