@@ -58,7 +58,7 @@ const char *world_shortfall(const struct world *world)
             fault = "runs an old template";
         else if ((at->claim.terminating && !at->pod.ephemeral) || is_to_be_replaced(world, node))
             fault = "has yet to be replaced";
-        else if (at->claim.exists &&
+        else if (at->claim.exists && !at->pod.ephemeral &&
                  (at->claim.extra < group_at(world, node)->storage.extra ||
                   world->sets[catalog.nodes[node].set].storage.extra < group_at(world, node)->storage.extra))
             fault = "has too small a claim or claim template";
