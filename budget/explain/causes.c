@@ -5,6 +5,7 @@
 #include "budget/facts/presence.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/versions.h"
+#include "budget/rules/zen1.h"
 
 #include <string.h>
 
@@ -137,6 +138,23 @@ static struct message lost_majority(const struct facts *facts, enum message_kind
         lead_of_unmarked += has_marked_claim(replica) ? -1 : 1;
     }
     return MESSAGE(status == BLOCKER_NO_MASTER && lead_of_unmarked >= 0 ? HINT_MAYBE_LOST : MESSAGE_NONE);
+}
+
+/* A master of version 6 may have started while the minimum was raised for another that was never added. */
+static struct message old_minimum(const struct facts *facts, enum message_kind status)
+{
+    if (status != BLOCKER_NO_MASTER || !zen1_applies(facts))
+        return MESSAGE(MESSAGE_NONE);
+    int running = 0;
+    EACH (replica, facts->replicas) {
+        if (!is_master(replica->roles) || replica->presence != POD_DOWN || !replica->pod->running)
+            continue;
+        if (replica->pod->ephemeral || has_terminating_claim(replica))
+            return MESSAGE(MESSAGE_NONE);
+        running++;
+    }
+    int minimum = facts->view->startup.minimum_masters;
+    return MESSAGE(minimum > 0 && running >= minimum ? HINT_OLD_MINIMUM : MESSAGE_NONE);
 }
 
 static int count_data_pods(const struct facts *facts, const struct set_state *set)
@@ -274,6 +292,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, lost_majority(facts, plan->status.kind));
+    add(arena, plan, old_minimum(facts, plan->status.kind));
     add(arena, plan, role_behind_upgrade(facts, &plan->status));
     add(arena, plan, locked_out_pod(facts));
     add(arena, plan, master_without_volume(facts));

@@ -401,6 +401,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_NOT_HIBERNATED] = {.text = "The cluster hibernates once {pod}, whose claim was deleted, has been emptied"},
     [HINT_MAYBE_LOST] = {.text = "If most masters have lost their volumes, none can be elected. Restore those, or "
                                  "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},
+    [HINT_OLD_MINIMUM] = {.text = "Enough masters run, but they may have started with a higher minimum_master_nodes. "
+                                  "Restart their pods so that they read it again"},
     [HINT_REPLACE_ABANDONED] =
         {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
     [HINT_DELETE_ABANDONED] = {.text = "{name} may hold the cluster that was given up. To discard that data, delete "

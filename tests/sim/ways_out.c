@@ -124,6 +124,9 @@ void user_removes_blockers(int tries)
             (says(arena_printf(&sim.arena, "The claim of %s has been deleted", node_name(node))) ||
              says(arena_printf(&sim.arena, "%s is not restarted on its new template", node_name(node)))))
             nature_apply((struct move){.kind = &fault_evict, .subject = node});
+        if (says("so that they read it again") && at->pod.phase == POD_RUNNING &&
+            has_role(&sim.world, node, ROLE_MASTER))
+            nature_apply((struct move){.kind = &fault_evict, .subject = node});
         if (says("disk_threshold") && sim.world.nodes[node].disk.full)
             nature_apply((struct move){.kind = &fault_disk_freed, .subject = node});
         if (says(arena_printf(&sim.arena, "`drover replace %s`", node_name(node))))

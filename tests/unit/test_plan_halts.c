@@ -114,6 +114,20 @@ static void a_lost_journal_starts_no_second_cluster_beside_ephemeral_masters(voi
     assert_int_equal(plan.journal.initial_masters.count, 1);
 }
 
+static void version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_what_to_restart(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    use_version_6(1);
+    lose_the_master();
+    pod_of("m-0")->has_crashed = true;
+    expect_wait("NoMaster", "Restart their pods");
+    want(MASTERS(2) "," DATA(1));
+    edit_spec()->version = view.journal.started;
+    view.startup.minimum_masters = 2;
+    assert_string_equal(steps(), "scale x-es-m");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +138,7 @@ int main(void)
         TEST(a_master_on_a_dead_host_does_not_keep_another_from_being_put_right),
         TEST(a_second_rebootstrap_does_not_go_back_to_the_first_cluster),
         TEST(a_lost_journal_starts_no_second_cluster_beside_ephemeral_masters),
+        TEST(version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_what_to_restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

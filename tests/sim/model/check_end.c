@@ -306,6 +306,8 @@ static bool mishap_blocks(const struct world *world, const char *message)
         return true;
     EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
+        if (at->pod.minimum_masters > world->startup_minimum && strstr(message, "so that they read it again") != NULL)
+            return true;
         if (at->disk.full && at->member != 0 && strstr(message, "disk_threshold") != NULL)
             return true;
         if (at->claim.terminating && has_data_role(world, node) && is_placed(world, node) &&
