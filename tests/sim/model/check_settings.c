@@ -40,7 +40,7 @@ void drover_writes_settings(struct world *world, const struct circumstances *whe
     EACH_NODE (node) {
         bool drains = (settings.excluded & BIT(node)) != 0 && is_placed(world, node) && !is_desired(world, node) &&
                       !is_to_be_replaced(world, node) && !world->nodes[node].claim.terminating &&
-                      world->nodes[node].member != 0;
+                      world->nodes[node].member != 0 && world->nodes[node].pod.phase != NO_POD;
         draining += drains;
         if (drains && (added & BIT(node)) != 0)
             check_drain(world, node);
