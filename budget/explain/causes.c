@@ -125,19 +125,19 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
     return MESSAGE(MESSAGE_NONE);
 }
 
-/* Every master has run for minutes, none knows an elected one, and no majority is on claims that are known to hold the
- * cluster. */
+/* Every master has run for minutes, none knows an elected one, and one is on no claim that is known to hold the
+ * cluster. That one may have had the only vote, since the others may have got their role later. */
 static struct message lost_majority(const struct facts *facts, enum message_kind status)
 {
-    int lead_of_unmarked = 0;
+    bool any_unmarked = false;
     EACH (replica, facts->replicas) {
         if (!is_master(replica->roles))
             continue;
         if (replica->presence != POD_DOWN || !replica->pod->running)
             return MESSAGE(MESSAGE_NONE);
-        lead_of_unmarked += has_marked_claim(replica) ? -1 : 1;
+        any_unmarked |= !has_marked_claim(replica);
     }
-    return MESSAGE(status == BLOCKER_NO_MASTER && lead_of_unmarked >= 0 ? HINT_MAYBE_LOST : MESSAGE_NONE);
+    return MESSAGE(status == BLOCKER_NO_MASTER && any_unmarked ? HINT_MAYBE_LOST : MESSAGE_NONE);
 }
 
 /* A master of version 6 may have started while the minimum was raised for another that was never added. */

@@ -399,8 +399,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_EPHEMERAL] = {.text = "{pod} is not restarted on its new template, because its data would not outlive it. To "
                                 "give that data up, delete the pod"},
     [HINT_NOT_HIBERNATED] = {.text = "The cluster hibernates once {pod}, whose claim was deleted, has been emptied"},
-    [HINT_MAYBE_LOST] = {.text = "If most masters have lost their volumes, none can be elected. Restore those, or "
-                                 "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},
+    [HINT_MAYBE_LOST] = {.text =
+                             "If most voting masters have lost their volumes, none can be elected. Restore those, or "
+                             "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},
     [HINT_OLD_MINIMUM] = {.text = "Enough masters run, but they may have started with a higher minimum_master_nodes. "
                                   "Restart their pods so that they read it again"},
     [HINT_REPLACE_ABANDONED] =

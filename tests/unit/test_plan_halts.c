@@ -128,6 +128,15 @@ static void version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_w
     assert_string_equal(steps(), "scale x-es-m");
 }
 
+static void a_lost_cluster_is_suspected_although_most_masters_have_their_volumes(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    lose_the_master();
+    claim_of("m-0")->cluster_uuid = NULL;
+    expect_wait("NoMaster", "have lost their volumes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +148,7 @@ int main(void)
         TEST(a_second_rebootstrap_does_not_go_back_to_the_first_cluster),
         TEST(a_lost_journal_starts_no_second_cluster_beside_ephemeral_masters),
         TEST(version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_what_to_restart),
+        TEST(a_lost_cluster_is_suspected_although_most_masters_have_their_volumes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
