@@ -16,10 +16,7 @@ static struct verdict check_one_at_a_time(const struct facts *facts, const struc
         /* A master that Drover has restarted counts until it is back, unless this one is down anyway. */
         bool awaited =
             replica->node != NULL && !is_available(other) && named_find(&granted->journal->wave, other->name) != NULL;
-        /* A pod on a dead host may never go, and the cluster may need a master that does not run to be put right. */
-        bool is_stuck = other->pod != NULL && other->pod->grace_ends_ms != 0 && overdue_ms(facts, other->pod) > 0 &&
-                        replica->node == NULL && replica->pod != NULL && !replica->pod->running;
-        if ((other->presence == POD_STOPPING && !is_stuck) || awaited)
+        if (other->presence == POD_STOPPING || awaited)
             return BLOCKED(BLOCKER_MASTER_STOPPING, .replica = replica, .waits_for = other);
     }
     return ALLOWED;
@@ -98,12 +95,21 @@ static bool has_no_spare_master(const struct facts *facts, const struct replica 
     return masters <= 2 || (electable == 1 && is_electable(replica->roles));
 }
 
+/* A pod on a dead host may never go, and the cluster may need a master that does not run to be put right. */
+static bool is_stuck(const struct facts *facts, const struct replica *stopping)
+{
+    const struct pod *pod = stopping != NULL ? stopping->pod : NULL;
+    return pod != NULL && pod->grace_ends_ms != 0 && overdue_ms(facts, pod) > 0;
+}
+
 struct verdict quorum_check_stop(RULE_ARGUMENTS)
 {
     const struct replica *replica = proposal->replica;
     if (!is_master(real_roles(replica)))
         return ALLOWED;
     struct verdict verdict = check_one_at_a_time(facts, granted, replica);
+    if (replica->node == NULL && !replica->pod->running && is_stuck(facts, verdict.blocker.waits_for))
+        return ALLOWED;
     if (replica->node == NULL || majority_stays(facts, granted, replica))
         return verdict;
     if (verdict.kind == ALLOW && (granted->journal->retiring_master != NULL || !has_no_spare_master(facts, replica)))
