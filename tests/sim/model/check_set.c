@@ -24,13 +24,25 @@ static void check_version_order(const struct world *world, int set, const struct
     }
 }
 
+/* With maxUnavailable at 0 a set with working outdated pods gets a successor, and a bad setting shows only in a crash.
+ */
+static bool may_seem_to_work(const struct world *world, int set)
+{
+    EACH_NODE (node) {
+        if (catalog.nodes[node].set == set && blueprint_at(world, node)->flaw == FLAW_SETTING &&
+            !runs_desired(world, node) && world->nodes[node].pod.phase == POD_PENDING)
+            return world_desired(world)->max_unavailable == 0;
+    }
+    return false;
+}
+
 /* One ordinal at a time, so that each is checked with the earlier ones done. */
 static void check_range(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
 {
     struct set_spec *range = &world->sets[set].spec;
     EACH_NODE (node) {
         if (catalog.nodes[node].set == set && in_range(range, node) && !in_range(&spec, node) &&
-            is_desired(world, node))
+            is_desired(world, node) && !may_seem_to_work(world, set))
             violate("Quiet: %s is removed although it is wanted", node_name(node));
     }
     while (range->replicas > 0 && range->first + range->replicas > spec.first + spec.replicas) {
