@@ -111,8 +111,9 @@ static void join_shards(struct arena *arena, struct facts *facts)
 
 void replicas_infer_data_roles(struct facts *facts)
 {
+    /* An exclusion that has no other reason was made for shards that an earlier pass saw. */
     EACH (replica, facts->replicas) {
-        if (journal_excludes(&facts->journal, replica->name) && !replica->loses_volume)
+        if (journal_excludes(&facts->journal, replica->name) && !replica->loses_volume && !may_hold_shards(replica))
             replica->observed_roles |= ROLE_DATA;
     }
     /* A pod with no shard yet may be given one at any moment if another pod of its template has shown the data role. */

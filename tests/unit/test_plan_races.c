@@ -326,6 +326,24 @@ static void a_pod_that_may_have_joined_unseen_is_not_rebuilt_while_a_primary_is_
     assert_string_equal(steps(), "record; stop x-es-i-0");
 }
 
+static void a_pod_that_is_excluded_for_its_sets_new_role_does_not_count_as_a_data_node(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2) "," EDITED("i", 1, "ingest"));
+    want(MASTERS(1) "," EDITED("n", 3, "data"));
+    edit_spec()->max_surge = 0;
+    edit_spec()->max_unavailable = 2;
+    set_at(2)->roles |= ROLE_DATA;
+    exclude("x-es-d-1");
+    exclude("x-es-i-0");
+    view.engine.exclude[LAYER_PERSISTENT] = view.engine.metadata.exclude[LAYER_PERSISTENT] = "x-es-d-1,x-es-i-0";
+    *LIST_ADD(&arena, view.sets) = settled_set(&arena, view.spec, &view.spec->groups.items[1]);
+    set_at(3)->replicas = 0;
+    const struct set_object config = {"config", "x-es-n", .revision = set_at(3)->revision};
+    *LIST_ADD(&arena, view.set_objects) = &config;
+    assert_has(steps(), "scale x-es-i");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +373,7 @@ int main(void)
         TEST(a_stopping_pod_with_ephemeral_data_stays_excluded_after_a_revert),
         TEST(an_empty_set_with_too_small_a_template_gets_no_pod_before_its_turn),
         TEST(a_pod_that_may_have_joined_unseen_is_not_rebuilt_while_a_primary_is_missing),
+        TEST(a_pod_that_is_excluded_for_its_sets_new_role_does_not_count_as_a_data_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
