@@ -149,7 +149,10 @@ static bool cannot_have_documents(const struct facts *facts, const struct replic
     bool may_have_formed = false;
     EACH (other, facts->replicas)
         may_have_formed |= other->within_replicas && is_master(other->roles) && !cannot_start(facts, other);
-    return is_before_bootstrap(facts) && (!may_have_formed || cannot_start(facts, replica));
+    bool may_have_run = replica->pod != NULL && replica->pod->ever_started;
+    EACH (claim, replica->claims)
+        may_have_run |= replica->pod == NULL && (*claim)->bound;
+    return is_before_bootstrap(facts) && (!may_have_formed || (cannot_start(facts, replica) && !may_have_run));
 }
 
 static bool has_never_had_volume(const struct replica *replica)

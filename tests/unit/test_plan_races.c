@@ -344,6 +344,24 @@ static void a_pod_that_is_excluded_for_its_sets_new_role_does_not_count_as_a_dat
     assert_has(steps(), "scale x-es-i");
 }
 
+static void a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_start(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    view.journal = (struct journal){.counter = 1, .security = true, .initial_masters_created = true};
+    names_add(&arena, &view.journal.initial_masters, view.startup.initial_masters = "x-es-m-0");
+    EACH (claim, view.claims)
+        ((struct claim *)*claim)->cluster_uuid = NULL;
+    pod_of("m-0")->running = pod_of("m-0")->ever_started = pod_of("d-1")->running = false;
+    pod_of("m-0")->created_seen_ms = NOW_MS;
+    pod_of("d-1")->problem = "it has exited";
+    assert_null(strstr(steps(), "scale"));
+    pod_of("d-1")->ever_started = false;
+    assert_has(steps(), "scale x-es-d");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -374,6 +392,7 @@ int main(void)
         TEST(an_empty_set_with_too_small_a_template_gets_no_pod_before_its_turn),
         TEST(a_pod_that_may_have_joined_unseen_is_not_rebuilt_while_a_primary_is_missing),
         TEST(a_pod_that_is_excluded_for_its_sets_new_role_does_not_count_as_a_data_node),
+        TEST(a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
