@@ -239,7 +239,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                          .text = "Versions: group {group} is upgraded after {pod} runs {version}"},
     [BLOCKER_SET_MISSING] = {.phase = PHASE_APPLYING,
                              .reason = "VersionOrder",
-                             .text = "Versions: group {group} is upgraded after {name} has been created"},
+                             .text = "Versions: group {group} is upgraded after {name} has got the new version"},
 
     [STATUS_RECONCILING] = {.phase = PHASE_APPLYING,
                             .reason = "Reconciling",

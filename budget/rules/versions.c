@@ -93,7 +93,9 @@ struct verdict versions_check_turn(const struct facts *facts, const struct set_s
             return BLOCKED(BLOCKER_OLD_POD, .replica = replica, .group = group);
     }
     EACH (other, facts->sets) {
-        if (other->live == NULL && version_rank(other->roles) < version_rank(group->roles))
+        if (other->group == NULL || version_rank(other->group->roles) >= version_rank(group->roles))
+            continue;
+        if (other->live == NULL || (other->group->count > 0 && is_old(facts, other->live->version)))
             return BLOCKED(BLOCKER_SET_MISSING, .group = group, .name = other->name);
     }
     return ALLOWED;

@@ -362,6 +362,16 @@ static void a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_st
     assert_has(steps(), "scale x-es-d");
 }
 
+static void masters_wait_for_the_new_template_of_an_empty_data_set(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(0) "," EDITED("e", 1, "data"));
+    want(MASTERS(1) "," DATA(1) "," EDITED("e", 1, "data"));
+    set_at(0)->revision = set_at(1)->revision = 1;
+    set_at(0)->version.minor = set_at(1)->version.minor = pod_of("m-0")->version.minor = 18;
+    assert_string_equal(steps(), "record; set x-es-d");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -393,6 +403,7 @@ int main(void)
         TEST(a_pod_that_may_have_joined_unseen_is_not_rebuilt_while_a_primary_is_missing),
         TEST(a_pod_that_is_excluded_for_its_sets_new_role_does_not_count_as_a_data_node),
         TEST(a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_start),
+        TEST(masters_wait_for_the_new_template_of_an_empty_data_set),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
