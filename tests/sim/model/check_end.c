@@ -116,7 +116,8 @@ static bool stays_broken(const struct world *world, int node)
             (group_at(world, node) != NULL && version_compare(next->version, world_desired(world)->version) < 0));
 }
 
-/* The engine refuses a node that is older than all its members, and nobody has a new template for this one. */
+/* The engine refuses a node that is older than all its members, and this one gets no new template, or only in its turn.
+ */
 static bool is_locked_out(const struct world *world, int node)
 {
     EACH_NODE (other) {
@@ -124,7 +125,14 @@ static bool is_locked_out(const struct world *world, int node)
             version_compare(blueprint_at(world, other)->version, blueprint_at(world, node)->version) <= 0)
             return false;
     }
-    return is_reachable(world, node) && is_frozen(world, node);
+    int down = 0;
+    EACH_NODE (other)
+        down += is_placed(world, other) && !is_available(world, other);
+    bool turn_never_comes =
+        down >= world_desired(world)->max_unavailable &&
+        version_compare(catalog.blueprints[world->sets[catalog.nodes[node].set].spec.blueprint].version,
+                        world_desired(world)->version) < 0;
+    return is_reachable(world, node) && (is_frozen(world, node) || turn_never_comes);
 }
 
 static bool holds_unmovable_copy(const struct world *world, int node)
