@@ -372,6 +372,23 @@ static void masters_wait_for_the_new_template_of_an_empty_data_set(void **state)
     assert_string_equal(steps(), "record; set x-es-d");
 }
 
+static void an_initial_master_that_is_seconds_younger_than_its_claim_may_have_started(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    view.journal = (struct journal){.counter = 1, .security = true};
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-0");
+    claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
+    pod_of("m-0")->running = pod_of("m-0")->ever_started = false;
+    pod_of("m-0")->created_ms = SECOND_MS;
+    steps();
+    assert_false(plan.journal.initial_masters_frozen);
+    pod_of("m-0")->created_ms = 5 * SECOND_MS;
+    steps();
+    assert_true(plan.journal.initial_masters_frozen);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -404,6 +421,7 @@ int main(void)
         TEST(a_pod_that_is_excluded_for_its_sets_new_role_does_not_count_as_a_data_node),
         TEST(a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_start),
         TEST(masters_wait_for_the_new_template_of_an_empty_data_set),
+        TEST(an_initial_master_that_is_seconds_younger_than_its_claim_may_have_started),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
