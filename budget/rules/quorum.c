@@ -85,7 +85,9 @@ static bool has_no_spare_master(const struct facts *facts, const struct replica 
     int masters = 0;
     int electable = 0;
     EACH (other, facts->replicas) {
-        if (!is_master(real_roles(other)))
+        bool comes_back_as_master =
+            other->within_replicas && other->presence == POD_STOPPING && is_master(other->set->roles);
+        if (!is_master(real_roles(other)) && !comes_back_as_master)
             continue;
         if (other != replica && !is_available(other))
             return false;

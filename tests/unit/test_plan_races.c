@@ -389,6 +389,18 @@ static void an_initial_master_that_is_seconds_younger_than_its_claim_may_have_st
     assert_true(plan.journal.initial_masters_frozen);
 }
 
+static void two_masters_wait_for_a_third_that_is_on_its_way(void **state)
+{
+    (void)state;
+    run(MASTERS(2) "," DATA(2));
+    edit_spec()->max_unavailable = 3;
+    pod_of("m-1")->revision = 1;
+    pod_of("d-1")->terminating = true;
+    assert_string_equal(steps(), "record; stop x-es-m-1");
+    set_at(1)->roles = edit_spec()->groups.items[1].roles = ROLE_MASTER | ROLE_DATA;
+    expect_wait("Quorum", "x-es-m-1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -422,6 +434,7 @@ int main(void)
         TEST(a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_start),
         TEST(masters_wait_for_the_new_template_of_an_empty_data_set),
         TEST(an_initial_master_that_is_seconds_younger_than_its_claim_may_have_started),
+        TEST(two_masters_wait_for_a_third_that_is_on_its_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
