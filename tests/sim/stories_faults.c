@@ -36,6 +36,18 @@ static void a_recreated_resource_keeps_its_secrets(void)
     expect_true(text_equal(password(), new_password), "the new Secrets survive");
 }
 
+static void a_view_from_before_the_kept_claims_starts_no_second_cluster(void)
+{
+    apply("a=1,master,data keep-claims");
+    uint64_t old_view = store_version();
+    given("a=1,master,data keep-claims", "1");
+    user_delete();
+    wait_s(30);
+    apply("a=1,master,data,start=3 keep-claims");
+    restart_into(old_view);
+    expect_true(sim.world.engine.cluster == 1 && sim.world.engine.master != NOBODY, "the old cluster is back");
+}
+
 static void an_old_scale_down_drains_nothing(void)
 {
     given("m=1,master d=2,data", "11");
@@ -436,6 +448,7 @@ const struct story fault_stories[] = {
     {STORY(the_initial_masters_are_withdrawn_although_the_spec_is_invalid)},
     {STORY(a_cluster_that_formed_unseen_outlives_a_rename)},
     {STORY(a_recreated_resource_keeps_its_secrets)},
+    {STORY(a_view_from_before_the_kept_claims_starts_no_second_cluster)},
     {STORY(an_old_scale_down_drains_nothing)},
     {STORY(a_draining_node_restarts_and_keeps_its_volume)},
     {STORY(three_nodes_go_unready_and_come_back)},

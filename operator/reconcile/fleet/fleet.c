@@ -61,6 +61,10 @@ static void on_reply(void *context, struct object *object)
 {
     struct cluster *cluster = context;
     const struct fleet *fleet = cluster->fleet;
+    /* The watches have missed a deletion, so they may also have missed the claims that it has left. */
+    const struct object *known = object->kind == KIND_RESOURCE ? resource_object(&cluster->resource) : NULL;
+    if (known != NULL && !text_equal(known->uid, object->uid))
+        fleet->on_stale(fleet->context, "a resource has been deleted and made again");
     const struct object *cached = cache_find(&cluster->resource.cache, object->kind, object->name);
     for (int i = 0; i < fleet->watch_count; i++) {
         struct watch *watch = &fleet->watches[i];
