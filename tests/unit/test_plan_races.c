@@ -359,7 +359,9 @@ static void a_pod_that_has_run_is_not_removed_unasked_while_the_first_masters_st
     pod_of("d-1")->problem = "it has exited";
     assert_null(strstr(steps(), "scale"));
     pod_of("d-1")->ever_started = false;
+    claim_of("d-1")->storage_shape = 1;
     assert_has(steps(), "scale x-es-d");
+    assert_int_equal(plan.journal.removals.items[0].claims.count, 1);
 }
 
 static void masters_wait_for_the_new_template_of_an_empty_data_set(void **state)
