@@ -125,19 +125,23 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
     return MESSAGE(MESSAGE_NONE);
 }
 
-/* Every master has run for minutes, none knows an elected one, and one is on no claim that is known to hold the
- * cluster. That one may have had the only vote, since the others may have got their role later. */
+/* Every master has run for minutes, and none knows an elected one. A rebootstrap is suggested only if no majority is on
+ * claims that are known to hold the cluster. Even a majority may lack votes, if it got its role late. */
 static struct message lost_majority(const struct facts *facts, enum message_kind status)
 {
-    bool any_unmarked = false;
+    int lead_of_unmarked = 0;
+    const struct replica *emptied = NULL;
     EACH (replica, facts->replicas) {
         if (!is_master(replica->roles))
             continue;
-        if (replica->presence != POD_DOWN || !replica->pod->running)
+        if (status != BLOCKER_NO_MASTER || replica->presence != POD_DOWN || !replica->pod->running)
             return MESSAGE(MESSAGE_NONE);
-        any_unmarked |= !has_marked_claim(replica);
+        lead_of_unmarked += has_marked_claim(replica) ? -1 : 1;
+        emptied = replica->was_member && !has_marked_claim(replica) ? replica : emptied;
     }
-    return MESSAGE(status == BLOCKER_NO_MASTER && any_unmarked ? HINT_MAYBE_LOST : MESSAGE_NONE);
+    if (status == BLOCKER_NO_MASTER && lead_of_unmarked >= 0)
+        return MESSAGE(HINT_MAYBE_LOST);
+    return MESSAGE(emptied != NULL ? HINT_LOST_VOTE : MESSAGE_NONE, .replica = emptied);
 }
 
 /* A master of version 6 may have started while the minimum was raised for another that was never added. */

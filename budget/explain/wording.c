@@ -402,6 +402,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_MAYBE_LOST] = {.text =
                              "If most voting masters have lost their volumes, none can be elected. Restore those, or "
                              "start an empty cluster with the annotation " ANNOTATION_REBOOTSTRAP "={uuid}"},
+    [HINT_LOST_VOTE] = {.text = "{pod} may have lost its volume. If the other masters had no vote yet, none can be "
+                                "elected. Restore that volume, or see the manual on a lost cluster"},
     [HINT_OLD_MINIMUM] = {.text = "Enough masters run, but they may have started with a higher minimum_master_nodes. "
                                   "Restart their pods so that they read it again"},
     [HINT_REPLACE_ABANDONED] =

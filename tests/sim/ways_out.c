@@ -103,7 +103,7 @@ void user_removes_blockers(int tries)
         add_node_like(&sound, ROLES_HOLDING_SHARDS);
     if (says("any that are left from the old one") && sim.world.masters_lost)
         nature_apply((struct move){.kind = &fault_masters_lost});
-    if (says("rebootstrap=") && sim.world.masters_lost)
+    if ((says("rebootstrap=") || says("manual on a lost cluster")) && sim.world.masters_lost)
         sound.rebootstrap = sim.world.engine.cluster;
     EACH_NODE (node) {
         struct model_node *at = &sim.world.nodes[node];

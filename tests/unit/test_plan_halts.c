@@ -134,7 +134,7 @@ static void a_lost_cluster_is_suspected_although_most_masters_have_their_volumes
     run(MASTERS(3) "," DATA(1));
     lose_the_master();
     claim_of("m-0")->cluster_uuid = NULL;
-    expect_wait("NoMaster", "have lost their volumes");
+    expect_wait("NoMaster", "x-es-m-0 may have lost its volume");
 }
 
 int main(void)

@@ -303,7 +303,8 @@ bool is_lost_by_user(const struct world *world, int shard)
 /* These are the user's doing, or their disks'. */
 static bool mishap_blocks(const struct world *world, const char *message)
 {
-    if (world->masters_lost && strstr(message, "rebootstrap=") != NULL)
+    if (world->masters_lost &&
+        (strstr(message, "rebootstrap=") != NULL || strstr(message, "manual on a lost cluster") != NULL))
         return world_desired(world)->rebootstrap != world->engine.cluster;
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
         if ((is_lost_by_user(world, shard) || is_on_removed_pods_claim(world, shard)) &&
