@@ -3,6 +3,7 @@
 #include "budget/stages/removals.h"
 #include "budget/stages/sets.h"
 #include "budget/stages/startup.h"
+#include "budget/stages/zen1.h"
 
 /* A pod that has neither started nor failed by then must not keep an edit from fixing it. */
 #define WAKE_MS (5 * MINUTE_MS)
@@ -67,6 +68,10 @@ static bool stop_sets(struct planner *p, bool masters)
 
 static void stop_cluster(struct planner *p)
 {
+    /* The masters may wake on version 7, and the list that they then need can be made only while their pods are there.
+     */
+    if (p->view->journal.uuid == NULL)
+        zen1_bridge_upgrade(p);
     removals_void(p);
     if (p->plan.steps.count == 0 && ask(p, DEPTH_HEALTH) && stop_sets(p, false) && stop_sets(p, true))
         report(p, MESSAGE(STATUS_HIBERNATED));

@@ -137,6 +137,18 @@ static void a_lost_cluster_is_suspected_although_most_masters_have_their_volumes
     expect_wait("NoMaster", "x-es-m-0 may have lost its volume");
 }
 
+static void version_6_that_hibernates_as_it_forms_gets_the_initial_masters_for_its_upgrade(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    use_version_6(1);
+    edit_spec()->version = (struct version){7, 17, 0};
+    edit_spec()->hibernate = true;
+    view.journal.uuid = NULL;
+    claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
+    assert_has(steps(), "startup x-es-m-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +161,7 @@ int main(void)
         TEST(a_lost_journal_starts_no_second_cluster_beside_ephemeral_masters),
         TEST(version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_what_to_restart),
         TEST(a_lost_cluster_is_suspected_although_most_masters_have_their_volumes),
+        TEST(version_6_that_hibernates_as_it_forms_gets_the_initial_masters_for_its_upgrade),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
