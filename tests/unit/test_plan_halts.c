@@ -145,6 +145,7 @@ static void version_6_that_hibernates_as_it_forms_gets_the_initial_masters_for_i
     edit_spec()->version = (struct version){7, 17, 0};
     edit_spec()->hibernate = true;
     view.journal.uuid = NULL;
+    view.startup.initial_masters = "x-es-m-0";
     claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
     assert_has(steps(), "startup x-es-m-0");
 }
