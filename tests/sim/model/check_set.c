@@ -36,13 +36,24 @@ static bool may_seem_to_work(const struct world *world, int set)
     return false;
 }
 
+/* On version 6, two pods that got the master role on empty disks could elect each other, so they need a successor. */
+static bool would_be_empty_masters(const struct world *world, int set)
+{
+    int empty = 0;
+    EACH_NODE (node)
+        empty += catalog.nodes[node].set == set && is_placed(world, node) && runs_zen1(world, node) &&
+                 !has_role(world, node, ROLE_MASTER) && (group_at(world, node)->roles & ROLE_MASTER) != 0 &&
+                 world->nodes[node].disk.cluster == 0;
+    return empty > 1;
+}
+
 /* One ordinal at a time, so that each is checked with the earlier ones done. */
 static void check_range(struct world *world, const struct circumstances *when, int set, struct set_spec spec)
 {
     struct set_spec *range = &world->sets[set].spec;
     EACH_NODE (node) {
         if (catalog.nodes[node].set == set && in_range(range, node) && !in_range(&spec, node) &&
-            is_desired(world, node) && !may_seem_to_work(world, set))
+            is_desired(world, node) && !may_seem_to_work(world, set) && !would_be_empty_masters(world, set))
             violate("Quiet: %s is removed although it is wanted", node_name(node));
     }
     while (range->replicas > 0 && range->first + range->replicas > spec.first + spec.replicas) {
