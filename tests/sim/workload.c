@@ -125,8 +125,9 @@ void workload_play(void)
     play_edits(desired);
     storm_end();
     for (int tries = 0; !verdict_converges() && catalog.violation == NULL; tries++) {
-        if (tries ==
-            WAYS_OUT_MAX + (sim.world.engine.cluster > 1 || sim.world.masters_lost ? 2 * catalog.node_count : 0))
+        /* The status names one index at a time, so each may take a try of its own. */
+        if (tries >= WAYS_OUT_MAX + sim.world.engine.shard_count +
+                         (sim.world.engine.cluster > 1 || sim.world.masters_lost ? 2 * catalog.node_count : 0))
             violate("Progress: the user took every way out, and the status says '%s'", user_message());
         user_removes_blockers(tries);
     }
