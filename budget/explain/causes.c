@@ -129,17 +129,19 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
  * claims that are known to hold the cluster. Even a majority may lack votes, if it got its role late. */
 static struct message lost_majority(const struct facts *facts, enum message_kind status)
 {
+    if (status != BLOCKER_NO_MASTER)
+        return MESSAGE(MESSAGE_NONE);
     int lead_of_unmarked = 0;
     const struct replica *emptied = NULL;
     EACH (replica, facts->replicas) {
         if (!is_master(replica->roles))
             continue;
-        if (status != BLOCKER_NO_MASTER || replica->presence != POD_DOWN || !replica->pod->running)
+        if (replica->presence != POD_DOWN || !replica->pod->running)
             return MESSAGE(MESSAGE_NONE);
         lead_of_unmarked += has_marked_claim(replica) ? -1 : 1;
         emptied = replica->was_member && !has_marked_claim(replica) ? replica : emptied;
     }
-    if (status == BLOCKER_NO_MASTER && lead_of_unmarked >= 0)
+    if (lead_of_unmarked >= 0)
         return MESSAGE(HINT_MAYBE_LOST);
     return MESSAGE(emptied != NULL ? HINT_LOST_VOTE : MESSAGE_NONE, .replica = emptied);
 }

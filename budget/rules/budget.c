@@ -218,8 +218,7 @@ struct message budget_await_new_pod(const struct facts *facts, const struct repl
  * joined, and any with no claim, whose name may have been an earlier pod's. */
 static bool may_be_replacement(const struct replica *wanted, const struct replica *old)
 {
-    bool is_on_new_volumes = !has_marked_claim(wanted);
-    if (!wanted->was_member || wanted->node != NULL || is_on_new_volumes)
+    if (!wanted->was_member || wanted->node != NULL || !has_marked_claim(wanted))
         return true;
     if (wanted->set == old->set)
         return old->ordinal < wanted->ordinal;

@@ -1,6 +1,5 @@
 #include "budget/stages/drains.h"
 
-#include "budget/facts/claims.h"
 #include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/budget.h"
@@ -77,12 +76,9 @@ static void drain_if_surplus(struct planner *p, const struct replica *replica)
 {
     if (ahead_of(replica) != NULL && !is_draining(p->granted, ahead_of(replica)))
         return;
-    if (!is_available(replica)) {
+    if (!is_available(replica) || has_begun_to_leave(p->journal, replica)) {
         if (!replica->was_member ||
             (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica)))
-            drain(p, replica, FOR_BEGUN_DRAIN);
-    } else if (has_begun_to_leave(p->journal, replica)) {
-        if (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica))
             drain(p, replica, FOR_BEGUN_DRAIN);
     } else if (is_surplus(p->facts, p->granted, replica, false)) {
         drain(p, replica, FOR_EDIT);
@@ -200,11 +196,11 @@ void drains_choose(struct planner *p, const replica_list *order)
 {
     if (order->count > 0)
         choose_for_scale_down(p, order);
-    /* The shards on a deleted claim cannot wait for their pod's turn to leave, because any restart would end them. */
+    /* The shards on a deleted claim cannot wait for their pod's turn to leave, because any restart would end them.
+     * The guard grants this only to a pod that is due to be rebuilt or is on such a claim. */
     EACH (replica, p->facts->replicas) {
-        if (replica->replacement == REPLACEMENT_DUE ||
-            (replica->within_replicas && has_terminating_claim(replica) &&
-             (may_hold_shards(replica) || journal_excludes(p->journal, replica->name))))
+        if (replica->replacement == REPLACEMENT_DUE || may_hold_shards(replica) ||
+            journal_excludes(p->journal, replica->name))
             drain(p, replica, FOR_REPLACE);
     }
 }
