@@ -173,8 +173,11 @@ bool is_surplus(const struct facts *facts, const struct granted *granted, const 
         if (other == replica || is_stopped(granted, other) || is_draining(granted, other) ||
             !(count_unavailable ? other->within_replicas && other->was_member : is_available(other)))
             continue;
+        /* Shards never move to an older node, and one that is to leave is not upgraded. */
+        bool takes_shards = is_staying(other) || version_compare(version_of(other), version_of(replica)) >= 0;
+        unsigned covered = counted_roles(other->roles) & (takes_shards ? ~0U : ~(unsigned)ROLES_TIERS);
         for (int bit = 0; bit < COUNTED_ROLES; bit++)
-            others[bit] += (int)(counted_roles(other->roles) >> bit & 1);
+            others[bit] += (int)(covered >> bit & 1);
     }
     unsigned roles = counted_roles(replica->roles);
     const unsigned main_roles = ROLE_MASTER | ROLE_VOTING_ONLY | ROLES_TIERS;

@@ -26,7 +26,7 @@ static bool is_still(void)
         if ((*io)->paused_until_ms > sim.now_ms || (*io)->stale_until_ms > sim.now_ms)
             return false;
     }
-    return nature_next_ms() == INT64_MAX;
+    return process_leader() != NULL && nature_next_ms() == INT64_MAX;
 }
 
 bool verdict_converges(void)

@@ -403,6 +403,16 @@ static void two_masters_wait_for_a_third_that_is_on_its_way(void **state)
     expect_wait("Quorum", "x-es-m-1");
 }
 
+static void an_older_pod_that_is_to_leave_is_no_place_for_the_shards_of_an_upgraded_one(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(3) "," EDITED("e", 0, "data") ",{\"name\":\"old\",\"count\":1}");
+    want(MASTERS(2) "," DATA(1) "," EDITED("e", 1, "data"));
+    edit_spec()->max_surge = 0;
+    set_at(3)->version.minor = pod_of("old-0")->version.minor = 18;
+    assert_string_equal(steps(), "record; exclude x-es-d-2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -437,6 +447,7 @@ int main(void)
         TEST(masters_wait_for_the_new_template_of_an_empty_data_set),
         TEST(an_initial_master_that_is_seconds_younger_than_its_claim_may_have_started),
         TEST(two_masters_wait_for_a_third_that_is_on_its_way),
+        TEST(an_older_pod_that_is_to_leave_is_no_place_for_the_shards_of_an_upgraded_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -261,7 +261,8 @@ static bool can_bootstrap(const struct world *world, int node)
         return false;
     EACH_NODE (other) {
         fresh += is_fresh_master(world, other);
-        listed += is_fresh_master(world, other) && (pod->initial_masters & BIT(other)) != 0;
+        /* A master of version 6 can cast no vote, so it does not count as an initial master. */
+        listed += is_fresh_master(world, other) && !runs_zen1(world, other) && (pod->initial_masters & BIT(other)) != 0;
     }
     if (runs_zen1(world, node))
         return fresh >= pod->minimum_masters;
