@@ -413,6 +413,17 @@ static void an_older_pod_that_is_to_leave_is_no_place_for_the_shards_of_an_upgra
     assert_string_equal(steps(), "record; exclude x-es-d-2");
 }
 
+static void the_claim_of_a_pod_that_was_not_excluded_gets_a_second_look_even_while_a_primary_is_missing(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("e", 1, "ingest"));
+    want(MASTERS(1) "," DATA(1) "," EDITED("e", 0, "ingest"));
+    add_shard("d-0", NULL);
+    view.engine.shards.items[0].copies[0].state = COPY_INITIALIZING;
+    assert_string_equal(steps(), "record; scale x-es-e");
+    assert_true(plan.journal.removals.items[0].recheck);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -448,6 +459,7 @@ int main(void)
         TEST(an_initial_master_that_is_seconds_younger_than_its_claim_may_have_started),
         TEST(two_masters_wait_for_a_third_that_is_on_its_way),
         TEST(an_older_pod_that_is_to_leave_is_no_place_for_the_shards_of_an_upgraded_one),
+        TEST(the_claim_of_a_pod_that_was_not_excluded_gets_a_second_look_even_while_a_primary_is_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
