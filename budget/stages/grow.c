@@ -61,8 +61,12 @@ static bool wants_template(const struct planner *p, const struct set_state *set)
         return true;
     if (set->group == NULL || live->terminating || is_made_by_eck(live) || has_current_template(set))
         return false;
-    /* No master is added once the initial ones may have started, until they have formed the cluster. */
-    return !(p->journal->initial_masters_frozen && is_master(set->group->roles) && !is_master(live->roles));
+    /* Until the cluster has formed, only initial masters get the master role. Any other would start with a list of
+     * them that an edit can still replace, and never read the new one. */
+    bool awaits_cluster = p->journal->uuid == NULL && p->journal->initial_masters.count > 0;
+    EACH (name, p->journal->initial_masters)
+        awaits_cluster &= set_of_pod(p->facts, *name) != set;
+    return !(awaits_cluster && is_master(set->group->roles) && !is_master(live->roles));
 }
 
 /* An apply cannot take away the partition that a patch has set, so that has to go before the template is written. */

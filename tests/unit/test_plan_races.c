@@ -424,6 +424,23 @@ static void the_claim_of_a_pod_that_was_not_excluded_gets_a_second_look_even_whi
     assert_true(plan.journal.removals.items[0].recheck);
 }
 
+static void only_initial_masters_get_the_master_role_before_the_cluster_has_formed(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    want(MASTERS(1) ",{\"name\":\"d\",\"count\":1}");
+    lose_the_master();
+    view.journal = (struct journal){.counter = 1, .security = true, .started = view.spec->version};
+    view.startup.initial_masters = "x-es-m-0";
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-0");
+    view.journal.initial_masters_created = true;
+    claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
+    pod_of("m-0")->running = pod_of("m-0")->ever_started = false;
+    assert_string_equal(steps(), "");
+    view.startup.initial_masters = view.journal.initial_masters.items[0] = "x-es-d-0";
+    assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -460,6 +477,7 @@ int main(void)
         TEST(two_masters_wait_for_a_third_that_is_on_its_way),
         TEST(an_older_pod_that_is_to_leave_is_no_place_for_the_shards_of_an_upgraded_one),
         TEST(the_claim_of_a_pod_that_was_not_excluded_gets_a_second_look_even_while_a_primary_is_missing),
+        TEST(only_initial_masters_get_the_master_role_before_the_cluster_has_formed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
