@@ -90,6 +90,19 @@ static bool has_woken(struct planner *p, const struct set_state *set)
     return true;
 }
 
+/* A pod that was scaled down and is not yet seen to stop would count as available once its set had it again. */
+static bool awaits_stop(struct planner *p)
+{
+    EACH (replica, p->facts->replicas) {
+        if (replica->set != NULL && replica->set->live != NULL && replica->set->live->replicas == 0 &&
+            !replica->pod->terminating) {
+            report(p, MESSAGE(STATUS_HIBERNATING_POD, .replica = replica));
+            return true;
+        }
+    }
+    return false;
+}
+
 /* These are the pods that were there before, so they are no surge and no new masters. */
 static void wake(struct planner *p)
 {
@@ -129,7 +142,7 @@ bool hibernate(struct planner *p)
     /* A pod that has to be emptied first needs the sets that have already stopped. */
     if (stops)
         stop_cluster(p);
-    else if (asleep)
+    else if (asleep && !awaits_stop(p))
         wake(p);
     return stops || asleep;
 }

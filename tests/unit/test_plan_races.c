@@ -441,6 +441,17 @@ static void only_initial_masters_get_the_master_role_before_the_cluster_has_form
     assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
 }
 
+static void a_set_is_woken_only_once_its_old_pods_are_seen_to_stop(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    *LIST_ADD(&arena, view.journal.hibernated) = (struct hibernated_set){"x-es-d", 1};
+    set_at(1)->replicas = 0;
+    expect_wait("Hibernating", "x-es-d-0 to stop");
+    pod_of("d-0")->terminating = true;
+    assert_string_equal(steps(), "scale x-es-d");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -478,6 +489,7 @@ int main(void)
         TEST(an_older_pod_that_is_to_leave_is_no_place_for_the_shards_of_an_upgraded_one),
         TEST(the_claim_of_a_pod_that_was_not_excluded_gets_a_second_look_even_while_a_primary_is_missing),
         TEST(only_initial_masters_get_the_master_role_before_the_cluster_has_formed),
+        TEST(a_set_is_woken_only_once_its_old_pods_are_seen_to_stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
