@@ -140,9 +140,8 @@ static void emit_proposal(struct guard *guard, const struct proposal *proposal)
         replace_pod(guard, proposal->replica);
         break;
     case DELETE_CLAIM:
-        /* A claim that may go because it has no volume must not have got one since. */
-        emit(guard,
-             (struct step){STEP_DELETE_CLAIM, proposal->claim->name, .unchanged = proposal->cause == FOR_NEW_CLASS});
+        /* It must not have got a volume since, or been fenced by a revert. */
+        emit(guard, (struct step){STEP_DELETE_CLAIM, proposal->claim->name, .unchanged = true});
         break;
     case EXCLUDE_VOTER:
         exclude_voter(guard, proposal->replica);

@@ -115,7 +115,8 @@ static bool may_add_master(const struct facts *facts, const struct granted *gran
                          is_master(granted->sets[replica->set->index].roles) && !is_master(replica->roles);
     }
     /* Under version 7 a master that has given up its vote may be waiting for the very budget that a new one brings. */
-    bool retiring = granted->journal->retiring_master != NULL && !(facts->trusted && !facts->engine->zen1);
+    bool retiring =
+        find_replica(facts, granted->journal->retiring_master) != NULL && !(facts->trusted && !facts->engine->zen1);
     /* An earlier pass may have raised the value for this very master, and ended before it added the pod. */
     bool is_raised = granted->journal->minimum_masters == zen1_live_minimum(facts, granted) &&
                      facts->view->startup.minimum_masters == majority_of(planned_masters(facts, granted) + 1);

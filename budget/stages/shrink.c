@@ -64,9 +64,10 @@ void shrink(struct planner *p)
             continue;
         struct verdict verdict = propose_leaving(p, PROPOSAL(REMOVE_POD, FOR_EDIT, .replica = replica));
         report_drain(p, replica, &verdict);
-        /* On 6.8 no master is added while one retires, and the budget or the upgrade may be waiting for just those. */
-        if ((verdict.rule == RULE_BUDGET || verdict.blocker.kind == BLOCKER_UPGRADE_FIRST) && p->engine->zen1 &&
-            text_equal(p->journal->retiring_master, replica->name))
+        /* On 6.8 no master is added while one retires, and no other leaves. This one may be waiting for just that. */
+        if ((verdict.rule == RULE_BUDGET || verdict.blocker.kind == BLOCKER_UPGRADE_FIRST ||
+             verdict.blocker.kind == BLOCKER_NEW_MASTER) &&
+            p->engine->zen1 && text_equal(p->journal->retiring_master, replica->name))
             p->journal->retiring_master = NULL;
     }
     report_removals(p);

@@ -46,11 +46,15 @@ void startup_suspend(struct planner *p)
 void startup_end_bootstrap(struct planner *p)
 {
     struct startup startup = p->view->startup;
-    /* An old view may not show that they are there. The write then fails, before any pod is added. */
-    bool may_have_masters = !text_is_empty(startup.initial_masters) ||
-                            (startup.initial_masters != NULL && p->view->journal.initial_masters.count > 0);
-    if (p->view->journal.uuid != NULL || p->journal->uuid == NULL || !may_have_masters)
+    if (p->view->journal.uuid != NULL || p->journal->uuid == NULL || startup.initial_masters == NULL)
         return;
+    if (text_is_empty(startup.initial_masters)) {
+        /* An old view may not show that they are there. This write then fails, before the UUID is recorded. */
+        if (p->view->journal.initial_masters.count > 0)
+            *add_step(p, STEP_WRITE_STARTUP, NULL) =
+                (struct step){STEP_WRITE_STARTUP, .startup = startup, .is_check = true};
+        return;
+    }
     EACH (step, p->plan.steps) {
         if (step->kind == STEP_WRITE_STARTUP)
             return;

@@ -22,6 +22,7 @@ enum step_kind {
     STEP_MARK_CLAIM,     /* claim `name` gets the owner that the spec asks for, and any UUID `text` and `version` */
     STEP_ADOPT_CLAIM,    /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
     STEP_FENCE_POD,      /* pod `name` gets a new resourceVersion, so that a deletion that is on its way fails */
+    STEP_FENCE_CLAIM,    /* the same, for claim `name` */
     STEP_DISOWN_SECRET,  /* Secret `name` no longer goes with the resource */
     STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer`, with `metadata`. With `unchanged`, only the metadata */
     STEP_SET_ALLOCATION, /* the same */

@@ -107,6 +107,7 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
         break;
     case STEP_FLUSH:
     case STEP_FENCE_POD:
+    case STEP_FENCE_CLAIM:
     case STEP_CLEAR_SHUTDOWN:
     case STEP_CLEAR_DESIRED_NODES:
     case STEP_DISOWN_SECRET:

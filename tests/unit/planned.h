@@ -128,6 +128,7 @@ static const char *const verbs[] = {
     [STEP_MARK_CLAIM] = "mark",
     [STEP_ADOPT_CLAIM] = "adopt",
     [STEP_FENCE_POD] = "fence",
+    [STEP_FENCE_CLAIM] = "fence",
     [STEP_SET_EXCLUDE] = "exclude",
     [STEP_SET_ALLOCATION] = "enable",
     [STEP_SET_MINIMUM_MASTERS] = "quorum",

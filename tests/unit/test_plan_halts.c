@@ -150,6 +150,35 @@ static void version_6_that_hibernates_as_it_forms_gets_the_initial_masters_for_i
     assert_has(steps(), "startup x-es-m-0");
 }
 
+static void version_6_adds_a_master_although_the_retirement_of_one_that_has_gone_is_still_recorded(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    want(MASTERS(2) "," DATA(1));
+    use_version_6(1);
+    lose_the_master();
+    pod_of("m-0")->has_crashed = true;
+    view.journal.retiring_master = "x-es-old-0";
+    assert_has(steps(), "scale x-es-m");
+}
+
+static void a_master_of_version_6_does_not_retire_while_it_waits_for_a_new_one(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," EDITED("n", 1, "master"));
+    want(MASTERS(2) "," EDITED("n", 0, "master"));
+    use_version_6(2);
+    view.startup.minimum_masters = 3;
+    view.engine.nodes.count--;
+    named_remove(&view.journal.members, "x-es-n-0");
+    pod_of("n-0")->ready = pod_of("n-0")->running = pod_of("n-0")->ever_started = false;
+    pod_of("n-0")->problem = "unschedulable";
+    view.engine.master = index_of("m-0");
+    view.journal.retiring_master = "x-es-m-2";
+    steps();
+    assert_false(text_equal(plan.journal.retiring_master, "x-es-m-2"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +192,8 @@ int main(void)
         TEST(version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_what_to_restart),
         TEST(a_lost_cluster_is_suspected_although_most_masters_have_their_volumes),
         TEST(version_6_that_hibernates_as_it_forms_gets_the_initial_masters_for_its_upgrade),
+        TEST(version_6_adds_a_master_although_the_retirement_of_one_that_has_gone_is_still_recorded),
+        TEST(a_master_of_version_6_does_not_retire_while_it_waits_for_a_new_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,7 @@ static void a_claim_goes_although_a_revert_was_overtaken_by_another_edit(void **
     struct removal *removal = LIST_ADD(&arena, view.journal.removals);
     *removal = (struct removal){.pod = "x-es-d-1"};
     named_set(&arena, &removal->claims, "data-x-es-d-1", "data-x-es-d-1");
-    assert_string_equal(steps(), "record; scale x-es-d");
+    assert_string_equal(steps(), "fence data-x-es-d-1; record; scale x-es-d");
     assert_int_equal(plan.journal.removals.count, 0);
 
     view.journal = plan.journal;
@@ -452,6 +452,15 @@ static void a_set_is_woken_only_once_its_old_pods_are_seen_to_stop(void **state)
     assert_string_equal(steps(), "scale x-es-d");
 }
 
+static void the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    view.journal.uuid = claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-0");
+    assert_true(text_starts(steps(), "startup ; record"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -490,6 +499,7 @@ int main(void)
         TEST(the_claim_of_a_pod_that_was_not_excluded_gets_a_second_look_even_while_a_primary_is_missing),
         TEST(only_initial_masters_get_the_master_role_before_the_cluster_has_formed),
         TEST(a_set_is_woken_only_once_its_old_pods_are_seen_to_stop),
+        TEST(the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,12 +109,11 @@ static void add_claim_marks(struct actions *actions, const struct step *step)
     actions_add_merge(actions, "mark", KIND_CLAIM, step->name, patch);
 }
 
-static void add_pod_fence(struct actions *actions, const char *name)
+static void add_fence(struct actions *actions, enum kind kind, const char *name)
 {
     json_t *patch = json_object();
-    render_object_annotate_hash(patch, ANNOTATION_FENCE,
-                                cache_find(&actions->resource->cache, KIND_POD, name)->version);
-    actions_add_merge(actions, "annotate", KIND_POD, name, patch);
+    render_object_annotate_hash(patch, ANNOTATION_FENCE, cache_find(&actions->resource->cache, kind, name)->version);
+    actions_add_merge(actions, "annotate", kind, name, patch);
 }
 
 static void add_step(struct actions *actions, const struct step *step, struct dialect dialect)
@@ -164,7 +163,10 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         add_claim_adoption(actions, step);
         break;
     case STEP_FENCE_POD:
-        add_pod_fence(actions, step->name);
+        add_fence(actions, KIND_POD, step->name);
+        break;
+    case STEP_FENCE_CLAIM:
+        add_fence(actions, KIND_CLAIM, step->name);
         break;
     case STEP_DISOWN_SECRET:
         add_secret_disowning(actions, step->name);

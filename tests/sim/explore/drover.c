@@ -231,7 +231,7 @@ static uint32_t intern_script(struct arena *arena, const struct world *world, st
     EACH (step, plan->steps) {
         stops |= step->kind == STEP_DELETE_POD;
         if (step->kind != STEP_NOTICE && step->kind != STEP_WARNING && step->kind != STEP_FLUSH &&
-            step->kind != STEP_TRY_TEMPLATE && step->kind != STEP_FENCE_POD)
+            step->kind != STEP_TRY_TEMPLATE && step->kind != STEP_FENCE_POD && step->kind != STEP_FENCE_CLAIM)
             translate(world, step, &script.actions[script.count++]);
     }
     size_t bytes = sizeof(struct action) * (size_t)script.count;
