@@ -2,6 +2,7 @@
 
 #include "budget/explain/text.h"
 #include "budget/facts/claims.h"
+#include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/versions.h"
@@ -171,6 +172,14 @@ static int count_data_pods(const struct facts *facts, const struct set_state *se
     return pods;
 }
 
+static bool awaits_new_template(const struct facts *facts, const struct set_state *set)
+{
+    bool awaits = !has_current_template(set);
+    EACH (replica, facts->replicas)
+        awaits |= replica->set == set && needs_restart(replica);
+    return awaits;
+}
+
 /* The masters that are to take over its role get that role only with their upgrade, which waits for this pod to leave.
  */
 static struct message role_behind_upgrade(const struct facts *facts, const struct message *status)
@@ -183,7 +192,7 @@ static struct message role_behind_upgrade(const struct facts *facts, const struc
         lacks_data_pod |=
             set->group != NULL && holds_shards(set->group->roles) && count_data_pods(facts, set) < set->group->count;
     EACH (set, facts->sets) {
-        if (lacks_data_pod && set->group != NULL && !has_current_template(set) &&
+        if (lacks_data_pod && set->group != NULL && awaits_new_template(facts, set) &&
             versions_check_turn(facts, set).blocker.kind == BLOCKER_OLD_POD_LEAVING)
             return MESSAGE(HINT_ROLE_BEHIND_UPGRADE, .replica = status->replica, .group = set->group);
     }

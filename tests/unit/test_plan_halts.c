@@ -179,6 +179,20 @@ static void a_master_of_version_6_does_not_retire_while_it_waits_for_a_new_one(v
     assert_false(text_equal(plan.journal.retiring_master, "x-es-m-2"));
 }
 
+static void masters_that_have_their_new_template_and_wait_for_a_stalled_drain_get_the_way_out_named(void **state)
+{
+    (void)state;
+    run(MASTERS(2) "," DATA(1));
+    want("{\"name\":\"m\",\"count\":2,\"config\":{\"node.roles\":[\"master\",\"data\"]}}");
+    set_at(0)->revision = view.spec->groups.items[0].revision;
+    set_at(0)->roles = view.spec->groups.items[0].roles;
+    const struct set_object config = {"config", "x-es-m", .revision = set_at(0)->revision};
+    *LIST_ADD(&arena, view.set_objects) = &config;
+    set_at(1)->version.minor = pod_of("d-0")->version.minor = 18;
+    pod_of("m-0")->version.minor = pod_of("m-1")->version.minor = 18;
+    expect_wait("Budget", "put group d back in the spec until the upgrade has ended");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +208,7 @@ int main(void)
         TEST(version_6_that_hibernates_as_it_forms_gets_the_initial_masters_for_its_upgrade),
         TEST(version_6_adds_a_master_although_the_retirement_of_one_that_has_gone_is_still_recorded),
         TEST(a_master_of_version_6_does_not_retire_while_it_waits_for_a_new_one),
+        TEST(masters_that_have_their_new_template_and_wait_for_a_stalled_drain_get_the_way_out_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
