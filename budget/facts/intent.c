@@ -35,6 +35,11 @@ bool has_begun_to_leave(const struct journal *journal, const struct replica *rep
     return journal_excludes(journal, replica->name) || text_equal(journal->retiring_master, replica->name);
 }
 
+bool stays_excluded(const struct journal *journal, const struct replica *replica)
+{
+    return replica->presence == POD_STOPPING && replica->pod->ephemeral && journal_excludes(journal, replica->name);
+}
+
 bool may_replace_members(const struct facts *facts)
 {
     return facts->spec->max_unavailable > 0 || is_waived(facts, WAIVE_MAX_UNAVAILABLE);

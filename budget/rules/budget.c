@@ -1,6 +1,7 @@
 #include "budget/rules/budget.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
 #include "budget/machines/removal.h"
 #include "crd/names.h"
@@ -272,8 +273,11 @@ struct verdict budget_check_drains(RULE_ARGUMENTS)
 {
     const struct replica *replica = proposal->replica;
     int drains = 0;
-    EACH (other, facts->replicas)
-        drains += is_draining(granted, other) && other->was_member && may_hold_shards(other);
+    EACH (other, facts->replicas) {
+        bool is_excluded = is_draining(granted, other) ||
+                           (other != replica && other->within_replicas && stays_excluded(granted->journal, other));
+        drains += is_excluded && other->was_member && may_hold_shards(other);
+    }
     bool has_room = !replica->was_member || !may_hold_shards(replica) || drains < facts->spec->max_drains;
     return has_room ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }

@@ -1,5 +1,6 @@
 #include "budget/stages/excludes.h"
 
+#include "budget/facts/intent.h"
 #include "budget/facts/routing.h"
 #include <string.h>
 
@@ -80,8 +81,7 @@ void excludes_write(struct planner *p)
         if (is_draining(p->granted, replica) &&
             (needs_exclusion(replica) || journal_excludes(p->journal, replica->name)))
             names_add(p->arena, &wanted, replica->name);
-        /* A scale-down may be taken back while its pod is stopping, and a shard that moved there would go with it. */
-        if (replica->presence == POD_STOPPING && replica->pod->ephemeral && journal_excludes(p->journal, replica->name))
+        if (stays_excluded(p->journal, replica))
             names_add(p->arena, &wanted, replica->name);
     }
     EACH (removal, p->journal->removals) {

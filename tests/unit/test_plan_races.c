@@ -461,6 +461,20 @@ static void the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorde
     assert_true(text_starts(steps(), "startup ; record"));
 }
 
+static void a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(4));
+    want(MASTERS(1) "," DATA(2));
+    exclude("x-es-d-0");
+    pod_of("d-0")->ephemeral = pod_of("d-0")->terminating = true;
+    edit_spec()->max_surge = 0;
+    edit_spec()->max_drains = 1;
+    assert_string_equal(steps(), "");
+    edit_spec()->max_drains = 2;
+    assert_string_equal(steps(), "record; exclude x-es-d-0,x-es-d-3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -500,6 +514,7 @@ int main(void)
         TEST(only_initial_masters_get_the_master_role_before_the_cluster_has_formed),
         TEST(a_set_is_woken_only_once_its_old_pods_are_seen_to_stop),
         TEST(the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded),
+        TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
