@@ -110,9 +110,15 @@ bool grows_only_in_turn(const struct planner *p, const struct set_state *set)
         return true;
     /* An empty set has no claim that could show whether its class can grow, so a new one might be made only to go. */
     bool may_be_outgrown = live->replicas == 0 && has_small_template(set);
-    return set->group != NULL && !has_current_template(set) && p->journal->uuid != NULL &&
-           (may_be_outgrown || p->spec->max_unavailable == 0 || is_made_by_eck(live) ||
-            (live->ephemeral && roles_keep_state(live->roles)));
+    if (set->group == NULL || has_current_template(set))
+        return false;
+    /* Before the cluster has formed, and on 6.8, pods that were added without the master role might have to go again.
+     */
+    if (is_master(set->group->roles) && !is_master(live->roles) &&
+        (p->journal->uuid == NULL || version_is_zen1(p->journal->distribution, live->version)))
+        return true;
+    return p->journal->uuid != NULL && (may_be_outgrown || p->spec->max_unavailable == 0 || is_made_by_eck(live) ||
+                                        (live->ephemeral && roles_keep_state(live->roles)));
 }
 
 void grow(struct planner *p)

@@ -193,6 +193,16 @@ static void masters_that_have_their_new_template_and_wait_for_a_stalled_drain_ge
     expect_wait("Budget", "put group d back in the spec until the upgrade has ended");
 }
 
+static void a_set_of_version_6_that_is_to_get_the_master_role_grows_only_in_its_turn(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(0) "," EDITED("e", 1, "data"));
+    want(MASTERS(1) ",{\"name\":\"d\",\"count\":2}," EDITED("e", 1, "data"));
+    use_version_6(1);
+    edit_spec()->version = (struct version){7, 17, 0};
+    assert_null(strstr(steps(), "x-es-d"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +219,7 @@ int main(void)
         TEST(version_6_adds_a_master_although_the_retirement_of_one_that_has_gone_is_still_recorded),
         TEST(a_master_of_version_6_does_not_retire_while_it_waits_for_a_new_one),
         TEST(masters_that_have_their_new_template_and_wait_for_a_stalled_drain_get_the_way_out_named),
+        TEST(a_set_of_version_6_that_is_to_get_the_master_role_grows_only_in_its_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

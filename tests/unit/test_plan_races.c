@@ -428,7 +428,7 @@ static void only_initial_masters_get_the_master_role_before_the_cluster_has_form
 {
     (void)state;
     run(MASTERS(1) "," DATA(1));
-    want(MASTERS(1) ",{\"name\":\"d\",\"count\":1}");
+    want(MASTERS(1) ",{\"name\":\"d\",\"count\":2}");
     lose_the_master();
     view.journal = (struct journal){.counter = 1, .security = true, .started = view.spec->version};
     view.startup.initial_masters = "x-es-m-0";
