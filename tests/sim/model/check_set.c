@@ -124,7 +124,9 @@ void drover_creates_set(struct world *world, int set, struct set_spec spec, stru
         if (catalog.nodes[node].set != set || !in_range(&spec, node) || world->nodes[node].disk.cluster == 0)
             continue;
         returns = true;
-        storage.class = at->away ? storage.class : world->nodes[node].claim.request.class;
+        /* A set that is to serve its group is judged by its claims. One that drains makes new ones from its template.
+         */
+        storage.class = at->away || outmoded ? storage.class : world->nodes[node].claim.request.class;
     }
     world_create_set(world, set, spec.blueprint, storage);
     at->outmoded = outmoded;
