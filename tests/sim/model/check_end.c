@@ -263,11 +263,13 @@ static bool storage_blocks(const struct world *world, const char *message)
            (ephemeral || !has_pods);
 }
 
-/* Some node that could take shards stays on an old version, because its set gets no new template. */
+/* Some node that could take shards stays on an old version, because its set gets no new template or its claim
+ * has been deleted. */
 static bool has_frozen_older_node(const struct world *world)
 {
     EACH_NODE (node) {
-        if (is_placed(world, node) && has_role(world, node, ROLES_HOLDING_SHARDS) && is_frozen(world, node) &&
+        if (is_placed(world, node) && has_role(world, node, ROLES_HOLDING_SHARDS) &&
+            (is_frozen(world, node) || world->nodes[node].claim.terminating) &&
             version_compare(blueprint_at(world, node)->version, world_desired(world)->version) < 0)
             return true;
     }
