@@ -7,6 +7,9 @@ static bool would_come_back_the_same(const struct planner *p, const struct set_s
     EACH (replica, p->facts->replicas) {
         if (replica->set != set || !replica->within_replicas)
             continue;
+        /* One that is emptied and rebuilt takes no turn to restart, and would hold up those below it. */
+        if (replica->replacement == REPLACEMENT_DUE)
+            return false;
         /* A pod that has yet to be created would get the old template, which may be why it is missing. */
         if (is_to_be_scaled_down(replica) || (replica->pod == NULL && !replica->was_member) ||
             (partition_index(replica) < partition && replica->pod != NULL &&

@@ -475,6 +475,21 @@ static void a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain(void **st
     assert_string_equal(steps(), "record; exclude x-es-d-0,x-es-d-3");
 }
 
+static void a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    edit_spec()->partition = true;
+    set_at(0)->partition = 1;
+    set_at(1)->partition = 2;
+    set_at(1)->update_revision = set_at(1)->current_revision + 1;
+    pod_of("d-0")->revision = pod_of("d-1")->revision = 1;
+    pod_of("d-0")->controller_revision = pod_of("d-1")->controller_revision = set_at(1)->current_revision;
+    claim_of("d-1")->terminating = true;
+    assert_string_equal(steps(), "record; partition x-es-d");
+    assert_int_equal(plan.steps.items[1].partition, ON_DELETE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -515,6 +530,7 @@ int main(void)
         TEST(a_set_is_woken_only_once_its_old_pods_are_seen_to_stop),
         TEST(the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded),
         TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
+        TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
