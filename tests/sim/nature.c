@@ -86,6 +86,14 @@ int64_t nature_next_ms(void)
     return pending.count > 0 ? due_ms[first] : INT64_MAX;
 }
 
+/* Drover cannot learn of such a cluster, and the deletion takes its masters' data with it. */
+static bool has_formed_while_deleted(const struct world *before)
+{
+    int master = sim.world.engine.master;
+    return sim.world.engine.cluster != before->engine.cluster && sim.world.nodes[master].pod.ephemeral &&
+           is_garbage(&sim.world, sim.world.sets[catalog.nodes[master].set].owner);
+}
+
 void nature_step(void)
 {
     struct move move = pending.items[first];
@@ -96,6 +104,8 @@ void nature_step(void)
     apply(move);
     if (move.kind->harms)
         overtaken_note_move(&before);
+    if (move.kind->harms && has_formed_while_deleted(&before))
+        sim_cut_short("ephemeral masters have formed a cluster after their resource was deleted");
     follow_change(move.kind->harms);
 }
 
