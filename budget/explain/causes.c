@@ -153,14 +153,17 @@ static struct message old_minimum(const struct facts *facts, enum message_kind s
     if (status != BLOCKER_NO_MASTER || !zen1_applies(facts))
         return MESSAGE(MESSAGE_NONE);
     int running = 0;
+    const struct replica *kept = NULL;
     EACH (replica, facts->replicas) {
         if (!is_master(replica->roles) || replica->presence != POD_DOWN || !replica->pod->running)
             continue;
         if (replica->pod->ephemeral || has_terminating_claim(replica))
-            return MESSAGE(MESSAGE_NONE);
+            kept = replica;
         running++;
     }
     int minimum = facts->view->startup.minimum_masters;
+    if (kept != NULL)
+        return MESSAGE(minimum == 1 && kept->pod->has_crashed ? HINT_OLD_MINIMUM_KEPT : MESSAGE_NONE, .replica = kept);
     return MESSAGE(minimum > 0 && running >= minimum ? HINT_OLD_MINIMUM : MESSAGE_NONE);
 }
 

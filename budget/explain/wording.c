@@ -406,6 +406,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                 "elected. Restore that volume, or see the manual on a lost cluster"},
     [HINT_OLD_MINIMUM] = {.text = "Enough masters run, but they may have started with a higher minimum_master_nodes. "
                                   "Restart their pods so that they read it again"},
+    [HINT_OLD_MINIMUM_KEPT] = {.text =
+                                   "{pod} may have started with a higher minimum_master_nodes, and its data would not "
+                                   "outlive a new pod. Add a master until one is elected"},
     [HINT_REPLACE_ABANDONED] =
         {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
     [HINT_DELETE_ABANDONED] = {.text = "{name} may hold the cluster that was given up. To discard that data, delete "

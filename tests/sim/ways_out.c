@@ -97,7 +97,7 @@ void user_removes_blockers(int tries)
         sound.max_unavailable = NO_LIMIT;
     }
     sound.max_unavailable += says("maxUnavailable is 0");
-    if (says("Add masters first"))
+    if (says("Add masters first") || says("Add a master until"))
         add_node_like(&sound, ROLE_MASTER);
     if (says("Add a data node first, or"))
         add_node_like(&sound, ROLES_HOLDING_SHARDS);

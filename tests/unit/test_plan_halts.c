@@ -122,6 +122,8 @@ static void version_6_adds_the_master_for_which_its_minimum_was_raised_or_says_w
     lose_the_master();
     pod_of("m-0")->has_crashed = true;
     expect_wait("NoMaster", "Restart their pods");
+    pod_of("m-0")->ephemeral = true;
+    expect_wait("NoMaster", "would not outlive a new pod. Add a master");
     want(MASTERS(2) "," DATA(1));
     edit_spec()->version = view.journal.started;
     view.startup.minimum_masters = 2;

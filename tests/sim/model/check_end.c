@@ -317,7 +317,7 @@ static bool mishap_blocks(const struct world *world, const char *message)
         return true;
     EACH_NODE (node) {
         const struct model_node *at = &world->nodes[node];
-        if (at->pod.minimum_masters > world->startup_minimum && strstr(message, "so that they read it again") != NULL)
+        if (at->pod.minimum_masters > world->startup_minimum && strstr(message, "started with a higher") != NULL)
             return true;
         if (at->disk.full && at->member != 0 && strstr(message, "disk_threshold") != NULL)
             return true;
