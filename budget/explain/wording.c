@@ -35,7 +35,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_TWO_SETS] =
         {.phase = PHASE_STALLED,
          .reason = "NameInUse",
-         .text = "A StatefulSet and a Deployment are both named {name}. Delete the one that Drover did not make"},
+         .text = "A StatefulSet and a Deployment are both named {name}. Delete the one that the spec does not ask for"},
     [BLOCKER_PAUSED] = {.phase = PHASE_APPLYING,
                         .reason = "Paused",
                         .text = "An annotation has paused the changes to this cluster. Remove it to go on"},

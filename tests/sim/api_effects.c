@@ -231,6 +231,9 @@ void api_effect_of_write(struct io *io, const struct record *before, struct reco
         return;
     case R_SET:
     case R_DEPLOYMENT:
+        /* The model has one set for a name. Drover would report the two, and ask the user to delete one. */
+        if (sim.is_late_write && store_find(after->resource == R_SET ? R_DEPLOYMENT : R_SET, after->name) != NULL)
+            sim_cut_short("a late request has given a StatefulSet and a Deployment one name");
         if (before->generation != after->generation)
             write_set(io, &when, after);
         break;

@@ -82,7 +82,8 @@ static int report(const struct totals *totals)
            totals->seeds, totals->failures, (double)totals->simulated_ms / 3.6e6, counts->faults,
            ratio((double)counts->faults, seeds), counts->writes, counts->stops, counts->soft_stops,
            100 * ratio((double)counts->soft_stops, (double)counts->stops));
-    printf("%" PRId64 " seeds ended early, because the user had deleted what no operator could save\n",
+    printf("%" PRId64
+           " seeds ended early, because the user had deleted what no operator could save, or two sets had one name\n",
            counts->cut_short);
     printf("%.0f seeds a second, %.0f per CPU second\n",
            ratio(seeds, seconds_on(CLOCK_MONOTONIC) - totals->began_seconds), ratio(seeds, totals->cpu_seconds));

@@ -205,6 +205,16 @@ static void a_set_of_version_6_that_is_to_get_the_master_role_grows_only_in_its_
     assert_null(strstr(steps(), "x-es-d"));
 }
 
+static void a_statefulset_and_a_deployment_of_one_name_halt_the_planner(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    struct set twin = *set_at(1);
+    twin.deployment = true;
+    *LIST_ADD(&arena, view.sets) = &twin;
+    expect_wait("NameInUse", "Delete the one that the spec does not ask for");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +232,7 @@ int main(void)
         TEST(a_master_of_version_6_does_not_retire_while_it_waits_for_a_new_one),
         TEST(masters_that_have_their_new_template_and_wait_for_a_stalled_drain_get_the_way_out_named),
         TEST(a_set_of_version_6_that_is_to_get_the_master_role_grows_only_in_its_turn),
+        TEST(a_statefulset_and_a_deployment_of_one_name_halt_the_planner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
