@@ -234,7 +234,10 @@ static struct verdict check_replacement(const struct facts *facts, const struct 
     int masters = 0;
     EACH (other, facts->replicas)
         masters += is_master(other->roles);
-    if (zen1 && !replica->was_member && replica->pod != NULL && !replica->pod->ever_started)
+    /* If one of two masters leads alone, the other was a member only before it got that role. */
+    bool is_new =
+        !replica->was_member || (masters == 2 && replica->node == NULL && facts->view->startup.minimum_masters >= 2);
+    if (zen1 && is_new && replica->pod != NULL && !replica->pod->ever_started)
         return ALLOWED;
     if (masters < (zen1 ? 3 : 2))
         return BLOCKED(BLOCKER_TOO_FEW_MASTERS, .replica = replica);

@@ -215,6 +215,19 @@ static void a_statefulset_and_a_deployment_of_one_name_halt_the_planner(void **s
     expect_wait("NameInUse", "Delete the one that the spec does not ask for");
 }
 
+static void a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(2));
+    view.engine.master = index_of("m-0");
+    use_version_6(1);
+    view.startup.minimum_masters = 2;
+    view.engine.nodes.count--;
+    pod_of("m-1")->ready = pod_of("m-1")->running = pod_of("m-1")->ever_started = false;
+    claim_of("m-1")->terminating = true;
+    assert_string_equal(steps(), "record; stop x-es-m-1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +246,7 @@ int main(void)
         TEST(masters_that_have_their_new_template_and_wait_for_a_stalled_drain_get_the_way_out_named),
         TEST(a_set_of_version_6_that_is_to_get_the_master_role_grows_only_in_its_turn),
         TEST(a_statefulset_and_a_deployment_of_one_name_halt_the_planner),
+        TEST(a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
