@@ -81,10 +81,13 @@ static const char *way_to_drain(struct arena *arena, const struct facts *facts, 
                : arena_printf(arena, ". To finish the upgrade first, %s", way_back(arena, facts, set));
 }
 
-static const char *way_to_primary(struct arena *arena, const struct facts *facts, const struct copy *primary)
+static const char *way_to_primary(struct arena *arena, const struct facts *facts, const struct message *message)
 {
+    const struct copy *primary = primary_of(message->shard);
     if (primary->state == COPY_INITIALIZING)
         return "Waiting for it to start";
+    if (!copy_is_active(primary) && find_replica(facts, message->name) == NULL)
+        return "To start that pod on it again, take back the edit that removed it. Or else delete the index";
     if (!copy_is_active(primary))
         return "Bring that shard back, or delete the index";
     const struct replica *holder = holder_of(facts, primary);
@@ -128,7 +131,7 @@ static const char *fill_from_facts(struct arena *arena, const struct facts *fact
     if (text_equal(key, "way to drain"))
         return way_to_drain(arena, facts, replica);
     if (text_equal(key, "way to primary"))
-        return way_to_primary(arena, facts, primary_of(message->shard));
+        return way_to_primary(arena, facts, message);
     return NULL;
 }
 

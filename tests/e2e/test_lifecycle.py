@@ -16,6 +16,7 @@ from kube import (
     KubectlError,
     condition,
     is_serving,
+    is_stopping,
     kubeconfig_for,
     kubectl,
     objects,
@@ -91,6 +92,36 @@ def test_a_node_is_added_then_emptied_and_removed(herd):
     assert uids(herd.pods()) == pods
     assert uids(herd.claims()) == claims
     assert herd.engine.lasting_state() == state
+    herd.engine.assert_every_document_is_there()
+
+
+def test_a_scale_down_that_is_taken_back_while_its_pod_stops_keeps_the_claim(herd):
+    group = herd.spec["nodeSets"][0]
+    pod, claim = "pod/herd-es-main-3", "pvc/elasticsearch-data-herd-es-main-3"
+
+    def set_finalizers(*names):
+        kubectl(
+            "-n", herd.namespace, "patch", pod, "--type=merge", "-p", json.dumps({"metadata": {"finalizers": names}})
+        )
+
+    group["count"] = 4
+    herd.converge()
+    uid = herd.get(claim)["metadata"]["uid"]
+    set_finalizers("example.com/hold")
+    try:
+        group["count"] = 3
+        herd.apply()
+        wait_for("the pod to stop", lambda: is_stopping(herd.get(pod)))
+        group["count"] = 4
+        herd.apply()
+        wait_for("the fence", lambda: "drover.operator/fence" in herd.get(claim)["metadata"]["annotations"], seconds=60)
+    finally:
+        set_finalizers()
+    wait_for("the resource to be Ready", herd.is_done)
+    assert herd.get(claim)["metadata"]["uid"] == uid
+
+    group["count"] = 3
+    herd.converge()
     herd.engine.assert_every_document_is_there()
 
 

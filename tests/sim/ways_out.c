@@ -63,13 +63,13 @@ static void add_node_like(struct desired_spec *desired, unsigned roles)
 }
 
 /* Its only copy is on a pod that is too old to join, and whose data would not outlive an upgrade, or on the claim of a
- * removed pod with a hidden role. */
+ * removed pod. */
 static bool is_marooned(int shard)
 {
     EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
-        if ((at->pod.ephemeral || has_hidden_copy(&sim.world, node)) && at->member == 0 &&
-            at->disk.copies[shard] == WHOLE && says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
+        if ((at->pod.ephemeral || !is_placed(&sim.world, node)) && at->member == 0 && at->disk.copies[shard] == WHOLE &&
+            says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
             return true;
     }
     return false;

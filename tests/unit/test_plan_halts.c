@@ -228,6 +228,20 @@ static void a_pod_that_lost_its_volume_before_it_became_the_second_master_of_ver
     assert_string_equal(steps(), "record; stop x-es-m-1");
 }
 
+static void a_claim_that_may_hold_a_missing_primary_is_kept_and_its_pod_can_be_brought_back(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    set_at(1)->replicas = 1;
+    lose_last_pod();
+    add_shard("none", NULL);
+    struct removal *removal = LIST_ADD(&arena, view.journal.removals);
+    *removal = (struct removal){.pod = "x-es-d-1", .recheck = true};
+    named_set(&arena, &removal->claims, "data-x-es-d-1", "data-x-es-d-1");
+    expect_wait("Data", "take back the edit that removed it");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +261,7 @@ int main(void)
         TEST(a_set_of_version_6_that_is_to_get_the_master_role_grows_only_in_its_turn),
         TEST(a_statefulset_and_a_deployment_of_one_name_halt_the_planner),
         TEST(a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt),
+        TEST(a_claim_that_may_hold_a_missing_primary_is_kept_and_its_pod_can_be_brought_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,8 +51,6 @@ int count_placed_masters(const struct world *world);
 int serving_set(const struct world *world, const struct desired_group *group);
 const struct desired_group *group_at(const struct world *world, int node); /* or NULL */
 bool drops_role(unsigned had, unsigned has);
-/* Its pod has been removed, and had a hidden data role and a whole copy of some shard. */
-bool has_hidden_copy(const struct world *world, int node);
 /* Its last whole copy went with the masters' volumes, although the cluster has outlived that. */
 bool is_lost_by_user(const struct world *world, int shard);
 bool is_broken(const struct world *world, int node);

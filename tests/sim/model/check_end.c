@@ -276,18 +276,11 @@ static bool has_frozen_older_node(const struct world *world)
     return false;
 }
 
-bool has_hidden_copy(const struct world *world, int node)
-{
-    const struct disk *disk = &world->nodes[node].disk;
-    return disk->blueprint != NOBODY && catalog.blueprints[disk->blueprint].hides_data_role &&
-           !is_placed(world, node) && memchr(disk->copies, WHOLE, SHARDS_MAX) != NULL;
-}
-
 static bool is_on_removed_pods_claim(const struct world *world, int shard)
 {
     EACH_NODE (node) {
-        if (world->nodes[node].member == 0 && has_hidden_copy(world, node) &&
-            world->nodes[node].disk.copies[shard] == WHOLE)
+        const struct model_node *at = &world->nodes[node];
+        if (at->member == 0 && !is_placed(world, node) && at->disk.copies[shard] == WHOLE)
             return true;
     }
     return false;
@@ -309,7 +302,8 @@ static bool mishap_blocks(const struct world *world, const char *message)
         (strstr(message, "rebootstrap=") != NULL || strstr(message, "manual on a lost cluster") != NULL))
         return world_desired(world)->rebootstrap != world->engine.cluster;
     for (int shard = 0; shard < world->engine.shard_count; shard++) {
-        if ((is_lost_by_user(world, shard) || is_on_removed_pods_claim(world, shard)) &&
+        if ((is_lost_by_user(world, shard) ||
+             (is_on_removed_pods_claim(world, shard) && strstr(message, "take back the edit") != NULL)) &&
             strstr(message, arena_printf(&catalog.arena, "index-%d has no primary", shard)) != NULL)
             return true;
     }
