@@ -54,6 +54,11 @@ static void add_pods(struct planner *p, bool *closed)
     }
 }
 
+static bool gains_master_role(const struct set_state *set)
+{
+    return is_master(set->group->roles) && !is_master(set->live->roles);
+}
+
 static bool wants_template(const struct planner *p, const struct set_state *set)
 {
     const struct set *live = set->live;
@@ -66,7 +71,7 @@ static bool wants_template(const struct planner *p, const struct set_state *set)
     bool awaits_cluster = p->journal->uuid == NULL && p->journal->initial_masters.count > 0;
     EACH (name, p->journal->initial_masters)
         awaits_cluster &= set_of_pod(p->facts, *name) != set;
-    return !(awaits_cluster && is_master(set->group->roles) && !is_master(live->roles));
+    return !(awaits_cluster && gains_master_role(set));
 }
 
 /* An apply cannot take away the partition that a patch has set, so that has to go before the template is written. */
@@ -114,7 +119,7 @@ bool grows_only_in_turn(const struct planner *p, const struct set_state *set)
         return false;
     /* Before the cluster has formed, and on 6.8, pods that were added without the master role might have to go again.
      */
-    if (is_master(set->group->roles) && !is_master(live->roles) &&
+    if (gains_master_role(set) &&
         (p->journal->uuid == NULL || version_is_zen1(p->journal->distribution, live->version)))
         return true;
     return p->journal->uuid != NULL && (may_be_outgrown || p->spec->max_unavailable == 0 || is_made_by_eck(live) ||

@@ -49,18 +49,19 @@ bool removals_void(struct planner *p)
 void removals_revert(struct planner *p, const char *pod)
 {
     const struct removal *removal = removal_find(&p->journal->removals, pod);
+    if (removal == NULL)
+        return;
     bool has_claim = false;
     EACH (claim, p->view->claims) {
         if (!text_equal((*claim)->pod, pod))
             continue;
         has_claim = true;
         /* A request to delete it may have timed out, and must not land once the pod is back. */
-        if (removal != NULL)
-            add_step(p, STEP_FENCE_CLAIM, (*claim)->name)->is_check = true;
+        add_step(p, STEP_FENCE_CLAIM, (*claim)->name)->is_check = true;
     }
-    if (removal != NULL && (has_claim || find_replica(p->facts, pod) != NULL))
+    if (has_claim || find_replica(p->facts, pod) != NULL)
         *LIST_ADD(p->arena, p->journal->reverted) = *removal;
-    if (removal != NULL && !has_claim)
+    if (!has_claim)
         named_remove(&p->journal->members, pod);
     removal_erase(&p->journal->removals, pod);
 }
