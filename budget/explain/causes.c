@@ -1,6 +1,7 @@
 #include "budget/explain/causes.h"
 
 #include "budget/explain/text.h"
+#include "budget/explain/wording.h"
 #include "budget/facts/claims.h"
 #include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
@@ -293,7 +294,8 @@ static void add_other_blockers(struct arena *arena, struct plan *plan)
 {
     EACH (report, plan->reports) {
         if (report->kind != plan->status.kind &&
-            (report->kind == BLOCKER_TOO_FEW_MASTERS || report->kind == BLOCKER_CLOSED_INDEX)) {
+            (report->kind == BLOCKER_TOO_FEW_MASTERS || report->kind == BLOCKER_CLOSED_INDEX ||
+             WORDINGS[report->kind].phase == PHASE_STALLED)) {
             add(arena, plan, *report);
             return;
         }

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* After this long, an exclusion of the same node is the user's. It allows for clocks that differ. */
-#define LATE_EXCLUSION_MS (15 * MINUTE_MS)
-
 static void adopt_excludes(struct arena *arena, struct facts *facts, enum layer layer)
 {
     for (char *rest = arena_string(arena, facts->engine->metadata.exclude[layer]); rest != NULL;)
@@ -26,10 +23,11 @@ void metadata_adopt(struct arena *arena, struct facts *facts)
         adopt_hold(facts, layer);
     }
     facts->journal.retiring_master = text_or(facts->journal.retiring_master, facts->engine->metadata.voter);
-    const struct sent_exclusion *sent = &facts->journal.last_exclusion;
-    if (names_have(&facts->engine->voting_excluded, sent->voter) &&
-        facts->view->now_ms - sent->sent_ms < LATE_EXCLUSION_MS)
-        facts->journal.retiring_master = text_or(facts->journal.retiring_master, sent->pod);
+    EACH (sent, facts->journal.sent_exclusions) {
+        if (names_have(&facts->engine->voting_excluded, sent->voter) &&
+            facts->view->now_ms - sent->sent_ms < LATE_EXCLUSION_MS)
+            facts->journal.retiring_master = text_or(facts->journal.retiring_master, sent->pod);
+    }
     EACH (alias, facts->engine->metadata.remotes) {
         if (named_find(&facts->journal.remotes, *alias) == NULL)
             named_set(arena, &facts->journal.remotes, *alias, "");

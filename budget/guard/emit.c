@@ -112,8 +112,9 @@ static void exclude_voter(struct guard *guard, const struct replica *replica)
     if (guard->facts->engine->zen1)
         return;
     const char *id = voter_id(guard->facts, replica);
-    guard->plan->journal.last_exclusion =
-        (struct sent_exclusion){replica->name, text_or(id, replica->name), guard->facts->view->now_ms};
+    journal_record_exclusion(
+        guard->arena, &guard->plan->journal,
+        (struct sent_exclusion){replica->name, text_or(id, replica->name), guard->facts->view->now_ms});
     emit(guard, (struct step){STEP_EXCLUDE_VOTER, replica->name, .text = id});
 }
 

@@ -11,6 +11,7 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     COPY_LIST(arena, copy.members);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         COPY_LIST(arena, copy.excluded[layer]);
+    COPY_LIST(arena, copy.sent_exclusions);
     COPY_LIST(arena, copy.removals);
     COPY_LIST(arena, copy.replacements);
     COPY_LIST(arena, copy.reverted);
@@ -47,27 +48,17 @@ static uint64_t hash_removals(uint64_t hash, const removal_list *list)
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
-        journal->distribution,
-        journal->security,
-        journal->initial_masters_created,
-        journal->initial_masters_frozen,
-        journal->started.major,
-        journal->started.minor,
-        journal->started.patch,
-        journal->hold.active,
-        journal->hold.layer,
-        journal->wave_ended_ms,
-        journal->wave_deadline_ms,
-        journal->wave_by_partition,
-        journal->last_exclusion.sent_ms,
-        journal->unassigned_before_wave,
-        journal->minimum_masters,
-        journal->takeover,
+        journal->distribution,           journal->security,         journal->initial_masters_created,
+        journal->initial_masters_frozen, journal->started.major,    journal->started.minor,
+        journal->started.patch,          journal->hold.active,      journal->hold.layer,
+        journal->wave_ended_ms,          journal->wave_deadline_ms, journal->wave_by_partition,
+        journal->unassigned_before_wave, journal->minimum_masters,  journal->takeover,
     };
     uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
     hash = hash_text(hash_text(hash_text(hash, journal->uuid), journal->retiring_master), journal->hold.previous);
     hash = hash_text(hash_text(hash, journal->restart_trigger), journal->abandoned_uuid);
-    hash = hash_text(hash_text(hash, journal->last_exclusion.pod), journal->last_exclusion.voter);
+    EACH (sent, journal->sent_exclusions)
+        hash = hash_number(hash_text(hash_text(hash, sent->pod), sent->voter), (uint64_t)sent->sent_ms);
     hash = hash_named(hash_named(hash, &journal->remotes), &journal->credentials);
     EACH (set, journal->hibernated)
         hash = hash_number(hash_text(hash, set->set), (uint64_t)set->replicas);
@@ -132,6 +123,17 @@ void journal_record_uuid(struct journal *journal, const char *uuid)
     journal->uuid = uuid;
     journal->initial_masters.count = 0;
     journal->initial_masters_created = journal->initial_masters_frozen = false;
+}
+
+void journal_record_exclusion(struct arena *arena, struct journal *journal, struct sent_exclusion sent)
+{
+    int kept = 0;
+    EACH (earlier, journal->sent_exclusions) {
+        if (!text_equal(earlier->voter, sent.voter) && sent.sent_ms - earlier->sent_ms < LATE_EXCLUSION_MS)
+            journal->sent_exclusions.items[kept++] = *earlier;
+    }
+    journal->sent_exclusions.count = kept;
+    *LIST_ADD(arena, journal->sent_exclusions) = sent;
 }
 
 bool journal_excludes(const struct journal *journal, const char *pod)

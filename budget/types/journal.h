@@ -41,6 +41,9 @@ enum takeover {
 
 enum { MINIMUM_IN_DOUBT = -1, MINIMUM_OBSOLETE = -2 /* version 7 leads, and the setting has yet to be removed */ };
 
+/* After this long, an exclusion of the same node is the user's. It allows for clocks that differ. */
+enum { LATE_EXCLUSION_MS = 15 * 60 * 1000 };
+
 /* An engine can apply a voting exclusion late, after Drover has given it up and cleared the others. */
 struct sent_exclusion {
     const char *pod, *voter; /* the second is the node's ID or name, as the engine would list it */
@@ -64,7 +67,7 @@ struct journal {
 
     names excluded[WRITABLE_LAYERS]; /* our entries in cluster.routing.allocation.exclude._name */
     const char *retiring_master;     /* the pod whose vote we took away */
-    struct sent_exclusion last_exclusion;
+    LIST(struct sent_exclusion) sent_exclusions;
     int minimum_masters; /* as last seen in effect on Elasticsearch 6.8, MINIMUM_*, or 0 */
     removal_list removals;
     removal_list replacements; /* the same records, of pods that keep their ordinals */
@@ -100,6 +103,8 @@ void removal_erase(removal_list *list, const char *pod);
 
 /* Records the UUID, which ends the bootstrap. */
 void journal_record_uuid(struct journal *journal, const char *uuid);
+/* Adds it, and forgets those that can no longer land. */
+void journal_record_exclusion(struct arena *arena, struct journal *journal, struct sent_exclusion sent);
 /* Returns true if Drover has put this pod into the allocation excludes. */
 bool journal_excludes(const struct journal *journal, const char *pod);
 

@@ -242,6 +242,22 @@ static void a_claim_that_may_hold_a_missing_primary_is_kept_and_its_pod_can_be_b
     expect_wait("Data", "take back the edit that removed it");
 }
 
+static void a_second_stall_is_named_beside_the_first(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    want(EDITED("m", 3, "master") "," DATA(1));
+    view.set_objects.count = 0;
+    write_templates();
+    add_shard("m-1", NULL);
+    add_shard("m-2", NULL);
+    pod_of("d-0")->ephemeral = true;
+    names_add(&arena, &edit_spec()->suspended, "x-es-d-0");
+    view.startup.suspended = "x-es-d-0\n";
+    expect_wait("Data", "x-es-d-0 is not suspended");
+    assert_has(plan.message, "its group has no such role");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +278,7 @@ int main(void)
         TEST(a_statefulset_and_a_deployment_of_one_name_halt_the_planner),
         TEST(a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt),
         TEST(a_claim_that_may_hold_a_missing_primary_is_kept_and_its_pod_can_be_brought_back),
+        TEST(a_second_stall_is_named_beside_the_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

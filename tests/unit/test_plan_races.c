@@ -184,9 +184,11 @@ static void a_late_voting_exclusion_is_cleared_by_any_process_but_a_users_is_not
     (void)state;
     run(MASTERS(3) "," DATA(1));
     names_add(&arena, &view.engine.voting_excluded, "id-x-es-m-2");
-    view.journal.last_exclusion = (struct sent_exclusion){"x-es-m-2", "id-x-es-m-2", NOW_MS - MINUTE_MS};
+    journal_record_exclusion(&arena, &view.journal,
+                             (struct sent_exclusion){"x-es-m-2", "id-x-es-m-2", NOW_MS - MINUTE_MS});
+    journal_record_exclusion(&arena, &view.journal, (struct sent_exclusion){"x-es-m-1", "id-x-es-m-1", NOW_MS});
     assert_string_equal(steps(), "record; clear");
-    view.journal.last_exclusion.sent_ms = 1;
+    view.journal.sent_exclusions.items[0].sent_ms = 1;
     assert_string_equal(steps(), "");
 }
 
@@ -222,7 +224,7 @@ static void a_master_that_joined_unseen_on_a_new_volume_loses_its_real_vote(void
     claim_of("m-3")->cluster_uuid = NULL;
     view.engine.voters.items[3] = "unseen";
     assert_string_equal(steps(), "record; unvote x-es-m-3");
-    assert_string_equal(plan.journal.last_exclusion.voter, "unseen");
+    assert_string_equal(plan.journal.sent_exclusions.items[0].voter, "unseen");
 }
 
 static void kept_claims_of_version_6_keep_their_initial_masters_while_the_cluster_hibernates(void **state)
@@ -490,6 +492,18 @@ static void a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_par
     assert_int_equal(plan.steps.items[1].partition, ON_DELETE);
 }
 
+static void a_pod_that_has_been_scaled_down_is_no_reason_for_a_successor(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," EDITED("d", 2, "data"));
+    edit_spec()->max_unavailable = 0;
+    pod_of("d-0")->ready = false;
+    pod_of("d-0")->problem = "unschedulable";
+    set_at(1)->replicas = 1;
+    assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -531,6 +545,7 @@ int main(void)
         TEST(the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded),
         TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
         TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
+        TEST(a_pod_that_has_been_scaled_down_is_no_reason_for_a_successor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

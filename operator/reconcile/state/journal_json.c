@@ -59,9 +59,9 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "excluded.transient", write_names(&journal->excluded[LAYER_TRANSIENT]));
     json_put(json, "excluded.persistent", write_names(&journal->excluded[LAYER_PERSISTENT]));
     json_put(json, "retiringMaster", json_string(journal->retiring_master));
-    json_put(json, "lastExclusion.pod", json_string(journal->last_exclusion.pod));
-    json_put(json, "lastExclusion.voter", json_string(journal->last_exclusion.voter));
-    json_put(json, "lastExclusion.sent", write_time(journal->last_exclusion.sent_ms));
+    EACH (sent, journal->sent_exclusions)
+        json_object_set_new(json_make_path(json, "sentExclusions"), sent->voter,
+                            json_pack("{s:s,s:o*}", "pod", sent->pod, "sent", write_time(sent->sent_ms)));
     json_put(json, "releases", write_removals(&journal->removals));
     json_put(json, "replacements", write_removals(&journal->replacements));
     json_put(json, "reverted", write_removals(&journal->reverted));
@@ -192,6 +192,19 @@ static void read_hibernated(struct reader *reader, const json_t *json, struct jo
     }
 }
 
+static void read_sent_exclusions(struct reader *reader, const json_t *json, struct journal *journal)
+{
+    json_t *voters = field(reader, json, "sentExclusions", JSON_OBJECT);
+    const char *voter;
+    json_t *item;
+    json_object_foreach (voters, voter, item) {
+        struct sent_exclusion sent = {read_text(reader, item, "pod"), arena_string(reader->arena, voter),
+                                      read_time(reader, item, "sent")};
+        require(reader, "sentExclusions", sent.pod != NULL);
+        *LIST_ADD(reader->arena, journal->sent_exclusions) = sent;
+    }
+}
+
 int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
 {
     int64_t format = json_int_at(json, "format", 0);
@@ -216,9 +229,6 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .members = read_named(&reader, json, "members"),
         .excluded = {read_names(&reader, json, "excluded.transient"), read_names(&reader, json, "excluded.persistent")},
         .retiring_master = read_text(&reader, json, "retiringMaster"),
-        .last_exclusion = {read_text(&reader, json, "lastExclusion.pod"),
-                           read_text(&reader, json, "lastExclusion.voter"),
-                           read_time(&reader, json, "lastExclusion.sent")},
         .hold.active = field(&reader, json, "hold", JSON_OBJECT) != NULL,
         .unassigned_before_wave = read_number(&reader, json, "wave.unassignedBefore"),
         .minimum_masters = read_number(&reader, json, "minimumMasters"),
@@ -244,6 +254,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
     field(&reader, json, "excluded", JSON_OBJECT);
     field(&reader, json, "wave", JSON_OBJECT);
     read_hibernated(&reader, json, journal);
+    read_sent_exclusions(&reader, json, journal);
     if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
         reader.bad = "counter";
     return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;

@@ -90,7 +90,7 @@ static uint32_t intern_journal(struct journal *journal)
 {
     journal->counter = 1;
     /* No write lands late in the search, and every view is current. */
-    journal->last_exclusion = (struct sent_exclusion){0};
+    journal->sent_exclusions = (__typeof__(journal->sent_exclusions)){0};
     journal->wave_by_partition = false;
     journal->wave_deadline_ms = journal->wave_deadline_ms != 0 ? NOW_MS + 1 : 0;
     journal->wave_ended_ms = journal->wave_ended_ms != 0 ? NOW_MS : 0;

@@ -126,7 +126,9 @@ void drover_creates_set(struct world *world, int set, struct set_spec spec, stru
         returns = true;
         /* A set that is to serve its group is judged by its claims. One that drains makes new ones from its template.
          */
-        storage.class = at->away || outmoded ? storage.class : world->nodes[node].claim.request.class;
+        storage.class = at->away || outmoded || !world->nodes[node].claim.exists
+                            ? storage.class
+                            : world->nodes[node].claim.request.class;
     }
     world_create_set(world, set, spec.blueprint, storage);
     at->outmoded = outmoded;
