@@ -151,7 +151,7 @@ static struct message lost_majority(const struct facts *facts, enum message_kind
 /* A master of version 6 may have started while the minimum was raised for another that was never added. */
 static struct message old_minimum(const struct facts *facts, enum message_kind status)
 {
-    if (status != BLOCKER_NO_MASTER || !zen1_applies(facts))
+    if ((status != BLOCKER_NO_MASTER && status != BLOCKER_MASTERS_NOT_EMPTY) || !zen1_applies(facts))
         return MESSAGE(MESSAGE_NONE);
     int running = 0;
     const struct replica *kept = NULL;

@@ -238,7 +238,7 @@ static struct verdict check_replacement(const struct facts *facts, const struct 
     bool is_new =
         !replica->was_member || (masters == 2 && replica->node == NULL && facts->view->startup.minimum_masters >= 2);
     if (zen1 && is_new && replica->pod != NULL && !replica->pod->ever_started)
-        return ALLOWED;
+        return check_majority(facts, granted, replica);
     if (masters < (zen1 ? 3 : 2))
         return BLOCKED(BLOCKER_TOO_FEW_MASTERS, .replica = replica);
     if (replica->node != NULL && !zen1)

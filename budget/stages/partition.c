@@ -77,6 +77,17 @@ static int wanted_partition(const struct planner *p, const struct set_state *set
     return outdated_end == 0 || would_come_back_the_same(p, set, partition) ? partition : ON_DELETE;
 }
 
+/* A pod that an old view shows as outdated may have been updated since, and below the partition it could come back on
+ * its old template. These writes fail in that case. */
+static void check_covered_pods(struct planner *p, const struct set_state *set, int partition)
+{
+    EACH (replica, p->facts->replicas) {
+        if (replica->set == set && is_past_partition(replica) && partition_index(replica) < partition &&
+            p->view->failure == NULL)
+            add_step(p, STEP_FENCE_POD, replica->pod->name)->is_check = true;
+    }
+}
+
 void partition_keep(struct planner *p)
 {
     EACH (set, p->facts->sets) {
@@ -88,6 +99,7 @@ void partition_keep(struct planner *p)
             partition = ON_DELETE;
         else if (live->observed && (!p->halted || live->partition != ON_DELETE))
             partition = wanted_partition(p, set);
+        check_covered_pods(p, set, partition);
         if (partition != live->partition)
             partition_write(p, set, partition);
     }

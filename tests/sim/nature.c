@@ -86,12 +86,15 @@ int64_t nature_next_ms(void)
     return pending.count > 0 ? due_ms[first] : INT64_MAX;
 }
 
-/* Drover cannot learn of such a cluster, and the deletion takes its masters' data with it. */
+/* Drover cannot prevent such a cluster, and the user's deletion takes its master's data with it. */
 static bool has_formed_while_deleted(const struct world *before)
 {
     int master = sim.world.engine.master;
-    return sim.world.engine.cluster != before->engine.cluster && sim.world.nodes[master].pod.ephemeral &&
-           is_garbage(&sim.world, sim.world.sets[catalog.nodes[master].set].owner);
+    if (sim.world.engine.cluster == before->engine.cluster)
+        return false;
+    const struct model_pod *pod = &sim.world.nodes[master].pod;
+    return (before->masters_lost && pod->terminating && !before->may_bootstrap) ||
+           (pod->ephemeral && is_garbage(&sim.world, sim.world.sets[catalog.nodes[master].set].owner));
 }
 
 void nature_step(void)
@@ -105,7 +108,7 @@ void nature_step(void)
     if (move.kind->harms)
         overtaken_note_move(&before);
     if (move.kind->harms && has_formed_while_deleted(&before))
-        sim_cut_short("ephemeral masters have formed a cluster after their resource was deleted");
+        sim_cut_short("a master has formed a cluster after the user deleted it");
     follow_change(move.kind->harms);
 }
 

@@ -258,6 +258,30 @@ static void a_second_stall_is_named_beside_the_first(void **state)
     assert_has(plan.message, "its group has no such role");
 }
 
+static void an_old_minimum_is_named_although_a_rebootstrap_has_been_asked_for(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    use_version_6(1);
+    lose_the_master();
+    edit_spec()->rebootstrap = UUID;
+    expect_wait("NoMaster", "started with a higher minimum_master_nodes");
+    assert_has(plan.message, "a new cluster is started once");
+}
+
+static void a_new_master_of_version_6_is_rebuilt_only_while_the_others_are_a_majority(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(2));
+    view.engine.master = index_of("m-0");
+    use_version_6(1);
+    view.startup.minimum_masters = 2;
+    view.engine.nodes.count--;
+    pod_of("m-0")->ready = pod_of("m-1")->ready = pod_of("m-1")->running = pod_of("m-1")->ever_started = false;
+    claim_of("m-1")->terminating = true;
+    expect_wait("Quorum", "without x-es-m-1 too few masters");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -279,6 +303,8 @@ int main(void)
         TEST(a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt),
         TEST(a_claim_that_may_hold_a_missing_primary_is_kept_and_its_pod_can_be_brought_back),
         TEST(a_second_stall_is_named_beside_the_first),
+        TEST(an_old_minimum_is_named_although_a_rebootstrap_has_been_asked_for),
+        TEST(a_new_master_of_version_6_is_rebuilt_only_while_the_others_are_a_majority),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -504,6 +504,19 @@ static void a_pod_that_has_been_scaled_down_is_no_reason_for_a_successor(void **
     assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
 }
 
+static void a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    edit_spec()->partition = true;
+    set_at(0)->partition = set_at(1)->partition = 1;
+    set_at(1)->update_revision = set_at(1)->current_revision + 1;
+    pod_of("d-0")->revision = pod_of("d-1")->revision = 1;
+    pod_of("d-0")->controller_revision = pod_of("d-1")->controller_revision = set_at(1)->current_revision;
+    assert_string_equal(steps(), "fence x-es-d-1; record; partition x-es-d");
+    assert_int_equal(plan.steps.items[2].partition, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -546,6 +559,7 @@ int main(void)
         TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
         TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
         TEST(a_pod_that_has_been_scaled_down_is_no_reason_for_a_successor),
+        TEST(a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -326,7 +326,8 @@ void check_addition(const struct world *world, int node)
     if (has_role(world, node, ROLE_MASTER) && world->uuid_recorded && world->engine.zen1 &&
         world->nodes[node].disk.cluster == 0 && count_placed_masters(world) > 2 * world->engine.minimum_masters)
         violate("Quorum: %s is added before the minimum has followed the master before it", node_name(node));
-    if (world->nodes[node].claim.terminating && world->sets[catalog.nodes[node].set].storage.class < CLASS_EMPTY_DIR)
+    if (world->nodes[node].claim.terminating && (!world->user_makes_claims || world->nodes[node].claim.labelled) &&
+        world->sets[catalog.nodes[node].set].storage.class < CLASS_EMPTY_DIR)
         violate("Data: %s is added over a claim that is being deleted", node_name(node));
     if (has_role(world, node, ROLE_MASTER) && !world->uuid_recorded && (world->startup_masters & BIT(node)) == 0)
         violate("Identity: master %s is added before the UUID is recorded", node_name(node));

@@ -129,7 +129,8 @@ static void elect(struct world *world, const struct move *move)
 
 static void bootstrap(struct world *world, const struct move *move)
 {
-    if (!world->may_bootstrap)
+    /* A master that has never joined keeps its initial masters until it stops, even if the user has deleted it. */
+    if (!world->may_bootstrap && !(world->masters_lost && world->nodes[move->subject].pod.terminating))
         violate("Identity: %s bootstraps a second cluster", node_name(move->subject));
     uint8_t cluster = world->engine.cluster + 1;
     memset(&world->engine, 0, sizeof(world->engine));
