@@ -83,8 +83,7 @@ static struct message master_without_volume(const struct facts *facts)
     if (facts->trusted || is_before_bootstrap(facts))
         return MESSAGE(MESSAGE_NONE);
     EACH (replica, facts->replicas) {
-        if (!replica->within_replicas || replica->was_member || !is_master(replica->roles) ||
-            !cannot_start(facts, replica))
+        if (!replica->within_replicas || !is_master(replica->roles) || !cannot_start(facts, replica))
             continue;
         EACH (claim, replica->claims) {
             if (!(*claim)->bound && !text_is_empty((*claim)->storage_class))

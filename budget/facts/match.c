@@ -42,10 +42,8 @@ static bool restart_would_harm(const struct facts *facts, const struct set *set,
 {
     EACH (item, facts->view->pods) {
         const struct pod *pod = *item;
-        bool is_scaled_down = pod->ordinal < set->first_ordinal || pod->ordinal >= set->first_ordinal + set->replicas;
         if (!text_equal(pod->set, set->name) || pod->revision == group->revision || pod->terminating ||
-            is_scaled_down || pod->ordinal < group->first_ordinal ||
-            pod->ordinal >= group->first_ordinal + group->count)
+            pod->ordinal < group->first_ordinal || pod->ordinal >= group->first_ordinal + group->count)
             continue;
         bool loses_data =
             (pod->ephemeral && roles_keep_state(pod->roles)) || loses_role(facts, pod->roles, group->roles);

@@ -62,7 +62,8 @@ int surge_room(const struct facts *facts, const struct granted *granted)
         pods += planned_replicas(granted, set);
     EACH (replica, facts->replicas) {
         const struct planned_set *planned = replica->set != NULL ? &granted->sets[replica->set->index] : NULL;
-        pods += planned == NULL || replica->ordinal < planned->first || replica->ordinal >= planned->end;
+        pods += replica->pod != NULL &&
+                (planned == NULL || replica->ordinal < planned->first || replica->ordinal >= planned->end);
     }
     return facts->wanted + facts->spec->max_surge - pods;
 }

@@ -72,6 +72,17 @@ static bool is_only_on_deleted_claims(const struct facts *facts, const struct sh
     return true;
 }
 
+/* A node that is down or has just restarted may have a whole copy, which is worth more than one whose claim has been
+ * deleted. That one's host may have failed too, and the engine takes a while to notice. */
+static bool may_have_unlisted_copy(const struct facts *facts, const struct replica *replica)
+{
+    if (replica == NULL || !replica->was_member)
+        return false;
+    if (replica->node == NULL)
+        return replica->claim_to_replace == NULL || replica->claim_to_replace->node_deleted_ms == 0;
+    return replica->pod != NULL && !has_terminating_claim(replica) && ran_ms(facts, replica->pod) < MINUTE_MS;
+}
+
 /* A node that has just rejoined shows no shards, although its disk may have the only copy of one. So every primary must
  * be active elsewhere, unless the shard stores show that this node has no copy. `replica` is NULL if the pod has gone.
  */
@@ -87,10 +98,8 @@ static struct verdict check_primaries(const struct facts *facts, const struct gr
         return BLOCKED(BLOCKER_CLOSED_INDEX, .name = pod, .detail = engine->unrouted_index);
     EACH (shard, engine->shards) {
         const struct copy *primary = primary_of(shard);
-        /* A node that is down may have a whole copy, which is worth more than one whose claim has been deleted. */
-        bool is_down = replica != NULL && replica->node == NULL && replica->was_member &&
-                       (replica->claim_to_replace == NULL || replica->claim_to_replace->node_deleted_ms == 0);
-        if (copy_outlives(facts, granted, primary, replica) && !(is_down && is_only_on_deleted_claims(facts, shard)))
+        if (copy_outlives(facts, granted, primary, replica) &&
+            !(may_have_unlisted_copy(facts, replica) && is_only_on_deleted_claims(facts, shard)))
             continue;
         bool can_look = !copy_is_active(primary) && replica != NULL && is_available(replica);
         if (can_look && !engine_covers(engine, DEPTH_STORES))

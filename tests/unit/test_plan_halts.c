@@ -1,5 +1,8 @@
 /* The planner while it is halted, or has lost a StatefulSet, a host or its journal. */
 #include "budget/facts/identity.h"
+#include "budget/facts/survey.h"
+#include "budget/guard/guard.h"
+#include "budget/rules/budget.h"
 #include "tests/unit/planned.h"
 
 static void use_version_6(int minimum)
@@ -282,6 +285,49 @@ static void a_new_master_of_version_6_is_rebuilt_only_while_the_others_are_a_maj
     expect_wait("Quorum", "without x-es-m-1 too few masters");
 }
 
+static void a_pod_that_has_just_restarted_stays_while_a_shard_is_only_on_a_deleted_claim(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(3));
+    want(MASTERS(1) "," DATA(2));
+    exclude("x-es-d-2");
+    exclude("x-es-d-0");
+    view.engine.exclude[LAYER_PERSISTENT] = view.engine.metadata.exclude[LAYER_PERSISTENT] = "x-es-d-0,x-es-d-2";
+    view.engine.explanation.question = (struct question){"logs", .node = "x-es-d-0"};
+    add_shard("d-0", "none");
+    claim_of("d-0")->terminating = true;
+    pod_of("d-2")->running_seen_ms = NOW_MS - SECOND_MS;
+    expect_wait("Data", "the volume of x-es-d-2 may hold its last copy");
+    pod_of("d-2")->running_seen_ms = NOW_MS - MINUTE_MS;
+    assert_string_equal(steps(), "record; scale x-es-d");
+}
+
+static void a_missing_storage_class_is_named_for_a_former_member_too(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(1));
+    lose_the_master();
+    pod_of("m-0")->running = false;
+    pod_of("m-0")->problem = "unschedulable";
+    claim_of("m-0")->bound = false;
+    claim_of("m-0")->storage_class = "fast";
+    expect_wait("NoMaster", "StorageClass fast does not exist");
+}
+
+static void a_replica_with_no_pod_leaves_its_room_as_soon_as_it_is_removed(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(3));
+    want(MASTERS(1) "," DATA(1));
+    edit_spec()->max_surge = 2;
+    lose_last_pod();
+    const struct facts *facts = survey(&arena, &view);
+    struct guard guard = guard_new(&arena, facts, &plan);
+    assert_int_equal(surge_room(facts, &guard.granted), 0);
+    guard.granted.sets[1].end = 1;
+    assert_int_equal(surge_room(facts, &guard.granted), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -305,6 +351,9 @@ int main(void)
         TEST(a_second_stall_is_named_beside_the_first),
         TEST(an_old_minimum_is_named_although_a_rebootstrap_has_been_asked_for),
         TEST(a_new_master_of_version_6_is_rebuilt_only_while_the_others_are_a_majority),
+        TEST(a_pod_that_has_just_restarted_stays_while_a_shard_is_only_on_a_deleted_claim),
+        TEST(a_missing_storage_class_is_named_for_a_former_member_too),
+        TEST(a_replica_with_no_pod_leaves_its_room_as_soon_as_it_is_removed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -492,18 +492,6 @@ static void a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_par
     assert_int_equal(plan.steps.items[1].partition, ON_DELETE);
 }
 
-static void a_pod_that_has_been_scaled_down_is_no_reason_for_a_successor(void **state)
-{
-    (void)state;
-    run(MASTERS(1) "," DATA(2));
-    want(MASTERS(1) "," EDITED("d", 2, "data"));
-    edit_spec()->max_unavailable = 0;
-    pod_of("d-0")->ready = false;
-    pod_of("d-0")->problem = "unschedulable";
-    set_at(1)->replicas = 1;
-    assert_string_equal(steps(), "record; config x-es-d; set x-es-d");
-}
-
 static void a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again(void **state)
 {
     (void)state;
@@ -558,7 +546,6 @@ int main(void)
         TEST(the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded),
         TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
         TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
-        TEST(a_pod_that_has_been_scaled_down_is_no_reason_for_a_successor),
         TEST(a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

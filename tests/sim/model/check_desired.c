@@ -73,9 +73,11 @@ static bool can_serve(const struct world *world, int index, const struct desired
     const struct blueprint *blueprint = &catalog.blueprints[set->spec.blueprint];
     bool overlaps = set->spec.replicas == 0 || group->count == 0;
     EACH_NODE (node) {
-        if (catalog.nodes[node].set != index || !is_placed(world, node))
+        /* A pod that has been scaled down, and is not stopping yet, would stay if the set grew again. */
+        const struct model_pod *pod = &world->nodes[node].pod;
+        if (catalog.nodes[node].set != index || (!is_placed(world, node) && (pod->phase == NO_POD || pod->terminating)))
             continue;
-        overlaps |= is_within(group, node);
+        overlaps |= is_placed(world, node) && is_within(group, node);
         if (must_move(world, node, group))
             return false;
     }

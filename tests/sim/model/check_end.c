@@ -30,14 +30,20 @@ static bool is_suspended(const struct world *world, int node)
            text_equal(node_name(node) + strlen(CLUSTER "-es-"), world_desired(world)->suspended);
 }
 
+/* A lost disk has been wiped, but its claim still has the UUID. */
+static bool has_other_clusters_claim(const struct world *world, int node)
+{
+    const struct model_node *at = &world->nodes[node];
+    return (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster) ||
+           (at->claim.lost && world->engine.cluster > 1);
+}
+
 /* Drover cannot see a claim of the user's whose pod never joined, and must not delete one that holds another cluster.
  */
 static bool is_stray_claim(const struct world *world, int node)
 {
     const struct model_node *at = &world->nodes[node];
-    if (!at->claim.exists || at->abandoned || (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster))
-        return false;
-    if (at->claim.lost && world->engine.cluster > 1)
+    if (!at->claim.exists || at->abandoned || has_other_clusters_claim(world, node))
         return false;
     return !world->user_makes_claims || at->claim.labelled;
 }
@@ -252,7 +258,7 @@ static bool storage_blocks(const struct world *world, const char *message)
             continue;
         if ((at->claim.failed_to_grow && strstr(message, "cannot grow") != NULL) ||
             (at->claim.awaits_remount && desired->max_unavailable == 0) ||
-            (at->disk.cluster != 0 && at->disk.cluster != world->engine.cluster &&
+            (has_other_clusters_claim(world, node) &&
              (strstr(message, "discard that data") != NULL || strstr(message, "Delete") != NULL)) ||
             ((is_to_be_replaced(world, node) || at->claim.terminating) && replacement_is_blocked(world, node, message)))
             return true;
