@@ -228,8 +228,8 @@ static struct message broken_pod_that_keeps_its_volume(const struct facts *facts
             continue;
         if (has_terminating_claim(replica))
             return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);
-        if (!facts->trusted && replica->pod->ephemeral && replica->pod->ever_started && is_outdated(replica) &&
-            roles_keep_state(replica->roles))
+        if ((!facts->trusted || !replica->was_member) && replica->pod->ephemeral && replica->pod->ever_started &&
+            is_outdated(replica) && roles_keep_state(replica->roles))
             return MESSAGE(HINT_EPHEMERAL, .replica = replica);
     }
     return MESSAGE(MESSAGE_NONE);

@@ -76,7 +76,8 @@ static void remove_pod(struct guard *guard, const struct replica *replica)
         const struct claim *claim = *item;
         /* With no engine to ask, a volume is recorded only if Drover's own template made it. It goes once the cluster
          * has formed. */
-        if (!claim_is_foreign(facts, claim) && (facts->trusted || !claim->bound || claim_is_unused(claim)))
+        if (!claim_is_foreign(facts, claim) &&
+            (facts->trusted || !claim->bound || claim->terminating || claim_is_unused(claim)))
             named_set(guard->arena, &record.claims, claim->name, claim->uid);
     }
     *LIST_ADD(guard->arena, guard->plan->journal.removals) = record;

@@ -9,7 +9,8 @@
 /* Kubernetes keeps a deleted claim only for as long as its pod, and then deletes the volume. */
 static bool holds_deleted_volume(const struct replica *replica)
 {
-    if (replica->pod == NULL || replica->pod->terminating || !(roles_keep_state(replica->roles) || replica->was_member))
+    if (replica->pod == NULL || replica->pod->terminating ||
+        !(roles_keep_state(replica->roles) || replica->was_member || has_marked_claim(replica)))
         return false;
     EACH (claim, replica->claims) {
         if ((*claim)->terminating && (*claim)->bound && (*claim)->owner != OWNER_OTHER)

@@ -166,6 +166,7 @@ static bool may_be_back_as_master(const struct replica *replica)
  * voters, and they would have no majority without it. */
 static bool could_become_needed_voter(const struct facts *facts, const struct replica *replica)
 {
+    int masters = 0;
     int upgraded = 0;
     bool upgrade_goes_on = false;
     EACH (other, facts->replicas) {
@@ -174,11 +175,13 @@ static bool could_become_needed_voter(const struct facts *facts, const struct re
         bool is_old = version_is_zen1(facts->journal.distribution, version_of(other));
         if (is_old && other == replica)
             return false;
+        masters++;
         upgraded += !is_old && other->node != NULL;
         upgrade_goes_on |= is_old && is_staying(other);
     }
-    return facts->engine->zen1 && upgrade_goes_on && replica->node != NULL && upgraded == 2 &&
-           zen1_minimum_in_effect(facts) <= 2;
+    /* The minimum falls to 1 when one of two masters leaves, so that one is enough by itself. */
+    bool are_enough = masters == 2 || (upgraded == 2 && zen1_minimum_in_effect(facts) <= 2);
+    return facts->engine->zen1 && upgrade_goes_on && replica->node != NULL && are_enough;
 }
 
 /* Checks that this master may begin to give up its vote. */

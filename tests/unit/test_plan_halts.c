@@ -328,6 +328,61 @@ static void a_replica_with_no_pod_leaves_its_room_as_soon_as_it_is_removed(void 
     assert_int_equal(surge_room(facts, &guard.granted), 1);
 }
 
+static void a_deleted_claim_with_a_uuid_keeps_its_pod_whatever_the_journal_and_the_roles_say(void **state)
+{
+    (void)state;
+    run(MASTERS(1) ",{\"name\":\"c\",\"count\":1,\"config\":{\"node.roles\":[]}}");
+    lose_the_master();
+    named_remove(&view.journal.members, "x-es-c-0");
+    pod_of("c-0")->revision = 1;
+    pod_of("c-0")->running = false;
+    assert_string_equal(steps(), "record; stop x-es-c-0");
+    claim_of("c-0")->terminating = true;
+    assert_string_equal(steps(), "");
+}
+
+static void a_deleted_claim_is_waited_for_even_if_its_pod_leaves_before_the_bootstrap(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    want(MASTERS(1) "," DATA(0));
+    lose_the_master();
+    view.journal = (struct journal){.counter = 1, .security = true};
+    claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
+    claim_of("m-0")->bound = pod_of("m-0")->running = pod_of("m-0")->ever_started = false;
+    pod_of("m-0")->problem = "unschedulable";
+    view.startup.initial_masters = "x-es-m-0";
+    claim_of("d-0")->terminating = true;
+    assert_string_equal(steps(), "record; scale x-es-d");
+    assert_int_equal(plan.journal.removals.items[0].claims.count, 1);
+}
+
+static void an_old_ephemeral_master_that_never_joined_is_named_with_its_way_out(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(3));
+    view.engine.nodes.count--;
+    named_remove(&view.journal.members, "x-es-m-2");
+    pod_of("m-2")->ephemeral = true;
+    pod_of("m-2")->ready = false;
+    pod_of("m-2")->revision = 1;
+    edit_spec()->paused = true;
+    assert_string_equal(steps(), "");
+    assert_has(plan.message, "x-es-m-2 is not restarted on its new template");
+}
+
+static void the_upgraded_one_of_two_masters_stays_while_version_6_leads(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(2));
+    want(DATA(1) "," MASTERS(1));
+    view.engine.master = index_of("m-0");
+    use_version_6(2);
+    pod_of("m-1")->version = (struct version){7, 17, 0};
+    view.journal = plan_next(&arena, &view).journal;
+    expect_wait("Quorum", "x-es-m-1 leaves once the other masters have been upgraded");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -354,6 +409,10 @@ int main(void)
         TEST(a_pod_that_has_just_restarted_stays_while_a_shard_is_only_on_a_deleted_claim),
         TEST(a_missing_storage_class_is_named_for_a_former_member_too),
         TEST(a_replica_with_no_pod_leaves_its_room_as_soon_as_it_is_removed),
+        TEST(a_deleted_claim_with_a_uuid_keeps_its_pod_whatever_the_journal_and_the_roles_say),
+        TEST(a_deleted_claim_is_waited_for_even_if_its_pod_leaves_before_the_bootstrap),
+        TEST(an_old_ephemeral_master_that_never_joined_is_named_with_its_way_out),
+        TEST(the_upgraded_one_of_two_masters_stays_while_version_6_leads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
