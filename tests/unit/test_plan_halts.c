@@ -378,7 +378,8 @@ static void the_upgraded_one_of_two_masters_stays_while_version_6_leads(void **s
     want(DATA(1) "," MASTERS(1));
     view.engine.master = index_of("m-0");
     use_version_6(2);
-    pod_of("m-1")->version = (struct version){7, 17, 0};
+    pod_of("m-1")->version = edit_spec()->version = (struct version){7, 17, 0};
+    view.startup.initial_masters = "x-es-m-0,x-es-m-1";
     view.journal = plan_next(&arena, &view).journal;
     expect_wait("Quorum", "x-es-m-1 leaves once the other masters have been upgraded");
 }
