@@ -57,18 +57,19 @@ static const char *way_back(struct arena *arena, const struct facts *facts, cons
  * pod in its own group has the roles and the version that are needed. */
 static const char *way_to_make_room(struct arena *arena, const struct facts *facts, const struct replica *stalled)
 {
-    const struct replica *replaced = stalled->replacement == REPLACEMENT_DUE ? stalled : NULL;
+    bool is_replacing = stalled->replacement == REPLACEMENT_DUE;
+    const struct group *group = NULL;
     EACH (replica, facts->replicas) {
-        if (replaced == NULL && (replica->replacement == REPLACEMENT_DUE || has_terminating_claim(replica)) &&
-            may_hold_shards(replica))
-            replaced = replica;
+        if ((replica->replacement != REPLACEMENT_DUE && !has_terminating_claim(replica)) || !may_hold_shards(replica))
+            continue;
+        is_replacing = true;
+        if (replica->set != NULL && replica->set->group != NULL && (group == NULL || replica == stalled))
+            group = replica->set->group;
     }
-    if (replaced == NULL)
-        return "";
-    if (replaced->set->group == NULL)
-        return ". Add a data node first, or lift that rule";
-    return arena_printf(arena, ". Add a data node first, such as a pod in group %s, or lift that rule",
-                        replaced->set->group->name);
+    if (group != NULL)
+        return arena_printf(arena, ". Add a data node first, such as a pod in group %s, or lift that rule",
+                            group->name);
+    return is_replacing ? ". Add a data node first, or lift that rule" : "";
 }
 
 static const char *way_to_drain(struct arena *arena, const struct facts *facts, const struct replica *replica)

@@ -14,7 +14,8 @@ static void follow_reverts(struct planner *p)
         if (is_back ? replica->presence == POD_STOPPING : is_wanted(p->facts, reverted->pod))
             continue;
         removal_erase(&p->journal->reverted, reverted->pod);
-        if (is_back)
+        /* A later removal has recorded the claims that the pod has had since. */
+        if (is_back || removal_find(&p->journal->removals, reverted->pod) != NULL)
             continue;
         if (set != NULL && set->live != NULL)
             check_range(p, set->live);

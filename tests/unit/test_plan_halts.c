@@ -384,6 +384,20 @@ static void the_upgraded_one_of_two_masters_stays_while_version_6_leads(void **s
     expect_wait("Quorum", "x-es-m-1 leaves once the other masters have been upgraded");
 }
 
+static void a_stalled_drain_names_a_group_that_can_still_grow(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," EDITED("c", 1, "data") "," DATA(1));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-c-0");
+    exclude("x-es-d-0");
+    view.engine.exclude[LAYER_PERSISTENT] = view.engine.metadata.exclude[LAYER_PERSISTENT] = "x-es-c-0,x-es-d-0";
+    claim_of("c-0")->terminating = claim_of("d-0")->terminating = true;
+    add_shard("c-0", NULL);
+    view.engine.explanation = (struct explanation){.question = {"logs", .node = "x-es-c-0"}, .rules = "filter"};
+    expect_wait("DrainStalled", "such as a pod in group d,");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -414,6 +428,7 @@ int main(void)
         TEST(a_deleted_claim_is_waited_for_even_if_its_pod_leaves_before_the_bootstrap),
         TEST(an_old_ephemeral_master_that_never_joined_is_named_with_its_way_out),
         TEST(the_upgraded_one_of_two_masters_stays_while_version_6_leads),
+        TEST(a_stalled_drain_names_a_group_that_can_still_grow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -505,6 +505,22 @@ static void a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again(
     assert_int_equal(plan.steps.items[2].partition, 2);
 }
 
+static void the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    want(MASTERS(1) "," DATA(1));
+    exclude("x-es-d-1");
+    struct removal removal = {.pod = "x-es-d-1"};
+    *LIST_ADD(&arena, view.journal.reverted) = removal;
+    named_set(&arena, &removal.claims, "data-x-es-d-1", "data-x-es-d-1");
+    *LIST_ADD(&arena, view.journal.removals) = removal;
+    set_at(1)->replicas = 1;
+    steps();
+    assert_int_equal(plan.journal.reverted.count, 0);
+    assert_int_equal(plan.journal.removals.count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -547,6 +563,7 @@ int main(void)
         TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
         TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
         TEST(a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again),
+        TEST(the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
