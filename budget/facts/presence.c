@@ -44,6 +44,9 @@ static bool has_had_time_to_rejoin(const struct facts *facts)
 {
     const struct replica *master = elected_master(facts);
     const struct pod *pod = master != NULL ? master->pod : NULL;
+    /* A master that is not Ready may have run for long, and been elected only now. */
+    if (pod != NULL && !pod->ready && facts->view->now_ms - facts->view->answers_since_ms < UNREADY_MEMBER_MS)
+        return false;
     return pod == NULL || (pod->ready ? readiness_kept_ms(facts, pod) : ran_ms(facts, pod)) >= UNREADY_MEMBER_MS;
 }
 

@@ -394,6 +394,7 @@ static void a_stalled_drain_names_a_group_that_can_still_grow(void **state)
     view.engine.exclude[LAYER_PERSISTENT] = view.engine.metadata.exclude[LAYER_PERSISTENT] = "x-es-c-0,x-es-d-0";
     claim_of("c-0")->terminating = claim_of("d-0")->terminating = true;
     add_shard("c-0", NULL);
+    add_shard("d-0", NULL);
     view.engine.explanation = (struct explanation){.question = {"logs", .node = "x-es-c-0"}, .rules = "filter"};
     expect_wait("DrainStalled", "such as a pod in group d,");
 }

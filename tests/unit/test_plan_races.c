@@ -521,6 +521,17 @@ static void the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal
     assert_int_equal(plan.journal.removals.count, 1);
 }
 
+static void a_master_that_has_just_been_elected_is_not_down_although_it_has_long_been_unready(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    pod_of("m-0")->ready = false;
+    pod_of("m-0")->revision = 1;
+    assert_string_equal(steps(), "record; stop x-es-m-0");
+    view.answers_since_ms = NOW_MS - SECOND_MS;
+    assert_string_equal(steps(), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -564,6 +575,7 @@ int main(void)
         TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
         TEST(a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again),
         TEST(the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal),
+        TEST(a_master_that_has_just_been_elected_is_not_down_although_it_has_long_been_unready),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

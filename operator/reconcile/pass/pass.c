@@ -238,6 +238,7 @@ struct view pass_view(struct pass *pass)
         .has_secrets = true,
         .obsolete_secrets = parts->tasks->secrets.report.unused,
         .checked_pods = reader_checked_pods(parts->reader),
+        .answers_since_ms = parts->reader->answers_since_ms,
         .unassigned_since_ms = parts->reader->unassigned_since_ms,
     };
     return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);

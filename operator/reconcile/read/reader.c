@@ -90,6 +90,7 @@ static void try_next(struct reader *reader, const char *failure)
     }
     reading->engine.failure = text_or(first_failure, "no engine is running");
     reading->pod = NULL;
+    reader->answers_since_ms = 0;
     finish(reader);
 }
 
@@ -161,6 +162,8 @@ static void succeed(struct reader *reader)
     struct reading *reading = &reader->reading;
     reading->engine.answered = true;
     reader->locked_out = false;
+    if (reader->answers_since_ms == 0)
+        reader->answers_since_ms = io_now_ms(reader->resource->io);
     const struct health *health = &reading->engine.health;
     if (reader->unassigned_since_ms == 0 || health->unassigned != reader->last_health.unassigned ||
         health->delayed != reader->last_health.delayed || health->initializing != reader->last_health.initializing)

@@ -193,6 +193,7 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .engine = inputs->engine,
         .changed_pods = inputs->changed_pods,
         .checked_pods = inputs->checked_pods,
+        .answers_since_ms = in_view_time(inputs, inputs->answers_since_ms),
         .unassigned_since_ms = in_view_time(inputs, inputs->unassigned_since_ms),
     };
     view.engine.exclude[LAYER_FILE] = resource->file_exclude;

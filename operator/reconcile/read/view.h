@@ -15,7 +15,7 @@ struct view_inputs {
     bool has_secrets;       /* A command does not list them. */
     names obsolete_secrets; /* A pass acts on its plan only if this list was made from the same spec. */
     uint64_t checked_pods;
-    int64_t unassigned_since_ms; /* It is on the monotonic clock, or 0. */
+    int64_t answers_since_ms, unassigned_since_ms; /* They are on the monotonic clock, or 0. */
 };
 
 /* No watch shows an object without Drover's labels. If one has a name that the cluster needs, it has to be read again
