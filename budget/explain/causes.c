@@ -132,17 +132,19 @@ static struct message lost_majority(const struct facts *facts, enum message_kind
 {
     if (status != BLOCKER_NO_MASTER)
         return MESSAGE(MESSAGE_NONE);
-    int lead_of_unmarked = 0;
+    int masters = 0;
+    int marked = 0;
     const struct replica *emptied = NULL;
     EACH (replica, facts->replicas) {
         if (!is_master(replica->roles))
             continue;
         if (replica->presence != POD_DOWN || !replica->pod->running)
             return MESSAGE(MESSAGE_NONE);
-        lead_of_unmarked += has_marked_claim(replica) ? -1 : 1;
+        masters++;
+        marked += has_marked_claim(replica);
         emptied = replica->was_member && !has_marked_claim(replica) ? replica : emptied;
     }
-    if (lead_of_unmarked >= 0)
+    if (masters > 0 && 2 * marked <= masters)
         return MESSAGE(HINT_MAYBE_LOST);
     return MESSAGE(emptied != NULL ? HINT_LOST_VOTE : MESSAGE_NONE, .replica = emptied);
 }

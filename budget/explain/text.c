@@ -88,7 +88,8 @@ static const char *way_to_primary(struct arena *arena, const struct facts *facts
     if (primary->state == COPY_INITIALIZING)
         return "Waiting for it to start";
     if (!copy_is_active(primary) && find_replica(facts, message->name) == NULL)
-        return "To start that pod on it again, take back the edit that removed it. Or else delete the index";
+        return "Bring that shard back. If it was on that pod, take back the edit that removed it. Or else delete the "
+               "index";
     if (!copy_is_active(primary))
         return "Bring that shard back, or delete the index";
     const struct replica *holder = holder_of(facts, primary);

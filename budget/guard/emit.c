@@ -74,8 +74,8 @@ static void remove_pod(struct guard *guard, const struct replica *replica)
     struct removal record = {replica->name, replica->node_id, .recheck = data_needs_recheck(facts, replica)};
     EACH (item, replica->claims) {
         const struct claim *claim = *item;
-        /* With no engine to ask, a volume is recorded only if Drover's own template made it. It goes once the cluster
-         * has formed. */
+        /* With no engine to ask, a volume is recorded only if Drover's own template made it or it is being deleted.
+         * It goes once the cluster has formed. */
         if (!claim_is_foreign(facts, claim) &&
             (facts->trusted || !claim->bound || claim->terminating || claim_is_unused(claim)))
             named_set(guard->arena, &record.claims, claim->name, claim->uid);

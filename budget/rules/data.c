@@ -133,7 +133,7 @@ bool data_needs_recheck(const struct facts *facts, const struct replica *replica
     if (!facts->trusted || replica->node == NULL)
         return true;
     /* If only the shard stores have cleared it, a second look without the node could never do so. A member that is not
-     * excluded from allocation gets one anyway, since a hidden data role could bring it a shard while it stops. */
+     * excluded from allocation gets one even then, since a hidden data role could bring it a shard while it stops. */
     EACH (shard, facts->engine->shards) {
         if (!copy_is_active(primary_of(shard)) && needs_exclusion(replica))
             return false;

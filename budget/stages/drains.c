@@ -85,6 +85,13 @@ static void drain_if_surplus(struct planner *p, const struct replica *replica)
     }
 }
 
+static bool awaits_upgrade(const struct planner *p, const struct replica *replica)
+{
+    return p->engine->zen1 &&
+           guard_try(&p->guard, PROPOSAL(EXCLUDE_VOTER, FOR_EDIT, .replica = replica)).blocker.kind ==
+               BLOCKER_UPGRADE_FIRST;
+}
+
 /* Returns true if a pod is already draining to make room. Data and non-data pods count separately, except that data
  * pods also wait for a non-data pod until the first allocation exclusion is written. */
 static bool room_is_being_made(const struct planner *p, const replica_list *order, bool with_shards)
@@ -93,8 +100,8 @@ static bool room_is_being_made(const struct planner *p, const replica_list *orde
     EACH (replica, *order)
         any_excluded |= journal_excludes(p->journal, (*replica)->name);
     EACH (replica, *order) {
-        if (is_draining(p->granted, *replica) &&
-            (holds_shards(real_roles(*replica)) == with_shards || (with_shards && !any_excluded)))
+        if (is_draining(p->granted, *replica) && (holds_shards(real_roles(*replica)) == with_shards ||
+                                                  (with_shards && !any_excluded && !awaits_upgrade(p, *replica))))
             return true;
     }
     return false;

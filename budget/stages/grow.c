@@ -1,6 +1,7 @@
 #include "budget/stages/grow.h"
 
 #include "budget/facts/claims.h"
+#include "budget/rules/versions.h"
 #include "budget/stages/partition.h"
 #include "budget/stages/removals.h"
 #include "budget/stages/sets.h"
@@ -37,6 +38,26 @@ static const struct set_state *set_for_first_master(const struct planner *p, con
     return NULL;
 }
 
+static bool gains_master_role(const struct set_state *set)
+{
+    return set->live != NULL && is_master(set->group->roles) && !is_master(set->live->roles);
+}
+
+/* On 6.8 a set with two pods that have never joined cannot get the master role, and would need a successor. */
+static bool grows_pod_by_pod(const struct planner *p, const struct set_state *set)
+{
+    return gains_master_role(set) && version_is_zen1(p->journal->distribution, set->live->version);
+}
+
+static bool has_new_pod(const struct planner *p, const struct set_state *set)
+{
+    EACH (replica, p->facts->replicas) {
+        if (replica->set == set && !replica->was_member)
+            return true;
+    }
+    return false;
+}
+
 /* Each set that lacks pods gets one in turn, so that none starves while maxSurge leaves little room. */
 static void add_pods(struct planner *p, bool *closed)
 {
@@ -48,15 +69,10 @@ static void add_pods(struct planner *p, bool *closed)
         EACH (set, p->facts->sets) {
             if (closed[set->index] || !lacks_pods(p->granted, set))
                 continue;
-            closed[set->index] = !add_pod(p, set);
+            closed[set->index] = !add_pod(p, set) || (p->journal->uuid != NULL && grows_pod_by_pod(p, set));
             added |= !closed[set->index];
         }
     }
-}
-
-static bool gains_master_role(const struct set_state *set)
-{
-    return is_master(set->group->roles) && !is_master(set->live->roles);
 }
 
 static bool wants_template(const struct planner *p, const struct set_state *set)
@@ -117,10 +133,12 @@ bool grows_only_in_turn(const struct planner *p, const struct set_state *set)
     bool may_be_outgrown = live->replicas == 0 && has_small_template(set);
     if (set->group == NULL || has_current_template(set))
         return false;
-    /* Before the cluster has formed, and on 6.8, pods that were added without the master role might have to go again.
-     */
-    if (gains_master_role(set) &&
-        (p->journal->uuid == NULL || version_is_zen1(p->journal->distribution, live->version)))
+    /* Pods that were added without the master role might have to go again. But if the set's turn comes only after a
+     * drain, that drain may need them. */
+    if (p->journal->uuid == NULL
+            ? gains_master_role(set)
+            : grows_pod_by_pod(p, set) &&
+                  (has_new_pod(p, set) || versions_check_turn(p->facts, set).blocker.kind != BLOCKER_OLD_POD_LEAVING))
         return true;
     return p->journal->uuid != NULL && (may_be_outgrown || p->spec->max_unavailable == 0 || is_made_by_eck(live) ||
                                         (live->ephemeral && roles_keep_state(live->roles)));

@@ -40,8 +40,11 @@ void zen1_bridge_upgrade(struct planner *p)
             return;
         list->count = 0;
         EACH (replica, p->facts->replicas) {
-            /* A master that has never joined, and is to go without an upgrade, could never be counted. */
-            if (replica->within_replicas && is_master(replica->roles) && (replica->was_member || is_staying(replica)))
+            /* A master that is to go counts only once it has joined, and until it retires. One that starts with its
+             * name just as it goes would wait for it for ever. */
+            bool counts =
+                is_staying(replica) || (replica->was_member && !text_equal(p->journal->retiring_master, replica->name));
+            if (replica->within_replicas && is_master(replica->roles) && counts)
                 names_add(p->arena, list, replica->name);
         }
     } else if (staying || (p->facts->trusted && !p->engine->zen1)) {

@@ -132,7 +132,7 @@ struct view {
     names
         changed_pods; /* those that changed while the engine was read, so that its reply may be about an earlier pod */
     uint64_t checked_pods;       /* the last plan's, or 0 */
-    int64_t answers_since_ms;    /* since when an elected master has answered this process every time, or 0 */
+    int64_t answers_since_ms;    /* since when the elected master has answered this process every time, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
 };
 

@@ -128,6 +128,12 @@ static void one_master_starts_the_new_cluster_of_a_rebootstrap(void)
     expect("stop a-0");
 }
 
+static void a_group_of_version_6_grows_for_the_drain_that_its_upgrade_waits_for(void)
+{
+    given("m=1,master d=2,data e=2,data 6.8.0", "22");
+    converge("m=1,master e=4,master,data 7.17.0");
+}
+
 static bool has_sent_the_late_write(void)
 {
     return sim.late == NULL;
@@ -196,5 +202,6 @@ const struct story mishap_stories[] = {
     {STORY(an_exclusion_that_lands_late_is_undone)},
     {STORY(a_voting_exclusion_that_lands_late_is_cleared)},
     {STORY(a_stop_is_decided_again_after_a_slow_write)},
+    {STORY(a_group_of_version_6_grows_for_the_drain_that_its_upgrade_waits_for)},
     {0},
 };

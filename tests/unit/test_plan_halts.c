@@ -399,6 +399,42 @@ static void a_stalled_drain_names_a_group_that_can_still_grow(void **state)
     expect_wait("DrainStalled", "such as a pod in group d,");
 }
 
+static void a_retiring_master_of_version_6_is_no_initial_master_of_the_upgrade(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(2));
+    want(DATA(1) "," MASTERS(1));
+    view.engine.master = index_of("m-0");
+    use_version_6(2);
+    pod_of("m-0")->version = edit_spec()->version = (struct version){7, 17, 0};
+    view.journal.retiring_master = "x-es-m-1";
+    assert_string_equal(steps(), "record; startup x-es-m-0");
+}
+
+static void no_rebootstrap_is_suggested_while_there_are_no_masters(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(1));
+    claim_of("m-0")->terminating = true;
+    lose_the_master();
+    view.pods.count--;
+    set_at(1)->replicas = 0;
+    assert_string_equal(steps(), "");
+    assert_null(strstr(plan.message, "rebootstrap"));
+}
+
+static void a_master_that_waits_for_the_upgrade_does_not_keep_a_data_pod_from_making_room(void **state)
+{
+    (void)state;
+    run(MASTERS(2) "," DATA(2) "," EDITED("e", 0, "data"));
+    want(MASTERS(1) "," EDITED("e", 2, "data"));
+    use_version_6(2);
+    pod_of("m-1")->version = edit_spec()->version = (struct version){7, 17, 0};
+    edit_spec()->max_surge = 0;
+    view.startup.initial_masters = "x-es-m-0,x-es-m-1";
+    assert_string_equal(steps(), "record; exclude x-es-d-1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +466,9 @@ int main(void)
         TEST(an_old_ephemeral_master_that_never_joined_is_named_with_its_way_out),
         TEST(the_upgraded_one_of_two_masters_stays_while_version_6_leads),
         TEST(a_stalled_drain_names_a_group_that_can_still_grow),
+        TEST(a_retiring_master_of_version_6_is_no_initial_master_of_the_upgrade),
+        TEST(no_rebootstrap_is_suggested_while_there_are_no_masters),
+        TEST(a_master_that_waits_for_the_upgrade_does_not_keep_a_data_pod_from_making_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,7 +162,7 @@ static void succeed(struct reader *reader)
     struct reading *reading = &reader->reading;
     reading->engine.answered = true;
     reader->locked_out = false;
-    if (reader->answers_since_ms == 0)
+    if (reader->answers_since_ms == 0 || (reading->depth > DEPTH_HEALTH && !text_equal(reader->master, reading->pod)))
         reader->answers_since_ms = io_now_ms(reader->resource->io);
     const struct health *health = &reading->engine.health;
     if (reader->unassigned_since_ms == 0 || health->unassigned != reader->last_health.unassigned ||

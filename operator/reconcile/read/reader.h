@@ -39,8 +39,7 @@ struct reader {
     char *master;    /* It is the pod that answered last, and is asked first. */
     bool locked_out; /* A pod has refused all of Drover's passwords since the engine last answered. */
     struct health last_health;
-    int64_t
-        answers_since_ms; /* Every reading has succeeded since this monotonic time. It is 0 if the last one failed. */
+    int64_t answers_since_ms;    /* One master has answered every reading since this monotonic time, or it is 0. */
     int64_t unassigned_since_ms; /* The counts of inactive shards have been the same since this monotonic time. */
     enum depth usual_depth;      /* These two are from the last plan. */
     uint64_t checked_pods;
