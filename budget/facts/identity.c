@@ -142,9 +142,10 @@ static void learn_from_engine(struct facts *facts)
     if (journal->uuid == NULL && (facts->spec->valid || journal->counter > 0))
         journal_record_uuid(journal, engine->uuid);
     facts->trusted = text_equal(engine->uuid, journal->uuid);
-    /* A minimum of 0 says that version 6 no longer leads, so it must not stand while the setting has yet to be written.
+    /* These two say that version 6 no longer leads, so they must not stand while the setting has yet to be written.
      */
-    if (facts->trusted && engine->zen1 && journal->minimum_masters == 0)
+    if (facts->trusted && engine->zen1 &&
+        (journal->minimum_masters == 0 || journal->minimum_masters == MINIMUM_OBSOLETE))
         journal->minimum_masters = MINIMUM_IN_DOUBT;
     journal->foreign_uuid = facts->trusted || journal->uuid == NULL ? NULL : engine->uuid;
 }

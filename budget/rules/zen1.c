@@ -84,7 +84,8 @@ int zen1_minimum_in_effect(const struct facts *facts)
 
 bool zen1_is_current(const struct facts *facts, const struct granted *granted)
 {
-    return granted->journal->minimum_masters == zen1_live_minimum(facts, granted) &&
+    int seen = granted->journal->minimum_masters;
+    return (seen == MINIMUM_OBSOLETE ? zen1_minimum_in_effect(facts) : seen) == zen1_live_minimum(facts, granted) &&
            facts->view->startup.minimum_masters == zen1_startup_minimum(facts, granted);
 }
 

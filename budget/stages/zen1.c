@@ -17,7 +17,7 @@ void zen1_keep_minimum(struct planner *p)
     if (p->engine->zen1 && wanted < zen1_minimum_in_effect(p->facts) && zen1_misses_set_of_masters(p->facts))
         return;
     if (zen1_minimum_in_effect(p->facts) == wanted) {
-        p->journal->minimum_masters = wanted;
+        p->journal->minimum_masters = wanted != 0 ? wanted : MINIMUM_OBSOLETE;
         return;
     }
     if (wanted != 0)

@@ -39,7 +39,10 @@ enum takeover {
     TAKEOVER_ROLLING, /* some pod of ECK's may still leave a shutdown record */
 };
 
-enum { MINIMUM_IN_DOUBT = -1, MINIMUM_OBSOLETE = -2 /* version 7 leads, and the setting has yet to be removed */ };
+enum {
+    MINIMUM_IN_DOUBT = -1,
+    MINIMUM_OBSOLETE = -2 /* version 7 leads, and the setting is removed whenever it shows */
+};
 
 /* After this long, an exclusion of the same node is the user's. It allows for clocks that differ. */
 enum { LATE_EXCLUSION_MS = 15 * 60 * 1000 };

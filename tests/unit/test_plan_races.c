@@ -532,6 +532,17 @@ static void a_master_that_has_just_been_elected_is_not_down_although_it_has_long
     assert_string_equal(steps(), "");
 }
 
+static void a_minimum_that_lands_after_the_upgrade_is_removed_again(void **state)
+{
+    (void)state;
+    run(MASTERS(3) "," DATA(1));
+    view.journal.minimum_masters = MINIMUM_OBSOLETE;
+    assert_string_equal(steps(), "");
+    assert_string_equal(plan.reason, "Ready");
+    view.engine.minimum_masters[LAYER_PERSISTENT] = 2;
+    assert_string_equal(steps(), "record; quorum");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -576,6 +587,7 @@ int main(void)
         TEST(a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again),
         TEST(the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal),
         TEST(a_master_that_has_just_been_elected_is_not_down_although_it_has_long_been_unready),
+        TEST(a_minimum_that_lands_after_the_upgrade_is_removed_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
