@@ -115,7 +115,7 @@ static struct message pod_of_abandoned_cluster(const struct facts *facts, enum m
             continue;
         if (!replica->within_replicas || replica->node != NULL || replica->presence != POD_DOWN ||
             !replica->pod->running || ran_ms(facts, replica->pod) < MINUTE_MS ||
-            replica->replacement != REPLACEMENT_NONE)
+            (facts->trusted && replica->replacement != REPLACEMENT_NONE))
             continue;
         const struct set *set = replica->set->live;
         if (set->deployment || !facts->trusted || (!replica->was_member && replica->claims.count < set->claims.count))

@@ -435,6 +435,24 @@ static void a_master_that_waits_for_the_upgrade_does_not_keep_a_data_pod_from_ma
     assert_string_equal(steps(), "record; exclude x-es-d-1");
 }
 
+static void a_first_master_that_may_hold_the_old_cluster_is_named_although_it_is_to_be_replaced(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    lose_the_master();
+    claim_of("m-0")->cluster_uuid = claim_of("d-0")->cluster_uuid = NULL;
+    claim_of("m-0")->terminating = true;
+    view.journal = (struct journal){.counter = 1,
+                                    .security = true,
+                                    .abandoned_uuid = UUID,
+                                    .initial_masters_frozen = true,
+                                    .started = view.spec->version};
+    names_add(&arena, &view.journal.initial_masters, "x-es-m-0");
+    named_set(&arena, &view.journal.wave, "x-es-m-0", "an earlier pod");
+    view.startup.initial_masters = "x-es-m-0";
+    expect_wait("Bootstrapping", "x-es-m-0 may hold the cluster that was given up");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -469,6 +487,7 @@ int main(void)
         TEST(a_retiring_master_of_version_6_is_no_initial_master_of_the_upgrade),
         TEST(no_rebootstrap_is_suggested_while_there_are_no_masters),
         TEST(a_master_that_waits_for_the_upgrade_does_not_keep_a_data_pod_from_making_room),
+        TEST(a_first_master_that_may_hold_the_old_cluster_is_named_although_it_is_to_be_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
