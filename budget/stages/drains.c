@@ -160,6 +160,14 @@ static bool is_sole_master(const struct facts *facts, const struct replica *repl
     return is_electable(replica->roles);
 }
 
+/* Returns true if it is the last pod with a role that the spec wants, and that is not for a passing failure. */
+static bool is_last_of_role(const struct planner *p, const struct replica *replica)
+{
+    struct message blocker =
+        guard_try(&p->guard, PROPOSAL(DRAIN_POD, FOR_EDIT, .replica = replica, .makes_room = true)).blocker;
+    return blocker.kind == BLOCKER_LAST_OF_ROLE && blocker.waits_for == NULL;
+}
+
 /* With no surplus anywhere, one pod makes room. Two drains could each take the place that the other needs. */
 static void make_room(struct planner *p, const replica_list *order, bool with_shards)
 {
@@ -172,7 +180,8 @@ static void make_room(struct planner *p, const replica_list *order, bool with_sh
     }
     EACH (replica, candidates) {
         if (has_begun_to_leave(p->journal, *replica) && !is_sole_master(p->facts, *replica) &&
-            !replacement_is_stuck(p->facts, p->granted, *replica) && drain(p, *replica, FOR_BEGUN_DRAIN))
+            !is_last_of_role(p, *replica) && !replacement_is_stuck(p->facts, p->granted, *replica) &&
+            drain(p, *replica, FOR_BEGUN_DRAIN))
             return;
     }
     begin_to_make_room(p, &candidates, order->items[0]);

@@ -543,6 +543,16 @@ static void a_minimum_that_lands_after_the_upgrade_is_removed_again(void **state
     assert_string_equal(steps(), "record; quorum");
 }
 
+static void the_last_data_pod_gives_its_drain_up_to_one_that_can_make_room(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1) "," EDITED("w", 1, "data_warm") "," EDITED("e", 0, "data"));
+    want(MASTERS(1) "," EDITED("e", 2, "data"));
+    edit_spec()->max_surge = 0;
+    exclude("x-es-d-0");
+    assert_string_equal(steps(), "record; exclude x-es-w-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -588,6 +598,7 @@ int main(void)
         TEST(the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal),
         TEST(a_master_that_has_just_been_elected_is_not_down_although_it_has_long_been_unready),
         TEST(a_minimum_that_lands_after_the_upgrade_is_removed_again),
+        TEST(the_last_data_pod_gives_its_drain_up_to_one_that_can_make_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
