@@ -210,6 +210,17 @@ static void only_a_missing_journal_reads_as_a_new_cluster(void **state)
     assert_int_equal(read_status("{\"journal\":{\"format\":1}}", &stored), -1);
 }
 
+static void every_recent_voting_exclusion_is_stored(void **state)
+{
+    (void)state;
+    struct journal journal = full_journal();
+    journal_record_exclusion(&arena, &journal, (struct sent_exclusion){"m-2", "m-2", journal.wave_ended_ms});
+    journal_record_exclusion(&arena, &journal, (struct sent_exclusion){"m-2", "node.2", journal.wave_deadline_ms});
+    assert_int_equal(journal.sent_exclusions.count, 2);
+    expect_reads_as(written(&journal), &journal);
+    assert_string_equal(refusal("sentExclusions", "{\"node\":7}"), "status.journal is damaged at sentExclusions");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +229,7 @@ int main(void)
         cmocka_unit_test(what_is_empty_is_left_out),
         cmocka_unit_test(a_hold_keeps_its_layer_and_tells_unset_from_empty),
         cmocka_unit_test(hibernation_and_an_abandoned_cluster_are_stored),
+        cmocka_unit_test(every_recent_voting_exclusion_is_stored),
         cmocka_unit_test(another_format_is_refused),
         cmocka_unit_test(damage_is_refused_and_its_field_named),
         cmocka_unit_test(only_a_missing_journal_reads_as_a_new_cluster),
