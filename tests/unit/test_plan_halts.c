@@ -218,9 +218,9 @@ static void a_statefulset_and_a_deployment_of_one_name_halt_the_planner(void **s
     expect_wait("NameInUse", "Delete the one that the spec does not ask for");
 }
 
-static void a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt(void **state)
+/* On version 6 m-0 leads alone, and m-1 has a deleted claim and has yet to start as a master. */
+static void lose_volume_of_second_master(void)
 {
-    (void)state;
     run(DATA(1) "," MASTERS(2));
     view.engine.master = index_of("m-0");
     use_version_6(1);
@@ -228,6 +228,12 @@ static void a_pod_that_lost_its_volume_before_it_became_the_second_master_of_ver
     view.engine.nodes.count--;
     pod_of("m-1")->ready = pod_of("m-1")->running = pod_of("m-1")->ever_started = false;
     claim_of("m-1")->terminating = true;
+}
+
+static void a_pod_that_lost_its_volume_before_it_became_the_second_master_of_version_6_is_rebuilt(void **state)
+{
+    (void)state;
+    lose_volume_of_second_master();
     assert_string_equal(steps(), "record; stop x-es-m-1");
 }
 
@@ -275,13 +281,8 @@ static void an_old_minimum_is_named_although_a_rebootstrap_has_been_asked_for(vo
 static void a_new_master_of_version_6_is_rebuilt_only_while_the_others_are_a_majority(void **state)
 {
     (void)state;
-    run(DATA(1) "," MASTERS(2));
-    view.engine.master = index_of("m-0");
-    use_version_6(1);
-    view.startup.minimum_masters = 2;
-    view.engine.nodes.count--;
-    pod_of("m-0")->ready = pod_of("m-1")->ready = pod_of("m-1")->running = pod_of("m-1")->ever_started = false;
-    claim_of("m-1")->terminating = true;
+    lose_volume_of_second_master();
+    pod_of("m-0")->ready = false;
     expect_wait("Quorum", "without x-es-m-1 too few masters");
 }
 
@@ -371,14 +372,20 @@ static void an_old_ephemeral_master_that_never_joined_is_named_with_its_way_out(
     assert_has(plan.message, "x-es-m-2 is not restarted on its new template");
 }
 
-static void the_upgraded_one_of_two_masters_stays_while_version_6_leads(void **state)
+/* Version 6 leads two masters, of which one runs version 7 already, and the spec no longer wants m-1. */
+static void drop_second_master_in_upgrade(const char *upgraded)
 {
-    (void)state;
     run(DATA(1) "," MASTERS(2));
     want(DATA(1) "," MASTERS(1));
     view.engine.master = index_of("m-0");
     use_version_6(2);
-    pod_of("m-1")->version = edit_spec()->version = (struct version){7, 17, 0};
+    pod_of(upgraded)->version = edit_spec()->version = (struct version){7, 17, 0};
+}
+
+static void the_upgraded_one_of_two_masters_stays_while_version_6_leads(void **state)
+{
+    (void)state;
+    drop_second_master_in_upgrade("m-1");
     view.startup.initial_masters = "x-es-m-0,x-es-m-1";
     view.journal = plan_next(&arena, &view).journal;
     expect_wait("Quorum", "x-es-m-1 leaves once the other masters have been upgraded");
@@ -402,11 +409,7 @@ static void a_stalled_drain_names_a_group_that_can_still_grow(void **state)
 static void a_retiring_master_of_version_6_is_no_initial_master_of_the_upgrade(void **state)
 {
     (void)state;
-    run(DATA(1) "," MASTERS(2));
-    want(DATA(1) "," MASTERS(1));
-    view.engine.master = index_of("m-0");
-    use_version_6(2);
-    pod_of("m-0")->version = edit_spec()->version = (struct version){7, 17, 0};
+    drop_second_master_in_upgrade("m-0");
     view.journal.retiring_master = "x-es-m-1";
     assert_string_equal(steps(), "record; startup x-es-m-0");
 }
