@@ -169,6 +169,17 @@ static struct message old_minimum(const struct facts *facts, enum message_kind s
     return MESSAGE(minimum > 0 && running >= minimum ? HINT_OLD_MINIMUM : MESSAGE_NONE);
 }
 
+/* In an upgrade from version 6, the only master that stays may have started while it was listed with one that has left.
+ */
+static struct message old_initial_masters(const struct facts *facts, enum message_kind status)
+{
+    const names *list = &facts->journal.initial_masters;
+    const struct replica *replica = list->count == 1 ? find_replica(facts, list->items[0]) : NULL;
+    bool waits = status == BLOCKER_NO_MASTER && replica != NULL && replica->presence == POD_DOWN &&
+                 replica->pod->running && !zen1_applies(facts);
+    return MESSAGE(waits ? HINT_OLD_INITIAL_MASTERS : MESSAGE_NONE, .replica = replica);
+}
+
 static int count_data_pods(const struct facts *facts, const struct set_state *set)
 {
     int pods = 0;
@@ -314,6 +325,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, lost_majority(facts, plan->status.kind));
     add(arena, plan, old_minimum(facts, plan->status.kind));
+    add(arena, plan, old_initial_masters(facts, plan->status.kind));
     add(arena, plan, role_behind_upgrade(facts, &plan->status));
     add(arena, plan, locked_out_pod(facts));
     add(arena, plan, master_without_volume(facts));

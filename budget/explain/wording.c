@@ -409,6 +409,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_OLD_MINIMUM_KEPT] = {.text =
                                    "{pod} may have started with a higher minimum_master_nodes, and its data would not "
                                    "outlive a new pod. Add a master until one is elected"},
+    [HINT_OLD_INITIAL_MASTERS] = {.text = "{pod} may have started with an older list of initial masters. Restart the "
+                                          "masters' pods so that they read it again"},
     [HINT_REPLACE_ABANDONED] =
         {.text = "{pod} may hold the cluster that was given up. To discard that data, run `drover replace {pod}`"},
     [HINT_DELETE_ABANDONED] = {.text = "{name} may hold the cluster that was given up. To discard that data, delete "

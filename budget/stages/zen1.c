@@ -28,28 +28,39 @@ void zen1_keep_minimum(struct planner *p)
     report(p, MESSAGE(wanted != 0 ? STATUS_SETTING_MINIMUM : STATUS_CLEARING_MINIMUM, .need = wanted));
 }
 
+/* A master that is to go counts only once it has joined, since it could never be counted otherwise. */
+static void list_initial_masters(struct planner *p)
+{
+    names *list = &p->journal->initial_masters;
+    list->count = 0;
+    EACH (replica, p->facts->replicas) {
+        bool counts =
+            is_staying(replica) || (replica->was_member && !text_equal(p->journal->retiring_master, replica->name));
+        if (replica->within_replicas && is_master(replica->roles) && counts)
+            names_add(p->arena, list, replica->name);
+    }
+    /* A master that is named alone elects itself as it starts on version 7, even while the retiring one still leads. */
+    const struct replica *retiring = find_replica(p->facts, p->journal->retiring_master);
+    if (list->count == 1 && retiring != NULL && retiring->was_member && is_master(retiring->roles))
+        names_add(p->arena, list, retiring->name);
+}
+
 void zen1_bridge_upgrade(struct planner *p)
 {
     names *list = &p->journal->initial_masters;
+    const char *retiring = p->journal->retiring_master;
     if (p->journal->uuid == NULL || !p->spec->valid)
         return;
     bool staying = version_is_zen1(p->spec->distribution, p->spec->version);
     if (!staying && zen1_applies(p->facts)) {
         /* Once the minimum is gone the upgrade is over, whatever an old view shows. */
-        if (p->journal->minimum_masters == 0 || p->journal->minimum_masters == MINIMUM_OBSOLETE)
-            return;
-        list->count = 0;
-        EACH (replica, p->facts->replicas) {
-            /* A master that is to go counts only once it has joined, and until it retires. One that starts with its
-             * name just as it goes would wait for it for ever. */
-            bool counts =
-                is_staying(replica) || (replica->was_member && !text_equal(p->journal->retiring_master, replica->name));
-            if (replica->within_replicas && is_master(replica->roles) && counts)
-                names_add(p->arena, list, replica->name);
-        }
+        if (p->journal->minimum_masters != 0 && p->journal->minimum_masters != MINIMUM_OBSOLETE)
+            list_initial_masters(p);
     } else if (staying || (p->facts->trusted && !p->engine->zen1)) {
         if (!staying && p->journal->minimum_masters != 0)
             p->journal->minimum_masters = MINIMUM_OBSOLETE;
         list->count = 0;
+    } else if (removal_find(&p->journal->removals, retiring) != NULL && find_replica(p->facts, retiring) == NULL) {
+        names_remove(list, retiring);
     }
 }

@@ -406,12 +406,28 @@ static void a_stalled_drain_names_a_group_that_can_still_grow(void **state)
     expect_wait("DrainStalled", "such as a pod in group d,");
 }
 
-static void a_retiring_master_of_version_6_is_no_initial_master_of_the_upgrade(void **state)
+static void a_master_is_not_named_alone_while_the_retiring_one_of_version_6_runs(void **state)
 {
     (void)state;
-    drop_second_master_in_upgrade("m-0");
+    run(DATA(1) "," MASTERS(2));
+    want(DATA(1) "," MASTERS(1));
+    view.engine.master = index_of("m-1");
+    use_version_6(2);
+    pod_of("m-0")->version = edit_spec()->version = (struct version){7, 17, 0};
     view.journal.retiring_master = "x-es-m-1";
+    assert_string_equal(steps(), "record; startup x-es-m-0,x-es-m-1");
+
+    view.journal = plan.journal;
+    view.startup = plan.steps.items[1].startup;
+    *LIST_ADD(&arena, view.journal.removals) = (struct removal){.pod = "x-es-m-1"};
+    set_at(1)->replicas = 1;
+    view.pods.count--;
+    lose_the_master();
     assert_string_equal(steps(), "record; startup x-es-m-0");
+
+    view.journal = plan.journal;
+    view.startup = plan.steps.items[1].startup;
+    expect_wait("NoMaster", "x-es-m-0 may have started with an older list of initial masters");
 }
 
 static void no_rebootstrap_is_suggested_while_there_are_no_masters(void **state)
@@ -487,7 +503,7 @@ int main(void)
         TEST(an_old_ephemeral_master_that_never_joined_is_named_with_its_way_out),
         TEST(the_upgraded_one_of_two_masters_stays_while_version_6_leads),
         TEST(a_stalled_drain_names_a_group_that_can_still_grow),
-        TEST(a_retiring_master_of_version_6_is_no_initial_master_of_the_upgrade),
+        TEST(a_master_is_not_named_alone_while_the_retiring_one_of_version_6_runs),
         TEST(no_rebootstrap_is_suggested_while_there_are_no_masters),
         TEST(a_master_that_waits_for_the_upgrade_does_not_keep_a_data_pod_from_making_room),
         TEST(a_first_master_that_may_hold_the_old_cluster_is_named_although_it_is_to_be_replaced),

@@ -319,6 +319,8 @@ static bool mishap_blocks(const struct world *world, const char *message)
         const struct model_node *at = &world->nodes[node];
         if (at->pod.minimum_masters > world->startup_minimum && strstr(message, "started with a higher") != NULL)
             return true;
+        if (at->pod.initial_masters != world->startup_masters && strstr(message, "older list of initial") != NULL)
+            return true;
         if (at->disk.full && at->member != 0 && strstr(message, "disk_threshold") != NULL)
             return true;
         if (at->claim.terminating && has_data_role(world, node) && is_placed(world, node) &&
