@@ -4,9 +4,11 @@
 #include "budget/explain/causes.h"
 #include "budget/explain/status.h"
 #include "budget/facts/identity.h"
+#include "budget/facts/snapshots.h"
 #include "budget/facts/survey.h"
 #include "budget/guard/seal.h"
 #include "budget/rules/zen1.h"
+#include "budget/stages/backup.h"
 #include "budget/stages/bootstrap.h"
 #include "budget/stages/checks.h"
 #include "budget/stages/claims.h"
@@ -26,6 +28,7 @@
 #include "budget/stages/repair.h"
 #include "budget/stages/replace.h"
 #include "budget/stages/restart.h"
+#include "budget/stages/restore.h"
 #include "budget/stages/retirement.h"
 #include "budget/stages/shrink.h"
 #include "budget/stages/startup.h"
@@ -61,6 +64,9 @@ static const struct stage SETTINGS_STAGES[] = {
     {links_set_remotes, EVEN_IF_PAUSED},
     {0},
 };
+
+/* These come before any pod is stopped, so that a snapshot that is due is taken between two waves. */
+static const struct stage SNAPSHOT_STAGES[] = {{restore_report, UNLESS_HALTED}, {backup_begin, ALWAYS}, {0}};
 
 /* These propose to stop pods and delete claims. */
 static const struct stage POD_STAGES[] = {
@@ -109,6 +115,7 @@ static void add_objects(struct planner *p)
 static void change_with_engine(struct planner *p)
 {
     run_stages(p, SETTINGS_STAGES);
+    run_stages(p, SNAPSHOT_STAGES);
     if (p->halted || is_decided(p) || p->journal->takeover == TAKEOVER_BEGUN)
         return;
     run_stages(p, POD_STAGES);
@@ -124,6 +131,8 @@ static void change_without_engine(struct planner *p)
         run_stages(p, BEFORE_BOOTSTRAP_STAGES);
     run_stages(p, NO_ENGINE_STAGES);
     bootstrap_explain_silence(p);
+    if (!is_decided(p) && upgrade_needs_snapshot(p->facts, p->journal))
+        add_hint(p, MESSAGE(HINT_UPGRADE_SNAPSHOT));
 }
 
 static void change(struct planner *p)
@@ -135,11 +144,11 @@ static void change(struct planner *p)
         return;
     add_objects(p);
     run_stages(p, OBJECT_STAGES);
-    if (is_decided(p) || (!p->halted && rest(p)))
+    if (is_decided(p) || (!p->halted && !backup_is_due(p) && rest(p)))
         return;
 
     bool only_reports = p->halted && !has_something_to_undo(p->journal) && !zen1_applies(p->facts) &&
-                        p->view->checked_pods == identity_hash_pods(p->view) &&
+                        !backup_is_due(p) && p->view->checked_pods == identity_hash_pods(p->view) &&
                         (!p->may_write || (claims_are_marked(p) && links_are_current(p)));
     if (!ask(p, only_reports ? DEPTH_HEALTH : DEPTH_MEMBERS))
         return;
@@ -157,6 +166,8 @@ static void change(struct planner *p)
 static bool decide(struct planner *p)
 {
     checks_run(p);
+    restore_follow(p);
+    backup_follow(p);
     p->may_write = !p->halted;
     if (p->spec->paused && (p->spec->hibernate || !looks_done(p)))
         halt(p, MESSAGE(BLOCKER_PAUSED));

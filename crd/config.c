@@ -267,11 +267,17 @@ static void check_forbidden(struct reader *reader, struct field flat)
         field_error(reader, type, "cannot be single-node, which forms a cluster of its own; a count of 1 is enough");
 }
 
+json_t *config_flatten(struct reader *reader, struct field settings)
+{
+    json_t *flat = json_object();
+    if (field_expect(reader, settings, SHAPE_OBJECT))
+        flatten(reader, settings, "", settings.value, flat);
+    return flat;
+}
+
 json_t *config_read(struct reader *reader, struct field config, struct group *group)
 {
-    struct field flat = {json_object(), config.path};
-    if (field_expect(reader, config, SHAPE_OBJECT))
-        flatten(reader, config, "", config.value, flat.value);
+    struct field flat = {config_flatten(reader, config), config.path};
     if (json_dumpb(flat.value, NULL, 0, JSON_COMPACT) > CONFIG_BYTES_MAX)
         field_error(reader, config, "is larger than %d KiB", CONFIG_BYTES_MAX >> 10);
     group->roles = read_roles(reader, flat);

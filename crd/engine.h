@@ -104,9 +104,10 @@ struct engine {
     bool recovered; /* until then the routing table is not the truth */
     LIST(struct node) nodes;
     int master;
-    names voters;          /* node IDs of the committed configuration */
-    bool voters_changing;  /* another configuration is being committed */
-    names voting_excluded; /* node IDs and names */
+    names voters;                 /* node IDs of the committed configuration */
+    bool voters_changing;         /* another configuration is being committed */
+    names voting_excluded;        /* node IDs and names */
+    const char *running_snapshot; /* the name of one that is being taken, whoever began it, or NULL */
 
     /* From DEPTH_SHARDS. */
     LIST(struct shard) shards;

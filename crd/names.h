@@ -40,6 +40,9 @@
 #define ANNOTATION_DRY_RUN "drover.operator/dry-run"
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
+#define ANNOTATION_BACKUP "drover.operator/backup"
+#define ANNOTATION_RESTORED                                                                                            \
+    "drover.operator/restored" /* "true" on the claims of a cluster that spec.restore has filled */
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
 
 #define ENGINE_CONTAINER "elasticsearch"

@@ -28,6 +28,8 @@ void zones_read_key(struct reader *reader, struct field node_sets);
 void zones_check_exposed(struct reader *reader, struct field field, const char *key);
 void zones_read_group(struct reader *reader, struct field node_set, struct group *group);
 
+/* Returns the settings in an object with flat, dotted keys. The caller releases it with json_decref(). */
+json_t *config_flatten(struct reader *reader, struct field settings);
 /* Sets group->roles. Returns the settings with flat keys, which the caller releases with json_decref(). */
 json_t *config_read(struct reader *reader, struct field config, struct group *group);
 /* Why a container variable of this name is refused, or NULL. */
@@ -38,6 +40,9 @@ json_t *pod_read(struct reader *reader, struct field node_set);
 
 /* Needs group->deployment. Sets group->claims, ephemeral and storage_shape. */
 void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
+
+/* Reads spec.backup, spec.restore and the backup annotation. Needs the groups. */
+void backup_read(struct reader *reader, struct field resource);
 
 /* Reports what is set but not acted on. */
 void unsupported_check(struct reader *reader, struct field resource);

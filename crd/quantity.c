@@ -86,10 +86,31 @@ char *quantity_format(struct arena *arena, int64_t bytes)
     return arena_printf(arena, "%lld%s", (long long)bytes, suffixes[unit]);
 }
 
+char *quantity_round(struct arena *arena, int64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB"};
+    if (bytes < 1024)
+        return arena_printf(arena, "%d bytes", (int)bytes);
+    size_t unit = 0;
+    double amount = (double)bytes / 1024;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    return arena_printf(arena, "%.1f %s", amount, units[unit]);
+}
+
+char *duration_round(struct arena *arena, int64_t ms)
+{
+    int64_t minutes = ms > 0 ? ms / 60000 : 0;
+    if (minutes < 120)
+        return arena_printf(arena, "%dm", (int)minutes);
+    return minutes < 48 * 60 ? arena_printf(arena, "%dh", (int)(minutes / 60))
+                             : arena_printf(arena, "%dd", (int)(minutes / 1440));
+}
+
 bool duration_parse(const char *text, int64_t *ms)
 {
-    static const char units[] = "hms";
-    static const int64_t unit_ms[] = {3600000, 60000, 1000};
+    static const char units[] = "dhms";
+    static const int64_t unit_ms[] = {86400000, 3600000, 60000, 1000};
     *ms = 0;
     for (const char *unit = units; text != NULL && *text != '\0'; unit++) {
         size_t digits = strspn(text, DIGITS);

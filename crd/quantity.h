@@ -11,7 +11,11 @@
 bool quantity_parse(const char *text, int64_t *out);
 /* In the largest binary unit that divides it. */
 char *quantity_format(struct arena *arena, int64_t bytes);
-/* Whole hours, minutes and seconds. False for NULL, for other text, or for more than a few years. */
+/* For people: with one decimal, in the largest binary unit that is not larger. */
+char *quantity_round(struct arena *arena, int64_t bytes);
+/* For people: in whole minutes, hours or days, as an age in `kubectl get`. */
+char *duration_round(struct arena *arena, int64_t ms);
+/* Whole days, hours, minutes and seconds, of up to five digits each. False for NULL or other text. */
 bool duration_parse(const char *text, int64_t *ms);
 
 #endif

@@ -242,6 +242,7 @@ static void read_resource(struct reader *reader, struct field resource)
             field_error(reader, field_key(reader, root, "hibernate"),
                         "would lose the data of group %s, which is on no persistent volume", group->name);
     }
+    backup_read(reader, resource);
     unsupported_check(reader, resource);
     spec->json = print_without_groups(spec, root.value);
 }

@@ -3,6 +3,7 @@
 #ifndef CRD_SPEC_H
 #define CRD_SPEC_H
 
+#include "base/cron.h"
 #include "base/text.h"
 #include "crd/roles.h"
 #include "crd/site.h"
@@ -122,6 +123,31 @@ struct handover {
     const char *uuid; /* of the cluster that ECK formed, or NULL */
 };
 
+/* A snapshot repository, as the engine takes it. */
+struct repository {
+    const char *type;
+    const char *settings; /* It is a JSON object with flat keys, whose values are text. */
+    uint64_t hash;        /* It covers the type and every setting. */
+    uint64_t place;       /* It covers only what says where the files are. */
+};
+
+struct backup_spec {
+    struct repository repository;
+    struct cron schedule;
+    uint64_t schedule_hash; /* It covers the time zone too, and is 0 if there is no schedule. */
+    const char *time_zone;  /* It is NULL for UTC. */
+    int keep;               /* Each of these two is 0 if it is not set. */
+    int64_t max_age_ms;
+    bool before_upgrade;
+    const char *request; /* It is the value of the backup annotation, or NULL. */
+};
+
+struct restore_spec {
+    struct repository repository;
+    const char *snapshot; /* It is NULL for the newest good one. */
+    names ignored_settings;
+};
+
 enum disruption { DISRUPTION_OURS, DISRUPTION_USERS, DISRUPTION_NONE };
 
 struct spec {
@@ -170,6 +196,12 @@ struct spec {
     LIST(struct remote) remotes;
     struct link monitors[MONITOR_COUNT];
     LIST(struct reference) references;
+
+    /* Backups go on while another part of the spec is invalid, so `backup` can be relied on whenever this is true. */
+    bool backup_is_valid;
+    const struct backup_spec *backup;   /* or NULL */
+    const struct restore_spec *restore; /* or NULL */
+    int64_t max_snapshot_wait_ms;
 
     struct site site;
     LIST(struct group) groups;

@@ -8,7 +8,7 @@ enum { READ_MS = 8000, LARGE_READ_MS = 60000, WRITE_MS = 35000, FLUSH_MS = 60000
 #define WAIT_PATH "/_cluster/health?timeout=10s&filter_path=timed_out&"
 #define MEMBER_FIELDS                                                                                                  \
     "cluster_uuid,master_node,cluster_manager_node,blocks.global,nodes.*.name,nodes.*.transport_address,"              \
-    "metadata.cluster_uuid_committed,metadata.cluster_coordination"
+    "metadata.cluster_uuid_committed,metadata.cluster_coordination,snapshots.snapshots.snapshot"
 #define EXPLANATION_FIELDS "can_move_to_other_node,can_allocate,node_allocation_decisions.deciders"
 #define COPY "routing_table.indices.*.shards.*."
 #define SHARD_FIELDS "metadata.indices.*.state," COPY "state," COPY "primary," COPY "node," COPY "relocating_node"
@@ -45,7 +45,8 @@ struct http_request es_get_state(struct arena *arena, struct dialect dialect, bo
     const char *path =
         with_shards ? ",routing_table?filter_path=" MEMBER_FIELDS "," SHARD_FIELDS : "?filter_path=" MEMBER_FIELDS;
     const char *more = with_shards && dialect.distribution == DISTRIBUTION_OPENSEARCH ? "," COPY "searchOnly" : "";
-    return get(CONCAT(arena, "/_cluster/state/master_node,blocks,nodes,metadata", path, more, "&", impatience(dialect)),
+    return get(CONCAT(arena, "/_cluster/state/master_node,blocks,nodes,customs,metadata", path, more, "&",
+                      impatience(dialect)),
                with_shards ? LARGE_READ_MS : 2 * READ_MS);
 }
 

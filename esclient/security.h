@@ -10,10 +10,11 @@ enum { HTTP_UNAUTHORIZED = 401 };
 /* A node answers this by itself, for any user whose password it accepts. */
 struct http_request es_authenticate(enum distribution distribution);
 
+struct http_request es_get_uuid(void);
+
 /* The rest are for OpenSearch's security plugin. */
 enum security_kind { SECURITY_USER, SECURITY_ROLE };
 
-struct http_request es_get_uuid(void);
 struct http_request es_get_security(struct arena *arena, enum security_kind kind);
 /* A NULL body deletes the user or role. */
 struct http_request es_put_security(struct arena *arena, enum security_kind kind, const char *name, const char *body);

@@ -111,6 +111,20 @@ static void read_voting(struct reading *reading, struct span coordination)
     reading->broken |= scan.broken;
 }
 
+static void read_running_snapshot(struct reading *reading, struct span custom)
+{
+    if (custom.at == NULL)
+        return;
+    struct scan scan = open_or_empty(member(reading, custom, "snapshots"));
+    struct span key;
+    struct span first;
+    if (scan_next(&scan, &key, &first))
+        reading->engine->running_snapshot =
+            arena_printf(reading->arena, "%.255s",
+                         text_or(span_text(reading->arena, member(reading, first, "snapshot")), "unknown"));
+    reading->broken |= scan.broken;
+}
+
 /* The next three start after their value's key in `outer`. They return whether it had all that it should. */
 static bool read_copy(struct reading *reading, struct scan *outer, struct copy *copy, bool *search_only)
 {
@@ -219,11 +233,24 @@ static int check_routing(struct reading *reading, struct span indices, struct er
 
 static int read_state(struct reading *reading, struct span body, bool with_shards, struct error *err)
 {
-    enum { UUID, MASTER, MANAGER, BLOCKS, NODES, METADATA, ROUTING, COMMITTED, COORDINATION, INDICES, FIELDS };
+    enum {
+        UUID,
+        MASTER,
+        MANAGER,
+        BLOCKS,
+        NODES,
+        METADATA,
+        ROUTING,
+        SNAPSHOTS,
+        COMMITTED,
+        COORDINATION,
+        INDICES,
+        FIELDS
+    };
     struct engine *engine = reading->engine;
     struct span at[FIELDS] = {0};
     PICK(reading, body, at, "cluster_uuid", "master_node", "cluster_manager_node", "blocks", "nodes", "metadata",
-         "routing_table");
+         "routing_table", "snapshots");
     if (reading->broken)
         return -1;
     PICK(reading, at[METADATA], at + COMMITTED, "cluster_uuid_committed", "cluster_coordination", "indices");
@@ -233,6 +260,7 @@ static int read_state(struct reading *reading, struct span body, bool with_shard
     engine->uuid_committed = (engine->zen1 || span_is(at[COMMITTED], "true")) && !text_equal(engine->uuid, "_na_");
     engine->recovered = member(reading, member(reading, at[BLOCKS], "global"), BLOCK_NOT_RECOVERED).at == NULL;
     read_voting(reading, at[COORDINATION]);
+    read_running_snapshot(reading, at[SNAPSHOTS]);
 
     if (engine->master == NO_NODE)
         return error_set(err, "it knows no master");

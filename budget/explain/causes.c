@@ -5,6 +5,7 @@
 #include "budget/facts/claims.h"
 #include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
+#include "budget/facts/routing.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/versions.h"
 #include "budget/rules/zen1.h"
@@ -263,6 +264,20 @@ static bool is_out_of_surge(const struct facts *facts, const struct granted *gra
     return lacking && surge_room(facts, granted) <= 0 && facts->engine->health.relocating == 0;
 }
 
+static struct message newest_snapshot(const struct facts *facts, const struct plan *plan)
+{
+    enum message_kind status = plan->status.kind;
+    bool cluster_lost =
+        status == BLOCKER_CLUSTER_LOST || status == BLOCKER_FOREIGN_UUID || status == BLOCKER_MASTERS_NOT_EMPTY;
+    EACH (hint, plan->hints)
+        cluster_lost |= hint->kind == HINT_MAYBE_LOST || hint->kind == HINT_LOST_VOTE;
+    if (facts->journal.backup.last_success.name == NULL)
+        return MESSAGE(MESSAGE_NONE);
+    if (status == BLOCKER_NO_PRIMARY && primary_of(plan->status.shard)->state == COPY_UNASSIGNED)
+        return MESSAGE(HINT_RESTORE_INDEX);
+    return MESSAGE(cluster_lost ? HINT_RESTORE_CLUSTER : MESSAGE_NONE);
+}
+
 static void add(struct arena *arena, struct plan *plan, struct message hint)
 {
     if (hint.kind != MESSAGE_NONE)
@@ -331,6 +346,9 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
     add(arena, plan, master_without_volume(facts));
     add(arena, plan, stuck_pod(facts));
     add(arena, plan, waiting_replacement(facts, plan->status.kind));
+    add(arena, plan, newest_snapshot(facts, plan));
+    if (plan->status.kind == BLOCKER_HAS_SHARDS && facts->engine->running_snapshot != NULL)
+        add(arena, plan, MESSAGE(HINT_SNAPSHOT_SLOWS_DRAIN, .name = facts->engine->running_snapshot));
     if (is_out_of_surge(facts, granted, plan->status.kind))
         add(arena, plan, MESSAGE(HINT_RAISE_SURGE));
 }

@@ -1,10 +1,12 @@
 #include "budget/explain/text.h"
 
+#include "base/encode.h"
 #include "budget/explain/wording.h"
 #include "budget/facts/claims.h"
 #include "budget/facts/match.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/routing.h"
+#include "crd/quantity.h"
 
 #include <string.h>
 
@@ -119,6 +121,9 @@ static const char *fill_from_facts(struct arena *arena, const struct facts *fact
         return facts->journal.uuid;
     if (text_equal(key, "version"))
         return facts->spec->version_text;
+    if (text_equal(key, "newest snapshot"))
+        return arena_printf(arena, "%s, from %s", facts->journal.backup.last_success.name,
+                            time_format(facts->journal.backup.last_success.time_ms).text);
     if (text_equal(key, "started version"))
         return arena_string(arena, version_format(facts->journal.started).text);
     if (text_equal(key, "explained shard"))
@@ -157,6 +162,10 @@ static const char *fill(struct arena *arena, const struct facts *facts, const st
         return arena_printf(arena, "%d", message->have);
     if (text_equal(key, "need"))
         return arena_printf(arena, "%d", message->need);
+    if (text_equal(key, "have bytes"))
+        return quantity_round(arena, message->have_bytes);
+    if (text_equal(key, "need bytes"))
+        return quantity_round(arena, message->need_bytes);
     if (text_equal(key, "s"))
         return message->have == 1 ? "" : "s";
     return fill_from_facts(arena, facts, message, key);

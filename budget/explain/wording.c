@@ -30,6 +30,18 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                   "spec.nodeSets[{have}]: the kept claims of {name} were made with other claim names "
                                   "or another data path. Put those back until the cluster runs, or delete the claims"},
 
+    [INVALID_RESTORE] =
+        {.phase = PHASE_INVALID,
+         .reason = "Invalid",
+         .text =
+             "spec.restore: fills only a new cluster, and cluster {uuid} exists already. Remove it, or restore into a "
+             "resource with another name. If this cluster is lost, also add the annotation " ANNOTATION_REBOOTSTRAP
+             "={uuid}"},
+    [INVALID_SECOND_RESTORE] = {.phase = PHASE_INVALID,
+                                .reason = "Invalid",
+                                .text = "spec.restore.snapshot: this cluster has been filled from {name}, and a "
+                                        "restore happens once. Put that name back, or remove spec.restore"},
+
     [BLOCKER_WRITE_FAILED] = {.phase = PHASE_STALLED, .reason = "WriteFailed", .text = "{detail}"},
     [BLOCKER_NAME_IN_USE] = {.phase = PHASE_STALLED, .reason = "NameInUse", .text = "{detail}"},
     [BLOCKER_TWO_SETS] =
@@ -241,6 +253,37 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                              .reason = "VersionOrder",
                              .text = "Versions: group {group} is upgraded after {name} has got the new version"},
 
+    [BLOCKER_SNAPSHOT] =
+        {.phase = PHASE_APPLYING,
+         .reason = "Backups",
+         .text =
+             "Backups: {pod} stops once snapshot {name} has ended, or spec.updateStrategy.maxSnapshotWait has passed"},
+    [BLOCKER_UPGRADE_SNAPSHOT] = {.phase = PHASE_APPLYING,
+                                  .reason = "Backups",
+                                  .text = "Backups: the upgrade to {version} begins once {name} has been taken"},
+    [BLOCKER_UPGRADE_SNAPSHOT_FAILED] =
+        {.phase = PHASE_STALLED,
+         .reason = "Backups",
+         .text = "Backups: the upgrade to {version} waits for a snapshot. {detail}. Drover keeps trying, and `drover "
+                 "backup` tries at once. Or else take the version back, or set spec.backup.beforeUpgrade to false"},
+    [BLOCKER_RESTORE] = {.phase = PHASE_STALLED,
+                         .reason = "RestoreFailed",
+                         .text = "Cannot restore: {detail}. Drover keeps trying. To go on with what the cluster has "
+                                 "now, remove spec.restore"},
+    [BLOCKER_RESTORE_NAME_TAKEN] =
+        {.phase = PHASE_STALLED,
+         .reason = "RestoreFailed",
+         .text = "Cannot restore {name}, because the cluster already has an index or data stream of that name ({have} "
+                 "in all), and a restore overwrites nothing. Stop the client that made it and delete it, and Drover "
+                 "restores it. To keep it instead, remove spec.restore"},
+    [BLOCKER_RESTORE_SHARD] = {.phase = PHASE_STALLED,
+                               .reason = "RestoreFailed",
+                               .text =
+                                   "Cannot restore {name} ({have} in all), because a primary shard could not be placed "
+                                   "or read. GET _cluster/allocation/explain says why. Add the nodes that it needs, or "
+                                   "list its allocation filter in spec.restore.ignoreIndexSettings. Then delete it, "
+                                   "and Drover restores it again. To do without it, remove spec.restore"},
+
     [STATUS_RECONCILING] = {.phase = PHASE_APPLYING,
                             .reason = "Reconciling",
                             .text = "Bringing the cluster's objects up to date"},
@@ -326,6 +369,14 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                             .text = "Waiting for Kubernetes to stop the pods"},
     [STATUS_WAKING_SET] = {.phase = PHASE_APPLYING, .reason = "Waking", .text = "Starting the pods of {name}"},
     [STATUS_WAKING_POD] = {.phase = PHASE_APPLYING, .reason = "Waking", .text = "Waking: {why}"},
+    [STATUS_RESTORE_WAITS] = {.phase = PHASE_APPLYING,
+                              .reason = "Restoring",
+                              .text = "The restore begins once every data node is there{: why}"},
+    [STATUS_RESTORE_PREPARING] = {.phase = PHASE_APPLYING, .reason = "Restoring", .text = "Restoring: {detail}"},
+    [STATUS_RESTORING] = {.phase = PHASE_APPLYING,
+                          .reason = "Restoring",
+                          .text = "Restoring snapshot {name}: {have} of {need} primaries have started, and {have "
+                                  "bytes} of the {need bytes} begun so far are copied"},
     [STATUS_HIBERNATED] = {.phase = PHASE_HIBERNATED,
                            .reason = "Hibernated",
                            .text = "Every pod is stopped, and the volumes are kept"},
@@ -370,6 +421,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [WARNING_SHARDS_OFFLINE] =
         {.reason = "ShardsOffline",
          .text = "Shards with no other active copy, such as {shard}, are offline while {pod} restarts"},
+
+    [WARNING_SNAPSHOT_INTERRUPTED] = {.reason = "SnapshotInterrupted",
+                                      .text = "Snapshot {name} may fail, because {pod} has waited for "
+                                              "spec.updateStrategy.maxSnapshotWait and stops now"},
 
     [EVENT_DRAINING] = {.reason = "Draining", .text = "Moving shards off pod {pod}, which is to leave"},
     [EVENT_VOTE_TAKEN] = {.reason = "Quorum", .text = "Took the vote from master {pod}"},
@@ -436,6 +491,13 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                  "only copy of a shard. Give every index a replica, or the pod a persistent volume"},
     [HINT_NO_SPARE_MASTER] = {.text = "PodDisruptionBudget {name} allows no eviction, because the cluster cannot spare "
                                       "a master. Run three, at least two of them not voting-only"},
+    [HINT_SNAPSHOT_SLOWS_DRAIN] =
+        {.text = "Snapshot {name} slows this down, because a primary cannot move while it is being copied"},
+    [HINT_UPGRADE_SNAPSHOT] =
+        {.text = "The upgrade to {version} waits for a snapshot, unless spec.backup.beforeUpgrade is set to false"},
+    [HINT_RESTORE_CLUSTER] = {.text = "The newest snapshot is {newest snapshot}. To fill the new cluster from it, add "
+                                      "spec.restore in the same edit as the annotation"},
+    [HINT_RESTORE_INDEX] = {.text = "The newest snapshot to restore a lost index from is {newest snapshot}"},
     [HINT_TOO_FEW_VOTERS] = {.text = "PodDisruptionBudget {name} allows no eviction, because too few masters would "
                                      "have a vote. See GET _cluster/state/metadata for the voters"},
 };

@@ -1,5 +1,6 @@
 #include "budget/guard/table.h"
 
+#include "budget/rules/backups.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/data.h"
 #include "budget/rules/identity.h"
@@ -46,6 +47,9 @@ const struct way WAYS[] = {
 /* With these causes the user has asked for the downtime, or is told of it. */
 #define DOWNTIME (BIT(FOR_MASTER_PAIR) | BIT(FOR_SUSPEND) | BIT(FOR_HIBERNATE) | BIT(FOR_REBOOTSTRAP))
 
+/* A suspension is for an emergency, and a rebootstrap has no cluster that could take a snapshot. */
+#define NO_WAIT (BIT(FOR_SUSPEND) | BIT(FOR_REBOOTSTRAP))
+
 /* They are checked in this order, and the first that objects is reported. */
 const struct rule RULES[] = {
     /* rule         check                      actions                                exempt causes         waiver */
@@ -61,12 +65,14 @@ const struct rule RULES[] = {
     {RULE_BUDGET,   budget_check_unavailable,  STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_MAX_UNAVAILABLE},
     {RULE_BUDGET,   budget_check_last_of_role, STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_LAST_OF_ROLE},
     {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        BEGUN | REBUILD,      0},
+    {RULE_BACKUPS,  backups_check_stop,        STOP | REMOVE | REPLACE,               NO_WAIT,              0},
     {RULE_QUORUM,   quorum_check_stop,         STOP,                                  DOWNTIME,             WAIVE_QUORUM},
     {RULE_QUORUM,   quorum_check_leaving,      REMOVE | REPLACE | BIT(EXCLUDE_VOTER), 0,                    0},
     {RULE_SHARDS,   data_check_hidden_role,    STOP,                                  DOWNTIME | REPAIR,    0},
     {RULE_SHARDS,   shards_check_stop,         STOP,                                  DOWNTIME,             WAIVE_SHARDS},
     {RULE_VERSIONS, versions_check_template,   BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_VERSIONS, versions_check_stop,       STOP,                                  DOWNTIME | REPAIR,    WAIVE_MASTERS_LAST},
+    {RULE_BACKUPS,  backups_check_upgrade,     BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_UNUSED,   unused_check_object,       BIT(DELETE_OBJECT),                    0,                    0},
 };
 

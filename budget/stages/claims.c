@@ -10,6 +10,13 @@ static bool owner_is_wrong(const struct planner *p, const struct claim *claim)
     return claim->owner == (p->spec->keep_claims ? OWNER_US : OWNER_NONE);
 }
 
+/* With this mark, the same manifest brings a restored cluster back after a deletion, and is not refused for its
+ * restore. */
+static bool lacks_restored_mark(const struct planner *p, const struct claim *claim)
+{
+    return p->journal->restore.state == RESTORE_DONE && !claim->restored;
+}
+
 /* Returns the replica whose pod uses the claim, or NULL if there is none or the claim is not Drover's to mark. */
 static const struct replica *user_of(struct planner *p, const struct claim *claim)
 {
@@ -22,7 +29,8 @@ static const struct replica *user_of(struct planner *p, const struct claim *clai
 bool claims_are_marked(struct planner *p)
 {
     EACH (item, p->view->claims) {
-        if (((*item)->cluster_uuid == NULL || owner_is_wrong(p, *item)) && user_of(p, *item) != NULL)
+        if (((*item)->cluster_uuid == NULL || owner_is_wrong(p, *item) || lacks_restored_mark(p, *item)) &&
+            user_of(p, *item) != NULL)
             return false;
     }
     return true;
@@ -45,11 +53,12 @@ void claims_mark(struct planner *p)
                    (claim->cluster_uuid != NULL || p->view->now_ms - claim->created_ms >= CLAIM_OWNER_DELAY_MS);
         bool joined =
             replica->node != NULL && replica->pod != NULL && replica->pod->running && replica->presence != POD_UNKNOWN;
-        if (joined &&
-            (claim->cluster_uuid == NULL || owner_is_wrong(p, claim) || lacks_version(p, claim, replica->pod))) {
+        if (joined && (claim->cluster_uuid == NULL || owner_is_wrong(p, claim) ||
+                       lacks_version(p, claim, replica->pod) || lacks_restored_mark(p, claim))) {
             struct step *step = add_step(p, STEP_MARK_CLAIM, claim->name);
             step->text = p->journal->uuid;
             step->version = replica->pod->version;
+            step->restored = lacks_restored_mark(p, claim);
         } else if (own) {
             add_step(p, STEP_MARK_CLAIM, claim->name);
         }

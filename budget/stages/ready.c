@@ -21,7 +21,8 @@ bool has_something_to_undo(const struct journal *journal)
 bool looks_done(struct planner *p)
 {
     const struct facts *facts = p->facts;
-    if (p->journal->uuid == NULL || has_something_to_undo(p->journal) || facts->replicas.count != facts->wanted)
+    if (p->journal->uuid == NULL || has_something_to_undo(p->journal) || is_restoring(p->journal) ||
+        facts->replicas.count != facts->wanted)
         return false;
     EACH (set, facts->sets) {
         if (!has_current_template(set))

@@ -60,6 +60,8 @@ static void abandon(struct planner *p)
         .started = journal->started,
         .credentials = journal->credentials,
         .restart_trigger = journal->restart_trigger,
+        .backup = {.repository = journal->backup.repository, .request = journal->backup.request},
+        .restore.state = p->spec->restore != NULL ? RESTORE_WAITING : RESTORE_NONE,
     };
     const struct replica *first = first_new_master(p->facts);
     EACH (replica, p->facts->replicas) {

@@ -19,6 +19,8 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     COPY_LIST(arena, copy.hibernated);
     COPY_LIST(arena, copy.remotes);
     COPY_LIST(arena, copy.credentials);
+    COPY_LIST(arena, copy.restore.existing);
+    COPY_LIST(arena, copy.restore.outstanding);
     return copy;
 }
 
@@ -45,6 +47,25 @@ static uint64_t hash_removals(uint64_t hash, const removal_list *list)
     return hash_text(hash, NULL);
 }
 
+static uint64_t hash_backup(uint64_t hash, const struct backup_record *backup)
+{
+    const int64_t numbers[] = {(int64_t)backup->repository, (int64_t)backup->schedule,   backup->scheduled_after_ms,
+                               backup->upgrade_saved,       backup->pending.for_upgrade, backup->last_success.time_ms,
+                               backup->failure.count,       backup->failure.time_ms};
+    const char *const texts[] = {backup->request,           backup->pending.name, backup->pending.request,
+                                 backup->last_success.name, backup->failure.name, backup->failure.request,
+                                 backup->failure.reason};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        hash = hash_text(hash, texts[i]);
+    return hash_bytes(hash, numbers, sizeof(numbers));
+}
+
+static uint64_t hash_restore(uint64_t hash, const struct restore_record *restore)
+{
+    hash = hash_text(hash_number(hash_number(hash, restore->state), restore->accepted), restore->snapshot);
+    return hash_names(hash_named(hash, &restore->existing), &restore->outstanding);
+}
+
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
@@ -65,6 +86,10 @@ uint64_t journal_hash(const struct journal *journal)
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         hash = hash_names(hash, &journal->excluded[layer]);
+    if (journal->backup.repository != 0)
+        hash = hash_backup(hash, &journal->backup);
+    if (journal->restore.state != RESTORE_NONE)
+        hash = hash_restore(hash, &journal->restore);
     hash = hash_removals(hash_text(hash, journal->foreign_uuid), &journal->removals);
     return hash_removals(hash_removals(hash, &journal->replacements), &journal->reverted);
 }

@@ -53,6 +53,48 @@ struct sent_exclusion {
     int64_t sent_ms;
 };
 
+struct backup_record {
+    uint64_t repository,
+        schedule; /* They are the spec's hashes. The first is recorded before the repository is registered. */
+    int64_t scheduled_after_ms; /* The next snapshot is due at the first scheduled time after this. */
+    const char *request;        /* It is the last value of the backup annotation that has got its snapshot. */
+    bool upgrade_saved;         /* The upgrade that the spec asks for has got its snapshot. */
+    /* A snapshot's name is recorded before it is started, so that a retry cannot take a second one. */
+    struct {
+        const char *name, *request;
+        bool for_upgrade;
+    } pending;
+    struct {
+        const char *name;
+        int64_t time_ms;
+    } last_success;
+    struct {
+        int count; /* It counts the failures since the last success. */
+        const char *name, *request, *reason;
+        int64_t time_ms;
+    } failure;
+};
+
+enum restore_state {
+    RESTORE_NONE,
+    RESTORE_UNCHECKED, /* The resource is new and its cluster is not, so it may have data. */
+    RESTORE_WAITING,   /* Some data node has yet to join. */
+    RESTORE_CHOOSING,
+    RESTORE_GLOBAL_STATE,
+    RESTORE_INDICES,
+    RESTORE_CLEANING_UP,
+    RESTORE_DONE,
+    RESTORE_STATES
+};
+
+struct restore_record {
+    enum restore_state state;
+    const char *snapshot;
+    named_list existing; /* These indices were there before the restore, with these times of creation. */
+    bool accepted; /* The engine has begun, so what is missing now has been deleted since, unless it is outstanding. */
+    names outstanding; /* These had their names taken or have failed, and are restored once they have been deleted. */
+};
+
 struct journal {
     int64_t counter; /* raised by every write. 0 until the first */
 
@@ -90,6 +132,9 @@ struct journal {
     named_list credentials; /* the Secrets that let this cluster into others, as NAMESPACE/NAME. The IDs are "" */
 
     const char *restart_trigger; /* the last, so that removing the annotation restarts nothing */
+
+    struct backup_record backup;
+    struct restore_record restore;
 };
 
 /* The copy's lists are its own, and its strings are borrowed. */
@@ -108,6 +153,11 @@ void removal_erase(removal_list *list, const char *pod);
 void journal_record_uuid(struct journal *journal, const char *uuid);
 /* Adds it, and forgets those that can no longer land. */
 void journal_record_exclusion(struct arena *arena, struct journal *journal, struct sent_exclusion sent);
+static inline bool is_restoring(const struct journal *journal)
+{
+    return journal->restore.state != RESTORE_NONE && journal->restore.state != RESTORE_DONE;
+}
+
 /* Returns true if Drover has put this pod into the allocation excludes. */
 bool journal_excludes(const struct journal *journal, const char *pod);
 

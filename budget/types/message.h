@@ -18,6 +18,8 @@ enum message_kind {
     INVALID_COUNT,
     INVALID_HIBERNATION,
     INVALID_CLAIM_LAYOUT,
+    INVALID_RESTORE,
+    INVALID_SECOND_RESTORE,
 
     /* Something outside the rules holds the cluster up. */
     BLOCKER_WRITE_FAILED,
@@ -92,6 +94,14 @@ enum message_kind {
     BLOCKER_OLD_POD,
     BLOCKER_SET_MISSING,
 
+    /* The Backups rule. */
+    BLOCKER_SNAPSHOT,
+    BLOCKER_UPGRADE_SNAPSHOT,
+    BLOCKER_UPGRADE_SNAPSHOT_FAILED,
+    BLOCKER_RESTORE,
+    BLOCKER_RESTORE_NAME_TAKEN,
+    BLOCKER_RESTORE_SHARD,
+
     /* Work that is under way, or done. */
     STATUS_RECONCILING,
     STATUS_UNFINISHED,
@@ -128,6 +138,9 @@ enum message_kind {
     STATUS_HIBERNATING,
     STATUS_WAKING_SET,
     STATUS_WAKING_POD,
+    STATUS_RESTORE_WAITS,
+    STATUS_RESTORE_PREPARING,
+    STATUS_RESTORING,
     STATUS_HIBERNATED,
     STATUS_READY,
 
@@ -145,6 +158,7 @@ enum message_kind {
     WARNING_QUORUM_WAIVED,
     WARNING_MASTER_PAIR,
     WARNING_SHARDS_OFFLINE,
+    WARNING_SNAPSHOT_INTERRUPTED,
 
     /* Events that have words of their own. */
     EVENT_DRAINING,
@@ -184,6 +198,10 @@ enum message_kind {
     HINT_ONLY_COPY,
     HINT_NO_SPARE_MASTER,
     HINT_TOO_FEW_VOTERS,
+    HINT_SNAPSHOT_SLOWS_DRAIN,
+    HINT_UPGRADE_SNAPSHOT,
+    HINT_RESTORE_CLUSTER,
+    HINT_RESTORE_INDEX,
 
     MESSAGE_KINDS
 };
@@ -199,6 +217,7 @@ struct message {
     const char *name;   /* of any other object or field */
     const char *detail; /* words from outside the planner */
     int have, need;
+    int64_t have_bytes, need_bytes;
 };
 typedef LIST(struct message) message_list;
 

@@ -66,6 +66,7 @@ struct step {
     struct disruption_budget budget;
     enum layer layer;
     bool unchanged;
+    bool restored; /* for STEP_MARK_CLAIM */
     bool is_check; /* it can do no harm, and comes before the journal is written */
 };
 

@@ -51,6 +51,7 @@ enum rule_name {
     RULE_QUORUM,
     RULE_BUDGET,
     RULE_VERSIONS,
+    RULE_BACKUPS,
     RULE_UNUSED
 };
 

@@ -2,6 +2,7 @@
 #ifndef BUDGET_TYPES_VIEW_H
 #define BUDGET_TYPES_VIEW_H
 
+#include "budget/types/backups.h"
 #include "budget/types/journal.h"
 #include "crd/spec.h"
 
@@ -68,6 +69,7 @@ struct claim {
     const char *storage_class; /* or NULL */
     uint64_t storage_shape;    /* of the set that made it, or 0 */
     enum owner owner;
+    bool restored; /* spec.restore has filled its cluster */
     bool bound, terminating;
     int64_t created_ms;
 
@@ -134,6 +136,11 @@ struct view {
     uint64_t checked_pods;       /* the last plan's, or 0 */
     int64_t answers_since_ms;    /* since when the elected master has answered this process every time, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
+    int64_t snapshots_since_ms;  /* since when it has seen some snapshot run in every reading, or 0 */
+
+    /* Each is NULL until its task has begun. */
+    const struct backup_facts *backup;
+    const struct restore_facts *restore;
 };
 
 #endif

@@ -7,9 +7,17 @@
 #include <string.h>
 
 const struct cli_command *const cli_commands[] = {
-    &plan_command,   &status_command,     &replace_command,
-    &rotate_command, &validate_command,   &render_command,
-    &run_command,    &completion_command, NULL,
+    &plan_command,
+    &status_command,
+    &replace_command,
+    &rotate_command,
+    &backup_command,
+    &snapshots_command,
+    &validate_command,
+    &render_command,
+    &run_command,
+    &completion_command,
+    NULL,
 };
 
 static void print_usage(FILE *out)

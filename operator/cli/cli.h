@@ -15,8 +15,8 @@ struct cli_command {
     enum flag flags[FLAG_COUNT]; /* The flags that it takes, up to the first FLAG_NONE. */
 };
 
-extern const struct cli_command plan_command, status_command, replace_command, rotate_command, validate_command,
-    render_command, run_command, completion_command;
+extern const struct cli_command plan_command, status_command, replace_command, rotate_command, backup_command,
+    snapshots_command, validate_command, render_command, run_command, completion_command;
 /* Ends with NULL. */
 extern const struct cli_command *const cli_commands[];
 

@@ -114,7 +114,8 @@ static names candidates(struct flags *flags, enum flag previous, const char *cur
         words = flags_of_command(&flags->arena, command);
     } else if (command == &rotate_command && flags->arguments.count == 1) {
         ADD_WORDS(flags, &words, "passwords", "http-ca", "transport-ca");
-    } else if (command == &status_command || (command == &rotate_command && flags->arguments.count == 0)) {
+    } else if (command == &status_command || command == &backup_command || command == &snapshots_command ||
+               (command == &rotate_command && flags->arguments.count == 0)) {
         add_live_names(flags, &words, "/apis/" API_VERSION, "elasticsearches");
     } else if (command == &replace_command) {
         add_live_names(flags, &words, "/api/v1", "pods?labelSelector=" LABEL_BUCKET);

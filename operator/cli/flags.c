@@ -1,6 +1,7 @@
 #include "operator/cli/flags.h"
 
 #include "crd/field.h"
+#include "crd/quantity.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -86,6 +87,15 @@ int flags_check_output(const struct flags *flags, const char *other)
     if (flags->output == NULL || text_equal(flags->output, "json") || text_equal(flags->output, other))
         return GO_ON;
     return flags_misuse(flags, "-o must be %s or json, not %s", other, flags->output);
+}
+
+int flags_read_timeout(const struct flags *flags, const char *fallback, int64_t *timeout_ms)
+{
+    if (flags->timeout != NULL && !flags->wait)
+        return flags_misuse(flags, "--timeout needs --wait");
+    if (!duration_parse(text_or(flags->timeout, fallback), timeout_ms) || *timeout_ms == 0)
+        return flags_misuse(flags, "--timeout must be a duration above 0, such as 90s or 1h, not %s", flags->timeout);
+    return GO_ON;
 }
 
 static void store(struct flags *flags, enum flag flag, const char *value)

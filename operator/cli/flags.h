@@ -38,6 +38,8 @@ enum { GO_ON = -1 };
 int flags_read(const struct cli_command *command, int argc, char **argv, struct flags *flags);
 /* GO_ON if -o is json or the command's other format, or was not given. */
 int flags_check_output(const struct flags *flags, const char *other);
+/* Reads --timeout, which needs --wait. Returns GO_ON or the exit status. */
+int flags_read_timeout(const struct flags *flags, const char *fallback, int64_t *timeout_ms);
 /* These print the message on standard error. The first adds the usage, and returns EXIT_MISUSE. */
 int flags_misuse(const struct flags *flags, const char *format, ...) PRINTF_LIKE(2);
 int flags_fail(const struct flags *flags, const char *message);

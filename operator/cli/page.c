@@ -106,3 +106,12 @@ void page_free(struct page *page)
     arena_free(&page->arena);
     *page = (struct page){0};
 }
+
+void page_print_line(const char *text)
+{
+    struct error ignored;
+    struct page page = page_for_stdout();
+    page_text(&page, INK_PLAIN, "%s", text);
+    page_end_line(&page);
+    page_print(&page, &ignored);
+}

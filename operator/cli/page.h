@@ -35,6 +35,8 @@ void page_json(struct page *page, const json_t *json, bool one_line);
 const char *page_join(struct page *page, const json_t *array, const char *separator);
 /* Prints the page, and frees it. Fails if standard output cannot be written. */
 int page_print(struct page *page, struct error *err);
+/* Prints one line by itself. */
+void page_print_line(const char *text);
 void page_free(struct page *page);
 
 #endif

@@ -20,6 +20,8 @@ static const struct {
     [CHANGE_DELETE_CLAIM] = {"delete-claim", "Delete the claim"},
     [CHANGE_TIE_CLAIM] = {"tie-claim", "Tie to the resource, to be deleted with it, the claim"},
     [CHANGE_UNTIE_CLAIM] = {"untie-claim", "Untie from the resource, to outlast it, the claim"},
+    [CHANGE_SNAPSHOT] = {"snapshot", "Take a snapshot into the repository"},
+    [CHANGE_RESTORE] = {"restore", "Restore"},
 };
 
 static json_t *objects_of(const struct forecast *forecast, enum change_kind kind)

@@ -1,7 +1,6 @@
 /* `drover rotate`: deletes the Secrets that hold a cluster's passwords or one of its CAs, so that the operator makes
  * new ones, and waits for every node to have them. */
 #include "crd/names.h"
-#include "crd/quantity.h"
 #include "crd/read.h"
 #include "operator/cli/status.h"
 
@@ -51,15 +50,6 @@ struct rotation {
     named_list secrets;  /* those to delete, with their UIDs */
     const char *message; /* the last that was printed */
 };
-
-static void print_line(const char *text)
-{
-    struct error ignored;
-    struct page page = page_for_stdout();
-    page_text(&page, INK_PLAIN, "%s", text);
-    page_end_line(&page);
-    page_print(&page, &ignored);
-}
 
 static int check_spec(const struct credential *credential, const json_t *resource, const struct spec *spec,
                       struct error *err)
@@ -179,7 +169,7 @@ static int delete_secrets(struct rotation *rotation, struct error *err)
         if (reply == NULL)
             return error_wrap(err, "cannot delete Secret %s", secret->name);
         json_decref(reply);
-        print_line(arena_printf(arena, "Deleted Secret %s", secret->name));
+        page_print_line(arena_printf(arena, "Deleted Secret %s", secret->name));
     }
     return 0;
 }
@@ -191,7 +181,7 @@ static void report(struct rotation *rotation, const char *message)
     if (text_equal(message, rotation->message))
         return;
     rotation->message = arena_string(&rotation->client.arena, message);
-    print_line(message);
+    page_print_line(message);
 }
 
 static bool secrets_are_new(struct rotation *rotation)
@@ -245,7 +235,7 @@ static int await(struct rotation *rotation, int64_t timeout_ms, struct error *er
     }
     if (progress == PROGRESS_FAILED)
         return -1;
-    print_line(
+    page_print_line(
         arena_printf(&client->arena, "Every node of %s has the new %s", rotation->cluster, rotation->credential->noun));
     return 0;
 }
@@ -257,8 +247,8 @@ static int rotate(struct rotation *rotation, const struct flags *flags, int64_t 
         return -1;
     if (flags->wait)
         return await(rotation, timeout_ms, err);
-    print_line(arena_printf(&client->arena, "To follow the rotation: drover status %s -n %s --watch", rotation->cluster,
-                            client->namespace));
+    page_print_line(arena_printf(&client->arena, "To follow the rotation: drover status %s -n %s --watch",
+                                 rotation->cluster, client->namespace));
     return 0;
 }
 
@@ -270,12 +260,8 @@ static int read_arguments(const struct flags *flags, struct rotation *rotation, 
     }
     if (rotation->credential == NULL)
         return flags_misuse(flags, "name one cluster, and then passwords, http-ca or transport-ca");
-    if (flags->timeout != NULL && !flags->wait)
-        return flags_misuse(flags, "--timeout needs --wait");
-    if (!duration_parse(text_or(flags->timeout, DEFAULT_TIMEOUT), timeout_ms) || *timeout_ms == 0)
-        return flags_misuse(flags, "--timeout must be a duration above 0, such as 90s or 1h, not %s", flags->timeout);
     rotation->cluster = flags->arguments.items[0];
-    return GO_ON;
+    return flags_read_timeout(flags, DEFAULT_TIMEOUT, timeout_ms);
 }
 
 static int run(int argc, char **argv)

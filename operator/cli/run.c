@@ -234,6 +234,7 @@ static int serve(struct run *run, struct error *err)
     struct operator_options *options = &run->operator_options;
     bool guessed = !knows_its_lease_namespace(run);
     options->identity = new_identity(run);
+    options->kubernetes = credentials_cluster_hash(run->credentials);
     options->lease_namespace = text_or(options->lease_namespace, credentials_namespace(run->credentials));
     if (check_namespace("the context's namespace", options->lease_namespace, err) != 0)
         return -1;

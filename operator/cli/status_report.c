@@ -1,4 +1,5 @@
 /* A cluster's state as JSON. What is being done, and why, is the operator's word from the resource's status. */
+#include "base/encode.h"
 #include "crd/quantity.h"
 #include "operator/cli/status.h"
 
@@ -45,6 +46,19 @@ json_t *status_summary(const json_t *resource)
                      current ? text_or(json_text_of(ready, "reason"), "Unseen") : "Unseen", "message",
                      current ? text_or(json_text_of(ready, "message"), unseen) : unseen, "since",
                      json_text_of(ready, "lastTransitionTime"));
+}
+
+json_t *status_backup(const json_t *resource, int64_t now_ms)
+{
+    if (json_at(resource, "spec.backup") == NULL)
+        return NULL;
+    const json_t *health = condition_of(resource, "BackupHealthy");
+    const char *time = json_text_at(resource, "status.backup.lastSuccess.time");
+    return json_pack("{ss* ss* so* ss* ss*}", "lastSuccess", json_text_at(resource, "status.backup.lastSuccess.name"),
+                     "time", time, "ageMinutes",
+                     time != NULL ? json_integer((now_ms - time_parse(time)) / MINUTE_MS) : NULL, "running",
+                     json_text_at(resource, "status.backup.running"), "problem",
+                     text_equal(json_text_of(health, "status"), "False") ? json_text_of(health, "message") : NULL);
 }
 
 static json_t *roles_of(unsigned roles)
@@ -180,6 +194,7 @@ json_t *status_report(const json_t *resource, struct live *live, const json_t *z
                                              json_text_of(condition_of(resource, "Warnings"), "message"), "progress",
                                              spec->valid ? progress_of(spec, operations) : NULL, "shards",
                                              shards_of(live), "groups", groups, "pods", pods));
+    json_put(report, "backup", status_backup(resource, live->view.now_ms));
     json_decref(operations);
     return report;
 }

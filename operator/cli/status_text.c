@@ -1,6 +1,8 @@
 /* The JSON of status_report.c, as text. */
 #include "operator/cli/status.h"
 
+#include "crd/quantity.h"
+
 enum { BAR_WIDTH = 30 };
 
 static enum ink ink_of(const char *word)
@@ -124,6 +126,19 @@ static const char *describe_shards(struct page *page, const json_t *shards)
                         (int)json_int_at(shards, "initializing", 0), (int)json_int_at(shards, "unassigned", 0));
 }
 
+static void write_backup(struct page *page, const json_t *backup)
+{
+    if (backup == NULL)
+        return;
+    const char *last = json_text_of(backup, "lastSuccess");
+    const char *age = duration_round(&page->arena, json_int_at(backup, "ageMinutes", 0) * MINUTE_MS);
+    page_fact(page, "Backup", INK_PLAIN,
+              last != NULL ? arena_printf(&page->arena, "%s, %s ago", last, age) : "none yet");
+    if (json_text_of(backup, "running") != NULL)
+        page_fact(page, "", INK_PLAIN, CONCAT(&page->arena, json_text_of(backup, "running"), " is being taken"));
+    page_fact(page, "", INK_RED, json_text_of(backup, "problem"));
+}
+
 static const char *draw_progress(struct page *page, const json_t *progress)
 {
     int done = (int)json_int_at(progress, "done", 0);
@@ -158,6 +173,7 @@ void status_write_report(struct page *page, const json_t *report)
     }
     bool blocked = ink_of(phase) == INK_RED;
     page_fact(page, "Shards", INK_PLAIN, describe_shards(page, json_object_get(report, "shards")));
+    write_backup(page, json_object_get(report, "backup"));
     page_fact(page, "Warnings", INK_YELLOW, json_text_of(report, "warnings"));
     page_fact(page, "Progress", INK_PLAIN, draw_progress(page, json_object_get(report, "progress")));
     page_fact(page, blocked ? "Blocked" : "Now", blocked ? INK_RED : INK_PLAIN,

@@ -11,6 +11,7 @@ static struct view make_view(const struct simulated_cluster *cluster, struct are
 {
     struct view view = {.now_ms = cluster->now_ms, .spec = cluster->spec, .journal = cluster->journal};
     simulated_view_objects(cluster, arena, &view);
+    simulated_view_snapshots(cluster, arena, &view);
     return view;
 }
 
@@ -91,6 +92,9 @@ struct view forecast_steady_view(struct arena *arena, const struct spec *spec, i
     cluster.spec = spec;
     forecast.reason = NULL;
     run_to_end(&cluster, &(named_list){0});
+    /* The old manifest does not say which snapshot was the newest. */
+    if (spec->restore != NULL)
+        cluster.journal.restore.snapshot = spec->restore->snapshot;
     cluster.now_ms += LONG_WAIT_MS;
     return make_view(&cluster, arena);
 }

@@ -21,6 +21,8 @@ enum change_kind {
     CHANGE_DELETE_CLAIM,
     CHANGE_TIE_CLAIM, /* The resource becomes the owner of the claim, so that deleting it deletes the claim. */
     CHANGE_UNTIE_CLAIM,
+    CHANGE_SNAPSHOT, /* Its object is the repository. */
+    CHANGE_RESTORE,
     CHANGE_KINDS
 };
 

@@ -97,6 +97,12 @@ void simulated_exclude_voter(struct simulated_cluster *cluster, const struct ste
 void simulated_set_remote(struct simulated_cluster *cluster, const struct step *step);
 void simulated_clear_voters(struct simulated_cluster *cluster);
 
+/* simulated_snapshots.c */
+/* Gives the view a repository that works, in which every snapshot and restore succeeds at once. */
+void simulated_view_snapshots(const struct simulated_cluster *cluster, struct arena *arena, struct view *view);
+/* Records the snapshot or restore that a new journal begins. */
+void simulated_record_snapshots(struct simulated_cluster *cluster, const struct journal *next);
+
 /* simulated_shards.c */
 void simulated_copy_shards(struct simulated_cluster *cluster, const struct engine *engine);
 /* Stands in for a routing table that could not be read. Each data node with unknown shards gets one shard, with a

@@ -84,6 +84,7 @@ void simulated_copy_engine(struct simulated_cluster *cluster, const struct engin
 {
     if (engine->answered) {
         cluster->engine = *engine;
+        cluster->engine.running_snapshot = NULL; /* It is assumed to end. */
     } else {
         cluster->engine = (struct engine){.uuid = cluster->journal.uuid, .master = NO_NODE};
         cluster->engine.zen1 = cluster->journal.minimum_masters > 0;

@@ -26,6 +26,7 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
 {
     switch (step->kind) {
     case STEP_RECORD:
+        simulated_record_snapshots(cluster, &plan->journal);
         cluster->journal = plan->journal;
         break;
     case STEP_NOTICE:

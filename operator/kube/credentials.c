@@ -210,6 +210,11 @@ const char *credentials_server(const struct credentials *credentials)
     return credentials->config.server;
 }
 
+uint64_t credentials_cluster_hash(const struct credentials *credentials)
+{
+    return hash_text(HASH_START, text_or(credentials->ca_pem, credentials->config.server));
+}
+
 void credentials_free(struct credentials *credentials)
 {
     if (credentials == NULL)

@@ -14,6 +14,8 @@ struct credentials *credentials_open(struct io *io, const struct credentials_opt
  * credentials_free(). */
 const char *credentials_namespace(const struct credentials *credentials);
 const char *credentials_server(const struct credentials *credentials);
+/* Returns a hash of the API server's CA, or else of its URL, which tells one Kubernetes cluster from another. */
+uint64_t credentials_cluster_hash(const struct credentials *credentials);
 /* Call it after the loop's last run and before loop_free(). Accepts NULL. */
 void credentials_free(struct credentials *credentials);
 

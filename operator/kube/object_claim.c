@@ -36,6 +36,7 @@ void object_read_claim(struct object *object, struct parts *parts)
         .cluster_uuid = arena_string(arena, annotation(&parts->metadata, ANNOTATION_CLUSTER_UUID)),
         .storage_class = parts_copy_name(arena, json_text_at(spec, "storageClassName")),
         .storage_shape = hash_parse(annotation(&parts->metadata, ANNOTATION_STORAGE)),
+        .restored = text_equal(annotation(&parts->metadata, ANNOTATION_RESTORED), "true"),
         .bound = object->volume != NULL || text_equal(json_text_at(status, "phase"), "Bound"),
         .created_ms = time_parse(parts->metadata.created),
     };
@@ -45,8 +46,9 @@ void object_read_claim(struct object *object, struct parts *parts)
     version_parse(annotation(&parts->metadata, ANNOTATION_JOINED_VERSION), &claim->version);
     read_growth(arena, status, claim);
     object->owner_uid = parts_read_owners(object, parts);
-    const int64_t numbers[] = {claim->bound,         claim->requested,     claim->capacity,     claim->remount_since_ms,
-                               claim->version.major, claim->version.minor, claim->version.patch};
+    const int64_t numbers[] = {
+        claim->bound,         claim->requested,     claim->capacity,      claim->remount_since_ms,
+        claim->version.major, claim->version.minor, claim->version.patch, claim->restored};
     object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
     object->digest = hash_bytes(hash_text(object->digest, claim->storage_class), numbers, sizeof(numbers));
     json_decref(spec);

@@ -23,6 +23,10 @@ tests:
       - {series: 'drover_cluster_certificate_expiry_timestamp_seconds{namespace="n",name="new"}', values: 8640000x120}
       - {series: 'drover_cluster_left_alone{namespace="n",name="alone"}', values: 1x120}
       - {series: 'drover_cluster_left_alone{namespace="n",name="new"}', values: 0x120}
+      - {series: 'drover_cluster_backup_overdue{namespace="n",name="late"}', values: 0x30 1x90}
+      - {series: 'drover_cluster_backup_overdue{namespace="n",name="new"}', values: 0x120}
+      - {series: 'drover_cluster_backup_healthy{namespace="n",name="late"}', values: 0x120}
+      - {series: 'drover_cluster_backup_healthy{namespace="n",name="new"}', values: 1x120}
     promql_expr_test:
       - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -43,3 +47,5 @@ tests:
           - {labels: '{alertname="DroverClusterLeftAlone",name="alone"}', value: 1}
           - {labels: '{alertname="DroverClusterWaiting",name="waiting"}', value: 1}
           - {labels: '{alertname="DroverCertificateExpiring",name="old"}', value: 1}
+          - {labels: '{alertname="DroverBackupOverdue",name="late"}', value: 1}
+          - {labels: '{alertname="DroverBackupFailing",name="late"}', value: 1}

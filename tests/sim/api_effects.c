@@ -2,6 +2,7 @@
 #include "tests/sim/sim.h"
 
 #include "base/json.h"
+#include "tests/sim/snapshots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,7 @@ static int blueprint_of_set(int set, struct span template)
         if (span_is(value, "\"true\"") && text_starts(key.at, ECK "node-"))
             blueprint.roles |= role_parse(kept(key) + strlen(ECK "node-"));
     }
+    snapshots_check_template(blueprint.set, blueprint.version);
     return catalog_blueprint(&blueprint);
 }
 

@@ -2,6 +2,7 @@
 #include "tests/sim/sim.h"
 
 #include "base/log.h"
+#include "tests/sim/snapshots.h"
 
 #include <stdio.h>
 
@@ -142,6 +143,7 @@ void sim_cut_short(const char *why)
 void sim_begin(uint64_t seed, bool tracing)
 {
     sim = (struct sim){.random = seed, .tracing = tracing, .rough = seed >= FIRST_ROUGH_SEED, .now_ms = 1000};
+    sim.has_snapshots = seed % 5 == 0;
     sim.skew = seed >= FIRST_SKEWED_SEED ? hash_number(HASH_START, seed) : 0;
     heap.count = heap.capacity = 0;
     heap.items = NULL;
@@ -152,6 +154,7 @@ void sim_begin(uint64_t seed, bool tracing)
     nature_reset();
     store_reset();
     mirror_reset();
+    snapshots_reset();
 }
 
 void sim_end(void)

@@ -82,6 +82,11 @@ struct desired_spec edits_first_spec(void)
         add_group(&desired, ROLE_DATA, pick(1, 3));
     if (SIM_OPTION(200))
         add_group(&desired, sim_chance(500) ? 0 : warm_role(), pick(1, 2));
+    if (sim.has_snapshots && sim_chance(800)) {
+        desired.backs_up = true;
+        desired.scheduled = sim_chance(600);
+        desired.keep = pick(0, 2);
+    }
     pick_budget(&desired);
     for (struct desired_group *group = desired.groups; group < desired.groups + desired.group_count; group++) {
         group->storage.extra = SIM_OPTION(300);

@@ -1,6 +1,8 @@
 /* The engine's HTTP routes. A node answers only while its pod runs, and only with a master. */
 #include "tests/sim/logins.h"
 
+#include "tests/sim/snapshots.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -182,6 +184,8 @@ void engine_serve(struct io_call *call)
     } else if (!pod->connected || sim.world.engine.master == NOBODY) {
         if (!keep_waiting(call, MASTER_WAIT_MS))
             call_answer(call, 503, "{\"error\":{\"type\":\"master_not_discovered_exception\"}}");
+    } else if (snapshots_serve(call)) {
+        return;
     } else if (text_starts(path, "/_cluster/allocation/explain")) {
         explain(call);
     } else if (!text_equal(call->request.method, "GET")) {

@@ -2,6 +2,7 @@
 #include "tests/sim/sim.h"
 
 #include "base/buf.h"
+#include "tests/sim/snapshots.h"
 
 struct tally engine_tally(void)
 {
@@ -176,6 +177,7 @@ const char *engine_state(bool with_shards)
     if (!engine->zen1)
         add_coordination(&out);
     buf_add_text(&out, "}");
+    buf_add_text(&out, snapshots_state());
     if (with_shards)
         add_routing(&out);
     buf_add_text(&out, "}");

@@ -1,6 +1,8 @@
 /* operator/io/io.h, simulated. A request that has gone out still lands after its process has died. */
 #include "tests/sim/sim.h"
 
+#include "tests/sim/snapshots.h"
+
 #include <string.h>
 
 int64_t io_now_ms(struct io *io)
@@ -118,7 +120,9 @@ static void arrive(void *data)
     } else if (call->address != NULL) {
         engine_serve(call);
     } else {
+        node_mask members = is_write(call) ? snapshots_members() : 0;
         api_serve(call);
+        snapshots_check_stops(call->io, members);
     }
     sim.is_late_write = false;
 }

@@ -1,6 +1,8 @@
 /* Gives each move that the world can make a time, and keeps that time for as long as the move stays possible. */
 #include "tests/sim/sim.h"
 
+#include "tests/sim/snapshots.h"
+
 #include <string.h>
 
 static struct moves pending;
@@ -42,6 +44,7 @@ static void follow_change(bool harmed)
     else if (sim.masterless_since_ms == 0)
         sim.masterless_since_ms = sim.now_ms;
 
+    snapshots_running();
     moves_list(&sim.world, &possible);
     first = 0;
     for (int i = 0; i < possible.count; i++) {

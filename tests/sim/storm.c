@@ -1,6 +1,8 @@
 /* Faults, and mistakes of the user's, at random moments. */
 #include "tests/sim/sim.h"
 
+#include "tests/sim/snapshots.h"
+
 #include <string.h>
 
 static int pick(int least, int most)
@@ -129,10 +131,25 @@ static void strike_storage_or_objects(void)
         delete_an_object();
 }
 
+static void strike_repository(void)
+{
+    if (SIM_OPTION(400)) {
+        snapshots_take(arena_printf(&sim.arena, "by-hand-%d", repository.snapshots.count), NULL,
+                       sim_between(SECONDS(1), SECONDS(40)));
+    } else if (repository.broken || SIM_OPTION(150)) {
+        sim.counts.faults++;
+        snapshots_running();
+        repository.broken ^= true;
+        sim_trace("FAULT: the repository %s", repository.broken ? "breaks" : "works again");
+    }
+}
+
 static void strike(void *data)
 {
     if (!sim.stormy)
         return;
+    if (sim.has_snapshots)
+        strike_repository();
     if (catalog.node_count > 0 && sim_chance(sim.rough ? 450 : 300))
         strike_storage_or_objects();
     if (sim_chance(SIM_FAVOURS() ? 200 : 600))
@@ -163,6 +180,7 @@ void storm_end(void)
     sim.stormy = false;
     sim.weather = (struct weather){0};
     sim_trace("the faults stop");
+    repository.broken = false;
     EACH_NODE (node)
         heal(&sim.world.nodes[node]);
     if (sim.stalled_until_ms > sim.now_ms)

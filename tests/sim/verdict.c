@@ -4,6 +4,7 @@
 #include "crd/names.h"
 #include "crd/read.h"
 #include "operator/pki/secrets.h"
+#include "tests/sim/snapshots.h"
 
 #include <string.h>
 
@@ -29,17 +30,28 @@ static bool is_still(void)
     return process_leader() != NULL && nature_next_ms() == INT64_MAX;
 }
 
+/* Scheduled snapshots go on while a change is blocked. */
+static int count_changes(void)
+{
+    int changes = 0;
+    EACH (action, sim.actions)
+        changes += !text_ends(*action, "snapshot");
+    return changes;
+}
+
 bool verdict_converges(void)
 {
     int blocked_s = 0;
     for (int waited_s = 0; waited_s < BOUND_S && blocked_s < BLOCKED_S; waited_s += LOOK_S) {
-        int actions = sim.actions.count;
+        int actions = count_changes();
         if (sim_run(SECONDS(LOOK_S), is_settled))
             return true;
         if (catalog.violation != NULL)
             return false;
-        blocked_s =
-            actions == sim.actions.count && blocker_is_true(&sim.world, user_message()) ? blocked_s + LOOK_S : 0;
+        blocked_s = actions == count_changes() &&
+                            (blocker_is_true(&sim.world, user_message()) || snapshots_block(user_message()))
+                        ? blocked_s + LOOK_S
+                        : 0;
     }
     if (blocked_s < BLOCKED_S)
         violate("Progress: %s, and the status says '%s'", text_or(world_shortfall(&sim.world), "all is done"),
@@ -123,6 +135,7 @@ void verdict_rests(void)
         violate("Quiet: an idle cluster caused %d writes", (int)(sim.counts.writes - writes));
 
     disruption_check_rest();
+    snapshots_check_rest();
     json_t *resource = json_reparse(store_records[R_ELASTICSEARCH]->text);
     json_put(resource, "apiVersion", json_string(API_VERSION));
     json_put(resource, "kind", json_string("Elasticsearch"));

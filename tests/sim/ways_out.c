@@ -92,6 +92,7 @@ void user_removes_blockers(int tries)
     sim.world.engine.shards[0].pin = NOBODY;
     if (says("maxSurge") && !says("Correct the edit"))
         sound.max_surge = NO_LIMIT;
+    sound.skips_upgrade_snapshot |= says("beforeUpgrade");
     if (says("higher maxUnavailable")) {
         sound.waives_all = sound.max_unavailable == NO_LIMIT;
         sound.max_unavailable = NO_LIMIT;

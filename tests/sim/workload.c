@@ -1,9 +1,11 @@
 /* One seed: a random cluster, a chain of random edits, and faults throughout. */
 #include "tests/sim/sim.h"
 
+#include "tests/sim/snapshots.h"
+
 #include <string.h>
 
-enum { WAYS_OUT_MAX = 6 };
+enum { WAYS_OUT_MAX = 6, BACKUP_BOUND_S = 4200 };
 
 static bool is_all_gone(void)
 {
@@ -83,6 +85,32 @@ static void delete_in_the_middle(const struct desired_spec *desired)
     sim_run(SECONDS(300), has_sets_again);
 }
 
+static bool backups_are_done(void)
+{
+    const char *status = store_records[R_ELASTICSEARCH]->status;
+    int label = world_desired(&sim.world)->backup_label;
+    bool is_served =
+        label == 0 || strstr(status, arena_printf(&sim.arena, "\"lastRequest\":\"label%d\"", label)) != NULL;
+    return strstr(status, "\"pending\"") == NULL && strstr(status, "RepositoryFailed") == NULL &&
+           strstr(status, "BackupHealthy") != NULL && (is_served || text_equal(engine_tally().color, "red"));
+}
+
+/* The last request gets its snapshot. Then the schedule becomes a nightly one, under which the cluster has to be idle.
+ */
+static void end_backups(void)
+{
+    struct desired_spec desired = *world_desired(&sim.world);
+    desired.scheduled = false;
+    desired.backup_label = text_equal(engine_tally().color, "red") ? 0 : desired.backup_label;
+    user_apply(&desired);
+    verdict_converges();
+    int waited_s = 0;
+    for (; waited_s < BACKUP_BOUND_S && !backups_are_done() && catalog.violation == NULL; waited_s += 10)
+        sim_run(SECONDS(10), NULL);
+    if (waited_s >= BACKUP_BOUND_S)
+        violate("Progress: the backups do not come to rest: %s", store_records[R_ELASTICSEARCH]->status);
+}
+
 static void play_edits(struct desired_spec desired)
 {
     struct desired_spec before = desired;
@@ -90,6 +118,7 @@ static void play_edits(struct desired_spec desired)
         struct desired_spec next = SIM_OPTION(250) ? before : edits_next_spec(&desired);
         struct version floor = {desired.version.major, desired.version.minor, next.version.patch};
         next.version = version_compare(next.version, floor) < 0 ? floor : next.version;
+        next.backup_label = desired.backup_label + (desired.backs_up && sim_chance(400));
         before = desired;
         desired = next;
         user_apply(&desired);
@@ -133,6 +162,8 @@ void workload_play(void)
     }
     if (catalog.violation == NULL && world_desired(&sim.world)->keep_claims && SIM_OPTION(300))
         delete_and_apply_again();
+    if (catalog.violation == NULL && world_desired(&sim.world)->backs_up)
+        end_backups();
     if (catalog.violation == NULL)
         verdict_rests();
 }

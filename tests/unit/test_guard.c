@@ -2,6 +2,7 @@
 #include "budget/facts/survey.h"
 #include "budget/guard/seal.h"
 #include "budget/guard/table.h"
+#include "budget/rules/backups.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/data.h"
 #include "budget/rules/identity.h"
@@ -20,23 +21,23 @@
 /* A line for each of WAYS. Its first column is the cause's own condition, and the others are RULES in order.
  * tests/sim/mutants.py makes a mutant for each x. */
 static const char *const CELLS[] = {
-    "xxx.....x.xx.x.xx.x.", /* stop for an edit */
-    "xx......x....x..x...", /* stop for a repair */
-    "xx......x...........", /* stop a pair of masters */
-    "xx......x...........", /* stop to suspend */
-    "xx......x...........", /* stop to hibernate */
-    "x.......x...........", /* stop to rebootstrap */
-    "xx.......x..x.x.....", /* remove a pod */
-    "xx.......xxx..x.....", /* replace a pod */
-    "xx.......x..........", /* delete a recorded claim */
-    "xx.......x..........", /* delete a claim with no volume */
-    ".x.................x", /* delete an object */
-    ".x............x.....", /* exclude a voter */
-    ".x.x........x.......", /* drain a pod */
-    "xx.x................", /* go on with a drain */
-    "xx..................", /* drain a pod that loses its volume */
-    ".x..xxxx............", /* add a pod */
-    ".x...............x..", /* write a template */
+    "xxx.....x.xx.xx.xx.x..", /* stop for an edit */
+    "xx......x....xx..x....", /* stop for a repair */
+    "xx......x....x........", /* stop a pair of masters */
+    "xx......x.............", /* stop to suspend */
+    "xx......x....x........", /* stop to hibernate */
+    "x.......x.............", /* stop to rebootstrap */
+    "xx.......x..xx.x......", /* remove a pod */
+    "xx.......xxx.x.x......", /* replace a pod */
+    "xx.......x............", /* delete a recorded claim */
+    "xx.......x............", /* delete a claim with no volume */
+    ".x...................x", /* delete an object */
+    ".x.............x......", /* exclude a voter */
+    ".x.x........x.........", /* drain a pod */
+    "xx.x..................", /* go on with a drain */
+    "xx....................", /* drain a pod that loses its volume */
+    ".x..xxxx..............", /* add a pod */
+    ".x................x.x.", /* write a template */
 };
 
 static const char *target; /* the pod that the proposal is about */
@@ -169,6 +170,15 @@ static void break_rule(rule_check *check)
     } else if (check == versions_check_stop) {
         want(MASTERS(3) "," EDITED("n", 1, "data"));
         pod_of(target)->version.minor = ((struct set *)view.sets.items[1])->version.minor = 18;
+    } else if (check == backups_check_stop) {
+        view.engine.running_snapshot = "nightly";
+    } else if (check == backups_check_upgrade) {
+        static const struct backup_spec backup = {.before_upgrade = true};
+        edit_spec()->backup = &backup;
+        view.journal.started.minor = 18;
+        EACH (pod, view.pods)
+            ((struct pod *)*pod)->version.minor = 18;
+        ((struct set *)view.sets.items[1])->version.minor = 19;
     } else if (check == unused_check_object) {
         pod_of("d-0")->revision = 1;
     }

@@ -45,6 +45,23 @@ static double expiry_of(const struct cluster *cluster)
     return expires_ms > 0 && expires_ms < INT64_MAX ? (double)expires_ms / 1000 : NAN;
 }
 
+static double last_backup_of(const struct cluster *cluster)
+{
+    int64_t time_ms = cluster->resource.stored.journal.backup.last_success.time_ms;
+    return time_ms != 0 ? (double)time_ms / 1000 : NAN;
+}
+
+static double backup_healthy_of(const struct cluster *cluster)
+{
+    const char *status = cluster->resource.stored.status.conditions[CONDITION_BACKUP].status;
+    return status != NULL ? (double)text_equal(status, "True") : NAN;
+}
+
+static double backup_overdue_of(const struct cluster *cluster)
+{
+    return cluster->resource.stored.journal.backup.schedule != 0 ? (double)cluster->report.backup_overdue : NAN;
+}
+
 static const struct {
     const char *name, *help;
     double (*value)(const struct cluster *cluster);
@@ -55,6 +72,9 @@ static const struct {
     {"drover_cluster_shards_to_drain", "Shard copies on the pods that are being drained.", undrained_of},
     {"drover_cluster_certificate_expiry_timestamp_seconds",
      "When the first certificate that its nodes serve, or that its Secrets hold, expires.", expiry_of},
+    {"drover_cluster_last_backup_timestamp_seconds", "When its newest good snapshot began.", last_backup_of},
+    {"drover_cluster_backup_healthy", "1 if the condition BackupHealthy is true.", backup_healthy_of},
+    {"drover_cluster_backup_overdue", "1 if a scheduled snapshot is overdue.", backup_overdue_of},
 };
 
 static bool is_served(const struct cluster *cluster)

@@ -240,6 +240,9 @@ struct view pass_view(struct pass *pass)
         .checked_pods = reader_checked_pods(parts->reader),
         .answers_since_ms = parts->reader->answers_since_ms,
         .unassigned_since_ms = parts->reader->unassigned_since_ms,
+        .snapshots_since_ms = parts->reader->snapshots_since_ms,
+        .backup = backup_task_facts(parts->tasks->backup),
+        .restore = restore_task_facts(parts->tasks->restore),
     };
     return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);
 }

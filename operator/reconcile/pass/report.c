@@ -1,5 +1,6 @@
 #include "operator/reconcile/pass/report.h"
 
+#include "budget/tasks/backup.h"
 #include "operator/reconcile/state/consent.h"
 
 static void add_write(struct report *report, struct actions *actions, const struct status *status,
@@ -42,6 +43,19 @@ static struct status status_of(struct arena *arena, const struct report *report,
     return status_next(arena, &report->resource->stored.status, view, plan, &notes);
 }
 
+static void warn_if_false(struct actions *actions, const struct condition *last, const struct condition *condition)
+{
+    if (text_equal(condition->status, "False") && !text_equal(condition->message, last->message))
+        actions_add_event(actions, true, condition->reason, condition->message);
+}
+
+static const char *describe_red(struct arena *arena, const struct journal *journal)
+{
+    const char *snapshot = journal->backup.last_success.name;
+    return CONCAT(arena, "Health is red: a primary shard is not active",
+                  snapshot != NULL ? ". If it is lost, the newest snapshot is " : "", text_or(snapshot, ""));
+}
+
 /* A cluster that is being created gets no Event for its progress, since a fleet would pay a write for each. */
 void report_add_events(struct report *report, struct actions *actions, const struct plan *plan,
                        const struct status *status)
@@ -54,10 +68,9 @@ void report_add_events(struct report *report, struct actions *actions, const str
         !text_equal(last->conditions[CONDITION_READY].message, status->conditions[CONDITION_READY].message))
         actions_add_event(actions, grave, plan->reason, plan->message);
     if (report->past_creation && text_equal(status->health, "red") && !text_equal(last->health, "red"))
-        actions_add_event(actions, true, "Unhealthy", "Health is red: a primary shard is not active");
-    const struct condition *users = &status->conditions[CONDITION_USERS];
-    if (text_equal(users->status, "False") && !text_equal(users->message, last->conditions[CONDITION_USERS].message))
-        actions_add_event(actions, true, users->reason, users->message);
+        actions_add_event(actions, true, "Unhealthy", describe_red(actions->arena, &plan->journal));
+    warn_if_false(actions, &last->conditions[CONDITION_USERS], &status->conditions[CONDITION_USERS]);
+    warn_if_false(actions, &last->conditions[CONDITION_BACKUP], &status->conditions[CONDITION_BACKUP]);
     const char *warnings = status->conditions[CONDITION_WARNINGS].message;
     if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
         actions_add_event(actions, true, "Warnings", warnings);
@@ -136,6 +149,9 @@ void report_outcome(struct report *report, const struct view *view, const struct
     resource_log(report->resource, plan->phase == PHASE_INVALID || plan->phase == PHASE_STALLED, plan->reason,
                  plan->message);
     report->left_alone = false;
+    struct arena arena = {0};
+    report->backup_overdue = backup_health(&arena, view, &plan->journal).overdue;
+    arena_free(&arena);
     if (plan->shards_to_drain >= 0)
         report->shards_to_drain = plan->shards_to_drain;
     /* The plan's message does not count as progress, because a pod that keeps crashing changes it all the time. */

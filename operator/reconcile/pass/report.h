@@ -17,7 +17,7 @@ struct report {
     const char *waits_for; /* It is a reason of the planner's, which is a string literal, or NULL at rest. */
     uint64_t progress;     /* It is a hash of what changes when the work gets on. */
     int64_t waits_since_ms;
-    bool left_alone;
+    bool left_alone, backup_overdue;
     int shards_to_drain;
 };
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100, LATE_WRITE_MS = 40000 };
+enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100, LATE_WRITE_MS = 40000, SNAPSHOT_GAP_MS = 300000 };
 
 static void ask_pod(struct reader *reader, const struct object *pod);
 
@@ -157,6 +157,19 @@ static void list_changed_pods(struct reader *reader)
     }
 }
 
+/* An idle cluster's state is not read, so a snapshot that is seen after a long gap is taken for a new one. */
+static void note_snapshots(struct reader *reader)
+{
+    int64_t now_ms = io_now_ms(reader->resource->io);
+    if (reader->reading.engine.running_snapshot == NULL) {
+        reader->snapshots_since_ms = 0;
+        return;
+    }
+    if (reader->snapshots_since_ms == 0 || now_ms - reader->snapshot_seen_ms > SNAPSHOT_GAP_MS)
+        reader->snapshots_since_ms = now_ms;
+    reader->snapshot_seen_ms = now_ms;
+}
+
 static void succeed(struct reader *reader)
 {
     struct reading *reading = &reader->reading;
@@ -169,6 +182,8 @@ static void succeed(struct reader *reader)
         health->delayed != reader->last_health.delayed || health->initializing != reader->last_health.initializing)
         reader->unassigned_since_ms = io_now_ms(reader->resource->io);
     reader->last_health = *health;
+    if (reading->depth > DEPTH_HEALTH)
+        note_snapshots(reader);
     if (!text_equal(reader->master, reading->pod)) {
         free(reader->master);
         reader->master = mem_string(reading->pod);

@@ -41,7 +41,10 @@ struct reader {
     struct health last_health;
     int64_t answers_since_ms;    /* One master has answered every reading since this monotonic time, or it is 0. */
     int64_t unassigned_since_ms; /* The counts of inactive shards have been the same since this monotonic time. */
-    enum depth usual_depth;      /* These two are from the last plan. */
+    int64_t
+        snapshots_since_ms; /* Every reading of the state since this monotonic time has shown a snapshot, or it is 0. */
+    int64_t snapshot_seen_ms; /* The last reading that showed one was at this time. */
+    enum depth usual_depth;   /* These two are from the last plan. */
     uint64_t checked_pods;
     int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */
 

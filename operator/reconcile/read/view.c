@@ -195,6 +195,9 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .checked_pods = inputs->checked_pods,
         .answers_since_ms = in_view_time(inputs, inputs->answers_since_ms),
         .unassigned_since_ms = in_view_time(inputs, inputs->unassigned_since_ms),
+        .snapshots_since_ms = in_view_time(inputs, inputs->snapshots_since_ms),
+        .backup = inputs->backup,
+        .restore = inputs->restore,
     };
     view.engine.exclude[LAYER_FILE] = resource->file_exclude;
     view.engine.enable[LAYER_FILE] = resource->file_enable;

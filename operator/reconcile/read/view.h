@@ -15,7 +15,9 @@ struct view_inputs {
     bool has_secrets;       /* A command does not list them. */
     names obsolete_secrets; /* A pass acts on its plan only if this list was made from the same spec. */
     uint64_t checked_pods;
-    int64_t answers_since_ms, unassigned_since_ms; /* They are on the monotonic clock, or 0. */
+    int64_t answers_since_ms, unassigned_since_ms, snapshots_since_ms; /* They are on the monotonic clock, or 0. */
+    const struct backup_facts *backup;
+    const struct restore_facts *restore;
 };
 
 /* No watch shows an object without Drover's labels. If one has a name that the cluster needs, it has to be read again

@@ -71,6 +71,10 @@ uint64_t details_hash(const json_t *status)
         if (json_array_size(nodes) > 0)
             hash = json_hash(hash_number(hash, (uint64_t)kind), nodes);
     }
+    if (json_object_size(json_object_get(status, "backup")) > 0)
+        hash = json_hash(hash, json_object_get(status, "backup"));
+    if (json_object_size(json_object_get(status, "restore")) > 0)
+        hash = json_hash(hash, json_object_get(status, "restore"));
     const json_t *associations = json_object_get(status, ASSOCIATIONS);
     return json_object_size(associations) > 0 ? json_hash(hash, associations) : hash;
 }

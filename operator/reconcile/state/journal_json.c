@@ -6,6 +6,8 @@
 enum { JOURNAL_FORMAT = 1 };
 
 static const char *const layer_names[WRITABLE_LAYERS] = {"transient", "persistent"};
+static const char *const restore_states[RESTORE_STATES] = {NULL,          "Unchecked", "Waiting",    "Choosing",
+                                                           "GlobalState", "Indices",   "CleaningUp", "Done"};
 
 /* These functions return NULL for an empty value, which json_put() then leaves out. */
 static json_t *write_names(const names *list)
@@ -42,6 +44,44 @@ static json_t *write_removals(const removal_list *list)
     return object;
 }
 
+static json_t *write_hash(uint64_t hash)
+{
+    return hash != 0 ? json_string(hash_format(hash).text) : NULL;
+}
+
+static json_t *write_flag(bool flag)
+{
+    return flag ? json_true() : NULL;
+}
+
+static void write_backup(json_t *json, const struct backup_record *backup)
+{
+    json_put(json, "backup.repository", write_hash(backup->repository));
+    json_put(json, "backup.schedule", write_hash(backup->schedule));
+    json_put(json, "backup.scheduledAfter", write_time(backup->scheduled_after_ms));
+    json_put(json, "backup.request", json_string(backup->request));
+    json_put(json, "backup.upgradeSaved", write_flag(backup->upgrade_saved));
+    json_put(json, "backup.pending.name", json_string(backup->pending.name));
+    json_put(json, "backup.pending.request", json_string(backup->pending.request));
+    json_put(json, "backup.pending.forUpgrade", write_flag(backup->pending.for_upgrade));
+    json_put(json, "backup.lastSuccess.name", json_string(backup->last_success.name));
+    json_put(json, "backup.lastSuccess.time", write_time(backup->last_success.time_ms));
+    json_put(json, "backup.failure.count", write_number(backup->failure.count));
+    json_put(json, "backup.failure.name", json_string(backup->failure.name));
+    json_put(json, "backup.failure.request", json_string(backup->failure.request));
+    json_put(json, "backup.failure.reason", json_of_text(backup->failure.reason));
+    json_put(json, "backup.failure.time", write_time(backup->failure.time_ms));
+}
+
+static void write_restore(json_t *json, const struct restore_record *restore)
+{
+    json_put(json, "restore.state", json_string(restore_states[restore->state]));
+    json_put(json, "restore.snapshot", json_string(restore->snapshot));
+    json_put(json, "restore.existing", write_named(&restore->existing));
+    json_put(json, "restore.accepted", write_flag(restore->accepted));
+    json_put(json, "restore.outstanding", write_names(&restore->outstanding));
+}
+
 json_t *journal_write(const struct journal *journal)
 {
     const char *distribution = journal->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : "elasticsearch";
@@ -51,8 +91,8 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "abandonedUUID", json_string(journal->abandoned_uuid));
     json_put(json, "foreignUUID", json_string(journal->foreign_uuid));
     json_put(json, "initialMasters", write_names(&journal->initial_masters));
-    json_put(json, "initialMastersCreated", journal->initial_masters_created ? json_true() : NULL);
-    json_put(json, "initialMastersFrozen", journal->initial_masters_frozen ? json_true() : NULL);
+    json_put(json, "initialMastersCreated", write_flag(journal->initial_masters_created));
+    json_put(json, "initialMastersFrozen", write_flag(journal->initial_masters_frozen));
     if (journal->started.major != 0)
         json_put(json, "startedVersion", json_string(version_format(journal->started).text));
     json_put(json, "members", write_named(&journal->members));
@@ -71,7 +111,7 @@ json_t *journal_write(const struct journal *journal)
             json_pack("{s:s,s:s*}", "layer", layer_names[journal->hold.layer], "previous", journal->hold.previous));
     }
     json_put(json, "wave.pods", write_named(&journal->wave));
-    json_put(json, "wave.byPartition", journal->wave_by_partition ? json_true() : NULL);
+    json_put(json, "wave.byPartition", write_flag(journal->wave_by_partition));
     json_put(json, "wave.deadline", write_time(journal->wave_deadline_ms));
     json_put(json, "wave.lastEnded", write_time(journal->wave_ended_ms));
     json_put(json, "wave.unassignedBefore", write_number(journal->unassigned_before_wave));
@@ -82,6 +122,8 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "remoteClusters", write_named(&journal->remotes));
     json_put(json, "grants", write_named(&journal->credentials));
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
+    write_backup(json, &journal->backup);
+    write_restore(json, &journal->restore);
     return json;
 }
 
@@ -205,6 +247,46 @@ static void read_sent_exclusions(struct reader *reader, const json_t *json, stru
     }
 }
 
+static void read_backup(struct reader *reader, const json_t *json, struct backup_record *backup)
+{
+    if (field(reader, json, "backup", JSON_OBJECT) == NULL)
+        return;
+    *backup = (struct backup_record){
+        .repository = hash_parse(read_text(reader, json, "backup.repository")),
+        .schedule = hash_parse(read_text(reader, json, "backup.schedule")),
+        .scheduled_after_ms = read_time(reader, json, "backup.scheduledAfter"),
+        .request = read_text(reader, json, "backup.request"),
+        .upgrade_saved = read_flag(reader, json, "backup.upgradeSaved"),
+        .pending = {read_text(reader, json, "backup.pending.name"), read_text(reader, json, "backup.pending.request"),
+                    read_flag(reader, json, "backup.pending.forUpgrade")},
+        .last_success = {read_text(reader, json, "backup.lastSuccess.name"),
+                         read_time(reader, json, "backup.lastSuccess.time")},
+        .failure = {read_number(reader, json, "backup.failure.count"), read_text(reader, json, "backup.failure.name"),
+                    read_text(reader, json, "backup.failure.request"), read_text(reader, json, "backup.failure.reason"),
+                    read_time(reader, json, "backup.failure.time")},
+    };
+    require(reader, "backup.failure",
+            backup->failure.count == 0 || (backup->failure.name != NULL && backup->failure.reason != NULL));
+}
+
+static void read_restore(struct reader *reader, const json_t *json, struct restore_record *restore)
+{
+    if (field(reader, json, "restore", JSON_OBJECT) == NULL)
+        return;
+    *restore = (struct restore_record){
+        .snapshot = read_text(reader, json, "restore.snapshot"),
+        .existing = read_named(reader, json, "restore.existing"),
+        .accepted = read_flag(reader, json, "restore.accepted"),
+        .outstanding = read_names(reader, json, "restore.outstanding"),
+    };
+    for (enum restore_state state = RESTORE_NONE; state < RESTORE_STATES; state++)
+        restore->state =
+            text_equal(json_text_at(json, "restore.state"), restore_states[state]) ? state : restore->state;
+    require(reader, "restore.state", restore->state != RESTORE_NONE);
+    require(reader, "restore.snapshot",
+            restore->snapshot != NULL || (restore->state != RESTORE_GLOBAL_STATE && restore->state != RESTORE_INDICES));
+}
+
 int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
 {
     int64_t format = json_int_at(json, "format", 0);
@@ -255,6 +337,8 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
     field(&reader, json, "wave", JSON_OBJECT);
     read_hibernated(&reader, json, journal);
     read_sent_exclusions(&reader, json, journal);
+    read_backup(&reader, json, &journal->backup);
+    read_restore(&reader, json, &journal->restore);
     if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
         reader.bad = "counter";
     return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;

@@ -11,6 +11,7 @@ struct operator_options {
     names namespaces; /* These are watched. An empty list means all namespaces. */
     bool opt_in;      /* Drover touches only the resources that the user has annotated for it. */
     struct site site;
+    uint64_t kubernetes; /* It tells this Kubernetes cluster from others. */
 };
 
 enum target { TARGET_API, TARGET_ENGINE, TARGET_COUNT };

@@ -1,20 +1,18 @@
 #include "operator/reconcile/state/status.h"
 
 #include "base/encode.h"
+#include "budget/tasks/backup.h"
+#include "operator/reconcile/state/backup_status.h"
 #include "operator/reconcile/state/details.h"
 #include "operator/reconcile/state/journal_json.h"
 
 const char *const status_phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid", "Ready", "Hibernated"};
 const char *const status_healths[] = {"unknown", "green", "yellow", "red"};
 
-static const char *const condition_types[CONDITION_COUNT] = {"Ready",
-                                                             "ReconciliationComplete",
-                                                             "ElasticsearchIsReachable",
-                                                             "RunningDesiredVersion",
-                                                             "UsersApplied",
-                                                             "OrchestrationPaused",
-                                                             "Warnings",
-                                                             "TrustsOthers"};
+static const char *const condition_types[CONDITION_COUNT] = {
+    "Ready",        "ReconciliationComplete", "ElasticsearchIsReachable", "RunningDesiredVersion",
+    "UsersApplied", "BackupHealthy",          "OrchestrationPaused",      "Warnings",
+    "TrustsOthers"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
 {
@@ -25,6 +23,7 @@ int stored_read(struct arena *arena, const json_t *status, struct stored *out, s
                                .available_nodes = json_int_at(status, "availableNodes", 0),
                                .observed_generation = json_int_at(status, "observedGeneration", 0),
                                .details_hash = details_hash(status),
+                               .snapshots = json_print(arena, json_at(status, "backup.snapshots")),
                                .checked = {hash_parse(json_text_at(status, "checked.digest")),
                                            time_parse(json_text_at(status, "checked.until")),
                                            time_parse(json_text_at(status, "checked.firstExpiry"))},
@@ -96,6 +95,13 @@ static struct condition users_applied(struct arena *arena, const struct conditio
                : condition_of(arena, true, "Applied", "The engine has the users and roles of the spec");
 }
 
+static struct condition backup_condition(struct arena *arena, const struct condition *last, struct backup_health health)
+{
+    if (health.reason != NULL)
+        return condition_of(arena, health.healthy, health.reason, health.message);
+    return health.exists && last->reason != NULL && last->message != NULL ? *last : (struct condition){0};
+}
+
 static void note_version(struct version version, struct version *lowest, struct version *highest)
 {
     if (version.major != 0 && (lowest->major == 0 || version_compare(version, *lowest) < 0))
@@ -125,6 +131,7 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     struct status status = {.phase = status_phases[plan->phase], .observed_generation = notes->generation};
     status.checked = notes->checked.digest != 0 ? notes->checked : last->checked;
     status.details = details_write(view, plan, notes->linked);
+    backup_status_add(status.details, view, &plan->journal, last->snapshots);
     status.details_hash = details_hash(status.details);
     status.health = engine->asked == DEPTH_NONE
                         ? text_or(last->health, "unknown")
@@ -149,6 +156,8 @@ struct status status_next(struct arena *arena, const struct status *last, const 
                                         ? condition_of(arena, true, "Current", "Every pod has the spec's version")
                                         : condition_of(arena, false, "Pending", "Not every pod has the spec's version");
     conditions[CONDITION_USERS] = users_applied(arena, &last->conditions[CONDITION_USERS], notes->users);
+    conditions[CONDITION_BACKUP] =
+        backup_condition(arena, &last->conditions[CONDITION_BACKUP], backup_health(arena, view, &plan->journal));
     if (view->spec->paused)
         conditions[CONDITION_PAUSED] =
             condition_of(arena, true, "Paused", "An annotation has paused all changes to pods");

@@ -11,7 +11,8 @@ enum {
     CONDITION_COMPLETE,
     CONDITION_REACHABLE,
     CONDITION_VERSION,
-    CONDITION_USERS, /* It exists only on OpenSearch. */
+    CONDITION_USERS,  /* It exists only on OpenSearch. */
+    CONDITION_BACKUP, /* It exists only with spec.backup. */
     CONDITION_PAUSED,
     CONDITION_WARNINGS,
     CONDITION_TRUSTS,
@@ -39,7 +40,8 @@ struct status {
     int64_t available_nodes, observed_generation;
     struct condition conditions[CONDITION_COUNT];
     uint64_t details_hash; /* It is a hash of `details`, without their times. */
-    /* It has inProgressOperations and monitoringAssociationStatus, and is not read back. */
+    const char *snapshots; /* It is the stored backup.snapshots as JSON, or NULL. */
+    /* It has inProgressOperations, monitoringAssociationStatus, backup and restore, and is not read back. */
     json_t *details;
 };
 

@@ -24,6 +24,8 @@ void tasks_start(struct arena *arena, struct tasks *tasks)
     logins_read_secrets(arena, &tasks->logins);
     node_labels_start(&tasks->node_labels);
     lost_volumes_start(&tasks->lost_volumes);
+    backup_task_start(&tasks->backup, tasks->secrets.resource);
+    restore_task_start(&tasks->restore, tasks->secrets.resource);
 }
 
 struct unfinished tasks_unfinished(struct arena *arena, struct tasks *tasks)
@@ -53,4 +55,6 @@ void tasks_stop(struct tasks *tasks)
     logins_stop(&tasks->logins);
     node_labels_stop(&tasks->node_labels);
     lost_volumes_stop(&tasks->lost_volumes);
+    backup_task_stop(&tasks->backup);
+    restore_task_stop(&tasks->restore);
 }

@@ -3,10 +3,12 @@
 #define OPERATOR_RECONCILE_TASKS_TASKS_H
 
 #include "operator/reconcile/tasks/adoption.h"
+#include "operator/reconcile/tasks/backup_task.h"
 #include "operator/reconcile/tasks/ca_check.h"
 #include "operator/reconcile/tasks/logins.h"
 #include "operator/reconcile/tasks/lost_volumes.h"
 #include "operator/reconcile/tasks/node_labels.h"
+#include "operator/reconcile/tasks/restore_task.h"
 #include "operator/reconcile/tasks/served.h"
 
 struct tasks {
@@ -17,6 +19,8 @@ struct tasks {
     struct node_labels node_labels;
     struct lost_volumes lost_volumes;
     struct adoption adoption;
+    struct backup_task *backup; /* Each of these two is NULL unless the journal has work for it. */
+    struct restore_task *restore;
 };
 
 /* The tasks point at each other, so the struct must not be moved afterwards. */

@@ -30,6 +30,11 @@ static const struct {
     {"zones", offsetof(struct desired_spec, zones)},
     {"hibernate", offsetof(struct desired_spec, hibernate)},
     {"lost-timeout", offsetof(struct desired_spec, lost_timeout)},
+    {"backup", offsetof(struct desired_spec, backs_up)},
+    {"scheduled", offsetof(struct desired_spec, scheduled)},
+    {"no-upgrade-snapshot", offsetof(struct desired_spec, skips_upgrade_snapshot)},
+    {"restore", offsetof(struct desired_spec, restores)},
+    {"impatient", offsetof(struct desired_spec, impatient)},
     {"paused", offsetof(struct desired_spec, paused)},
     {"waives-all", offsetof(struct desired_spec, waives_all)},
 };
@@ -49,6 +54,7 @@ static bool read_option(const char *word, struct desired_spec *desired)
     return version_parse(word, &desired->version) || read_number(word, "rebootstrap=", &desired->rebootstrap) ||
            read_number(word, "maxSurge=", &desired->max_surge) ||
            read_number(word, "maxUnavailable=", &desired->max_unavailable) ||
+           read_number(word, "keep=", &desired->keep) || read_number(word, "label=", &desired->backup_label) ||
            read_number(word, "drains=", &desired->max_drains) || read_number(word, "trigger=", &desired->trigger);
 }
 
@@ -146,6 +152,8 @@ const char *desired_describe(struct arena *arena, const struct desired_spec *des
     add_number(&out, " maxUnavailable=", desired->max_unavailable, defaults.max_unavailable);
     add_number(&out, " drains=", desired->max_drains, 0);
     add_number(&out, " trigger=", desired->trigger, 0);
+    add_number(&out, " keep=", desired->keep, 0);
+    add_number(&out, " label=", desired->backup_label, 0);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (*((const bool *)desired + flags[i].offset))
             buf_printf(&out, " %s", flags[i].name);
@@ -214,6 +222,19 @@ static void add_group(struct buf *out, const struct desired_spec *desired, const
                    : "");
 }
 
+static void add_backup(struct buf *out, const struct desired_spec *desired)
+{
+    static const char repository[] = "\"repository\":{\"type\":\"s3\",\"settings\":{\"bucket\":\"b\"}}";
+    if (desired->restores)
+        buf_printf(out, "\"restore\":{%s},", repository);
+    if (!desired->backs_up)
+        return;
+    buf_printf(out, "\"backup\":{%s,\"schedule\":\"%s\",", repository, desired->scheduled ? "* * * * *" : "0 3 * * *");
+    if (desired->keep > 0)
+        buf_printf(out, "\"retention\":{\"keep\":%d},", desired->keep);
+    buf_printf(out, "\"beforeUpgrade\":%s},", truth(!desired->skips_upgrade_snapshot));
+}
+
 const char *desired_json(struct arena *arena, const struct desired_spec *desired)
 {
     struct buf out = {0};
@@ -226,11 +247,14 @@ const char *desired_json(struct arena *arena, const struct desired_spec *desired
         buf_add_text(&out, "\"distribution\":\"opensearch\",");
     if (desired->hibernate)
         buf_add_text(&out, "\"hibernate\":true,");
+    add_backup(&out, desired);
     if (desired->lost_timeout)
         buf_add_text(&out, "\"recovery\":{\"lostNodeTimeout\":\"30s\"},");
     if (!desired->keep_claims)
         buf_add_text(&out, "\"volumeClaimDeletePolicy\":\"DeleteOnScaledownAndClusterDeletion\",");
     buf_printf(&out, "\"updateStrategy\":{\"type\":\"%s\",", desired->partition ? "Partition" : "OnDelete");
+    if (desired->impatient)
+        buf_add_text(&out, "\"maxSnapshotWait\":\"2m\",");
     if (desired->max_drains > 0)
         buf_printf(&out, "\"maxConcurrentDrains\":%d,", desired->max_drains);
     buf_printf(&out, "\"changeBudget\":{\"maxSurge\":%d,\"maxUnavailable\":%d}},\"nodeSets\":[",
@@ -257,6 +281,8 @@ const char *desired_annotations(struct arena *arena, const struct desired_spec *
     if (desired->replace.pod[0] != '\0')
         buf_printf(&out, ",\"drover.operator/replace\":\"" CLUSTER "-es-%s=%s\"", desired->replace.pod,
                    desired->replace.uid);
+    if (desired->backup_label != 0)
+        buf_printf(&out, ",\"drover.operator/backup\":\"label%d\"", desired->backup_label);
     if (desired->rebootstrap != 0)
         buf_printf(&out, ",\"drover.operator/rebootstrap\":\"cluster-%d\"", desired->rebootstrap);
     buf_add_text(&out, "}");

@@ -44,6 +44,9 @@ struct desired_spec {
     struct version version;
     int max_surge, max_unavailable, max_drains;
     bool opensearch, security, keep_claims, partition, zones, hibernate, lost_timeout;
+    bool backs_up, scheduled, skips_upgrade_snapshot, restores, impatient;
+    int keep;         /* snapshots, or 0 for all */
+    int backup_label; /* the annotation's value, or 0 */
     /* Annotations. */
     bool paused, waives_all;
     int trigger;
