@@ -278,6 +278,8 @@ static void reset_allocation(struct io_call *call)
 bool snapshots_serve(struct io_call *call)
 {
     const char *path = call->request.path;
+    if (text_starts(path, "/_snapshot/") && !text_equal(call->request.method, "GET") && !text_ends(path, "/_verify"))
+        process_wrote(call->io);
     if (text_starts(path, "/_cluster/state/blocks")) {
         call_answer(call, 200, live_indices());
     } else if (text_starts(path, "/_all/_recovery")) {

@@ -166,13 +166,19 @@ static void a_writer_that_cannot_be_seen_keeps_the_repository_until_it_misses_a_
     expect("snapshot");
 }
 
+static bool has_leader(void)
+{
+    return process_leader() != NULL;
+}
+
 static void a_restore_happens_once_whenever_drover_crashes(void)
 {
     add_snapshot_of_another("0000000000000000", "");
     process_start();
     apply(THREE " restore backup label=1");
-    for (int crashes = 0; crashes < 200 && !user_sees_ready(); crashes++) {
-        sim_run(SECONDS(17) + sim_between(0, 3000), user_sees_ready);
+    for (int crashes = 0; crashes < 400 && !user_sees_ready(); crashes++) {
+        sim_run(SECONDS(60), has_leader);
+        sim_run(sim_between(0, 200 + 10 * crashes), NULL);
         process_crash(process_leader());
     }
     expect_true(user_sees_ready() && sim.world.engine.shard_count == 3, "Ready comes with every index");

@@ -109,6 +109,11 @@ static void end_backups(void)
         sim_run(SECONDS(10), NULL);
     if (waited_s >= BACKUP_BOUND_S)
         violate("Progress: the backups do not come to rest: %s", store_records[R_ELASTICSEARCH]->status);
+    /* The status lists the user's snapshots only after the next check of the repository, which a new process makes at
+     * once. */
+    sim_run(SECONDS(40), NULL);
+    process_crash(process_leader());
+    sim_run(SECONDS(30), NULL);
 }
 
 static void play_edits(struct desired_spec desired)

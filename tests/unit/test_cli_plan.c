@@ -236,6 +236,19 @@ static void data_beside_its_claim_is_refused_unless_the_group_already_runs_so(vo
     assert_has(OUT, "Move the shards off");
 }
 
+static void an_upgrade_shows_its_snapshot_and_a_restore_is_only_for_a_new_cluster(void **state)
+{
+    (void)state;
+#define WITH(version, field) CLUSTER(version, "{name: a, count: 3}", ", " field ": {repository: {type: azure}}")
+    assert_int_equal(plan(WITH("8.17.0", "backup"), WITH("8.19.0", "backup"), ""), 0);
+    assert_has(OUT, "   1. Take a snapshot into the repository drover\n   2. Update the pod template of x-es-a\n");
+    assert_int_equal(plan("", WITH("8.17.0", "restore"), ""), 0);
+    assert_has(OUT, ". Restore the newest good snapshot\n");
+    assert_int_equal(plan(WITH("8.17.0", "restore"), THREE, " --fail-on change"), 0);
+    assert_int_equal(plan(THREE, WITH("8.17.0", "restore"), ""), 1);
+    assert_has(OUT, "spec.restore: fills only a new cluster");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +265,7 @@ int main(void)
         cmocka_unit_test(removing_the_restart_trigger_restarts_nothing),
         cmocka_unit_test(a_group_is_not_emptied_because_its_count_is_missing),
         cmocka_unit_test(data_beside_its_claim_is_refused_unless_the_group_already_runs_so),
+        cmocka_unit_test(an_upgrade_shows_its_snapshot_and_a_restore_is_only_for_a_new_cluster),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -177,8 +177,7 @@ static void break_rule(rule_check *check)
         edit_spec()->backup = &backup;
         view.journal.started.minor = 18;
         EACH (pod, view.pods)
-            ((struct pod *)*pod)->version.minor = 18;
-        ((struct set *)view.sets.items[1])->version.minor = 19;
+            ((struct pod *)*pod)->ever_started = false;
     } else if (check == unused_check_object) {
         pod_of("d-0")->revision = 1;
     }

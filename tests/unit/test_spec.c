@@ -413,6 +413,33 @@ static void only_topology_labels_and_the_host_name_are_exposed_unasked(void **st
                    "--exposed-node-labels");
 }
 
+static void backups_and_restores_are_checked(void **state)
+{
+    (void)state;
+#define BUCKET "repository: {type: s3, settings: {bucket: b}}"
+    refused(SPEC("backup: {schedule: '0 3 * * *'}"), "spec.backup.repository", "is required");
+    refused(SPEC("backup: {repository: {type: s3}}"), "spec.backup.repository.settings.bucket", "is required");
+    refused(SPEC("backup: {repository: {type: azure, settings: {sas_token: a}}}"),
+            "spec.backup.repository.settings.sas_token", "secureSettings");
+    refused(SPEC("backup: {repository: {type: azure, settings: {readonly: true}}}"),
+            "spec.backup.repository.settings.readonly", "cannot be true");
+    refused(SPEC("backup: {" BUCKET ", schedule: '0 0 3 * * ?'}"), "spec.backup.schedule", "five fields");
+    refused(SPEC("backup: {" BUCKET ", schedule: '@daily', timeZone: Berlin}"), "spec.backup.timeZone", "such as");
+    refused(SPEC("backup: {" BUCKET ", retention: {keep: 0}}"), "spec.backup.retention.keep", "1 or more");
+    refused(SPEC("backup: {" BUCKET ", retention: {maxAge: 2w}}"), "spec.backup.retention.maxAge", "30d");
+    refused(SPEC("restore: {" BUCKET ", snapshot: 'logs-*'}"), "spec.restore.snapshot", "one snapshot");
+    refused(SPEC("updateStrategy: {maxSnapshotWait: 5}"), "spec.updateStrategy.maxSnapshotWait", "a duration");
+    expect_finding(SPEC("backup: {repository: {type: fs, settings: {location: /a}}}"), SEVERITY_WARNING,
+                   "spec.backup.repository", "path.repo");
+
+    struct spec *spec = read_yaml(SPEC(
+        "image: 'a b', backup: {retention: {maxAge: 30d}, repository: {type: azure, settings: {a: {b: 1}, c: true}}}"));
+    assert_true(!spec->valid && spec->backup_is_valid);
+    assert_int_equal(spec->backup->max_age_ms, INT64_C(30) * 86400000);
+    assert_string_equal(spec->backup->repository.settings, "{\"a.b\":\"1\",\"c\":\"true\"}");
+    spec_free(spec);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +457,7 @@ int main(void)
         cmocka_unit_test(no_wrong_type_anywhere_crashes_the_reader),
         cmocka_unit_test(kubectl_explain_has_a_text_for_every_field),
         cmocka_unit_test(only_topology_labels_and_the_host_name_are_exposed_unasked),
+        cmocka_unit_test(backups_and_restores_are_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

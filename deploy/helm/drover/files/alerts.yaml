@@ -64,3 +64,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A certificate of {{ $labels.namespace }}/{{ $labels.name }} expires within 14 days.
+      - alert: DroverBackupOverdue
+        expr: max by (namespace, name) (drover_cluster_backup_overdue) == 1
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            {{ $labels.namespace }}/{{ $labels.name }} has missed a scheduled snapshot.
+            `drover status {{ $labels.name }} -n {{ $labels.namespace }}` says why.
+      - alert: DroverBackupFailing
+        expr: max by (namespace, name) (drover_cluster_backup_healthy) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The backups of {{ $labels.namespace }}/{{ $labels.name }} do not work. Its condition BackupHealthy says why.

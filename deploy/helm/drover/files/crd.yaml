@@ -31,6 +31,7 @@ spec:
         - {name: Version, type: string, jsonPath: .status.version, description: The lowest version in use}
         - {name: Phase, type: string, jsonPath: .status.phase}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Last backup, type: date, priority: 1, jsonPath: .status.backup.lastSuccess.time}
         - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
       schema: &schema
         openAPIV3Schema:
@@ -235,10 +236,60 @@ spec:
                       format: int32
                       minimum: 1
                       description: How many nodes may be emptied at once; no limit by default.
+                    maxSnapshotWait:
+                      type: string
+                      description: How long a pod waits for running snapshots before it is stopped anyway; 6h by default.
                     groups:
                       type: array
                       description: From v1alpha1. It has no effect.
                       items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                backup:
+                  type: object
+                  description: Snapshots, taken on a schedule, on request and before a version upgrade.
+                  required: [repository]
+                  properties:
+                    repository: &repository
+                      type: object
+                      description: Where the snapshots are, as the engine's snapshot API takes it.
+                      required: [type]
+                      properties:
+                        type: {type: string, minLength: 1, description: 'Such as s3, gcs, azure or fs.'}
+                        settings:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: The type's settings. Credentials go into secureSettings.
+                    schedule:
+                      type: string
+                      maxLength: 1000
+                      description: 'Five cron fields, such as "0 3 * * *". Unset means on request and before upgrades only.'
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^\s*(@[a-z]+|\S+(\s+\S+){4})?\s*$')
+                          message: must have five fields (minute, hour, day of the month, month, day of the week)
+                    timeZone: {type: string, description: 'The schedule''s time zone, such as Europe/Berlin; UTC by default.'}
+                    retention:
+                      type: object
+                      description: Which of this resource's snapshots stay. With both fields, either keeps one. Unset means all.
+                      properties:
+                        keep: {type: integer, format: int32, minimum: 1, description: How many good snapshots stay.}
+                        maxAge:
+                          type: string
+                          maxLength: 30
+                          description: How much older than the newest good snapshot one may be, such as 30d.
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]+[dhms])+$')
+                              message: must be a duration, such as 36h or 30d
+                    beforeUpgrade: {type: boolean, description: False lets an upgrade begin without a snapshot.}
+                restore:
+                  type: object
+                  description: Fills a new cluster from a snapshot, once.
+                  required: [repository]
+                  properties:
+                    repository: *repository
+                    snapshot: {type: string, maxLength: 255, description: The snapshot's name; the newest good one by default.}
+                    ignoreIndexSettings:
+                      type: array
+                      description: Index settings to leave behind, such as index.routing.allocation.require.zone.
+                      items: {type: string}
                 recovery:
                   type: object
                   description: What Drover may repair unasked.
@@ -530,6 +581,42 @@ spec:
                                 type: string
                                 description: How far it is emptied. NOT_STARTED, IN_PROGRESS, STALLED or COMPLETE.
                               explanation: *waits
+                backup:
+                  type: object
+                  description: The snapshots of spec.backup.
+                  properties:
+                    lastSuccess:
+                      type: object
+                      description: The newest good snapshot of this cluster.
+                      properties:
+                        name: &snapshot {type: string, description: The snapshot's name.}
+                        time: &began {type: string, format: date-time, description: When it began.}
+                    lastFailure:
+                      type: object
+                      description: The last snapshot, if it failed.
+                      properties:
+                        name: *snapshot
+                        time: {type: string, format: date-time, description: When it failed.}
+                        message: {type: string, description: The engine's reason.}
+                        request: {type: string, description: The value of the backup annotation that it was for.}
+                    running: {type: string, description: The snapshot that Drover is taking.}
+                    lastRequest: {type: string, description: The last value of the backup annotation that got its snapshot.}
+                    snapshots:
+                      type: array
+                      description: The newest 100 snapshots in the repository.
+                      items:
+                        type: object
+                        properties:
+                          name: *snapshot
+                          state: {type: string, description: Only SUCCESS is a backup.}
+                          time: *began
+                          own: {type: boolean, description: 'True if this resource took it, and so may delete it.'}
+                restore:
+                  type: object
+                  description: The restore of spec.restore, once its snapshot is chosen.
+                  properties:
+                    snapshot: *snapshot
+                    done: {type: boolean, description: True once every index is back.}
                 monitoringAssociationStatus:
                   type: object
                   description: For each cluster in spec.monitoring, Pending, Established or Failed.

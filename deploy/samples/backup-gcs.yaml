@@ -1,0 +1,20 @@
+# Nightly backups to Google Cloud Storage. Make the Secret first, from a service account's key:
+#   kubectl create secret generic backup-keys --from-file=gcs.client.default.credentials_file=key.json
+# Elasticsearch 7 and OpenSearch need an image with the plugin repository-gcs.
+apiVersion: elasticsearch.k8s.elastic.co/v1
+kind: Elasticsearch
+metadata:
+  name: logs
+spec:
+  version: 8.19.21
+  backup:
+    repository: {type: gcs, settings: {bucket: my-backups, base_path: logs}}
+    schedule: "0 3 * * *"
+    retention: {keep: 14}
+  secureSettings:
+    - secretName: backup-keys
+  nodeSets:
+    - name: default
+      count: 3
+      config:
+        node.store.allow_mmap: false # or raise vm.max_map_count on the hosts
