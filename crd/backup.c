@@ -119,8 +119,9 @@ static void read_retention(struct reader *reader, struct field field, struct bac
         field_error(reader, age, "must be a duration above 0, such as 36h or 30d");
 }
 
-static const struct backup_spec *read_backup(struct reader *reader, struct field field, struct field request)
+static const struct backup_spec *read_backup(struct reader *reader, struct field field, struct field annotations)
 {
+    struct field request = field_key(reader, annotations, ANNOTATION_BACKUP);
     if (!field_expect(reader, field, SHAPE_OBJECT)) {
         field_warn_if_set(reader, request, "has no effect without spec.backup");
         return NULL;
@@ -131,6 +132,8 @@ static const struct backup_spec *read_backup(struct reader *reader, struct field
     read_schedule(reader, field, backup);
     read_retention(reader, field_key(reader, field, "retention"), backup);
     backup->before_upgrade = !json_is_false(json_object_get(field.value, "beforeUpgrade"));
+    backup->takes_over =
+        arena_string(&reader->spec->arena, json_text_of(annotations.value, ANNOTATION_TAKE_OVER_BACKUPS));
     if (json_string_length(request.value) > LABEL_MAX)
         field_error(reader, request, "must have %d characters at most", LABEL_MAX);
     else if (json_string_length(request.value) > 0)
@@ -162,10 +165,10 @@ static const struct restore_spec *read_restore(struct reader *reader, struct fie
 void backup_read(struct reader *reader, struct field resource)
 {
     struct spec *spec = reader->spec;
-    struct field request = field_key(reader, field_at(reader, resource, "metadata.annotations"), ANNOTATION_BACKUP);
+    struct field annotations = field_at(reader, resource, "metadata.annotations");
     bool rest_is_valid = spec->valid;
     spec->valid = true;
-    const struct backup_spec *backup = read_backup(reader, field_at(reader, resource, "spec.backup"), request);
+    const struct backup_spec *backup = read_backup(reader, field_at(reader, resource, "spec.backup"), annotations);
     spec->backup_is_valid = spec->valid;
     spec->backup = spec->valid ? backup : NULL;
     spec->valid &= rest_is_valid;

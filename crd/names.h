@@ -41,6 +41,7 @@
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_BACKUP "drover.operator/backup"
+#define ANNOTATION_TAKE_OVER_BACKUPS "drover.operator/take-over-backups"
 #define ANNOTATION_RESTORED                                                                                            \
     "drover.operator/restored" /* "true" on the claims of a cluster that spec.restore has filled */
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"

@@ -53,7 +53,8 @@ struct snapshot_content {
 struct live_index {
     const char *name;
     const char *created; /* It is in milliseconds. A restored index keeps the time that it had in its source. */
-    int primaries, started, unassigned;
+    int primaries, started;
+    int unassigned; /* It leaves out the primaries that only wait for their turn. */
 };
 
 /* This is what a cluster has now. */

@@ -140,6 +140,8 @@ struct backup_spec {
     int64_t max_age_ms;
     bool before_upgrade;
     const char *request; /* It is the value of the backup annotation, or NULL. */
+    const char
+        *takes_over; /* It is the UUID of a cluster that the user says no longer writes to the repository, or NULL. */
 };
 
 struct restore_spec {

@@ -195,7 +195,8 @@ static void count_primaries(json_t *shards, struct live_index *index)
                 continue;
             index->primaries++;
             index->started += text_equal(state, "STARTED") || text_equal(state, "RELOCATING");
-            index->unassigned += text_equal(state, "UNASSIGNED");
+            index->unassigned += text_equal(state, "UNASSIGNED") &&
+                                 !text_equal(json_text_at(copy, "unassigned_info.allocation_status"), "throttled");
         }
     }
 }

@@ -59,12 +59,16 @@ struct http_request es_verify_backup_repository(void)
         .method = "POST", .path = "/_snapshot/" BACKUP_REPOSITORY "/_verify", .timeout_ms = REPOSITORY_MS};
 }
 
-struct http_request es_get_snapshots(struct arena *arena, const char *repository, const char *snapshot)
+struct http_request es_list_snapshots(struct arena *arena, const char *repository, bool skips_unreadable)
 {
-    const char *path = snapshot != NULL
-                           ? snapshot_path(arena, repository, snapshot, "?" SNAPSHOT_FIELDS)
-                           : snapshot_path(arena, repository, "_all", "?ignore_unavailable=true&" SNAPSHOT_FIELDS);
-    return request_for(arena, "GET", path, NULL, REPOSITORY_MS);
+    const char *query = skips_unreadable ? "?ignore_unavailable=true&" SNAPSHOT_FIELDS : "?" SNAPSHOT_FIELDS;
+    return request_for(arena, "GET", snapshot_path(arena, repository, "_all", query), NULL, REPOSITORY_MS);
+}
+
+struct http_request es_get_backup(struct arena *arena, const char *snapshot)
+{
+    return request_for(arena, "GET", snapshot_path(arena, BACKUP_REPOSITORY, snapshot, "?" SNAPSHOT_FIELDS), NULL,
+                       REPOSITORY_MS);
 }
 
 struct http_request es_create_backup(struct arena *arena, const char *snapshot, const struct snapshot_writer *writer)
@@ -128,7 +132,8 @@ struct http_request es_get_live_indices(void)
     static const char path[] =
         "/_cluster/state/blocks,metadata,routing_table,customs?filter_path=cluster_uuid,blocks.global,"
         "metadata.indices.*.settings.index.creation_date,metadata.data_stream.data_stream.*.name,"
-        "routing_table.indices.*.shards.*.state,routing_table.indices.*.shards.*.primary,restore.snapshots.snapshot";
+        "routing_table.indices.*.shards.*.state,routing_table.indices.*.shards.*.primary,"
+        "routing_table.indices.*.shards.*.unassigned_info.allocation_status,restore.snapshots.snapshot";
     return (struct http_request){.method = "GET", .path = path, .timeout_ms = REPOSITORY_MS};
 }
 

@@ -13,8 +13,9 @@ struct http_request es_put_repository(struct arena *arena, const char *name, con
 struct http_request es_delete_repository(struct arena *arena, const char *name);
 struct http_request es_verify_backup_repository(void);
 
-/* With a NULL snapshot it lists all. */
-struct http_request es_get_snapshots(struct arena *arena, const char *repository, const char *snapshot);
+/* One snapshot that cannot be read fails the whole list, unless such are to be skipped. */
+struct http_request es_list_snapshots(struct arena *arena, const char *repository, bool skips_unreadable);
+struct http_request es_get_backup(struct arena *arena, const char *snapshot);
 struct http_request es_create_backup(struct arena *arena, const char *snapshot, const struct snapshot_writer *writer);
 struct http_request es_delete_backup(struct arena *arena, const char *snapshot);
 

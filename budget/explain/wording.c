@@ -42,6 +42,13 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                 .text = "spec.restore.snapshot: this cluster has been filled from {name}, and a "
                                         "restore happens once. Put that name back, or remove spec.restore"},
 
+    [INVALID_OLD_RESTORE] =
+        {.phase = PHASE_INVALID,
+         .reason = "Invalid",
+         .text = "spec.restore: is what first filled this cluster, but its newest snapshot is {newest snapshot}. To "
+                 "restore that, give spec.restore the repository of spec.backup and no snapshot. To restore the old "
+                 "data, remove spec.restore and the rebootstrap annotation, and then add both again"},
+
     [BLOCKER_WRITE_FAILED] = {.phase = PHASE_STALLED, .reason = "WriteFailed", .text = "{detail}"},
     [BLOCKER_NAME_IN_USE] = {.phase = PHASE_STALLED, .reason = "NameInUse", .text = "{detail}"},
     [BLOCKER_TWO_SETS] =
@@ -372,7 +379,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [STATUS_RESTORE_WAITS] = {.phase = PHASE_APPLYING,
                               .reason = "Restoring",
                               .text = "The restore begins once every data node is there{: why}"},
-    [STATUS_RESTORE_PREPARING] = {.phase = PHASE_APPLYING, .reason = "Restoring", .text = "Restoring: {detail}"},
+    [STATUS_RESTORE_PREPARING] = {.phase = PHASE_APPLYING,
+                                  .reason = "Restoring",
+                                  .text = "Restoring a snapshot: {detail}"},
     [STATUS_RESTORING] = {.phase = PHASE_APPLYING,
                           .reason = "Restoring",
                           .text = "Restoring snapshot {name}: {have} of {need} primaries have started, and {have "

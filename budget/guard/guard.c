@@ -38,7 +38,7 @@ static const struct way *way_of(const struct proposal *proposal)
     return way;
 }
 
-/* An allowed verdict has the last of the warnings. */
+/* An allowed verdict has the warning about a shard, or else the last one. */
 static struct verdict check(const struct guard *guard, const struct proposal *proposal, message_list *warnings)
 {
     const struct facts *facts = guard->facts;
@@ -59,7 +59,7 @@ static struct verdict check(const struct guard *guard, const struct proposal *pr
         if (verdict.kind == READ_MORE || (verdict.kind == BLOCK && !is_waived(facts, rule->waiver)))
             return verdict;
         if (verdict.warning.kind != MESSAGE_NONE) {
-            allowed.warning = verdict.warning;
+            allowed.warning = allowed.warning.shard != NULL ? allowed.warning : verdict.warning;
             *LIST_ADD(guard->arena, *warnings) = verdict.warning;
         }
     }

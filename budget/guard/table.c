@@ -41,6 +41,7 @@ const struct way WAYS[] = {
 #define STOP BIT(STOP_POD)
 #define REMOVE BIT(REMOVE_POD)
 #define REPLACE BIT(REPLACE_POD)
+#define VOTE BIT(EXCLUDE_VOTER)
 #define REPAIR BIT(FOR_REPAIR)
 #define REBUILD BIT(FOR_REPLACE)
 #define BEGUN BIT(FOR_BEGUN_DRAIN)
@@ -50,7 +51,7 @@ const struct way WAYS[] = {
 /* A suspension is for an emergency, and a rebootstrap has no cluster that could take a snapshot. */
 #define NO_WAIT (BIT(FOR_SUSPEND) | BIT(FOR_REBOOTSTRAP))
 
-/* They are checked in this order, and the first that objects is reported. */
+/* They are checked in this order, and the first that objects is reported. A snapshot ends by itself, and so comes late. */
 const struct rule RULES[] = {
     /* rule         check                      actions                                exempt causes         waiver */
     {RULE_IDENTITY, identity_check_uuid,       EVERY_ACTION,                          BIT(FOR_REBOOTSTRAP), 0},
@@ -65,13 +66,13 @@ const struct rule RULES[] = {
     {RULE_BUDGET,   budget_check_unavailable,  STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_MAX_UNAVAILABLE},
     {RULE_BUDGET,   budget_check_last_of_role, STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_LAST_OF_ROLE},
     {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        BEGUN | REBUILD,      0},
-    {RULE_BACKUPS,  backups_check_stop,        STOP | REMOVE | REPLACE,               NO_WAIT,              0},
     {RULE_QUORUM,   quorum_check_stop,         STOP,                                  DOWNTIME,             WAIVE_QUORUM},
-    {RULE_QUORUM,   quorum_check_leaving,      REMOVE | REPLACE | BIT(EXCLUDE_VOTER), 0,                    0},
+    {RULE_QUORUM,   quorum_check_leaving,      REMOVE | REPLACE | VOTE,               0,                    0},
     {RULE_SHARDS,   data_check_hidden_role,    STOP,                                  DOWNTIME | REPAIR,    0},
     {RULE_SHARDS,   shards_check_stop,         STOP,                                  DOWNTIME,             WAIVE_SHARDS},
     {RULE_VERSIONS, versions_check_template,   BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_VERSIONS, versions_check_stop,       STOP,                                  DOWNTIME | REPAIR,    WAIVE_MASTERS_LAST},
+    {RULE_BACKUPS,  backups_check_stop,        STOP | REMOVE | REPLACE | VOTE,        NO_WAIT,              0},
     {RULE_BACKUPS,  backups_check_upgrade,     BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_UNUSED,   unused_check_object,       BIT(DELETE_OBJECT),                    0,                    0},
 };

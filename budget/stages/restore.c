@@ -45,6 +45,18 @@ static bool names_another_snapshot(const struct planner *p)
     return wanted != NULL && recorded != NULL && !text_equal(wanted, recorded);
 }
 
+/* Returns true if spec.restore is left from the cluster's creation, and would pass over the backups that it has had
+ * since. */
+static bool would_restore_old_data(const struct planner *p)
+{
+    const struct restore_spec *restore = p->spec->restore;
+    if (p->journal->restore.state != RESTORE_DONE || p->journal->backup.last_success.name == NULL ||
+        p->spec->backup == NULL)
+        return false;
+    return restore->snapshot != NULL ? !names_another_snapshot(p)
+                                     : restore->repository.place != p->spec->backup->repository.place;
+}
+
 /* The global state has replaced the persistent settings, and the remote clusters with them. */
 static void begin_indices(struct planner *p, const struct restore_facts *found)
 {
@@ -61,7 +73,7 @@ static void follow_indices(struct planner *p, const struct restore_facts *found)
     if (found->compared)
         record->outstanding = found->progress.outstanding;
     bool is_untouched = !record->accepted && found->problem != NULL && found->progress.primaries == 0;
-    if (names_another_snapshot(p) && is_untouched)
+    if ((names_another_snapshot(p) || found->snapshot_is_gone) && is_untouched)
         *record = (struct restore_record){.state = RESTORE_CHOOSING};
     else if (found->done || p->spec->restore == NULL)
         *record = (struct restore_record){.state = RESTORE_CLEANING_UP, .snapshot = record->snapshot};
@@ -91,7 +103,7 @@ static void advance(struct planner *p)
             *record = (struct restore_record){.state = RESTORE_GLOBAL_STATE, .snapshot = found->chosen};
         break;
     case RESTORE_GLOBAL_STATE:
-        if (names_another_snapshot(p))
+        if (names_another_snapshot(p) || found->snapshot_is_gone)
             *record = (struct restore_record){.state = RESTORE_CHOOSING};
         else if (found->done)
             begin_indices(p, found);
@@ -116,6 +128,8 @@ void restore_follow(struct planner *p)
         record->state = RESTORE_UNCHECKED;
     if (record->state == RESTORE_UNCHECKED && has_restored_claim(p))
         record->state = RESTORE_DONE;
+    if (p->spec->restore != NULL && is_being_given_up(p) && would_restore_old_data(p))
+        halt(p, MESSAGE(INVALID_OLD_RESTORE));
     if (p->spec->restore == NULL || is_being_given_up(p))
         return;
     if (record->state == RESTORE_NONE)

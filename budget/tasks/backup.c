@@ -2,14 +2,14 @@
 
 #include "base/encode.h"
 #include "budget/facts/snapshots.h"
+#include "crd/names.h"
 
 #define HOUR_MS (60 * MINUTE_MS)
 /* A snapshot is overdue this long after its time, or after the longer one if it is running. */
 #define OVERDUE_MS HOUR_MS
 #define OVERDUE_RUNNING_MS (24 * HOUR_MS)
-/* Another cluster's snapshot shows only once it has ended. Beyond three times the last one's length, it gets this much.
- */
-#define WRITER_GRACE_MS (10 * MINUTE_MS)
+/* Another cluster's snapshot shows only once it has ended, and its operator may be down for a while. */
+#define WRITER_GRACE_MS (36 * HOUR_MS)
 
 /* Returns the newest snapshot that any Drover took, unless that was of this cluster or by a resource that this one has
  * replaced under the same name. */
@@ -26,11 +26,12 @@ static const struct snapshot *other_writers_snapshot(const struct backup_inputs 
     return NULL;
 }
 
-/* A writer that Kubernetes does not show counts as gone once it has missed its next scheduled snapshot. */
+/* A writer that Kubernetes does not show counts as gone once its next snapshot is long overdue. */
 static int64_t presumed_gone_ms(const struct snapshot *snapshot)
 {
     int64_t length_ms = snapshot->end_ms > snapshot->start_ms ? snapshot->end_ms - snapshot->start_ms : 0;
-    return snapshot->writer.next_ms != 0 ? snapshot->writer.next_ms + 3 * length_ms + WRITER_GRACE_MS : 0;
+    return (snapshot->writer.next_ms > snapshot->end_ms ? snapshot->writer.next_ms : snapshot->end_ms) + length_ms +
+           WRITER_GRACE_MS;
 }
 
 /* Ages count from the newest good snapshot and not from now, so no good one expires while backups fail. A failed one
@@ -74,8 +75,10 @@ static struct backup_request next_check(const struct backup_inputs *inputs)
     const struct snapshot *other = other_writers_snapshot(inputs);
     if (other != NULL && other->writer.kubernetes == inputs->kubernetes && facts->last_writer == WRITER_UNASKED)
         return (struct backup_request){BACKUP_FIND_WRITER, other};
-    bool yields = other != NULL && facts->last_writer != WRITER_GONE &&
-                  (facts->last_writer == WRITER_LIVES || inputs->now_ms < presumed_gone_ms(other));
+    bool may_live = other != NULL && inputs->now_ms < presumed_gone_ms(other) &&
+                    !text_equal(inputs->spec->backup->takes_over, other->writer.cluster_uuid);
+    bool yields =
+        other != NULL && (facts->last_writer == WRITER_LIVES || (facts->last_writer != WRITER_GONE && may_live));
     if (yields)
         return (struct backup_request){
             facts->registration == REGISTRATION_WRITABLE ? BACKUP_REGISTER_READ_ONLY : BACKUP_YIELD, other};
@@ -98,7 +101,7 @@ struct backup_request backup_next(const struct backup_inputs *inputs)
     if (check.action != BACKUP_IDLE)
         return check;
     if (record->pending.name == NULL) {
-        const struct snapshot *expired = oldest_expired(inputs);
+        const struct snapshot *expired = facts->deletions_wait ? NULL : oldest_expired(inputs);
         return (struct backup_request){expired != NULL ? BACKUP_DELETE : BACKUP_IDLE, expired};
     }
     if (facts->pending_state == SNAPSHOT_MISSING)
@@ -116,11 +119,11 @@ const char *backup_describe_writer(struct arena *arena, const struct backup_fact
     if (facts->last_writer == WRITER_LIVES)
         return arena_printf(arena, "Elasticsearch %s/%s backs up to the same place. %s", writer->namespace,
                             writer->name, way_out);
-    return arena_printf(
-        arena,
-        "Elasticsearch %s/%s, which this Drover cannot see, backs up to the same place. It counts as gone if it "
-        "has taken no snapshot by %s. %s",
-        writer->namespace, writer->name, time_format(presumed_gone_ms(snapshot)).text, way_out);
+    return arena_printf(arena,
+                        "Elasticsearch %s/%s, which this Drover cannot see, backs up to the same place. %s. If that "
+                        "cluster is gone, set the annotation " ANNOTATION_TAKE_OVER_BACKUPS "=%s, or wait until %s",
+                        writer->namespace, writer->name, way_out, writer->cluster_uuid,
+                        time_format(presumed_gone_ms(snapshot)).text);
 }
 
 static struct backup_health unhealthy(const char *reason, const char *message, bool overdue)
@@ -153,6 +156,8 @@ struct backup_health backup_health(struct arena *arena, const struct view *view,
             "Overdue",
             arena_printf(arena, "The snapshot that was due at %s has not been taken", time_format(facts->due_ms).text),
             true);
+    if (facts->deletion_problem != NULL)
+        return unhealthy("RetentionFailed", facts->deletion_problem, false);
     if (!facts->has_result)
         return (struct backup_health){.exists = true};
     const char *last = record->last_success.name;

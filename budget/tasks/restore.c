@@ -46,13 +46,27 @@ static const char *data_stream_of(struct arena *arena, const struct snapshot_con
     return NULL;
 }
 
+/* The engine restores a system data stream only with its feature, but a snapshot does not say which those are. */
+static const char *feature_of_data_stream(const char *stream)
+{
+    if (text_starts(stream, ".fleet-"))
+        return "fleet";
+    return text_starts(stream, ".workflows-") ? "kibana" : NULL;
+}
+
 static struct part part_of(struct arena *arena, const struct snapshot_content *content, const char *index)
 {
     EACH (feature, content->features) {
         if (FIND(feature->indices, index) != NULL)
             return (struct part){feature->name, index, true};
     }
-    return (struct part){text_or(data_stream_of(arena, content, index), index), index, false};
+    const char *stream = data_stream_of(arena, content, index);
+    const char *owner = feature_of_data_stream(stream);
+    EACH (feature, content->features) {
+        if (text_equal(feature->name, owner))
+            return (struct part){feature->name, index, true};
+    }
+    return (struct part){text_or(stream, index), index, false};
 }
 
 static int by_part(const void *left, const void *right)
@@ -114,10 +128,9 @@ static void compare_parts(struct comparison *comparison, const struct part *part
     bool is_owed = was_outstanding || !comparison->record.accepted;
     bool is_outstanding = was_outstanding;
     if (restored.name != NULL) {
-        bool has_failed = restored.unassigned > 0 && !live->restoring;
-        if (has_failed)
+        if (restored.unassigned > 0 && !live->restoring)
             *LIST_ADD(arena, progress->failed) = name;
-        is_outstanding = has_failed || (was_outstanding && restored.started < restored.primaries);
+        is_outstanding = restored.unassigned > 0 || (was_outstanding && restored.started < restored.primaries);
     } else if (is_owed && parts->is_feature) {
         /* The engine replaces a feature's system indices, so none of those is ever in the way. */
         *LIST_ADD(arena, progress->missing_features) = name;
@@ -158,13 +171,23 @@ struct restore_progress restore_compare(struct arena *arena, struct snapshot_con
     return comparison.progress;
 }
 
+/* Drover's own come first, because another may have only some of the indices. */
+static const char *newest_good(const snapshot_list *snapshots)
+{
+    const char *newest = NULL;
+    EACH (snapshot, *snapshots) {
+        if (snapshot->state == SNAPSHOT_SUCCESS && snapshot->writer.cluster_uuid != NULL)
+            return snapshot->name;
+        newest = newest == NULL && snapshot->state == SNAPSHOT_SUCCESS ? snapshot->name : newest;
+    }
+    return newest;
+}
+
 const char *restore_choose(struct arena *arena, const struct restore_spec *restore, const snapshot_list *snapshots,
                            const char **problem)
 {
     const struct snapshot *named = snapshot_find(snapshots, restore->snapshot);
-    const char *newest = NULL;
-    EACH (snapshot, *snapshots)
-        newest = newest == NULL && snapshot->state == SNAPSHOT_SUCCESS ? snapshot->name : newest;
+    const char *newest = newest_good(snapshots);
     if (newest == NULL)
         *problem = "the repository has no good snapshot. Check its settings in spec.restore.repository";
     else if (restore->snapshot == NULL)

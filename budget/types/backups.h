@@ -20,7 +20,9 @@ struct backup_facts {
     bool has_result;     /* A check of the repository has ended, in one way or the other. */
     const char *problem; /* It says why the repository cannot be used, or is NULL. */
     bool problem_is_other_writer;
-    int64_t due_ms; /* The next scheduled snapshot is due then. It is 0 if there is no schedule. */
+    const char *deletion_problem; /* It says why an expired snapshot stays, or is NULL. That holds up no new one. */
+    bool deletions_wait;          /* One has failed a moment ago. */
+    int64_t due_ms;               /* The next scheduled snapshot is due then. It is 0 if there is no schedule. */
 
     /* These are about the journal's pending snapshot. */
     const char *pending;
@@ -47,6 +49,7 @@ struct restore_facts {
     enum registration registration;
     const char *chosen;               /* It is the snapshot to restore, once one has been found. */
     struct snapshot_content *content; /* or NULL */
+    bool snapshot_is_gone;
     bool has_global_state, has_own_settings, accepted;
     bool looked;   /* The last look at the cluster's indices is recent enough to act on. */
     bool compared; /* There has been one, and the next two are from it. */

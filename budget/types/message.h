@@ -20,6 +20,7 @@ enum message_kind {
     INVALID_CLAIM_LAYOUT,
     INVALID_RESTORE,
     INVALID_SECOND_RESTORE,
+    INVALID_OLD_RESTORE,
 
     /* Something outside the rules holds the cluster up. */
     BLOCKER_WRITE_FAILED,

@@ -258,6 +258,8 @@ static void serve_snapshot(struct io_call *call, const char *settings, const cha
         list(call, name);
     } else if (text_equal(method, "POST")) {
         restore(call, snapshot);
+    } else if (repository.refuses_deletions) {
+        refuse(call, 503, "concurrent_snapshot_execution", "cannot delete snapshot during a restore");
     } else {
         process_did("delete a snapshot");
         snapshots_check_deletion(snapshot);
@@ -291,8 +293,11 @@ bool snapshots_serve(struct io_call *call)
         reset_allocation(call);
     } else if (text_starts(path, "/_snapshot/")) {
         if (repository.cluster != sim.world.engine.cluster)
-            repository = (struct model_repository){
-                .snapshots = repository.snapshots, repository.broken, repository.snapshot_ms, sim.world.engine.cluster};
+            repository = (struct model_repository){.snapshots = repository.snapshots,
+                                                   repository.broken,
+                                                   repository.refuses_deletions,
+                                                   repository.snapshot_ms,
+                                                   sim.world.engine.cluster};
         snapshots_running();
         char *rest = arena_copy(&sim.arena, path + strlen("/_snapshot/"), strcspn(path, "?") - strlen("/_snapshot/"));
         const char *name = strsep(&rest, "/");

@@ -19,7 +19,7 @@ struct model_snapshot {
 
 struct model_repository {
     LIST(struct model_snapshot) snapshots; /* The oldest comes first. */
-    bool broken;
+    bool broken, refuses_deletions;
     int64_t snapshot_ms; /* A snapshot takes this long, or a random time if it is 0. */
     /* These are from the cluster's state, and so go with the cluster. */
     int cluster;

@@ -31,6 +31,20 @@ static void a_schedule_keeps_the_newest_and_the_users_own(void)
     expect_true(snapshots_count(SUCCESS, "by-hand") == 1, "the user's stays");
 }
 
+static void a_snapshot_that_cannot_be_deleted_holds_up_no_other(void)
+{
+    repository.snapshot_ms = SECONDS(2);
+    repository.refuses_deletions = true;
+    given(THREE " backup scheduled keep=1", "2");
+    wait_s(600);
+    expect_true(snapshots_count(SUCCESS, "x-") >= 10, "there is one for each minute");
+    expect_stored("RetentionFailed");
+    repository.refuses_deletions = false;
+    converge(THREE " backup keep=1");
+    wait_s(900);
+    expect_stored("The newest snapshot is x-");
+}
+
 static void missed_times_give_one_snapshot(void)
 {
     repository.snapshot_ms = SECONDS(1);
@@ -158,11 +172,11 @@ static void a_writer_that_cannot_be_seen_keeps_the_repository_until_it_misses_a_
 {
     add_snapshot_of_another("00000000000000ff", ",\"next\":\"2030-03-17T18:00:00Z\"");
     given(THREE " backup keep=1 label=1", "2");
-    wait_s(1200);
+    wait_s(36 * 3600);
     expect("");
     expect_stored("n/source, which this Drover cannot see");
     expect_true(strstr(repository.backup_settings, "readonly") != NULL, "it is registered read-only");
-    wait_s(400);
+    wait_s(1200);
     expect("snapshot");
 }
 
@@ -272,6 +286,7 @@ static void a_lost_cluster_is_restored_in_place(void)
 
 const struct story backup_stories[] = {
     {STORY(a_schedule_keeps_the_newest_and_the_users_own)},
+    {STORY(a_snapshot_that_cannot_be_deleted_holds_up_no_other)},
     {STORY(missed_times_give_one_snapshot)},
     {STORY(a_crash_after_any_write_gives_one_snapshot_for_a_request)},
     {STORY(a_roll_and_a_scale_down_wait_for_the_users_snapshot)},

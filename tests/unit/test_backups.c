@@ -102,8 +102,10 @@ static void another_writer_is_waited_for_until_it_is_known_to_be_gone(void **sta
     writer->name = "x";
     assert_int_equal(next_request(1).action, BACKUP_REGISTER);
     writer->kubernetes = 8;
-    assert_int_equal(next_request(2).action, BACKUP_YIELD);
-    assert_int_equal(next_request(3).action, BACKUP_REGISTER);
+    assert_int_equal(next_request(3).action, BACKUP_YIELD);
+    assert_int_equal(next_request(4).action, BACKUP_REGISTER);
+    backup.takes_over = "other";
+    assert_int_equal(next_request(1).action, BACKUP_REGISTER);
 }
 
 static void a_missed_snapshot_is_overdue_after_an_hour(void **state)
@@ -141,6 +143,36 @@ static void backups_go_on_while_the_rest_of_the_spec_is_invalid(void **state)
     assert_has(plan.journal.backup.pending.name, "-now-");
 }
 
+static void a_rebootstrap_does_not_restore_what_first_filled_the_cluster(void **state)
+{
+    (void)state;
+    static const struct restore_spec restore = {.snapshot = "first"};
+    start_backups(0, 0);
+    add_snapshot(1, SNAPSHOT_SUCCESS);
+    view.journal.backup.last_success.name = found.snapshots.items[0].name;
+    view.journal.restore = (struct restore_record){RESTORE_DONE, .snapshot = "first"};
+    edit_spec()->restore = &restore;
+    edit_spec()->rebootstrap = UUID;
+    lose_the_master();
+    steps();
+    assert_has(plan.message, "is what first filled this cluster, but its newest snapshot is x-19700102");
+}
+
+static void a_snapshot_that_is_gone_is_chosen_again_until_the_indices_have_begun(void **state)
+{
+    (void)state;
+    static const struct restore_spec restore;
+    static const struct restore_facts gone = {RESTORE_INDICES, .problem = "it is missing", .snapshot_is_gone = true};
+    run(MASTERS(1) "," DATA(1));
+    edit_spec()->restore = &restore;
+    view.restore = &gone;
+    view.journal.restore = (struct restore_record){RESTORE_INDICES, .snapshot = "first", .accepted = true};
+    expect_wait("RestoreFailed", "it is missing");
+    view.journal.restore.accepted = false;
+    assert_string_equal(steps(), "record");
+    assert_int_equal(plan.journal.restore.state, RESTORE_CHOOSING);
+}
+
 static struct snapshot_content content;
 static struct live_indices live;
 
@@ -169,18 +201,21 @@ static const char *compare(struct restore_record record)
 static void data_streams_and_features_are_restored_whole_and_overwrite_nothing(void **state)
 {
     (void)state;
-    content = (struct snapshot_content){.end_ms = 100, .data_streams = split("logs-app logs ilm-history-7")};
+    content =
+        (struct snapshot_content){.end_ms = 100, .data_streams = split("logs-app logs ilm-history-7 .fleet-results")};
     content.indices =
         split(".security-7 .ds-logs-2030.01.01-000001 .ds-logs-app-2030.01.01-000001 .ds-logs-000002 notes early "
-              ".ds-ilm-history-7-2030.01.01-000001 .kibana_1");
+              ".ds-ilm-history-7-2030.01.01-000001 .kibana_1 .ds-.fleet-results-000001");
+    *LIST_ADD(&arena, content.features) = (struct feature_state){.name = "fleet"};
     *LIST_ADD(&arena, content.features) = (struct feature_state){"security", split(".security-7")};
     live = (struct live_indices){.data_streams = split("logs-app ilm-history-7")};
     add_index(".security-7", "200", 2);
     add_index(".kibana_1", "200", 2);
     add_index("early", "50", 2);
     struct restore_record record = {.existing = restore_list_existing(&arena, &content, &live)};
-    assert_string_equal(compare(record), "missing logs notes; features security; in the way .kibana_1 early logs-app; "
-                                         "failed ; outstanding .kibana_1 early logs-app");
+    assert_string_equal(compare(record),
+                        "missing logs notes; features fleet security; in the way .kibana_1 early logs-app; "
+                        "failed ; outstanding .kibana_1 early logs-app");
 }
 
 static void only_what_failed_or_was_in_the_way_is_restored_again(void **state)
@@ -194,7 +229,7 @@ static void only_what_failed_or_was_in_the_way_is_restored_again(void **state)
     assert_string_equal(compare(record),
                         "missing freed; features ; in the way ; failed failed; outstanding failed freed");
     live.restoring = true;
-    assert_string_equal(compare(record), "missing freed; features ; in the way ; failed ; outstanding freed");
+    assert_string_equal(compare(record), "missing freed; features ; in the way ; failed ; outstanding failed freed");
 }
 
 static void only_a_good_snapshot_is_restored(void **state)
@@ -210,6 +245,8 @@ static void only_a_good_snapshot_is_restored(void **state)
     assert_has(problem, "new is PARTIAL");
     assert_null(restore_choose(&arena, &(struct restore_spec){.snapshot = "typo"}, &snapshots, &problem));
     assert_has(problem, "no snapshot typo. Its newest good one is old");
+    *LIST_ADD(&arena, snapshots) = (struct snapshot){"whole", SNAPSHOT_SUCCESS, .writer.cluster_uuid = UUID};
+    assert_string_equal(restore_choose(&arena, &(struct restore_spec){0}, &snapshots, &problem), "whole");
 }
 
 int main(void)
@@ -225,6 +262,8 @@ int main(void)
         TEST(data_streams_and_features_are_restored_whole_and_overwrite_nothing),
         TEST(only_what_failed_or_was_in_the_way_is_restored_again),
         TEST(only_a_good_snapshot_is_restored),
+        TEST(a_rebootstrap_does_not_restore_what_first_filled_the_cluster),
+        TEST(a_snapshot_that_is_gone_is_chosen_again_until_the_indices_have_begun),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

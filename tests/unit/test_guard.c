@@ -21,23 +21,23 @@
 /* A line for each of WAYS. Its first column is the cause's own condition, and the others are RULES in order.
  * tests/sim/mutants.py makes a mutant for each x. */
 static const char *const CELLS[] = {
-    "xxx.....x.xx.xx.xx.x..", /* stop for an edit */
-    "xx......x....xx..x....", /* stop for a repair */
-    "xx......x....x........", /* stop a pair of masters */
+    "xxx.....x.xx.x.xx.xx..", /* stop for an edit */
+    "xx......x....x..x..x..", /* stop for a repair */
+    "xx......x..........x..", /* stop a pair of masters */
     "xx......x.............", /* stop to suspend */
-    "xx......x....x........", /* stop to hibernate */
+    "xx......x..........x..", /* stop to hibernate */
     "x.......x.............", /* stop to rebootstrap */
-    "xx.......x..xx.x......", /* remove a pod */
-    "xx.......xxx.x.x......", /* replace a pod */
+    "xx.......x..x.x....x..", /* remove a pod */
+    "xx.......xxx..x....x..", /* replace a pod */
     "xx.......x............", /* delete a recorded claim */
     "xx.......x............", /* delete a claim with no volume */
     ".x...................x", /* delete an object */
-    ".x.............x......", /* exclude a voter */
+    ".x............x....x..", /* exclude a voter */
     ".x.x........x.........", /* drain a pod */
     "xx.x..................", /* go on with a drain */
     "xx....................", /* drain a pod that loses its volume */
     ".x..xxxx..............", /* add a pod */
-    ".x................x.x.", /* write a template */
+    ".x...............x..x.", /* write a template */
 };
 
 static const char *target; /* the pod that the proposal is about */

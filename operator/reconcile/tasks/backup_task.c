@@ -19,6 +19,7 @@ enum {
     WRITER_RECHECK_MS = 60000,
     RETRY_MS_MIN = 1000,
     RETRY_MS_MAX = 60000,
+    DELETION_MS_MAX = 600000,
     FOLLOW_MS_MIN = 500,
     FOLLOW_MS_MAX = 10000,
     /* A recorded snapshot is started within the first time or not at all. Pods wait for it until the second. */
@@ -29,11 +30,12 @@ enum {
 struct backup_task {
     struct sender sender;
     struct backup_facts facts;
-    struct trouble trouble;
+    struct trouble trouble, deletion_trouble;
+    int64_t delete_at_ms;
     enum backup_action action; /* It is the one whose reply is awaited. */
     enum backup_action failed_action;
     uint64_t subject;           /* It is a hash of the cluster and the repository that the facts are about. */
-    uint64_t schedule, request; /* They are hashes of what due_ms was computed from, and of the annotation. */
+    uint64_t schedule, request; /* They are hashes of what due_ms was computed from, and of the annotations. */
     int64_t recheck_at_ms;
 
     struct arena list_arena;
@@ -80,10 +82,11 @@ static void follow_subject(struct backup_task *task)
     const struct backup_spec *backup = task->sender.resource->spec->backup;
     uint64_t subject =
         hash_number(hash_text(journal->backup.repository, journal->uuid), backup != NULL ? backup->repository.hash : 0);
-    uint64_t request = hash_text(HASH_START, backup != NULL ? backup->request : NULL);
+    uint64_t request = backup != NULL ? hash_text(hash_text(HASH_START, backup->request), backup->takes_over) : 0;
     if (subject != task->subject) {
         sender_cancel(&task->sender);
         trouble_clear(&task->trouble);
+        trouble_clear(&task->deletion_trouble);
         set_other_writer(task, NULL);
         task->facts = (struct backup_facts){.repository = journal->backup.repository};
         task->schedule = 0;
@@ -134,11 +137,18 @@ static void follow_pending(struct backup_task *task)
         facts->may_be_starting && age_ms < START_MS && facts->refusal == NULL && journal->wave_deadline_ms == 0;
 }
 
+static void show_problems(struct backup_task *task)
+{
+    task->facts.problem = text_or(task->other_writer, task->trouble.problem);
+    task->facts.problem_is_other_writer = task->other_writer != NULL;
+    task->facts.deletion_problem = task->deletion_trouble.problem;
+}
+
 static void refresh(struct backup_task *task)
 {
     follow_subject(task);
-    task->facts.problem = text_or(task->other_writer, task->trouble.problem);
-    task->facts.problem_is_other_writer = task->other_writer != NULL;
+    show_problems(task);
+    task->facts.deletions_wait = now_ms(task) < task->delete_at_ms;
     follow_schedule(task);
     follow_pending(task);
 }
@@ -185,6 +195,8 @@ static void carry_out(struct arena *arena, struct backup_task *task, struct back
     switch (next.action) {
     case BACKUP_IDLE:
         trouble_clear(&task->trouble);
+        if (!task->facts.deletions_wait && task->facts.pending == NULL)
+            trouble_clear(&task->deletion_trouble);
         rest(task);
         break;
     case BACKUP_YIELD:
@@ -203,7 +215,7 @@ static void carry_out(struct arena *arena, struct backup_task *task, struct back
         break;
     case BACKUP_LIST:
         task->listed_success = hash_text(HASH_START, journal_of(task)->backup.last_success.name);
-        sender_send(sender, es_get_snapshots(arena, BACKUP_REPOSITORY, NULL));
+        sender_send(sender, es_list_snapshots(arena, BACKUP_REPOSITORY, true));
         break;
     case BACKUP_FIND_WRITER:
         task->writer_place = next.snapshot->writer.place;
@@ -213,7 +225,7 @@ static void carry_out(struct arena *arena, struct backup_task *task, struct back
         sender_send(sender, es_verify_backup_repository());
         break;
     case BACKUP_FOLLOW:
-        sender_send(sender, es_get_snapshots(arena, BACKUP_REPOSITORY, task->facts.pending));
+        sender_send(sender, es_get_backup(arena, task->facts.pending));
         break;
     case BACKUP_START:
         task->facts.pending_state = SNAPSHOT_UNKNOWN;
@@ -236,7 +248,7 @@ static void go_on(struct backup_task *task)
                                          io_wall_ms(resource->io)};
     carry_out(&arena, task, backup_next(&inputs));
     arena_free(&arena);
-    task->facts.problem = text_or(task->other_writer, task->trouble.problem);
+    show_problems(task);
 }
 
 static bool take_list(struct backup_task *task, const struct http_reply *reply)
@@ -306,6 +318,19 @@ static void take_start(struct backup_task *task, const struct http_reply *reply)
     sender_pause(&task->sender, http_ok(reply) ? FOLLOW_MS_MIN : RETRY_MS_MIN);
 }
 
+/* A deletion goes on in the engine after its request has timed out. */
+static void take_deletion(struct backup_task *task, const struct http_reply *reply)
+{
+    task->facts.listed = false;
+    if (http_ok(reply) || reply->status == 0 || es_says_missing(reply)) {
+        trouble_clear(&task->deletion_trouble);
+        return;
+    }
+    trouble_add(&task->deletion_trouble, "Cannot delete an expired snapshot", NULL, reply);
+    task->delete_at_ms = now_ms(task) + backoff_ms(task->sender.resource->io, task->deletion_trouble.failures,
+                                                   RETRY_MS_MIN, DELETION_MS_MAX, 0);
+}
+
 /* Returns NULL if the request has succeeded, and otherwise what could not be done. */
 static const char *take_reply(struct backup_task *task, const struct http_reply *reply)
 {
@@ -341,9 +366,8 @@ static const char *take_reply(struct backup_task *task, const struct http_reply 
         take_start(task, reply);
         break;
     case BACKUP_DELETE:
-        /* A deletion goes on in the engine after its request has timed out. */
-        facts->listed = false;
-        return ok || reply->status == 0 || es_says_missing(reply) ? NULL : "Cannot delete an expired snapshot";
+        take_deletion(task, reply);
+        break;
     case BACKUP_IDLE:
     case BACKUP_YIELD:
         break;
@@ -406,6 +430,7 @@ void backup_task_stop(struct backup_task **task)
         return;
     sender_free(&(*task)->sender);
     trouble_clear(&(*task)->trouble);
+    trouble_clear(&(*task)->deletion_trouble);
     arena_free(&(*task)->list_arena);
     arena_free(&(*task)->pending_arena);
     free((*task)->other_writer);

@@ -8,6 +8,7 @@
 #include "operator/reconcile/tasks/trouble.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { RETRY_MS_MIN = 1000, RETRY_MS_MAX = 30000, LOOK_MS_MIN = 1000, LOOK_MS_MAX = 15000 };
 
@@ -89,7 +90,7 @@ static void carry_out(struct arena *arena, struct restore_task *task)
         sender_send(sender, es_delete_repository(arena, RESTORE_REPOSITORY));
         break;
     case RESTORE_LIST:
-        sender_send(sender, es_get_snapshots(arena, RESTORE_REPOSITORY, NULL));
+        sender_send(sender, es_list_snapshots(arena, RESTORE_REPOSITORY, restore->snapshot != NULL));
         break;
     case RESTORE_DESCRIBE:
         sender_send(sender, es_get_snapshot_content(arena, snapshot));
@@ -227,6 +228,7 @@ static void on_reply(void *context, const struct http_reply *reply)
     if (failure != NULL) {
         trouble_add(&task->trouble, failure, restore != NULL ? &restore->repository : NULL, reply);
         task->failed_action = task->action;
+        task->facts.snapshot_is_gone = es_says_missing(reply) || strstr(reply->body, "snapshot does not exist") != NULL;
         task->facts.registration = REGISTRATION_UNKNOWN;
         sender_pause(&task->sender, backoff_ms(resource->io, task->trouble.failures, RETRY_MS_MIN, RETRY_MS_MAX, 0));
     } else if (task->action >= task->failed_action) {
