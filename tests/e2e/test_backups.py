@@ -63,11 +63,12 @@ def fill_source(source):
     template = {"index_patterns": ["events"], "data_stream": {}, "template": {"settings": {"number_of_replicas": 0}}}
     engine.call("PUT", "/_index_template/events", template)
     engine.call("PUT", "/_ingest/pipeline/nothing", {"processors": []})
-    engine.call("PUT", "/_security/user/ada", {"password": "from-the-source", "roles": ["superuser"]})
     for _ in range(2):
         engine.call("POST", "/events/_doc", {"@timestamp": "2030-01-01T00:00:00Z"})
         engine.call("POST", "/events/_rollover")
     engine.fill("notes", shards=2, replicas=0)
+    # Its result goes into a system index, as users do. The lab's engine lacks a module that the users' index needs.
+    engine.call("POST", "/notes/_forcemerge?wait_for_completion=false")
     engine.fill("pinned", shards=1, replicas=0)
     engine.call("PUT", "/pinned/_settings", {PIN: "nowhere"})
     holds = {"cluster.routing.allocation.exclude._name": "herd-*", "cluster.routing.allocation.enable": "none"}
@@ -103,7 +104,7 @@ def test_a_clone_gets_everything_back_and_leaves_the_repository_to_its_source(cl
     assert clone.engine.call("GET", "/events/_count")["count"] == 2
     assert clone.engine.call("POST", "/events/_rollover")["new_index"].endswith("-000004")
     assert "nothing" in clone.engine.call("GET", "/_ingest/pipeline")
-    assert clone.engine.send("GET", "/notes", user="ada", password="from-the-source")[0] == 200
+    assert clone.engine.call("GET", "/.tasks/_count")["count"] == 1
     assert clone.engine.lasting_state()["settings"]["persistent"] == {"search.max_buckets": "777"}
     await_health(clone, "OtherWriter", f"{source.namespace}/{source.name}")
     registered = clone.engine.call("GET", "/_snapshot")
