@@ -6,16 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The engine's reasons go on with the names of temporary files and the IDs of requests. */
-enum { STABLE_BYTES = 100 };
+enum { RANDOM_WORD_BYTES = 20 };
 
-/* Returns true if the two differ only in such a name, or after it. */
-static bool is_the_same_problem(const char *old, const char *new)
+/* It leaves out long words and those with a digit, which the names of temporary files and the IDs of requests are. */
+static uint64_t hash_lasting_words(const char *text)
 {
-    size_t same = 0;
-    while (old[same] != '\0' && old[same] == new[same])
-        same++;
-    return old[same] == new[same] || same >= STABLE_BYTES;
+    uint64_t hash = HASH_START;
+    while (*text != '\0') {
+        size_t bytes = strcspn(text, " ");
+        if (bytes < RANDOM_WORD_BYTES && strcspn(text, "0123456789") >= bytes)
+            hash = hash_bytes(hash, text, bytes);
+        text += bytes + (text[bytes] != '\0');
+    }
+    return hash;
 }
 
 bool trouble_add(struct trouble *trouble, const char *what, const struct repository *repository,
@@ -30,8 +33,8 @@ bool trouble_add(struct trouble *trouble, const char *what, const struct reposit
     if (reason == NULL)
         reason = http_ok(reply) ? "the reply is incomplete" : arena_printf(&arena, "HTTP %d", reply->status);
     const char *problem = CONCAT(&arena, what, ": ", reason);
-    bool changes =
-        ++trouble->failures > 1 && (trouble->problem == NULL || !is_the_same_problem(trouble->problem, problem));
+    bool changes = ++trouble->failures > 1 &&
+                   (trouble->problem == NULL || hash_lasting_words(trouble->problem) != hash_lasting_words(problem));
     if (changes) {
         free(trouble->problem);
         trouble->problem = mem_string(problem);

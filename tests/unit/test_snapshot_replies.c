@@ -1,0 +1,93 @@
+/* An engine's replies about snapshots, and what the user is told of its failures. */
+#include "esclient/snapshot_replies.h"
+#include "operator/reconcile/tasks/trouble.h"
+#include "tests/unit/check.h"
+
+static struct arena arena;
+
+static int set_up(void **state)
+{
+    (void)state;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    arena_free(&arena);
+    return 0;
+}
+
+static const struct http_reply *reply(int status, const char *body)
+{
+    const struct http_reply made = {status, double_quoted(&arena, body), .body_bytes = strlen(body)};
+    return arena_copy(&arena, &made, sizeof(made));
+}
+
+static void snapshots_come_newest_first_and_a_false_writer_is_none(void **state)
+{
+    (void)state;
+    snapshot_list list;
+    assert_true(
+        es_read_snapshots(&arena,
+                          reply(200, "{'snapshots':[{'snapshot':'a','state':'SUCCESS','start_time_in_millis':1,"
+                                     "'metadata':{'drover':{'namespace':'../secrets','name':'x','cluster_uuid':'u'}}},"
+                                     "{'snapshot':'b','state':'INCOMPATIBLE','start_time_in_millis':2}]}"),
+                          &list));
+    assert_string_equal(list.items[0].name, "b");
+    assert_int_equal(list.items[0].state, SNAPSHOT_FAILED);
+    assert_null(list.items[1].writer.cluster_uuid);
+    assert_false(es_read_snapshots(&arena, reply(200, "{'snapshots':[{'snapshot':'a'}]}"), &list));
+    assert_false(es_read_snapshots(&arena, reply(200, "{'snapshots':["), &list));
+}
+
+static void a_state_that_is_not_recovered_shows_no_indices(void **state)
+{
+    (void)state;
+    struct live_indices live;
+    assert_false(es_read_live_indices(&arena, reply(200, "{}"), &live));
+    assert_false(es_read_live_indices(&arena, reply(200, "{'cluster_uuid':'u','blocks':{'global':{'1':{}}}}"), &live));
+    assert_true(es_read_live_indices(
+        &arena,
+        reply(200,
+              "{'cluster_uuid':'u','metadata':{'indices':{'a.b':{'settings':{'index':{'creation_date':'5'}}}}},"
+              "'routing_table':{'indices':{'a.b':{'shards':{'0':[{'primary':true,'state':'UNASSIGNED'},{'state':'"
+              "UNASSIGNED'}],"
+              "'1':[{'primary':true,'state':'UNASSIGNED','unassigned_info':{'allocation_status':'throttled'}}]}}}}}"),
+        &live));
+    assert_int_equal(live.indices.items[0].primaries, 2);
+    assert_int_equal(live.indices.items[0].unassigned, 1);
+}
+
+static bool fail_with(struct trouble *trouble, const char *cause)
+{
+    const char *body = arena_printf(&arena,
+                                    "{'error':{'reason':'[drover] path [logs] is not accessible on master "
+                                    "node','caused_by':{'caused_by':{'type':'s3_exception','reason':'%s'}}}}",
+                                    cause);
+    return trouble_add(trouble, "It fails", &(struct repository){.type = "s3"}, reply(500, body));
+}
+
+static void a_problem_changes_with_its_cause_and_not_with_each_try(void **state)
+{
+    (void)state;
+    struct trouble trouble = {0};
+    assert_false(fail_with(&trouble, "Access Denied (Status Code: 403; Request ID: 7A1)"));
+    assert_true(fail_with(&trouble, "Access Denied (Status Code: 403; Request ID: 8B2)"));
+    assert_has(trouble.problem,
+               "Request ID: 8B2). Check that a Secret in spec.secureSettings has s3.client.default.access_key");
+    assert_false(fail_with(&trouble, "Access Denied (Status Code: 403; Request ID: 9C3)"));
+    assert_true(fail_with(&trouble, "The specified bucket does not exist"));
+    assert_lacks(trouble.problem, "secureSettings");
+    trouble_clear(&trouble);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(snapshots_come_newest_first_and_a_false_writer_is_none),
+        TEST(a_state_that_is_not_recovered_shows_no_indices),
+        TEST(a_problem_changes_with_its_cause_and_not_with_each_try),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
