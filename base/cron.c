@@ -57,7 +57,7 @@ static bool read_entry(const struct field *field, char *entry, uint64_t *bits)
     int last = any || entry != NULL ? field->highest : first;
     if (range != NULL)
         last = read_value(field, range);
-    if (step < 1 || first < field->lowest || last < first || last > field->highest)
+    if (step < 1 || first < 0 || first < field->lowest || last < first || last > field->highest)
         return false;
     for (int value = first; value <= last; value += step)
         *bits |= UINT64_C(1) << value;

@@ -168,6 +168,25 @@ static void explain(struct io_call *call)
     call_answer(call, 200, engine_explanation(shard, node != NULL ? catalog_find_node(node) : NOBODY));
 }
 
+static void serve_cluster(struct io_call *call, const char *path)
+{
+    if (text_starts(path, "/_cluster/allocation/explain")) {
+        explain(call);
+    } else if (!text_equal(call->request.method, "GET")) {
+        serve_write(call, path);
+    } else if (text_starts(path, "/_cluster/health")) {
+        serve_health(call, path);
+    } else if (text_starts(path, "/_cluster/settings")) {
+        call_answer(call, 200, engine_settings());
+    } else if (text_starts(path, "/_cluster/state")) {
+        call_answer(call, 200, engine_state(strstr(path, "routing_table") != NULL));
+    } else if (text_starts(path, "/_shard_stores")) {
+        call_answer(call, 200, engine_stores());
+    } else {
+        violate("the model has no route for %s", path);
+    }
+}
+
 void engine_serve(struct io_call *call)
 {
     const char *path = call->request.path;
@@ -184,21 +203,7 @@ void engine_serve(struct io_call *call)
     } else if (!pod->connected || sim.world.engine.master == NOBODY) {
         if (!keep_waiting(call, MASTER_WAIT_MS))
             call_answer(call, 503, "{\"error\":{\"type\":\"master_not_discovered_exception\"}}");
-    } else if (snapshots_serve(call)) {
-        return;
-    } else if (text_starts(path, "/_cluster/allocation/explain")) {
-        explain(call);
-    } else if (!text_equal(call->request.method, "GET")) {
-        serve_write(call, path);
-    } else if (text_starts(path, "/_cluster/health")) {
-        serve_health(call, path);
-    } else if (text_starts(path, "/_cluster/settings")) {
-        call_answer(call, 200, engine_settings());
-    } else if (text_starts(path, "/_cluster/state")) {
-        call_answer(call, 200, engine_state(strstr(path, "routing_table") != NULL));
-    } else if (text_starts(path, "/_shard_stores")) {
-        call_answer(call, 200, engine_stores());
-    } else {
-        violate("the model has no route for %s", path);
+    } else if (!snapshots_serve(call)) {
+        serve_cluster(call, path);
     }
 }
