@@ -18,10 +18,10 @@ ENABLE = "cluster.routing.allocation.enable"
 THROTTLE = "indices.recovery.max_bytes_per_sec"
 
 # As esclient/requests.c sends them. tests/unit/test_esclient.c checks that against the recording.
-STATE = "/_cluster/state/master_node,blocks,nodes,metadata"
+STATE = "/_cluster/state/master_node,blocks,nodes,customs,metadata"
 MEMBER_FIELDS = (
     "cluster_uuid,master_node,cluster_manager_node,blocks.global,nodes.*.name,nodes.*.transport_address,"
-    "metadata.cluster_uuid_committed,metadata.cluster_coordination"
+    "metadata.cluster_uuid_committed,metadata.cluster_coordination,snapshots.snapshots.snapshot"
 )
 COPY_FIELDS = [f"routing_table.indices.*.shards.*.{key}" for key in ("state", "primary", "node", "relocating_node")]
 SHARD_FIELDS = ",".join(["metadata.indices.*.state", *COPY_FIELDS])

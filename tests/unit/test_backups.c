@@ -133,6 +133,23 @@ static void a_drain_names_the_snapshot_that_slows_it(void **state)
     expect_wait("Draining", "Snapshot nightly slows this down");
 }
 
+static void no_pod_stops_between_recording_a_snapshot_and_its_start(void **state)
+{
+    (void)state;
+    start_backups(0, 0);
+    pod_of("d-2")->revision = 1;
+    backup.request = "now";
+    assert_string_equal(steps(), "record");
+    assert_has(plan.message, "x-es-d-2 stops once snapshot x-");
+
+    view.journal = plan.journal;
+    found.pending = view.journal.backup.pending.name;
+    found.may_be_starting = true;
+    expect_wait("Backups", "-now-");
+    found.may_be_starting = false;
+    assert_has(steps(), "enable primaries");
+}
+
 static void backups_go_on_while_the_rest_of_the_spec_is_invalid(void **state)
 {
     (void)state;
@@ -258,6 +275,7 @@ int main(void)
         TEST(another_writer_is_waited_for_until_it_is_known_to_be_gone),
         TEST(a_missed_snapshot_is_overdue_after_an_hour),
         TEST(a_drain_names_the_snapshot_that_slows_it),
+        TEST(no_pod_stops_between_recording_a_snapshot_and_its_start),
         TEST(backups_go_on_while_the_rest_of_the_spec_is_invalid),
         TEST(data_streams_and_features_are_restored_whole_and_overwrite_nothing),
         TEST(only_what_failed_or_was_in_the_way_is_restored_again),
