@@ -60,6 +60,18 @@ static void check_path_repo(struct reader *reader, struct field repository)
     }
 }
 
+/* Paths that differ only in extra slashes or in "./" get the same hash. */
+static uint64_t hash_path(uint64_t hash, const char *path)
+{
+    while (*path != '\0') {
+        size_t bytes = strcspn(path, "/");
+        if (bytes > 1 || (bytes == 1 && *path != '.'))
+            hash = hash_text(hash_bytes(hash, path, bytes), "/");
+        path += bytes + (path[bytes] != '\0');
+    }
+    return hash_text(hash, ",");
+}
+
 static struct repository read_repository(struct reader *reader, struct field field, bool writes)
 {
     static const char *const places[] = {"location", "bucket", "container", "base_path", "path", "uri", "url"};
@@ -83,7 +95,7 @@ static struct repository read_repository(struct reader *reader, struct field fie
     repository.place = hash_text(HASH_START, repository.type);
     repository.hash = json_hash(repository.place, settings);
     for (size_t i = 0; i < COUNT_OF(places); i++)
-        repository.place = hash_text(repository.place, json_text_of(settings, places[i]));
+        repository.place = hash_path(repository.place, text_or(json_text_of(settings, places[i]), ""));
     json_decref(settings);
     return repository;
 }
@@ -104,7 +116,8 @@ static void read_schedule(struct reader *reader, struct field field, struct back
     if (cron_parse(json_string_value(schedule.value), &backup->schedule, &err) != 0)
         field_error(reader, schedule, "%s", err.message);
     backup->schedule_hash =
-        hash_bytes(hash_text(HASH_START, backup->time_zone), backup->schedule.fields, sizeof(backup->schedule.fields));
+        hash_bytes(hash_text(hash_number(HASH_START, backup->schedule.either_day), backup->time_zone),
+                   backup->schedule.fields, sizeof(backup->schedule.fields));
 }
 
 static void read_retention(struct reader *reader, struct field field, struct backup_spec *backup)

@@ -285,7 +285,7 @@ spec:
                   required: [repository]
                   properties:
                     repository: *repository
-                    snapshot: {type: string, maxLength: 255, description: The snapshot's name; the newest good one by default.}
+                    snapshot: {type: string, maxLength: 255, description: The snapshot's name. By default the newest good one that Drover took; failing that the newest good one.}
                     ignoreIndexSettings:
                       type: array
                       description: Index settings to leave behind, such as index.routing.allocation.require.zone.

@@ -60,6 +60,12 @@ bool es_says_missing(const struct http_reply *reply)
     return reply->status == HTTP_NOT_FOUND && strstr(reply->body, "_missing_exception") != NULL;
 }
 
+bool es_says_snapshot_is_gone(const struct http_reply *reply)
+{
+    return !http_ok(reply) && (strstr(reply->body, "snapshot_missing_exception") != NULL ||
+                               strstr(reply->body, "snapshot does not exist") != NULL);
+}
+
 bool es_says_in_use(const struct http_reply *reply)
 {
     return !http_ok(reply) && strstr(reply->body, "currently used") != NULL;

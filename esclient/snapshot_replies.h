@@ -11,6 +11,8 @@
 const char *es_read_reason(struct arena *arena, const struct http_reply *reply);
 /* Returns true if the engine says that it has no such repository or snapshot. */
 bool es_says_missing(const struct http_reply *reply);
+/* Returns true if it has the repository but not the snapshot. */
+bool es_says_snapshot_is_gone(const struct http_reply *reply);
 /* Returns true if it refuses to change a repository that is in use. */
 bool es_says_in_use(const struct http_reply *reply);
 

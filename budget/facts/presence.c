@@ -115,3 +115,12 @@ bool is_out_of_service(const struct facts *facts, const struct replica *replica)
     return replica->node == NULL || pod == NULL || pod->terminating ||
            (!pod->ready && readiness_kept_ms(facts, pod) >= START_MS && has_had_time_to_rejoin(facts));
 }
+
+bool has_ready_master(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        if (is_master(replica->roles) && replica->pod != NULL && replica->pod->ready)
+            return true;
+    }
+    return false;
+}

@@ -30,4 +30,6 @@ bool may_be_needed(const struct facts *facts, const struct replica *replica);
  */
 bool is_out_of_service(const struct facts *facts, const struct replica *replica);
 
+bool has_ready_master(const struct facts *facts);
+
 #endif

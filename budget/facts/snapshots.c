@@ -5,6 +5,9 @@
 #include <ctype.h>
 #include <string.h>
 
+/* A recorded snapshot is started within the first time or not at all. Pods wait for it until the second. */
+enum { START_MS = 60000, STARTING_MS = 150000 };
+
 /* The cluster's UUID is part of it, so that the empty cluster of a rebootstrap never deletes the lost one's snapshots.
  * It is in the name because snapshots have no metadata before Elasticsearch 7.3. */
 static struct hash_hex owner_of(const struct spec *spec, const struct journal *journal)
@@ -40,6 +43,22 @@ const struct snapshot *snapshot_find(const snapshot_list *snapshots, const char 
             return snapshot;
     }
     return NULL;
+}
+
+const char *snapshot_describe_failure(struct arena *arena, const struct failed_snapshot *failure)
+{
+    return arena_printf(arena, "Snapshot %s failed: %s", failure->name, failure->reason);
+}
+
+bool snapshot_may_be_starting(const struct backup_facts *found)
+{
+    return !found->has_started && found->pending_age_ms < STARTING_MS && found->problem == NULL;
+}
+
+bool snapshot_may_start(const struct backup_facts *found, const struct journal *journal)
+{
+    return snapshot_may_be_starting(found) && found->pending_age_ms < START_MS && found->refusal == NULL &&
+           journal->wave_deadline_ms == 0;
 }
 
 bool index_is_engines_own(const char *name)

@@ -10,6 +10,12 @@ const char *snapshot_name(struct arena *arena, const struct spec *spec, const st
 /* Returns true if this resource took it, of the cluster that it has now. */
 bool snapshot_is_ours(const struct spec *spec, const struct journal *journal, const char *name);
 const struct snapshot *snapshot_find(const snapshot_list *snapshots, const char *name);
+const char *snapshot_describe_failure(struct arena *arena, const struct failed_snapshot *failure);
+
+/* Returns true if a request to start the pending snapshot may still land, so that no pod should stop. */
+bool snapshot_may_be_starting(const struct backup_facts *found);
+/* Returns true if the pending snapshot was recorded a moment ago, so that no pod has been stopped since. */
+bool snapshot_may_start(const struct backup_facts *found, const struct journal *journal);
 
 /* Returns true for an index or data stream that an engine makes by itself, even in a cluster that nobody has used. */
 bool index_is_engines_own(const char *name);

@@ -7,7 +7,7 @@ static const char *running_snapshot(const struct facts *facts, const struct jour
 {
     const struct backup_facts *backup = facts->view->backup;
     const char *pending = journal->backup.pending.name;
-    bool may_run = backup == NULL || !text_equal(backup->pending, pending) || backup->may_be_starting ||
+    bool may_run = backup == NULL || !text_equal(backup->pending, pending) || snapshot_may_be_starting(backup) ||
                    backup->pending_state == SNAPSHOT_RUNNING;
     return text_or(facts->engine->running_snapshot, may_run ? pending : NULL);
 }

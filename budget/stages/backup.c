@@ -17,12 +17,12 @@ static const struct backup_facts *facts_of_repository(const struct planner *p)
 /* A resource that was applied again over kept claims has the cluster, and so the backups, of the one before it. */
 static void follow_last_success(struct planner *p, const snapshot_list *snapshots)
 {
-    __typeof__(p->journal->backup.last_success) *last = &p->journal->backup.last_success;
-    *last = (__typeof__(*last)){0};
+    struct good_snapshot *last = &p->journal->backup.last_success;
+    *last = (struct good_snapshot){0};
     EACH (snapshot, *snapshots) {
         if (snapshot->state == SNAPSHOT_SUCCESS && (snapshot_is_ours(p->spec, p->journal, snapshot->name) ||
                                                     text_equal(snapshot->writer.cluster_uuid, p->journal->uuid))) {
-            *last = (__typeof__(*last)){snapshot->name, snapshot->start_ms / SECOND_MS * SECOND_MS};
+            *last = (struct good_snapshot){snapshot->name, snapshot->start_ms / SECOND_MS * SECOND_MS};
             return;
         }
     }
@@ -37,14 +37,14 @@ static void record_success(struct planner *p, const struct backup_facts *found)
         record->scheduled_after_ms = p->view->now_ms;
     record->request = text_or(record->pending.request, record->request);
     record->upgrade_saved |= record->pending.for_upgrade;
-    record->failure = (__typeof__(record->failure)){0};
+    record->failure = (struct failed_snapshot){0};
 }
 
 static void record_failure(struct planner *p, const char *reason)
 {
     struct backup_record *record = &p->journal->backup;
-    record->failure = (__typeof__(record->failure)){record->failure.count + 1, record->pending.name,
-                                                    record->pending.request, reason, p->view->now_ms};
+    record->failure = (struct failed_snapshot){record->failure.count + 1, record->pending.name, record->pending.request,
+                                               reason, p->view->now_ms};
 }
 
 static void follow_pending(struct planner *p, const struct backup_facts *found)
@@ -57,11 +57,11 @@ static void follow_pending(struct planner *p, const struct backup_facts *found)
         record_failure(p, arena_printf(p->arena, "it ended as %s: %s", snapshot->state_text,
                                        text_or(snapshot->failure, "the engine gives no reason")));
     else if (text_equal(found->pending, record->pending.name) && found->pending_state == SNAPSHOT_MISSING &&
-             !found->may_start)
+             !snapshot_may_start(found, &p->view->journal))
         record_failure(p, text_or(found->refusal, "it did not start, or was deleted while it ran"));
     else
         return;
-    record->pending = (__typeof__(record->pending)){0};
+    record->pending = (struct pending_snapshot){0};
 }
 
 void backup_follow(struct planner *p)
@@ -71,13 +71,13 @@ void backup_follow(struct planner *p)
     if (!p->spec->backup_is_valid || p->journal->uuid == NULL || is_restoring(p->journal))
         return;
     if (wanted == NULL) {
-        record->pending = (__typeof__(record->pending)){0};
+        record->pending = (struct pending_snapshot){0};
         if (facts_of_repository(p)->registration == REGISTRATION_NONE)
             *record = (struct backup_record){0};
         return;
     }
     if (record->repository != wanted->repository.hash)
-        record->failure = (__typeof__(record->failure)){0};
+        record->failure = (struct failed_snapshot){0};
     record->repository = wanted->repository.hash;
     if (p->spec->valid && !upgrade_is_ahead(p->facts))
         record->upgrade_saved = record->pending.for_upgrade = false;
@@ -107,7 +107,7 @@ static bool is_needed_for_upgrade(const struct planner *p)
 
 static bool waits_after_failure(const struct planner *p)
 {
-    const __typeof__(p->journal->backup.failure) *failure = &p->journal->backup.failure;
+    const struct failed_snapshot *failure = &p->journal->backup.failure;
     if (failure->count <= 0 || (open_request(p) != NULL && !text_equal(open_request(p), failure->request)))
         return false;
     int doublings = failure->count - 1 < DOUBLINGS_MAX ? failure->count - 1 : DOUBLINGS_MAX;
@@ -143,7 +143,7 @@ static void report_upgrade(struct planner *p)
     const struct backup_record *record = &p->journal->backup;
     const char *problem = facts_of_repository(p)->problem;
     if (problem == NULL && record->pending.name == NULL && record->failure.count > 0)
-        problem = arena_printf(p->arena, "Snapshot %s failed: %s", record->failure.name, record->failure.reason);
+        problem = snapshot_describe_failure(p->arena, &record->failure);
     if (problem != NULL)
         report(p, MESSAGE(BLOCKER_UPGRADE_SNAPSHOT_FAILED, .detail = problem));
     else
@@ -154,7 +154,7 @@ static void report_upgrade(struct planner *p)
 
 void backup_begin(struct planner *p)
 {
-    __typeof__(p->journal->backup.pending) *pending = &p->journal->backup.pending;
+    struct pending_snapshot *pending = &p->journal->backup.pending;
     if (backup_is_due(p) && is_calm(p)) {
         pending->request = open_request(p);
         pending->for_upgrade = is_needed_for_upgrade(p);

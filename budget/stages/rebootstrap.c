@@ -3,6 +3,7 @@
 #include "budget/facts/claims.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/zen1.h"
+#include "budget/stages/restore.h"
 
 /* Returns true if the masters run, and none of them on a disk that has been part of the cluster. */
 static bool master_disks_are_empty(const struct facts *facts)
@@ -102,17 +103,9 @@ void rebootstrap(struct planner *p)
     }
     /* On 6.8 empty masters form a cluster unasked, which halts the planner. */
     if (p->spec->valid && !p->spec->paused && text_equal(p->spec->rebootstrap, journal->uuid) &&
+        !restore_would_bring_old_data(p) &&
         (formed_unasked(p) != NULL || (!p->halted && master_disks_are_empty(p->facts))))
         abandon(p);
-}
-
-static bool has_ready_master(const struct facts *facts)
-{
-    EACH (replica, facts->replicas) {
-        if (is_master(replica->roles) && replica->pod != NULL && replica->pod->ready)
-            return true;
-    }
-    return false;
 }
 
 void rebootstrap_explain(struct planner *p)

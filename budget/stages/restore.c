@@ -1,5 +1,6 @@
 #include "budget/stages/restore.h"
 
+#include "budget/facts/presence.h"
 #include "budget/facts/snapshots.h"
 #include "budget/machines/wave.h"
 
@@ -31,11 +32,8 @@ static bool has_restored_claim(const struct planner *p)
 /* The user gives the cluster up in the same edit, so the restore is meant for the next one. */
 static bool is_being_given_up(const struct planner *p)
 {
-    EACH (pod, p->view->pods) {
-        if (is_master((*pod)->roles) && (*pod)->ready)
-            return false;
-    }
-    return p->journal->uuid != NULL && text_equal(p->spec->rebootstrap, p->journal->uuid);
+    return p->journal->uuid != NULL && text_equal(p->spec->rebootstrap, p->journal->uuid) &&
+           (!has_ready_master(p->facts) || p->journal->foreign_uuid != NULL);
 }
 
 static bool names_another_snapshot(const struct planner *p)
@@ -45,12 +43,10 @@ static bool names_another_snapshot(const struct planner *p)
     return wanted != NULL && recorded != NULL && !text_equal(wanted, recorded);
 }
 
-/* Returns true if spec.restore is left from the cluster's creation, and would pass over the backups that it has had
- * since. */
-static bool would_restore_old_data(const struct planner *p)
+bool restore_would_bring_old_data(const struct planner *p)
 {
     const struct restore_spec *restore = p->spec->restore;
-    if (p->journal->restore.state != RESTORE_DONE || p->journal->backup.last_success.name == NULL ||
+    if (restore == NULL || p->journal->restore.state != RESTORE_DONE || p->journal->backup.last_success.name == NULL ||
         p->spec->backup == NULL)
         return false;
     return restore->snapshot != NULL ? !names_another_snapshot(p)
@@ -76,7 +72,8 @@ static void follow_indices(struct planner *p, const struct restore_facts *found)
     if ((names_another_snapshot(p) || found->snapshot_is_gone) && is_untouched)
         *record = (struct restore_record){.state = RESTORE_CHOOSING};
     else if (found->done || p->spec->restore == NULL)
-        *record = (struct restore_record){.state = RESTORE_CLEANING_UP, .snapshot = record->snapshot};
+        *record =
+            (struct restore_record){.state = RESTORE_CLEANING_UP, .snapshot = found->done ? record->snapshot : NULL};
 }
 
 static void advance(struct planner *p)
@@ -112,8 +109,9 @@ static void advance(struct planner *p)
         follow_indices(p, found);
         break;
     case RESTORE_CLEANING_UP:
+        /* A restore that was given up has no snapshot, and must not count as done if spec.restore comes back. */
         if (found->done)
-            record->state = RESTORE_DONE;
+            record->state = record->snapshot != NULL ? RESTORE_DONE : RESTORE_NONE;
         break;
     }
 }
@@ -128,7 +126,7 @@ void restore_follow(struct planner *p)
         record->state = RESTORE_UNCHECKED;
     if (record->state == RESTORE_UNCHECKED && has_restored_claim(p))
         record->state = RESTORE_DONE;
-    if (p->spec->restore != NULL && is_being_given_up(p) && would_restore_old_data(p))
+    if (is_being_given_up(p) && restore_would_bring_old_data(p))
         halt(p, MESSAGE(INVALID_OLD_RESTORE));
     if (p->spec->restore == NULL || is_being_given_up(p))
         return;
@@ -188,7 +186,7 @@ void restore_report(struct planner *p)
         [RESTORE_UNCHECKED] = "checking that the cluster is empty",
         [RESTORE_CHOOSING] = "looking for the snapshot",
         [RESTORE_GLOBAL_STATE] = "the templates, pipelines and settings come first",
-        [RESTORE_CLEANING_UP] = "unregistering the repository",
+        [RESTORE_CLEANING_UP] = "unregistering the repository, once the engine has ended the indices that it has begun",
     };
     const struct restore_record *record = &p->journal->restore;
     if (record->state == RESTORE_UNCHECKED)

@@ -12,4 +12,8 @@ void restore_follow(struct planner *p);
  */
 void restore_report(struct planner *p);
 
+/* Returns true if spec.restore is left from the cluster's creation, and a rebootstrap would therefore pass over the
+ * backups that the cluster has had since. */
+bool restore_would_bring_old_data(const struct planner *p);
+
 #endif

@@ -105,9 +105,14 @@ struct backup_request backup_next(const struct backup_inputs *inputs)
         return (struct backup_request){expired != NULL ? BACKUP_DELETE : BACKUP_IDLE, expired};
     }
     if (facts->pending_state == SNAPSHOT_MISSING)
-        return just(facts->may_start ? BACKUP_START : BACKUP_IDLE);
+        return just(snapshot_may_start(facts, inputs->journal) ? BACKUP_START : BACKUP_IDLE);
     const struct snapshot *listed = snapshot_find(&facts->snapshots, record->pending.name);
     return just(listed != NULL && listed->state != SNAPSHOT_RUNNING ? BACKUP_IDLE : BACKUP_FOLLOW);
+}
+
+bool backup_may_write_to(const struct spec *spec, uint64_t place)
+{
+    return !spec->backup_is_valid || (spec->backup != NULL && spec->backup->repository.place == place);
 }
 
 const char *backup_describe_writer(struct arena *arena, const struct backup_facts *facts,
@@ -148,9 +153,7 @@ struct backup_health backup_health(struct arena *arena, const struct view *view,
     if (facts->problem != NULL)
         return unhealthy(facts->problem_is_other_writer ? "OtherWriter" : "RepositoryFailed", facts->problem, overdue);
     if (record->failure.count > 0)
-        return unhealthy("SnapshotFailed",
-                         arena_printf(arena, "Snapshot %s failed: %s", record->failure.name, record->failure.reason),
-                         overdue);
+        return unhealthy("SnapshotFailed", snapshot_describe_failure(arena, &record->failure), overdue);
     if (overdue)
         return unhealthy(
             "Overdue",

@@ -34,6 +34,8 @@ struct backup_inputs {
 };
 
 struct backup_request backup_next(const struct backup_inputs *inputs);
+/* Returns true unless the spec shows that its resource does not back up to that place. */
+bool backup_may_write_to(const struct spec *spec, uint64_t place);
 /* Says why BACKUP_YIELD was chosen, and what the user can do. */
 const char *backup_describe_writer(struct arena *arena, const struct backup_facts *facts,
                                    const struct snapshot *snapshot);

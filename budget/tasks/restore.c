@@ -247,6 +247,16 @@ static enum restore_action next_for_indices(const struct journal *journal, const
                                                                                        : RESTORE_LOOK_LATER;
 }
 
+/* The engine goes on with a restore that the user has given up, and keeps the repository until that has ended. */
+static enum restore_action next_for_cleaning_up(const struct journal *journal, const struct restore_facts *facts)
+{
+    if (facts->registration == REGISTRATION_NONE)
+        return RESTORE_FINISH;
+    if (journal->restore.snapshot == NULL && !facts->looked)
+        return RESTORE_LOOK;
+    return facts->progress.running ? RESTORE_LOOK_LATER : RESTORE_UNREGISTER;
+}
+
 enum restore_action restore_next(const struct spec *spec, const struct journal *journal,
                                  const struct restore_facts *facts)
 {
@@ -254,7 +264,7 @@ enum restore_action restore_next(const struct spec *spec, const struct journal *
     if (state < RESTORE_CHOOSING || state > RESTORE_CLEANING_UP || !spec->valid || spec->paused || facts->done)
         return RESTORE_IDLE;
     if (state == RESTORE_CLEANING_UP)
-        return facts->registration == REGISTRATION_NONE ? RESTORE_FINISH : RESTORE_UNREGISTER;
+        return next_for_cleaning_up(journal, facts);
     if (spec->restore == NULL)
         return state == RESTORE_GLOBAL_STATE ? next_for_global_state(spec, journal, facts) : RESTORE_IDLE;
     if (facts->registration != REGISTRATION_READ_ONLY)

@@ -27,9 +27,9 @@ struct backup_facts {
     /* These are about the journal's pending snapshot. */
     const char *pending;
     enum snapshot_state pending_state;
-    const char *refusal; /* It says why the snapshot is not going to start, or is NULL. */
-    bool may_start;      /* It was recorded a moment ago, so that no pod has been stopped since. */
-    bool may_be_starting;
+    const char *refusal;    /* It says why the snapshot is not going to start, or is NULL. */
+    int64_t pending_age_ms; /* This process has known of it for so long. */
+    bool has_started;       /* The engine has shown it. */
 };
 
 /* It counts a data stream, or a feature's system indices, as one entry, because those are restored as a whole. */

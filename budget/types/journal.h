@@ -53,26 +53,32 @@ struct sent_exclusion {
     int64_t sent_ms;
 };
 
+/* A snapshot's name is recorded before it is started, so that a retry cannot take a second one. */
+struct pending_snapshot {
+    const char *name, *request;
+    bool for_upgrade;
+};
+
+struct good_snapshot {
+    const char *name;
+    int64_t time_ms;
+};
+
+struct failed_snapshot {
+    int count; /* It counts the failures since the last success. */
+    const char *name, *request, *reason;
+    int64_t time_ms;
+};
+
 struct backup_record {
     uint64_t repository,
         schedule; /* They are the spec's hashes. The first is recorded before the repository is registered. */
     int64_t scheduled_after_ms; /* The next snapshot is due at the first scheduled time after this. */
     const char *request;        /* It is the last value of the backup annotation that has got its snapshot. */
     bool upgrade_saved;         /* The upgrade that the spec asks for has got its snapshot. */
-    /* A snapshot's name is recorded before it is started, so that a retry cannot take a second one. */
-    struct {
-        const char *name, *request;
-        bool for_upgrade;
-    } pending;
-    struct {
-        const char *name;
-        int64_t time_ms;
-    } last_success;
-    struct {
-        int count; /* It counts the failures since the last success. */
-        const char *name, *request, *reason;
-        int64_t time_ms;
-    } failure;
+    struct pending_snapshot pending;
+    struct good_snapshot last_success;
+    struct failed_snapshot failure;
 };
 
 enum restore_state {

@@ -65,17 +65,10 @@ static int annotate(struct request *request, struct error *err)
     request->uid = arena_string(arena, json_text_at(resource, "metadata.uid"));
     request->label = arena_printf(arena, "manual-%06x", (unsigned)random_below(client->io, 1 << 24));
     request->sent_ms = io_now_ms(client->io);
-    json_t *patch = json_pack("{s{s{ss}}}", "metadata", "annotations", ANNOTATION_BACKUP, request->label);
-    const char *path = kind_path(arena, KIND_RESOURCE, client->namespace, request->cluster);
-    json_t *reply =
-        check_resource(resource, err) == 0
-            ? client_call(client, kube_merge(arena, path, patch, (struct precondition){.uid = request->uid}), err)
-            : NULL;
-    int result = reply != NULL ? 0 : error_wrap(err, "cannot back up %s", request->cluster);
-    json_decref(reply);
-    json_decref(patch);
+    bool done = check_resource(resource, err) == 0 &&
+                client_annotate(client, resource, ANNOTATION_BACKUP, request->label, err) == 0;
     json_decref(resource);
-    return result;
+    return done ? 0 : error_wrap(err, "cannot back up %s", request->cluster);
 }
 
 /* Returns 0 once the snapshot is there, -1 if it is not going to be, and otherwise 1. */

@@ -114,6 +114,20 @@ char *client_exec(struct client *client, struct arena *arena, const char *namesp
     return exec_read_output(arena, &reply, err);
 }
 
+int client_annotate(struct client *client, const json_t *resource, const char *key, const char *value,
+                    struct error *err)
+{
+    const char *path = kind_path(&client->arena, KIND_RESOURCE, json_text_at(resource, "metadata.namespace"),
+                                 json_text_at(resource, "metadata.name"));
+    json_t *patch = json_pack("{s{s{ss}}}", "metadata", "annotations", key, value);
+    struct precondition same = {.uid = json_text_at(resource, "metadata.uid")};
+    json_t *reply = client_call(client, kube_merge(&client->arena, path, patch, same), err);
+    int result = reply != NULL ? 0 : -1;
+    json_decref(reply);
+    json_decref(patch);
+    return result;
+}
+
 void client_close(struct client *client)
 {
     credentials_free(client->credentials);

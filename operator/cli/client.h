@@ -26,6 +26,9 @@ json_t *client_list(struct client *client, enum kind kind, const char *namespace
 /* The same for any label selector, or none. */
 json_t *client_select(struct client *client, enum kind kind, const char *namespace, const char *selector,
                       struct error *err);
+/* Sets one annotation on an Elasticsearch resource, unless another has taken its name since it was read. */
+int client_annotate(struct client *client, const json_t *resource, const char *key, const char *value,
+                    struct error *err);
 /* The standard output of a command in a pod's engine container, in the arena. `command` ends with NULL. */
 char *client_exec(struct client *client, struct arena *arena, const char *namespace, const char *pod,
                   const char *const *command, struct error *err);

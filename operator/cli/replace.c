@@ -55,16 +55,9 @@ static int annotate(struct client *client, const char *cluster, const char *pod,
             names_add(arena, &entries, entry);
     }
     names_add(arena, &entries, arena_printf(arena, "%s%s", prefix, uid));
-    json_t *patch =
-        json_pack("{s{s{ss}}}", "metadata", "annotations", ANNOTATION_REPLACE, names_join(arena, &entries, ","));
-    struct precondition same = {.uid = json_text_at(resource, "metadata.uid")};
-    json_t *reply = client_call(
-        client, kube_merge(arena, kind_path(arena, KIND_RESOURCE, client->namespace, cluster), patch, same), err);
-    int result = reply != NULL ? 0 : error_wrap(err, "cannot annotate Elasticsearch %s", cluster);
-    json_decref(reply);
-    json_decref(patch);
+    int result = client_annotate(client, resource, ANNOTATION_REPLACE, names_join(arena, &entries, ","), err);
     json_decref(resource);
-    return result;
+    return result == 0 ? 0 : error_wrap(err, "cannot annotate Elasticsearch %s", cluster);
 }
 
 static int request(struct client *client, const char *name, const json_t *pod, struct error *err)

@@ -42,8 +42,8 @@ def files_in(folder):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
 
 
-def back_up(cluster, **options):
-    return drover("backup", cluster.name, "-n", cluster.namespace, "--wait", "--timeout", "3m", **options)
+def back_up(cluster):
+    return drover("backup", cluster.name, "-n", cluster.namespace, "--wait", "--timeout", "3m")
 
 
 def snapshots(cluster):

@@ -146,7 +146,7 @@ static void start(struct io_call *call, const char *name)
     call_answer(call, 200, "{\"accepted\":true}");
 }
 
-/* The shards of a restore appear when it ends. One that fits no node stays unassigned. */
+/* The shards of a restore appear in the model only when it ends, and always find a node. */
 static void end_restore(void *data)
 {
     (void)data;

@@ -225,6 +225,28 @@ static void a_restore_waits_for_its_data_nodes_and_its_snapshot(void)
     expect("restore the global state; reset the allocation settings; restore 3 indices");
 }
 
+static bool is_restoring_indices(void)
+{
+    return repository.restoring != 0;
+}
+
+static void a_restore_that_is_given_up_is_never_called_done(void)
+{
+    add_snapshot_of_another("0000000000000000", "");
+    process_start();
+    apply(THREE " restore");
+    sim_run(SECONDS(300), is_restoring_indices);
+    wait_s(3);
+    apply(THREE);
+    wait_s(5);
+    expect_status("once the engine has ended the indices that it has begun");
+    apply(THREE " restore");
+    wait_s(60);
+    expect_status("spec.restore: fills only a new cluster");
+    expect_true(strstr(store_records[R_ELASTICSEARCH]->status, "\"done\"") == NULL, "the status shows no restore");
+    converge(THREE);
+}
+
 static void a_clients_index_is_not_overwritten(void)
 {
     process_start();
@@ -299,6 +321,7 @@ const struct story backup_stories[] = {
     {STORY(a_writer_that_cannot_be_seen_keeps_the_repository_until_it_misses_a_snapshot)},
     {STORY(a_restore_happens_once_whenever_drover_crashes)},
     {STORY(a_restore_waits_for_its_data_nodes_and_its_snapshot)},
+    {STORY(a_restore_that_is_given_up_is_never_called_done)},
     {STORY(a_clients_index_is_not_overwritten)},
     {STORY(a_restore_is_refused_for_a_cluster_with_data)},
     {STORY(the_same_manifest_brings_a_restored_cluster_back)},

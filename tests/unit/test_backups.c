@@ -144,9 +144,9 @@ static void no_pod_stops_between_recording_a_snapshot_and_its_start(void **state
 
     view.journal = plan.journal;
     found.pending = view.journal.backup.pending.name;
-    found.may_be_starting = true;
+
     expect_wait("Backups", "-now-");
-    found.may_be_starting = false;
+    found.pending_age_ms = 3 * MINUTE_MS;
     assert_has(steps(), "enable primaries");
 }
 
@@ -160,9 +160,8 @@ static void backups_go_on_while_the_rest_of_the_spec_is_invalid(void **state)
     assert_has(plan.journal.backup.pending.name, "-now-");
 }
 
-static void a_rebootstrap_does_not_restore_what_first_filled_the_cluster(void **state)
+static void give_up_a_restored_cluster(void)
 {
-    (void)state;
     static const struct restore_spec restore = {.snapshot = "first"};
     start_backups(0, 0);
     add_snapshot(1, SNAPSHOT_SUCCESS);
@@ -170,9 +169,28 @@ static void a_rebootstrap_does_not_restore_what_first_filled_the_cluster(void **
     view.journal.restore = (struct restore_record){RESTORE_DONE, .snapshot = "first"};
     edit_spec()->restore = &restore;
     edit_spec()->rebootstrap = UUID;
+}
+
+static void a_rebootstrap_does_not_restore_what_first_filled_the_cluster(void **state)
+{
+    (void)state;
+    give_up_a_restored_cluster();
     lose_the_master();
     steps();
     assert_has(plan.message, "is what first filled this cluster, but its newest snapshot is x-19700102");
+}
+
+static void nor_does_it_when_the_empty_masters_have_formed_a_cluster_unasked(void **state)
+{
+    (void)state;
+    give_up_a_restored_cluster();
+    view.engine.uuid = "formed-unasked";
+    steps();
+    assert_string_equal(plan.journal.uuid, UUID);
+    assert_has(plan.message, "is what first filled this cluster");
+    edit_spec()->restore = NULL;
+    steps();
+    assert_string_equal(plan.journal.uuid, "formed-unasked");
 }
 
 static void a_snapshot_that_is_gone_is_chosen_again_until_the_indices_have_begun(void **state)
@@ -281,6 +299,7 @@ int main(void)
         TEST(only_what_failed_or_was_in_the_way_is_restored_again),
         TEST(only_a_good_snapshot_is_restored),
         TEST(a_rebootstrap_does_not_restore_what_first_filled_the_cluster),
+        TEST(nor_does_it_when_the_empty_masters_have_formed_a_cluster_unasked),
         TEST(a_snapshot_that_is_gone_is_chosen_again_until_the_indices_have_begun),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

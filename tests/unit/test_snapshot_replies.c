@@ -1,6 +1,6 @@
 /* An engine's replies about snapshots, and what the user is told of its failures. */
 #include "esclient/snapshot_replies.h"
-#include "operator/reconcile/tasks/trouble.h"
+#include "operator/reconcile/tasks/request_errors.h"
 #include "tests/unit/check.h"
 
 static struct arena arena;
@@ -41,6 +41,14 @@ static void snapshots_come_newest_first_and_a_false_writer_is_none(void **state)
     assert_false(es_read_snapshots(&arena, reply(200, "{'snapshots':["), &list));
 }
 
+static void a_missing_repository_is_not_a_missing_snapshot(void **state)
+{
+    (void)state;
+    assert_false(es_says_snapshot_is_gone(reply(404, "{'error':{'type':'repository_missing_exception'}}")));
+    assert_true(es_says_snapshot_is_gone(reply(404, "{'error':{'type':'snapshot_missing_exception'}}")));
+    assert_true(es_says_snapshot_is_gone(reply(500, "{'error':{'reason':'[r:s] snapshot does not exist'}}")));
+}
+
 static void a_state_that_is_not_recovered_shows_no_indices(void **state)
 {
     (void)state;
@@ -59,33 +67,34 @@ static void a_state_that_is_not_recovered_shows_no_indices(void **state)
     assert_int_equal(live.indices.items[0].unassigned, 1);
 }
 
-static bool fail_with(struct trouble *trouble, const char *cause)
+static bool fail_with(struct request_errors *errors, const char *cause)
 {
     const char *body = arena_printf(&arena,
                                     "{'error':{'reason':'[drover] path [logs] is not accessible on master "
                                     "node','caused_by':{'caused_by':{'type':'s3_exception','reason':'%s'}}}}",
                                     cause);
-    return trouble_add(trouble, "It fails", &(struct repository){.type = "s3"}, reply(500, body));
+    return request_errors_add(errors, "It fails", &(struct repository){.type = "s3"}, reply(500, body));
 }
 
 static void a_problem_changes_with_its_cause_and_not_with_each_try(void **state)
 {
     (void)state;
-    struct trouble trouble = {0};
-    assert_false(fail_with(&trouble, "Access Denied (Status Code: 403; Request ID: 7A1)"));
-    assert_true(fail_with(&trouble, "Access Denied (Status Code: 403; Request ID: 8B2)"));
-    assert_has(trouble.problem,
+    struct request_errors errors = {0};
+    assert_false(fail_with(&errors, "Access Denied (Status Code: 403; Request ID: 7A1)"));
+    assert_true(fail_with(&errors, "Access Denied (Status Code: 403; Request ID: 8B2)"));
+    assert_has(errors.problem,
                "Request ID: 8B2). Check that a Secret in spec.secureSettings has s3.client.default.access_key");
-    assert_false(fail_with(&trouble, "Access Denied (Status Code: 403; Request ID: 9C3)"));
-    assert_true(fail_with(&trouble, "The specified bucket does not exist"));
-    assert_lacks(trouble.problem, "secureSettings");
-    trouble_clear(&trouble);
+    assert_false(fail_with(&errors, "Access Denied (Status Code: 403; Request ID: 9C3)"));
+    assert_true(fail_with(&errors, "The specified bucket does not exist"));
+    assert_lacks(errors.problem, "secureSettings");
+    request_errors_clear(&errors);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(snapshots_come_newest_first_and_a_false_writer_is_none),
+        TEST(a_missing_repository_is_not_a_missing_snapshot),
         TEST(a_state_that_is_not_recovered_shows_no_indices),
         TEST(a_problem_changes_with_its_cause_and_not_with_each_try),
     };

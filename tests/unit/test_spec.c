@@ -413,6 +413,26 @@ static void only_topology_labels_and_the_host_name_are_exposed_unasked(void **st
                    "--exposed-node-labels");
 }
 
+static struct backup_spec backup_of(const char *manifest)
+{
+    json_t *resource = parse(manifest);
+    struct spec *spec = spec_read(resource);
+    struct backup_spec backup = *spec->backup;
+    spec_free(spec);
+    json_decref(resource);
+    return backup;
+}
+
+static void a_place_and_a_schedule_are_known_by_their_meaning(void **state)
+{
+    (void)state;
+#define BACKUP(path, when)                                                                                             \
+    backup_of(SPEC("backup: {repository: {type: fs, settings: {location: " path "}}, schedule: '" when "'}"))
+    assert_int_equal(BACKUP("/a/b", "").repository.place, BACKUP("/a//./b/", "").repository.place);
+    assert_int_not_equal(BACKUP("/a/b", "").repository.place, BACKUP("/ab", "").repository.place);
+    assert_int_not_equal(BACKUP("/a", "0 3 * * 1").schedule_hash, BACKUP("/a", "0 3 1-31 * 1").schedule_hash);
+}
+
 static void backups_and_restores_are_checked(void **state)
 {
     (void)state;
@@ -458,6 +478,7 @@ int main(void)
         cmocka_unit_test(kubectl_explain_has_a_text_for_every_field),
         cmocka_unit_test(only_topology_labels_and_the_host_name_are_exposed_unasked),
         cmocka_unit_test(backups_and_restores_are_checked),
+        cmocka_unit_test(a_place_and_a_schedule_are_known_by_their_meaning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,8 +8,8 @@
 #include "esclient/snapshot_replies.h"
 #include "esclient/snapshot_requests.h"
 #include "operator/kube/backoff.h"
+#include "operator/reconcile/tasks/request_errors.h"
 #include "operator/reconcile/tasks/sender.h"
-#include "operator/reconcile/tasks/trouble.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,19 +22,17 @@ enum {
     DELETION_MS_MAX = 600000,
     FOLLOW_MS_MIN = 500,
     FOLLOW_MS_MAX = 10000,
-    /* A recorded snapshot is started within the first time or not at all. Pods wait for it until the second. */
-    START_MS = 60000,
-    STARTING_MS = 150000,
+
 };
 
 struct backup_task {
     struct sender sender;
     struct backup_facts facts;
-    struct trouble trouble, deletion_trouble;
+    struct request_errors errors, deletion_errors;
     int64_t delete_at_ms;
     enum backup_action action; /* It is the one whose reply is awaited. */
     enum backup_action failed_action;
-    uint64_t subject;           /* It is a hash of the cluster and the repository that the facts are about. */
+    uint64_t inputs_hash;       /* It is a hash of the cluster and the repository that the facts are about. */
     uint64_t schedule, request; /* They are hashes of what due_ms was computed from, and of the annotations. */
     int64_t recheck_at_ms;
 
@@ -45,7 +43,6 @@ struct backup_task {
 
     struct arena pending_arena;
     int64_t pending_seen_ms;
-    bool has_started;
 };
 
 static const struct journal *journal_of(const struct backup_task *task)
@@ -76,17 +73,17 @@ static void set_other_writer(struct backup_task *task, const char *problem)
     task->other_writer = mem_string(problem);
 }
 
-static void follow_subject(struct backup_task *task)
+static void follow_inputs(struct backup_task *task)
 {
     const struct journal *journal = journal_of(task);
     const struct backup_spec *backup = task->sender.resource->spec->backup;
-    uint64_t subject =
+    uint64_t inputs_hash =
         hash_number(hash_text(journal->backup.repository, journal->uuid), backup != NULL ? backup->repository.hash : 0);
     uint64_t request = backup != NULL ? hash_text(hash_text(HASH_START, backup->request), backup->takes_over) : 0;
-    if (subject != task->subject) {
+    if (inputs_hash != task->inputs_hash) {
         sender_cancel(&task->sender);
-        trouble_clear(&task->trouble);
-        trouble_clear(&task->deletion_trouble);
+        request_errors_clear(&task->errors);
+        request_errors_clear(&task->deletion_errors);
         set_other_writer(task, NULL);
         task->facts = (struct backup_facts){.repository = journal->backup.repository};
         task->schedule = 0;
@@ -99,9 +96,9 @@ static void follow_subject(struct backup_task *task)
     if (task->listed_success != hash_text(HASH_START, last) && last != NULL &&
         snapshot_find(&task->facts.snapshots, last) == NULL)
         task->facts.listed = false;
-    if (subject != task->subject || (now_ms(task) >= task->recheck_at_ms && task->sender.call == NULL))
+    if (inputs_hash != task->inputs_hash || (now_ms(task) >= task->recheck_at_ms && task->sender.call == NULL))
         check_again(task);
-    task->subject = subject;
+    task->inputs_hash = inputs_hash;
     task->request = request;
 }
 
@@ -129,24 +126,21 @@ static void follow_pending(struct backup_task *task)
         facts->pending_state = SNAPSHOT_UNKNOWN;
         facts->refusal = NULL;
         task->pending_seen_ms = now_ms(task);
-        task->has_started = false;
+        facts->has_started = false;
     }
-    int64_t age_ms = now_ms(task) - task->pending_seen_ms;
-    facts->may_be_starting = !task->has_started && age_ms < STARTING_MS && facts->problem == NULL;
-    facts->may_start =
-        facts->may_be_starting && age_ms < START_MS && facts->refusal == NULL && journal->wave_deadline_ms == 0;
+    facts->pending_age_ms = now_ms(task) - task->pending_seen_ms;
 }
 
 static void show_problems(struct backup_task *task)
 {
-    task->facts.problem = text_or(task->other_writer, task->trouble.problem);
+    task->facts.problem = text_or(task->other_writer, task->errors.problem);
     task->facts.problem_is_other_writer = task->other_writer != NULL;
-    task->facts.deletion_problem = task->deletion_trouble.problem;
+    task->facts.deletion_problem = task->deletion_errors.problem;
 }
 
 static void refresh(struct backup_task *task)
 {
-    follow_subject(task);
+    follow_inputs(task);
     show_problems(task);
     task->facts.deletions_wait = now_ms(task) < task->delete_at_ms;
     follow_schedule(task);
@@ -183,7 +177,7 @@ static void yield_to(struct arena *arena, struct backup_task *task, const struct
     if (!text_equal(problem, task->other_writer))
         ask_for_pass(task);
     set_other_writer(task, problem);
-    trouble_clear(&task->trouble);
+    request_errors_clear(&task->errors);
     task->recheck_at_ms = 0;
     sender_pause(&task->sender, WRITER_RECHECK_MS);
 }
@@ -194,9 +188,9 @@ static void carry_out(struct arena *arena, struct backup_task *task, struct back
     task->action = next.action;
     switch (next.action) {
     case BACKUP_IDLE:
-        trouble_clear(&task->trouble);
+        request_errors_clear(&task->errors);
         if (!task->facts.deletions_wait && task->facts.pending == NULL)
-            trouble_clear(&task->deletion_trouble);
+            request_errors_clear(&task->deletion_errors);
         rest(task);
         break;
     case BACKUP_YIELD:
@@ -278,9 +272,7 @@ static bool take_writer(struct backup_task *task, const struct http_reply *reply
     if (resource == NULL)
         return false;
     struct spec *spec = spec_read(resource);
-    bool writes_there =
-        !spec->backup_is_valid || (spec->backup != NULL && spec->backup->repository.place == task->writer_place);
-    task->facts.last_writer = writes_there ? WRITER_LIVES : WRITER_GONE;
+    task->facts.last_writer = backup_may_write_to(spec, task->writer_place) ? WRITER_LIVES : WRITER_GONE;
     spec_free(spec);
     json_decref(resource);
     return true;
@@ -293,7 +285,7 @@ static bool take_progress(struct backup_task *task, const struct http_reply *rep
     bool exists = es_read_snapshots(&arena, reply, &found) && found.count == 1;
     task->facts.pending_state = exists ? found.items[0].state : SNAPSHOT_UNKNOWN;
     arena_free(&arena);
-    task->has_started |= exists;
+    task->facts.has_started |= exists;
     if (es_says_missing(reply))
         task->facts.pending_state = SNAPSHOT_MISSING;
     if (task->facts.pending_state == SNAPSHOT_RUNNING) {
@@ -323,11 +315,11 @@ static void take_deletion(struct backup_task *task, const struct http_reply *rep
 {
     task->facts.listed = false;
     if (http_ok(reply) || reply->status == 0 || es_says_missing(reply)) {
-        trouble_clear(&task->deletion_trouble);
+        request_errors_clear(&task->deletion_errors);
         return;
     }
-    trouble_add(&task->deletion_trouble, "Cannot delete an expired snapshot", NULL, reply);
-    task->delete_at_ms = now_ms(task) + backoff_ms(task->sender.resource->io, task->deletion_trouble.failures,
+    request_errors_add(&task->deletion_errors, "Cannot delete an expired snapshot", NULL, reply);
+    task->delete_at_ms = now_ms(task) + backoff_ms(task->sender.resource->io, task->deletion_errors.failures,
                                                    RETRY_MS_MIN, DELETION_MS_MAX, 0);
 }
 
@@ -381,16 +373,16 @@ static void on_reply(void *context, const struct http_reply *reply)
     const struct resource_state *resource = task->sender.resource;
     const char *failure = take_reply(task, reply);
     if (failure != NULL) {
-        if (trouble_add(&task->trouble, failure,
-                        resource->spec->backup != NULL ? &resource->spec->backup->repository : NULL, reply))
-            log_at(LOG_WARNING, resource->key, "%s", task->trouble.problem);
+        if (request_errors_add(&task->errors, failure,
+                               resource->spec->backup != NULL ? &resource->spec->backup->repository : NULL, reply))
+            log_at(LOG_WARNING, resource->key, "%s", task->errors.problem);
         task->failed_action = task->action;
         task->facts.pending_state = SNAPSHOT_UNKNOWN;
         check_again(task);
-        sender_pause(&task->sender, backoff_ms(resource->io, task->trouble.failures, RETRY_MS_MIN, RETRY_MS_MAX, 0));
+        sender_pause(&task->sender, backoff_ms(resource->io, task->errors.failures, RETRY_MS_MIN, RETRY_MS_MAX, 0));
     } else if (task->action >= task->failed_action) {
         /* The requests before the one that failed succeed on every try. */
-        trouble_clear(&task->trouble);
+        request_errors_clear(&task->errors);
     }
     go_on(task);
     if (task->sender.call == NULL && task->facts.pending_state != SNAPSHOT_RUNNING)
@@ -429,8 +421,8 @@ void backup_task_stop(struct backup_task **task)
     if (*task == NULL)
         return;
     sender_free(&(*task)->sender);
-    trouble_clear(&(*task)->trouble);
-    trouble_clear(&(*task)->deletion_trouble);
+    request_errors_clear(&(*task)->errors);
+    request_errors_clear(&(*task)->deletion_errors);
     arena_free(&(*task)->list_arena);
     arena_free(&(*task)->pending_arena);
     free((*task)->other_writer);

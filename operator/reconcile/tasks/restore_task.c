@@ -4,21 +4,20 @@
 #include "esclient/snapshot_replies.h"
 #include "esclient/snapshot_requests.h"
 #include "operator/kube/backoff.h"
+#include "operator/reconcile/tasks/request_errors.h"
 #include "operator/reconcile/tasks/sender.h"
-#include "operator/reconcile/tasks/trouble.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { RETRY_MS_MIN = 1000, RETRY_MS_MAX = 30000, LOOK_MS_MIN = 1000, LOOK_MS_MAX = 15000 };
 
 struct restore_task {
     struct sender sender;
     struct restore_facts facts;
-    struct trouble trouble;
+    struct request_errors errors;
     enum restore_action action; /* It is the one whose reply is awaited. */
     enum restore_action failed_action;
-    uint64_t subject; /* It is a hash of the state and the spec that the facts are about. */
+    uint64_t inputs_hash; /* It is a hash of the state and the spec that the facts are about. */
     int64_t began_ms;
     struct arena content_arena;
     struct arena look_arena; /* It holds what the last list of snapshots or of indices showed. */
@@ -33,25 +32,25 @@ static const struct restore_record *record_of(const struct restore_task *task)
 static void forget(struct restore_task *task)
 {
     sender_cancel(&task->sender);
-    trouble_clear(&task->trouble);
+    request_errors_clear(&task->errors);
     arena_free(&task->content_arena);
     arena_free(&task->look_arena);
     task->no_snapshot = NULL;
     task->facts = (struct restore_facts){0};
 }
 
-static void follow_subject(struct restore_task *task)
+static void follow_inputs(struct restore_task *task)
 {
     const struct resource_state *resource = task->sender.resource;
     const struct restore_spec *restore = resource->spec->restore;
-    uint64_t subject =
+    uint64_t inputs_hash =
         hash_text(hash_text(record_of(task)->state, record_of(task)->snapshot), resource->stored.journal.uuid);
     if (restore != NULL)
-        subject = hash_text(hash_number(subject, restore->repository.hash), restore->snapshot);
-    if (subject == task->subject)
+        inputs_hash = hash_text(hash_number(inputs_hash, restore->repository.hash), restore->snapshot);
+    if (inputs_hash == task->inputs_hash)
         return;
     forget(task);
-    task->subject = subject;
+    task->inputs_hash = inputs_hash;
     task->facts.state = record_of(task)->state;
     task->began_ms = io_now_ms(resource->io);
 }
@@ -74,10 +73,10 @@ static void carry_out(struct arena *arena, struct restore_task *task)
         break;
     case RESTORE_FINISH:
         task->facts.done = true;
-        trouble_clear(&task->trouble);
+        request_errors_clear(&task->errors);
         break;
     case RESTORE_LOOK_LATER:
-        trouble_clear(&task->trouble);
+        request_errors_clear(&task->errors);
         look_later(task);
         break;
     case RESTORE_READ_REPOSITORY:
@@ -117,14 +116,14 @@ static void carry_out(struct arena *arena, struct restore_task *task)
 static void go_on(struct restore_task *task)
 {
     const struct resource_state *resource = task->sender.resource;
-    follow_subject(task);
+    follow_inputs(task);
     if (sender_is_free(&task->sender)) {
         struct arena arena = {0};
         task->action = restore_next(resource->spec, &resource->stored.journal, &task->facts);
         carry_out(&arena, task);
         arena_free(&arena);
     }
-    task->facts.problem = text_or(task->trouble.problem, task->no_snapshot);
+    task->facts.problem = text_or(task->errors.problem, task->no_snapshot);
 }
 
 static bool take_list(struct restore_task *task, const struct restore_spec *restore, const struct http_reply *reply)
@@ -161,6 +160,8 @@ static bool take_indices(struct restore_task *task, const struct http_reply *rep
     record.accepted |= facts->accepted;
     if (record.state == RESTORE_GLOBAL_STATE)
         facts->existing = restore_list_existing(&arena, facts->content, &live);
+    else if (record.state == RESTORE_CLEANING_UP)
+        facts->progress.running = live.restoring;
     else
         facts->progress = restore_compare(&arena, facts->content, &live, &record);
     facts->looked = facts->compared = true;
@@ -184,8 +185,7 @@ static const char *take_reply(struct restore_task *task, const struct restore_sp
         facts->registration = REGISTRATION_READ_ONLY;
         return ok ? NULL : "the repository cannot be registered";
     case RESTORE_UNREGISTER:
-        /* The engine keeps one from which the user has mounted an index, or from which an abandoned restore still runs.
-         */
+        /* The engine keeps a repository from which the user has mounted an index. */
         facts->registration = REGISTRATION_NONE;
         return ok || es_says_missing(reply) || es_says_in_use(reply) ? NULL : "the repository cannot be unregistered";
     case RESTORE_LIST:
@@ -222,18 +222,18 @@ static void on_reply(void *context, const struct http_reply *reply)
     struct restore_task *task = context;
     const struct resource_state *resource = task->sender.resource;
     const struct restore_spec *restore = resource->spec->restore;
-    uint64_t subject = task->subject;
-    follow_subject(task);
-    const char *failure = subject == task->subject ? take_reply(task, restore, reply) : NULL;
+    uint64_t inputs_hash = task->inputs_hash;
+    follow_inputs(task);
+    const char *failure = inputs_hash == task->inputs_hash ? take_reply(task, restore, reply) : NULL;
     if (failure != NULL) {
-        trouble_add(&task->trouble, failure, restore != NULL ? &restore->repository : NULL, reply);
+        request_errors_add(&task->errors, failure, restore != NULL ? &restore->repository : NULL, reply);
         task->failed_action = task->action;
-        task->facts.snapshot_is_gone = es_says_missing(reply) || strstr(reply->body, "snapshot does not exist") != NULL;
+        task->facts.snapshot_is_gone = es_says_snapshot_is_gone(reply);
         task->facts.registration = REGISTRATION_UNKNOWN;
-        sender_pause(&task->sender, backoff_ms(resource->io, task->trouble.failures, RETRY_MS_MIN, RETRY_MS_MAX, 0));
+        sender_pause(&task->sender, backoff_ms(resource->io, task->errors.failures, RETRY_MS_MIN, RETRY_MS_MAX, 0));
     } else if (task->action >= task->failed_action) {
         /* The requests before the one that failed succeed on every try. */
-        trouble_clear(&task->trouble);
+        request_errors_clear(&task->errors);
     }
     go_on(task);
     if (task->sender.call == NULL)

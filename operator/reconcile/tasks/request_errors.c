@@ -1,4 +1,4 @@
-#include "operator/reconcile/tasks/trouble.h"
+#include "operator/reconcile/tasks/request_errors.h"
 
 #include "budget/tasks/repository.h"
 #include "esclient/snapshot_replies.h"
@@ -21,8 +21,8 @@ static uint64_t hash_lasting_words(const char *text)
     return hash;
 }
 
-bool trouble_add(struct trouble *trouble, const char *what, const struct repository *repository,
-                 const struct http_reply *reply)
+bool request_errors_add(struct request_errors *errors, const char *what, const struct repository *repository,
+                        const struct http_reply *reply)
 {
     struct arena arena = {0};
     const char *reason = es_read_reason(&arena, reply);
@@ -33,18 +33,18 @@ bool trouble_add(struct trouble *trouble, const char *what, const struct reposit
     if (reason == NULL)
         reason = http_ok(reply) ? "the reply is incomplete" : arena_printf(&arena, "HTTP %d", reply->status);
     const char *problem = CONCAT(&arena, what, ": ", reason);
-    bool changes = ++trouble->failures > 1 &&
-                   (trouble->problem == NULL || hash_lasting_words(trouble->problem) != hash_lasting_words(problem));
+    bool changes = ++errors->failures > 1 &&
+                   (errors->problem == NULL || hash_lasting_words(errors->problem) != hash_lasting_words(problem));
     if (changes) {
-        free(trouble->problem);
-        trouble->problem = mem_string(problem);
+        free(errors->problem);
+        errors->problem = mem_string(problem);
     }
     arena_free(&arena);
     return changes;
 }
 
-void trouble_clear(struct trouble *trouble)
+void request_errors_clear(struct request_errors *errors)
 {
-    free(trouble->problem);
-    *trouble = (struct trouble){0};
+    free(errors->problem);
+    *errors = (struct request_errors){0};
 }
