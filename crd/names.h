@@ -42,8 +42,8 @@
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_BACKUP "drover.operator/backup"
 #define ANNOTATION_TAKE_OVER_BACKUPS "drover.operator/take-over-backups"
-#define ANNOTATION_RESTORED                                                                                            \
-    "drover.operator/restored" /* "true" on the claims of a cluster that spec.restore has filled */
+/* Each claim of a cluster that spec.restore has filled has the name of the snapshot here. */
+#define ANNOTATION_RESTORED "drover.operator/restored"
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
 
 #define ENGINE_CONTAINER "elasticsearch"

@@ -288,7 +288,8 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                .text =
                                    "Cannot restore {name} ({have} in all), because a primary shard could not be placed "
                                    "or read. GET _cluster/allocation/explain says why. Add the nodes that it needs, or "
-                                   "list its allocation filter in spec.restore.ignoreIndexSettings. Then delete it, "
+                                   "list its allocation filter in spec.restore.ignoreIndexSettings. Then delete it (a "
+                                   "data stream as a whole), "
                                    "and Drover restores it again. To do without it, remove spec.restore"},
 
     [STATUS_RECONCILING] = {.phase = PHASE_APPLYING,

@@ -29,12 +29,14 @@ static void follow_last_success(struct planner *p, const snapshot_list *snapshot
 }
 
 /* The schedule goes on from the end of the snapshot, so that slow ones neither pile up nor leave no time for a change.
- */
-static void record_success(struct planner *p, const struct backup_facts *found)
+ * That end is by the engine's clock, and is long ago if Drover has been down since. */
+static void record_success(struct planner *p, const struct backup_facts *found, const struct snapshot *snapshot)
 {
     struct backup_record *record = &p->journal->backup;
-    if (found->due_ms != 0 && found->due_ms <= p->view->now_ms)
-        record->scheduled_after_ms = p->view->now_ms;
+    int64_t ended_ms = snapshot->end_ms < p->view->now_ms ? snapshot->end_ms : p->view->now_ms;
+    bool is_only_scheduled = record->pending.request == NULL && !record->pending.for_upgrade;
+    if (found->due_ms != 0 && found->due_ms <= (is_only_scheduled ? p->view->now_ms : ended_ms))
+        record->scheduled_after_ms = ended_ms > found->due_ms ? ended_ms : found->due_ms;
     record->request = text_or(record->pending.request, record->request);
     record->upgrade_saved |= record->pending.for_upgrade;
     record->failure = (struct failed_snapshot){0};
@@ -52,7 +54,7 @@ static void follow_pending(struct planner *p, const struct backup_facts *found)
     struct backup_record *record = &p->journal->backup;
     const struct snapshot *snapshot = found->listed ? snapshot_find(&found->snapshots, record->pending.name) : NULL;
     if (snapshot != NULL && snapshot->state == SNAPSHOT_SUCCESS)
-        record_success(p, found);
+        record_success(p, found, snapshot);
     else if (snapshot != NULL && snapshot->state == SNAPSHOT_FAILED)
         record_failure(p, arena_printf(p->arena, "it ended as %s: %s", snapshot->state_text,
                                        text_or(snapshot->failure, "the engine gives no reason")));

@@ -14,7 +14,7 @@ static bool owner_is_wrong(const struct planner *p, const struct claim *claim)
  * restore. */
 static bool lacks_restored_mark(const struct planner *p, const struct claim *claim)
 {
-    return p->journal->restore.state == RESTORE_DONE && !claim->restored;
+    return p->journal->restore.state == RESTORE_DONE && p->journal->restore.snapshot != NULL && claim->restored == NULL;
 }
 
 /* Returns the replica whose pod uses the claim, or NULL if there is none or the claim is not Drover's to mark. */
@@ -58,7 +58,7 @@ void claims_mark(struct planner *p)
             struct step *step = add_step(p, STEP_MARK_CLAIM, claim->name);
             step->text = p->journal->uuid;
             step->version = replica->pod->version;
-            step->restored = lacks_restored_mark(p, claim);
+            step->restored = lacks_restored_mark(p, claim) ? p->journal->restore.snapshot : NULL;
         } else if (own) {
             add_step(p, STEP_MARK_CLAIM, claim->name);
         }

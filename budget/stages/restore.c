@@ -20,13 +20,15 @@ static bool inherits_cluster(const struct planner *p)
     return p->facts->reuses_claims || (p->view->journal.counter == 0 && (p->journal->uuid != NULL || has_pods));
 }
 
-static bool has_restored_claim(const struct planner *p)
+/* Returns the snapshot from which the claims say that their cluster was filled, or NULL. */
+static const char *snapshot_on_claims(const struct planner *p)
 {
     EACH (claim, p->view->claims) {
-        if ((*claim)->restored && p->journal->uuid != NULL && text_equal((*claim)->cluster_uuid, p->journal->uuid))
-            return true;
+        if ((*claim)->restored != NULL && p->journal->uuid != NULL &&
+            text_equal((*claim)->cluster_uuid, p->journal->uuid))
+            return (*claim)->restored;
     }
-    return false;
+    return NULL;
 }
 
 /* The user gives the cluster up in the same edit, so the restore is meant for the next one. */
@@ -124,8 +126,8 @@ void restore_follow(struct planner *p)
     advance(p);
     if (record->state == RESTORE_WAITING && inherits_cluster(p))
         record->state = RESTORE_UNCHECKED;
-    if (record->state == RESTORE_UNCHECKED && has_restored_claim(p))
-        record->state = RESTORE_DONE;
+    if (record->state == RESTORE_UNCHECKED && snapshot_on_claims(p) != NULL)
+        *record = (struct restore_record){RESTORE_DONE, .snapshot = snapshot_on_claims(p)};
     if (is_being_given_up(p) && restore_would_bring_old_data(p))
         halt(p, MESSAGE(INVALID_OLD_RESTORE));
     if (p->spec->restore == NULL || is_being_given_up(p))

@@ -62,6 +62,22 @@ static struct backup_request just(enum backup_action action)
     return (struct backup_request){.action = action};
 }
 
+static bool has_written_there(const struct backup_facts *facts, const char *uuid)
+{
+    EACH (snapshot, facts->snapshots) {
+        if (text_equal(snapshot->writer.cluster_uuid, uuid))
+            return true;
+    }
+    return false;
+}
+
+/* The annotation no longer counts once the other cluster has written after this one, since that shows that it lives. */
+static bool is_taken_over(const struct backup_inputs *inputs, const struct snapshot *other)
+{
+    return text_equal(inputs->spec->backup->takes_over, other->writer.cluster_uuid) &&
+           !has_written_there(inputs->facts, inputs->journal->uuid);
+}
+
 /* Returns BACKUP_IDLE once the repository is registered, verified, and has no other writer. */
 static struct backup_request next_check(const struct backup_inputs *inputs)
 {
@@ -75,8 +91,7 @@ static struct backup_request next_check(const struct backup_inputs *inputs)
     const struct snapshot *other = other_writers_snapshot(inputs);
     if (other != NULL && other->writer.kubernetes == inputs->kubernetes && facts->last_writer == WRITER_UNASKED)
         return (struct backup_request){BACKUP_FIND_WRITER, other};
-    bool may_live = other != NULL && inputs->now_ms < presumed_gone_ms(other) &&
-                    !text_equal(inputs->spec->backup->takes_over, other->writer.cluster_uuid);
+    bool may_live = other != NULL && inputs->now_ms < presumed_gone_ms(other) && !is_taken_over(inputs, other);
     bool yields =
         other != NULL && (facts->last_writer == WRITER_LIVES || (facts->last_writer != WRITER_GONE && may_live));
     if (yields)
@@ -115,7 +130,7 @@ bool backup_may_write_to(const struct spec *spec, uint64_t place)
     return !spec->backup_is_valid || (spec->backup != NULL && spec->backup->repository.place == place);
 }
 
-const char *backup_describe_writer(struct arena *arena, const struct backup_facts *facts,
+const char *backup_describe_writer(struct arena *arena, const struct backup_facts *facts, const char *own_uuid,
                                    const struct snapshot *snapshot)
 {
     const struct snapshot_writer *writer = &snapshot->writer;
@@ -124,6 +139,11 @@ const char *backup_describe_writer(struct arena *arena, const struct backup_fact
     if (facts->last_writer == WRITER_LIVES)
         return arena_printf(arena, "Elasticsearch %s/%s backs up to the same place. %s", writer->namespace,
                             writer->name, way_out);
+    if (has_written_there(facts, own_uuid))
+        return arena_printf(arena,
+                            "Elasticsearch %s/%s, which this Drover cannot see, has backed up to the same place since "
+                            "this cluster did. %s",
+                            writer->namespace, writer->name, way_out);
     return arena_printf(arena,
                         "Elasticsearch %s/%s, which this Drover cannot see, backs up to the same place. %s. If that "
                         "cluster is gone, set the annotation " ANNOTATION_TAKE_OVER_BACKUPS "=%s, or wait until %s",

@@ -37,7 +37,7 @@ struct backup_request backup_next(const struct backup_inputs *inputs);
 /* Returns true unless the spec shows that its resource does not back up to that place. */
 bool backup_may_write_to(const struct spec *spec, uint64_t place);
 /* Says why BACKUP_YIELD was chosen, and what the user can do. */
-const char *backup_describe_writer(struct arena *arena, const struct backup_facts *facts,
+const char *backup_describe_writer(struct arena *arena, const struct backup_facts *facts, const char *own_uuid,
                                    const struct snapshot *snapshot);
 
 /* This is what the condition BackupHealthy says. */

@@ -111,12 +111,13 @@ static void compare_parts(struct comparison *comparison, const struct part *part
     const char *name = parts->name;
     bool exists = FIND(live->indices, name) != NULL || FIND(live->data_streams, name) != NULL;
     struct live_index restored = {0};
+    int present = 0;
     for (const struct part *part = parts; part < parts + count; part++) {
         const struct live_index *index = FIND(live->indices, part->index);
         exists |= index != NULL;
         if (index == NULL || !is_from_snapshot(comparison, index))
             continue;
-        restored.name = name;
+        present++;
         restored.primaries += index->primaries;
         restored.started += index->started;
         restored.unassigned += index->unassigned;
@@ -127,10 +128,16 @@ static void compare_parts(struct comparison *comparison, const struct part *part
     bool was_outstanding = FIND(comparison->record.outstanding, name) != NULL;
     bool is_owed = was_outstanding || !comparison->record.accepted;
     bool is_outstanding = was_outstanding;
-    if (restored.name != NULL) {
-        if (restored.unassigned > 0 && !live->restoring)
+    if (present > 0) {
+        /* The user may have deleted only the failed index of a data stream or a feature, which is then still not whole.
+         */
+        bool is_partial = was_outstanding && present < count;
+        if (!live->restoring && is_partial && parts->is_feature)
+            *LIST_ADD(arena, progress->missing_features) = name;
+        else if (!live->restoring && (is_partial || restored.unassigned > 0))
             *LIST_ADD(arena, progress->failed) = name;
-        is_outstanding = restored.unassigned > 0 || (was_outstanding && restored.started < restored.primaries);
+        is_outstanding =
+            is_partial || restored.unassigned > 0 || (was_outstanding && restored.started < restored.primaries);
     } else if (is_owed && parts->is_feature) {
         /* The engine replaces a feature's system indices, so none of those is ever in the way. */
         *LIST_ADD(arena, progress->missing_features) = name;
@@ -243,8 +250,9 @@ static enum restore_action next_for_indices(const struct journal *journal, const
         return RESTORE_IDLE;
     if (progress->missing.count + progress->missing_features.count > 0)
         return RESTORE_START_INDICES;
-    return progress->in_the_way.count == 0 && progress->started == progress->primaries ? RESTORE_FINISH
-                                                                                       : RESTORE_LOOK_LATER;
+    bool is_whole =
+        progress->in_the_way.count + progress->failed.count == 0 && progress->started == progress->primaries;
+    return is_whole ? RESTORE_FINISH : RESTORE_LOOK_LATER;
 }
 
 /* The engine goes on with a restore that the user has given up, and keeps the repository until that has ended. */

@@ -66,8 +66,8 @@ struct step {
     struct disruption_budget budget;
     enum layer layer;
     bool unchanged;
-    bool restored; /* for STEP_MARK_CLAIM */
-    bool is_check; /* it can do no harm, and comes before the journal is written */
+    const char *restored; /* It is the snapshot for STEP_MARK_CLAIM to record, or NULL. */
+    bool is_check;        /* it can do no harm, and comes before the journal is written */
 };
 
 enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY, PHASE_HIBERNATED };

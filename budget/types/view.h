@@ -69,7 +69,7 @@ struct claim {
     const char *storage_class; /* or NULL */
     uint64_t storage_shape;    /* of the set that made it, or 0 */
     enum owner owner;
-    bool restored; /* spec.restore has filled its cluster */
+    const char *restored; /* spec.restore has filled its cluster from this snapshot, if it is not NULL. */
     bool bound, terminating;
     int64_t created_ms;
 

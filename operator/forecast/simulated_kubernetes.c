@@ -180,7 +180,8 @@ void simulated_mark_claim(struct simulated_cluster *cluster, const struct step *
     if (claim->cluster_uuid != NULL && owner != claim->owner)
         simulated_record_change(cluster, owner == OWNER_US ? CHANGE_TIE_CLAIM : CHANGE_UNTIE_CLAIM, claim->name);
     claim->owner = owner;
-    claim->restored |= step->restored;
+    if (step->restored != NULL)
+        claim->restored = arena_string(cluster->arena, step->restored);
     claim->cluster_uuid = arena_string(cluster->arena, text_or(step->text, claim->cluster_uuid));
     claim->version = step->text != NULL ? step->version : claim->version;
 }

@@ -11,8 +11,8 @@ void simulated_view_snapshots(const struct simulated_cluster *cluster, struct ar
     backup->registration = cluster->spec->backup != NULL ? REGISTRATION_WRITABLE : REGISTRATION_NONE;
     backup->listed = journal->backup.pending.name != NULL;
     if (backup->listed)
-        *LIST_ADD(arena, backup->snapshots) =
-            (struct snapshot){journal->backup.pending.name, SNAPSHOT_SUCCESS, .start_ms = cluster->now_ms};
+        *LIST_ADD(arena, backup->snapshots) = (struct snapshot){journal->backup.pending.name, SNAPSHOT_SUCCESS,
+                                                                .start_ms = cluster->now_ms, .end_ms = cluster->now_ms};
     view->backup = backup;
 
     const struct restore_facts restored = {

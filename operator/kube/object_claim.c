@@ -36,7 +36,7 @@ void object_read_claim(struct object *object, struct parts *parts)
         .cluster_uuid = arena_string(arena, annotation(&parts->metadata, ANNOTATION_CLUSTER_UUID)),
         .storage_class = parts_copy_name(arena, json_text_at(spec, "storageClassName")),
         .storage_shape = hash_parse(annotation(&parts->metadata, ANNOTATION_STORAGE)),
-        .restored = text_equal(annotation(&parts->metadata, ANNOTATION_RESTORED), "true"),
+        .restored = arena_string(arena, annotation(&parts->metadata, ANNOTATION_RESTORED)),
         .bound = object->volume != NULL || text_equal(json_text_at(status, "phase"), "Bound"),
         .created_ms = time_parse(parts->metadata.created),
     };
@@ -48,7 +48,7 @@ void object_read_claim(struct object *object, struct parts *parts)
     object->owner_uid = parts_read_owners(object, parts);
     const int64_t numbers[] = {
         claim->bound,         claim->requested,     claim->capacity,      claim->remount_since_ms,
-        claim->version.major, claim->version.minor, claim->version.patch, claim->restored};
+        claim->version.major, claim->version.minor, claim->version.patch, claim->restored != NULL};
     object->digest = hash_text(hash_text(HASH_START, claim->cluster_uuid), claim->growth_failure);
     object->digest = hash_bytes(hash_text(object->digest, claim->storage_class), numbers, sizeof(numbers));
     json_decref(spec);

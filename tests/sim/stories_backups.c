@@ -57,6 +57,23 @@ static void missed_times_give_one_snapshot(void)
     expect_stored("The newest snapshot is x-");
 }
 
+static bool a_snapshot_runs(void)
+{
+    return snapshots_count(IN_PROGRESS, "x-") > 0;
+}
+
+static void times_missed_after_a_snapshot_has_begun_give_another(void)
+{
+    repository.snapshot_ms = SECONDS(30);
+    given(THREE " backup", "2");
+    sim_run(SECONDS(86400), a_snapshot_runs);
+    process_kill(process_leader());
+    wait_s(3 * 86400 + 3600);
+    process_start();
+    wait_s(600);
+    expect("snapshot; snapshot");
+}
+
 static void a_crash_after_any_write_gives_one_snapshot_for_a_request(void)
 {
     given(THREE " backup", "2");
@@ -289,6 +306,7 @@ static void the_same_manifest_brings_a_restored_cluster_back(void)
     wait_s(60);
     converge(THREE " keep-claims restore");
     expect_true(repository.restores == 1 && repository.global_restores == 1, "there was one restore");
+    expect_stored("\"restore\":{\"snapshot\":\"source-1\",\"done\":true}");
 }
 
 static void a_lost_cluster_is_restored_in_place(void)
@@ -310,6 +328,7 @@ const struct story backup_stories[] = {
     {STORY(a_schedule_keeps_the_newest_and_the_users_own)},
     {STORY(a_snapshot_that_cannot_be_deleted_holds_up_no_other)},
     {STORY(missed_times_give_one_snapshot)},
+    {STORY(times_missed_after_a_snapshot_has_begun_give_another)},
     {STORY(a_crash_after_any_write_gives_one_snapshot_for_a_request)},
     {STORY(a_roll_and_a_scale_down_wait_for_the_users_snapshot)},
     {STORY(a_roll_goes_on_at_the_deadline_with_a_warning)},

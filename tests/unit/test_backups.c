@@ -106,6 +106,8 @@ static void another_writer_is_waited_for_until_it_is_known_to_be_gone(void **sta
     assert_int_equal(next_request(4).action, BACKUP_REGISTER);
     backup.takes_over = "other";
     assert_int_equal(next_request(1).action, BACKUP_REGISTER);
+    add_snapshot(0, SNAPSHOT_SUCCESS)->writer.cluster_uuid = UUID;
+    assert_int_equal(next_request(1).action, BACKUP_YIELD);
 }
 
 static void a_missed_snapshot_is_overdue_after_an_hour(void **state)
@@ -267,6 +269,17 @@ static void only_what_failed_or_was_in_the_way_is_restored_again(void **state)
     assert_string_equal(compare(record), "missing freed; features ; in the way ; failed ; outstanding failed freed");
 }
 
+static void a_data_stream_that_lacks_its_failed_index_is_not_whole(void **state)
+{
+    (void)state;
+    content = (struct snapshot_content){.end_ms = 100, .data_streams = split("logs")};
+    content.indices = split(".ds-logs-000001 .ds-logs-000002");
+    live = (struct live_indices){.data_streams = split("logs")};
+    add_index(".ds-logs-000002", "50", 2);
+    assert_string_equal(compare((struct restore_record){.accepted = true, .outstanding = split("logs")}),
+                        "missing ; features ; in the way ; failed logs; outstanding logs");
+}
+
 static void only_a_good_snapshot_is_restored(void **state)
 {
     (void)state;
@@ -297,6 +310,7 @@ int main(void)
         TEST(backups_go_on_while_the_rest_of_the_spec_is_invalid),
         TEST(data_streams_and_features_are_restored_whole_and_overwrite_nothing),
         TEST(only_what_failed_or_was_in_the_way_is_restored_again),
+        TEST(a_data_stream_that_lacks_its_failed_index_is_not_whole),
         TEST(only_a_good_snapshot_is_restored),
         TEST(a_rebootstrap_does_not_restore_what_first_filled_the_cluster),
         TEST(nor_does_it_when_the_empty_masters_have_formed_a_cluster_unasked),

@@ -173,7 +173,7 @@ static void rest(struct backup_task *task)
 
 static void yield_to(struct arena *arena, struct backup_task *task, const struct snapshot *snapshot)
 {
-    const char *problem = backup_describe_writer(arena, &task->facts, snapshot);
+    const char *problem = backup_describe_writer(arena, &task->facts, journal_of(task)->uuid, snapshot);
     if (!text_equal(problem, task->other_writer))
         ask_for_pass(task);
     set_other_writer(task, problem);

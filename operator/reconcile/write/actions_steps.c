@@ -106,8 +106,9 @@ static void add_claim_marks(struct actions *actions, const struct step *step)
         json_put(patch, "metadata.annotations",
                  json_pack("{ss ss}", ANNOTATION_CLUSTER_UUID, step->text, ANNOTATION_JOINED_VERSION,
                            version_format(step->version).text));
-    if (step->restored)
-        json_object_set_new(json_make_path(patch, "metadata.annotations"), ANNOTATION_RESTORED, json_string("true"));
+    if (step->restored != NULL)
+        json_object_set_new(json_make_path(patch, "metadata.annotations"), ANNOTATION_RESTORED,
+                            json_string(step->restored));
     actions_add_merge(actions, "mark", KIND_CLAIM, step->name, patch);
 }
 
