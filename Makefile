@@ -1,7 +1,7 @@
 # `make` builds build/drover. CONTRIBUTING.md lists the other targets.
 BUILD ?= build
 VERSION := $(shell cat VERSION)
-LIBRARIES := libcurl jansson yaml-0.1 openssl libevent libxcrypt
+LIBRARIES := 'libcurl >= 7.85' 'jansson >= 2.14' yaml-0.1 'openssl >= 3.0' libevent libxcrypt
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(CI),-Werror)
@@ -14,7 +14,7 @@ SOURCES := $(filter-out operator/main.c,$(wildcard base/*.c crd/*.c budget/*.c b
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 
-.PHONY: all unit clean
+.PHONY: all libraries clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/drover
@@ -22,11 +22,11 @@ all: $(BUILD)/drover
 $(BUILD)/drover: $(BUILD)/obj/operator/main.o $(SOURCES:%.c=$(BUILD)/obj/%.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now -o $@ $^ $(LIBS)
 
-$(BUILD)/obj/%.o: %.c VERSION
+$(BUILD)/obj/%.o: %.c VERSION | libraries
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/san/%.o: %.c VERSION
+$(BUILD)/san/%.o: %.c VERSION | libraries
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
@@ -37,8 +37,8 @@ $(BUILD)/unit/%: $(BUILD)/san/tests/unit/%.o $(BUILD)/san/libdrover.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBS) -lcmocka
 
-unit: $(UNIT_TESTS)
-	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
+libraries:
+	@pkg-config --print-errors --exists $(LIBRARIES) || { echo "docs/install.md lists what the build needs" >&2; exit 1; }
 
 clean:
 	rm -rf $(BUILD)

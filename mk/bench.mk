@@ -1,7 +1,9 @@
 # The benchmarks. docs/performance.md has their results.
 CLUSTERS ?= 100
 
-.PHONY: bench bench-huge
+TENANT_SECONDS ?= 1800
+
+.PHONY: bench bench-huge bench-render bench-tenant
 
 bench:
 	@tools/install-deps build
@@ -13,3 +15,9 @@ $(BUILD)/huge: $(BUILD)/obj/tests/bench/huge.o $(SOURCES:%.c=$(BUILD)/obj/%.o)
 
 bench-huge: $(BUILD)/huge
 	@$<
+
+bench-render: $(BUILD)/drover
+	@python3 -B tests/bench/render.py $<
+
+bench-tenant: $(BUILD)/drover
+	@python3 -B tests/bench/fleet.py --clusters 1 --tenant $(TENANT_SECONDS) --crd deploy/crd.yaml $(BENCH_ARGS) -- $< run --operator-namespace default

@@ -1,5 +1,6 @@
 # `make lint` installs the linters and runs them all. `make lint-tidy` and its kin run one.
-VENV_BIN = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/venv/bin
+VENV = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/venv
+VENV_BIN = $(VENV)/bin
 LINT_FOLDERS := $(wildcard base budget crd deploy esclient operator tests tools .ci)
 LINT_C := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]'))
 LINT_SHELL = $(sort $(shell find $(LINT_FOLDERS) -name '*.sh'; grep -rIlE '^\#!/.*\b(ba)?sh$$' tools tests/lab .ci))
@@ -40,7 +41,6 @@ lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(LINT_C)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
-	@echo "clang-tidy $<"
 	@$(CC) $(PROJECT_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@clang-tidy --quiet $< -- $(filter-out -Werror,$(PROJECT_FLAGS)) -fno-caret-diagnostics
 	@touch $@

@@ -14,7 +14,7 @@ EXPLORE_OWN := $(wildcard tests/sim/explore/*.c tests/sim/model/*.c)
 SIM_OBJECTS := $(SIM_SOURCES:%.c=$(BUILD)/obj/%.o)
 EXPLORE_OBJECTS := $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(BUILD)/small/%.o)
 
-.PHONY: sim sim-quick explore mutants
+.PHONY: sim explore mutants
 
 $(BUILD)/sim: $(SIM_OBJECTS)
 	$(CC) $(CFLAGS) -o $@ $^ $(SIM_STATIC) $(filter-out -ljansson,$(LIBS))
@@ -32,14 +32,12 @@ $(BUILD)/explore: $(EXPLORE_OBJECTS)
 sim: $(BUILD)/sim
 	@$< $(if $(SEED),seed $(SEED),seeds $(FIRST_SEED) $(SEEDS))
 
-sim-quick: $(BUILD)/san/sim $(BUILD)/sim
-	$(BUILD)/san/sim stories
-	$(BUILD)/san/sim seeds 1 200
-	$(BUILD)/sim seeds 201 1000
-
 explore: $(BUILD)/explore
 	@$< $(CASE)
 
-mutants: $(BUILD)/sim $(BUILD)/explore
-	@python3 tests/sim/mutants.py --compile '$(CC) -std=c17 -D_GNU_SOURCE -I. -O2' --libs '$(LIBS) $(SIM_LIBS)' \
-		--sim '$(SIM_OBJECTS)' --explore '$(EXPLORE_OBJECTS)' $(MUTANTS)
+MUTANT_UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(SOURCES) $(UNIT_SUPPORT))
+
+mutants: $(BUILD)/sim $(BUILD)/explore $(MUTANT_UNIT_OBJECTS)
+	@python3 tests/sim/mutants.py --compile "$(CC) -std=c17 -D_GNU_SOURCE -DDROVER_VERSION='\"$(VERSION)\"' -I. -O1" \
+		--libs '$(LIBS) $(SIM_LIBS)' --sim '$(SIM_OBJECTS)' --explore '$(EXPLORE_OBJECTS)' \
+		--unit '$(MUTANT_UNIT_OBJECTS)' $(MUTANTS)

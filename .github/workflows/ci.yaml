@@ -16,6 +16,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: apt-get update -qq && apt-get install -y -qq ca-certificates
+      - uses: mamba-org/setup-micromamba@v2 # `make lint` installs helm and kustomize with it
+        with: {micromamba-binary-path: /usr/local/bin/micromamba, init-shell: none}
       - run: tools/install-deps build test lint
       - run: make --jobs "$(nproc)" lint
       - run: make --jobs "$(nproc)" unit

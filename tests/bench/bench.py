@@ -38,7 +38,8 @@ class Bench:
 
     async def watch_clusters(self) -> None:
         async for _, cluster in self.api.watch(f"/apis/{GROUP}/elasticsearches"):
-            key = key_of(cluster)
+            if (key := key_of(cluster)) not in self.wanted:
+                continue
             goal = {"phase": "Ready", "health": "green", "availableNodes": self.wanted[key]}
             goal["observedGeneration"] = cluster["metadata"]["generation"]
             (self.ready.add if goal.items() <= cluster.get("status", {}).items() else self.ready.discard)(key)
@@ -51,6 +52,9 @@ class Bench:
 
     def record(self, phase: str, **figures: float) -> None:
         self.results.figures |= {f"{phase}.{name}": round(value, 3) for name, value in figures.items()}
+        self.log(phase, **figures)
+
+    def log(self, phase: str, **figures: float) -> None:
         print(f"fleet: {phase}:", *(f"{name}={value:.6g}" for name, value in figures.items()), file=sys.stderr)
 
     def record_usage(self, phase: str, used: Usage) -> None:

@@ -37,6 +37,14 @@ def parse() -> argparse.Namespace:
     parser.add_argument(
         "--replicas", type=int, default=1, metavar="R", help="then scale to R replicas, kill one and pause one (1)"
     )
+    parser.add_argument(
+        "--tenant",
+        type=int,
+        default=0,
+        metavar="S",
+        help="instead, edit one cluster for S seconds beside random extreme ones (0)",
+    )
+    parser.add_argument("--seed", type=int, default=1, help="chooses those (1)")
     parser.add_argument("--json", action="store_true", help="print JSON, with the requests by kind")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("command", nargs="+", help="the operator, after --; it gets KUBECONFIG and must not fork")
@@ -50,13 +58,13 @@ def parse() -> argparse.Namespace:
     return options
 
 
-def run_in_lab() -> int:
+def run_in_lab(controllers: tuple[str, ...]) -> int:
     """Starts a lab of its own, runs this program again inside it, and takes the lab down whatever happens."""
     if Path("/run/netns", LAB_NAME).exists():
         sys.exit(f"fleet: another run is in progress, or was killed: LAB_NAME={LAB_NAME} {LAB} down")
     os.environ.pop("LAB_STATE", None)  # it would be another lab's
     os.environ["LAB_NAME"] = LAB_NAME
-    os.environ.setdefault("LAB_CONTROLLERS", ",".join(f"{name}-controller" for name in CONTROLLERS))
+    os.environ.setdefault("LAB_CONTROLLERS", ",".join(f"{name}-controller" for name in controllers))
     try:
         return run_lab("up", "0") or run_lab("run", sys.executable, __file__, "--inside", *sys.argv[1:])
     finally:
@@ -100,7 +108,7 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
-        return run_in_lab()
+        return run_in_lab((*CONTROLLERS, "resourcequota") if options.tenant else CONTROLLERS)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
 

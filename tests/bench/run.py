@@ -11,6 +11,7 @@ from engine import Engines
 from kube import Api
 from kubelet import POD_NETWORK, Kubelet
 from meter import Operator, kubectl, make_namespace
+from neighbour import Neighbour
 from network import Https, serve_dns
 from sharding import measure_sharding
 
@@ -42,7 +43,10 @@ async def measure(options: Namespace, results: Results) -> None:
             tasks.create_task(serve_dns(engines))
             tasks.create_task(bench.watch_clusters())
             tasks.create_task(bench.watch_sets())
-            if await bench.run():
+            if options.tenant:
+                if await bench.empty() and await bench.create():
+                    await Neighbour(bench).measure(options.tenant, options.seed)
+            elif await bench.run():
                 if options.soak:
                     await bench.soak(options.soak)
                 if options.replicas > 1:

@@ -38,8 +38,6 @@ LASTING_SECRETS = (
     "transport-certs-public",
 )
 
-plans_kept = []
-
 
 def node_set(name, count):
     container = {
@@ -167,7 +165,6 @@ class Cluster:
             "restarted": {name for name, uid in before.items() if after.get(name, uid) != uid},
             "removed": before.keys() - after.keys(),
         }, report
-        plans_kept.append(report)
 
     def put_secret(self, name, labels=None, /, **values):
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "labels": labels or {}}}

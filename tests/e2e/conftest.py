@@ -8,11 +8,20 @@ import pytest
 
 pytest.register_assert_rewrite("cluster", "engine")
 
-from cluster import Cluster, plans_kept  # noqa: E402
+from cluster import Cluster  # noqa: E402
 from commands import ROOT  # noqa: E402
 from kube import KubectlError, install_operator, is_serving, kubectl, operator_pods, wait_for  # noqa: E402
 
 live_clusters = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--part", choices=("shared", "alone"), help="only the tests with, or without, the mark `alone`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if part := config.getoption("part"):
+        items[:] = [item for item in items if (item.get_closest_marker("alone") is not None) == (part == "alone")]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -78,11 +87,6 @@ def pytest_runtest_makereport():
         for cluster in live_clusters:
             report.sections += [(f"{title} ({cluster.namespace})", text) for title, text in cluster.describe()]
     return report
-
-
-def pytest_terminal_summary(terminalreporter):
-    disruptive = sum(bool(plan["pods"]["restarted"] or plan["pods"]["removed"]) for plan in plans_kept)
-    terminalreporter.write_line(f"{len(plans_kept)} edits went as planned. {disruptive} restarted or removed pods")
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ def kubelet_stopped(node):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("lab")
+@pytest.mark.alone
 def test_two_renewals_and_a_new_ca_make_no_node_leave(cluster):
     engine = cluster.engine
     with operator_flags("--cert-validity=10m", "--ca-cert-validity=10m", "--cert-rotate-before=6m"):
@@ -125,6 +126,7 @@ def expiry(cert):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("lab")
+@pytest.mark.alone
 def test_nodes_that_do_not_reload_are_rolled_and_the_metric_shows_what_they_serve(cluster):
     """With this setting OpenSearch behaves as it always does before 2.19."""
     group = node_set("main", 2)
@@ -158,6 +160,7 @@ def apply_without_pods(cluster):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_an_invalid_resource_is_renewed_from_its_last_valid_spec(cluster):
     names = [{"dns": "search.example.com"}]
     cluster.spec["http"] = {"tls": {"selfSignedCertificate": {"subjectAltNames": names}}}

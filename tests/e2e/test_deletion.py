@@ -60,6 +60,7 @@ def identity(cluster):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_clusters_of_the_last_release_outlive_an_upgrade_and_the_install_file(last_release, cluster):
     with in_new_namespace() as opensearch:
         clusters = cluster, opensearch

@@ -8,7 +8,7 @@ from cluster import node_set
 from commands import ROOT, run
 from kube import OPERATOR_NAMESPACE, condition, install_operator, kubectl, objects, uids, wait_for, wait_for_operator
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 CHART = ("drover", "deploy/helm/drover", "--namespace", OPERATOR_NAMESPACE, "--create-namespace")
 ACCOUNT = f"system:serviceaccount:{OPERATOR_NAMESPACE}:drover"

@@ -23,6 +23,7 @@ def stop_operator():
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_a_drain_and_a_wave_of_the_last_release_are_finished(last_release, cluster):
     with in_new_namespace() as rolling:
         draining = cluster

@@ -101,6 +101,7 @@ def spoil_and_delete_anns_secrets(cluster):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_passwords_change_on_elasticsearch(cluster):
     define_ann(cluster, "\ufeffwatcher:\r\n  cluster: [monitor]\r\n")
     cluster.start(node_set("main", 2))
@@ -118,6 +119,7 @@ def add_bob_through_the_api(cluster):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_passwords_change_on_opensearch_and_users_of_the_api_stay(cluster):
     cluster.use_opensearch(node_set("main", 2))
     cluster.converge()
@@ -140,6 +142,7 @@ def test_passwords_change_on_opensearch_and_users_of_the_api_stay(cluster):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("last_release")
+@pytest.mark.alone
 def test_passwords_change_on_an_opensearch_cluster_of_the_last_release(cluster):
     cluster.use_opensearch(node_set("main", 1))
     cluster.spec["version"] = "2.19.1"

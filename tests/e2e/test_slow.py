@@ -10,6 +10,7 @@ from kube import objects, restart_operator, uids
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.alone
 def test_an_api_server_outage_stops_no_pod_and_work_resumes_after_it(lab, cluster):
     cluster.start_with_documents()
     pods, claims, state = uids(cluster.pods()), uids(cluster.claims()), cluster.engine.lasting_state()
@@ -29,6 +30,7 @@ def test_an_api_server_outage_stops_no_pod_and_work_resumes_after_it(lab, cluste
     cluster.engine.assert_every_document_is_there()
 
 
+@pytest.mark.alone
 def test_a_roll_finishes_though_the_operator_restarts_after_each_stop(cluster):
     cluster.start_with_documents()
     state = cluster.engine.lasting_state()

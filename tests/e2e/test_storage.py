@@ -9,8 +9,6 @@ from cluster import node_set, with_storage
 from commands import drover
 from kube import condition, kubectl, objects, uids, wait_for
 
-pytestmark = pytest.mark.slow
-
 
 def start_three(cluster, storage_class, **fields):
     """One pod on each host, which Kubernetes gives up soon after its host."""
@@ -61,6 +59,8 @@ def assert_recovers(cluster, state):
     cluster.engine.assert_every_document_is_there()
 
 
+@pytest.mark.alone
+@pytest.mark.slow
 def test_a_pod_on_a_dead_host_follows_its_volume(lab, cluster):
     start_three(cluster, "standard")
     claims, state = uids(cluster.claims()), cluster.engine.lasting_state()
@@ -70,6 +70,8 @@ def test_a_pod_on_a_dead_host_follows_its_volume(lab, cluster):
         assert uids(cluster.claims()) == claims
 
 
+@pytest.mark.alone
+@pytest.mark.slow
 def test_a_pod_on_a_dead_host_with_a_local_volume_is_rebuilt(lab, cluster):
     start_three(cluster, "local", recovery={"lostNodeTimeout": "20s"})
     claims, state = uids(cluster.claims()), cluster.engine.lasting_state()
@@ -108,6 +110,7 @@ def test_a_class_that_cannot_grow_gets_a_successor_whose_claims_are_kept(lab, cl
     assert uids(cluster.claims()) == claims
 
 
+@pytest.mark.slow
 def test_a_lost_cluster_starts_again_when_asked_and_its_data_node_is_replaced(cluster):
     master, data = node_set("master", 2), node_set("data", 1)
     master["config"]["node.roles"], data["config"]["node.roles"] = ["master"], ["data"]

@@ -119,6 +119,7 @@ def test_trust_ends_with_the_reference_and_with_the_guest(host, invited):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_same_namespace_refs_ends_what_was_allowed_before(host, invited):
     with operator_flags("--same-namespace-refs"):
         wait_until_shut_out(host, invited)

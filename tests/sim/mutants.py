@@ -1,6 +1,7 @@
 """Breaks each guard in turn, in a copy of its file, and expects the stories, the simulator or the search to notice.
 
-mutants.toml lists the bugs. `make mutants` builds the sound objects first and passes the compiler's command line."""
+The files mutants.toml list the bugs.
+`make mutants` builds the sound objects first and passes the compiler's command line."""
 
 import argparse
 import os
@@ -60,8 +61,7 @@ def trials(options: argparse.Namespace, mutant: dict[str, str], folder: Path) ->
     if "unit" in mutant:
         test = folder / "unit.o"
         subprocess.run([*shlex.split(options.compile), "-c", "-o", test, f"tests/unit/{mutant['unit']}.c"], check=True)
-        product = [each for each in options.explore.split() if "/tests/sim/" not in each]
-        yield "a unit test", [link("unit", " ".join([str(test), *product]), "-lcmocka")]
+        yield "a unit test", [link("unit", f"{test} {options.unit}", "-lcmocka")]
         return
     sim = link("sim", options.sim)
     yield "a story", [sim, "stories"]
@@ -85,11 +85,12 @@ def is_caught(options: argparse.Namespace, mutant: dict[str, str]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in "compile", "libs", "sim", "explore":
+    for option in "compile", "libs", "sim", "explore", "unit":
         parser.add_argument(f"--{option}", required=True)
     parser.add_argument("names", nargs="*", help="only the mutants whose names have one of these in them")
     options = parser.parse_args()
-    mutants = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutant"] + list(guard_mutants())
+    lists = [tomllib.loads(path.read_text())["mutant"] for path in sorted(Path("tests").glob("*/mutants.toml"))]
+    mutants = [mutant for each in lists for mutant in each] + list(guard_mutants())
     mutants = [each for each in mutants if any(name in each["name"] for name in options.names or [""])]
     for mutant in mutants:
         mutate(mutant)
