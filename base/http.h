@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_CONFLICT = 409, HTTP_TOO_MANY = 429, HTTP_UNAVAILABLE = 503 };
 
@@ -14,7 +15,9 @@ struct http_request {
     const char *content_type; /* NULL means application/json */
     const char *accept;       /* NULL means application/json */
     int timeout_ms;           /* for the whole exchange */
-    const char *websocket; /* a subprotocol to switch to, or NULL. The reply's body is then all the server's frames */
+    const char *websocket;  /* a subprotocol to switch to, or NULL. The reply's body is then all the server's frames */
+    size_t reply_bytes_max; /* 0 leaves the limit to the loop */
+    bool urgent;            /* it goes ahead of other requests and callbacks, as a Lease's renewal must */
 };
 
 struct http_reply {
@@ -28,6 +31,15 @@ struct http_reply {
 static inline bool http_ok(const struct http_reply *reply)
 {
     return reply->status >= 200 && reply->status < 300;
+}
+
+#define HTTP_TOO_LARGE "the reply is too large"
+
+/* Returns true if the reply was dropped for its size. The failure then starts with HTTP_TOO_LARGE. */
+static inline bool http_is_too_large(const struct http_reply *reply)
+{
+    return reply->status == 0 && reply->failure != NULL &&
+           strncmp(reply->failure, HTTP_TOO_LARGE, strlen(HTTP_TOO_LARGE)) == 0;
 }
 
 /* Returns true if the server has turned a request down for what it is, so that sending it again would not help. */

@@ -103,8 +103,42 @@ void json_put(json_t *root, const char *path, json_t *value)
     json_object_set_new(root, path, value);
 }
 
+/* These are jansson's blocks as malloc() rounds them. An item is a place in a container, and may hold a number. */
+enum { OBJECT_BYTES = 224, ARRAY_BYTES = 128, STRING_BYTES = 80, ITEM_BYTES = 40 };
+
+static size_t tree_bytes_max;
+
+size_t json_tree_bytes(const char *text, size_t bytes)
+{
+    size_t total = bytes;
+    for (size_t at = 0; at < bytes; at++) {
+        if (text[at] == '"') {
+            total += STRING_BYTES;
+            for (at++; at < bytes && text[at] != '"'; at++)
+                at += text[at] == '\\';
+        } else if (text[at] == '{') {
+            total += OBJECT_BYTES;
+        } else if (text[at] == '[') {
+            total += ARRAY_BYTES;
+        } else if (text[at] == ',') {
+            total += ITEM_BYTES;
+        }
+    }
+    return total;
+}
+
+void json_limit_trees(size_t bytes_max)
+{
+    tree_bytes_max = bytes_max;
+}
+
 json_t *json_parse(const char *text, size_t bytes, struct error *err)
 {
+    if (tree_bytes_max != 0 && bytes > tree_bytes_max / (OBJECT_BYTES + 1) &&
+        json_tree_bytes(text, bytes) > tree_bytes_max) {
+        error_set(err, "the JSON is too large: it would take more than %zu MiB once parsed", tree_bytes_max >> 20);
+        return NULL;
+    }
     json_error_t why;
     json_t *value = json_loadb(text_or(text, ""), bytes, JSON_DECODE_ANY | JSON_ALLOW_NUL, &why);
     if (value == NULL)

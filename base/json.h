@@ -27,6 +27,11 @@ json_t *json_make_path(json_t *root, const char *path);
 /* Sets a path, taking over the reference to value. A NULL value sets nothing. */
 void json_put(json_t *root, const char *path, json_t *value);
 
+/* Returns about how much memory the text's tree would take, which can be 80 times the text. It allocates nothing. */
+size_t json_tree_bytes(const char *text, size_t bytes);
+/* Makes json_parse() refuse a text whose tree would take more. 0, as at first, means no limit. It is for the whole
+ * process, so call it before a second thread starts. */
+void json_limit_trees(size_t bytes_max);
 /* The caller releases the result with json_decref(). The error never quotes the text, which may be secret. */
 json_t *json_parse(const char *text, size_t bytes, struct error *err);
 /* For text that json_print() wrote. NULL for NULL. */

@@ -141,6 +141,14 @@ void *arena_enlarge(struct arena *arena, const void *items, int count, int *capa
     return larger;
 }
 
+size_t arena_bytes(const struct arena *arena)
+{
+    size_t bytes = 0;
+    for (const struct arena_chunk *chunk = arena->chunks; chunk != NULL; chunk = chunk->next)
+        bytes += sizeof(*chunk) + chunk->size;
+    return bytes;
+}
+
 void arena_free(struct arena *arena)
 {
     /* The arena may itself live in one of its chunks. */

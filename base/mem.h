@@ -30,7 +30,8 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list args) __att
 /* Joins texts, at a fraction of the cost of arena_printf(). `texts` ends with NULL, so none of them may be NULL. */
 char *arena_concat(struct arena *arena, const char *const *texts);
 #define CONCAT(arena, ...) arena_concat(arena, (const char *const[]){__VA_ARGS__, NULL})
-void arena_free(struct arena *arena); /* leaves it empty and usable */
+size_t arena_bytes(const struct arena *arena); /* all that it has taken from the heap */
+void arena_free(struct arena *arena);          /* leaves it empty and usable */
 
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (size_t)(count)))
 

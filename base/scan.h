@@ -1,5 +1,5 @@
-/* Finds values in JSON text without building a tree, so that only the parts that matter are parsed. A tree takes ten
- * times the memory of its text. Scanning checks only brackets and quotes; json_parse() checks the rest. */
+/* Finds values in JSON text without building a tree, so that only the parts that matter are parsed. A tree takes 10
+ * to 80 times the memory of its text. Scanning checks only brackets and quotes; json_parse() checks the rest. */
 #ifndef BASE_SCAN_H
 #define BASE_SCAN_H
 

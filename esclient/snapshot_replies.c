@@ -2,6 +2,7 @@
 
 #include "base/encode.h"
 #include "base/json.h"
+#include "base/scan.h"
 #include "crd/field.h"
 
 #include <stdlib.h>
@@ -9,6 +10,26 @@
 
 /* Sums and multiples of such times and sizes cannot overflow. */
 #define NUMBER_MAX (INT64_C(1) << 44)
+
+/* A reply with more than this is refused, since its few bytes for each could otherwise fill the memory. */
+enum { SNAPSHOTS_MAX = 50000, INDICES_MAX = 100000 };
+
+/* Finds the members of a long reply, which is not parsed as a whole. Returns false for anything but a whole object in a
+ * reply of success. */
+static bool pick_members(const struct http_reply *reply, const char *const *keys, struct span *values)
+{
+    struct scan scan = scan_open((struct span){reply->body, reply->body_bytes});
+    scan_pick(&scan, keys, values);
+    return http_ok(reply) && !scan.broken && scan.closer == '}';
+}
+
+static struct span member_at(struct span object, const char *const *keys)
+{
+    for (; *keys != NULL; keys++)
+        object = scan_member(object, *keys);
+    return object;
+}
+#define MEMBER_AT(object, ...) member_at(object, (const char *const[]){__VA_ARGS__, NULL})
 
 /* The caller releases the result, which is NULL for anything but a whole object in a reply of success. */
 static json_t *body_of(const struct http_reply *reply)
@@ -40,6 +61,8 @@ static const char *shortened(struct arena *arena, const char *text)
 
 const char *es_read_reason(struct arena *arena, const struct http_reply *reply)
 {
+    if (http_is_too_large(reply))
+        return arena_string(arena, reply->failure);
     struct error ignored;
     json_t *body = json_parse(reply->body, reply->body_bytes, &ignored);
     const json_t *error = json_object_get(body, "error");
@@ -139,20 +162,21 @@ static int newest_first(const void *left, const void *right)
 /* The filter leaves an empty list out. */
 bool es_read_snapshots(struct arena *arena, const struct http_reply *reply, snapshot_list *snapshots)
 {
-    json_t *body = body_of(reply);
-    bool whole = body != NULL;
-    size_t index;
-    json_t *item;
+    struct span list = {"[]", 2};
+    bool whole = pick_members(reply, (const char *const[]){"snapshots", NULL}, &list);
     *snapshots = (snapshot_list){0};
-    json_array_foreach (json_object_get(body, "snapshots"), index, item) {
+    struct scan items = scan_open(list);
+    for (struct span key, text; whole && scan_next(&items, &key, &text);) {
+        struct error ignored;
+        json_t *item = json_parse(text.at, text.bytes, &ignored);
         struct snapshot snapshot = read_snapshot(arena, item);
-        whole &= snapshot.name != NULL && snapshot.state_text != NULL;
+        json_decref(item);
+        whole = snapshot.name != NULL && snapshot.state_text != NULL && snapshots->count < SNAPSHOTS_MAX;
         *LIST_ADD(arena, *snapshots) = snapshot;
     }
     if (whole && snapshots->count > 1)
         qsort(snapshots->items, (size_t)snapshots->count, sizeof(struct snapshot), newest_first);
-    json_decref(body);
-    return whole;
+    return whole && !items.broken;
 }
 
 static names read_names(struct arena *arena, const json_t *array)
@@ -188,66 +212,107 @@ bool es_read_snapshot_content(struct arena *arena, const struct http_reply *repl
     return whole;
 }
 
-static void count_primaries(json_t *shards, struct live_index *index)
+static void count_primaries(struct span shards, struct live_index *index)
 {
-    const char *number;
-    json_t *copies;
-    json_object_foreach (shards, number, copies) {
-        size_t at;
-        json_t *copy;
-        json_array_foreach (copies, at, copy) {
-            const char *state = json_text_of(copy, "state");
-            if (!json_true_at(copy, "primary"))
+    struct scan numbers = scan_open(shards);
+    for (struct span number, list; scan_next(&numbers, &number, &list);) {
+        struct scan copies = scan_open(list);
+        for (struct span key, copy; scan_next(&copies, &key, &copy);) {
+            if (!span_is(scan_member(copy, "primary"), "true"))
                 continue;
+            struct span state = span_inside(scan_member(copy, "state"));
             index->primaries++;
-            index->started += text_equal(state, "STARTED") || text_equal(state, "RELOCATING");
-            index->unassigned += text_equal(state, "UNASSIGNED") &&
-                                 !text_equal(json_text_at(copy, "unassigned_info.allocation_status"), "throttled");
+            index->started += span_is(state, "STARTED") || span_is(state, "RELOCATING");
+            index->unassigned += span_is(state, "UNASSIGNED") &&
+                                 !span_is(MEMBER_AT(copy, "unassigned_info", "allocation_status"), "\"throttled\"");
         }
     }
+}
+
+/* This is an index of the routing table, with its name as the reply spells it. */
+struct routed_index {
+    struct span name, text;
+};
+
+static int by_name(const void *left, const void *right)
+{
+    struct span a = ((const struct routed_index *)left)->name;
+    struct span b = ((const struct routed_index *)right)->name;
+    return a.bytes != b.bytes ? (a.bytes > b.bytes) - (a.bytes < b.bytes) : memcmp(a.at, b.at, a.bytes);
+}
+
+static bool read_indices(struct arena *arena, struct span metadata, struct span routing, struct live_indices *live)
+{
+    struct arena scratch = {0};
+    LIST(struct routed_index) routed = {0};
+    struct routed_index next;
+    for (struct scan scan = scan_open(routing);
+         routed.count <= INDICES_MAX && scan_next(&scan, &next.name, &next.text);)
+        *LIST_ADD(&scratch, routed) = next;
+    if (routed.count > 1)
+        qsort(routed.items, (size_t)routed.count, sizeof(next), by_name);
+    bool whole = routed.count <= INDICES_MAX;
+    for (struct scan scan = scan_open(metadata); whole && scan_next(&scan, &next.name, &next.text);) {
+        struct live_index index = {span_key_text(arena, next.name),
+                                   .created =
+                                       span_text(arena, MEMBER_AT(next.text, "settings", "index", "creation_date"))};
+        const struct routed_index *found =
+            routed.count > 0 ? bsearch(&next, routed.items, (size_t)routed.count, sizeof(next), by_name) : NULL;
+        if (found != NULL)
+            count_primaries(scan_member(found->text, "shards"), &index);
+        whole = index.name != NULL && index.created != NULL && live->indices.count < INDICES_MAX;
+        *LIST_ADD(arena, live->indices) = index;
+    }
+    arena_free(&scratch);
+    return whole;
 }
 
 /* Until the master has recovered its state, every index would seem to be missing. */
 bool es_read_live_indices(struct arena *arena, const struct http_reply *reply, struct live_indices *live)
 {
-    json_t *body = body_of(reply);
-    bool whole = json_text_of(body, "cluster_uuid") != NULL && json_at(body, "blocks.global.1") == NULL;
-    *live = (struct live_indices){.restoring = json_array_size(json_at(body, "restore.snapshots")) > 0};
-    const char *name;
-    json_t *item;
-    json_object_foreach (json_at(body, "metadata.indices"), name, item) {
-        struct live_index index = {arena_string(arena, name),
-                                   .created = arena_string(arena, json_text_at(item, "settings.index.creation_date"))};
-        count_primaries(json_object_get(json_object_get(json_at(body, "routing_table.indices"), name), "shards"),
-                        &index);
-        whole &= index.created != NULL;
-        *LIST_ADD(arena, live->indices) = index;
+    enum { UUID, BLOCKS, RESTORE, METADATA, ROUTING, FIELDS };
+    static const char *const keys[] = {"cluster_uuid", "blocks", "restore", "metadata", "routing_table", NULL};
+    struct span at[FIELDS] = {0};
+    struct span key;
+    struct span value;
+    bool whole = pick_members(reply, keys, at) && span_inside(at[UUID]).at != NULL &&
+                 MEMBER_AT(at[BLOCKS], "global", "1").at == NULL;
+    struct scan restores = scan_open(scan_member(at[RESTORE], "snapshots"));
+    *live = (struct live_indices){.restoring = scan_next(&restores, &key, &value)};
+    whole =
+        whole && read_indices(arena, scan_member(at[METADATA], "indices"), scan_member(at[ROUTING], "indices"), live);
+    struct scan streams = scan_open(MEMBER_AT(at[METADATA], "data_stream", "data_stream"));
+    while (whole && scan_next(&streams, &key, &value)) {
+        const char *name = span_key_text(arena, key);
+        whole = name != NULL && live->data_streams.count < INDICES_MAX;
+        *LIST_ADD(arena, live->data_streams) = name;
     }
-    json_object_foreach (json_at(body, "metadata.data_stream.data_stream"), name, item)
-        *LIST_ADD(arena, live->data_streams) = arena_string(arena, name);
-    json_decref(body);
     return whole;
+}
+
+static int64_t size_of(struct span sizes, const char *key)
+{
+    struct span digits = scan_member(sizes, key);
+    int64_t number = digits.at != NULL ? strtoll(digits.at, NULL, 10) : 0;
+    return number > 0 && number < NUMBER_MAX ? number : 0;
 }
 
 bool es_read_recoveries(const struct http_reply *reply, int64_t *recovered_bytes, int64_t *total_bytes)
 {
-    json_t *body = body_of(reply);
-    if (body == NULL)
+    if (!pick_members(reply, (const char *const[]){NULL}, NULL))
         return false;
-    const char *name;
-    json_t *index;
     *recovered_bytes = *total_bytes = 0;
-    json_object_foreach (body, name, index) {
-        size_t at;
-        json_t *shard;
-        json_array_foreach (json_object_get(index, "shards"), at, shard) {
-            if (!text_equal(json_text_of(shard, "type"), "SNAPSHOT") || *total_bytes > INT64_MAX / 2 ||
+    struct scan indices = scan_open((struct span){reply->body, reply->body_bytes});
+    for (struct span name, index; scan_next(&indices, &name, &index);) {
+        struct scan shards = scan_open(scan_member(index, "shards"));
+        for (struct span key, shard; scan_next(&shards, &key, &shard);) {
+            if (!span_is(scan_member(shard, "type"), "\"SNAPSHOT\"") || *total_bytes > INT64_MAX / 2 ||
                 *recovered_bytes > INT64_MAX / 2)
                 continue;
-            *recovered_bytes += number_at(shard, "index.size.recovered_in_bytes");
-            *total_bytes += number_at(shard, "index.size.total_in_bytes");
+            struct span sizes = MEMBER_AT(shard, "index", "size");
+            *recovered_bytes += size_of(sizes, "recovered_in_bytes");
+            *total_bytes += size_of(sizes, "total_in_bytes");
         }
     }
-    json_decref(body);
     return true;
 }

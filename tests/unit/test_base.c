@@ -393,6 +393,28 @@ static void an_error_gathers_context_and_stays_utf8_when_cut(void **state)
     assert_true(text_ends(err.message, "0?"));
 }
 
+static void a_tree_past_the_limit_is_not_built(void **state)
+{
+    (void)state;
+    struct buf objects = {0};
+    buf_add_text(&objects, "[{}");
+    for (int i = 0; i < 5000; i++)
+        buf_add_text(&objects, ",{}");
+    buf_add_text(&objects, "]");
+    char *quoted = mem_printf("\"\\\"%s\"", objects.data);
+    struct error err;
+    json_limit_trees(1 << 20);
+    json_t *refused = json_parse(objects.data, objects.length, &err);
+    json_t *string = json_parse(quoted, strlen(quoted), &err);
+    json_limit_trees(0);
+    assert_null(refused);
+    assert_has(err.message, "more than 1 MiB once parsed");
+    assert_non_null(string);
+    json_decref(string);
+    free(quoted);
+    buf_free(&objects);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -405,6 +427,7 @@ int main(void)
         cmocka_unit_test(json_readers_fall_back_on_other_types),
         cmocka_unit_test(json_writers_make_the_path),
         cmocka_unit_test(a_parse_error_never_quotes_the_text),
+        cmocka_unit_test(a_tree_past_the_limit_is_not_built),
         cmocka_unit_test(stored_hashes_never_change),
         cmocka_unit_test(values_that_differ_hash_apart),
         cmocka_unit_test(a_hash_is_sixteen_lower_case_digits),

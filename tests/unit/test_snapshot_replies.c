@@ -1,4 +1,6 @@
 /* An engine's replies about snapshots, and what the user is told of its failures. */
+#include "base/buf.h"
+#include "base/json.h"
 #include "esclient/snapshot_replies.h"
 #include "operator/reconcile/tasks/request_errors.h"
 #include "tests/unit/check.h"
@@ -90,12 +92,59 @@ static void a_problem_changes_with_its_cause_and_not_with_each_try(void **state)
     request_errors_clear(&errors);
 }
 
+/* Returns `count` items with commas between them. Each is its number between the two texts. */
+static const char *repeated(const char *before, const char *after, int count)
+{
+    struct buf text = {0};
+    for (int i = 0; i < count; i++)
+        BUF_ADD(&text, i > 0 ? "," : "", before, decimal_format(i).text, after);
+    return buf_move_to(&text, &arena);
+}
+
+static void long_replies_need_no_large_tree(void **state)
+{
+    (void)state;
+    enum { COUNT = 30000 };
+    json_limit_trees(1 << 20);
+    const char *metadata = repeated("'i", "':{'settings':{'index':{'creation_date':'7'}}}", COUNT);
+    const char *routing = repeated(
+        "'i", "':{'shards':{'0':[{'state':'STARTED','primary':true},{'state':'UNASSIGNED','primary':false}]}}", COUNT);
+    struct live_indices live;
+    assert_true(es_read_live_indices(&arena,
+                                     reply(200, CONCAT(&arena, "{'cluster_uuid':'u','metadata':{'indices':{", metadata,
+                                                       "}},'routing_table':{'indices':{", routing, "}}}")),
+                                     &live));
+    assert_int_equal(live.indices.count, COUNT);
+    EACH (index, live.indices)
+        assert_true(index->primaries == 1 && index->started == 1 && index->unassigned == 0);
+
+    const char *shards = repeated(
+        "'i",
+        "':{'shards':[{'type':'SNAPSHOT','index':{'size':{'total_in_bytes':3000000000,'recovered_in_bytes':2}}}]}",
+        COUNT);
+    int64_t recovered = 0;
+    int64_t total = 0;
+    assert_true(es_read_recoveries(reply(200, CONCAT(&arena, "{", shards, "}")), &recovered, &total));
+    assert_true(recovered == 2 * COUNT && total == INT64_C(3000000000) * COUNT);
+
+    snapshot_list snapshots;
+    const char *items = repeated("{'snapshot':'s", "','state':'SUCCESS'}", COUNT);
+    assert_true(es_read_snapshots(&arena, reply(200, CONCAT(&arena, "{'snapshots':[", items, "]}")), &snapshots));
+    assert_int_equal(snapshots.count, COUNT);
+    assert_false(
+        es_read_snapshots(&arena, reply(200, CONCAT(&arena, "{'snapshots':[", items, ",", items, "]}")), &snapshots));
+    json_limit_trees(0);
+    assert_string_equal(es_read_reason(&arena, &(struct http_reply){.body = "", .failure = HTTP_TOO_LARGE}),
+                        HTTP_TOO_LARGE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(snapshots_come_newest_first_and_a_false_writer_is_none),
         TEST(a_missing_repository_is_not_a_missing_snapshot),
         TEST(a_state_that_is_not_recovered_shows_no_indices),
+        TEST(long_replies_need_no_large_tree),
         TEST(a_problem_changes_with_its_cause_and_not_with_each_try),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
