@@ -1,4 +1,5 @@
 /* `drover run`: reads the flags, and joins the loop, the credentials, the probes and the operator. */
+#include "base/json.h"
 #include "base/log.h"
 #include "crd/field.h"
 #include "operator/cli/endpoints.h"
@@ -22,6 +23,9 @@ enum {
     PROBE_PORT_IN_POD = 8081,
     MMAP_THRESHOLD_BYTES = 128 << 10,
     TRIM_MS = 10000,
+    REPLY_BYTES_MAX = 32 << 20, /* The state of a cluster with 500 nodes and 100,000 shards is 18 MiB. */
+    ENGINE_BYTES_MAX = 48 << 20,
+    TREE_BYTES_MAX = 32 << 20,
 };
 
 static const char USAGE[] =
@@ -139,6 +143,7 @@ static int configure(struct run *run, const struct flags *flags, struct error *e
     if (flags->arguments.count > 0)
         return error_set(err, "unexpected argument \"%s\"", flags->arguments.items[0]);
     run->credentials_options = credentials_from_environment();
+    run->credentials_options.prefers_pod_namespace = true;
     if (run->credentials_options.service_host != NULL)
         run->endpoints = (struct endpoints){.probe_port = PROBE_PORT_IN_POD, .metrics_port = METRICS_PORT_IN_POD};
     EACH (given, flags->given) {
@@ -224,7 +229,9 @@ static void trim_heap(void *context)
 static int serve(struct run *run, struct error *err)
 {
     keep_heap_small();
-    run->io = loop_new(&(struct loop_options){0}, err);
+    json_limit_trees(TREE_BYTES_MAX);
+    run->io =
+        loop_new(&(struct loop_options){.reply_bytes_max = REPLY_BYTES_MAX, .engine_bytes_max = ENGINE_BYTES_MAX}, err);
     if (run->io == NULL || loop_catch_signals(run->io, on_signal, run, err) != 0)
         return -1;
     run->credentials = credentials_open(run->io, &run->credentials_options, err);

@@ -16,6 +16,9 @@ enum {
     ENGINE_CONNECTIONS_MAX = IO_ENGINE_CONNECTIONS,
     TIMEOUT_MS_DEFAULT = 60000,
     RETRY_AFTER_S_MAX = 3600,
+    SMALL_REPLY_BYTES =
+        64 << 10, /* No more is kept of an engine's error, and no reply so small makes way for another. */
+    HTTP_STATUS_REDIRECT = 300,
     HTTP_STATUS_OK = 200,
     HTTP_STATUS_UNAUTHORIZED = 401,
 };
@@ -38,6 +41,8 @@ struct calls {
     struct io_call *stages[STAGE_COUNT];
     struct event *dispatch;
     int turns_taken;
+    uint64_t turns_given;
+    size_t engine_bytes; /* in the bodies of all the engines' replies */
 
     struct arena arena; /* holds the route */
     struct api_route route;
@@ -46,6 +51,7 @@ struct calls {
 
 struct io_call {
     struct calls *calls;
+    struct io_account *account;
     enum traffic traffic;
     enum stage stage;
     struct io_call *prev, *next;
@@ -65,7 +71,10 @@ struct io_call {
 
     struct http_reply reply;
     struct buf body, streamed;
+    int64_t body_since_ms;
     bool headers_ended;
+    bool cut; /* the rest of the body is not wanted */
+    struct waiter waiter;
     struct event *deadline, *delivery;
     bool delivering, cancelled;
 };
@@ -77,7 +86,8 @@ static void on_transfer_done(void *owner, CURLcode result);
 static struct pool *new_pool(const struct io *io, enum traffic traffic)
 {
     long idle_max = traffic == TRAFFIC_ENGINE ? ENGINE_CONNECTIONS_MAX : io->options.api_calls_max;
-    return pool_new(io->base, idle_max, on_transfer_done);
+    /* The Lease's requests are in the API server's pool, whose own callbacks only buffer what arrives. */
+    return pool_new(io->base, idle_max, traffic == TRAFFIC_API ? PRIORITY_URGENT : PRIORITY_NORMAL, on_transfer_done);
 }
 
 static void move_to(struct io_call *call, enum stage stage)
@@ -97,8 +107,25 @@ static void end_transfer(struct io_call *call)
     if (call->has_turn) {
         call->has_turn = false;
         call->calls->turns_taken--;
+        call->account->api_turns--;
         event_active(call->calls->dispatch, 0, 0);
     }
+}
+
+static void drop_body(struct io_call *call)
+{
+    if (call->traffic == TRAFFIC_ENGINE)
+        call->calls->engine_bytes -= call->body.length;
+    buf_free(&call->body);
+}
+
+static void add_to_body(struct io_call *call, const char *data, size_t bytes)
+{
+    if (call->body.length == 0)
+        call->body_since_ms = io_now_ms(call->calls->io);
+    if (call->traffic == TRAFFIC_ENGINE)
+        call->calls->engine_bytes += bytes;
+    buf_add(&call->body, data, bytes);
 }
 
 static void call_free(struct io_call *call)
@@ -107,7 +134,9 @@ static void call_free(struct io_call *call)
     DL_DELETE(call->calls->stages[call->stage], call);
     event_free(call->deadline);
     event_free(call->delivery);
-    buf_free(&call->body);
+    account_stop_waiting(call->calls->io, &call->waiter);
+    io_account_release(call->account);
+    drop_body(call);
     buf_free(&call->streamed);
     arena_free(&call->arena);
     free(call);
@@ -124,7 +153,7 @@ static void finish(struct io_call *call)
 static void fail(struct io_call *call, const char *failure)
 {
     call->reply = (struct http_reply){.failure = arena_string(&call->arena, failure)};
-    buf_free(&call->body);
+    drop_body(call);
     finish(call);
 }
 
@@ -132,6 +161,10 @@ static void on_delivery(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct io_call *call = context;
+    /* A plan is made in the callback of an engine's reply. The API server's replies cost little, and must not lag. */
+    if (call->traffic == TRAFFIC_ENGINE && account_must_wait(call->account, &call->waiter))
+        return;
+    struct charge charge = account_begin(call->account);
     call->delivering = true;
     if (call->streamed.length > 0) {
         call->on_data(call->context, call->streamed.data, call->streamed.length);
@@ -143,6 +176,7 @@ static void on_delivery(evutil_socket_t fd, short what, void *context)
         call->on_reply(call->context, &call->reply);
     }
     call->delivering = false;
+    account_end(charge);
     if (call->stage == STAGE_FINISHED || call->cancelled)
         call_free(call);
 }
@@ -152,6 +186,10 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct io_call *call = context;
     struct calls *calls = call->calls;
+    if (call->reply.failure != NULL) {
+        fail(call, call->reply.failure);
+        return;
+    }
     /* A shared HTTP/2 connection that has gone silent would swallow every later request too, and libcurl cannot be
      * told to drop one. So later calls get a new pool, while those under way finish on the old. */
     if (call->traffic != TRAFFIC_ENGINE && call->pool == calls->pools[call->traffic]) {
@@ -197,20 +235,66 @@ static size_t on_header(char *line, size_t size, size_t count, void *context)
     return bytes;
 }
 
+/* Returns the engine's reply that has held the most memory for the longest, or NULL if all are small. So a large reply
+ * that arrives briskly outlasts those that stall. */
+static struct io_call *costliest_reply(const struct calls *calls)
+{
+    int64_t now_ms = io_now_ms(calls->io);
+    struct io_call *costliest = NULL;
+    uint64_t most = 0;
+    for (enum stage stage = STAGE_RUNNING; stage <= STAGE_FINISHED; stage++) {
+        for (struct io_call *call = calls->stages[stage]; call != NULL; call = call->next) {
+            uint64_t cost = call->body.length * (uint64_t)(now_ms - call->body_since_ms + 1);
+            if (call->traffic == TRAFFIC_ENGINE && call->body.length > SMALL_REPLY_BYTES && !call->delivering &&
+                cost > most) {
+                costliest = call;
+                most = cost;
+            }
+        }
+    }
+    return costliest;
+}
+
+/* This runs inside libcurl, so a transfer that is dropped is ended later, by its deadline's event. */
+static void drop_replies_over_limit(struct calls *calls)
+{
+    size_t bytes_max = calls->io->options.engine_bytes_max;
+    for (struct io_call *call; calls->engine_bytes > bytes_max && (call = costliest_reply(calls)) != NULL;) {
+        const char *failure = arena_printf(
+            &call->arena, HTTP_TOO_LARGE ": the replies of all engines may take %zu MiB at a time", bytes_max >> 20);
+        call->reply = (struct http_reply){.failure = failure};
+        drop_body(call);
+        if (call->stage == STAGE_RUNNING)
+            event_active(call->deadline, 0, 0);
+    }
+}
+
 static size_t on_body(char *data, size_t size, size_t count, void *context)
 {
     struct io_call *call = context;
     size_t bytes = size * count;
-    bool streaming = call->on_data != NULL && status_of(call) == HTTP_STATUS_OK;
-    struct buf *buf = streaming ? &call->streamed : &call->body;
-    size_t bytes_max = call->calls->io->options.reply_bytes_max;
-    if (bytes > bytes_max - buf->length) {
-        call->reply.failure = arena_printf(&call->arena, "the reply is larger than %zu bytes", bytes_max);
+    if (call->reply.failure != NULL)
+        return 0;
+    int status = status_of(call);
+    if (call->traffic == TRAFFIC_ENGINE && status >= HTTP_STATUS_REDIRECT &&
+        bytes > SMALL_REPLY_BYTES - call->body.length) {
+        add_to_body(call, data, SMALL_REPLY_BYTES - call->body.length);
+        call->cut = true;
         return 0;
     }
-    buf_add(buf, data, bytes);
-    if (streaming)
+    bool streaming = call->on_data != NULL && status == HTTP_STATUS_OK;
+    size_t bytes_max = call->request.reply_bytes_max;
+    if (bytes > bytes_max - (streaming ? call->streamed.length : call->body.length)) {
+        call->reply.failure = arena_printf(&call->arena, HTTP_TOO_LARGE ": the limit is %zu MiB", bytes_max >> 20);
+        return 0;
+    }
+    if (streaming) {
+        buf_add(&call->streamed, data, bytes);
         event_active(call->delivery, 0, 0);
+    } else {
+        add_to_body(call, data, bytes);
+        drop_replies_over_limit(call->calls);
+    }
     return bytes;
 }
 
@@ -219,7 +303,7 @@ static const char *failure_of(const struct io_call *call, CURLcode result)
 {
     if (call->reply.failure != NULL)
         return call->reply.failure;
-    if (result != CURLE_OK)
+    if (result != CURLE_OK && !call->cut)
         return call->curl_error[0] != '\0' ? call->curl_error : curl_easy_strerror(result);
     return call->headers_ended || call->transfer.handshake ? NULL : "the reply ended among its headers";
 }
@@ -237,8 +321,10 @@ static void on_transfer_done(void *owner, CURLcode result)
     if (retry_after_s > 0)
         call->reply.retry_after_s = retry_after_s < RETRY_AFTER_S_MAX ? (int)retry_after_s : RETRY_AFTER_S_MAX;
     call->reply.status = call->transfer.handshake ? HTTP_STATUS_OK : status_of(call);
-    if (call->transfer.handshake)
-        buf_add_text(&call->body, transfer_server_certificate(&call->transfer));
+    if (call->transfer.handshake) {
+        const char *certificate = transfer_server_certificate(&call->transfer);
+        add_to_body(call, certificate, strlen(certificate));
+    }
 
     const struct login_source *source = &call->calls->source;
     if (call->reply.status == HTTP_STATUS_UNAUTHORIZED && call->traffic != TRAFFIC_ENGINE && source->refused != NULL)
@@ -266,7 +352,11 @@ static void start_transfer(struct io_call *call)
     }
     call->pool = pool;
     call->has_turn = call->traffic == TRAFFIC_API && call->stage == STAGE_QUEUED;
-    call->calls->turns_taken += call->has_turn;
+    if (call->has_turn) {
+        call->calls->turns_taken++;
+        call->account->api_turns++;
+        call->account->last_api_turn = ++call->calls->turns_given;
+    }
     move_to(call, STAGE_RUNNING);
 }
 
@@ -279,11 +369,22 @@ static enum login_state get_login(const struct calls *calls, struct api_login *l
     return calls->source.get != NULL ? calls->source.get(calls->source.context, login, err) : LOGIN_READY;
 }
 
+/* Accounts take turns. Half of the limit is kept for those with no request under way, since one can take long. */
 static struct io_call *next_to_start(const struct calls *calls)
 {
     if (calls->stages[STAGE_URGENT] != NULL)
         return calls->stages[STAGE_URGENT];
-    return calls->turns_taken < calls->io->options.api_calls_max ? calls->stages[STAGE_QUEUED] : NULL;
+    int turns_max = calls->io->options.api_calls_max;
+    if (calls->turns_taken >= turns_max)
+        return NULL;
+    struct io_call *next = NULL;
+    for (struct io_call *call = calls->stages[STAGE_QUEUED]; call != NULL; call = call->next) {
+        const struct io_account *account = call->account;
+        bool may_start = account->api_turns == 0 || calls->turns_taken < turns_max / 2 || account_is_common(account);
+        if (may_start && (next == NULL || account->last_api_turn < next->account->last_api_turn))
+            next = call;
+    }
+    return next;
 }
 
 static void on_dispatch(evutil_socket_t fd, short what, void *context)
@@ -312,6 +413,7 @@ static struct io_call *call_new(struct io *io, enum traffic traffic, const struc
 {
     struct io_call *call = mem_alloc(sizeof *call);
     call->calls = io->calls;
+    call->account = account_claim(io);
     call->traffic = traffic;
     call->on_reply = on_reply;
     call->context = context;
@@ -323,8 +425,10 @@ static struct io_call *call_new(struct io *io, enum traffic traffic, const struc
         .accept = arena_string(&call->arena, request->accept),
         .websocket = arena_string(&call->arena, request->websocket),
         .timeout_ms = request->timeout_ms > 0 ? request->timeout_ms : TIMEOUT_MS_DEFAULT,
+        .reply_bytes_max = request->reply_bytes_max > 0 ? request->reply_bytes_max : io->options.reply_bytes_max,
     };
     call->delivery = loop_require(event_new(io->base, -1, 0, on_delivery, call));
+    call->waiter.event = call->delivery;
     call->deadline = loop_require(evtimer_new(io->base, on_deadline, call));
     loop_arm(call->deadline, call->request.timeout_ms);
     DL_APPEND(io->calls->stages[call->stage], call);
@@ -348,9 +452,10 @@ struct io_call *io_call_api(struct io *io, const struct http_request *request, i
 {
     struct io_call *call = call_new(io, TRAFFIC_API, request, on_reply, context);
     call->start_by_ms = start_by_ms;
-    /* A renewal that waited behind a fleet's writes would lose the Lease. */
-    if (strstr(request->path, "/leases") != NULL)
+    if (request->urgent) {
         move_to(call, STAGE_URGENT);
+        event_priority_set(call->delivery, PRIORITY_URGENT);
+    }
     event_active(io->calls->dispatch, 0, 0);
     return call;
 }
@@ -391,6 +496,7 @@ struct calls *calls_new(struct io *io)
     struct calls *calls = mem_alloc(sizeof *calls);
     calls->io = io;
     calls->dispatch = loop_require(event_new(io->base, -1, 0, on_dispatch, calls));
+    event_priority_set(calls->dispatch, PRIORITY_URGENT);
     for (enum traffic traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
         calls->pools[traffic] = new_pool(io, traffic);
     return calls;

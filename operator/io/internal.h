@@ -2,13 +2,18 @@
 #ifndef OPERATOR_IO_INTERNAL_H
 #define OPERATOR_IO_INTERNAL_H
 
+#include "operator/io/account.h"
 #include "operator/io/loop.h"
 
 #include <event2/event.h>
 
+/* An event has the normal priority unless it is given another. */
+enum { PRIORITY_URGENT, PRIORITY_NORMAL, PRIORITY_COUNT };
+
 struct io {
     struct loop_options options; /* with the defaults filled in */
     struct event_base *base;
+    struct accounts accounts;
     struct calls *calls;
     struct worker *worker; /* NULL until the first job */
     struct event *signal_event;

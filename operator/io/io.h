@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 struct io;
+struct io_account;
 struct io_call;
 struct io_timer;
 struct io_job;
@@ -17,6 +18,14 @@ struct io_job;
 int64_t io_now_ms(struct io *io);  /* never goes back, and counts while the process or machine is paused */
 int64_t io_wall_ms(struct io *io); /* since 1970 */
 void io_random(struct io *io, void *out, size_t bytes); /* fit for passwords */
+
+/* Each cluster has an account, by which the loop, the worker thread and the API server are shared fairly. A timer, call
+ * or job belongs to the account that was current when it was made, and that account is current in its callbacks. */
+struct io_account *io_account_new(struct io *io);
+/* The account lives on until its last timer, call and job have gone. */
+void io_account_release(struct io_account *account);
+/* Makes the account current, and returns the one that was. The caller puts that one back before it returns. */
+struct io_account *io_account_use(struct io_account *account);
 
 enum { IO_ENGINE_CONNECTIONS = 128 }; /* the most that are kept while idle */
 
@@ -41,7 +50,8 @@ struct io_peer {
 typedef void io_reply_fn(void *context, const struct http_reply *reply);
 typedef void io_data_fn(void *context, const char *data, size_t bytes);
 
-/* These copy their arguments, and call on_reply once. The reply is borrowed for that call. */
+/* These copy their arguments, and call on_reply once. The reply is borrowed for that call. Of an engine's reply
+ * that is not 2xx, only the start of the body is kept. */
 struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const struct http_request *request,
                                io_reply_fn *on_reply, void *context);
 /* To the API server, with the current credentials. With start_by_ms above 0, the request fails unsent unless it can
@@ -57,6 +67,7 @@ void io_call_cancel(struct io_call *call); /* accepts NULL */
 /* A timer can be set again and again, and lives until it is freed, which its own callback may do. */
 struct io_timer *io_timer_new(struct io *io, void (*on_time)(void *context), void *context);
 void io_timer_set(struct io_timer *timer, int64_t delay_ms); /* replaces an earlier setting */
+void io_timer_make_urgent(struct io_timer *timer);           /* when it is due, it goes ahead of other callbacks */
 void io_timer_stop(struct io_timer *timer);
 void io_timer_free(struct io_timer *timer); /* accepts NULL */
 

@@ -21,11 +21,14 @@ enum {
     REPLY_BYTES_MAX = 256 << 20,
     OPEN_FILES_WANTED = 65536,
     CALLBACKS_PER_POLL = 64,
+    POLL_GAP_US = 5000,
     EXIT_SIGNAL_BASE = 128,
 };
 
 struct io_timer {
     struct event *event;
+    struct io_account *account;
+    struct waiter waiter;
     void (*on_time)(void *context);
     void *context;
 };
@@ -82,7 +85,11 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct io_timer *timer = context;
+    if (account_must_wait(timer->account, &timer->waiter))
+        return;
+    struct charge charge = account_begin(timer->account);
     timer->on_time(timer->context);
+    account_end(charge);
 }
 
 struct io_timer *io_timer_new(struct io *io, void (*on_time)(void *context), void *context)
@@ -91,16 +98,25 @@ struct io_timer *io_timer_new(struct io *io, void (*on_time)(void *context), voi
     timer->on_time = on_time;
     timer->context = context;
     timer->event = loop_require(evtimer_new(io->base, on_timer, timer));
+    timer->account = account_claim(io);
+    timer->waiter.event = timer->event;
     return timer;
 }
 
 void io_timer_set(struct io_timer *timer, int64_t delay_ms)
 {
+    io_timer_stop(timer);
     loop_arm(timer->event, delay_ms);
+}
+
+void io_timer_make_urgent(struct io_timer *timer)
+{
+    event_priority_set(timer->event, PRIORITY_URGENT);
 }
 
 void io_timer_stop(struct io_timer *timer)
 {
+    account_stop_waiting(timer->account->io, &timer->waiter);
     event_del(timer->event);
 }
 
@@ -108,6 +124,8 @@ void io_timer_free(struct io_timer *timer)
 {
     if (timer == NULL)
         return;
+    io_timer_stop(timer);
+    io_account_release(timer->account);
     event_free(timer->event);
     free(timer);
 }
@@ -161,10 +179,12 @@ static struct event_base *new_event_base(void)
     struct event_config *config = loop_require(event_config_new());
     /* With a coarse or cached clock, a timer could fire before io_now_ms() shows that its time has come. */
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
-    /* Callbacks that keep causing each other must not keep sockets and timers waiting. */
-    event_config_set_max_dispatch_interval(config, NULL, CALLBACKS_PER_POLL, 0);
+    /* Callbacks that are slow, or keep causing each other, must not keep sockets and timers waiting. */
+    event_config_set_max_dispatch_interval(config, &(struct timeval){.tv_usec = POLL_GAP_US}, CALLBACKS_PER_POLL, 0);
     struct event_base *base = event_base_new_with_config(config);
     event_config_free(config);
+    if (base != NULL)
+        event_base_priority_init(base, PRIORITY_COUNT);
     return base;
 }
 
@@ -183,6 +203,7 @@ struct io *loop_new(const struct loop_options *options, struct error *err)
         .engine_port = options->engine_port > 0 ? options->engine_port : ENGINE_PORT,
         .api_calls_max = options->api_calls_max > 0 ? options->api_calls_max : API_CALLS_MAX,
         .reply_bytes_max = options->reply_bytes_max > 0 ? options->reply_bytes_max : REPLY_BYTES_MAX,
+        .engine_bytes_max = options->engine_bytes_max > 0 ? options->engine_bytes_max : SIZE_MAX,
     };
     io->base = new_event_base();
     if (io->base == NULL) {
@@ -190,6 +211,7 @@ struct io *loop_new(const struct loop_options *options, struct error *err)
         loop_free(io);
         return NULL;
     }
+    accounts_init(io);
     io->calls = calls_new(io);
     return io;
 }
@@ -212,6 +234,7 @@ void loop_free(struct io *io)
         return;
     worker_free(io->worker);
     calls_free(io->calls);
+    accounts_free(io);
     if (io->signal_event != NULL) {
         event_free(io->signal_event);
         close(atomic_exchange(&signal_fd, -1));

@@ -7,9 +7,10 @@
 
 /* A field left at zero takes the default. */
 struct loop_options {
-    int engine_port;        /* 9200 */
-    int api_calls_max;      /* 32 at once. Streams and Lease requests are not counted */
-    size_t reply_bytes_max; /* 256 MiB */
+    int engine_port;         /* 9200 */
+    int api_calls_max;       /* 32 at once. Streams and urgent requests are not counted */
+    size_t reply_bytes_max;  /* 256 MiB for one reply */
+    size_t engine_bytes_max; /* no limit. It is for all the engines' replies that are in memory at one time */
 };
 
 struct api_server {

@@ -16,7 +16,8 @@ struct pool {
     struct event *timer;
     struct pool_socket *sockets;
     pool_done_fn *on_done;
-    int claims; /* the creator's, one for each transfer, and one while on_activity() runs */
+    int priority; /* of its events */
+    int claims;   /* the creator's, one for each transfer, and one while on_activity() runs */
 };
 
 static void on_activity(evutil_socket_t fd, short what, void *context)
@@ -54,6 +55,7 @@ static int on_socket_change(CURL *easy, curl_socket_t fd, int wanted, void *cont
         int what = EV_PERSIST | ((wanted & CURL_POLL_IN) ? EV_READ : 0) | ((wanted & CURL_POLL_OUT) ? EV_WRITE : 0);
         watched = mem_alloc(sizeof *watched);
         watched->event = loop_require(event_new(pool->base, fd, (short)what, on_activity, pool));
+        event_priority_set(watched->event, pool->priority);
         event_add(watched->event, NULL);
         DL_APPEND(pool->sockets, watched);
     }
@@ -72,12 +74,14 @@ static int on_timer_change(CURLM *multi, long delay_ms, void *context)
     return 0;
 }
 
-struct pool *pool_new(struct event_base *base, long idle_connections_max, pool_done_fn *on_done)
+struct pool *pool_new(struct event_base *base, long idle_connections_max, int priority, pool_done_fn *on_done)
 {
     struct pool *pool = mem_alloc(sizeof *pool);
     pool->multi = loop_require(curl_multi_init());
     pool->base = base;
     pool->timer = loop_require(evtimer_new(base, on_activity, pool));
+    event_priority_set(pool->timer, priority);
+    pool->priority = priority;
     pool->on_done = on_done;
     pool->claims = 1;
     curl_multi_setopt(pool->multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);

@@ -1,4 +1,4 @@
-/* The one worker thread, for work that would hold the loop up. */
+/* The one worker thread, for work that would hold the loop up. The account that has used it least goes first. */
 #include "base/log.h"
 #include "operator/io/internal.h"
 
@@ -14,6 +14,7 @@ struct io_job {
     void (*work)(void *data);
     void (*done)(void *data, bool cancelled);
     void *data;
+    struct io_account *account;
     atomic_bool cancelled;
     struct io_job *prev, *next;
 };
@@ -26,6 +27,7 @@ struct worker {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     struct io_job *waiting, *finished;
+    int64_t floor_us; /* An account starts from here at least, so that it saves nothing up while it is idle. */
     bool stopping;
 };
 
@@ -37,13 +39,35 @@ static struct io_job *take_first(struct io_job **list)
     return job;
 }
 
+static struct io_job *take_next(struct worker *worker)
+{
+    struct io_job *next = worker->waiting;
+    for (struct io_job *job = next->next; job != NULL; job = job->next) {
+        if (job->account->worker_us < next->account->worker_us)
+            next = job;
+    }
+    DL_DELETE(worker->waiting, next);
+    if (next->account->worker_us > worker->floor_us)
+        worker->floor_us = next->account->worker_us;
+    return next;
+}
+
+static void finish_job(struct io_job *job, bool cancelled)
+{
+    struct charge charge = account_begin(job->account);
+    job->done(job->data, cancelled);
+    account_end(charge);
+    io_account_release(job->account);
+    free(job);
+}
+
 /* NULL when the worker is to stop. */
 static struct io_job *await_job(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
     while (worker->waiting == NULL && !worker->stopping)
         pthread_cond_wait(&worker->changed, &worker->lock);
-    struct io_job *job = worker->stopping ? NULL : take_first(&worker->waiting);
+    struct io_job *job = worker->stopping ? NULL : take_next(worker);
     pthread_mutex_unlock(&worker->lock);
     return job;
 }
@@ -52,9 +76,11 @@ static void *run_jobs(void *context)
 {
     struct worker *worker = context;
     for (struct io_job *job = await_job(worker); job != NULL; job = await_job(worker)) {
+        int64_t from_us = thread_time_us();
         if (!job->cancelled)
             job->work(job->data);
         pthread_mutex_lock(&worker->lock);
+        job->account->worker_us = worker->floor_us + (thread_time_us() - from_us) + 1;
         DL_APPEND(worker->finished, job);
         pthread_mutex_unlock(&worker->lock);
         eventfd_write(worker->finished_fd, 1);
@@ -72,8 +98,7 @@ static void on_finished(evutil_socket_t fd, short what, void *context)
     pthread_mutex_lock(&worker->lock);
     struct io_job *job = take_first(&worker->finished);
     pthread_mutex_unlock(&worker->lock);
-    job->done(job->data, job->cancelled);
-    free(job);
+    finish_job(job, job->cancelled);
 }
 
 static struct worker *worker_new(struct io *io)
@@ -109,6 +134,7 @@ struct io_job *io_job_start(struct io *io, void (*work)(void *data), void (*done
     job->work = work;
     job->done = done;
     job->data = data;
+    job->account = account_claim(io);
 
     pthread_mutex_lock(&io->worker->lock);
     DL_APPEND(io->worker->waiting, job);
@@ -125,10 +151,8 @@ void io_job_cancel(struct io_job *job)
 
 static void cancel_all(struct io_job **list)
 {
-    for (struct io_job *job = take_first(list); job != NULL; job = take_first(list)) {
-        job->done(job->data, true);
-        free(job);
-    }
+    for (struct io_job *job = take_first(list); job != NULL; job = take_first(list))
+        finish_job(job, true);
 }
 
 void worker_free(struct worker *worker)

@@ -150,6 +150,7 @@ int credentials_find(struct kubeconfig *config, struct arena *arena, const struc
     else if (list_kubeconfigs(&paths, arena, options, err) != 0 ||
              load_kubeconfigs(config, arena, &paths, options->context, err) != 0)
         return -1;
-    config->namespace = text_or(pod_namespace(arena, options), text_or(config->namespace, "default"));
+    if (config->namespace == NULL || options->prefers_pod_namespace)
+        config->namespace = text_or(pod_namespace(arena, options), text_or(config->namespace, "default"));
     return 0;
 }

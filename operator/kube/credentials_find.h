@@ -13,8 +13,9 @@ struct credentials_options {
     const char *service_account_directory;
     const char *home; /* It is used to find .kube/config. */
 
-    const char *context; /* NULL means the kubeconfig's current one. */
-    int reread_ms;       /* A token or certificate file is read again after this long. */
+    const char *context;        /* NULL means the kubeconfig's current one. */
+    int reread_ms;              /* A token or certificate file is read again after this long. */
+    bool prefers_pod_namespace; /* In a pod, its namespace beats the context's. */
 };
 
 /* Fills in everything but `kubeconfig` and `context`. The strings are the environment's. */

@@ -73,6 +73,14 @@ static bool read_record(struct lease *lease, const struct http_reply *reply)
     arena_free(&arena);
     lease->answered = true;
     lease->complained = false;
+    /* After a restore the watches may wait in silence for versions to come. The Lease changes often, so it shows one.
+     */
+    bool went_back = lease->version < lease->last_version;
+    lease->last_version = lease->version;
+    if (went_back) {
+        log_at(LOG_WARNING, "lease", "the API server has gone back in time, so everything is listed again");
+        lease->on_change(lease->context);
+    }
     return true;
 }
 
@@ -125,6 +133,7 @@ static void send_record(struct lease *lease, const char *table)
         .path = path_of(&arena, lease, exists),
         .body = json_print(&arena, record),
         .timeout_ms = CALL_MS,
+        .urgent = true,
     };
     lease->sent_ms = io_now_ms(lease->io);
     lease->call = io_call_api(lease->io, &request, 0, on_written, lease);
@@ -176,7 +185,8 @@ static void on_time(void *context)
         return;
     }
     struct arena arena = {0};
-    struct http_request request = {.method = "GET", .path = path_of(&arena, lease, true), .timeout_ms = CALL_MS};
+    struct http_request request = {
+        .method = "GET", .path = path_of(&arena, lease, true), .timeout_ms = CALL_MS, .urgent = true};
     lease->call = io_call_api(lease->io, &request, 0, on_read, lease);
     arena_free(&arena);
 }
@@ -185,6 +195,7 @@ void lease_start(struct lease *lease)
 {
     lease->renewed_ms = io_now_ms(lease->io) - RENEW_MS;
     lease->timer = io_timer_new(lease->io, on_time, lease);
+    io_timer_make_urgent(lease->timer);
     lease->expiry = io_timer_new(lease->io, on_expiry, lease);
     io_timer_set(lease->timer, 0);
 }

@@ -16,7 +16,7 @@ struct lease {
     /* The owner sets these before lease_start(). The strings are borrowed. */
     struct io *io;
     const char *namespace, *name, *identity;
-    void (*on_change)(void *context); /* It is called when `buckets` has changed. */
+    void (*on_change)(void *context); /* It is called when `buckets` has changed, and after a restore of etcd. */
     void *context;
 
     /* The owner may read these. */
@@ -27,8 +27,9 @@ struct lease {
 
     struct io_call *call;
     struct io_timer *timer, *expiry;
-    struct shares shares; /* This is the table as it was last seen. */
-    uint64_t version;     /* It is that record's version, or 0 if the Lease has to be read. */
+    struct shares shares;  /* This is the table as it was last seen. */
+    uint64_t version;      /* It is that record's version, or 0 if the Lease has to be read. */
+    uint64_t last_version; /* It is the same, but is never cleared. */
     uint64_t in_use;
     uint64_t claimed; /* `buckets` becomes this if the write under way succeeds. */
     int64_t sent_ms, renewed_ms;

@@ -87,6 +87,7 @@ static void on_time(void *context)
 {
     struct other_leases *search = context;
     const struct http_request request = {
+        .urgent = true,
         .method = "GET",
         .path = "/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3D" LEASE_NAME,
         .timeout_ms = CALL_MS,

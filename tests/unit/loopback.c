@@ -104,6 +104,16 @@ static void write_echo(struct buf *reply, const struct connection *connection, c
     free(body);
 }
 
+static void write_filler(struct buf *reply, const char *numbers)
+{
+    char *rest = NULL;
+    long status = strtol(numbers, &rest, 10);
+    long length = strtol(rest + 1, &rest, 10);
+    buf_printf(reply, "HTTP/1.1 %ld X\r\nContent-Length: %ld\r\n\r\n", status, length);
+    for (long left = strtol(rest + 1, NULL, 10); left > 0; left--)
+        buf_add_char(reply, 'x');
+}
+
 /* False to hang up. */
 static bool answer(struct connection *connection, const char *request)
 {
@@ -117,6 +127,8 @@ static bool answer(struct connection *connection, const char *request)
     }
     if (text_starts(path, "/raw/"))
         write_raw(&reply, path + strlen("/raw/"));
+    else if (text_starts(path, "/fill/"))
+        write_filler(&reply, path + strlen("/fill/"));
     else if (text_starts(path, "/stream"))
         buf_add_text(&reply, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nevent\r\n");
     else if (!text_starts(path, "/hang"))

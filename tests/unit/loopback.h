@@ -5,6 +5,7 @@
  *   /hang       never answers
  *   /stream     sends one chunk, and then nothing
  *   /drop       hangs up without answering, once loopback_release() is called
+ *   /fill/S/N/M has status S and a length of N, and sends M bytes of that
  *   /denied     401
  * Any other path is answered with the request itself, after a line "client: NAME" if a certificate was shown. */
 #ifndef TESTS_UNIT_LOOPBACK_H

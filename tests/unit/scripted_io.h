@@ -25,7 +25,7 @@ struct io_timer {
     struct io *io; /* NULL while the slot is free */
     void (*on_time)(void *context);
     void *context;
-    bool set;
+    bool set, urgent;
     int64_t due_ms;
 };
 
@@ -63,6 +63,8 @@ struct io_call *io_stream_api(struct io *io, const struct http_request *request,
     call->request.path = arena_string(&call->arena, request->path);
     call->request.body = arena_string(&call->arena, request->body);
     call->request.timeout_ms = request->timeout_ms;
+    call->request.reply_bytes_max = request->reply_bytes_max;
+    call->request.urgent = request->urgent;
     io->call = call;
     return call;
 }
@@ -97,6 +99,11 @@ void io_timer_set(struct io_timer *timer, int64_t delay_ms)
 {
     timer->set = true;
     timer->due_ms = timer->io->now_ms + delay_ms;
+}
+
+void io_timer_make_urgent(struct io_timer *timer)
+{
+    timer->urgent = true;
 }
 
 void io_timer_stop(struct io_timer *timer)

@@ -159,6 +159,18 @@ static void the_flag_beats_the_variable_which_beats_the_pod_and_the_home(void **
     expect_get_to_show(world, "/", "Bearer flag\r\n");
 }
 
+static void in_a_pod_the_contexts_namespace_comes_first_but_for_the_lease(void **state)
+{
+    struct world *world = *state;
+    enter_pod(world);
+    world->options.context = "x";
+    use_kubeconfig(world, TRUSTING, "token: t");
+    assert_string_equal(credentials_namespace(world->credentials), "team");
+    world->options.prefers_pod_namespace = true;
+    open_credentials(world);
+    assert_string_equal(credentials_namespace(world->credentials), "drover-system");
+}
+
 static void a_client_certificate_logs_in(void **state)
 {
     struct world *world = *state;
@@ -270,6 +282,7 @@ int main(void)
         TEST(a_pod_follows_its_rotating_token_and_outlasts_a_missing_one),
         TEST(a_refused_token_is_read_again_at_once),
         TEST(the_flag_beats_the_variable_which_beats_the_pod_and_the_home),
+        TEST(in_a_pod_the_contexts_namespace_comes_first_but_for_the_lease),
         TEST(a_client_certificate_logs_in),
         TEST(an_untrusted_server_gets_the_token_only_if_verifying_is_off),
         TEST(a_named_proxy_is_asked_for_the_tunnel),

@@ -203,7 +203,7 @@ static void large_bodies_go_at_once_and_large_replies_are_bounded(void **state)
     assert_lacks(outcome.text, "Expect");
 
     request.body = body;
-    expect_failure(ask_engine(world, &request), "larger than");
+    expect_failure(ask_engine(world, &request), HTTP_TOO_LARGE ": the limit is 4 MiB");
 }
 
 static void a_silent_server_times_out_and_later_calls_work(void **state)
@@ -221,17 +221,21 @@ static void a_silent_server_times_out_and_later_calls_work(void **state)
     assert_has(outcome.text, "Authorization: Bearer t0ken\r\n");
 }
 
-static void calls_queue_in_order_and_leases_pass_them(void **state)
+static void calls_queue_in_order_and_urgent_ones_pass_them(void **state)
 {
     struct world *world = *state;
     struct outcome stuck = {.io = world->io}, first = stuck, dropped = stuck, second = stuck;
     struct io_call *stuck_call = start_get(&stuck, "/hang", 0);
-    start_get(&first, "/first", 0);
+    start_get(&first, "/namespaces/leases/pods", 0);
     struct io_call *dropped_call = start_get(&dropped, "/dropped", 0);
     start_get(&second, "/second", 0);
     await_requests(world, 1);
 
-    assert_int_equal(outcome_of_get(world->io, "/namespaces/a/leases/drover").status, 200);
+    struct outcome urgent = {.io = world->io};
+    io_call_api(world->io, &(struct http_request){.method = "GET", .path = "/", .urgent = true}, 0, outcome_note,
+                &urgent);
+    outcome_await(&urgent);
+    assert_int_equal(urgent.status, 200);
     assert_int_equal(loopback_requests(world->server), 2);
     io_call_cancel(dropped_call);
     io_call_cancel(stuck_call);
@@ -337,7 +341,7 @@ int main(void)
         TEST(redirects_and_throttling_are_left_to_the_caller),
         TEST(large_bodies_go_at_once_and_large_replies_are_bounded),
         TEST(a_silent_server_times_out_and_later_calls_work),
-        TEST(calls_queue_in_order_and_leases_pass_them),
+        TEST(calls_queue_in_order_and_urgent_ones_pass_them),
         TEST(a_request_is_not_sent_if_its_login_comes_too_late),
         TEST(a_request_is_not_resent_after_its_time_to_start),
         TEST(a_stream_delivers_only_a_200_body_and_before_its_end),

@@ -292,6 +292,21 @@ static void releasing_removes_only_our_share_and_ends_whatever_the_reply(void **
 #define AS_CANDIDATE(test) cmocka_unit_test_setup_teardown(test, start_reading, stop)
 #define AS_HOLDER(test) cmocka_unit_test_setup_teardown(test, start_holding, stop)
 
+static void a_version_that_goes_back_is_reported_once(void **state)
+{
+    (void)state;
+    script_await_call(&io);
+    assert_true(script_request(&io).urgent && lease.timer->urgent);
+    const char *table = sent_table();
+    script_reply(&io, 409, "");
+    script_await_call(&io);
+    assert_true(script_request(&io).urgent);
+    reply_record(3, table);
+    assert_has(script_warnings.last, "gone back in time");
+    accept_write(4);
+    assert_string_equal(buf_text(&trace), "held;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -300,6 +315,7 @@ int main(void)
         AS_CANDIDATE(a_refusal_is_logged_once_and_claims_nothing),
         AS_HOLDER(each_renewal_carries_the_last_version_and_moves_the_deadline),
         AS_HOLDER(a_renewal_whose_reply_was_lost_does_not_cost_the_lease),
+        AS_HOLDER(a_version_that_goes_back_is_reported_once),
         AS_HOLDER(an_outage_ends_the_lease_at_its_deadline),
         AS_CANDIDATE(a_reply_that_comes_too_late_grants_nothing),
         AS_HOLDER(a_pause_past_the_deadline_is_a_loss_even_if_the_renewal_succeeds),

@@ -18,6 +18,8 @@ struct cluster *cluster_new(struct runtime *runtime, const char *namespace, cons
 {
     struct cluster *cluster = mem_alloc(sizeof(*cluster));
     struct resource_state *resource = &cluster->resource;
+    cluster->account = io_account_new(runtime->io);
+    struct io_account *before = io_account_use(cluster->account);
     schedule_init(&cluster->schedule, runtime->io, handlers->on_due, cluster);
     resource_init(resource, &runtime->options, namespace, name);
     resource->runtime = runtime;
@@ -33,6 +35,7 @@ struct cluster *cluster_new(struct runtime *runtime, const char *namespace, cons
     cluster->report = (struct report){.resource = resource, .tasks = &cluster->tasks};
     pass_init(&cluster->pass,
               (struct pass_parts){resource, &cluster->reader, &cluster->writer, &cluster->tasks, &cluster->report});
+    io_account_use(before);
     runtime->cluster_count++;
     return cluster;
 }
@@ -46,6 +49,7 @@ void cluster_free(struct cluster *cluster)
     reader_free(&cluster->reader);
     schedule_free(&cluster->schedule);
     resource_free(&cluster->resource);
+    io_account_release(cluster->account);
     free(cluster);
 }
 
@@ -55,12 +59,14 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
     const struct object *object = resource_object(resource);
     bool edited =
         kind == KIND_RESOURCE && (object == NULL || object->resource.manifest_hash != resource->manifest_hash);
+    struct io_account *before = io_account_use(cluster->account);
     resource->pod_changes += kind == KIND_POD;
     if (edited || kind != KIND_RESOURCE)
         cluster->schedule.changed_ms = io_now_ms(resource->io);
     if (edited) {
         /* The edit may fix what is failing, so it waits neither for a retry nor for an engine that hangs. */
         cluster->writer.failure.retry_at_ms = 0;
+        cluster->writer.streak = 0;
         if (cluster->schedule.activity == ACTIVITY_READING)
             pass_abandon(&cluster->pass);
     }
@@ -68,6 +74,7 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
         resource->stored.journal.counter > 0)
         node_labels_start(&cluster->tasks.node_labels);
     schedule_wake(&cluster->schedule, edited ? 0 : GATHER_MS);
+    io_account_use(before);
 }
 
 bool cluster_is_writing(const struct cluster *cluster)

@@ -1,5 +1,5 @@
-/* Puts together the parts that the operator keeps for one Elasticsearch resource. Clusters share nothing but the event
- * loop, so one that hangs delays no other. */
+/* Puts together the parts that the operator keeps for one Elasticsearch resource. Its timers, requests and jobs are
+ * charged to its own account, so one that hangs or is costly delays no other. */
 #ifndef OPERATOR_RECONCILE_FLEET_CLUSTER_H
 #define OPERATOR_RECONCILE_FLEET_CLUSTER_H
 
@@ -8,6 +8,7 @@
 #include <uthash.h>
 
 struct cluster {
+    struct io_account *account;
     struct resource_state resource;
     struct schedule schedule;
     struct reader reader;
