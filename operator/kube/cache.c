@@ -1,5 +1,6 @@
 #include "operator/kube/cache.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct object *cache_find(const struct cache *cache, enum kind kind, const char *name)
@@ -26,9 +27,10 @@ static struct object **link_to(struct cache *cache, enum kind kind, const char *
     return link;
 }
 
-static void unlink_object(struct object **link)
+static void unlink_object(struct cache *cache, struct object **link)
 {
     struct object *object = *link;
+    cache->bytes[object->kind] -= object->cached_bytes;
     *link = object->next;
     object_free(object);
 }
@@ -69,8 +71,10 @@ bool cache_put(struct cache *cache, struct object *object)
         keep_seen_times(object, old);
         object->listed |= old->listed;
         object->just_written |= old->just_written && !changed;
-        unlink_object(link);
+        unlink_object(cache, link);
     }
+    object->cached_bytes = arena_bytes(&object->arena);
+    cache->bytes[object->kind] += object->cached_bytes;
     object->next = *link;
     *link = object;
     return changed;
@@ -81,16 +85,20 @@ bool cache_remove(struct cache *cache, enum kind kind, const char *name, uint64_
     struct object **link = link_to(cache, kind, name);
     if (*link == NULL || strcmp((*link)->name, name) != 0 || (*link)->version > version)
         return false;
-    unlink_object(link);
+    unlink_object(cache, link);
     return true;
 }
 
 bool cache_drop_unlisted(struct cache *cache, enum kind kind, uint64_t version)
 {
-    bool changed = false;
+    bool changed = cache->left_out[kind] != NULL && !cache->left_out_since_list[kind];
+    if (changed) {
+        free(cache->left_out[kind]);
+        cache->left_out[kind] = NULL;
+    }
     for (struct object **link = &cache->objects[kind]; *link != NULL;) {
         if (!(*link)->listed && (*link)->version <= version) {
-            unlink_object(link);
+            unlink_object(cache, link);
             changed = true;
         } else {
             link = &(*link)->next;
@@ -99,19 +107,76 @@ bool cache_drop_unlisted(struct cache *cache, enum kind kind, uint64_t version)
     return changed;
 }
 
+static bool is_workload(enum kind kind)
+{
+    return kind_is_set(kind) || kind == KIND_POD || kind == KIND_CLAIM;
+}
+
+bool cache_shares_limit(enum kind one, enum kind other)
+{
+    return one == other || (one != KIND_RESOURCE && other != KIND_RESOURCE && is_workload(one) == is_workload(other));
+}
+
+size_t cache_bytes_max(enum kind kind)
+{
+    return is_workload(kind) ? CACHE_WORKLOAD_BYTES_MAX : CACHE_OTHER_BYTES_MAX;
+}
+
+bool cache_has_room(const struct cache *cache, const struct object *object)
+{
+    size_t bytes = arena_bytes(&object->arena);
+    size_t total = bytes;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        total += cache_shares_limit(kind, object->kind) ? cache->bytes[kind] : 0;
+    if (object->kind == KIND_RESOURCE || total <= cache_bytes_max(object->kind))
+        return true;
+    const struct object *old = cache_find(cache, object->kind, object->name);
+    return old != NULL && (old->version >= object->version || bytes <= old->cached_bytes ||
+                           total - old->cached_bytes <= cache_bytes_max(object->kind));
+}
+
+bool cache_leave_out(struct cache *cache, enum kind kind, const char *why)
+{
+    bool is_new = !cache->left_out_since_list[kind] && !text_equal(cache->left_out[kind], why);
+    cache->left_out_since_list[kind] = true;
+    if (is_new) {
+        free(cache->left_out[kind]);
+        cache->left_out[kind] = mem_string(why);
+    }
+    return is_new;
+}
+
+const char *cache_why_incomplete(const struct cache *cache)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        if (cache->left_out[kind] != NULL)
+            return cache->left_out[kind];
+    }
+    return NULL;
+}
+
+void cache_begin_list(struct cache *cache, enum kind kind)
+{
+    cache->left_out_since_list[kind] = false;
+    EACH_CACHED (object, cache, kind)
+        object->listed = false;
+}
+
 bool cache_is_empty(const struct cache *cache)
 {
     for (int kind = 0; kind < KIND_COUNT; kind++) {
         if (cache->objects[kind] != NULL)
             return false;
     }
-    return true;
+    return cache_why_incomplete(cache) == NULL;
 }
 
 void cache_clear(struct cache *cache)
 {
     for (int kind = 0; kind < KIND_COUNT; kind++) {
         while (cache->objects[kind] != NULL)
-            unlink_object(&cache->objects[kind]);
+            unlink_object(cache, &cache->objects[kind]);
+        free(cache->left_out[kind]);
     }
+    *cache = (struct cache){0};
 }

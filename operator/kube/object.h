@@ -12,6 +12,7 @@ enum credential_standing { CREDENTIAL_UNCHECKED, CREDENTIAL_VALID, CREDENTIAL_ST
 struct object {
     struct arena arena; /* It holds this struct and all that it points to. */
     struct object *next;
+    size_t cached_bytes; /* The cache has counted it as this large. */
     enum kind kind;
     const char *namespace, *name, *uid;
     uint64_t version;
@@ -39,7 +40,8 @@ struct object {
             const char *status;   /* It is JSON, or NULL. */
             uint64_t manifest_hash;
             int64_t journal_counter;
-            bool at_rest; /* Its status says that nothing is left to do. */
+            bool too_large; /* Its spec would take too much memory, so the manifest has only parts of it. */
+            bool at_rest;   /* Its status says that nothing is left to do. */
         } resource;
         struct {
             struct set set;

@@ -1,5 +1,6 @@
 #include "operator/kube/object_read.h"
 
+#include "base/buf.h"
 #include "base/encode.h"
 #include "crd/names.h"
 #include "crd/quantity.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ORDINAL_MAX = 999000000 };
+enum { ORDINAL_MAX = 999000000, SMALL_FIELD_TREE_BYTES = 256 << 10 };
 
 static int bounded(int64_t number, int most)
 {
@@ -24,12 +25,34 @@ static bool is_another_bucket(const struct object *object, struct span bucket)
            span_count(bucket) != (int)name_bucket(object->namespace, object->cluster);
 }
 
+/* The result has no version, so it is an invalid spec. What goes on under one, such as backups, keeps its fields. */
+static struct span small_fields_of(struct arena *arena, struct span spec)
+{
+    struct buf kept = {0};
+    buf_add_char(&kept, '{');
+    struct scan scan = scan_open(spec);
+    size_t total = 0;
+    for (struct span key, value; total < SPEC_TREE_BYTES_MAX / 2 && scan_next(&scan, &key, &value);) {
+        size_t bytes = json_tree_bytes(value.at, value.bytes);
+        if (span_is(key, "version") || bytes > SMALL_FIELD_TREE_BYTES)
+            continue;
+        buf_printf(&kept, "%s\"%.*s\":%.*s", total > 0 ? "," : "", (int)key.bytes, key.at, (int)value.bytes, value.at);
+        total += bytes;
+    }
+    buf_add_char(&kept, '}');
+    size_t length = kept.length;
+    return (struct span){buf_move_to(&kept, arena), length};
+}
+
 static void read_resource(struct object *object, struct parts *parts)
 {
     const struct span none = {"{}", 2};
     struct span annotations = parts->metadata.annotations_text.at != NULL ? parts->metadata.annotations_text : none;
     struct span labels = parts->metadata.labels_text.at != NULL ? parts->metadata.labels_text : none;
     struct span spec = parts->spec.at != NULL ? parts->spec : none;
+    object->resource.too_large = json_tree_bytes(spec.at, spec.bytes) > SPEC_TREE_BYTES_MAX;
+    if (object->resource.too_large)
+        spec = small_fields_of(&parts->scratch, spec);
     object->cluster = object->name;
     object->resource.generation = parts->metadata.generation;
     object->resource.manifest =
@@ -194,11 +217,34 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     object->digest = hash_text(hash_text(object->digest + object->mislabelled, object->uid), object->owner_uid);
     if (parts.metadata.deleted != NULL)
         object_set_terminating(object);
-    arena_free(&parts.scratch);
     if (parts.broken) {
-        object_free(object);
         error_set(err, "the server sent a malformed %s", kind_name(kind));
+        object_free(object);
+        object = NULL;
+    }
+    arena_free(&parts.scratch);
+    return object;
+}
+
+struct object *object_read_identity(enum kind kind, struct span text)
+{
+    struct parts parts = {0};
+    struct span metadata = split(text, &parts);
+    struct arena arena = {0};
+    struct object *object = arena_alloc(&arena, sizeof(*object));
+    *object = (struct object){.arena = arena, .kind = kind, .version = metadata_version(metadata)};
+    struct arena *own = &object->arena;
+    const char *name = span_text(own, scan_member(metadata, "name"));
+    const char *cluster = span_text(own, scan_member(scan_member(metadata, "labels"), LABEL_CLUSTER));
+    object->namespace = parts_copy_name(own, span_text(own, scan_member(metadata, "namespace")));
+    object->cluster = parts_copy_name(own, kind == KIND_RESOURCE ? name : cluster);
+    if (parts.broken || name == NULL || object->namespace == NULL || object->version == 0) {
+        object_free(object);
         return NULL;
     }
+    char *shown = arena_printf(own, "%.253s", name);
+    text_make_utf8(shown);
+    text_blank_controls(shown);
+    object->name = shown;
     return object;
 }

@@ -10,6 +10,8 @@
 
 enum {
     PAGE_OBJECTS = 100,
+    PAGE_BYTES_MAX = 4 << 20,
+    FAILED_STREAMS_MAX = 3,
     EVENT_BYTES_MAX = 16 << 20,
     WATCH_SECONDS_MIN = 300,
     HTTP_GONE = 410,
@@ -35,6 +37,45 @@ static void retry_after_reply(struct watch *watch, const struct http_reply *repl
         error_wrap(&err, "the CRD is not installed");
     retry(watch, err.message, reply->retry_after_s);
     watch->outage = !http_is_refusal(reply->status) && reply->status != HTTP_NOT_FOUND;
+    if (reply->status != HTTP_FORBIDDEN)
+        return;
+    watch->forbidden = true;
+    if (watch->on_forbidden != NULL)
+        watch->on_forbidden(watch);
+}
+
+/* A watch that cannot get going again knows nothing of the present, however good its last list was. */
+static void count_failed_stream(struct watch *watch)
+{
+    if (++watch->failed_streams < FAILED_STREAMS_MAX)
+        return;
+    watch->expired = true;
+    watch->synced = false;
+}
+
+/* Returns false, with the error set, if the list or the stream cannot go on. */
+static bool hand_over(struct watch *watch, struct span text, bool deleted, struct error *err)
+{
+    struct object *object = object_read(watch->kind, text, err);
+    bool readable = object != NULL;
+    object = readable ? object : object_read_identity(watch->kind, text);
+    if (object == NULL)
+        return false;
+    if (!readable && watch->on_unreadable == NULL) {
+        error_set(err, "%s/%s cannot be read", object->namespace, object->name);
+        object_free(object);
+        return false;
+    }
+    object->listed = watch->expired;
+    if (!object->listed)
+        watch->version = object->version;
+    if (readable) {
+        watch->handlers->on_object(watch, object, deleted);
+    } else {
+        watch->on_unreadable(watch, object, deleted);
+        object_free(object);
+    }
+    return true;
 }
 
 static void set_next_page(struct watch *watch, struct span quoted)
@@ -62,11 +103,8 @@ static int read_page(struct watch *watch, struct span page, struct error *err)
         return error_set(err, "the server sent a malformed list");
     struct scan scan = scan_open(span_is(items, "null") ? (struct span){"[]", 2} : items);
     while (scan_next(&scan, &key, &value)) {
-        struct object *object = object_read(watch->kind, value, err);
-        if (object == NULL)
+        if (!hand_over(watch, value, false, err))
             return -1;
-        object->listed = true;
-        watch->handlers->on_object(watch, object, false);
     }
     if (scan.broken)
         return error_set(err, "the server sent a malformed list");
@@ -83,16 +121,26 @@ static void on_page(void *context, const struct http_reply *reply)
     struct watch *watch = context;
     struct error err;
     watch->call = NULL;
+    if (http_is_too_large(reply) && watch->page_objects > 1) {
+        watch->page_objects = (watch->page_objects + 3) / 4;
+        resume(watch);
+        return;
+    }
     if (!http_ok(reply)) {
+        watch->synced = false;
         set_next_page(watch, (struct span){0});
         retry_after_reply(watch, reply);
         return;
     }
     if (read_page(watch, (struct span){reply->body, reply->body_bytes}, &err) != 0) {
+        watch->synced = false;
         set_next_page(watch, (struct span){0});
         retry(watch, err.message, 0);
         return;
     }
+    watch->forbidden = false;
+    if (reply->body_bytes < PAGE_BYTES_MAX / 4)
+        watch->page_objects = watch->page_objects * 2 < PAGE_OBJECTS ? watch->page_objects * 2 : PAGE_OBJECTS;
     if (watch->next_page == NULL) {
         watch->expired = false;
         watch->synced = true;
@@ -140,14 +188,8 @@ static bool read_event(struct watch *watch, struct span event, struct error *err
         return true;
     if (!known)
         error_set(err, "the server sent a malformed event");
-    struct object *object = known ? object_read(watch->kind, text, err) : NULL;
-    if (object == NULL) {
-        watch->expired = true;
-        return false;
-    }
-    watch->version = object->version;
-    watch->handlers->on_object(watch, object, deleted);
-    return true;
+    watch->expired = !known || !hand_over(watch, text, deleted, err);
+    return !watch->expired;
 }
 
 static void break_off(struct watch *watch, const char *why)
@@ -158,10 +200,15 @@ static void break_off(struct watch *watch, const char *why)
     retry(watch, watch->expired ? "the watch has expired, so it is listed again" : why, 0);
 }
 
+static bool has_lasted(const struct watch *watch)
+{
+    return io_now_ms(watch->io) - watch->started_ms >= 10000;
+}
+
 /* A watch that ran for a while was healthy, however it ended. */
 static void forgive_if_lasting(struct watch *watch)
 {
-    if (io_now_ms(watch->io) - watch->started_ms >= 10000)
+    if (has_lasted(watch))
         watch->failures = 0;
 }
 
@@ -179,9 +226,11 @@ static void on_data(void *context, const char *data, size_t bytes)
         bool healthy = event.bytes == 0 || read_event(watch, event, &err);
         buf_free(&watch->line);
         if (!healthy) {
+            count_failed_stream(watch);
             break_off(watch, err.message);
             return;
         }
+        watch->failed_streams = 0;
         bytes -= (size_t)(end + 1 - data);
         data = end + 1;
     }
@@ -202,10 +251,17 @@ static void on_stream_end(void *context, const struct http_reply *reply)
         watch->expired = true;
         break_off(watch, "");
     } else if (!http_ok(reply)) {
+        /* A proxy may cut a healthy connection for being quiet. */
+        if (reply->status == 0 && has_lasted(watch))
+            watch->failed_streams = 0;
+        else
+            count_failed_stream(watch);
         retry_after_reply(watch, reply);
     } else if (io_now_ms(watch->io) - watch->started_ms < 1000) {
+        count_failed_stream(watch);
         retry(watch, "the server ended the watch at once", 0);
     } else {
+        watch->failed_streams = 0;
         resume(watch);
     }
 }
@@ -222,11 +278,12 @@ static void resume(void *context)
         buf_printf(&path, "fieldSelector=metadata.name%%3D%s&", watch->name);
     buf_free(&watch->line);
     if (watch->expired) {
-        buf_printf(&path, "limit=%d%s", PAGE_OBJECTS, watch->next_page != NULL ? "&continue=" : "");
+        buf_printf(&path, "limit=%d%s", watch->page_objects, watch->next_page != NULL ? "&continue=" : "");
         buf_add_url_escaped(&path, text_or(watch->next_page, ""));
         if (watch->next_page == NULL)
             watch->handlers->on_list_start(watch);
         struct http_request request = kube_get(buf_text(&path));
+        request.reply_bytes_max = watch->page_objects > 1 ? PAGE_BYTES_MAX : EVENT_BYTES_MAX;
         watch->call = io_call_api(watch->io, &request, 0, on_page, watch);
     } else {
         int seconds = WATCH_SECONDS_MIN + (int)random_below(watch->io, WATCH_SECONDS_MIN);
@@ -243,7 +300,18 @@ static void resume(void *context)
 void watch_start(struct watch *watch)
 {
     watch->expired = true;
+    watch->page_objects = PAGE_OBJECTS;
     watch->timer = io_timer_new(watch->io, resume, watch);
+    io_timer_set(watch->timer, 0);
+}
+
+void watch_refresh(struct watch *watch)
+{
+    if (watch->expired)
+        return;
+    io_call_cancel(watch->call);
+    watch->call = NULL;
+    watch->expired = true;
     io_timer_set(watch->timer, 0);
 }
 

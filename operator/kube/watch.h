@@ -24,22 +24,29 @@ struct watch {
     const char *selector;  /* It is URL-escaped, or NULL. */
     const char *name;      /* It names the one object to watch, or is NULL. */
     const struct watch_handlers *handlers;
+    /* It borrows what object_read_identity() makes of an object that cannot be read, and the watch goes on. If it is
+     * NULL, such an object fails the list. */
+    void (*on_unreadable)(const struct watch *watch, const struct object *identity, bool deleted);
+    void (*on_forbidden)(const struct watch *watch); /* It is called for each HTTP 403, and may be NULL. */
     void *context;
 
     /* The owner may read these. */
-    bool synced;      /* A list has ended, and no other has begun. */
+    bool synced;      /* A list has ended, and the watch has kept up since. */
     bool went_back;   /* That list was older than what came before it, as after a restore of etcd. */
     uint64_t version; /* Every change up to this one has been handed over. */
 
     int failures; /* It counts the failures in a row. */
     /* The last failure was the API server's own, and says nothing about the objects or the rights to them. */
     bool outage;
+    bool forbidden; /* A request got HTTP 403, and no list has succeeded since. */
 
     struct io_call *call;
     struct io_timer *timer;
     struct buf line; /* It holds the start of an event whose end has yet to come. */
     char *next_page;
-    uint64_t known[8]; /* The owner has these versions from elsewhere. */
+    int page_objects;
+    int failed_streams; /* This many in a row have failed with no event. A list does not reset it. */
+    uint64_t known[8];  /* The owner has these versions from elsewhere. */
     unsigned known_count;
     bool expired;
     int64_t started_ms;
@@ -48,6 +55,8 @@ struct watch {
 void watch_start(struct watch *watch);
 /* The owner has this version of an object already, so its event need not be read. */
 void watch_skip(struct watch *watch, uint64_t version);
+/* Lists again, unless a list is due already. The watch stays synced unless that fails. */
+void watch_refresh(struct watch *watch);
 void watch_stop(struct watch *watch);
 
 #endif

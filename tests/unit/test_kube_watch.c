@@ -19,8 +19,7 @@ static struct buf trace; /* what the handlers were told */
 
 static void on_list_start(const struct watch *from)
 {
-    assert_false(from->synced);
-    buf_add_text(&trace, "start;");
+    buf_add_text(&trace, from->synced ? "refresh;" : "start;");
 }
 
 static void on_list_end(const struct watch *from)
@@ -290,11 +289,88 @@ static void delays_double_until_a_watch_lasts(void **state)
     for (size_t i = 0; i < COUNT_OF(delays_ms); i++) {
         script_reply(&io, i % 2 == 0 ? 503 : 200, ""); /* a watch that ends at once has failed too */
         assert_int_equal(script_await_call(&io), delays_ms[i]);
+        if (!watch.synced)
+            script_reply(&io, 200, PAGE(AT("10"), ""));
     }
     script_advance(&io, 10000);
     io.random = 0xff;
     script_reply(&io, 0, "");
     assert_in_range(script_await_call(&io), 600, 799);
+}
+
+static void a_watch_that_keeps_failing_is_not_synced_and_lists_again(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        script_advance(&io, 20000); /* a slow failure is no better */
+        script_reply(&io, 500, "");
+        script_await_call(&io);
+        expect_watch_from("10");
+    }
+    send_text(EVENT("ERROR", "{\"code\":500}"));
+    expect_new_list();
+    script_reply(&io, 500, "");
+    expect_new_list();
+    send_text(BOOKMARK("95"));
+    script_reply(&io, 500, "");
+    assert_true(watch.synced);
+}
+
+static void a_quiet_connection_that_is_cut_again_and_again_is_only_resumed(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 5; i++) {
+        script_advance(&io, 50000);
+        script_reply(&io, 0, "");
+        script_await_call(&io);
+        expect_watch_from("10");
+    }
+}
+
+static void on_unreadable(const struct watch *from, const struct object *identity, bool deleted)
+{
+    (void)from;
+    buf_printf(&trace, "%s %s;", deleted ? "gone" : "unreadable", identity->name);
+}
+
+static void an_unreadable_object_is_named_and_the_others_are_read(void **state)
+{
+    (void)state;
+    expect_page_refused(PAGE(AT("10"), POD("a:b", "3")));
+    assert_has(script_warnings.last, "ns/a:b cannot be read");
+    watch.on_unreadable = on_unreadable;
+    script_reply(&io, 200, PAGE(AT("10"), POD("a:b", "3") "," POD("c", "4")));
+    send_text(EVENT("DELETED", POD("a:b", "11")));
+    expect_trace("start;unreadable a:b;listed c 4;end 10;gone a:b;");
+    assert_true(watch.synced);
+    assert_int_equal(watch.version, 11);
+}
+
+static void pages_shrink_until_they_fit_and_then_grow(void **state)
+{
+    (void)state;
+    const struct http_reply too_large = {.failure = HTTP_TOO_LARGE};
+    assert_int_equal(script_request(&io).reply_bytes_max, 4 << 20);
+    script_reply(&io, 200, PAGE(AT("10") ",\"continue\":\"t\"", ""));
+    script_reply_with(&io, too_large);
+    assert_string_equal(script_request(&io).path, PODS "limit=25&continue=t");
+    for (int i = 0; i < 3; i++)
+        script_reply_with(&io, too_large);
+    assert_string_equal(script_request(&io).path, PODS "limit=1&continue=t");
+    script_reply(&io, 200, PAGE(AT("10") ",\"continue\":\"u\"", POD("a", "3")));
+    assert_string_equal(script_request(&io).path, PODS "limit=2&continue=u");
+}
+
+static void a_refresh_stays_synced_unless_it_fails(void **state)
+{
+    (void)state;
+    watch_refresh(&watch);
+    script_await_call(&io);
+    expect_trace("refresh;");
+    script_reply(&io, 403, "");
+    assert_true(watch.forbidden);
+    expect_new_list();
+    assert_false(watch.forbidden);
 }
 
 int main(void)
@@ -316,6 +392,12 @@ int main(void)
         cmocka_unit_test_setup_teardown(an_endless_event_is_given_up, start_watching, stop),
         cmocka_unit_test_setup_teardown(retry_after_is_obeyed_up_to_two_minutes, start_listing, stop),
         cmocka_unit_test_setup_teardown(delays_double_until_a_watch_lasts, start_watching, stop),
+        cmocka_unit_test_setup_teardown(a_watch_that_keeps_failing_is_not_synced_and_lists_again, start_watching, stop),
+        cmocka_unit_test_setup_teardown(a_quiet_connection_that_is_cut_again_and_again_is_only_resumed, start_watching,
+                                        stop),
+        cmocka_unit_test_setup_teardown(an_unreadable_object_is_named_and_the_others_are_read, start_listing, stop),
+        cmocka_unit_test_setup_teardown(pages_shrink_until_they_fit_and_then_grow, start_listing, stop),
+        cmocka_unit_test_setup_teardown(a_refresh_stays_synced_unless_it_fails, start_watching, stop),
     };
     log_set_sink(script_log);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,13 +1,15 @@
 #include "operator/reconcile/fleet/fleet.h"
 
+#include "base/log.h"
 #include "crd/names.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define BUCKET "drover.operator%2Fbucket"
 #define CREDENTIALS "common.k8s.elastic.co%2Ftype+in+%28user%2Cservice-account-token%2Cremote-ca%29"
 
-enum { FIRST_LOOK_GAP_MS = 50 };
+enum { FIRST_LOOK_GAP_MS = 50, REFRESH_MS_MIN = 1000, REFRESH_GAP_MS = 30000, REFRESH_MS_MAX = 300000 };
 
 static bool covers(const struct watch *watch, const char *namespace)
 {
@@ -21,6 +23,77 @@ bool fleet_is_synced(const struct fleet *fleet, const char *namespace)
             return false;
     }
     return true;
+}
+
+static_assert(KIND_RESOURCE == 0, "a namespace's first watch is that of its resources");
+
+/* Each namespace has KIND_COUNT watches in a row. */
+bool fleet_is_ready(const struct fleet *fleet)
+{
+    bool serves_any = fleet->watch_count == 0;
+    for (int i = 0; i < fleet->watch_count; i += KIND_COUNT) {
+        bool synced = fleet_is_synced(fleet, fleet->watches[i].namespace);
+        if (!synced && !fleet->watches[i].forbidden)
+            return false;
+        serves_any |= synced;
+    }
+    return serves_any;
+}
+
+/* A watch that is open outlasts its Role, so the one that fleet_is_ready() goes by is made to ask again. */
+static void on_forbidden(const struct watch *watch)
+{
+    const struct fleet *fleet = watch->context;
+    if (watch->namespace != NULL && watch->kind != KIND_RESOURCE)
+        watch_refresh(&fleet->watches[(watch - fleet->watches) / KIND_COUNT * KIND_COUNT]);
+}
+
+/* A list costs every cluster something, so no cluster can cause more than one in REFRESH_GAP_MS. */
+static void refresh_within(struct fleet *fleet, int64_t delay_ms)
+{
+    int64_t now_ms = io_now_ms(fleet->runtime->io);
+    int64_t due_ms = now_ms + delay_ms;
+    if (fleet->refreshed_ms != 0 && due_ms < fleet->refreshed_ms + REFRESH_GAP_MS)
+        due_ms = fleet->refreshed_ms + REFRESH_GAP_MS;
+    if (fleet->refresh_due_ms != 0 && fleet->refresh_due_ms <= due_ms)
+        return;
+    fleet->refresh_due_ms = due_ms;
+    io_timer_set(fleet->refresh_timer, due_ms - now_ms);
+}
+
+/* Lists each kind again of which some cluster's cache has left an object out. */
+static void refresh_incomplete(void *context)
+{
+    struct fleet *fleet = context;
+    fleet->refresh_due_ms = 0;
+    for (const struct cluster *cluster = fleet->clusters; cluster != NULL; cluster = cluster->hh.next) {
+        for (int i = 0; i < fleet->watch_count; i++) {
+            struct watch *watch = &fleet->watches[i];
+            if (cluster->resource.cache.left_out[watch->kind] != NULL && covers(watch, cluster->resource.namespace)) {
+                watch_refresh(watch);
+                fleet->refreshed_ms = io_now_ms(fleet->runtime->io);
+            }
+        }
+    }
+}
+
+/* An event may have made room for an object that was left out, or have mended or deleted it. */
+static void refresh_after_event(struct cluster *cluster, enum kind changed)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (cluster->resource.cache.left_out[kind] != NULL && cache_shares_limit(kind, changed))
+            refresh_within(cluster->fleet, REFRESH_MS_MIN);
+    }
+}
+
+/* Returns true if the reason is news to the cluster. */
+static bool leave_out(struct cluster *cluster, enum kind kind, const char *why)
+{
+    refresh_within(cluster->fleet, REFRESH_MS_MAX);
+    bool is_new = cache_leave_out(&cluster->resource.cache, kind, why);
+    if (is_new)
+        log_at(LOG_WARNING, cluster->resource.key, "%s", why);
+    return is_new;
 }
 
 /* An object with a wrong bucket label, such as a copy or one restored from another namespace, is hidden from its own
@@ -124,6 +197,32 @@ static void leave_old_cluster(struct fleet *fleet, const struct object *object)
     }
 }
 
+/* A restore of etcd can raise the version of a list, while its objects keep their old ones. */
+static void check_listed_version(const struct watch *watch, const struct cluster *cluster, const struct object *object)
+{
+    const struct object *cached =
+        object->listed && watch->version != 0 ? cache_find(&cluster->resource.cache, object->kind, object->name) : NULL;
+    if (cached != NULL && object->version < cached->version && cached->version <= watch->version)
+        cluster->fleet->on_stale(cluster->fleet->context, "the API server has gone back in time");
+}
+
+static bool put_if_room(struct cluster *cluster, struct object *object)
+{
+    if (cache_has_room(&cluster->resource.cache, object)) {
+        if (!object->listed)
+            refresh_after_event(cluster, object->kind);
+        return put_object(cluster, object);
+    }
+    struct error why;
+    error_set(&why,
+              "%s %s does not fit: objects of this sort with the cluster's labels may take %zu MiB of Drover's memory. "
+              "Delete some, or remove their label " LABEL_CLUSTER,
+              kind_name(object->kind), object->name, cache_bytes_max(object->kind) >> 20);
+    bool changed = leave_out(cluster, object->kind, why.message);
+    object_free(object);
+    return changed;
+}
+
 static void on_object(const struct watch *watch, struct object *object, bool deleted)
 {
     if (!object->listed)
@@ -131,27 +230,51 @@ static void on_object(const struct watch *watch, struct object *object, bool del
     struct cluster *cluster = object->cluster != NULL
                                   ? cluster_for(watch->context, object, !deleted && concerns_us(watch->context, object))
                                   : NULL;
-    bool changed = false;
-    if (cluster != NULL && !deleted) {
-        changed = put_object(cluster, object);
-    } else {
-        changed =
-            cluster != NULL && cache_remove(&cluster->resource.cache, object->kind, object->name, object->version);
+    if (cluster == NULL) {
         object_free(object);
+        return;
+    }
+    bool changed = false;
+    if (deleted) {
+        refresh_after_event(cluster, object->kind);
+        changed = cache_remove(&cluster->resource.cache, object->kind, object->name, object->version);
+        object_free(object);
+    } else {
+        check_listed_version(watch, cluster, object);
+        changed = put_if_room(cluster, object);
     }
     /* The end of a list wakes every cluster. */
     if (changed && (watch->synced || cluster->resource.spec != NULL))
         after_change(cluster, watch->kind);
 }
 
+static void on_unreadable(const struct watch *watch, const struct object *identity, bool deleted)
+{
+    struct fleet *fleet = watch->context;
+    struct error why;
+    error_set(&why, "%s %s has this cluster's labels, but Drover cannot read it. Delete it, or remove its label %s",
+              kind_name(identity->kind), identity->name, LABEL_BUCKET);
+    struct cluster *cluster =
+        identity->cluster != NULL ? cluster_for(fleet, identity, !deleted && concerns_us(fleet, identity)) : NULL;
+    if (cluster == NULL) {
+        if (!deleted)
+            log_at(LOG_WARNING, "watch", "%s %s/%s cannot be read, and is ignored", kind_name(identity->kind),
+                   identity->namespace, identity->name);
+        return;
+    }
+    /* The cache may hold an earlier state of a deleted object, which the list then drops. */
+    if (leave_out(cluster, identity->kind, why.message))
+        after_change(cluster, identity->kind);
+    if (deleted)
+        refresh_within(fleet, REFRESH_MS_MIN);
+}
+
 static void on_list_start(const struct watch *watch)
 {
     const struct fleet *fleet = watch->context;
     for (struct cluster *cluster = fleet->clusters; cluster != NULL; cluster = cluster->hh.next) {
-        if (!covers(watch, cluster->resource.namespace))
-            continue;
-        EACH_CACHED (object, &cluster->resource.cache, watch->kind)
-            object->listed = false;
+        if (covers(watch, cluster->resource.namespace))
+            cache_begin_list(&cluster->resource.cache, watch->kind);
     }
 }
 
@@ -199,6 +322,7 @@ void fleet_start(struct fleet *fleet, uint64_t buckets)
     fleet->runtime->buckets = buckets;
     fleet->selectors[0] = buckets != ALL_BUCKETS ? selector_of("notin", ~buckets) : NULL;
     fleet->selectors[1] = buckets != ALL_BUCKETS ? selector_of("in", buckets) : mem_string(BUCKET);
+    fleet->refresh_timer = io_timer_new(fleet->runtime->io, refresh_incomplete, fleet);
     fleet->watch_count = KIND_COUNT * (namespaces->count > 0 ? namespaces->count : 1);
     fleet->watches = mem_alloc(sizeof(struct watch) * (size_t)fleet->watch_count);
     for (int i = 0; i < fleet->watch_count; i++) {
@@ -209,6 +333,8 @@ void fleet_start(struct fleet *fleet, uint64_t buckets)
             .namespace = namespaces->count > 0 ? namespaces->items[i / KIND_COUNT] : NULL,
             .selector = kind == KIND_CREDENTIAL ? CREDENTIALS : fleet->selectors[kind != KIND_RESOURCE],
             .handlers = &handlers,
+            .on_unreadable = on_unreadable,
+            .on_forbidden = on_forbidden,
             .context = fleet,
         };
         watch_start(&fleet->watches[i]);
@@ -222,6 +348,9 @@ void fleet_stop(struct fleet *fleet)
     free(fleet->watches);
     fleet->watches = NULL;
     fleet->watch_count = 0;
+    io_timer_free(fleet->refresh_timer);
+    fleet->refresh_timer = NULL;
+    fleet->refreshed_ms = fleet->refresh_due_ms = 0;
     fleet->runtime->buckets = 0;
     for (size_t i = 0; i < COUNT_OF(fleet->selectors); i++) {
         free(fleet->selectors[i]);

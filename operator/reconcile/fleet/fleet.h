@@ -14,7 +14,10 @@ struct fleet {
     char *selectors[2]; /* The first selects the resources, and the second Drover's own objects. */
     struct watch *watches;
     int watch_count;
-    struct cluster *clusters; /* It is a hash table, by key. */
+    /* An object that a cache has left out is found again only by a list. See refresh_incomplete(). */
+    struct io_timer *refresh_timer;
+    int64_t refreshed_ms, refresh_due_ms; /* Each is 0 if there is none. */
+    struct cluster *clusters;             /* It is a hash table, by key. */
 };
 
 /* Lists and watches the objects of these buckets. */
@@ -22,5 +25,8 @@ void fleet_start(struct fleet *fleet, uint64_t buckets);
 void fleet_stop(struct fleet *fleet);
 /* Returns true if every watch on the namespace has listed. NULL means all namespaces. */
 bool fleet_is_synced(const struct fleet *fleet, const char *namespace);
+/* Returns true if some namespace is synced, and so is every other one whose resources Drover may list. A namespace that
+ * was deleted has taken Drover's Role with it. */
+bool fleet_is_ready(const struct fleet *fleet);
 
 #endif

@@ -98,7 +98,7 @@ struct drover *operator_start(struct io *io, const struct operator_options *opti
 bool operator_is_ready(const struct drover *drover)
 {
     bool spare = drover->lease.shares.list.count > BUCKET_COUNT;
-    return (drover->runtime.buckets != 0 || spare) && !drover->switching && fleet_is_synced(&drover->fleet, NULL);
+    return (drover->runtime.buckets != 0 || spare) && !drover->switching && fleet_is_ready(&drover->fleet);
 }
 
 void operator_write_metrics(const struct drover *drover, struct buf *out)

@@ -1,6 +1,7 @@
 #include "operator/reconcile/pass/pass.h"
 
 #include "operator/kube/backoff.h"
+#include "operator/kube/object_read.h"
 #include "operator/reconcile/state/references.h"
 #include "operator/reconcile/tasks/sync.h"
 #include "operator/reconcile/write/actions_steps.h"
@@ -140,6 +141,21 @@ static bool fixes_bucket_labels(struct pass *pass)
     return true;
 }
 
+/* The spec was read without its large fields, so its findings would point at the wrong thing. */
+static void explain_large_spec(struct spec *spec)
+{
+    if (spec->findings.count == 1 && text_equal(spec->findings.items[0].path, "spec"))
+        return;
+    spec->findings.count = 0;
+    *LIST_ADD(&spec->arena, spec->findings) = (struct finding){
+        .severity = SEVERITY_ERROR,
+        .path = "spec",
+        .message =
+            arena_printf(&spec->arena, "is too large: it would take more than %d MiB once parsed. Shorten its lists",
+                         SPEC_TREE_BYTES_MAX >> 20),
+    };
+}
+
 /* Returns true if this replica should plan the cluster now. On false the pass has ended or is running other writes, and
  * the caller must return. */
 static bool is_ours_to_plan(struct pass *pass)
@@ -159,6 +175,8 @@ static bool is_ours_to_plan(struct pass *pass)
         return false;
     }
     int refused = resource_refresh(pass->parts.resource, &err);
+    if (refused == 0 && resource->resource.too_large)
+        explain_large_spec(pass->parts.resource->spec);
     if (resource_is_for_eck(pass->parts.resource)) {
         pass_abandon(pass);
         return false;
@@ -227,11 +245,14 @@ static bool renews_while_halted(struct pass *pass, const struct view *view, cons
 struct view pass_view(struct pass *pass)
 {
     const struct pass_parts *parts = &pass->parts;
+    /* A cache that lacks an object halts the cluster as another owner's object does, which the view leaves out too. */
+    const char *incomplete = cache_why_incomplete(&parts->resource->cache);
+    const char *failure = pass->halted ? parts->writer->failure.message : NULL;
     const struct view_inputs inputs = {
         .wall_ms = io_wall_ms(parts->resource->io),
         .monotonic_ms = io_now_ms(parts->resource->io),
-        .failure = pass->halted ? parts->writer->failure.message : NULL,
-        .failure_kind = parts->writer->failure.kind,
+        .failure = text_or(failure, incomplete),
+        .failure_kind = failure == NULL && incomplete != NULL ? FAILURE_NAME_IN_USE : parts->writer->failure.kind,
         .unfinished = tasks_unfinished(&pass->arena, parts->tasks),
         .engine = parts->reader->reading.engine,
         .changed_pods = parts->reader->reading.changed_pods,
@@ -330,7 +351,13 @@ static void rest_after_writes(struct pass *pass)
 {
     struct writer *writer = pass->parts.writer;
     struct schedule *schedule = pass->parts.resource->schedule;
-    /* Writes that succeed and never take effect, as when a webhook undoes them, must not become a flood. */
+    /* Writes that succeed and never take effect, as when a webhook undoes them, must not become a flood. Writes
+     * that differ from the last ones are progress. */
+    uint64_t digest = HASH_START;
+    EACH (action, pass->actions.list)
+        digest = hash_text(digest, action->what);
+    if (!schedule_repeats_writes(schedule, digest))
+        writer->streak /= 2;
     int64_t delay_ms =
         ++writer->streak > STREAK_MAX ? backoff_ms(schedule->io, writer->streak - STREAK_MAX, 100, 30000, 0) : 0;
     schedule->changed_ms = io_now_ms(schedule->io);

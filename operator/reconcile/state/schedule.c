@@ -1,5 +1,7 @@
 #include "operator/reconcile/state/schedule.h"
 
+#include "base/mem.h"
+
 #include <assert.h>
 
 #define TO(name) (1U << ACTIVITY_##name)
@@ -50,4 +52,14 @@ void schedule_enter(struct schedule *schedule, enum activity activity)
     schedule->activity = activity;
     if (activity == ACTIVITY_IDLE && schedule->dirty)
         schedule_wake(schedule, 0);
+}
+
+bool schedule_repeats_writes(struct schedule *schedule, uint64_t digest)
+{
+    bool repeats = false;
+    for (size_t i = 0; i < COUNT_OF(schedule->writes); i++)
+        repeats |= schedule->writes[i] == digest;
+    memmove(schedule->writes + 1, schedule->writes, sizeof(schedule->writes) - sizeof(digest));
+    schedule->writes[0] = digest;
+    return repeats;
 }

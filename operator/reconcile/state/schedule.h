@@ -19,6 +19,7 @@ struct schedule {
     enum activity activity; /* Only schedule_enter() changes this. */
     bool dirty;             /* Another pass was asked for during this one. */
     int64_t changed_ms;     /* This is the time of the last write or event. The older it is, the slower the polling. */
+    uint64_t writes[16];    /* These are digests of the last passes that wrote, newest first. */
 };
 
 /* `on_due` is called when a pass is to start. It calls schedule_begin_pass() or schedule_free(). */
@@ -30,5 +31,7 @@ void schedule_wake(struct schedule *schedule, int64_t delay_ms);
 void schedule_begin_pass(struct schedule *schedule);
 /* Changes the activity, and asserts that the new one may follow the old. */
 void schedule_enter(struct schedule *schedule, enum activity activity);
+/* Remembers the digest of a pass's writes. Returns true if one of the last few passes had the same. */
+bool schedule_repeats_writes(struct schedule *schedule, uint64_t digest);
 
 #endif
