@@ -9,8 +9,9 @@
 #include <yaml.h>
 
 /* A place says where a value was written: [LINE] for a scalar, else [LINE, CHILDREN], where CHILDREN has the value's
- * own keys or indexes and holds their places. A mapping's entry is on the line of its key. */
-enum { PLACE_LINE, PLACE_CHILDREN };
+ * own keys or indexes and holds their places. A mapping's entry is on the line of its key. A mapping that has a key
+ * twice, with different values, has a third item: an object with the line of each such key's earlier entry. */
+enum { PLACE_LINE, PLACE_CHILDREN, PLACE_REPEATS };
 
 /* An anchor is [VALUE, PLACE]. */
 enum { ANCHOR_VALUE, ANCHOR_PLACE };
@@ -220,7 +221,19 @@ static bool merge(struct node *into, const struct node *from)
     return true;
 }
 
-static bool set_entry(struct node *into, const json_t *key, const struct node *entry)
+/* `written` has the line of each key that the mapping itself has had so far. Overriding a merged key is no mistake. */
+static void note_key(struct node *into, json_t *written, const char *name, const struct node *entry)
+{
+    json_t *earlier = json_object_get(written, name);
+    if (earlier != NULL && !json_equal(json_object_get(into->value, name), entry->value)) {
+        if (json_array_size(into->place) == PLACE_REPEATS)
+            json_array_append_new(into->place, json_object());
+        json_object_set(json_array_get(into->place, PLACE_REPEATS), name, earlier);
+    }
+    json_object_set(written, name, json_array_get(entry->place, PLACE_LINE));
+}
+
+static bool set_entry(struct node *into, json_t *written, const json_t *key, const struct node *entry)
 {
     struct number_text number;
     const char *name = json_string_value(key);
@@ -232,12 +245,13 @@ static bool set_entry(struct node *into, const json_t *key, const struct node *e
     } else if (name == NULL || strlen(name) != json_string_length(key)) {
         return false;
     }
+    note_key(into, written, name, entry);
     json_object_set(into->value, name, entry->value);
     json_object_set(json_array_get(into->place, PLACE_CHILDREN), name, entry->place);
     return true;
 }
 
-static int load_entry(struct loader *loader, int depth, struct node *into)
+static int load_entry(struct loader *loader, int depth, struct node *into, json_t *written)
 {
     struct node key = {0};
     struct node entry = {0};
@@ -252,7 +266,7 @@ static int load_entry(struct loader *loader, int depth, struct node *into)
             result = error_set(loader->err, "line %d: << needs a mapping or a list of mappings", line);
     } else {
         json_array_set_new(entry.place, PLACE_LINE, json_integer(line));
-        if (!set_entry(into, key.value, &entry))
+        if (!set_entry(into, written, key.value, &entry))
             result = error_set(loader->err, "line %d: a key must be text%s", line,
                                json_is_object(key.value) ? "; is this a {{ template }} that was not filled in?" : "");
     }
@@ -265,13 +279,12 @@ static int load_mapping(struct loader *loader, int depth, struct node *out)
 {
     out->value = json_object();
     out->place = json_pack("[i{}]", current_line(loader));
-    while (advance(loader) == 0) {
-        if (loader->event.type == YAML_MAPPING_END_EVENT)
-            return 0;
-        if (load_entry(loader, depth + 1, out) != 0)
-            return -1;
-    }
-    return -1;
+    json_t *written = json_object();
+    int result = advance(loader);
+    while (result == 0 && loader->event.type != YAML_MAPPING_END_EVENT)
+        result = load_entry(loader, depth + 1, out, written) == 0 ? advance(loader) : -1;
+    json_decref(written);
+    return result;
 }
 
 static const char *anchor_of(const yaml_event_t *event)
@@ -322,7 +335,9 @@ static int load_stream(struct loader *loader, json_t *documents, json_t *places)
             return 0;
         if (loader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        json_object_clear(loader->anchors);
+        /* Clearing a table takes as long as its largest size, which would be paid again for each document. */
+        json_decref(loader->anchors);
+        loader->anchors = json_object();
         if (advance(loader) != 0 || load_node(loader, 1, &root) != 0)
             return -1;
         if (!json_is_null(root.value)) {
@@ -431,6 +446,42 @@ static struct match find_place(const json_t *place, const char *path)
             best = match;
     }
     return best;
+}
+
+struct repeat_search {
+    struct buf path;
+    yaml_repeat_visitor *visit;
+    void *context;
+};
+
+static void find_repeats(struct repeat_search *search, const json_t *place)
+{
+    const char *key;
+    size_t index;
+    json_t *child;
+    size_t length = search->path.length;
+    json_t *children = json_array_get(place, PLACE_CHILDREN);
+    json_array_foreach (children, index, child) {
+        search->path.length = length;
+        BUF_ADD(&search->path, "[", decimal_format((int64_t)index).text, "]");
+        find_repeats(search, child);
+    }
+    json_object_foreach (children, key, child) {
+        const json_t *earlier = json_object_get(json_array_get(place, PLACE_REPEATS), key);
+        search->path.length = length;
+        BUF_ADD(&search->path, length > 0 ? "." : "", key);
+        if (earlier != NULL)
+            search->visit(search->context, buf_text(&search->path),
+                          (int)json_integer_value(json_array_get(child, PLACE_LINE)), (int)json_integer_value(earlier));
+        find_repeats(search, child);
+    }
+}
+
+void yaml_each_repeat(const json_t *place, yaml_repeat_visitor *visit, void *context)
+{
+    struct repeat_search search = {.visit = visit, .context = context};
+    find_repeats(&search, place);
+    buf_free(&search.path);
 }
 
 int yaml_line(const json_t *place, const char *path)

@@ -21,6 +21,9 @@ json_t *yaml_read_placed(const char *text, size_t bytes, json_t **places, struct
 /* The line, from 1, of a path such as spec.nodeSets[0].config.node.roles, however its dots are divided among keys.
  * For a path that is not there, the line of the nearest parent that is. */
 int yaml_line(const json_t *place, const char *path);
+/* Calls `visit` for each key that a mapping has twice with different values. The document has the later value. */
+typedef void yaml_repeat_visitor(void *context, const char *path, int line, int earlier_line);
+void yaml_each_repeat(const json_t *place, yaml_repeat_visitor *visit, void *context);
 
 /* Appends one document, in block style, that reads back as the same value. (As in kubectl, 1.0 reads back as 1.) */
 void yaml_write(struct buf *out, const json_t *value);

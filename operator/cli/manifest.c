@@ -1,6 +1,7 @@
 #include "operator/cli/manifest.h"
 
 #include "base/yaml.h"
+#include "crd/field.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "crd/schema.h"
@@ -22,6 +23,8 @@ struct reading {
 
     const char *file;
     const json_t *place; /* of the current document */
+    bool has_resource;   /* The current document has an Elasticsearch resource. */
+    int repeats;         /* It counts the duplicate keys that were reported. */
 };
 
 /* `prefix` is the path of the object that the finding is about: "", or "items[0]." within a List. */
@@ -69,19 +72,25 @@ static void report_findings(struct reading *reading, const char *prefix, const s
         report(reading, prefix, *sorted[i].finding);
 }
 
+static json_t *position_of(const struct manifests *manifests, const char *namespace, const char *name)
+{
+    return json_object_get(json_object_get(manifests->positions, namespace), name);
+}
+
 static void keep(struct reading *reading, const char *prefix, struct spec *spec, json_t *resource)
 {
     struct manifests *out = reading->out;
-    EACH (earlier, out->specs) {
-        if (text_equal((*earlier)->name, spec->name) && text_equal((*earlier)->namespace, spec->namespace)) {
-            report(reading, prefix,
-                   (struct finding){SEVERITY_WARNING, "metadata.name", "replaces an earlier resource of this name"});
-            spec_free(*earlier);
-            *earlier = spec;
-            json_array_set(out->resources, (size_t)(earlier - out->specs.items), resource);
-            return;
-        }
+    const json_t *earlier = position_of(out, spec->namespace, spec->name);
+    if (earlier != NULL) {
+        size_t index = (size_t)json_integer_value(earlier);
+        report(reading, prefix,
+               (struct finding){SEVERITY_WARNING, "metadata.name", "replaces an earlier resource of this name"});
+        spec_free(out->specs.items[index]);
+        out->specs.items[index] = spec;
+        json_array_set(out->resources, index, resource);
+        return;
     }
+    json_object_set_new(json_make_path(out->positions, spec->namespace), spec->name, json_integer(out->specs.count));
     *LIST_ADD(&out->arena, out->specs) = spec;
     json_array_append(out->resources, resource);
 }
@@ -101,6 +110,7 @@ static void read_resource(struct reading *reading, const char *prefix, json_t *r
     const char *api_version = text_or(json_text_of(resource, "apiVersion"), "");
     const char *version = text_starts(api_version, API_GROUP "/") ? api_version + strlen(API_GROUP "/") : NULL;
     reading->resources++;
+    reading->has_resource = true;
     if (json_find(json_at(reading->crd, "spec.versions"), "name", version) == NULL)
         refuse(reading, prefix, "apiVersion", "must be " API_VERSION ", or its v1beta1 or v1alpha1");
     if (!text_equal(json_text_of(resource, "kind"), "Elasticsearch"))
@@ -146,6 +156,22 @@ static void read_object(struct reading *reading, const char *prefix, json_t *obj
     }
 }
 
+/* Documents of other kinds are not Drover's to judge, unless one has swallowed the manifest before it. */
+static void refuse_repeat(void *context, const char *path, int line, int earlier_line)
+{
+    struct reading *reading = context;
+    bool joined = text_equal(path, "apiVersion") || text_equal(path, "kind") || text_equal(path, "metadata");
+    if ((!reading->has_resource && !text_equal(path, "kind")) || reading->repeats++ >= FINDINGS_MAX)
+        return;
+    char *shown = mem_printf("%.300s", path);
+    text_make_utf8(shown);
+    text_blank_controls(shown);
+    reading->invalid = true;
+    fprintf(stderr, "%s:%d: error: %s: is set on line %d too, and that value would be lost%s\n", reading->file, line,
+            shown, earlier_line, joined ? "; is a line with --- missing between two manifests?" : "");
+    free(shown);
+}
+
 static void read_text(struct reading *reading, const struct buf *text)
 {
     struct error err;
@@ -159,7 +185,9 @@ static void read_text(struct reading *reading, const struct buf *text)
     }
     for (size_t i = 0; i < json_array_size(documents); i++) {
         reading->place = json_array_get(places, i);
+        reading->has_resource = false;
         read_object(reading, "", json_array_get(documents, i));
+        yaml_each_repeat(reading->place, refuse_repeat, reading);
     }
     json_decref(documents);
     json_decref(places);
@@ -183,7 +211,7 @@ static int load_file(const char *path, struct buf *text)
 int manifests_read(const struct flags *flags, const names *files, const char *namespace, struct manifests *out)
 {
     const char *command = flags->command->name;
-    *out = (struct manifests){.resources = json_array()};
+    *out = (struct manifests){.resources = json_array(), .positions = json_object()};
     struct reading reading = {.out = out,
                               .crd = schema_load(),
                               .namespace = text_or(namespace, "default"),
@@ -222,15 +250,13 @@ void manifests_free(struct manifests *manifests)
     EACH (spec, manifests->specs)
         spec_free(*spec);
     json_decref(manifests->resources);
+    json_decref(manifests->positions);
     arena_free(&manifests->arena);
     *manifests = (struct manifests){0};
 }
 
 struct spec *manifests_find(const struct manifests *manifests, const char *namespace, const char *name)
 {
-    EACH (spec, manifests->specs) {
-        if (text_equal((*spec)->name, name) && text_equal((*spec)->namespace, namespace))
-            return *spec;
-    }
-    return NULL;
+    const json_t *position = position_of(manifests, namespace, name);
+    return position != NULL ? manifests->specs.items[json_integer_value(position)] : NULL;
 }

@@ -17,6 +17,7 @@ struct manifests {
     struct arena arena;
     LIST(struct spec *) specs;
     json_t *resources; /* the same, as an array. Each names its namespace */
+    json_t *positions; /* It has the index of each, by its namespace and then its name. */
 };
 
 /* flags_read(), for a command that needs files and takes no other argument. */
