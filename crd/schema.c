@@ -128,11 +128,53 @@ static void check_choice(struct reader *reader, struct field field, const json_t
         field_error(reader, field, "must be %s", names_join(&reader->scratch, &words, " or "));
 }
 
+static size_t characters_in(const char *text)
+{
+    size_t count = 0;
+    for (; *text != '\0'; text++)
+        count += ((unsigned char)*text & 0xc0) != 0x80;
+    return count;
+}
+
+static void check_range(struct reader *reader, struct field field, const json_t *schema)
+{
+    const char *text = json_string_value(field.value);
+    const struct {
+        const char *lowest, *highest, *verb, *unit;
+        int64_t amount;
+    } ranges[] = {
+        {"minimum", "maximum", "be", "", json_integer_value(field.value)},
+        {"minLength", "maxLength", "have", " characters", text != NULL ? (int64_t)characters_in(text) : 0},
+        {"minItems", "maxItems", "have", " items", (int64_t)json_array_size(field.value)},
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        int64_t lowest = json_int_at(schema, ranges[i].lowest, INT64_MIN);
+        int64_t highest = json_int_at(schema, ranges[i].highest, INT64_MAX);
+        bool low = ranges[i].amount < lowest;
+        if (low || ranges[i].amount > highest)
+            field_error(reader, field, "must %s %s%s at %s", ranges[i].verb,
+                        decimal_format(low ? lowest : highest).text, ranges[i].unit, low ? "least" : "most");
+    }
+}
+
+static void check_required(struct reader *reader, struct field object, const json_t *keys)
+{
+    size_t index;
+    json_t *key;
+    json_array_foreach (keys, index, key) {
+        const json_t *value = json_object_get(object.value, json_string_value(key));
+        if (value == NULL || json_is_null(value))
+            field_error(reader, field_key(reader, object, json_string_value(key)), "is required");
+    }
+}
+
 static void check_value(struct reader *reader, struct field field, const json_t *schema)
 {
     if (field.value == NULL || json_is_null(field.value) || !check_type(reader, field, schema))
         return;
     check_choice(reader, field, json_object_get(schema, "enum"));
+    check_range(reader, field, schema);
+    check_required(reader, field, json_object_get(schema, "required"));
     for (size_t i = 0; i < json_array_size(field.value); i++)
         check_value(reader, field_item(reader, field, i), json_object_get(schema, "items"));
 

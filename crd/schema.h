@@ -7,8 +7,8 @@
 
 /* Parses the binary's copy of deploy/crd.yaml. The caller releases the result with json_decref(). */
 json_t *schema_load(void);
-/* Adds unknown fields and wrong types to the findings of `spec`, which was read from `resource`. Free-form parts, such
- * as a pod template, and `status` are passed over. */
+/* Adds unknown and missing fields, wrong types and values out of range to the findings of `spec`, which was read from
+ * `resource`. Free-form parts, such as a pod template, and `status` are passed over. */
 void schema_check(const json_t *crd, const json_t *resource, struct spec *spec);
 
 #endif
