@@ -1,6 +1,7 @@
 /* A group's claim templates, and where its data directory lives. */
 #include "crd/names.h"
 #include "crd/parts.h"
+#include "crd/settings_check.h"
 
 #include <string.h>
 
@@ -152,13 +153,17 @@ static const char *clean_path(struct reader *reader, const char *path)
     return clean;
 }
 
+struct mount {
+    const char *name, *path, *sub_path; /* The path is clean. */
+};
+
 struct layout {
     const char *home;
-    json_t *mounts; /* the engine container's, with the default one for data */
+    LIST(struct mount) mounts; /* They are the engine container's, with the default one for data. */
     const json_t *volumes, *claims;
 };
 
-static json_t *engine_mounts(struct reader *reader, const json_t *pod, const struct layout *layout)
+static void add_engine_mounts(struct reader *reader, const json_t *pod, struct layout *layout)
 {
     size_t index;
     json_t *mount;
@@ -166,33 +171,31 @@ static json_t *engine_mounts(struct reader *reader, const json_t *pod, const str
     const char *usual_path = arena_printf(&reader->scratch, "%s/data", layout->home);
     bool wants_default =
         json_object_get(layout->claims, DATA_VOLUME) != NULL || json_find(layout->volumes, "name", DATA_VOLUME) != NULL;
-    json_t *mounts = json_array();
     json_array_foreach (json_object_get(engine, "volumeMounts"), index, mount) {
         const char *name = json_text_of(mount, "name");
         const char *path = json_text_of(mount, "mountPath");
         if (name == NULL || path == NULL)
             continue;
-        json_array_append(mounts, mount);
-        if (text_equal(name, DATA_VOLUME) || text_equal(clean_path(reader, path), usual_path))
+        path = clean_path(reader, path);
+        const char *sub_path = text_or(json_text_of(mount, "subPath"), text_or(json_text_of(mount, "subPathExpr"), ""));
+        *LIST_ADD(&reader->scratch, layout->mounts) = (struct mount){name, path, sub_path};
+        if (text_equal(name, DATA_VOLUME) || text_equal(path, usual_path))
             wants_default = false;
     }
     if (wants_default)
-        json_array_append_new(mounts, json_pack("{ssss}", "name", DATA_VOLUME, "mountPath", usual_path));
-    return mounts;
+        *LIST_ADD(&reader->scratch, layout->mounts) = (struct mount){DATA_VOLUME, usual_path, ""};
 }
 
-/* The innermost mount that holds a clean path, or NULL. *inside is the rest of the path. */
-static const json_t *find_mount(struct reader *reader, const json_t *mounts, const char *path, const char **inside)
+/* The innermost mount that holds a clean path, or one with no name. *inside is the rest of the path. */
+static struct mount find_mount(const struct layout *layout, const char *path, const char **inside)
 {
-    size_t index;
-    json_t *mount;
-    const json_t *best = NULL;
+    struct mount best = {.sub_path = ""};
     *inside = path;
-    json_array_foreach (mounts, index, mount) {
-        const char *at = clean_path(reader, json_text_of(mount, "mountPath"));
-        size_t length = strlen(at);
-        if (text_starts(path, at) && (path[length] == '/' || path[length] == '\0') && path + length >= *inside) {
-            best = mount;
+    EACH (mount, layout->mounts) {
+        size_t length = strlen(mount->path);
+        if (text_starts(path, mount->path) && (path[length] == '/' || path[length] == '\0') &&
+            path + length >= *inside) {
+            best = *mount;
             *inside = path + length;
         }
     }
@@ -213,10 +216,9 @@ static json_t *locate(struct reader *reader, const struct layout *layout, const 
     const char *inside;
     if (*directory != '/')
         directory = arena_printf(&reader->scratch, "%s/%s", layout->home, directory);
-    const json_t *mount = find_mount(reader, layout->mounts, clean_path(reader, directory), &inside);
-    const char *name = json_text_of(mount, "name");
-    const char *sub_path = text_or(json_text_of(mount, "subPath"), text_or(json_text_of(mount, "subPathExpr"), ""));
-    const char *within = clean_path(reader, arena_printf(&reader->scratch, "%s/%s", sub_path, inside));
+    struct mount mount = find_mount(layout, clean_path(reader, directory), &inside);
+    const char *name = mount.name;
+    const char *within = clean_path(reader, arena_printf(&reader->scratch, "%s/%s", mount.sub_path, inside));
     if (name != NULL && json_object_get(layout->claims, name) != NULL)
         return json_pack("{ssss}", "claim", name, "path", within);
 
@@ -249,6 +251,13 @@ static names data_directories(struct reader *reader, struct field setting)
     return directories;
 }
 
+/* The engine expands, trims or ignores such text. Drover takes it as it is written, because what it makes of a
+ * directory is stored in the hash that tells it when to move a group's data. */
+static bool is_written_out(const char *directory)
+{
+    return *directory != '\0' && strstr(directory, "${") == NULL && !text_ends(directory, " ");
+}
+
 static json_t *locate_data(struct reader *reader, struct field setting, const json_t *pod, const json_t *claims,
                            struct group *group)
 {
@@ -256,22 +265,27 @@ static json_t *locate_data(struct reader *reader, struct field setting, const js
     struct layout layout = {.home = opensearch ? "/usr/share/opensearch" : "/usr/share/elasticsearch",
                             .volumes = json_object_get(pod, "volumes"),
                             .claims = claims};
-    layout.mounts = engine_mounts(reader, pod, &layout);
+    add_engine_mounts(reader, pod, &layout);
     json_t *locations = json_array();
     names directories = data_directories(reader, setting);
     const char *unmounted = NULL;
+    bool written_out = true;
     EACH (directory, directories) {
+        written_out &= is_written_out(*directory);
         json_t *location = locate(reader, &layout, *directory, &unmounted);
         group->ephemeral |= json_is_null(location);
         json_array_append_new(locations, location);
     }
-    if (unmounted != NULL && group->count > 0 && roles_keep_state(group->roles))
+    bool misplaced = unmounted != NULL && group->count > 0 && roles_keep_state(group->roles);
+    if (misplaced && !written_out)
+        group->misplaced_data = "has a path.data that is empty, ends in a space or has a placeholder, so Drover cannot "
+                                "tell that the data is on a persistent volume. Write the directory out, or remove it";
+    else if (misplaced)
         group->misplaced_data = arena_printf(
             &reader->spec->arena,
             "keeps its data on no persistent volume, so each pod's data is lost with the pod. Mount a claim at %.200s "
             "in the container " ENGINE_CONTAINER ", or an emptyDir if the data may be lost",
             unmounted);
-    json_decref(layout.mounts);
     return locations;
 }
 
@@ -280,6 +294,7 @@ void storage_read(struct reader *reader, struct field node_set, const json_t *co
     struct field list = field_key(reader, node_set, "volumeClaimTemplates");
     const json_t *pod = json_at(node_set.value, "podTemplate.spec");
     size_t count = json_array_size(list.value);
+    settings_check(reader, node_set, config);
     if (count > CLAIMS_MAX)
         field_error(reader, list, "may have %d claims at most", CLAIMS_MAX);
     if (count > CLAIMS_MAX || (list.value != NULL && !field_expect(reader, list, SHAPE_OBJECT_LIST)))

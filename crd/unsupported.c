@@ -1,6 +1,7 @@
 /* What a resource can say that Drover does not act on. A feature that lands deletes its row here, and the matching
  * row in docs/eck.md. */
 #include "crd/parts.h"
+#include "crd/settings.h"
 
 #include <string.h>
 
@@ -76,6 +77,40 @@ static void check_annotations(struct reader *reader, struct field annotations, c
     }
 }
 
+static bool every_group_disables_the_plugin(struct reader *reader)
+{
+    const struct spec *spec = reader->spec;
+    EACH (group, spec->groups) {
+        if (group_setting(&reader->scratch, spec->distribution, spec->version, group, "plugins.security.disabled") ==
+            NULL)
+            return false;
+    }
+    return true;
+}
+
+/* Older OpenSearch images ignore variables that Drover sets. An image of the user's may not have these faults. */
+static void check_opensearch_image(struct reader *reader, struct field root)
+{
+    const struct spec *spec = reader->spec;
+    struct version version = spec->version;
+    if (spec->distribution != DISTRIBUTION_OPENSEARCH || version.major == 0)
+        return;
+    if (!spec->security && !version_at_least(version, 1, 3) && !every_group_disables_the_plugin(reader)) {
+        static const char why[] = "cannot be false on the official images before 1.3, which turn the security plugin "
+                                  "off by editing a file that is read-only here";
+        struct field enabled = field_at(reader, root, "security.enabled");
+        if (field_is_set(json_object_get(root.value, "image")))
+            field_warn(reader, enabled, "%s", why);
+        else
+            field_error(reader, enabled, "%s", why);
+    }
+    if (version_compare(version, (struct version){1, 3, 7}) < 0 || (version.major == 2 && version.minor < 5))
+        field_warn(reader, field_key(reader, root, "version"),
+                   "the official image of %s always runs the performance analyzer, a second JVM within the memory "
+                   "limit, and the node stops if that ends. Use 1.3.7 or a later 1.x, or 2.5 or later",
+                   spec->version_text);
+}
+
 void unsupported_check(struct reader *reader, struct field resource)
 {
     struct field spec = field_key(reader, resource, "spec");
@@ -86,4 +121,5 @@ void unsupported_check(struct reader *reader, struct field resource)
         else
             check_annotations(reader, annotations, row);
     }
+    check_opensearch_image(reader, spec);
 }
