@@ -1,8 +1,10 @@
 #include "operator/render/config.h"
 
 #include "base/buf.h"
+#include "crd/settings.h"
 #include "operator/render/engine.h"
 #include "operator/render/object.h"
+#include "operator/render/opensearch.h"
 #include "operator/render/scripts.h"
 #include "operator/render/zones.h"
 
@@ -14,10 +16,11 @@
 
 int config_readiness_port(const struct group *group)
 {
-    json_t *config = json_reparse(group->config);
-    const json_t *value = json_object_get(config, "readiness.port");
-    json_int_t port = json_is_string(value) ? strtol(json_string_value(value), NULL, 10) : json_integer_value(value);
-    json_decref(config);
+    static const struct version first_with_port = {8, 2, 0};
+    struct arena arena = {0};
+    const char *text = group_setting(&arena, DISTRIBUTION_ELASTICSEARCH, first_with_port, group, "readiness.port");
+    long port = strtol(text_or(text, ""), NULL, 10);
+    arena_free(&arena);
     return port > 0 && port <= UINT16_MAX ? (int)port : PORT_READINESS;
 }
 
@@ -60,6 +63,31 @@ static void spell_out_no_roles(json_t *config)
         json_object_set_new(config, "node.roles", json_array());
 }
 
+/* The engine takes text with commas for a list. It splits that text after it has expanded the placeholders, but never
+ * splits an item of a list. So text with a placeholder stays text, unless one of our items has a comma itself. */
+static json_t *joined_list(json_t *ours, json_t *users)
+{
+    size_t index;
+    json_t *item;
+    struct buf text = {0};
+    bool as_text = strstr(text_or(json_string_value(users), ""), "${") != NULL;
+    json_array_foreach (ours, index, item) {
+        as_text &= strchr(json_string_value(item), ',') == NULL;
+        BUF_ADD(&text, json_string_value(item), ",");
+    }
+    json_t *joined = as_text ? json_sprintf("%s%s", buf_text(&text), json_string_value(users)) : json_copy(ours);
+    buf_free(&text);
+    if (as_text)
+        return joined;
+    json_t *items = json_is_string(users) ? setting_split(json_string_value(users)) : json_incref(users);
+    if (json_is_array(items))
+        json_array_extend(joined, items);
+    else
+        json_array_append(joined, items);
+    json_decref(items);
+    return joined;
+}
+
 static void add_user_settings(json_t *settings, const struct group *group)
 {
     json_t *config = json_reparse(group->config);
@@ -68,8 +96,8 @@ static void add_user_settings(json_t *settings, const struct group *group)
     json_t *value;
     json_object_foreach (config, key, value) {
         json_t *ours = json_object_get(settings, key);
-        if (json_is_array(ours) && json_is_array(value))
-            json_array_extend(ours, value);
+        if (json_is_array(ours))
+            json_object_set_new(settings, key, joined_list(ours, value));
         else
             json_object_set(settings, key, value);
     }
@@ -124,6 +152,7 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     json_t *data = json_make_path(secret, "data");
     render_object_set_encoded(data, layout.settings_file, buf_text(&file));
     scripts_add(spec, data);
+    opensearch_add_roles_script(spec, group, data);
 
     arena_free(&arena);
     buf_free(&file);

@@ -16,5 +16,7 @@ void opensearch_add_security_settings(const struct spec *spec, json_t *settings)
 void opensearch_add_env(const struct spec *spec, json_t *env);
 /* Adds the plugin's files to the realm Secret's data. They hold nothing secret. */
 void opensearch_add_security_files(json_t *data);
+/* Adds to a config Secret's data the script that joins the image's roles with Drover's, where the group needs it. */
+void opensearch_add_roles_script(const struct spec *spec, const struct group *group, json_t *data);
 
 #endif
