@@ -46,6 +46,7 @@ static struct io_job *take_next(struct worker *worker)
         if (job->account->worker_us < next->account->worker_us)
             next = job;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that the job is on this list
     DL_DELETE(worker->waiting, next);
     if (next->account->worker_us > worker->floor_us)
         worker->floor_us = next->account->worker_us;
