@@ -80,7 +80,7 @@ void access_read(struct reader *reader, struct field root)
     if (!spec->security) {
         field_warn_if_set(reader, auth, NO_SECURITY);
     } else {
-        field_each(reader, auth, "roles[].secretName", read_secret_name, NULL);
         field_each(reader, auth, "fileRealm[].secretName", read_secret_name, NULL);
+        field_each(reader, auth, "roles[].secretName", read_secret_name, NULL);
     }
 }

@@ -1,6 +1,8 @@
 #include "operator/pki/authority.h"
 
 #include "base/encode.h"
+#include "operator/pki/limits.h"
+#include "operator/pki/saved_text.h"
 
 #include <string.h>
 
@@ -27,8 +29,8 @@ struct authority authority_open(struct maker *maker, const char *suffix, const c
 struct authority authority_supplied(struct maker *maker, const char *secret, const json_t *data, const char *cert_key,
                                     const char *private_key)
 {
-    const char *text = maker_decode(maker, data, cert_key);
-    struct authority ca = {.secret = secret, .key_text = maker_decode(maker, data, private_key)};
+    const char *text = saved_text(&maker->arena, data, cert_key);
+    struct authority ca = {.secret = secret, .key_text = saved_text(&maker->arena, data, private_key)};
     STACK_OF(X509) *certs = cert_read_all(text);
     for (int i = 0; i < sk_X509_num(certs) && ca.cert == NULL; i++) {
         X509 *cert = sk_X509_value(certs, i);
@@ -148,12 +150,31 @@ static void keep_names(struct leaf *leaf)
     X509_free(cert);
 }
 
-void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path)
+static bool has_too_many_names(struct maker *maker, const char *path)
 {
-    bool keeps = maker->in->keeps_names;
+    size_t bytes = 0;
     size_t index;
     json_t *entry;
     json_array_foreach (json_at(maker->user, path), index, entry) {
+        bytes += json_string_length(json_object_get(entry, "dns")) + json_string_length(json_object_get(entry, "ip")) +
+                 ALT_NAME_BYTES;
+        if (bytes > ALT_NAMES_BYTES_MAX) {
+            maker_warn(maker, "spec.%s: has more than %d KiB of names, so certificates keep the names that they have",
+                       path, ALT_NAMES_BYTES_MAX >> 10);
+            return true;
+        }
+    }
+    return false;
+}
+
+void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path)
+{
+    bool too_many = has_too_many_names(maker, path);
+    bool keeps = maker->in->keeps_names || too_many;
+    const json_t *entries = too_many ? NULL : json_at(maker->user, path);
+    size_t index;
+    json_t *entry;
+    json_array_foreach (entries, index, entry) {
         const char *dns = json_text_of(entry, "dns");
         const char *ip = json_text_of(entry, "ip");
         if (!text_is_empty(dns) && !cert_add_alt_name(leaf->alt_names, GEN_DNS, dns)) {
@@ -283,39 +304,4 @@ void leaves_report(struct maker *maker)
     EACH (set, maker->in->sets)
         report_leaf(maker, name_of(&maker->arena, set->set, SUFFIX_TRANSPORT_CERTS), set->set);
     report_leaf(maker, maker_name(maker, SUFFIX_HTTP_CERTS), NULL);
-}
-
-static bool belongs_in_bundle(const struct maker *maker, const X509 *cert, const X509 *except)
-{
-    return maker->in->wall_ms < cert_expires_ms(cert) && (except == NULL || !cert_shares_key(cert, except));
-}
-
-bool bundle_has_other(const struct maker *maker, const char *text, const X509 *except)
-{
-    if (text_is_empty(text))
-        return false;
-    STACK_OF(X509) *certs = cert_read_all(text);
-    bool found = false;
-    for (int i = 0; i < sk_X509_num(certs); i++)
-        found |= belongs_in_bundle(maker, sk_X509_value(certs, i), except);
-    cert_free_all(certs);
-    return found;
-}
-
-const char *bundle_add(struct maker *maker, const char *bundle, const char *text, const X509 *except, int most)
-{
-    if (text_is_empty(text) || text_equal(text, bundle))
-        return bundle;
-    STACK_OF(X509) *certs = cert_read_all(text);
-    for (int i = 0; i < sk_X509_num(certs) && most > 0; i++) {
-        X509 *cert = sk_X509_value(certs, i);
-        const char *one = cert_text(&maker->arena, cert);
-        if (!belongs_in_bundle(maker, cert, except) || strstr(bundle, one) != NULL)
-            continue;
-        bundle = arena_printf(&maker->arena, "%s%s", bundle, one);
-        maker_wake_at(maker, cert_expires_ms(cert));
-        most--;
-    }
-    cert_free_all(certs);
-    return bundle;
 }

@@ -2,6 +2,7 @@
 #ifndef OPERATOR_PKI_AUTHORITY_H
 #define OPERATOR_PKI_AUTHORITY_H
 
+#include "operator/pki/bundle.h"
 #include "operator/pki/cert.h"
 #include "operator/pki/maker.h"
 
@@ -59,11 +60,5 @@ void leaf_write(struct maker *maker, const struct leaf *leaf, json_t *data);
 /* Writes only ca.crt, with the time of its last change. */
 void leaf_write_trust(struct maker *maker, const struct leaf *leaf, json_t *data);
 void leaf_close(struct leaf *leaf);
-
-/* Returns true if the text has an unexpired certificate whose key is not `except`'s. */
-bool bundle_has_other(const struct maker *maker, const char *text, const X509 *except);
-/* Appends those certificates of a text that are valid, that the bundle lacks, and whose key is not `except`'s (or
- * NULL), up to `most`. The output is made again when the first of them expires. */
-const char *bundle_add(struct maker *maker, const char *bundle, const char *text, const X509 *except, int most);
 
 #endif

@@ -1,6 +1,6 @@
 #include "operator/pki/cert.h"
 
-#include "base/text.h"
+#include "base/json.h"
 
 #include <openssl/ec.h>
 #include <openssl/err.h>
@@ -180,22 +180,28 @@ bool cert_has_key(const X509 *cert, const char *key_text)
     return matches;
 }
 
-static bool has_name(const GENERAL_NAMES *alt_names, GENERAL_NAME *name)
+/* Returns how many of the names were not in the set yet. The set's keys are the names in DER. */
+static size_t add_names(json_t *set, const GENERAL_NAMES *alt_names)
 {
+    size_t before = json_object_size(set);
     for (int i = 0; i < sk_GENERAL_NAME_num(alt_names); i++) {
-        if (GENERAL_NAME_cmp(name, sk_GENERAL_NAME_value(alt_names, i)) == 0)
-            return true;
+        unsigned char *der = NULL;
+        int bytes = i2d_GENERAL_NAME(sk_GENERAL_NAME_value(alt_names, i), &der);
+        if (bytes > 0)
+            json_object_setn_new_nocheck(set, (const char *)der, (size_t)bytes, json_true());
+        OPENSSL_free(der);
     }
-    return false;
+    return json_object_size(set) - before;
 }
 
 static bool includes(const GENERAL_NAMES *whole, const GENERAL_NAMES *part, const GENERAL_NAMES *except)
 {
-    for (int i = 0; i < sk_GENERAL_NAME_num(part); i++) {
-        if (!has_name(whole, sk_GENERAL_NAME_value(part, i)) && !has_name(except, sk_GENERAL_NAME_value(part, i)))
-            return false;
-    }
-    return true;
+    json_t *set = json_object();
+    add_names(set, whole);
+    add_names(set, except);
+    bool all = add_names(set, part) == 0;
+    json_decref(set);
+    return all;
 }
 
 bool cert_has_alt_names(const X509 *cert, const GENERAL_NAMES *alt_names)

@@ -1,7 +1,9 @@
 /* spec.secureSettings, gathered into the one Secret from which each pod fills its keystore. */
 #include "operator/pki/keystore.h"
 
+#include "base/buf.h"
 #include "base/encode.h"
+#include "operator/pki/limits.h"
 #include "operator/pki/maker.h"
 
 #include <fnmatch.h>
@@ -11,8 +13,10 @@
 
 /* The pods' script passes over a name that starts with a dot, so this entry reaches no keystore. */
 #define KEY_REVISION ".revision-key"
+/* This entry lists the Secrets that are empty without having taken a setting with them, each between spaces. */
+#define KEY_EMPTY ".empty-secrets"
 
-enum { FIRST_DIGEST = 1, KEY_BYTES = SHA256_DIGEST_LENGTH, OFFSET_BYTES = 4 };
+enum { FIRST_DIGEST = 1, KEY_BYTES = SHA256_DIGEST_LENGTH, OFFSET_BYTES = 4, KEY_OVERHEAD_BYTES = 16 };
 
 /* A stored format. The digest of some settings is their keyed hash XOR the offset. The offset is chosen when the key is
  * made, so that the digest which revisions already have stays valid under the new key. */
@@ -44,43 +48,160 @@ static bool is_reloadable(const struct spec *spec, const char *key)
     return false;
 }
 
-/* False if something that the source names is missing. */
-static bool take_source(struct maker *maker, const json_t *source, json_t *settings)
+static const json_t *stored_settings(struct maker *maker)
+{
+    return json_object_get(maker->in->existing, maker_name(maker, SUFFIX_KEYSTORE));
+}
+
+static bool is_setting(const char *name)
+{
+    return !text_equal(name, KEY_REVISION) && !text_equal(name, KEY_EMPTY);
+}
+
+struct gathering {
+    json_t *settings; /* Its values are shared with the input, since one may be listed any number of times. */
+    json_t *empty;    /* Its keys are the Secrets that have no key. */
+    const char *largest;
+    size_t largest_bytes;
+    bool missing, unread;
+};
+
+static void take_all_keys(struct maker *maker, struct gathering *all, const char *secret, const json_t *data)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)data, key, value) {
+        json_object_set(all->settings, key, value);
+        if (*key == '.')
+            maker_warn(maker, "spec.secureSettings: the key %s of Secret %s is ignored, because it starts with a dot",
+                       key, secret);
+    }
+    if (json_object_size(data) == 0)
+        json_object_set_new(all->empty, secret, json_true());
+}
+
+static void take_source(struct maker *maker, struct gathering *all, const json_t *source)
 {
     const char *secret = json_text_of(source, "secretName");
     const json_t *data = maker_require(maker, "secureSettings", secret);
     const json_t *entries = json_object_get(source, "entries");
-    bool whole = data != NULL;
+    all->missing |= data == NULL;
+    all->unread |= maker_is_unread(maker, secret);
+    if (data == NULL)
+        return;
     if (entries == NULL)
-        json_object_update_new(settings, json_deep_copy(data));
+        take_all_keys(maker, all, secret, data);
+    size_t bytes = entries == NULL ? maker_data_bytes(data) : 0;
     size_t index;
     json_t *entry;
     json_array_foreach (entries, index, entry) {
         const char *key = json_text_of(entry, "key");
         const char *path = json_text_of(entry, "path");
-        if (json_object_set_new(settings, text_is_empty(path) ? key : path, json_copy(json_object_get(data, key))) == 0)
+        json_t *value = json_object_get(data, key);
+        bytes += json_string_length(value) / 4 * 3;
+        if (json_object_set(all->settings, text_is_empty(path) ? key : path, value) == 0)
             continue;
-        if (data != NULL)
-            maker_warn(maker, "spec.secureSettings: Secret %s has no key %s", secret, key);
-        whole = false;
+        maker_warn(maker, "spec.secureSettings: Secret %s has no key %s", secret, key);
+        all->missing = true;
     }
-    return whole;
+    if (bytes >= all->largest_bytes) {
+        all->largest = secret;
+        all->largest_bytes = bytes;
+    }
 }
 
-/* While a source is missing no setting is dropped, so that a deleted Secret does not restart nodes without it. */
-static void gather(struct maker *maker, json_t *settings)
+/* A Secret that is listed whole several times is taken only at its last place, which gives the same settings. */
+static void take_sources(struct maker *maker, struct gathering *all)
 {
-    bool whole = true;
+    const json_t *sources = json_object_get(maker->user, "secureSettings");
+    json_t *last = json_object();
     size_t index;
     json_t *source;
-    json_array_foreach (json_object_get(maker->user, "secureSettings"), index, source)
-        whole &= take_source(maker, source, settings);
-    json_t *kept = json_object();
-    if (!whole)
-        maker_keep(maker, maker_name(maker, SUFFIX_KEYSTORE), kept);
-    json_object_update_missing(settings, kept);
-    json_decref(kept);
+    json_array_foreach (sources, index, source) {
+        if (json_object_get(source, "entries") == NULL)
+            json_object_set(last, json_text_of(source, "secretName"), source);
+    }
+    json_array_foreach (sources, index, source) {
+        if (json_object_get(source, "entries") != NULL ||
+            json_object_get(last, text_or(json_text_of(source, "secretName"), "")) == source)
+            take_source(maker, all, source);
+    }
+    json_decref(last);
+}
+
+static bool drops_a_setting(struct maker *maker, const json_t *settings)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)stored_settings(maker), name, value) {
+        if (is_setting(name) && json_object_get(settings, name) == NULL)
+            return true;
+    }
+    return false;
+}
+
+/* A Secret that has been emptied counts as missing. One that was empty all along must not hold on to the settings of
+ * the others, so those are recorded. Returns that record. */
+static const char *judge_empty_secrets(struct maker *maker, struct gathering *all)
+{
+    const char *known = text_or(maker_decode(maker, stored_settings(maker), KEY_EMPTY), "");
+    bool drops = drops_a_setting(maker, all->settings);
+    struct buf harmless = {0};
+    const char *secret;
+    json_t *ignored;
+    json_object_foreach (all->empty, secret, ignored) {
+        const char *word = CONCAT(&maker->arena, " ", secret, " ");
+        if (!drops || strstr(known, word) != NULL) {
+            buf_add_text(&harmless, word);
+            continue;
+        }
+        all->missing = true;
+        maker_warn(maker,
+                   "spec.secureSettings: Secret %s is empty, so no setting is dropped. To drop its settings, remove it "
+                   "from the list",
+                   secret);
+    }
+    return buf_move_to(&harmless, &maker->arena);
+}
+
+/* Keys count as well, because the API server stores each twice, and limits the size of the whole object too. */
+static bool fits_a_secret(const json_t *settings)
+{
+    size_t bytes = maker_data_bytes(settings) + sizeof(struct revision_key);
+    size_t key_bytes = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)settings, name, value)
+        key_bytes += 2 * strlen(name) + KEY_OVERHEAD_BYTES;
+    return bytes <= SECRET_BYTES_MAX && bytes + key_bytes <= SECRET_BYTES_MAX + SECRET_BYTES_MAX / 4;
+}
+
+/* While a source is missing no setting is dropped, so that a deleted Secret does not restart nodes without it. While
+ * the sources are past a limit, no setting changes at all. */
+static void gather(struct maker *maker, json_t *settings)
+{
+    struct gathering all = {.settings = json_object(), .empty = json_object()};
+    take_sources(maker, &all);
+    const char *empty = judge_empty_secrets(maker, &all);
+    if (all.missing)
+        json_object_update_missing(all.settings, (json_t *)stored_settings(maker));
+    json_object_del(all.settings, KEY_REVISION);
+    json_object_del(all.settings, KEY_EMPTY);
+    if (!text_is_empty(empty))
+        render_object_set_encoded(all.settings, KEY_EMPTY, empty);
+    bool fits = fits_a_secret(all.settings);
+    if (!fits)
+        maker_warn(maker,
+                   "spec.secureSettings: the settings stay as they were, because together they have more than the 1 "
+                   "MiB that one Secret holds. The largest part is from Secret %s",
+                   text_or(all.largest, maker_name(maker, SUFFIX_KEYSTORE)));
+    if (!fits || (all.unread && stored_settings(maker) != NULL))
+        maker_keep(maker, maker_name(maker, SUFFIX_KEYSTORE), settings);
+    else
+        json_object_update_new(settings, json_deep_copy(all.settings));
     json_object_del(settings, KEY_REVISION);
+    json_decref(all.settings);
+    json_decref(all.empty);
 }
 
 static uint32_t number_of(const unsigned char *bytes)
@@ -97,7 +218,7 @@ static uint32_t hash_of(struct maker *maker, const json_t *settings, const struc
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)settings, name, value) {
-        if (is_reloadable(spec, name) || text_equal(name, KEY_REVISION))
+        if (is_reloadable(spec, name) || !is_setting(name))
             continue;
         unsigned char hash[SHA256_DIGEST_LENGTH] = {0};
         const char *text = arena_printf(&maker->arena, "%s/%s %s %s", spec->namespace, spec->name, name,
@@ -109,11 +230,6 @@ static uint32_t hash_of(struct maker *maker, const json_t *settings, const struc
         sum += number_of(hash);
     }
     return sum;
-}
-
-static const json_t *stored_settings(struct maker *maker)
-{
-    return json_object_get(maker->in->existing, maker_name(maker, SUFFIX_KEYSTORE));
 }
 
 static bool read_key(struct maker *maker, struct revision_key *key)

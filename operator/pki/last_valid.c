@@ -2,7 +2,8 @@
 
 #include "base/encode.h"
 #include "crd/read.h"
-#include "operator/render/object.h"
+#include "operator/pki/limits.h"
+#include "operator/pki/maker.h"
 
 #define KEY_LAST_VALID "last-valid-spec.json"
 
@@ -22,11 +23,14 @@ void last_valid_record(const struct spec *spec, struct secrets_output *out)
 {
     struct arena arena = {0};
     json_t *record = record_of(spec);
+    const char *text = json_print(&arena, record);
     size_t index;
     json_t *secret;
     json_array_foreach (out->secrets, index, secret) {
-        if (text_equal(json_text_at(secret, "metadata.name"), name_of(&arena, spec->name, SUFFIX_HTTP_CERTS)))
-            render_object_set_encoded(json_object_get(secret, "data"), KEY_LAST_VALID, json_print(&arena, record));
+        json_t *data = json_object_get(secret, "data");
+        if (text_equal(json_text_at(secret, "metadata.name"), name_of(&arena, spec->name, SUFFIX_HTTP_CERTS)) &&
+            maker_data_bytes(data) + strlen(text) <= SECRET_BYTES_MAX)
+            render_object_set_encoded(data, KEY_LAST_VALID, text);
     }
     json_decref(record);
     arena_free(&arena);

@@ -6,7 +6,7 @@
 #include "budget/types/journal.h"
 #include "operator/pki/secrets.h"
 
-/* Adds the spec to the HTTP certificate's Secret, if that is among the output. */
+/* Adds the spec to the HTTP certificate's Secret, if that is among the output and has room. */
 void last_valid_record(const struct spec *spec, struct secrets_output *out);
 /* A manifest to make the Secrets from in place of `invalid`, or NULL if there is none. `existing` is as in
  * struct secrets_input. The caller releases the result with json_decref(). */

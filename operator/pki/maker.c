@@ -1,6 +1,7 @@
 #include "operator/pki/maker.h"
 
 #include "base/encode.h"
+#include "operator/pki/limits.h"
 
 #include <string.h>
 
@@ -27,18 +28,86 @@ const char *reference_key(struct arena *arena, const struct reference *reference
                         reference->name);
 }
 
-const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret)
+static const json_t *find_named(struct maker *maker, const char *namespace, const char *secret)
 {
     const struct reference reference = {text_or(namespace, maker->in->spec->namespace), secret, .config_map = false};
     return secret != NULL ? json_object_get(maker->in->named, reference_key(&maker->arena, &reference)) : NULL;
 }
 
+const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret)
+{
+    const json_t *data = find_named(maker, namespace, secret);
+    return json_is_null(data) ? NULL : data;
+}
+
+bool maker_is_unread(struct maker *maker, const char *secret)
+{
+    return json_is_null(find_named(maker, NULL, secret));
+}
+
+void maker_warn_unread(struct maker *maker, const char *path, const char *kind, const char *name)
+{
+    if (!names_have(&maker->unread_paths, path))
+        maker_warn(maker,
+                   "spec.%s: %s %s and those after it are not read, because the Secrets and ConfigMaps that this "
+                   "resource names have more than %d MiB in all. What was last read from them stays in effect",
+                   path, kind, name, NAMED_BYTES_MAX >> 20);
+    names_add(&maker->arena, &maker->unread_paths, path);
+}
+
 const json_t *maker_require(struct maker *maker, const char *path, const char *secret)
 {
     const json_t *data = maker_named(maker, NULL, secret);
-    if (data == NULL && !text_is_empty(secret))
+    if (maker_is_unread(maker, secret))
+        maker_warn_unread(maker, path, "Secret", secret);
+    else if (data == NULL && !text_is_empty(secret))
         maker_warn(maker, "spec.%s: Secret %s does not exist", path, secret);
     return data;
+}
+
+/* Returns true if a field outside spec.auth and spec.monitoring names the Secret, and so may read any of its keys. */
+static bool has_another_use(const struct maker *maker, const char *secret)
+{
+    return json_find(json_object_get(maker->user, "secureSettings"), "secretName", secret) != NULL ||
+           text_equal(json_text_at(maker->user, "http.tls.certificate.secretName"), secret) ||
+           text_equal(json_text_at(maker->user, "transport.tls.certificate.secretName"), secret);
+}
+
+static const char *hint_for_key(const char *key)
+{
+    if (text_equal(key, KEY_ROLES))
+        return ". It counts only in a Secret under spec.auth.roles";
+    if (text_equal(key, KEY_USERS) || text_equal(key, KEY_USERS_ROLES))
+        return ". It counts only in a Secret under spec.auth.fileRealm that has no username and password";
+    return "";
+}
+
+void maker_warn_of_other_keys(struct maker *maker, const char *path, const char *secret, const char *read)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)maker_named(maker, NULL, secret), key, value) {
+        if (json_string_length(value) == 0 || strstr(read, CONCAT(&maker->arena, " ", key, " ")) != NULL)
+            continue;
+        if (!has_another_use(maker, secret))
+            maker_warn(maker, "spec.%s: the key %s of Secret %s is ignored%s", path, key, secret, hint_for_key(key));
+        return;
+    }
+}
+
+size_t maker_data_bytes(const json_t *data)
+{
+    size_t bytes = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)data, key, value) {
+        const char *text = json_string_value(value);
+        size_t length = json_string_length(value);
+        while (length > 0 && text[length - 1] == '=')
+            length--;
+        bytes += length * 3 / 4;
+    }
+    return bytes;
 }
 
 const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix)
@@ -49,6 +118,10 @@ const json_t *link_public(struct maker *maker, const struct link *link, const ch
 void maker_warn(struct maker *maker, const char *format, ...)
 {
     struct secrets_report *report = &maker->out.report;
+    if (report->warnings.count >= WARNINGS_MAX) {
+        names_add(&report->arena, &report->warnings, "There are more warnings about this resource's Secrets");
+        return;
+    }
     va_list args;
     va_start(args, format);
     names_add(&report->arena, &report->warnings, arena_vprintf(&report->arena, format, args));

@@ -21,6 +21,8 @@ struct maker {
     struct secrets_output out;
     struct error *err;
     const char *failure; /* the first, or NULL */
+    names unread_paths;  /* These fields have a warning about a Secret that is unread. */
+    int hash_rounds;     /* It counts the rounds of bcrypt that this run has done. */
 };
 
 /* The name of a Secret of the whole cluster. */
@@ -31,8 +33,16 @@ const char *maker_read(struct maker *maker, const char *secret, const char *key)
 const char *maker_decode(struct maker *maker, const json_t *data, const char *key);
 /* The data of a Secret in spec->references, or NULL. A NULL namespace is the cluster's own. */
 const json_t *maker_named(struct maker *maker, const char *namespace, const char *secret);
-/* The same, with a warning about the field at `path` if it is missing. */
+/* The same, with a warning about the field at `path` if it is missing or unread. */
 const json_t *maker_require(struct maker *maker, const char *path, const char *secret);
+/* Returns true for a Secret in the cluster's namespace that is past NAMED_BYTES_MAX, and so may well exist. */
+bool maker_is_unread(struct maker *maker, const char *secret);
+/* Warns of an object that is past NAMED_BYTES_MAX, once for each field. */
+void maker_warn_unread(struct maker *maker, const char *path, const char *kind, const char *name);
+/* Warns of the first key of a Secret that is not among `read`, which has each key between spaces. */
+void maker_warn_of_other_keys(struct maker *maker, const char *path, const char *secret, const char *read);
+/* Returns the size of a Secret's values as Kubernetes counts it. */
+size_t maker_data_bytes(const json_t *data);
 /* The data of one of another cluster's public Secrets. NULL if it is missing, or that cluster has not consented. */
 const json_t *link_public(struct maker *maker, const struct link *link, const char *suffix);
 void maker_warn(struct maker *maker, const char *format, ...) PRINTF_LIKE(2);
@@ -54,6 +64,8 @@ void maker_wake_at(struct maker *maker, int64_t wall_ms);
 /* The parts of secrets_make(), in its order. */
 int tls_make_transport(struct maker *maker);
 int tls_make_http(struct maker *maker);
+/* Hashes a few of the passwords in spec.auth. Returns true if users_make() will find all of them done. */
+bool users_hash_ahead(struct maker *maker);
 int users_make(struct maker *maker);
 void keystore_make(struct maker *maker);
 int monitoring_make(struct maker *maker);

@@ -1,5 +1,6 @@
 /* The configs of the monitoring sidecars, and the user under which they write to the receiving cluster. */
 #include "base/yaml.h"
+#include "operator/pki/limits.h"
 #include "operator/pki/passwords.h"
 #include "operator/pki/saved_text.h"
 #include "operator/render/engine.h"
@@ -75,6 +76,7 @@ static struct receiver outside(struct maker *maker, const char *secret)
         maker_warn(maker, "spec.monitoring: Secret %s needs a url, and a username and password or an api-key", secret);
     if (url == NULL)
         return (struct receiver){0};
+    maker_warn_of_other_keys(maker, "monitoring", secret, " url username password api-key " KEY_TRUSTED " ");
     return (struct receiver){json_pack("{s[o] so* so* so*}", "hosts", url, "username",
                                        literal(saved_line(&maker->arena, data, "username")), "password",
                                        literal(saved_line(&maker->arena, data, "password")), "api_key",
@@ -130,6 +132,29 @@ static void write_config(struct maker *maker, json_t *data, const char *beat, js
     json_decref(config);
 }
 
+/* Each Beat has half of the Secret. */
+static bool fits(struct maker *maker, const struct link *link, const struct receiver *receiver)
+{
+    size_t bytes = strlen(text_or(receiver->ca, "")) + json_dumpb(receiver->output, NULL, 0, JSON_COMPACT);
+    if (bytes > RECEIVER_BYTES_MAX)
+        maker_warn(maker,
+                   "spec.monitoring: %s %s has more than %d KiB of certificates and settings, so what was last read "
+                   "from it stays in effect",
+                   link->secret != NULL ? "Secret" : "Elasticsearch", text_or(link->secret, link->name),
+                   RECEIVER_BYTES_MAX >> 10);
+    return bytes <= RECEIVER_BYTES_MAX;
+}
+
+/* Returns false if the Beat has no config yet. */
+static bool keep_config(struct maker *maker, json_t *data, const char *beat)
+{
+    const json_t *stored = json_object_get(maker->in->existing, maker_name(maker, SUFFIX_MONITORING));
+    const char *ca = CONCAT(&maker->arena, beat, ".crt");
+    const char *config = CONCAT(&maker->arena, beat, ".yml");
+    json_object_set_new(data, ca, json_copy(json_object_get(stored, ca)));
+    return json_object_set_new(data, config, json_copy(json_object_get(stored, config))) == 0;
+}
+
 int monitoring_make(struct maker *maker)
 {
     const struct spec *spec = maker->in->spec;
@@ -145,6 +170,12 @@ int monitoring_make(struct maker *maker)
         if (!link_is_set(link) || link->refused)
             continue;
         struct receiver receiver = link->secret != NULL ? outside(maker, link->secret) : inside(maker, link, &user);
+        const char *beat = monitor == MONITOR_METRICS ? METRICS_CONTAINER : LOGS_CONTAINER;
+        if (maker_is_unread(maker, link->secret) || (receiver.output != NULL && !fits(maker, link, &receiver))) {
+            json_decref(receiver.output);
+            maker->out.report.linked[monitor] = keep_config(maker, data, beat);
+            continue;
+        }
         if (receiver.output == NULL)
             continue;
         maker->out.report.linked[monitor] = true;
@@ -152,8 +183,7 @@ int monitoring_make(struct maker *maker)
                        text_equal(link->namespace, links[0].namespace);
         if (link->name != NULL && !granted)
             result = credential(maker, link, &user);
-        write_config(maker, data, monitor == MONITOR_METRICS ? METRICS_CONTAINER : LOGS_CONTAINER,
-                     monitor == MONITOR_METRICS ? metrics_input(maker) : logs_input(), receiver);
+        write_config(maker, data, beat, monitor == MONITOR_METRICS ? metrics_input(maker) : logs_input(), receiver);
     }
     return result;
 }

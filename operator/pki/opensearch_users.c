@@ -35,15 +35,31 @@ static struct wanted_user builtin(struct arena *arena, const struct security_jso
     return user;
 }
 
-static names roles_of(struct arena *arena, const struct security_json *json, const char *user)
+/* Returns {USER: [ROLE, ...]}. The caller releases it. */
+static json_t *roles_by_user(const struct security_json *json)
 {
-    names roles = {0};
+    json_t *roles = json_object();
     const char *role;
     json_t *members;
     json_object_foreach (json_object_get(json->managed, "members"), role, members) {
-        if (json_object_get(members, user) != NULL)
-            names_add(arena, &roles, arena_string(arena, role));
+        const char *user;
+        json_t *ignored;
+        json_object_foreach (members, user, ignored) {
+            if (json_object_get(roles, user) == NULL)
+                json_object_set_new(roles, user, json_array());
+            json_array_append_new(json_object_get(roles, user), json_string(role));
+        }
     }
+    return roles;
+}
+
+static names roles_of(struct arena *arena, const json_t *by_user, const char *user)
+{
+    names roles = {0};
+    size_t index;
+    json_t *role;
+    json_array_foreach (json_object_get(by_user, user), index, role)
+        *LIST_ADD(arena, roles) = arena_string(arena, json_string_value(role));
     return roles;
 }
 
@@ -68,10 +84,12 @@ struct security_facts opensearch_users_facts(struct arena *arena, const struct s
 
     const char *name;
     json_t *value;
+    json_t *by_user = roles_by_user(json);
     json_object_foreach (json_object_get(json->managed, "hashes"), name, value)
         *LIST_ADD(arena, facts.users) = (struct wanted_user){.name = arena_string(arena, name),
                                                              .hash = arena_string(arena, json_string_value(value)),
-                                                             .roles = roles_of(arena, json, name)};
+                                                             .roles = roles_of(arena, by_user, name)};
+    json_decref(by_user);
     json_object_foreach (json_object_get(json->managed, "roles"), name, value)
         *LIST_ADD(arena, facts.roles) = (struct wanted_role){arena_string(arena, name), json_hash(HASH_START, value)};
     json_object_foreach (json->users, name, value)

@@ -1,5 +1,6 @@
 #include "operator/pki/passwords.h"
 
+#include "base/encode.h"
 #include "operator/pki/saved_text.h"
 
 #include <crypt.h>
@@ -16,7 +17,7 @@ enum {
     SALT_BYTES = 16,
     COST_GENERATED = 4, /* 142 random bits need no work factor */
     COST_CHOSEN = 10,
-    COST_MAX = 14, /* the engine's own limit. Checking a dearer hash could take hours */
+    COST_MAX = COST_CHOSEN, /* Neither Drover nor ECK makes a dearer hash, and checking one could take hours. */
 };
 
 static int derive(struct maker *maker, const char *label, unsigned char out[SHA256_DIGEST_LENGTH])
@@ -64,25 +65,51 @@ int password_settle(struct maker *maker, const char *secret, json_t *data, const
     return 0;
 }
 
-static const char *bcrypt(struct arena *arena, const char *password, const char *setting)
+static long cost_of(const char *hash)
+{
+    return strtol(hash + strlen(BCRYPT_PREFIX), NULL, 10);
+}
+
+static const char *bcrypt(struct maker *maker, const char *password, const char *setting)
 {
     struct crypt_data *work = mem_alloc(sizeof(*work));
-    const char *hash = arena_string(arena, crypt_rn(password, setting, work, sizeof(*work)));
+    const char *hash = arena_string(&maker->arena, crypt_rn(password, setting, work, sizeof(*work)));
     free(work);
+    maker->hash_rounds += hash != NULL ? 1 << cost_of(hash) : 0;
     return hash;
+}
+
+/* The known hashes have two kinds of entry: whether a hash fits a password, and the hash that was made for a user's
+ * password. They stay in this process's memory, and a run passes on only those that it has used. */
+static const char *known_key(struct maker *maker, const char *kind, const char *subject, const char *password)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH] = {0};
+    const char *text = CONCAT(&maker->arena, kind, "\n", subject, "\n", password);
+    SHA256((const unsigned char *)text, strlen(text), digest);
+    return base64_encode(&maker->arena, digest, sizeof(digest));
+}
+
+static const json_t *recall(struct maker *maker, const char *key)
+{
+    if (json_object_get(maker->out.known_hashes, key) == NULL)
+        json_object_set_new(maker->out.known_hashes, key,
+                            json_deep_copy(json_object_get(maker->in->known_hashes, key)));
+    return json_object_get(maker->out.known_hashes, key);
 }
 
 bool password_matches(struct maker *maker, const char *hash, const char *password)
 {
-    return hash != NULL && text_starts(hash, BCRYPT_PREFIX) &&
-           strtol(hash + strlen(BCRYPT_PREFIX), NULL, 10) <= COST_MAX &&
-           text_equal(bcrypt(&maker->arena, password, hash), hash);
+    if (hash == NULL || !text_starts(hash, BCRYPT_PREFIX) || cost_of(hash) > COST_MAX)
+        return false;
+    const char *key = known_key(maker, "fits", hash, password);
+    const json_t *known = recall(maker, key);
+    bool fits = known != NULL ? json_is_true(known) : text_equal(bcrypt(maker, password, hash), hash);
+    json_object_set_new(maker->out.known_hashes, key, json_boolean(fits));
+    return fits;
 }
 
-const char *password_hash(struct maker *maker, const char *old_hash, const struct user *user)
+static const char *new_hash(struct maker *maker, const struct user *user)
 {
-    if (!user->generated && password_matches(maker, old_hash, user->password))
-        return old_hash;
     unsigned char salt[SHA256_DIGEST_LENGTH];
     char setting[CRYPT_GENSALT_OUTPUT_SIZE];
     if (derive(maker, arena_printf(&maker->arena, "salt %s", user->name), salt) != 0)
@@ -90,8 +117,27 @@ const char *password_hash(struct maker *maker, const char *old_hash, const struc
     const char *hash = NULL;
     if (crypt_gensalt_rn(BCRYPT_PREFIX, user->generated ? COST_GENERATED : COST_CHOSEN, (const char *)salt, SALT_BYTES,
                          setting, sizeof(setting)) != NULL)
-        hash = bcrypt(&maker->arena, user->password, setting);
+        hash = bcrypt(maker, user->password, setting);
     if (hash == NULL)
         error_set(maker->err, "cannot hash the password of %s: libcrypt has no bcrypt", user->name);
     return hash;
+}
+
+const char *password_hash(struct maker *maker, const char *old_hash, const struct user *user)
+{
+    if (!user->generated && password_matches(maker, old_hash, user->password))
+        return old_hash;
+    const char *key = known_key(maker, "made", user->name, user->password);
+    const char *hash = arena_string(&maker->arena, json_string_value(recall(maker, key)));
+    hash = hash != NULL ? hash : new_hash(maker, user);
+    if (hash == NULL)
+        return NULL;
+    json_object_set_new(maker->out.known_hashes, key, json_string(hash));
+    json_object_set_new(maker->out.known_hashes, known_key(maker, "fits", hash, user->password), json_true());
+    return hash;
+}
+
+bool password_has_had_its_turn(const struct maker *maker)
+{
+    return maker->hash_rounds >= 2 << COST_CHOSEN;
 }

@@ -18,5 +18,7 @@ int password_settle(struct maker *maker, const char *secret, json_t *data, const
 bool password_matches(struct maker *maker, const char *hash, const char *password);
 /* The old hash if it fits the password, else a new one. NULL on failure. */
 const char *password_hash(struct maker *maker, const char *old_hash, const struct user *user);
+/* Returns true once this run has hashed for long enough that other clusters should get the worker thread. */
+bool password_has_had_its_turn(const struct maker *maker);
 
 #endif

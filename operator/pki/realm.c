@@ -1,6 +1,7 @@
 #include "operator/pki/realm.h"
 
 #include "base/buf.h"
+#include "operator/pki/limits.h"
 
 #include <string.h>
 
@@ -53,10 +54,14 @@ bool realm_add_member(struct realm *realm, const char *role, const char *user)
     return true;
 }
 
-void realm_add_roles(struct maker *maker, struct realm *realm, const char *user, const char *roles)
+bool realm_add_roles(struct maker *maker, struct realm *realm, const char *user, const char *roles)
 {
-    for (char *rest = arena_string(&maker->arena, roles); rest != NULL;)
-        realm_add_member(realm, trimmed(strsep(&rest, ",")), user);
+    bool all = true;
+    for (char *rest = arena_string(&maker->arena, roles); rest != NULL;) {
+        const char *role = trimmed(strsep(&rest, ",\n"));
+        all &= *role == '\0' || realm_add_member(realm, role, user);
+    }
+    return all;
 }
 
 void realm_remove_user(struct realm *realm, const char *user)
@@ -181,15 +186,22 @@ void realm_read_sources(struct maker *maker, struct realm *realm)
 
 void realm_write_sources(struct maker *maker, const struct realm *realm, json_t *data)
 {
-    json_t *sources = json_deep_copy(realm->sources);
+    json_t *sources = json_object();
     const char *name;
     json_t *source;
-    json_object_foreach (sources, name, source) {
-        abbreviate(json_object_get(source, "hashes"), realm->hashes);
-        abbreviate(json_object_get(source, "roles"), realm->roles);
+    json_object_foreach (realm->sources, name, source) {
+        json_t *hashes = json_copy(json_object_get(source, "hashes"));
+        json_t *roles = json_copy(json_object_get(source, "roles"));
+        abbreviate(hashes, realm->hashes);
+        abbreviate(roles, realm->roles);
+        json_object_set_new(sources, name,
+                            json_pack("{so* sO* so*}", "hashes", hashes, "members", json_object_get(source, "members"),
+                                      "roles", roles));
     }
-    if (json_object_size(sources) > 0)
-        render_object_set_encoded(data, KEY_SOURCES, json_print(&maker->arena, sources));
+    /* Only a realm that was nearly full before Drover kept this record has no room for it. */
+    const char *text = json_print(&maker->arena, sources);
+    if (json_object_size(sources) > 0 && maker_data_bytes(data) + strlen(text) <= SECRET_BYTES_MAX)
+        render_object_set_encoded(data, KEY_SOURCES, text);
     json_decref(sources);
 }
 

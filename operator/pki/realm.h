@@ -23,8 +23,8 @@ void realm_free(struct realm *realm);
 bool realm_is_field(const char *text, const char *separators);
 /* False if either name cannot be written to the file. */
 bool realm_add_member(struct realm *realm, const char *role, const char *user);
-/* `roles` is joined by commas, and may be NULL. */
-void realm_add_roles(struct maker *maker, struct realm *realm, const char *user, const char *roles);
+/* `roles` is joined by commas or line endings, and may be NULL. Returns false if it had to skip a role. */
+bool realm_add_roles(struct maker *maker, struct realm *realm, const char *user, const char *roles);
 void realm_remove_user(struct realm *realm, const char *user);
 
 /* Line numbers, from 1, or 0 for none. */

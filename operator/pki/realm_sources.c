@@ -1,21 +1,41 @@
 #include "operator/pki/realm_sources.h"
 
 #include "base/yaml.h"
+#include "operator/pki/limits.h"
 #include "operator/pki/passwords.h"
+#include "operator/pki/realm_logins.h"
+#include "operator/pki/realm_size.h"
 #include "operator/pki/saved_text.h"
 
 #include <string.h>
 
 enum { PASSWORD_LENGTH_MIN = 6, PASSWORD_LENGTH_MAX = 511 };
 
+#define USERS_FIELD "auth.fileRealm"
+#define ROLES_FIELD "auth.roles"
+/* This entry of the realm's sources holds what a realm had before it had any record of its sources. */
+#define EARLIER "earlier"
+
+/* This is the state of reading all of spec.auth. */
+struct reading {
+    struct realm *realm;
+    const struct realm *old;
+    struct yaml_size left; /* This much may still be parsed. */
+    size_t bytes; /* The Secrets take this much of the realm Secret. One that is yet to be read counts as before. */
+    bool lacks_record; /* A Secret was past a limit, and it is not known what it last held. */
+};
+
 /* One Secret of spec.auth, as it is being read. */
 struct source {
+    struct reading *reading;
     const char *field, *secret;
     const json_t *data;
     const json_t *last_good; /* its entry in the old realm's sources, or NULL */
     struct realm content;
     struct error mistake; /* its message is empty if there is none, and never quotes the Secret */
     bool usable;          /* in spite of the mistake, the content is better than nothing */
+    bool too_large;       /* The mistake is that it is past a limit. */
+    const char *keys;     /* It has the keys that were read, each between spaces. */
 };
 
 static bool is_opensearch(const struct maker *maker)
@@ -32,12 +52,28 @@ static int read_text(struct maker *maker, struct source *source, const char *key
     return 0;
 }
 
+/* Takes what is about to be parsed from what is left for all of spec.auth. */
+static int spend(struct source *source, struct yaml_size size)
+{
+    struct yaml_size *left = &source->reading->left;
+    source->too_large = size.values > left->values || size.bytes > left->bytes;
+    if (source->too_large)
+        return error_set(&source->mistake,
+                         "spec.auth may have %d users, role members and YAML values in all, and 1 MiB of roles. An "
+                         "alias counts as a copy",
+                         AUTH_VALUES_MAX);
+    *left = (struct yaml_size){left->values - size.values, left->bytes - size.bytes};
+    return 0;
+}
+
 static void read_user_files(struct maker *maker, struct source *source)
 {
     const char *users_text;
     const char *members_text;
     if (read_text(maker, source, KEY_USERS, &users_text) != 0 ||
-        read_text(maker, source, KEY_USERS_ROLES, &members_text) != 0)
+        read_text(maker, source, KEY_USERS_ROLES, &members_text) != 0 ||
+        spend(source, (struct yaml_size){.values = realm_count_items(users_text) + realm_count_items(members_text)}) !=
+            0)
         return;
     struct realm_mistakes users = realm_read_users(maker, &source->content, users_text);
     struct realm_mistakes members = realm_read_members(maker, &source->content, members_text);
@@ -60,21 +96,35 @@ static void read_user_files(struct maker *maker, struct source *source)
     source->usable = users.malformed + members.malformed == 0 && members.skipped != 0 && !is_opensearch(maker);
 }
 
-static int read_users(struct maker *maker, struct source *source, const struct realm *old)
+/* Returns false unless the Secret has a usable `username` and `password`. */
+static bool read_login(struct maker *maker, const struct source *source, struct user *user, const char **old_hash)
 {
-    struct arena *arena = &maker->arena;
-    const char *name = text_or(saved_line(arena, source->data, "username"), "");
-    const char *old_hash =
-        text_or(json_text_of(json_object_get(source->last_good, "hashes"), name), json_text_of(old->hashes, name));
-    const struct user user = {name, password_read(maker, source->data, "password", old_hash), false};
-    size_t length = strlen(text_or(user.password, ""));
-    if (!realm_is_field(user.name, ":,") || length < PASSWORD_LENGTH_MIN || length > PASSWORD_LENGTH_MAX) {
+    const char *name = text_or(saved_line(&maker->arena, source->data, "username"), "");
+    *old_hash = text_or(json_text_of(json_object_get(source->last_good, "hashes"), name),
+                        json_text_of(source->reading->old->hashes, name));
+    *user = (struct user){name, password_read(maker, source->data, "password", *old_hash), false};
+    size_t length = strlen(text_or(user->password, ""));
+    return realm_is_field(name, ":,") && length >= PASSWORD_LENGTH_MIN && length <= PASSWORD_LENGTH_MAX;
+}
+
+static int read_users(struct maker *maker, struct source *source)
+{
+    struct user user;
+    const char *old_hash;
+    if (!read_login(maker, source, &user, &old_hash)) {
+        source->keys = " " KEY_USERS " " KEY_USERS_ROLES " ";
         read_user_files(maker, source);
         return 0;
     }
+    source->keys = " username password roles ";
+    const char *roles = saved_line(&maker->arena, source->data, "roles");
+    if (spend(source, (struct yaml_size){.values = 1 + realm_count_items(roles)}) != 0)
+        return 0;
     const char *hash = password_hash(maker, old_hash, &user);
     json_object_set_new(source->content.hashes, user.name, json_string(hash));
-    realm_add_roles(maker, &source->content, user.name, saved_line(arena, source->data, "roles"));
+    if (!realm_add_roles(maker, &source->content, user.name, roles))
+        maker_warn(maker, "spec.%s: Secret %s has a role that is skipped. A role's name is ASCII, with no colon",
+                   source->field, source->secret);
     return hash != NULL ? 0 : -1;
 }
 
@@ -142,11 +192,12 @@ static void check_roles(struct maker *maker, struct source *source, const json_t
     }
 }
 
-static int read_roles(struct maker *maker, struct source *source, const struct realm *old)
+static int read_roles(struct maker *maker, struct source *source)
 {
-    (void)old;
     const char *text;
-    if (read_text(maker, source, KEY_ROLES, &text) != 0)
+    source->keys = " " KEY_ROLES " ";
+    if (read_text(maker, source, KEY_ROLES, &text) != 0 ||
+        spend(source, realm_measure_yaml(text_or(text, ""), source->reading->left)) != 0)
         return 0;
     json_t *places = NULL;
     json_t *documents = text != NULL ? yaml_read_placed(text, strlen(text), &places, &source->mistake) : NULL;
@@ -166,20 +217,43 @@ static int read_roles(struct maker *maker, struct source *source, const struct r
     return 0;
 }
 
-/* The content that counts, or NULL. The caller releases it. */
-static json_t *content_in_effect(struct maker *maker, const struct source *source)
+/* A Secret that has not grown always fits, so none is pushed out by another. */
+static bool take_room(struct source *source, const json_t *entry)
 {
-    const struct realm *content = &source->content;
-    bool good = source->mistake.message[0] == '\0';
-    json_t *entry = json_deep_copy(source->last_good);
-    if (good || (entry == NULL && source->usable)) {
+    struct reading *reading = source->reading;
+    size_t before = realm_entry_bytes(source->last_good);
+    size_t after = realm_entry_bytes(entry);
+    source->too_large = after > before && reading->bytes - before + after > AUTH_BYTES_MAX;
+    if (source->too_large)
+        error_set(&source->mistake, "the users and roles of spec.auth may take %d KiB in all, to fit into one Secret",
+                  AUTH_BYTES_MAX >> 10);
+    else
+        reading->bytes = reading->bytes - before + after;
+    return !source->too_large;
+}
+
+static json_t *entry_of(const struct realm *content)
+{
+    return json_pack("{sO sO sO}", "hashes", content->hashes, "members", content->members, "roles", content->roles);
+}
+
+/* The content that counts, or NULL. The caller releases it. */
+static json_t *content_in_effect(struct maker *maker, struct source *source)
+{
+    bool usable = source->mistake.message[0] == '\0' || (source->last_good == NULL && source->usable);
+    json_t *entry = entry_of(&source->content);
+    if (!usable || !take_room(source, entry)) {
         json_decref(entry);
-        entry =
-            json_pack("{sO sO sO}", "hashes", content->hashes, "members", content->members, "roles", content->roles);
+        entry = json_incref((json_t *)source->last_good);
     }
-    if (!good)
-        maker_warn(maker, "spec.%s: Secret %s %s: %s", source->field, source->secret,
-                   entry != NULL ? "has a mistake, so what was last read from it stays in effect" : "is skipped",
+    if (source->mistake.message[0] != '\0')
+        maker_warn(maker, "spec.%s: Secret %s %s%s: %s", source->field, source->secret,
+                   source->too_large ? "is past a limit, so "
+                   : entry != NULL   ? "has a mistake, so "
+                                     : "",
+                   entry != NULL       ? "what was last read from it stays in effect"
+                   : source->too_large ? "it is not applied"
+                                       : "is skipped",
                    source->mistake.message);
     return entry;
 }
@@ -193,59 +267,150 @@ static void merge(struct realm *realm, const json_t *entry)
     json_decref(members);
 }
 
-static int add_secrets(struct maker *maker, struct realm *realm, const struct realm *old, const char *field,
-                       int (*read)(struct maker *maker, struct source *source, const struct realm *old))
+/* Returns the Secrets of a field as {"FIELD/SECRET": SECRET}. One that is listed twice has the later place. */
+static json_t *listed_secrets(struct maker *maker, const char *field)
 {
-    int result = 0;
+    json_t *secrets = json_object();
     size_t index;
     json_t *item;
     json_array_foreach (json_at(maker->user, field), index, item) {
         const char *secret = json_text_of(item, "secretName");
-        const json_t *data = maker_require(maker, field, secret);
-        if (data == NULL)
+        if (text_is_empty(secret))
             continue;
-        const char *key = arena_printf(&maker->arena, "%s/%s", field, secret);
-        struct source source = {.field = field,
-                                .secret = secret,
-                                .data = data,
-                                .last_good = json_object_get(old->sources, key),
+        const char *key = CONCAT(&maker->arena, field, "/", secret);
+        json_object_del(secrets, key);
+        json_object_set_new(secrets, key, json_string(secret));
+    }
+    return secrets;
+}
+
+/* One Secret may serve both fields. `read` collects the keys that were read from each Secret that has no mistake. */
+static void note_keys(struct maker *maker, const struct source *source, json_t *read)
+{
+    const char *before = text_or(json_text_of(read, source->secret), "");
+    if (source->mistake.message[0] != '\0' || json_is_null(json_object_get(read, source->secret)))
+        json_object_set_new(read, source->secret, json_null());
+    else
+        json_object_set_new(read, source->secret, json_string(CONCAT(&maker->arena, before, source->keys)));
+}
+
+static int add_secrets(struct maker *maker, struct reading *reading, const json_t *secrets, json_t *keys_read)
+{
+    int result = 0;
+    const char *key;
+    json_t *secret;
+    json_object_foreach ((json_t *)secrets, key, secret) {
+        bool users = text_starts(key, USERS_FIELD);
+        struct source source = {.reading = reading,
+                                .field = users ? USERS_FIELD : ROLES_FIELD,
+                                .secret = json_string_value(secret),
+                                .last_good = json_object_get(reading->old->sources, key),
                                 .content = realm_new()};
-        result |= read(maker, &source, old);
-        json_t *entry = content_in_effect(maker, &source);
-        merge(realm, entry);
-        json_object_set_new(realm->sources, key, entry);
+        source.data = maker_require(maker, source.field, source.secret);
+        json_t *entry = NULL;
+        if (source.data != NULL) {
+            result |= users ? read_users(maker, &source) : read_roles(maker, &source);
+            entry = content_in_effect(maker, &source);
+            note_keys(maker, &source, keys_read);
+        } else if (maker_is_unread(maker, source.secret)) {
+            source.too_large = true;
+            entry = json_incref((json_t *)source.last_good);
+        }
+        reading->lacks_record |= source.too_large && entry == NULL;
+        merge(reading->realm, entry);
+        json_object_set_new(reading->realm->sources, key, entry);
         realm_free(&source.content);
     }
     return result;
 }
 
-static void add_credentials(struct maker *maker, struct realm *realm)
+static bool is_made_by_operator(struct maker *maker, const char *name)
 {
-    const char *secret;
-    json_t *data;
-    json_object_foreach ((json_t *)maker->in->credentials, secret, data) {
-        const char *name = saved_line(&maker->arena, data, "name");
-        const char *hash = saved_line(&maker->arena, data, "passwordHash");
-        const char *token = saved_line(&maker->arena, data, "hash");
-        if (json_object_get(data, KEY_TRUSTED) != NULL && name == NULL)
-            continue;
-        if (is_opensearch(maker) && !realm_is_bcrypt(hash)) {
-            maker_warn(maker, "Secret %s is skipped. OpenSearch needs a passwordHash made with bcrypt", secret);
-        } else if (realm_is_field(name, ":,") && realm_is_field(hash, "")) {
-            json_object_set_new(realm->hashes, name, json_string(hash));
-            realm_add_roles(maker, realm, name, saved_line(&maker->arena, data, "userRoles"));
-        } else if (realm_is_field(name, ":") && realm_is_field(token, "")) {
-            json_object_set_new(realm->tokens, name, json_string(token));
-        } else {
-            maker_warn(maker, "Secret %s is skipped. It needs a name, and a passwordHash or a hash", secret);
+    return text_starts(name, OPERATOR_USER) || text_starts(name, "elastic_internal") || text_starts(name, "eck_") ||
+           (text_equal(name, ELASTIC_USER) && maker_read(maker, maker_name(maker, SUFFIX_ELASTIC_USER), name) != NULL);
+}
+
+/* ECK's realm does not say which Secret each user and role came from, and nor does that of release 0.1. If a Secret is
+ * past a limit then, all that no other source accounts for stays until every Secret has been read. */
+static void keep_earlier(struct maker *maker, const struct reading *reading)
+{
+    const struct realm *old = reading->old;
+    const json_t *kept = json_object_get(old->sources, EARLIER);
+    if (kept == NULL && (json_object_size(old->sources) > 0))
+        return;
+    json_t *whole = entry_of(old);
+    const json_t *from = kept != NULL ? kept : whole;
+    struct realm earlier = realm_new();
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(from, "hashes"), name, value) {
+        if (json_object_get(reading->realm->hashes, name) == NULL && !is_made_by_operator(maker, name))
+            json_object_set(earlier.hashes, name, value);
+    }
+    json_object_foreach (json_object_get(from, "roles"), name, value) {
+        if (json_object_get(reading->realm->roles, name) == NULL && !is_made_by_operator(maker, name))
+            json_object_set(earlier.roles, name, value);
+    }
+    json_object_foreach (json_object_get(from, "members"), name, value) {
+        const char *user;
+        json_t *ignored;
+        json_object_foreach (value, user, ignored) {
+            if (json_object_get(earlier.hashes, user) != NULL)
+                realm_add_member(&earlier, name, user);
         }
     }
+    json_t *entry = entry_of(&earlier);
+    merge(reading->realm, entry);
+    if (json_object_size(earlier.hashes) + json_object_size(earlier.roles) > 0)
+        json_object_set(reading->realm->sources, EARLIER, entry);
+    json_decref(entry);
+    json_decref(whole);
+    realm_free(&earlier);
 }
 
 int realm_add_sources(struct maker *maker, struct realm *realm, const struct realm *old)
 {
-    add_credentials(maker, realm);
-    if (add_secrets(maker, realm, old, "auth.fileRealm", read_users) != 0)
-        return -1;
-    return add_secrets(maker, realm, old, "auth.roles", read_roles);
+    struct reading reading = {.realm = realm, .old = old, .left = {AUTH_VALUES_MAX, SECRET_BYTES_MAX}};
+    json_t *secrets = listed_secrets(maker, USERS_FIELD);
+    json_t *keys_read = json_object();
+    json_object_update_new(secrets, listed_secrets(maker, ROLES_FIELD));
+    const char *key;
+    json_t *value;
+    json_object_foreach (secrets, key, value)
+        reading.bytes += realm_entry_bytes(json_object_get(old->sources, key));
+
+    realm_add_logins(maker, realm, old);
+    int result = add_secrets(maker, &reading, secrets, keys_read);
+    if (reading.lacks_record)
+        keep_earlier(maker, &reading);
+    json_object_foreach (keys_read, key, value) {
+        if (json_is_string(value))
+            maker_warn_of_other_keys(maker, "auth", key, json_string_value(value));
+    }
+    json_decref(keys_read);
+    json_decref(secrets);
+    return result;
+}
+
+bool realm_hash_ahead(struct maker *maker, const struct realm *old)
+{
+    struct reading reading = {.old = old};
+    json_t *secrets = listed_secrets(maker, USERS_FIELD);
+    bool done = true;
+    const char *key;
+    json_t *secret;
+    json_object_foreach (secrets, key, secret) {
+        const struct source source = {.reading = &reading,
+                                      .data = maker_named(maker, NULL, json_string_value(secret)),
+                                      .last_good = json_object_get(old->sources, key)};
+        struct user user;
+        const char *old_hash;
+        done = !password_has_had_its_turn(maker);
+        if (!done)
+            break;
+        if (read_login(maker, &source, &user, &old_hash))
+            password_hash(maker, old_hash, &user);
+    }
+    json_decref(secrets);
+    return done;
 }

@@ -4,7 +4,10 @@
 
 #include "operator/pki/realm.h"
 
-/* A Secret with a mistake gets a warning, and contributes what `old` has from it. Fails only if a library does. */
+/* A Secret with a mistake, or past a limit, gets a warning, and contributes what `old` has from it. Fails only if a
+ * library does. */
 int realm_add_sources(struct maker *maker, struct realm *realm, const struct realm *old);
+/* Hashes a few of the passwords that realm_add_sources() would. Returns true if none is left. */
+bool realm_hash_ahead(struct maker *maker, const struct realm *old);
 
 #endif

@@ -102,3 +102,35 @@ void roles_add_builtin(struct maker *maker, struct realm *realm, const struct re
             json_object_set_new(realm->roles, name, application_role(maker, name));
     }
 }
+
+static bool is_built_into_engine(struct arena *arena, const char *role)
+{
+    static const char roles[] =
+        " apm_system apm_user beats_admin beats_system code_admin code_user data_frame_transforms_admin"
+        " data_frame_transforms_user editor enrich_user inference_admin inference_user ingest_admin kibana_admin"
+        " kibana_dashboard_only_user kibana_system kibana_user logstash_admin logstash_system machine_learning_admin"
+        " machine_learning_user monitoring_user remote_monitoring_agent remote_monitoring_collector reporting_user"
+        " rollup_admin rollup_user snapshot_user superuser transform_admin transform_user transport_client viewer"
+        " watcher_admin watcher_user ";
+    return strchr(role, ' ') == NULL && strstr(roles, CONCAT(arena, " ", role, " ")) != NULL;
+}
+
+void roles_warn_of_undefined(struct maker *maker, const struct realm *realm)
+{
+    const char *key;
+    json_t *source;
+    json_object_foreach (realm->sources, key, source) {
+        const char *secret = strchr(key, '/');
+        const char *role;
+        json_t *users;
+        json_object_foreach (secret != NULL ? json_object_get(source, "members") : NULL, role, users) {
+            if (json_object_get(realm->roles, role) != NULL || is_built_into_engine(&maker->arena, role))
+                continue;
+            maker_warn(maker,
+                       "spec.auth.fileRealm: Secret %s uses the role %.100s, which is not built in and which no Secret "
+                       "under spec.auth.roles defines. It grants nothing unless you create it through the API",
+                       secret + 1, role);
+            break;
+        }
+    }
+}

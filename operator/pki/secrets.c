@@ -1,5 +1,6 @@
 #include "operator/pki/secrets.h"
 
+#include "operator/pki/limits.h"
 #include "operator/pki/maker.h"
 #include "operator/render/opensearch.h"
 
@@ -27,13 +28,25 @@ static int make_monitoring(struct maker *maker)
     return 0;
 }
 
+/* The parts leave out what does not fit. Should one fail to, this says more than the API server's refusal would. */
+static int check_sizes(struct maker *maker)
+{
+    for (size_t i = (size_t)maker->out.report.families.count; i < json_array_size(maker->out.secrets); i++) {
+        const json_t *secret = json_array_get(maker->out.secrets, i);
+        if (maker_data_bytes(json_object_get(secret, "data")) > SECRET_BYTES_MAX)
+            return error_set(maker->err, "Secret %s would have more than the 1 MiB that Kubernetes allows",
+                             json_text_at(secret, "metadata.name"));
+    }
+    return 0;
+}
+
 /* What a part that fails has added may be half made, and is taken out again. */
 static bool make_part(struct maker *maker, int (*make)(struct maker *maker), unsigned family)
 {
     struct secrets_report *report = &maker->out.report;
     int events = report->events.count;
     int unused = report->unused.count;
-    bool made = make(maker) == 0;
+    bool made = make(maker) == 0 && check_sizes(maker) == 0;
     if (!made) {
         maker_fail(maker, "%s", maker->err->message);
         report->events.count = events;
@@ -65,10 +78,16 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
 {
     json_t *user = json_reparse(in->spec->json);
     struct maker maker = {.in = in, .user = user, .err = err};
-    maker.out = (struct secrets_output){json_array(), {.renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX}};
-    if (!in->only_reports)
+    maker.out = (struct secrets_output){.secrets = json_array(),
+                                        .report = {.renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX},
+                                        .known_hashes = json_object()};
+    maker.out.unfinished =
+        in->known_hashes != NULL && in->spec->security && !in->only_reports && !users_hash_ahead(&maker);
+    if (maker.out.unfinished || in->only_reports)
+        json_object_update_new(maker.out.known_hashes, json_deep_copy(in->known_hashes));
+    else
         make_all(&maker);
-    if (in->only_reports || in->spec->security)
+    if (!maker.out.unfinished && (in->only_reports || in->spec->security))
         leaves_report(&maker);
     int result = maker.failure != NULL ? error_set(err, "%s", maker.failure) : 0;
     *out = maker.out;
@@ -82,6 +101,7 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
 void secrets_free(struct secrets_output *out)
 {
     json_decref(out->secrets);
+    json_decref(out->known_hashes);
     arena_free(&out->report.arena);
     *out = (struct secrets_output){0};
 }

@@ -10,10 +10,13 @@
 struct secrets_input {
     const struct spec *spec;
     set_names sets;
-    /* These may be damaged in any way. A Secret's values are base64, and a ConfigMap's plain. */
+    /* These may be damaged in any way. A Secret's values are base64, and a ConfigMap's plain. DATA is null
+     * for an object that is past a limit and has not been read. */
     const json_t *existing;    /* the cluster's own Secrets: {NAME: DATA, ...} */
     const json_t *named;       /* those of spec->references that exist: {reference_key(): DATA, ...} */
     const json_t *credentials; /* the Secrets through which others are let in: {NAME: DATA, ...} */
+    /* It comes from the last output, and spares bcrypt the same work. Unless it is NULL, a run may end unfinished. */
+    const json_t *known_hashes;
     const char *ingress;       /* JSON: the HTTP Service's status.loadBalancer.ingress, or NULL */
     uint64_t confirmed;        /* the ID of the last check that every node passed, or 0 */
     uint64_t http_confirmed;   /* the same, for the HTTP CA */
@@ -67,6 +70,8 @@ struct secrets_output {
      * Content that is still good is kept byte for byte, so feeding the output back changes nothing. */
     json_t *secrets;
     struct secrets_report report;
+    json_t *known_hashes;
+    bool unfinished; /* The run has only hashed a few passwords. It has to be repeated with `known_hashes`. */
 };
 
 const char *reference_key(struct arena *arena, const struct reference *reference);

@@ -3,6 +3,8 @@
 #include "base/encode.h"
 #include "budget/tasks/ca_change.h"
 #include "operator/pki/authority.h"
+#include "operator/pki/limits.h"
+#include "operator/pki/saved_text.h"
 
 #include <string.h>
 
@@ -168,13 +170,13 @@ static int use_our_ca(struct maker *maker, struct http_certificate *served)
 static bool use_their_leaf(struct maker *maker, struct http_certificate *served, const json_t *data)
 {
     struct leaf *leaf = &served->leaf;
-    const char *text = maker_decode(maker, data, KEY_CERT);
+    const char *text = saved_text(&maker->arena, data, KEY_CERT);
     X509 *cert = cert_read(text);
-    EVP_PKEY *key = cert_key_read(maker_decode(maker, data, KEY_PRIVATE));
+    EVP_PKEY *key = cert_key_read(saved_text(&maker->arena, data, KEY_PRIVATE));
     bool sound = cert != NULL && key != NULL && X509_check_private_key(cert, key) == 1 &&
                  maker->in->wall_ms < cert_expires_ms(cert);
     if (sound) {
-        const char *cas = bundle_add(maker, "", maker_decode(maker, data, KEY_TRUSTED), NULL, INT32_MAX);
+        const char *cas = bundle_add(maker, "", saved_text(&maker->arena, data, KEY_TRUSTED), NULL, INT32_MAX);
         X509_up_ref(cert);
         X509_free(leaf->cert);
         leaf->cert = cert;
@@ -202,7 +204,9 @@ static bool use_their_ca(struct maker *maker, struct leaf *leaf, const char *sec
 static bool use_theirs(struct maker *maker, struct http_certificate *served, const char *secret)
 {
     struct leaf *leaf = &served->leaf;
-    const json_t *data = maker_require(maker, PATH, secret);
+    const json_t *data = maker_require(maker, PATH, secret) != NULL
+                             ? bundle_limit_secret(maker, PATH, secret, leaf->trusted_text, TRUST_BYTES_MAX)
+                             : NULL;
     if (json_object_get(data, KEY_CA_PRIVATE) != NULL && json_object_get(data, KEY_CERT) == NULL
             ? use_their_ca(maker, leaf, secret, data)
             : use_their_leaf(maker, served, data))

@@ -1,10 +1,12 @@
 /* The certificates between nodes. budget/tasks/ca_change.h decides the stages of a change of their CA. */
 #include "budget/tasks/ca_change.h"
 #include "operator/pki/authority.h"
+#include "operator/pki/limits.h"
 
 #include <string.h>
 
 #define PATH "transport.tls.certificate.secretName"
+#define MAP_PATH "transport.tls.certificateAuthorities"
 #define KEY_RETIRED "retired-ca.crt" /* CAs that some node's certificate may still be from */
 
 /* One for each set, in the same order. */
@@ -36,33 +38,84 @@ static void open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
     leaf_add_user_names(maker, leaf, "transport.tls.subjectAltNames");
 }
 
-/* The CAs of the user's ConfigMap, of the remote clusters, and of the clusters to which this one is remote. */
-static const char *other_cas(struct maker *maker)
+static size_t trust_bytes_max(const leaves *all)
 {
-    const struct spec *spec = maker->in->spec;
-    const struct reference map = {spec->namespace,
-                                  json_text_at(maker->user, "transport.tls.certificateAuthorities.configMapName"),
+    size_t share = TRUST_COPIES_BYTES_MAX / (size_t)(all->count > 0 ? all->count : 1);
+    return share < TRUST_BYTES_MAX ? share : TRUST_BYTES_MAX;
+}
+
+static const char *stored_trust(const leaves *all)
+{
+    EACH (leaf, *all) {
+        if (leaf->trusted_text != NULL)
+            return leaf->trusted_text;
+    }
+    return NULL;
+}
+
+/* If a source is unread, it is not known which of the trusted CAs are its own, so all of them stay. */
+static bool add_if_unread(struct maker *maker, bundle_sources *sources, const char *path,
+                          const struct reference *reference, const char *stored)
+{
+    if (!json_is_null(json_object_get(maker->in->named, reference_key(&maker->arena, reference))))
+        return false;
+    if (!names_have(&maker->unread_paths, path))
+        *LIST_ADD(&maker->arena, *sources) = (struct bundle_source){path, stored, SECRET_BYTES_MAX};
+    maker_warn_unread(maker, path, reference->config_map ? "ConfigMap" : "Secret", reference->name);
+    return true;
+}
+
+static void add_config_map(struct maker *maker, bundle_sources *sources, const char *stored, size_t bytes_max)
+{
+    const struct reference map = {maker->in->spec->namespace, json_text_at(maker->user, MAP_PATH ".configMapName"),
                                   .config_map = true};
-    const char *bundle = "";
-    if (!text_is_empty(map.name)) {
-        const json_t *data = json_object_get(maker->in->named, reference_key(&maker->arena, &map));
-        bundle = bundle_add(maker, bundle, json_text_of(data, KEY_TRUSTED), NULL, INT32_MAX);
-        if (*bundle == '\0')
-            maker_warn(maker, "spec.transport.tls.certificateAuthorities: ConfigMap %s has no valid " KEY_TRUSTED,
-                       map.name);
+    if (text_is_empty(map.name) || add_if_unread(maker, sources, MAP_PATH, &map, stored))
+        return;
+    const char *text = json_text_of(json_object_get(maker->in->named, reference_key(&maker->arena, &map)), KEY_TRUSTED);
+    const char *name = arena_printf(&maker->arena, "spec." MAP_PATH ": ConfigMap %s", map.name);
+    if (*bundle_add(maker, "", text, NULL, 1) == '\0')
+        maker_warn(maker, "%s has no valid " KEY_TRUSTED, name);
+    *LIST_ADD(&maker->arena, *sources) = (struct bundle_source){name, text, bytes_max};
+}
+
+static void add_remotes(struct maker *maker, bundle_sources *sources, const char *stored)
+{
+    json_t *seen = json_object();
+    EACH (remote, maker->in->spec->remotes) {
+        const struct link *link = &remote->link;
+        const struct reference public = {link->namespace, name_of(&maker->arena, link->name, SUFFIX_TRANSPORT_PUBLIC),
+                                         .config_map = false};
+        const char *name =
+            arena_printf(&maker->arena, "spec.remoteClusters: Elasticsearch %s/%s", link->namespace, link->name);
+        if (link->refused || json_object_get(seen, name) != NULL ||
+            add_if_unread(maker, sources, "remoteClusters", &public, stored))
+            continue;
+        json_object_set_new(seen, name, json_true());
+        const json_t *data = link_public(maker, link, SUFFIX_TRANSPORT_PUBLIC);
+        if (data == NULL)
+            maker_warn(maker, "%s has published no CA", name);
+        *LIST_ADD(&maker->arena, *sources) =
+            (struct bundle_source){name, maker_decode(maker, data, KEY_TRUSTED), TRUST_PEER_BYTES_MAX};
     }
-    EACH (remote, spec->remotes) {
-        const json_t *data = link_public(maker, &remote->link, SUFFIX_TRANSPORT_PUBLIC);
-        bundle = bundle_add(maker, bundle, maker_decode(maker, data, KEY_TRUSTED), NULL, INT32_MAX);
-        if (data == NULL && !remote->link.refused)
-            maker_warn(maker, "spec.remoteClusters: Elasticsearch %s/%s has published no CA", remote->link.namespace,
-                       remote->link.name);
-    }
+    json_decref(seen);
+}
+
+/* The CAs of the user's ConfigMap, of the remote clusters, and of the clusters to which this one is remote. */
+static const char *other_cas(struct maker *maker, const leaves *all)
+{
+    const char *stored = stored_trust(all);
+    bundle_sources sources = {0};
+    add_config_map(maker, &sources, stored, trust_bytes_max(all));
+    add_remotes(maker, &sources, stored);
     const char *name;
     json_t *credential;
-    json_object_foreach ((json_t *)maker->in->credentials, name, credential)
-        bundle = bundle_add(maker, bundle, maker_decode(maker, credential, KEY_TRUSTED), NULL, INT32_MAX);
-    return bundle;
+    json_object_foreach ((json_t *)maker->in->credentials, name, credential) {
+        const char *text = maker_decode(maker, credential, KEY_TRUSTED);
+        if (text != NULL)
+            *LIST_ADD(&maker->arena, sources) =
+                (struct bundle_source){CONCAT(&maker->arena, "Secret ", name), text, TRUST_PEER_BYTES_MAX};
+    }
+    return bundle_join(maker, &sources, stored, trust_bytes_max(all));
 }
 
 #define TRUSTS "trust the new transport CA"
@@ -154,6 +207,9 @@ static void publish(struct maker *maker, const char *cas)
             render_object_set_encoded(maker_add_credential(maker, link, "remote-ca"), KEY_TRUSTED, cas);
         names_add(&maker->arena, &granted, key);
     }
+    if (granted.count > 0 && strlen(cas) > TRUST_PEER_BYTES_MAX)
+        maker_warn(maker, "spec." PATH ": has more than the %d KiB of CAs that a remote cluster accepts",
+                   TRUST_PEER_BYTES_MAX >> 10);
 }
 
 /* ECK's certificates are one for each pod, which the three stages cannot reissue. */
@@ -185,7 +241,7 @@ static int make_secrets(struct maker *maker, struct authority *ca, const leaves 
         return -1;
     authority_write(maker, ca);
     const char *ours = bundle_add(maker, text_or(ca->users_bundle, ca->cert_text), retired, NULL, INT32_MAX);
-    const char *trusted = bundle_add(maker, ours, other_cas(maker), NULL, INT32_MAX);
+    const char *trusted = bundle_add(maker, ours, other_cas(maker, all), NULL, INT32_MAX);
     for (int i = 0; i < all->count; i++) {
         json_t *data = maker_add(maker, all->items[i].secret, &maker->in->sets.items[i]);
         all->items[i].trusted_text = trusted;
@@ -225,7 +281,7 @@ static const char *warn_of_missing_ca(struct maker *maker, const char *secret)
 static void do_without_ca(struct maker *maker, const char *secret, const leaves *all)
 {
     const char *problem = warn_of_missing_ca(maker, secret);
-    const char *others = other_cas(maker);
+    const char *others = other_cas(maker, all);
     for (int i = 0; i < all->count; i++) {
         struct leaf *leaf = &all->items[i];
         if (!leaf_is_current(maker, leaf) || leaf->trusted_text == NULL)
@@ -260,7 +316,9 @@ static struct authority open_authority(struct maker *maker, const char *theirs, 
 {
     if (text_is_empty(theirs))
         return authority_open(maker, SUFFIX_TRANSPORT_CA, "transport");
-    const json_t *data = maker_named(maker, NULL, theirs);
+    if (maker_is_unread(maker, theirs))
+        maker_warn_unread(maker, PATH, "Secret", theirs);
+    const json_t *data = bundle_limit_secret(maker, PATH, theirs, stored_trust(all), trust_bytes_max(all));
     bool as_ca = json_object_get(data, KEY_CA_PRIVATE) != NULL;
     struct authority ca =
         authority_supplied(maker, theirs, data, as_ca ? KEY_TRUSTED : KEY_CERT, as_ca ? KEY_CA_PRIVATE : KEY_PRIVATE);

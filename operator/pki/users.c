@@ -26,19 +26,24 @@ static const char *hash_key(struct maker *maker, const char *user)
     return arena_printf(&maker->arena, "%s" HASH_KEY_SUFFIX, user);
 }
 
-static void read_old_realm(struct users *users)
+/* Roles are slow to parse, and hashing has no use for them. */
+static void read_old_realm(struct users *users, bool with_roles)
 {
     struct maker *maker = users->maker;
     struct realm *old = &users->old;
     if (users->opensearch) {
         json_t *managed = json_reparse(maker_read(maker, users->realm_secret, KEY_MANAGED));
         json_object_update(old->hashes, json_object_get(managed, "hashes"));
+        json_object_update(old->members, json_object_get(managed, "members"));
         json_object_update(old->roles, json_object_get(managed, "roles"));
         json_decref(managed);
     } else {
         realm_read_users(maker, old, maker_read(maker, users->realm_secret, KEY_USERS));
         realm_read_members(maker, old, maker_read(maker, users->realm_secret, KEY_USERS_ROLES));
-        json_object_update_new(old->roles, roles_parse(maker_read(maker, users->realm_secret, KEY_ROLES)));
+        struct realm tokens = {.hashes = old->tokens}; /* Their file has the same format as that of users. */
+        realm_read_users(maker, &tokens, maker_read(maker, users->realm_secret, KEY_TOKENS));
+        if (with_roles)
+            json_object_update_new(old->roles, roles_parse(maker_read(maker, users->realm_secret, KEY_ROLES)));
     }
     realm_read_sources(maker, old);
     for (struct builtin *builtin = users->builtins; builtin < users->builtins + BUILTIN_COUNT; builtin++)
@@ -210,6 +215,7 @@ static int write_file_realm(struct users *users, json_t *data)
     if (link_is_set(&maker->in->spec->monitors[MONITOR_METRICS]) && add_collector(users) != 0)
         return -1;
     roles_add_builtin(maker, realm, &users->old);
+    roles_warn_of_undefined(maker, realm);
 
     struct buf text = {0};
     yaml_write(&text, realm->roles);
@@ -248,7 +254,7 @@ static int write_opensearch_realm(struct users *users, json_t *data)
 static int make_secrets(struct users *users)
 {
     struct maker *maker = users->maker;
-    read_old_realm(users);
+    read_old_realm(users, true);
     if (realm_add_sources(maker, &users->realm, &users->old) != 0)
         return -1;
     reserve_user(users, OPERATOR_USER);
@@ -266,10 +272,10 @@ static int make_secrets(struct users *users)
     return result;
 }
 
-int users_make(struct maker *maker)
+static struct users users_open(struct maker *maker)
 {
     const char *internal = maker_name(maker, SUFFIX_INTERNAL_USERS);
-    struct users users = {
+    return (struct users){
         .maker = maker,
         .opensearch = maker->in->spec->distribution == DISTRIBUTION_OPENSEARCH,
         .realm_secret = maker_name(maker, SUFFIX_FILE_REALM),
@@ -279,9 +285,30 @@ int users_make(struct maker *maker)
                      {.user.name = OPERATOR_USER, .secret = internal},
                      {.user.name = PROBE_USER, .secret = internal}},
     };
+}
+
+static void users_close(struct users *users)
+{
+    json_decref(users->history);
+    realm_free(&users->realm);
+    realm_free(&users->old);
+}
+
+bool users_hash_ahead(struct maker *maker)
+{
+    if (json_array_size(json_at(maker->user, "auth.fileRealm")) == 0)
+        return true;
+    struct users users = users_open(maker);
+    read_old_realm(&users, false);
+    bool done = realm_hash_ahead(maker, &users.old);
+    users_close(&users);
+    return done;
+}
+
+int users_make(struct maker *maker)
+{
+    struct users users = users_open(maker);
     int result = make_secrets(&users);
-    json_decref(users.history);
-    realm_free(&users.realm);
-    realm_free(&users.old);
+    users_close(&users);
     return result;
 }

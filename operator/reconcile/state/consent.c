@@ -9,8 +9,10 @@ enum { TRUSTED_LISTED_MAX = 50 };
 static struct named_watch *watch_resource(struct resource_state *resource, struct named_watch **wanted,
                                           const char *namespace, const char *name)
 {
-    return named_watch_keep(&resource->watch_owner, &resource->linked_resources, wanted, KIND_RESOURCE, namespace,
-                            name);
+    struct named_watch *named = named_watch_keep(&resource->watch_owner, &resource->named_bytes,
+                                                 &resource->linked_resources, wanted, KIND_RESOURCE, namespace, name);
+    named_watch_start(named);
+    return named;
 }
 
 static bool follow_hosts(struct arena *arena, struct resource_state *resource, struct named_watch **wanted)

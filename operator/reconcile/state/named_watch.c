@@ -1,6 +1,7 @@
 #include "operator/reconcile/state/named_watch.h"
 
 #include "crd/read.h"
+#include "operator/pki/limits.h"
 
 #include <stdlib.h>
 
@@ -33,12 +34,43 @@ static void read_spec(struct named_watch *named)
     json_decref(manifest);
 }
 
+/* A Secret's values are in base64. Keys count extra, because a parsed key takes far more memory than its text. */
+static size_t bytes_of(const struct object *object)
+{
+    if (object == NULL || object->kind == KIND_RESOURCE || object->content == NULL)
+        return 0;
+    size_t length = strlen(object->content);
+    size_t bytes = object->kind == KIND_SECRET ? length / 4 * 3 : length;
+    struct span key;
+    struct span value;
+    for (struct scan scan = scan_open((struct span){object->content, length}); scan_next(&scan, &key, &value);)
+        bytes += NAMED_KEY_BYTES;
+    return bytes;
+}
+
+void named_watch_drop(struct named_watch *named)
+{
+    *named->held_bytes -= named->object != NULL ? named->bytes : 0;
+    object_free(named->object);
+    named->object = NULL;
+    named->unread = true;
+}
+
+/* The limit is kept here as well as by the pass, because many objects can grow before the next pass. */
 static void replace_object(struct named_watch *named, struct object *object)
 {
-    bool changed = digest_of(named->object) != digest_of(object);
-    object_free(named->object);
-    named->object = object;
-    if (!changed)
+    uint64_t old_digest = digest_of(named->object);
+    size_t old_bytes = named->bytes;
+    named_watch_drop(named);
+    named->bytes = bytes_of(object);
+    named->unread = *named->held_bytes + named->bytes > NAMED_BYTES_MAX;
+    if (named->unread) {
+        object_free(object);
+    } else {
+        named->object = object;
+        *named->held_bytes += named->bytes;
+    }
+    if (digest_of(named->object) == old_digest && named->bytes == old_bytes)
         return;
     read_spec(named);
     report_change(named);
@@ -46,15 +78,14 @@ static void replace_object(struct named_watch *named, struct object *object)
 
 static void on_list_start(const struct watch *watch)
 {
-    const struct named_watch *named = watch->context;
-    if (named->object != NULL)
-        named->object->listed = false;
+    struct named_watch *named = watch->context;
+    named->listed = false;
 }
 
 static void on_list_end(const struct watch *watch)
 {
     struct named_watch *named = watch->context;
-    if (named->object != NULL && !named->object->listed)
+    if (!named->listed)
         replace_object(named, NULL);
     named->known = true;
     report_change(named);
@@ -62,34 +93,57 @@ static void on_list_end(const struct watch *watch)
 
 static void on_object(const struct watch *watch, struct object *object, bool deleted)
 {
-    replace_object(watch->context, deleted ? NULL : object);
+    struct named_watch *named = watch->context;
+    named->listed = object->listed;
+    replace_object(named, deleted ? NULL : object);
     if (deleted)
         object_free(object);
 }
 
-static struct named_watch *start(const struct named_watch_owner *owner, enum kind kind, const char *namespace,
-                                 const char *name)
+void named_watch_start(struct named_watch *named)
 {
     static const struct watch_handlers handlers = {on_list_start, on_list_end, on_object};
-    struct named_watch *named = mem_alloc(sizeof(*named));
-    *named = (struct named_watch){.owner = owner, .namespace = mem_string(namespace), .name = mem_string(name)};
+    if (named->running)
+        return;
+    named->running = true;
+    named->unread = false;
     named->watch = (struct watch){
-        .io = owner->io,
-        .kind = kind,
+        .io = named->owner->io,
+        .kind = named->kind,
         .namespace = named->namespace,
         .name = named->name,
         .handlers = &handlers,
         .context = named,
     };
     watch_start(&named->watch);
+}
+
+void named_watch_pause(struct named_watch *named)
+{
+    if (named->running)
+        watch_stop(&named->watch);
+    named->running = false;
+    named->known = false;
+    named_watch_drop(named);
+}
+
+static struct named_watch *new_entry(const struct named_watch_owner *owner, size_t *held_bytes, enum kind kind,
+                                     const char *namespace, const char *name)
+{
+    struct named_watch *named = mem_alloc(sizeof(*named));
+    *named = (struct named_watch){.owner = owner,
+                                  .held_bytes = held_bytes,
+                                  .kind = kind,
+                                  .namespace = mem_string(namespace),
+                                  .name = mem_string(name)};
     return named;
 }
 
 /* Returns the link that points at the object's watch, or else the NULL link at the end of the list. */
 static struct named_watch **link_to(struct named_watch **link, enum kind kind, const char *namespace, const char *name)
 {
-    while (*link != NULL && ((*link)->watch.kind != kind || !text_equal((*link)->name, name) ||
-                             !text_equal((*link)->namespace, namespace)))
+    while (*link != NULL &&
+           ((*link)->kind != kind || !text_equal((*link)->name, name) || !text_equal((*link)->namespace, namespace)))
         link = &(*link)->next;
     return link;
 }
@@ -99,15 +153,15 @@ struct named_watch *named_watch_find(struct named_watch *list, enum kind kind, c
     return *link_to(&list, kind, namespace, name);
 }
 
-struct named_watch *named_watch_keep(const struct named_watch_owner *owner, struct named_watch **old,
-                                     struct named_watch **wanted, enum kind kind, const char *namespace,
-                                     const char *name)
+struct named_watch *named_watch_keep(const struct named_watch_owner *owner, size_t *held_bytes,
+                                     struct named_watch **old, struct named_watch **wanted, enum kind kind,
+                                     const char *namespace, const char *name)
 {
     struct named_watch **place = link_to(wanted, kind, namespace, name);
     if (*place != NULL)
         return *place;
     struct named_watch **link = link_to(old, kind, namespace, name);
-    *place = *link != NULL ? *link : start(owner, kind, namespace, name);
+    *place = *link != NULL ? *link : new_entry(owner, held_bytes, kind, namespace, name);
     if (*link != NULL)
         *link = (*link)->next;
     (*place)->next = NULL;
@@ -125,8 +179,7 @@ void named_watch_stop_all(struct named_watch **list)
     while (*list != NULL) {
         struct named_watch *named = *list;
         *list = named->next;
-        watch_stop(&named->watch);
-        object_free(named->object);
+        named_watch_pause(named);
         spec_free(named->spec);
         free(named->namespace);
         free(named->name);

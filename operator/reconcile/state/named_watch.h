@@ -16,17 +16,29 @@ struct named_watch_owner {
 struct named_watch {
     struct named_watch *next;
     const struct named_watch_owner *owner;
+    size_t *held_bytes; /* It adds up the `bytes` of the objects that the owner holds. */
+    enum kind kind;
     char *namespace, *name;
     struct watch watch;
-    struct object *object; /* It is NULL if the object does not exist. */
+    struct object *object; /* It is NULL if the object does not exist, or is unread. */
     struct spec *spec;     /* It is set only for an Elasticsearch resource that is not being deleted. */
-    bool known;            /* The object has been listed at least once. */
+    size_t bytes;          /* It is what a Secret or ConfigMap counted towards NAMED_BYTES_MAX when it was last seen. */
+    bool running;
+    bool known;  /* The object has been listed since the watch started. */
+    bool listed; /* The list that is under way has shown it. */
+    bool unread; /* The object is not held, because it is past NAMED_BYTES_MAX or comes after one that is. */
 };
 
-/* Makes sure that the list `wanted` has a watch on the object, by moving one there from `old` or starting one. */
-struct named_watch *named_watch_keep(const struct named_watch_owner *owner, struct named_watch **old,
-                                     struct named_watch **wanted, enum kind kind, const char *namespace,
-                                     const char *name);
+/* Makes sure that the list `wanted` has an entry for the object, by moving one there from `old` or adding one. */
+struct named_watch *named_watch_keep(const struct named_watch_owner *owner, size_t *held_bytes,
+                                     struct named_watch **old, struct named_watch **wanted, enum kind kind,
+                                     const char *namespace, const char *name);
+/* Starts the entry's watch, unless it is running. */
+void named_watch_start(struct named_watch *named);
+/* Frees the object. A running watch still follows its size. */
+void named_watch_drop(struct named_watch *named);
+/* Frees the object, and stops the watch until named_watch_start(). */
+void named_watch_pause(struct named_watch *named);
 /* Returns false while the watch's first list is still worth waiting for. */
 bool named_watch_has_answer(const struct named_watch *named);
 struct named_watch *named_watch_find(struct named_watch *list, enum kind kind, const char *namespace, const char *name);

@@ -28,6 +28,7 @@ struct resource_state {
 
     struct named_watch *references;       /* These watch the objects in spec->references. */
     struct named_watch *linked_resources; /* These watch resources that this one names, or that name it. */
+    size_t named_bytes;                   /* It is the size of the objects that `references` holds. */
     char *password_history; /* It is the last one that the cache showed, which outlives its Secret, or NULL. */
     uint64_t logged;        /* It is a hash of the last line that resource_log() wrote. */
 

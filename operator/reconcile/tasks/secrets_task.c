@@ -3,6 +3,7 @@
 #include "budget/tasks/tenants.h"
 #include "crd/names.h"
 #include "operator/pki/last_valid.h"
+#include "operator/pki/limits.h"
 #include "operator/pki/password_history.h"
 #include "operator/reconcile/read/dial.h"
 #include "operator/reconcile/state/revisions.h"
@@ -67,7 +68,7 @@ static uint64_t digest_of_objects(const struct secrets_task *task, uint64_t dige
     if (kind != KIND_SECRET)
         return digest;
     for (const struct named_watch *named = task->resource->references; named != NULL; named = named->next)
-        digest = hash_number(digest, named->object != NULL ? named->object->version : 0);
+        digest = hash_number(digest, named->object != NULL ? named->object->version : named->unread);
     digest = hash_text(digest_of_objects(task, digest, KIND_CREDENTIAL), ingress_of(task));
     digest = hash_number(digest, task->http_confirmed);
     return hash_number(hash_number(digest, task->transport_confirmed), task->logins_confirmed);
@@ -89,9 +90,14 @@ uint64_t secrets_task_digest(const struct secrets_task *task, const struct view 
 static json_t *contents_of(const struct secrets_task *task, enum kind kind)
 {
     json_t *contents = json_object();
+    size_t large_bytes = 0;
     EACH_CACHED (secret, &task->resource->cache, kind) {
-        if (is_in_effect(secret))
-            json_object_set_new(contents, secret->name, json_reparse(secret->content));
+        if (!is_in_effect(secret))
+            continue;
+        size_t bytes = kind == KIND_CREDENTIAL ? strlen(text_or(secret->content, "")) : 0;
+        large_bytes += bytes > CREDENTIAL_SMALL_BYTES ? bytes : 0;
+        bool unread = bytes > CREDENTIAL_SMALL_BYTES && large_bytes > CREDENTIALS_LARGE_BYTES_MAX;
+        json_object_set_new(contents, secret->name, unread ? json_null() : json_reparse(secret->content));
     }
     return contents;
 }
@@ -112,10 +118,11 @@ static struct secrets_input input_of(struct secrets_task *task)
     struct arena arena = {0};
     json_t *named = json_object();
     for (const struct named_watch *each = task->resource->references; each != NULL; each = each->next) {
-        const struct reference reference = {each->namespace, each->name,
-                                            .config_map = each->watch.kind == KIND_CONFIGMAP};
+        const struct reference reference = {each->namespace, each->name, .config_map = each->kind == KIND_CONFIGMAP};
         if (each->object != NULL)
             json_object_set_new(named, reference_key(&arena, &reference), json_reparse(each->object->content));
+        else if (each->unread)
+            json_object_set_new(named, reference_key(&arena, &reference), json_null());
     }
     json_t *existing = restore_history(&arena, task, contents_of(task, KIND_SECRET));
     arena_free(&arena);
@@ -137,6 +144,7 @@ static void input_free(const struct secrets_input *input)
     json_decref((json_t *)input->existing);
     json_decref((json_t *)input->named);
     json_decref((json_t *)input->credentials);
+    json_decref((json_t *)input->known_hashes);
 }
 
 void secrets_task_mix(struct secrets_task *task)
@@ -192,6 +200,8 @@ static void take_result(struct secrets_task *task, struct secrets_job *job)
     schedule_enter(task->resource->schedule, ACTIVITY_IDLE);
     task->made = json_incref(job->output.secrets);
     task->made_digest = job->digest;
+    json_decref(task->known_hashes);
+    task->known_hashes = json_incref(job->output.known_hashes);
     arena_free(&task->report.arena);
     task->report = job->output.report;
     task->failure = job->result != 0 ? arena_string(&task->report.arena, job->err.message) : NULL;
@@ -199,9 +209,25 @@ static void take_result(struct secrets_task *task, struct secrets_job *job)
     schedule_wake(task->resource->schedule, 0);
 }
 
+static void on_secrets_made(void *data, bool cancelled);
+
+/* The job goes to the back of the worker's queue with the hashes that it has so far, so other clusters get a turn. */
+static void go_on(struct secrets_task *task, struct secrets_job *job)
+{
+    json_decref((json_t *)job->input.known_hashes);
+    job->input.known_hashes = json_incref(job->output.known_hashes);
+    job->input.wall_ms = io_wall_ms(task->resource->io);
+    secrets_free(&job->output);
+    task->job = io_job_start(task->resource->io, make_secrets, on_secrets_made, job);
+}
+
 static void on_secrets_made(void *data, bool cancelled)
 {
     struct secrets_job *job = data;
+    if (!cancelled && job->output.unfinished) {
+        go_on(job->task, job);
+        return;
+    }
     if (!cancelled)
         take_result(job->task, job);
     secrets_free(&job->output);
@@ -272,6 +298,7 @@ static void start_job(struct secrets_task *task, const struct view *view, const 
     job->keep_claims = task->resource->spec->keep_claims;
     job->secrets_digest = task->resource->spec->secrets_digest;
     job->input = input_of(task);
+    job->input.known_hashes = task->known_hashes != NULL ? json_deep_copy(task->known_hashes) : json_object();
     job->input.ingress = arena_string(&job->arena, ingress_of(task));
     job->input.sets = secrets_task_sets(&job->arena, view, plan);
     job->input.keeps_names = halted;
@@ -355,6 +382,7 @@ void secrets_task_stop(struct secrets_task *task)
     forget_last_valid(task);
     io_job_cancel(task->job);
     json_decref(task->made);
+    json_decref(task->known_hashes);
     arena_free(&task->report.arena);
     *task = (struct secrets_task){0};
 }

@@ -1,0 +1,157 @@
+/* How many of the Secrets that a resource names are fetched, watched and held. The test plays the watches. */
+#include "operator/kube/object_read.h"
+#include "operator/pki/limits.h"
+#include "operator/reconcile/state/references.h"
+#include "tests/unit/check.h"
+
+#include <stdlib.h>
+
+enum { SECRETS = 200, LARGE = 900000, SMALL = 30 };
+
+static struct {
+    struct named_watch *list;
+    size_t held_bytes, sizes[SECRETS];
+    int running, lists, most_at_once, version;
+} world;
+
+void watch_start(struct watch *watch)
+{
+    watch->expired = true;
+    world.running++;
+}
+
+void watch_stop(struct watch *watch)
+{
+    *watch = (struct watch){0};
+    world.running--;
+}
+
+static void ignore_change(void *context)
+{
+    (void)context;
+}
+
+static const struct named_watch_owner owner = {.namespace = "n", .on_change = ignore_change};
+
+static void show(struct named_watch *named, bool listed)
+{
+    struct arena arena = {0};
+    struct error err;
+    size_t length = world.sizes[strtol(named->name, NULL, 10)] / 3 * 4;
+    char *value = memset(arena_alloc(&arena, length + 1), 'A', length);
+    const char *text = arena_printf(&arena,
+                                    "{\"metadata\":{\"namespace\":\"n\",\"name\":\"%s\",\"uid\":\"u\","
+                                    "\"resourceVersion\":\"%d\"},\"data\":{\"k\":\"%s\"}}",
+                                    named->name, ++world.version, value);
+    struct object *object = object_read(KIND_SECRET, (struct span){text, strlen(text)}, &err);
+    object->listed = listed;
+    named->watch.handlers->on_object(&named->watch, object, false);
+    assert_true(world.held_bytes <= NAMED_BYTES_MAX);
+    arena_free(&arena);
+}
+
+static void settle(void)
+{
+    for (int round = 0; !references_read_within_limit(world.list); round++) {
+        assert_true(round < SECRETS);
+        int at_once = 0;
+        for (struct named_watch *named = world.list; named != NULL; named = named->next) {
+            if (!named->watch.expired)
+                continue;
+            named->watch.expired = false;
+            named->watch.handlers->on_list_start(&named->watch);
+            show(named, true);
+            named->watch.handlers->on_list_end(&named->watch);
+            at_once++;
+        }
+        world.lists += at_once;
+        world.most_at_once = at_once > world.most_at_once ? at_once : world.most_at_once;
+    }
+}
+
+static void name_all(size_t bytes)
+{
+    struct named_watch *none = NULL;
+    for (int i = 0; i < SECRETS; i++) {
+        world.sizes[i] = bytes;
+        named_watch_keep(&owner, &world.held_bytes, &none, &world.list, KIND_SECRET, "n", decimal_format(i).text);
+    }
+    settle();
+}
+
+static void resize(int index, size_t bytes)
+{
+    struct named_watch *named = named_watch_find(world.list, KIND_SECRET, "n", decimal_format(index).text);
+    world.sizes[index] = bytes;
+    if (named->running)
+        show(named, false);
+}
+
+static void expect_read(int count)
+{
+    int index = 0;
+    for (const struct named_watch *named = world.list; named != NULL; named = named->next, index++) {
+        assert_int_equal(named->object != NULL, index < count);
+        assert_int_equal(named->unread, index >= count);
+    }
+    assert_int_equal(world.running, count < SECRETS ? count + 1 : count);
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    memset(&world, 0, sizeof(world));
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    named_watch_stop_all(&world.list);
+    return world.running != 0 || world.held_bytes != 0;
+}
+
+static void small_secrets_are_all_read_a_few_at_a_time(void **state)
+{
+    (void)state;
+    name_all(SMALL);
+    expect_read(SECRETS);
+    assert_int_equal(world.lists, SECRETS);
+    assert_int_equal(world.most_at_once, 4);
+}
+
+static void what_is_past_the_limit_is_neither_held_nor_fetched(void **state)
+{
+    (void)state;
+    name_all(LARGE);
+    expect_read(3);
+    assert_int_equal(world.lists, 4);
+    resize(3, LARGE + 3);
+    settle();
+    expect_read(3);
+    assert_int_equal(world.lists, 4);
+}
+
+static void the_order_decides_whichever_secret_grows_first(void **state)
+{
+    (void)state;
+    name_all(SMALL);
+    for (int i = 20; i >= 10; i--)
+        resize(i, LARGE);
+    settle();
+    expect_read(13);
+    for (int i = 20; i >= 10; i--)
+        resize(i, SMALL);
+    settle();
+    expect_read(SECRETS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(small_secrets_are_all_read_a_few_at_a_time),
+        TEST(what_is_past_the_limit_is_neither_held_nor_fetched),
+        TEST(the_order_decides_whichever_secret_grows_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
