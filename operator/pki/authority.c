@@ -150,26 +150,28 @@ static void keep_names(struct leaf *leaf)
     X509_free(cert);
 }
 
-static bool has_too_many_names(struct maker *maker, const char *path)
+static bool has_too_many_names(struct maker *maker, const char *path, int copies)
 {
+    size_t share = ALT_NAMES_COPIES_BYTES_MAX / (size_t)(copies > 0 ? copies : 1);
+    size_t bytes_max = share < ALT_NAMES_BYTES_MAX ? share : ALT_NAMES_BYTES_MAX;
     size_t bytes = 0;
     size_t index;
     json_t *entry;
     json_array_foreach (json_at(maker->user, path), index, entry) {
         bytes += json_string_length(json_object_get(entry, "dns")) + json_string_length(json_object_get(entry, "ip")) +
                  ALT_NAME_BYTES;
-        if (bytes > ALT_NAMES_BYTES_MAX) {
-            maker_warn(maker, "spec.%s: has more than %d KiB of names, so certificates keep the names that they have",
-                       path, ALT_NAMES_BYTES_MAX >> 10);
+        if (bytes > bytes_max) {
+            maker_warn(maker, "spec.%s: has more than %zu KiB of names, so certificates keep the names that they have",
+                       path, bytes_max >> 10);
             return true;
         }
     }
     return false;
 }
 
-void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path)
+void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path, int copies)
 {
-    bool too_many = has_too_many_names(maker, path);
+    bool too_many = has_too_many_names(maker, path, copies);
     bool keeps = maker->in->keeps_names || too_many;
     const json_t *entries = too_many ? NULL : json_at(maker->user, path);
     size_t index;

@@ -46,8 +46,8 @@ void authority_close(struct authority *ca);
 /* The common name is its first alternative name. Release with leaf_close(). */
 struct leaf leaf_open(struct maker *maker, const char *secret, const char *common_name);
 /* Adds the subjectAltNames at a path of the resource's spec, last of all. If one is malformed, or no edit is being
- * carried out, the leaf keeps the names that it has. */
-void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path);
+ * carried out, the leaf keeps the names that it has. So it does if they are too many for `copies` certificates. */
+void leaf_add_user_names(struct maker *maker, struct leaf *leaf, const char *path, int copies);
 /* It has the right names, and is not close to expiry. */
 bool leaf_is_current(const struct maker *maker, const struct leaf *leaf);
 /* The valid CA in the leaf's own ca.crt that signed it, unless `except` did. The caller releases it with X509_free().

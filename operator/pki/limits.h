@@ -28,6 +28,7 @@ enum {
     TRUST_FILE_BYTES_MAX = 896 << 10, /* This also counts what an earlier release let in past the other limits. */
     /* This covers one list of subjectAltNames. Each name counts as ALT_NAME_BYTES more. */
     ALT_NAMES_BYTES_MAX = 32 << 10,
+    ALT_NAMES_COPIES_BYTES_MAX = 512 << 10,
     ALT_NAME_BYTES = 4,
 
     /* This covers the address, login and CAs of the cluster that one Beat writes to. */

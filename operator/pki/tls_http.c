@@ -50,7 +50,7 @@ static void add_names(struct maker *maker, struct leaf *leaf)
         cert_add_alt_name(leaf->alt_names, GEN_DNS, json_text_of(address, "hostname"));
     }
     json_decref(ingress);
-    leaf_add_user_names(maker, leaf, "http.tls.selfSignedCertificate.subjectAltNames");
+    leaf_add_user_names(maker, leaf, "http.tls.selfSignedCertificate.subjectAltNames", 1);
 }
 
 static bool is_from_old_ca(const struct maker *maker, const struct leaf *leaf, const struct authority *ca)

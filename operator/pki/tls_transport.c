@@ -35,7 +35,7 @@ static void open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
     const char *suffix = json_text_at(maker->user, "transport.tls.otherNameSuffix");
     cert_add_alt_name(leaf->alt_names, GEN_OTHERNAME,
                       arena_printf(arena, "2.5.4.3;UTF8:%s.%s", set, text_is_empty(suffix) ? domain : suffix));
-    leaf_add_user_names(maker, leaf, "transport.tls.subjectAltNames");
+    leaf_add_user_names(maker, leaf, "transport.tls.subjectAltNames", maker->in->sets.count);
 }
 
 static size_t trust_bytes_max(const leaves *all)
@@ -199,6 +199,12 @@ static int settle_leaves(struct maker *maker, struct authority *ca, const leaves
 static void publish(struct maker *maker, const char *cas)
 {
     render_object_set_encoded(maker_add(maker, maker_name(maker, SUFFIX_TRANSPORT_PUBLIC), NULL), KEY_TRUSTED, cas);
+    /* The other cluster would refuse them, and would have to hold the Secret all the same. */
+    if (maker->in->spec->remotes.count > 0 && strlen(cas) > TRUST_PEER_BYTES_MAX) {
+        maker_warn(maker, "spec." PATH ": has more than %d KiB of CAs, so remote clusters get none of the new ones",
+                   TRUST_PEER_BYTES_MAX >> 10);
+        return;
+    }
     names granted = {0};
     EACH (remote, maker->in->spec->remotes) {
         const struct link *link = &remote->link;
@@ -207,9 +213,6 @@ static void publish(struct maker *maker, const char *cas)
             render_object_set_encoded(maker_add_credential(maker, link, "remote-ca"), KEY_TRUSTED, cas);
         names_add(&maker->arena, &granted, key);
     }
-    if (granted.count > 0 && strlen(cas) > TRUST_PEER_BYTES_MAX)
-        maker_warn(maker, "spec." PATH ": has more than the %d KiB of CAs that a remote cluster accepts",
-                   TRUST_PEER_BYTES_MAX >> 10);
 }
 
 /* ECK's certificates are one for each pod, which the three stages cannot reissue. */

@@ -146,12 +146,26 @@ static void the_order_decides_whichever_secret_grows_first(void **state)
     expect_read(SECRETS);
 }
 
+static void a_secret_that_cannot_be_parsed_counts_as_past_the_limit(void **state)
+{
+    (void)state;
+    name_all(SMALL);
+    const struct watch *second = &world.list->next->watch;
+    second->on_unreadable(second, &(struct object){0}, false);
+    settle();
+    expect_read(1);
+    resize(1, SMALL);
+    settle();
+    expect_read(SECRETS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(small_secrets_are_all_read_a_few_at_a_time),
         TEST(what_is_past_the_limit_is_neither_held_nor_fetched),
         TEST(the_order_decides_whichever_secret_grows_first),
+        TEST(a_secret_that_cannot_be_parsed_counts_as_past_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -300,6 +300,23 @@ static void many_guests_leave_room_for_an_ordinary_one(void **state)
     assert_true(is_trusted(modest));
 }
 
+static void a_guest_with_too_many_cas_sends_none(void **state)
+{
+    (void)state;
+    const char *credential = "far-es-transport-for.n.c";
+    *LIST_ADD(arena, world.spec.remotes) = (struct remote){.link = {"n", "far", .credential = credential}};
+    supply("far-es-transport-certs-public", "ca.crt", new_cas(1, "far"));
+    settle();
+    assert_non_null(get(credential, "ca.crt"));
+    json_object_del(world.stored, credential);
+    supply("mine", "ca.crt", CONCAT(arena, get("c-es-transport-ca-internal", "tls.crt"), large_cas(3)));
+    supply("mine", "ca.key", get("c-es-transport-ca-internal", "tls.key"));
+    set_spec("{'transport':{'tls':{'certificate':{'secretName':'mine'}}}}");
+    settle();
+    assert_null(get(credential, "ca.crt"));
+    assert_has(world.warnings, "so remote clusters get none of the new ones");
+}
+
 static void a_damaged_or_windows_bundle_hides_no_other_ca(void **state)
 {
     (void)state;
@@ -416,6 +433,10 @@ static void certificates_keep_their_names_past_a_limit(void **state)
     assert_true(trusts(get(NODES, "ca.crt"), NODES, "n999.example.com"));
     set_spec(CONCAT(arena, start, repeated("{'dns':'n#.example.com'},", 2000), "{}]}}}"));
     expect_nothing_changes("spec.transport.tls.subjectAltNames: has more than 32 KiB of names");
+    for (int i = 0; i < 31; i++)
+        add_set(arena_printf(arena, "g%d", i));
+    assert_true(pass() > 0);
+    assert_has(world.warnings, "has more than 16 KiB of names");
 }
 
 static void a_ca_with_too_many_certificates_is_not_used(void **state)
@@ -440,6 +461,7 @@ int main(void)
         TEST(a_guest_with_too_many_cas_is_left_out),
         TEST(trust_that_was_given_stays_until_it_is_withdrawn),
         TEST(many_guests_leave_room_for_an_ordinary_one),
+        TEST(a_guest_with_too_many_cas_sends_none),
         TEST(a_damaged_or_windows_bundle_hides_no_other_ca),
         TEST(a_login_that_does_not_fit_is_left_out),
         TEST(secure_settings_past_a_limit_stay_as_they_were),

@@ -100,6 +100,17 @@ static void on_object(const struct watch *watch, struct object *object, bool del
         object_free(object);
 }
 
+/* The API server has checked a Secret or ConfigMap, so one that Drover cannot read has too many keys to be parsed. */
+static void on_unreadable(const struct watch *watch, const struct object *identity, bool deleted)
+{
+    struct named_watch *named = watch->context;
+    named->listed = identity->listed;
+    replace_object(named, NULL);
+    named->unread = !deleted;
+    named->bytes = deleted ? 0 : NAMED_BYTES_MAX + 1;
+    report_change(named);
+}
+
 void named_watch_start(struct named_watch *named)
 {
     static const struct watch_handlers handlers = {on_list_start, on_list_end, on_object};
@@ -113,6 +124,7 @@ void named_watch_start(struct named_watch *named)
         .namespace = named->namespace,
         .name = named->name,
         .handlers = &handlers,
+        .on_unreadable = named->kind != KIND_RESOURCE ? on_unreadable : NULL,
         .context = named,
     };
     watch_start(&named->watch);
