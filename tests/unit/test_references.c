@@ -1,4 +1,5 @@
 /* How many of the Secrets that a resource names are fetched, watched and held. The test plays the watches. */
+#include "budget/tasks/tenants.h"
 #include "operator/kube/object_read.h"
 #include "operator/pki/limits.h"
 #include "operator/reconcile/state/references.h"
@@ -11,7 +12,7 @@ enum { SECRETS = 200, LARGE = 900000, SMALL = 30 };
 static struct {
     struct named_watch *list;
     size_t held_bytes, sizes[SECRETS];
-    int running, lists, most_at_once, version;
+    int running, lists, most_at_once, version, changes;
 } world;
 
 void watch_start(struct watch *watch)
@@ -26,12 +27,13 @@ void watch_stop(struct watch *watch)
     world.running--;
 }
 
-static void ignore_change(void *context)
+static void count_change(void *context)
 {
     (void)context;
+    world.changes++;
 }
 
-static const struct named_watch_owner owner = {.namespace = "n", .on_change = ignore_change};
+static const struct named_watch_owner owner = {.site = &(struct site){0}, .namespace = "n", .on_change = count_change};
 
 static void show(struct named_watch *named, bool listed)
 {
@@ -159,6 +161,44 @@ static void a_secret_that_cannot_be_parsed_counts_as_past_the_limit(void **state
     expect_read(SECRETS);
 }
 
+static void show_resource(struct named_watch *named, const char *annotations, const char *image)
+{
+    struct arena arena = {0};
+    struct error err;
+    const char *text = double_quoted(
+        &arena,
+        arena_printf(
+            &arena,
+            "{'metadata':{'namespace':'far','name':'x','uid':'u','resourceVersion':'1','annotations':{%s}},"
+            "'spec':{'image':'%s','remoteClusters':[{'name':'r','elasticsearchRef':{'name':'c','namespace':'n'}}],"
+            "'monitoring':{'logs':{'elasticsearchRefs':[{'name':'c','namespace':'n'}]}}}}",
+            annotations, image));
+    named->watch.handlers->on_object(&named->watch, object_read(KIND_RESOURCE, (struct span){text, strlen(text)}, &err),
+                                     false);
+    arena_free(&arena);
+}
+
+static void of_another_resource_only_links_and_consent_are_held(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    struct named_watch *none = NULL;
+    struct named_watch *named =
+        named_watch_keep(&owner, &world.held_bytes, &none, &world.list, KIND_RESOURCE, "far", "x");
+    named_watch_start(named);
+    show_resource(named, "", "one");
+    show_resource(named, "'other':'annotation'", "two");
+    assert_int_equal(world.changes, 1);
+    assert_null(named->object);
+    assert_false(tenants_allow(named->spec, "n"));
+    assert_true(
+        tenants_want_credential(&arena, named->spec, &(struct spec){.namespace = "n"}, "c-es-transport-for.far.x"));
+    assert_true(tenants_want_credential(&arena, named->spec, &(struct spec){.namespace = "n"}, "c-es-http-for.far.x"));
+    show_resource(named, "'drover.operator/allow-refs-from':'n'", "two");
+    assert_true(tenants_allow(named->spec, "n"));
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +206,7 @@ int main(void)
         TEST(what_is_past_the_limit_is_neither_held_nor_fetched),
         TEST(the_order_decides_whichever_secret_grows_first),
         TEST(a_secret_that_cannot_be_parsed_counts_as_past_the_limit),
+        TEST(of_another_resource_only_links_and_consent_are_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "operator/reconcile/state/named_watch.h"
 
+#include "crd/names.h"
 #include "crd/read.h"
 #include "operator/pki/limits.h"
 
@@ -13,31 +14,52 @@ static void report_change(const struct named_watch *named)
     named->owner->on_change(named->owner->context);
 }
 
-/* The status of another resource is left out, or two that name each other would wake each other for ever. */
-static uint64_t digest_of(const struct object *object)
+static const char *member_or_null(struct arena *arena, struct span object, const char *key)
 {
-    if (object == NULL)
-        return 0;
-    return object->kind == KIND_RESOURCE ? hash_number(object->resource.manifest_hash, object->terminating)
-                                         : object->digest;
+    struct span value = scan_member(object, key);
+    return value.at != NULL ? arena_copy(arena, value.at, value.bytes) : "null";
 }
 
-static void read_spec(struct named_watch *named)
+/* Returns a manifest with only what the Tenants rule looks at. The rest may be large, and so may the number of
+ * clusters that watch this one. Its status would also have two that name each other wake each other for ever. */
+static const char *links_of(struct arena *arena, const struct object *object)
 {
-    const struct object *object = named->object;
-    spec_free(named->spec);
-    named->spec = NULL;
-    if (object == NULL || object->kind != KIND_RESOURCE || object->terminating)
-        return;
-    json_t *manifest = json_reparse(object->resource.manifest);
-    named->spec = spec_read_at(manifest, named->owner->site, NULL);
-    json_decref(manifest);
+    const struct span manifest = {object->resource.manifest, strlen(object->resource.manifest)};
+    struct span annotations = scan_member(scan_member(manifest, "metadata"), "annotations");
+    struct span spec = scan_member(manifest, "spec");
+    return arena_printf(arena,
+                        "{\"metadata\":{\"name\":\"%s\",\"namespace\":\"%s\",\"annotations\":{\"" ANNOTATION_ALLOW_REFS
+                        "\":%s}},\"spec\":{\"remoteClusters\":%s,\"monitoring\":%s}}",
+                        object->name, object->namespace, member_or_null(arena, annotations, ANNOTATION_ALLOW_REFS),
+                        member_or_null(arena, spec, "remoteClusters"), member_or_null(arena, spec, "monitoring"));
+}
+
+static void replace_spec(struct named_watch *named, struct object *object)
+{
+    struct arena arena = {0};
+    const char *links = object != NULL && !object->terminating ? links_of(&arena, object) : NULL;
+    uint64_t digest = links != NULL ? hash_text(HASH_START, links) : 0;
+    if (digest != named->spec_digest) {
+        json_t *manifest = json_reparse(links);
+        spec_free(named->spec);
+        named->spec = manifest != NULL ? spec_read_at(manifest, named->owner->site, NULL) : NULL;
+        named->spec_digest = digest;
+        json_decref(manifest);
+        report_change(named);
+    }
+    arena_free(&arena);
+    object_free(object);
+}
+
+static uint64_t digest_of(const struct object *object)
+{
+    return object != NULL ? object->digest : 0;
 }
 
 /* A Secret's values are in base64. Keys count extra, because a parsed key takes far more memory than its text. */
 static size_t bytes_of(const struct object *object)
 {
-    if (object == NULL || object->kind == KIND_RESOURCE || object->content == NULL)
+    if (object == NULL || object->content == NULL)
         return 0;
     size_t length = strlen(object->content);
     size_t bytes = object->kind == KIND_SECRET ? length / 4 * 3 : length;
@@ -59,6 +81,10 @@ void named_watch_drop(struct named_watch *named)
 /* The limit is kept here as well as by the pass, because many objects can grow before the next pass. */
 static void replace_object(struct named_watch *named, struct object *object)
 {
+    if (named->kind == KIND_RESOURCE) {
+        replace_spec(named, object);
+        return;
+    }
     uint64_t old_digest = digest_of(named->object);
     size_t old_bytes = named->bytes;
     named_watch_drop(named);
@@ -70,10 +96,8 @@ static void replace_object(struct named_watch *named, struct object *object)
         named->object = object;
         *named->held_bytes += named->bytes;
     }
-    if (digest_of(named->object) == old_digest && named->bytes == old_bytes)
-        return;
-    read_spec(named);
-    report_change(named);
+    if (digest_of(named->object) != old_digest || named->bytes != old_bytes)
+        report_change(named);
 }
 
 static void on_list_start(const struct watch *watch)

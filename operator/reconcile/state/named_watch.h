@@ -20,9 +20,11 @@ struct named_watch {
     enum kind kind;
     char *namespace, *name;
     struct watch watch;
-    struct object *object; /* It is NULL if the object does not exist, or is unread. */
-    struct spec *spec;     /* It is set only for an Elasticsearch resource that is not being deleted. */
-    size_t bytes;          /* It is what a Secret or ConfigMap counted towards NAMED_BYTES_MAX when it was last seen. */
+    struct object *object; /* It is a Secret or ConfigMap, or NULL if that does not exist or is unread. */
+    /* It has only the links and the consent of an Elasticsearch resource that is not being deleted, or is NULL. */
+    struct spec *spec;
+    uint64_t spec_digest;
+    size_t bytes; /* It is what a Secret or ConfigMap counted towards NAMED_BYTES_MAX when it was last seen. */
     bool running;
     bool known;  /* The object has been listed since the watch started. */
     bool listed; /* The list that is under way has shown it. */
