@@ -9,6 +9,8 @@ enum {
     ENTRY_BYTES = 320, /* This covers a Secret's name, and the keys around its content. */
     NAME_BYTES = 8,    /* The realm's sources repeat each name, with this much around it. */
     APPLICATION_ROLE_BYTES = 900,
+    COLLECTION_VALUES = 3, /* A mapping or list takes about as much memory as this many scalars. */
+    TREE_TO_TEXT_MAX = 12, /* Roles that take more memory than this for each byte of text count as larger. */
 };
 
 struct counter {
@@ -22,11 +24,11 @@ struct counter {
     } open[YAML_DEPTH_MAX + 1];
 };
 
-static void begin_node(struct counter *counter, const yaml_char_t *anchor)
+static void begin_node(struct counter *counter, const yaml_char_t *anchor, size_t values)
 {
     counter->open[counter->depth].anchor = mem_string((const char *)anchor);
     counter->open[counter->depth++].before = counter->size;
-    counter->size.values++;
+    counter->size.values += values;
 }
 
 static void end_node(struct counter *counter)
@@ -47,13 +49,13 @@ static void count_event(struct counter *counter, const yaml_event_t *event)
         counter->size.values += (size_t)json_integer_value(json_array_get(size, 0));
         counter->size.bytes += (size_t)json_integer_value(json_array_get(size, 1));
     } else if (event->type == YAML_SCALAR_EVENT) {
-        begin_node(counter, event->data.scalar.anchor);
+        begin_node(counter, event->data.scalar.anchor, 1);
         counter->size.bytes += event->data.scalar.length;
         end_node(counter);
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
-        begin_node(counter, event->data.sequence_start.anchor);
+        begin_node(counter, event->data.sequence_start.anchor, COLLECTION_VALUES);
     } else if (event->type == YAML_MAPPING_START_EVENT) {
-        begin_node(counter, event->data.mapping_start.anchor);
+        begin_node(counter, event->data.mapping_start.anchor, COLLECTION_VALUES);
     } else if ((event->type == YAML_SEQUENCE_END_EVENT || event->type == YAML_MAPPING_END_EVENT) &&
                counter->depth > 0) {
         end_node(counter);
@@ -83,7 +85,7 @@ struct yaml_size realm_measure_yaml(const char *text, struct yaml_size most)
     }
     /* What libyaml refuses may still be read as JSON, in which one of these comes before each key and value. */
     if (parser.error != YAML_NO_ERROR && text[strspn(text, " \t\r\n")] == '{')
-        counter.size.values += count_characters(text, "{[,:");
+        counter.size.values += count_characters(text, ",:") + COLLECTION_VALUES * count_characters(text, "{[");
     while (counter.depth > 0)
         end_node(&counter);
     yaml_parser_delete(&parser);
@@ -101,6 +103,22 @@ static size_t json_bytes(const json_t *value)
     return value != NULL ? json_dumpb(value, NULL, 0, JSON_COMPACT) : 0;
 }
 
+/* Roles are stored as YAML or as JSON, and every run parses them again. */
+static size_t roles_bytes(const json_t *roles)
+{
+    if (roles == NULL)
+        return 0;
+    struct arena arena = {0};
+    struct buf yaml = {0};
+    yaml_write(&yaml, roles);
+    const char *json = json_print(&arena, roles);
+    size_t bytes = yaml.length > strlen(json) ? yaml.length : strlen(json);
+    size_t for_tree = json_tree_bytes(json, strlen(json)) / TREE_TO_TEXT_MAX;
+    buf_free(&yaml);
+    arena_free(&arena);
+    return for_tree > bytes ? for_tree : bytes;
+}
+
 size_t realm_entry_bytes(const json_t *entry)
 {
     if (entry == NULL)
@@ -108,12 +126,7 @@ size_t realm_entry_bytes(const json_t *entry)
     json_t *hashes = json_object_get(entry, "hashes");
     json_t *members = json_object_get(entry, "members");
     json_t *roles = json_object_get(entry, "roles");
-    struct buf yaml = {0};
-    if (roles != NULL)
-        yaml_write(&yaml, roles);
-    size_t bytes = json_bytes(roles);
-    bytes = (yaml.length > bytes ? yaml.length : bytes) + ENTRY_BYTES + json_bytes(hashes) + 2 * json_bytes(members);
-    buf_free(&yaml);
+    size_t bytes = ENTRY_BYTES + json_bytes(hashes) + 2 * json_bytes(members) + roles_bytes(roles);
     const char *name;
     json_t *value;
     json_object_foreach (hashes, name, value)

@@ -60,7 +60,7 @@ static int spend(struct source *source, struct yaml_size size)
     if (source->too_large)
         return error_set(&source->mistake,
                          "spec.auth may have %d users, role members and YAML values in all, and 1 MiB of roles. An "
-                         "alias counts as a copy",
+                         "alias counts as a copy, and a mapping or list as 3 values",
                          AUTH_VALUES_MAX);
     *left = (struct yaml_size){left->values - size.values, left->bytes - size.bytes};
     return 0;

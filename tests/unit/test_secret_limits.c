@@ -91,6 +91,7 @@ static void each_way_to_be_large_keeps_what_was_in_effect(void **state)
         {"s", "roles.yml",
          CONCAT(arena, "w: {description: &a ", repeated("x", 100000), ", run_as: [", repeated("*a,", 20), "]}"),
          "1 MiB of roles"},
+        {"s", "roles.yml", CONCAT(arena, "w: {run_as: [", repeated("{},", 17000), "]}"), "may have 50000"},
         /* Only the JSON reader takes a surrogate pair. */
         {"s", "roles.yml",
          CONCAT(arena, "{\"w\":{\"description\":\"\\ud83d\\ude00\",\"run_as\":[", repeated("1,", 50001), "1]}}"),
