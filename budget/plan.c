@@ -8,6 +8,7 @@
 #include "budget/facts/survey.h"
 #include "budget/guard/seal.h"
 #include "budget/rules/zen1.h"
+#include "budget/stages/archived.h"
 #include "budget/stages/backup.h"
 #include "budget/stages/bootstrap.h"
 #include "budget/stages/checks.h"
@@ -34,6 +35,7 @@
 #include "budget/stages/startup.h"
 #include "budget/stages/sweep.h"
 #include "budget/stages/takeover.h"
+#include "budget/stages/upgrade.h"
 #include "budget/stages/wave.h"
 #include "budget/stages/zen1.h"
 
@@ -70,6 +72,7 @@ static const struct stage SNAPSHOT_STAGES[] = {{restore_report, UNLESS_HALTED}, 
 
 /* These propose to stop pods and delete claims. */
 static const struct stage POD_STAGES[] = {
+    {upgrade_report_deprecations, UNLESS_HALTED},
     {repair_templates, UNLESS_HALTED},
     {repair, UNLESS_HALTED},
     {removals_finish, UNLESS_HALTED},
@@ -200,6 +203,8 @@ struct plan plan_next(struct arena *arena, const struct view *view)
     if (p.plan.need == DEPTH_NONE && !refused) {
         startup_end_bootstrap(&p);
         disruption_follow(&p);
+        archived_clear(&p);
+        upgrade_warn_of_release_order(&p);
         operations_list(&p);
     }
     if (p.plan.need != DEPTH_NONE)

@@ -1,4 +1,5 @@
 /* The annotations on the resource, ECK's and Drover's, which steer how changes are carried out. */
+#include "crd/engine.h"
 #include "crd/names.h"
 #include "crd/parts.h"
 #include "crd/quantity.h"
@@ -102,8 +103,9 @@ static void read_handover(struct reader *reader, struct field all)
     json_object_foreach (all.value, key, value)
         handover->busy |=
             text_starts(key, API_GROUP "/recreate-") || text_equal(key, API_GROUP "/initial-master-nodes");
+    const char *hints = json_text_of(all.value, ANNOTATION_ECK_HINTS);
     handover->marked =
-        handover->busy || handover->uuid != NULL || json_object_get(all.value, ECK "orchestration-hints") != NULL;
+        handover->busy || handover->uuid != NULL || (hints != NULL && !text_equal(hints, DROVERS_ECK_HINTS));
     reader->spec->unmanaged =
         (handover->released && !handover->opted_in) || text_equal(json_text_of(all.value, ANNOTATION_MANAGED), "false");
 }
@@ -161,6 +163,11 @@ void annotations_read(struct reader *reader, struct field resource)
         field_warn(reader, delay, "has no effect: it must be a duration, such as 5m or 1h30m");
     spec->paused = says(reader, field_key(reader, all, ECK "pause-orchestration"), "true") || spec->unmanaged;
     read_waivers(reader, field_key(reader, all, ECK "disable-upgrade-predicates"));
+    struct field deprecations = field_key(reader, all, ANNOTATION_IGNORE_DEPRECATIONS);
+    if (says(reader, deprecations, "true")) {
+        spec->waivers |= WAIVE_DEPRECATIONS;
+        field_warn(reader, deprecations, "lets a major upgrade begin that nodes may not survive. Remove it when done");
+    }
 
     struct field suspend = field_key(reader, all, ECK "suspend");
     spec->suspended = read_list(reader, suspend);

@@ -84,6 +84,22 @@ struct engine_metadata {
     names remotes;                        /* the aliases of the remote clusters that Drover has set */
 };
 
+/* A stored setting that this version does not know. The engine refuses every other setting while it has one. */
+struct archived_setting {
+    const char *name, *value;
+};
+
+/* What GET /_migration/deprecations says. It is zeroed for an engine that has no such route. */
+struct deprecations {
+    bool skipped;        /* no major upgrade was ahead when the reading began */
+    const char *failure; /* why they could not be read, or NULL */
+    int critical;
+    const char *first; /* the first critical one, in the engine's words */
+};
+
+/* This is a bit of spec.waivers that no upgrade predicate sets. */
+enum { WAIVE_DEPRECATIONS = 1U << 15 };
+
 struct engine {
     enum depth asked;
     bool answered;       /* if not, all else is void but `failure` */
@@ -98,11 +114,14 @@ struct engine {
     LIST(struct remote_setting) remotes;  /* of the persistent layer */
     names shutdowns;                      /* during a takeover: the IDs of the nodes that have a shutdown record */
     bool shutdowns_known;
+    LIST(struct archived_setting) archived; /* only the first few, if there are very many */
+    struct deprecations deprecations;
     bool zen1; /* the master is Elasticsearch 6, which has no voters. Known before any reply is read */
     const char *uuid;
     bool uuid_committed;
     bool recovered; /* until then the routing table is not the truth */
     LIST(struct node) nodes;
+    int64_t nodes_kept_ms; /* for how long this process has seen these very nodes at these addresses */
     int master;
     names voters;                 /* node IDs of the committed configuration */
     bool voters_changing;         /* another configuration is being committed */

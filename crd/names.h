@@ -40,11 +40,14 @@
 #define ANNOTATION_DRY_RUN "drover.operator/dry-run"
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
+#define ANNOTATION_IGNORE_DEPRECATIONS "drover.operator/ignore-deprecations"
 #define ANNOTATION_BACKUP "drover.operator/backup"
 #define ANNOTATION_TAKE_OVER_BACKUPS "drover.operator/take-over-backups"
 /* Each claim of a cluster that spec.restore has filled has the name of the snapshot here. */
 #define ANNOTATION_RESTORED "drover.operator/restored"
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
+#define ANNOTATION_ECK_HINTS "eck.k8s.elastic.co/orchestration-hints"
+#define DROVERS_ECK_HINTS "{\"service_accounts\":true}" /* ECK's own value always has further keys */
 
 #define ENGINE_CONTAINER "elasticsearch"
 #define METRICS_CONTAINER "metricbeat"

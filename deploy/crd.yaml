@@ -507,6 +507,8 @@ spec:
             status:
               type: object
               description: What Drover last saw, and what it is doing.
+              # Flux would take a resource with no status for one that is done.
+              default: {observedGeneration: -1}
               properties:
                 health: {type: string, description: 'The engine''s health: green, yellow, red or unknown.'}
                 phase:
@@ -516,7 +518,10 @@ spec:
                     left, whatever the health.
                 availableNodes: {type: integer, format: int32, description: How many nodes are available.}
                 version: {type: string, description: The lowest version on any pod or StatefulSet.}
-                observedGeneration: {type: integer, format: int64, description: The generation that was last read.}
+                observedGeneration:
+                  type: integer
+                  format: int64
+                  description: The generation that was last read, or -1 before the first.
                 conditions:
                   type: array
                   description: Ready is true once every pod runs the spec. Until then it says what is going on.

@@ -93,6 +93,19 @@ static void read_remotes(struct arena *arena, const json_t *values, struct engin
     }
 }
 
+static void read_archived(struct arena *arena, const json_t *values, struct engine *engine)
+{
+    enum { ARCHIVED_MAX = 50 };
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)values, key, value) {
+        if (text_starts(key, "archived.") && engine->archived.count < ARCHIVED_MAX)
+            *LIST_ADD(arena, engine->archived) =
+                (struct archived_setting){arena_printf(arena, "%.200s", key),
+                                          arena_printf(arena, "%.600s", text_or(setting_text(arena, value), ""))};
+    }
+}
+
 int es_read_settings(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
 {
     json_t *body = body_of(reply, err);
@@ -108,6 +121,7 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
         engine->metadata.enable[layer] = setting_text(arena, json_object_get(values, METADATA_ENABLE));
         long minimum = strtol(text_or(json_text_of(values, SETTING_MINIMUM_MASTERS), "0"), NULL, 10);
         engine->minimum_masters[layer] = minimum > 0 && minimum < INT_MAX ? (int)minimum : 0;
+        read_archived(arena, values, engine);
     }
     const json_t *persistent = json_object_get(body, "persistent");
     engine->metadata.voter = setting_text(arena, json_object_get(persistent, METADATA_VOTER));

@@ -14,6 +14,8 @@ int es_read_state(struct arena *arena, const struct http_reply *reply, bool with
 /* After es_read_state(). */
 int es_read_stores(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
 int es_read_shutdowns(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
+/* A failure is part of the result. `version` is that of the node that answered. */
+struct deprecations es_read_deprecations(struct arena *arena, const struct http_reply *reply, struct version version);
 int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
                         struct error *err);
 

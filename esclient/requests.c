@@ -55,6 +55,11 @@ struct http_request es_get_stores(void)
     return get("/_shard_stores?status=red&expand_wildcards=all", LARGE_READ_MS);
 }
 
+struct http_request es_get_deprecations(void)
+{
+    return get("/_migration/deprecations", LARGE_READ_MS);
+}
+
 struct http_request es_explain(struct arena *arena, const struct question *question)
 {
     json_t *body = json_pack("{s:s,s:i,s:b,s:s*}", "index", question->index, "shard", question->shard, "primary",
@@ -102,6 +107,16 @@ struct http_request es_put_with_metadata(struct arena *arena, enum layer layer, 
                                          const char *metadata_name, const char *metadata)
 {
     return put_settings(arena, layer, json_pack("{s:s?,s:s?}", name, value, metadata_name, metadata));
+}
+
+struct http_request es_clear_archived(void)
+{
+    return (struct http_request){
+        .method = "PUT",
+        .path = "/_cluster/settings",
+        .body = "{\"persistent\":{\"archived.*\":null},\"transient\":{\"archived.*\":null}}",
+        .timeout_ms = WRITE_MS,
+    };
 }
 
 struct http_request es_flush(struct dialect dialect)

@@ -15,6 +15,7 @@ struct http_request es_get_health(struct arena *arena, struct dialect dialect);
 struct http_request es_get_settings(struct arena *arena, struct dialect dialect);
 struct http_request es_get_state(struct arena *arena, struct dialect dialect, bool with_shards);
 struct http_request es_get_stores(void);
+struct http_request es_get_deprecations(void);
 struct http_request es_explain(struct arena *arena, const struct question *question);
 
 /* These answer when the condition holds, or after some seconds. */
@@ -27,6 +28,7 @@ struct http_request es_put_setting(struct arena *arena, enum layer layer, const 
 /* The engine applies both or neither. */
 struct http_request es_put_with_metadata(struct arena *arena, enum layer layer, const char *name, const char *value,
                                          const char *metadata_name, const char *metadata);
+struct http_request es_clear_archived(void);
 struct http_request es_flush(struct dialect dialect);
 /* The ID may be NULL. Only an ID takes the vote from a node that is not there. */
 struct http_request es_exclude_voter(struct arena *arena, struct dialect dialect, const char *name, const char *id);

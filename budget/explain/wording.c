@@ -51,6 +51,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
 
     [BLOCKER_WRITE_FAILED] = {.phase = PHASE_STALLED, .reason = "WriteFailed", .text = "{detail}"},
     [BLOCKER_NAME_IN_USE] = {.phase = PHASE_STALLED, .reason = "NameInUse", .text = "{detail}"},
+    [BLOCKER_TOO_MANY_REPLICAS] = {.phase = PHASE_STALLED, .reason = "TooManyReplicas", .text = "{detail}"},
     [BLOCKER_TWO_SETS] =
         {.phase = PHASE_STALLED,
          .reason = "NameInUse",
@@ -259,6 +260,18 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_SET_MISSING] = {.phase = PHASE_APPLYING,
                              .reason = "VersionOrder",
                              .text = "Versions: group {group} is upgraded after {name} has got the new version"},
+    [BLOCKER_DEPRECATIONS] = {.phase = PHASE_STALLED,
+                              .reason = "Deprecations",
+                              .text =
+                                  "Versions: the upgrade to {version} has not begun, because GET "
+                                  "_migration/deprecations lists {have} critical "
+                                  "issue{s}, such as {detail}. Resolve them, taking the version back first if that "
+                                  "needs an edit. Or else add the annotation " ANNOTATION_IGNORE_DEPRECATIONS "=true"},
+    [BLOCKER_DEPRECATIONS_UNKNOWN] =
+        {.phase = PHASE_APPLYING,
+         .reason = "Deprecations",
+         .text = "Versions: the upgrade to {version} begins once GET _migration/deprecations answers: {detail}. To do "
+                 "without it, add the annotation " ANNOTATION_IGNORE_DEPRECATIONS "=true"},
 
     [BLOCKER_SNAPSHOT] =
         {.phase = PHASE_APPLYING,
@@ -451,6 +464,13 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [EVENT_TAKEOVER_BEGUN] = {.reason = "TakingOver", .text = "Taking cluster {uuid} over from ECK"},
     [EVENT_TAKEOVER_ROLLING] = {.reason = "TakingOver",
                                 .text = "The cluster answers to Drover, and its pods restart next"},
+    [EVENT_ARCHIVED_SETTING] = {.reason = "ArchivedSetting",
+                                .text = "Removing the cluster setting {name}, whose value is \"{detail}\". This "
+                                        "version does not know it, and takes no other setting while it is there"},
+    [EVENT_RELEASE_ORDER] =
+        {.reason = "ReleaseOrder",
+         .text = "Elastic supports the upgrade from {started version} to {version} only if {version} was released "
+                 "later, which Drover cannot check. Compare the dates in the release notes"},
 
     [HINT_POD_UNAVAILABLE] = {.text = "{why}"},
     [HINT_STUCK_TERMINATING] = {.text =
@@ -487,6 +507,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_ROLE_BEHIND_UPGRADE] =
         {.text = "Group {group} is upgraded only after {pod} has left, so {way back} until the upgrade has ended"},
     [HINT_TOO_OLD] = {.text = "{pod} may be too old to join. To upgrade it, {way back}"},
+    [HINT_NEVER_JOINED] =
+        {.text = "However, no node was seen to join on {started version}. If its log says to go back to the old "
+                 "version, add the annotation eck.k8s.elastic.co/disable-downgrade-validation=true"},
     [HINT_REPLACEMENT_WAITS] = {.text =
                                     "{pod} takes no shards until it is replaced, and maxUnavailable is 0. Raise it"},
     [HINT_STORAGE_CLASS] =

@@ -4,13 +4,18 @@
 
 #include <string.h>
 
+int *slot_of_replica(const struct facts *facts, const char *name)
+{
+    uint32_t at = hash32(name) % facts->slot_count;
+    while (facts->slots[at] != 0 && !text_equal(facts->replicas.items[facts->slots[at] - 1].name, name))
+        at = (at + 1) % facts->slot_count;
+    return &facts->slots[at];
+}
+
 const struct replica *find_replica(const struct facts *facts, const char *name)
 {
-    EACH (replica, facts->replicas) {
-        if (text_equal(replica->name, name))
-            return replica;
-    }
-    return NULL;
+    int slot = name != NULL && facts->slot_count > 0 ? *slot_of_replica(facts, name) : 0;
+    return slot != 0 ? &facts->replicas.items[slot - 1] : NULL;
 }
 
 const struct set_state *find_set(const struct facts *facts, const char *name)

@@ -18,7 +18,12 @@ struct facts {
     LIST(struct set_state) sets;
     LIST(struct replica) replicas;          /* a set's lie side by side, in the order of their ordinals */
     const struct replica **replica_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
+    int *slots; /* a hash table by name, at most half full. Each has 1 more than an index into `replicas`, or 0 */
+    uint32_t slot_count;
 };
+
+/* Returns the slot that has the first replica of this name, or else the empty one where it belongs. */
+int *slot_of_replica(const struct facts *facts, const char *name);
 
 /* These return NULL if there is none. */
 const struct replica *find_replica(const struct facts *facts, const char *name);

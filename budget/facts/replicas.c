@@ -6,6 +6,8 @@ static struct replica *add_replica(struct arena *arena, struct facts *facts, str
 {
     replica.index = facts->replicas.count;
     *LIST_ADD(arena, facts->replicas) = replica;
+    int *slot = slot_of_replica(facts, replica.name);
+    *slot = *slot != 0 ? *slot : replica.index + 1;
     return &facts->replicas.items[replica.index];
 }
 
@@ -59,6 +61,9 @@ static void join_pods(struct arena *arena, struct facts *facts)
 
 static struct replica *with_pod_name(struct facts *facts, const char *name)
 {
+    struct replica *same = named(facts, name);
+    if (same != NULL && same->pod != NULL && text_equal(same->pod->name, name))
+        return same;
     EACH (replica, facts->replicas) {
         if (text_equal(replica->pod != NULL ? replica->pod->name : replica->name, name))
             return replica;
@@ -129,6 +134,11 @@ void replicas_infer_data_roles(struct facts *facts)
 
 void replicas_list(struct arena *arena, struct facts *facts)
 {
+    int most = facts->view->pods.count;
+    EACH (set, facts->sets)
+        most += set->end - set->first;
+    facts->slot_count = 2 * (uint32_t)most + 1;
+    facts->slots = ARENA_ARRAY(arena, int, facts->slot_count);
     EACH (set, facts->sets) {
         for (int ordinal = set->first; ordinal < set->end; ordinal++)
             add_replica(arena, facts,

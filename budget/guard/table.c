@@ -3,6 +3,7 @@
 #include "budget/rules/backups.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/data.h"
+#include "budget/rules/deprecations.h"
 #include "budget/rules/identity.h"
 #include "budget/rules/quorum.h"
 #include "budget/rules/shards.h"
@@ -72,6 +73,8 @@ const struct rule RULES[] = {
     {RULE_SHARDS,   shards_check_stop,         STOP,                                  DOWNTIME,             WAIVE_SHARDS},
     {RULE_VERSIONS, versions_check_template,   BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_VERSIONS, versions_check_stop,       STOP,                                  DOWNTIME | REPAIR,    WAIVE_MASTERS_LAST},
+    {RULE_VERSIONS, deprecations_check_template, BIT(WRITE_TEMPLATE),                 0,                    0},
+    {RULE_VERSIONS, deprecations_check_stop,   STOP,                                  DOWNTIME | REPAIR,    0},
     {RULE_BACKUPS,  backups_check_stop,        STOP | REMOVE | REPLACE | VOTE,        NO_WAIT,              0},
     {RULE_BACKUPS,  backups_check_upgrade,     BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_UNUSED,   unused_check_object,       BIT(DELETE_OBJECT),                    0,                    0},

@@ -167,10 +167,19 @@ struct verdict budget_check_unavailable(RULE_ARGUMENTS)
     return ALLOWED;
 }
 
+static void add_to_roles(int counts[COUNTED_ROLES], unsigned roles, int pods)
+{
+    for (int bit = 0; bit < COUNTED_ROLES; bit++)
+        counts[bit] += (roles >> bit & 1) != 0 ? pods : 0;
+}
+
 bool is_surplus(const struct facts *facts, const struct granted *granted, const struct replica *replica,
                 bool count_unavailable)
 {
     int others[COUNTED_ROLES] = {0};
+    /* Neighbours mostly have the same roles, so they are counted together. */
+    unsigned run_roles = 0;
+    int run = 0;
     EACH (other, facts->replicas) {
         if (other == replica || is_stopped(granted, other) || is_draining(granted, other) ||
             !(count_unavailable ? other->within_replicas && other->was_member : is_available(other)))
@@ -178,9 +187,14 @@ bool is_surplus(const struct facts *facts, const struct granted *granted, const 
         /* Shards never move to an older node, and one that is to leave is not upgraded. */
         bool takes_shards = is_staying(other) || version_compare(version_of(other), version_of(replica)) >= 0;
         unsigned covered = counted_roles(other->roles) & (takes_shards ? ~0U : ~(unsigned)ROLES_TIERS);
-        for (int bit = 0; bit < COUNTED_ROLES; bit++)
-            others[bit] += (int)(covered >> bit & 1);
+        if (covered != run_roles) {
+            add_to_roles(others, run_roles, run);
+            run_roles = covered;
+            run = 0;
+        }
+        run++;
     }
+    add_to_roles(others, run_roles, run);
     unsigned roles = counted_roles(replica->roles);
     const unsigned main_roles = ROLE_MASTER | ROLE_VOTING_ONLY | ROLES_TIERS;
     if ((roles & main_roles) != 0)

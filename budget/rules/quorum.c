@@ -5,6 +5,8 @@
 #include "budget/machines/retirement.h"
 #include "budget/rules/zen1.h"
 
+#define OTHER_ADDRESS_MS (2 * MINUTE_MS)
+
 static struct verdict check_one_at_a_time(const struct facts *facts, const struct granted *granted,
                                           const struct replica *replica)
 {
@@ -121,14 +123,17 @@ struct verdict quorum_check_stop(RULE_ARGUMENTS)
     return verdict;
 }
 
-/* The elected master restarts last, unless a partition fixes the order. */
+/* The elected master restarts last, unless a partition fixes the order. If its disk grows only with a restart it
+ * does not wait for ordinary restarts, since those may be waiting for that space. It is still upgraded last. */
 struct verdict quorum_check_elected_last(RULE_ARGUMENTS)
 {
     const struct replica *replica = proposal->replica;
     if (!is_elected(facts, replica) || replica->set->live->partition != ON_DELETE)
         return ALLOWED;
+    bool only_grows =
+        replica->needs_remount && version_compare(replica->pod->version, replica->set->live->version) == 0;
     EACH (other, facts->replicas) {
-        if (other != replica && needs_restart(other))
+        if (other != replica && needs_restart(other) && (!only_grows || other->needs_remount))
             return BLOCKED(MESSAGE_NONE);
     }
     return ALLOWED;
@@ -153,13 +158,21 @@ static struct verdict check_absent_voter(const struct facts *facts, const struct
     return votes(facts, replica) || replica->node_id == NULL ? check_majority(facts, granted, replica) : ALLOWED;
 }
 
+/* Another address than the pod's means that the view shows an earlier pod. If that lasts for longer than a watch lags,
+ * the node just publishes another address, as with network.publish_host. */
+static bool may_be_another_pods_node(const struct facts *facts, const struct replica *replica)
+{
+    return replica->node != NULL && !text_equal(replica->node->address, replica->pod->address) &&
+           facts->engine->nodes_kept_ms < OTHER_ADDRESS_MS;
+}
+
 /* The view shows a pod that has gone or is going, and its set makes the next one a master. That one may have a vote by
  * now, and the engine takes none from a node that is no master. */
-static bool may_be_back_as_master(const struct replica *replica)
+static bool may_be_back_as_master(const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
     return !is_master(replica->roles) && is_master(replica->set->roles) && pod != NULL &&
-           (pod->terminating || (replica->node != NULL && !text_equal(replica->node->address, pod->address)));
+           (pod->terminating || may_be_another_pods_node(facts, replica));
 }
 
 /* If the elected master on version 6 failed now, this pod and at most one other on version 7 would become the first
@@ -260,7 +273,7 @@ struct verdict quorum_check_leaving(RULE_ARGUMENTS)
     const struct replica *replica = proposal->replica;
     if (is_before_bootstrap(facts))
         return ALLOWED;
-    if (proposal->action == REMOVE_POD && may_be_back_as_master(replica))
+    if (proposal->action == REMOVE_POD && may_be_back_as_master(facts, replica))
         return BLOCKED(BLOCKER_BACK_AS_MASTER, .replica = replica);
     if (!is_master(replica->roles))
         return ALLOWED;

@@ -81,6 +81,19 @@ static void check_upgrade_from(struct planner *p, struct version from)
         halt(p, MESSAGE(INVALID_FIELD, .name = "spec.version", .detail = arena_string(p->arena, err.message)));
 }
 
+static bool has_joined_on_higher_version(const struct planner *p)
+{
+    EACH (claim, p->view->claims) {
+        if (version_compare((*claim)->version, p->spec->version) > 0)
+            return true;
+    }
+    EACH (pod, p->view->pods) {
+        if ((*pod)->ready && version_compare((*pod)->version, p->spec->version) > 0)
+            return true;
+    }
+    return false;
+}
+
 static void check_version(struct planner *p)
 {
     struct version lowest = {0};
@@ -89,8 +102,11 @@ static void check_version(struct planner *p)
             (lowest.major == 0 || version_compare(version_of(replica), lowest) < 0))
             lowest = version_of(replica);
     }
-    if (version_compare(p->spec->version, p->journal->started) < 0)
+    if (version_compare(p->spec->version, p->journal->started) < 0) {
         halt(p, MESSAGE(INVALID_DOWNGRADE));
+        if (!has_joined_on_higher_version(p))
+            add_hint(p, MESSAGE(HINT_NEVER_JOINED));
+    }
     check_upgrade_from(p, lowest);
     check_upgrade_from(p, p->journal->started);
 }
@@ -99,7 +115,9 @@ void checks_run(struct planner *p)
 {
     const struct journal *journal = p->journal;
     check_findings(p);
-    if (p->view->failure != NULL)
+    if (p->view->too_many_replicas)
+        halt(p, MESSAGE(BLOCKER_TOO_MANY_REPLICAS, .detail = p->view->failure));
+    else if (p->view->failure != NULL)
         halt(p, MESSAGE(p->view->failure_kind == FAILURE_NAME_IN_USE ? BLOCKER_NAME_IN_USE : BLOCKER_WRITE_FAILED,
                         .detail = p->view->failure));
     EACH (set, p->facts->sets) {

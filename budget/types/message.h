@@ -25,6 +25,7 @@ enum message_kind {
     /* Something outside the rules holds the cluster up. */
     BLOCKER_WRITE_FAILED,
     BLOCKER_NAME_IN_USE,
+    BLOCKER_TOO_MANY_REPLICAS,
     BLOCKER_TWO_SETS,
     BLOCKER_PAUSED,
     BLOCKER_NO_MASTER,
@@ -94,6 +95,8 @@ enum message_kind {
     BLOCKER_OLD_POD_LEAVING,
     BLOCKER_OLD_POD,
     BLOCKER_SET_MISSING,
+    BLOCKER_DEPRECATIONS,
+    BLOCKER_DEPRECATIONS_UNKNOWN,
 
     /* The Backups rule. */
     BLOCKER_SNAPSHOT,
@@ -171,6 +174,8 @@ enum message_kind {
     EVENT_REBOOTSTRAPPING,
     EVENT_TAKEOVER_BEGUN,
     EVENT_TAKEOVER_ROLLING,
+    EVENT_ARCHIVED_SETTING,
+    EVENT_RELEASE_ORDER,
 
     /* Sentences after the status, which name a cause or a way out. */
     HINT_POD_UNAVAILABLE,
@@ -191,6 +196,7 @@ enum message_kind {
     HINT_UPGRADE_ORDER,
     HINT_ROLE_BEHIND_UPGRADE,
     HINT_TOO_OLD,
+    HINT_NEVER_JOINED,
     HINT_REPLACEMENT_WAITS,
     HINT_STORAGE_CLASS,
     HINT_RAISE_SURGE,

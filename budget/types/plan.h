@@ -32,6 +32,7 @@ enum step_kind {
     STEP_SET_REMOTE,          /* remote cluster `name` gets the seed `text`, or is removed, with its metadata */
     STEP_CLEAR_SHUTDOWN,      /* the record of the node whose ID is `name` */
     STEP_CLEAR_DESIRED_NODES,
+    STEP_CLEAR_ARCHIVED,          /* settings, in both layers. May fail without ending the pass */
     STEP_DELETE_CREDENTIAL,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
     STEP_DELETE_STALE_CREDENTIAL, /* `name`, which another resource wrote into this namespace */
     STEP_DELETE_BUDGET,           /* `name` */

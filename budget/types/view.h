@@ -116,6 +116,7 @@ struct view {
      * names. Nothing new is begun, as for an invalid spec. */
     const char *failure;
     enum failure_kind failure_kind;
+    bool too_many_replicas; /* that failure is a set that is too large, which is left out as another owner's is */
 
     struct unfinished unfinished;
     bool was_ready; /* the stored status says so. Until it does, a change is still under way */

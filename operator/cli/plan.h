@@ -8,6 +8,7 @@
 #include "operator/forecast/forecast.h"
 
 #define ASSUMED_SHARDS "Each shard has one replica, if its tier has a node for that"
+#define ASSUMED_NO_DEPRECATIONS "GET _migration/deprecations lists no critical issue, which would hold the upgrade back"
 
 /* plan_live.c. The report for a manifest, against the cluster as it is. NULL on failure. */
 json_t *plan_against_live(struct client *client, const json_t *manifest, bool dry_run, struct error *err);

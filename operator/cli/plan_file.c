@@ -1,4 +1,5 @@
 /* A forecast from one manifest to another, with no cluster. */
+#include "budget/rules/deprecations.h"
 #include "crd/read.h"
 #include "operator/cli/plan.h"
 #include "operator/reconcile/state/resource.h"
@@ -64,6 +65,8 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest)
         if (old != NULL)
             aim_replacements(&view, old, new);
         assumptions = assumptions_of(&arena, old, new);
+        if (deprecations_are_needed(new, &view.journal))
+            names_add(&arena, &assumptions, ASSUMED_NO_DEPRECATIONS);
         forecast = forecast_edit(&arena, &view, &(named_list){0});
         if (new->unmanaged && text_equal(forecast.reason, "Paused")) {
             forecast.reason = "LeftAlone";

@@ -1,12 +1,18 @@
 /* Gathers what a forecast for a live cluster needs beyond its view: the resource as an apply would leave it, its secure
  * settings, which claims can grow, and whether the API server would take the new pods. */
+#include "budget/rules/deprecations.h"
 #include "crd/field.h"
 #include "crd/names.h"
+#include "esclient/replies.h"
+#include "esclient/requests.h"
 #include "operator/cli/leftovers.h"
 #include "operator/cli/live.h"
 #include "operator/cli/plan.h"
 #include "operator/reconcile/state/revisions.h"
+#include "operator/reconcile/tasks/eck_policy.h"
 #include "operator/reconcile/write/actions.h"
+#include "operator/render/draft.h"
+#include "operator/render/scripts.h"
 
 #include <string.h>
 
@@ -143,11 +149,51 @@ static bool try_templates(struct live *live, struct client *client, const struct
     return true;
 }
 
+/* Returns false if the Secrets of a StackConfigPolicy could not be read. */
+static bool check_policy(struct live *live, struct client *client)
+{
+    const struct spec *spec = live->view.spec;
+    bool takes_over = false;
+    EACH (set, live->view.sets)
+        takes_over |= is_made_by_eck(*set) && live->view.journal.counter == 0 && spec->valid;
+    for (enum policy_secret which = 0; takes_over && which < POLICY_SECRETS && live->left_alone == NULL; which++) {
+        struct error ignored;
+        json_t *secret =
+            client_get(client, KIND_SECRET, spec->namespace, eck_policy_secret(&live->arena, spec, which), &ignored);
+        if (secret == NULL && client->status != HTTP_NOT_FOUND)
+            return false;
+        live->left_alone = eck_policy_check(&live->arena, spec, which, secret);
+        json_decref(secret);
+    }
+    return true;
+}
+
+/* Returns false if the engine's deprecations could not be read. */
+static bool read_deprecations(struct live *live, struct client *client)
+{
+    static const char script[] = "source " SCRIPTS SCRIPT_ASK_ENGINE " && ask_engine \"$1\" --max-time 25";
+    const char *const command[] = {"bash", "-c", script, "drover", es_get_deprecations().path, NULL};
+    const struct pod *asked = NULL;
+    EACH (pod, live->view.pods)
+        asked = (*pod)->ready && !(*pod)->terminating && (*pod)->revision != 0 ? *pod : asked;
+    if (asked == NULL || !live->view.engine.answered)
+        return false;
+    struct error ignored;
+    const char *body = client_exec(client, &live->arena, live->resource.namespace, asked->name, command, &ignored);
+    const struct http_reply reply = {.status = 200, .body = text_or(body, ""), .body_bytes = strlen(text_or(body, ""))};
+    struct deprecations found = es_read_deprecations(&live->arena, &reply, asked->version);
+    if (found.failure == NULL)
+        live->view.engine.deprecations = found;
+    return found.failure == NULL;
+}
+
 static json_t *report_on(struct live *live, struct client *client, bool dry_run)
 {
     struct arena *arena = &live->arena;
     const struct view *view = &live->view;
     names assumptions = {0};
+    if (!check_policy(live, client))
+        names_add(arena, &assumptions, "No StackConfigPolicy applies, since its Secrets could not be read");
     if (live->left_alone != NULL || view->failure != NULL) {
         const struct forecast nothing = {
             .pods_before = view->pods.count,
@@ -164,6 +210,8 @@ static json_t *report_on(struct live *live, struct client *client, bool dry_run)
     if (view->spec->secure_settings)
         names_add(arena, &assumptions,
                   "The Secrets of secureSettings stay as they are now, and any that is missing stays so");
+    if (deprecations_are_needed(view->spec, &view->journal) && !read_deprecations(live, client))
+        names_add(arena, &assumptions, ASSUMED_NO_DEPRECATIONS);
     if (mark_homeless_claims(live))
         names_add(arena, &assumptions, "A pod that its volume keeps from being scheduled has lost its Node for good");
     named_list refusals = {0};

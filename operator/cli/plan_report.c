@@ -57,9 +57,10 @@ json_t *plan_report(const struct spec *spec, const char *against, const struct f
     json_t *blocker = forecast->phase < PHASE_READY
                           ? json_pack("{ss so}", "reason", forecast->reason, "message", json_of_text(forecast->message))
                           : NULL;
-    return json_pack("{ss ss ss ss so so so so so* so}", "namespace", spec->namespace, "name", spec->name, "against",
+    return json_pack("{ss ss ss ss so so so so so so* so}", "namespace", spec->namespace, "name", spec->name, "against",
                      against, "outcome", outcome_of(forecast), "steps", steps, "pods", pods, "data", data, "downtime",
-                     json_of_names(&forecast->downtime), "blocker", blocker, "assumptions", json_of_names(assumptions));
+                     json_of_names(&forecast->downtime), "warnings", json_of_names(&forecast->warnings), "blocker",
+                     blocker, "assumptions", json_of_names(assumptions));
 }
 
 static void write_steps(struct page *page, const json_t *steps)
@@ -136,6 +137,7 @@ void plan_write_text(struct page *page, const json_t *report)
     if (json_at(report, "blocker") != NULL)
         page_fact(page, text_equal(json_text_at(report, "outcome"), "invalid") ? "Refused" : "Blocked", INK_RED,
                   json_text_at(report, "blocker.message"));
+    write_sentences(page, "Warning", INK_YELLOW, json_at(report, "warnings"));
     write_sentences(page, "No consent", INK_YELLOW, json_at(report, "lacksConsent"));
     write_sentences(page, "Assumes", INK_PLAIN, json_at(report, "assumptions"));
 }

@@ -39,6 +39,7 @@ struct forecast {
     bool shards_known;          /* If false, each shard is assumed to have one replica. */
     int shards_moved;           /* The number of shard copies that move off drained pods. */
     names downtime;             /* One sentence for each cause of downtime. */
+    names warnings;             /* One sentence for each other thing that the user has to know. */
     LIST(struct step) dry_runs; /* The dry runs that come before templates are written. */
 
     enum phase phase; /* The phase in which the cluster ends up. */

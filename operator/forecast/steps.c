@@ -3,13 +3,15 @@
 /* A kind of step that apply_step() does not handle fails every build, with or without -Werror. */
 #pragma GCC diagnostic error "-Wswitch-enum"
 
-static void record_downtime(struct simulated_cluster *cluster, const struct step *step)
+static void record_event(struct simulated_cluster *cluster, const struct step *step)
 {
     const char *const reasons[] = {"Downtime", "ShardsOffline", "Suspending", "Hibernating", "Rebootstrapping"};
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
         if (text_equal(step->name, reasons[i]))
             names_add(cluster->arena, &cluster->forecast->downtime, arena_string(cluster->arena, step->text));
     }
+    if (step->event.kind == EVENT_RELEASE_ORDER || step->event.kind == EVENT_ARCHIVED_SETTING)
+        names_add(cluster->arena, &cluster->forecast->warnings, arena_string(cluster->arena, step->text));
 }
 
 /* Records a dry run. Returns the API server's reason for refusing it, or NULL. */
@@ -31,7 +33,7 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
         break;
     case STEP_NOTICE:
     case STEP_WARNING:
-        record_downtime(cluster, step);
+        record_event(cluster, step);
         break;
     case STEP_TRY_TEMPLATE:
         return try_template(cluster, step, refusals);
@@ -105,6 +107,9 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
         break;
     case STEP_CLEAR_VOTERS:
         simulated_clear_voters(cluster);
+        break;
+    case STEP_CLEAR_ARCHIVED:
+        cluster->engine.archived.count = 0;
         break;
     case STEP_FLUSH:
     case STEP_FENCE_POD:

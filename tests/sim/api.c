@@ -117,7 +117,7 @@ static void write_record(struct io_call *call, enum resource resource, const cha
     SCAN_PICK(&scan, body, "metadata", "status", "spec", "data");
     struct span metadata = body[METADATA];
     const char *method = call->request.method;
-    bool merge = text_equal(call->request.content_type, "application/merge-patch+json");
+    bool merge = text_ends(call->request.content_type, "merge-patch+json");
     name = name != NULL ? name : api_text(scan_member(metadata, "name"));
     struct record *record = store_find(resource, name);
     bool conflict = conflicts(record, metadata);
@@ -144,7 +144,8 @@ static void write_record(struct io_call *call, enum resource resource, const cha
         else
             take_fields(record, body, merge);
         if (created || status || (resource != R_SET && resource != R_DEPLOYMENT) || !merge ||
-            record->generation != before.generation || !text_equal(record->annotations, before.annotations))
+            record->generation != before.generation || !text_equal(record->annotations, before.annotations) ||
+            record->owner != before.owner)
             store_commit(record);
         call_answer(call, created ? 201 : 200, record->text);
         if (resource != R_LEASE && (resource != R_ELASTICSEARCH || status))

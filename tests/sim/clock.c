@@ -144,6 +144,9 @@ void sim_begin(uint64_t seed, bool tracing)
 {
     sim = (struct sim){.random = seed, .tracing = tracing, .rough = seed >= FIRST_ROUGH_SEED, .now_ms = 1000};
     sim.has_snapshots = seed % 5 == 0;
+    sim.has_archived_setting = seed % 7 == 3;
+    sim.publishes_other_addresses = seed % 11 == 4;
+    sim.deprecations_status = seed % 3 == 0 ? 405 : 200;
     sim.skew = seed >= FIRST_SKEWED_SEED ? hash_number(HASH_START, seed) : 0;
     heap.count = heap.capacity = 0;
     heap.items = NULL;

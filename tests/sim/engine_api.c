@@ -131,11 +131,24 @@ static void exclude_voter(struct io_call *call, const char *path)
         call_answer(call, votes ? 500 : 200, votes ? "{\"error\":{\"type\":\"timeout_exception\"}}" : "");
 }
 
+static void clear_archived(struct io_call *call)
+{
+    if (sim.has_archived_setting)
+        process_did("remove the archived settings");
+    sim.has_archived_setting = false;
+    call_answer(call, 200, "{\"acknowledged\":true}");
+}
+
 static void serve_write(struct io_call *call, const char *path)
 {
     if (!call->acted)
         process_wrote(call->io);
-    if (text_starts(path, "/_cluster/settings")) {
+    bool is_settings = text_starts(path, "/_cluster/settings");
+    if (is_settings && strstr(call->request.body, "\"persistent\":{\"archived.*\":null}") != NULL) {
+        clear_archived(call);
+    } else if (is_settings && sim.has_archived_setting) {
+        call_answer(call, 400, "{\"error\":{\"type\":\"illegal_argument_exception\",\"reason\":\"unknown setting\"}}");
+    } else if (is_settings) {
         put_settings(call);
     } else if (text_starts(path, "/_flush")) {
         call_answer(call, 200, "{}");
@@ -156,6 +169,7 @@ static bool is_foreign(const char *path, struct version version)
     bool opensearch = world_desired(&sim.world)->opensearch;
     bool old_exclusions = !opensearch && !version_at_least(version, 7, 8);
     return (strstr(path, "cluster_manager_timeout") != NULL && !opensearch) ||
+           (text_starts(path, "/_migration") && opensearch) ||
            (strstr(path, "voting_config") != NULL && !opensearch && version.major < 7) ||
            strstr(path, old_exclusions ? "exclusions?node_" : "exclusions/") != NULL ||
            (strstr(path, "_flush/synced") != NULL && (opensearch || version.major >= 8));
@@ -180,6 +194,11 @@ static void serve_cluster(struct io_call *call, const char *path)
         call_answer(call, 200, engine_settings());
     } else if (text_starts(path, "/_cluster/state")) {
         call_answer(call, 200, engine_state(strstr(path, "routing_table") != NULL));
+    } else if (text_equal(path, "/_migration/deprecations")) {
+        call_answer(call, sim.deprecations_status,
+                    sim.has_critical_deprecation
+                        ? "{\"index_settings\":{\"index-0\":[{\"level\":\"critical\",\"message\":\"Too old\"}]}}"
+                        : "{\"index_settings\":{}}");
     } else if (text_starts(path, "/_shard_stores")) {
         call_answer(call, 200, engine_stores());
     } else {

@@ -62,6 +62,8 @@ static const char *layer_json(int layer)
     if (layer == PERSISTENT && sim.world.engine.minimum_masters != 0)
         *LIST_ADD(&sim.arena, members) =
             arena_printf(&sim.arena, "\"discovery.zen.minimum_master_nodes\":\"%d\"", sim.world.engine.minimum_masters);
+    if (layer == PERSISTENT && sim.has_archived_setting)
+        *LIST_ADD(&sim.arena, members) = "\"archived.old.setting\":\"5\"";
     if (settings->excluded != 0 || settings->excludes_retired || settings->exclude_is_empty)
         *LIST_ADD(&sim.arena, members) =
             arena_printf(&sim.arena, "\"cluster.routing.allocation.exclude._name\":\"%s%s%s\"",
@@ -170,7 +172,8 @@ const char *engine_state(bool with_shards)
         buf_add_text(&out, separator);
         add_id(&out, node, at->member);
         BUF_ADD(&out, ":{\"name\":\"", mirror_pod_name(node), "\",\"transport_address\":\"10.0.",
-                decimal_format(node).text, ".", decimal_format(at->member_pod).text, ":9300\"}");
+                decimal_format(node).text, ".",
+                decimal_format(sim.publishes_other_addresses ? 999 : at->member_pod).text, ":9300\"}");
         separator = ",";
     }
     buf_add_text(&out, "},\"metadata\":{");

@@ -11,6 +11,7 @@
 #define SECONDS(count) ((int64_t)(count)*1000)
 #define FIRST_SKEWED_SEED UINT64_C(8000000000)
 #define FIRST_ROUGH_SEED UINT64_C(9000000000)
+#define ECK_HINTS "eck.k8s.elastic.co/orchestration-hints"
 #define WALL_START_MS INT64_C(1900000000000)
 
 enum resource {
@@ -78,8 +79,12 @@ struct sim {
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */
     int slow_writes;                  /* how many of those have been sent */
-    const char *late;       /* the next write whose path has this in it loses its connection, and lands 20 s later */
-    bool checks_logins;     /* see logins.h */
+    const char *late;          /* the next write whose path has this in it loses its connection, and lands 20 s later */
+    bool checks_logins;        /* see logins.h */
+    bool has_archived_setting; /* the engine refuses every other setting until it has been removed */
+    bool publishes_other_addresses; /* nodes do not publish their pods' addresses, as with network.publish_host */
+    int deprecations_status;        /* what GET /_migration/deprecations answers with */
+    bool has_critical_deprecation;
     int64_t shard_delay_ms; /* for each step of a shard's allocation */
     LIST(struct io *) processes;
     unsigned bucket;                 /* the cluster's */

@@ -22,7 +22,12 @@ void user_apply(const struct desired_spec *desired)
     const char *spec = desired_json(&sim.arena, desired);
     record->generation += !text_equal(record->spec, spec);
     record->spec = spec;
+    /* An apply keeps the annotation that Drover has written. */
+    struct span hints = scan_member(span_of(record->annotations), ECK_HINTS);
     record->annotations = desired_annotations(&sim.arena, desired);
+    if (hints.at != NULL)
+        record->annotations =
+            arena_printf(&sim.arena, "{\"" ECK_HINTS "\":%.*s,%s", (int)hints.bytes, hints.at, record->annotations + 1);
     store_commit(record);
     world_apply(&sim.world, catalog_spec(desired));
     sim.changed.edit_ms = sim.now_ms;

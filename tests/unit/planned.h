@@ -138,6 +138,7 @@ static const char *const verbs[] = {
     [STEP_SET_REMOTE] = "remote",
     [STEP_CLEAR_SHUTDOWN] = "clear",
     [STEP_CLEAR_DESIRED_NODES] = "undesire",
+    [STEP_CLEAR_ARCHIVED] = "unarchive",
     [STEP_DELETE_CREDENTIAL] = "delete",
     [STEP_DELETE_POD] = "stop",
     [STEP_DELETE_CLAIM] = "delete",

@@ -249,6 +249,24 @@ static void an_upgrade_shows_its_snapshot_and_a_restore_is_only_for_a_new_cluste
     assert_has(OUT, "spec.restore: fills only a new cluster");
 }
 
+static void only_another_minor_or_major_version_is_warned_of(void **state)
+{
+    (void)state;
+    assert_int_equal(plan(THREE, CLUSTER("8.17.9", "{name: a, count: 3}", ""), ""), 0);
+    assert_lacks(OUT, "released later");
+    assert_int_equal(plan(THREE, CLUSTER("8.18.0", "{name: a, count: 3}", ""), " -o json"), 0);
+    assert_has(OUT, "from 8.17.0 to 8.18.0 only if 8.18.0 was released later");
+    assert_lacks(OUT, "deprecations");
+    assert_int_equal(
+        plan(CLUSTER("8.19.9", MASTERS DATA("2", ""), ""), CLUSTER("9.1.0", MASTERS DATA("2", ""), ""), ""), 0);
+    assert_has(OUT, "Elastic supports the upgrade from 8.19.9 to 9.1.0");
+    assert_has(OUT, "_migration/deprecations");
+    assert_int_equal(plan(CLUSTER("2.18.0", "{name: a, count: 3}", ", distribution: opensearch"),
+                          CLUSTER("2.19.0", "{name: a, count: 3}", ", distribution: opensearch"), ""),
+                     0);
+    assert_lacks(OUT, "Elastic supports");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_tiebreaker_leaves_only_after_its_heir_has_come),
         cmocka_unit_test(opensearch_moves_the_shards_that_a_new_role_cannot_keep),
         cmocka_unit_test(every_old_file_counts),
+        cmocka_unit_test(only_another_minor_or_major_version_is_warned_of),
         cmocka_unit_test(removing_the_restart_trigger_restarts_nothing),
         cmocka_unit_test(a_group_is_not_emptied_because_its_count_is_missing),
         cmocka_unit_test(data_beside_its_claim_is_refused_unless_the_group_already_runs_so),

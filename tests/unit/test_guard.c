@@ -5,6 +5,7 @@
 #include "budget/rules/backups.h"
 #include "budget/rules/budget.h"
 #include "budget/rules/data.h"
+#include "budget/rules/deprecations.h"
 #include "budget/rules/identity.h"
 #include "budget/rules/quorum.h"
 #include "budget/rules/shards.h"
@@ -21,23 +22,23 @@
 /* A line for each of WAYS. Its first column is the cause's own condition, and the others are RULES in order.
  * tests/sim/mutants.py makes a mutant for each x. */
 static const char *const CELLS[] = {
-    "xxx.....x.xx.x.xx.xx..", /* stop for an edit */
-    "xx......x....x..x..x..", /* stop for a repair */
-    "xx......x..........x..", /* stop a pair of masters */
-    "xx......x.............", /* stop to suspend */
-    "xx......x..........x..", /* stop to hibernate */
-    "x.......x.............", /* stop to rebootstrap */
-    "xx.......x..x.x....x..", /* remove a pod */
-    "xx.......xxx..x....x..", /* replace a pod */
-    "xx.......x............", /* delete a recorded claim */
-    "xx.......x............", /* delete a claim with no volume */
-    ".x...................x", /* delete an object */
-    ".x............x....x..", /* exclude a voter */
-    ".x.x........x.........", /* drain a pod */
-    "xx.x..................", /* go on with a drain */
-    "xx....................", /* drain a pod that loses its volume */
-    ".x..xxxx..............", /* add a pod */
-    ".x...............x..x.", /* write a template */
+    "xxx.....x.xx.x.xx.x.xx..", /* stop for an edit */
+    "xx......x....x..x....x..", /* stop for a repair */
+    "xx......x............x..", /* stop a pair of masters */
+    "xx......x...............", /* stop to suspend */
+    "xx......x............x..", /* stop to hibernate */
+    "x.......x...............", /* stop to rebootstrap */
+    "xx.......x..x.x......x..", /* remove a pod */
+    "xx.......xxx..x......x..", /* replace a pod */
+    "xx.......x..............", /* delete a recorded claim */
+    "xx.......x..............", /* delete a claim with no volume */
+    ".x.....................x", /* delete an object */
+    ".x............x......x..", /* exclude a voter */
+    ".x.x........x...........", /* drain a pod */
+    "xx.x....................", /* go on with a drain */
+    "xx......................", /* drain a pod that loses its volume */
+    ".x..xxxx................", /* add a pod */
+    ".x...............x.x..x.", /* write a template */
 };
 
 static const char *target; /* the pod that the proposal is about */
@@ -170,6 +171,11 @@ static void break_rule(rule_check *check)
     } else if (check == versions_check_stop) {
         want(MASTERS(3) "," EDITED("n", 1, "data"));
         pod_of(target)->version.minor = ((struct set *)view.sets.items[1])->version.minor = 18;
+    } else if (check == deprecations_check_template || check == deprecations_check_stop) {
+        view.engine.deprecations.critical = 1;
+        view.journal.started.major = 7;
+        EACH (pod, view.pods)
+            ((struct pod *)*pod)->ever_started = false;
     } else if (check == backups_check_stop) {
         view.engine.running_snapshot = "nightly";
     } else if (check == backups_check_upgrade) {

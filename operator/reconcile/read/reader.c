@@ -1,6 +1,7 @@
 #include "operator/reconcile/read/reader.h"
 
 #include "base/log.h"
+#include "budget/rules/deprecations.h"
 #include "crd/names.h"
 #include "esclient/replies.h"
 #include "esclient/security.h"
@@ -170,6 +171,19 @@ static void note_snapshots(struct reader *reader)
     reader->snapshot_seen_ms = now_ms;
 }
 
+static void note_nodes(struct reader *reader)
+{
+    struct engine *engine = &reader->reading.engine;
+    int64_t now_ms = io_now_ms(reader->resource->io);
+    uint64_t digest = HASH_START;
+    EACH (node, engine->nodes)
+        digest += hash_text(hash_text(HASH_START, node->id), node->address);
+    if (digest != reader->nodes_digest)
+        reader->nodes_since_ms = now_ms;
+    reader->nodes_digest = digest;
+    engine->nodes_kept_ms = now_ms - reader->nodes_since_ms;
+}
+
 static void succeed(struct reader *reader)
 {
     struct reading *reading = &reader->reading;
@@ -182,8 +196,10 @@ static void succeed(struct reader *reader)
         health->delayed != reader->last_health.delayed || health->initializing != reader->last_health.initializing)
         reader->unassigned_since_ms = io_now_ms(reader->resource->io);
     reader->last_health = *health;
-    if (reading->depth > DEPTH_HEALTH)
+    if (reading->depth > DEPTH_HEALTH) {
         note_snapshots(reader);
+        note_nodes(reader);
+    }
     if (!text_equal(reader->master, reading->pod)) {
         free(reader->master);
         reader->master = mem_string(reading->pod);
@@ -312,6 +328,33 @@ static void on_health(void *context, const struct http_reply *reply)
         send_request(reader, es_get_settings(&reader->arena, reading->dialect), on_settings);
 }
 
+static void ask_health(struct reader *reader)
+{
+    send_request(reader, es_get_health(&reader->arena, reader->reading.dialect), on_health);
+}
+
+static void on_deprecations(void *context, const struct http_reply *reply)
+{
+    struct reader *reader = context;
+    struct reading *reading = &reader->reading;
+    reader->call = NULL;
+    reading->engine.deprecations = es_read_deprecations(&reader->arena, reply, reading->dialect.version);
+    ask_health(reader);
+}
+
+/* They can take long to work out, so they come first, where they do not make the rest of the reading older. */
+static void ask_deprecations(struct reader *reader)
+{
+    const struct resource_state *resource = reader->resource;
+    struct deprecations *deprecations = &reader->reading.engine.deprecations;
+    deprecations->skipped =
+        reader->reading.depth == DEPTH_HEALTH || !deprecations_are_needed(resource->spec, &resource->stored.journal);
+    if (deprecations->skipped)
+        ask_health(reader);
+    else
+        send_request(reader, es_get_deprecations(), on_deprecations);
+}
+
 static void ask_pod(struct reader *reader, const struct object *pod)
 {
     struct reading *reading = &reader->reading;
@@ -323,7 +366,7 @@ static void ask_pod(struct reader *reader, const struct object *pod)
     if (failed != 0)
         give_up_on_pod(reader, NULL, &err);
     else
-        send_request(reader, es_get_health(&reader->arena, reading->dialect), on_health);
+        ask_deprecations(reader);
 }
 
 static void start_reading(struct reader *reader, enum depth depth, struct question question, int tries)

@@ -44,6 +44,8 @@ struct reader {
     int64_t
         snapshots_since_ms; /* Every reading of the state since this monotonic time has shown a snapshot, or it is 0. */
     int64_t snapshot_seen_ms; /* The last reading that showed one was at this time. */
+    uint64_t nodes_digest;    /* It covers the members and their addresses. */
+    int64_t nodes_since_ms;   /* Every reading since this monotonic time has had that digest. */
     enum depth usual_depth;   /* These two are from the last plan. */
     uint64_t checked_pods;
     int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The planner's work grows with the square of this. It leaves room for every group to move to a new StatefulSet. */
+enum { REPLICAS_IN_ALL_MAX = 2000 };
+
 /* A Deployment replaces a pod that was evicted, but does not delete it. */
 static bool is_evicted_and_replaced(const struct resource_state *resource, const struct object *pod)
 {
@@ -162,6 +165,25 @@ static void add_conflict(struct arena *arena, struct view *view, const struct ob
         *unwatched = (struct unwatched){object->kind, arena_string(arena, object->name)};
 }
 
+/* Returns true if the set has been scaled so far, as by a mistyped `kubectl scale`, that it has to be left out. */
+static bool leaves_out_large_set(struct arena *arena, struct view *view, const struct object *object)
+{
+    int replicas = object->set.replicas;
+    EACH (set, view->sets)
+        replicas += (*set)->replicas;
+    if (replicas <= REPLICAS_IN_ALL_MAX)
+        return false;
+    view->too_many_replicas |= view->failure == NULL;
+    add_conflict(
+        arena, view, object,
+        arena_printf(arena,
+                     "With %s %s the cluster has more than %d replicas, which is too many. If it was "
+                     "scaled by hand, scale it back. Otherwise, lower its replicas to the pods that have joined",
+                     kind_name(object->kind), object->name, REPLICAS_IN_ALL_MAX),
+        NULL);
+    return true;
+}
+
 static void add_object(struct arena *arena, const struct resource_state *resource, const struct view_inputs *inputs,
                        struct view *view, struct object *object)
 {
@@ -210,7 +232,7 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
             const char *conflict = kind != KIND_CLAIM ? name_conflict(arena, resource, object) : NULL;
             if (conflict != NULL)
                 add_conflict(arena, &view, object, conflict, unwatched);
-            else
+            else if (!kind_is_set(kind) || !leaves_out_large_set(arena, &view, object))
                 add_object(arena, resource, inputs, &view, object);
         }
     }

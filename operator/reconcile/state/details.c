@@ -7,6 +7,9 @@
 #define OPERATIONS "inProgressOperations"
 #define ASSOCIATIONS "monitoringAssociationStatus"
 
+/* With longer lists the status could grow past what the API server stores, and the journal with it. */
+enum { LISTED_NODES_MAX = 1000 };
+
 static const struct {
     const char *field, *stage_key, *message_key;
     const char *stages[STAGE_EMPTY + 1];
@@ -32,14 +35,16 @@ static void add_operation(json_t *details, const struct view *view, const struct
     json_t *part = json_make_path(json_make_path(details, OPERATIONS), kind->field);
     if (json_object_size(part) == 0)
         json_object_update_new(part, json_pack("{ss s[]}", "lastUpdatedTime", time_format(view->now_ms).text, "nodes"));
+    if (operation->stage == STAGE_STALLED)
+        json_object_set_new(part, "stalled", json_true());
+    if (json_array_size(json_object_get(part, "nodes")) == LISTED_NODES_MAX)
+        return;
     json_t *node = json_pack("{ss ss}", "name", operation->pod, kind->stage_key, kind->stages[operation->stage]);
     if (mentions(plan->message, operation->pod)) {
         json_object_set_new(node, kind->message_key, json_sprintf("%.300s", plan->message));
         if (operation->kind == OPERATION_RESTART && operation->stage == STAGE_PENDING)
             json_object_set_new(node, "predicate", json_string(plan->reason));
     }
-    if (operation->stage == STAGE_STALLED)
-        json_object_set_new(part, "stalled", json_true());
     json_array_append_new(json_object_get(part, "nodes"), node);
 }
 

@@ -9,10 +9,16 @@
 const char *const status_phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid", "Ready", "Hibernated"};
 const char *const status_healths[] = {"unknown", "green", "yellow", "red"};
 
-static const char *const condition_types[CONDITION_COUNT] = {
-    "Ready",        "ReconciliationComplete", "ElasticsearchIsReachable", "RunningDesiredVersion",
-    "UsersApplied", "BackupHealthy",          "OrchestrationPaused",      "Warnings",
-    "TrustsOthers"};
+static const char *const condition_types[CONDITION_COUNT] = {"Ready",
+                                                             "ReconciliationComplete",
+                                                             "ElasticsearchIsReachable",
+                                                             "RunningDesiredVersion",
+                                                             "UsersApplied",
+                                                             "BackupHealthy",
+                                                             "OrchestrationPaused",
+                                                             "Warnings",
+                                                             "TrustsOthers",
+                                                             "Stalled"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
 {
@@ -164,6 +170,8 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     conditions[CONDITION_WARNINGS] = warnings_of(arena, view->spec, &notes->warnings);
     if (notes->trusted != NULL)
         conditions[CONDITION_TRUSTS] = condition_of(arena, true, "TrustsOthers", notes->trusted);
+    if (plan->phase == PHASE_STALLED || plan->phase == PHASE_INVALID)
+        conditions[CONDITION_STALLED] = condition_of(arena, true, plan->reason, plan->message);
     for (int i = 0; i < CONDITION_COUNT; i++) {
         const struct condition *before = &last->conditions[i];
         if (conditions[i].status == NULL)

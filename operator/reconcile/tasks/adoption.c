@@ -160,6 +160,57 @@ static void add_patch(struct actions *actions, enum kind kind, const json_t *obj
     json_decref(patch);
 }
 
+static void fail(struct adoption *task, const struct http_reply *reply, const char *what)
+{
+    struct error err;
+    kube_read_failure(reply, &err);
+    error_wrap(&err, "Cannot %s", what);
+    task->handlers->on_failed(task->context,
+                              &(struct pass_error){FAILURE_WRITE, err.message, false, reply->retry_after_s});
+}
+
+/* The reason is copied, because the handler frees the arena. */
+static void refuse(struct adoption *task, const char *why)
+{
+    struct error err;
+    error_set(&err, "%s", why);
+    task->handlers->on_refused(task->context, err.message);
+}
+
+static void read_policy_secret(struct adoption *task, enum policy_secret which);
+
+static void on_policy_secret(void *context, const struct http_reply *reply)
+{
+    struct adoption *task = context;
+    struct arena *arena = task->actions->arena;
+    const struct spec *spec = task->resource->spec;
+    struct error err;
+    task->call = NULL;
+    json_t *secret = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
+    if (secret == NULL && reply->status != HTTP_NOT_FOUND) {
+        fail(task, reply, CONCAT(arena, "read Secret ", eck_policy_secret(arena, spec, task->policy_secret)));
+        return;
+    }
+    const char *refusal = eck_policy_check(arena, spec, task->policy_secret, secret);
+    json_decref(secret);
+    if (refusal != NULL)
+        refuse(task, refusal);
+    else if (task->policy_secret + 1 < POLICY_SECRETS)
+        read_policy_secret(task, task->policy_secret + 1);
+    else
+        task->handlers->on_listed(task->context);
+}
+
+static void read_policy_secret(struct adoption *task, enum policy_secret which)
+{
+    const struct resource_state *resource = task->resource;
+    struct arena *arena = task->actions->arena;
+    struct http_request request =
+        kube_get(kind_path(arena, KIND_SECRET, resource->namespace, eck_policy_secret(arena, resource->spec, which)));
+    task->policy_secret = which;
+    task->call = io_call_api(resource->io, &request, 0, on_policy_secret, task);
+}
+
 static void on_list(void *context, const struct http_reply *reply)
 {
     struct adoption *task = context;
@@ -167,10 +218,7 @@ static void on_list(void *context, const struct http_reply *reply)
     task->call = NULL;
     json_t *list = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
     if (list == NULL) {
-        kube_read_failure(reply, &err);
-        error_wrap(&err, "Cannot list ECK's objects of kind %s", kind_name(task->kind));
-        task->handlers->on_failed(task->context,
-                                  &(struct pass_error){FAILURE_WRITE, err.message, false, reply->retry_after_s});
+        fail(task, reply, CONCAT(task->actions->arena, "list ECK's objects of kind ", kind_name(task->kind)));
         return;
     }
     const char *refusal = NULL;
@@ -183,8 +231,12 @@ static void on_list(void *context, const struct http_reply *reply)
     }
     json_decref(list);
     if (refusal != NULL) {
-        error_set(&err, "%s", refusal);
-        task->handlers->on_refused(task->context, err.message);
+        refuse(task, refusal);
+        return;
+    }
+    /* The StatefulSets are adopted first, so nothing has been written yet. */
+    if (task->kind == KIND_SET && task->actions->list.count > 0 && task->resource->stored.journal.counter == 0) {
+        read_policy_secret(task, POLICY_FILE_SETTINGS);
         return;
     }
     if (task->actions->list.count == 0 && ++task->kind == KIND_CREDENTIAL) {
@@ -196,7 +248,7 @@ static void on_list(void *context, const struct http_reply *reply)
 }
 
 /* It looks again during the takeover, for what a controller has made from ECK's templates meanwhile. */
-bool adoption_is_due(const struct adoption *task)
+static bool listing_is_due(const struct adoption *task)
 {
     const struct resource_state *resource = task->resource;
     const struct journal *journal = &resource->stored.journal;
@@ -205,9 +257,23 @@ bool adoption_is_due(const struct adoption *task)
     return due && resource->spec->valid && resource->spec->handover.opted_in;
 }
 
+bool adoption_is_due(struct adoption *task)
+{
+    return listing_is_due(task) || eck_hints_are_due(&task->hints, task->resource) ||
+           owners_are_due(&task->owners, task->resource);
+}
+
 void adoption_start(struct adoption *task, struct actions *actions)
 {
     const struct resource_state *resource = task->resource;
+    if (!listing_is_due(task)) {
+        if (eck_hints_are_due(&task->hints, resource))
+            eck_hints_add_write(&task->hints, actions);
+        if (owners_are_due(&task->owners, resource))
+            owners_add_writes(&task->owners, actions);
+        task->handlers->on_listed(task->context);
+        return;
+    }
     task->actions = actions;
     task->kind = task->kind == KIND_RESOURCE ? KIND_SET : task->kind;
     const char *path = kind_path(actions->arena, task->kind, resource->namespace, NULL);

@@ -208,6 +208,9 @@ static void add_step(struct actions *actions, const struct step *step, struct di
     case STEP_CLEAR_DESIRED_NODES:
         add_engine_call(actions, "clear the desired nodes", es_clear_desired_nodes(), false);
         break;
+    case STEP_CLEAR_ARCHIVED:
+        add_engine_call(actions, "remove the archived settings", es_clear_archived(), true);
+        break;
     case STEP_DELETE_CREDENTIAL:
         actions_add_credential_deletion(actions, step->name);
         break;

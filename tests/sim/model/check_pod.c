@@ -103,6 +103,11 @@ static void check_master_restart(const struct world *world, const struct circums
         violate("Quorum: the live voters are no majority without %s", node_name(node));
     if (!majority_outlives(world, node) && strstr(when->status, "has no master while") == NULL)
         violate("Quorum: the downtime while %s restarts was not announced", node_name(node));
+    /* The others may be waiting for the space that its restart brings. */
+    if (world->nodes[node].claim.awaits_remount &&
+        version_compare(blueprint_at(world, node)->version,
+                        catalog.blueprints[world->sets[catalog.nodes[node].set].spec.blueprint].version) == 0)
+        return;
     EACH_NODE (other) {
         if (world->engine.master == node && !world_desired(world)->partition && is_available(world, node) &&
             other != node && is_available(world, other) && is_desired(world, other) && !runs_desired(world, other))
