@@ -20,6 +20,12 @@ ROLES = "master data ingest ml transform remote_cluster_client data_content data
 LABELS = {"common.k8s.elastic.co/type": "elasticsearch", ES + "cluster-name": "herd"}
 SET_LABELS = LABELS | {ES + "statefulset-name": SET}
 
+# A StackConfigPolicy with one cluster setting leaves this file.
+POLICY_SETTINGS = {"indices.recovery.max_bytes_per_sec": "77mb"}
+POLICY_FILE = json.dumps(
+    {"metadata": {"version": "1", "compatibility": "8.6.1"}, "state": {"cluster_settings": POLICY_SETTINGS, "slm": {}}}
+)
+
 SCRIPTS = {
     "prepare-fs.sh": f"""cp -R {HOME}/config/. /config-local/ 2>/dev/null; chmod -R u+w /config-local/*
         ln -sf {MOUNTS}/elasticsearch-config/* {MOUNTS}/xpack-file-realm/* {MOUNTS}/unicast-hosts/* /config-local""",
@@ -89,6 +95,7 @@ def secrets_of(namespace):
         "http-certs-internal": {"tls.crt": cert + http_ca[0], "tls.key": key, "ca.crt": http_ca[0]},
         "http-certs-public": {"tls.crt": cert + http_ca[0], "ca.crt": http_ca[0]},
         "transport-certs-public": {"ca.crt": transport_ca[0]},
+        "file-settings": {"settings.json": POLICY_FILE},
         "main-es-transport-certs": nodes,
         "main-es-config": {"elasticsearch.yml": json.dumps(settings(bootstrap=True))},
     }
@@ -102,6 +109,7 @@ def pod_template():
         "scripts": (f"{MOUNTS}/scripts", {"configMap": {"name": "herd-es-scripts"}}),
         "elasticsearch-config-local": (f"{HOME}/config", {"emptyDir": {}}),
         "http-certificates": (f"{HOME}/config/http-certs", {"secret": {"secretName": "herd-es-http-certs-internal"}}),
+        "file-settings": (f"{HOME}/config/operator", {"secret": {"secretName": "herd-es-file-settings"}}),
         "transport-certificates": (
             f"{HOME}/config/transport-certs",
             {"secret": {"secretName": f"{SET}-es-transport-certs"}},

@@ -61,6 +61,17 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
                 colors.append(None)
 
         cluster.annotations["eck.k8s.elastic.co/managed"] = "false"
+        assert "herd-es-file-settings" in cluster.plan()["blocker"]["message"]
+        cluster.apply()
+        wait_for("a refusal for the policy", lambda: "the cluster_settings that" in warnings(cluster), seconds=30)
+        assert "drover.operator/bucket" not in cluster.get("statefulset/herd-es-main")["metadata"]["labels"]
+
+        cluster.put_secret("former-policy", **{"settings.json": eck_layout.POLICY_FILE})
+        pod = cluster.spec["nodeSets"][0]["podTemplate"]["spec"]
+        pod["volumes"] = [{"name": "former-policy", "secret": {"secretName": "former-policy"}}]
+        pod["containers"][0]["volumeMounts"] = [
+            {"name": "former-policy", "mountPath": f"{eck_layout.HOME}/config/operator"}
+        ]
         cluster.converge(meanwhile=look)
 
         assert sorted(roll.stopped) == eck_layout.PODS
@@ -71,7 +82,8 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
         assert "from-an-old-template" not in cluster.get("service/herd-es-http")["metadata"]["annotations"]
         assert "monitoringAssociationStatus" not in cluster.resource()["status"]
         state = engine.lasting_state()
-        assert (state["voting exclusions"], state["settings"]) == ([], {"persistent": {}, "transient": {}})
+        assert state["voting exclusions"] == []
+        assert state["settings"] == {"persistent": eck_layout.POLICY_SETTINGS, "transient": {}}
         engine.assert_every_document_is_there()
 
         # From here on it is a cluster like any other.
