@@ -149,9 +149,7 @@ spec:
       nodeSelector:
         kubernetes.io/os: linux
       securityContext:
-        runAsGroup: 65532
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:

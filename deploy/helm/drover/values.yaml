@@ -24,10 +24,8 @@ resources:
     memory: 32Mi
   limits:
     memory: 512Mi
-podSecurityContext:
+podSecurityContext: # It names no user, so that OpenShift can assign one. The image's is 65532.
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 podAnnotations: {}
