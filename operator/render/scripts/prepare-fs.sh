@@ -14,7 +14,7 @@ for name in config bin plugins; do
   target=$mounts/elasticsearch-$name-local
   files=("$home/$name"/*)
   if [[ -d $target && ${#files[@]} -gt 0 ]]; then
-    cp -R --remove-destination --preserve=mode "${files[@]}" "$target"
+    cp -R --remove-destination "${files[@]}" "$target"
     # Images ship read-only directories, which a second run could not refill.
     chmod -R u+w "${files[@]/#"$home/$name"/$target}" 2>/dev/null || true
   fi
@@ -32,7 +32,7 @@ printf '\n-D%s.networkaddress.cache.ttl=2\n-D%s.networkaddress.cache.negative.tt
 # Older images start as root and run the engine as user 1000.
 if ((EUID == 0)); then
   chown -hR 1000:0 "$mounts"/elasticsearch-*-local || echo "cannot give the copied files to user 1000" >&2
-  for directory in "$home/data" "$home/logs"; do
+  for directory in "$home/data" "$home/logs" "$mounts"/log[s]; do # the last is there only with some path.logs
     chown 1000 "$directory" || echo "cannot give $directory to user 1000" >&2
   done
 fi
