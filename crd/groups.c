@@ -1,4 +1,5 @@
 /* spec.nodeSets, or spec.nodes as v1alpha1 calls it. */
+#include "crd/canonical.h"
 #include "crd/names.h"
 #include "crd/parts.h"
 
@@ -6,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { GROUPS_MAX = 100, GROUP_NAME_MAX = 23, GROUP_COUNT_MAX = 1000 };
+enum { GROUP_NAME_MAX = 23, GROUP_COUNT_MAX = 1000 };
 
 static const struct shape_rule group_rules[] = {
     {"count", SHAPE_COUNT},          {"nodeCount", SHAPE_COUNT}, {"ordinals", SHAPE_OBJECT},
@@ -177,7 +178,7 @@ static void read_group(struct reader *reader, struct field node_set, const char 
 
     group.config = json_print(&spec->arena, config);
     group.pod_template = json_print(&spec->arena, pod_template);
-    group.revision = group.written_revision = revision_of(spec, &group, written_image, config, pod_template);
+    group.literal_revision = revision_of(spec, &group, written_image, config, pod_template);
     *LIST_ADD(&spec->arena, spec->groups) = group;
     json_decref(config);
 }
@@ -241,4 +242,18 @@ void groups_read(struct reader *reader, struct field spec)
         field_error(reader, list, "needs a group with the data role, because OpenSearch keeps its users in an index");
     if (reader->spec->valid && reader->spec->distribution == DISTRIBUTION_ELASTICSEARCH)
         check_tiers(reader, list);
+}
+
+void groups_set_revisions(struct spec *spec, json_t *root)
+{
+    const json_t *list = json_object_get(root, json_at(root, "nodeSets") != NULL ? "nodeSets" : "nodes");
+    EACH (group, spec->groups) {
+        json_t *template = json_object_get(json_array_get(list, (size_t)(group - spec->groups.items)), "podTemplate");
+        json_t *config = json_reparse(group->config);
+        canonical_template(template, spec->image);
+        canonical_config(config);
+        group->canonical_revision = revision_of(spec, group, json_text_of(root, "image"), config, template);
+        group->revision = group->written_revision = group->canonical_revision;
+        json_decref(config);
+    }
 }

@@ -5,8 +5,16 @@
 
 #include "crd/field.h"
 
+enum { GROUPS_MAX = 100 };
+
+/* Refuses a resource that would cost too much once rendered, and then returns false. Needs the annotations, and
+ * must come before the groups are read. */
+bool cost_check(struct reader *reader, struct field resource);
+
 /* Needs the spec's name, engine, version and security. `spec` is the resource's field of that name. */
 void groups_read(struct reader *reader, struct field spec);
+/* Comes last, because it rewrites the pod templates to save copying them. */
+void groups_set_revisions(struct spec *spec, json_t *root);
 
 void annotations_read(struct reader *reader, struct field resource);
 
@@ -16,6 +24,9 @@ void annotations_read(struct reader *reader, struct field resource);
 void network_read(struct reader *reader, struct field root);
 void access_read(struct reader *reader, struct field root);
 void links_read(struct reader *reader, struct field root);
+
+/* Adds `targetPort` to the ports of the Service templates that need one. */
+void target_ports_fill(json_t *spec);
 
 /* Adds the object that a field names to spec->references. Returns its name, or NULL if the field is unset. */
 const char *reference_read(struct reader *reader, struct field field, bool config_map);

@@ -12,6 +12,8 @@ static const struct shape_rule template_rules[] = {
     {"spec.containers", SHAPE_KEYED_LIST},
     {"spec.initContainers", SHAPE_KEYED_LIST},
     {"spec.volumes", SHAPE_KEYED_LIST},
+    {"spec.hostNetwork", SHAPE_BOOLEAN},
+    {"spec.dnsPolicy", SHAPE_TEXT},
     {"spec.affinity", SHAPE_OBJECT},
     {"spec.securityContext", SHAPE_OBJECT},
     {"spec.nodeSelector", SHAPE_TEXT_MAP},
@@ -68,13 +70,17 @@ static void check_object_name(struct reader *reader, struct field name, const vo
         field_check_dns_label(reader, name, json_string_value(name.value));
 }
 
-static void check_container(struct reader *reader, struct field container, const void *context)
+static void check_container(struct reader *outer, struct field container, const void *context)
 {
+    /* The paths of one container's fields are dropped before the next, since there may be thousands of containers. */
+    struct reader own = {.spec = outer->spec};
+    struct reader *reader = &own;
     field_expect_all(reader, container, container_rules, COUNT_OF(container_rules));
     field_expect_all(reader, container, resource_rules, COUNT_OF(resource_rules));
     check_object_name(reader, field_key(reader, container, "name"), context);
     if (text_equal(json_text_of(container.value, "name"), ENGINE_CONTAINER))
         field_each(reader, container, "env[].name", check_variable, NULL);
+    arena_free(&own.scratch);
 }
 
 /* Init containers inherit the engine's image, and Drover knows those of its own sidecars. */
@@ -89,6 +95,17 @@ static void check_sidecar(struct reader *reader, struct field container, const v
     if (name != NULL && !ours && text_is_empty(json_text_of(container.value, "image")))
         field_error(reader, field_key(reader, container, "image"),
                     "is required, unless the container is the engine's, named " ENGINE_CONTAINER);
+}
+
+static void check_dns_policy(struct reader *reader, struct field template)
+{
+    struct field field = field_at(reader, template, "spec.dnsPolicy");
+    const char *policy = json_string_value(field.value);
+    if (text_equal(policy, "Default") ||
+        (text_equal(policy, "ClusterFirst") && json_true_at(template.value, "spec.hostNetwork")))
+        field_warn(reader, field,
+                   "gives the pods their host's resolver, but nodes find their masters by the name of a Service. Leave "
+                   "it out, unless that resolver knows the cluster's Services");
 }
 
 static json_t *make_engine_container(json_t *template)
@@ -108,8 +125,10 @@ static void fold_resources(struct reader *reader, struct field node_set, json_t 
     const char *key;
     json_t *amount;
     struct field amounts = field_at(reader, node_set, path);
+    if (json_object_size(amounts.value) == 0)
+        return;
+    json_t *target = json_make_path(make_engine_container(template), path);
     json_object_foreach (amounts.value, key, amount) {
-        json_t *target = json_make_path(make_engine_container(template), path);
         if (json_object_get(target, key) != NULL)
             field_warn(reader, field_key(reader, amounts, key), "is set in podTemplate too; this value wins");
         json_object_set(target, key, amount);
@@ -131,6 +150,7 @@ json_t *pod_read(struct reader *reader, struct field node_set)
     field_each(reader, field, "spec.containers[]", check_sidecar, NULL);
     field_each(reader, field, "spec.initContainers[]", check_container, NULL);
     field_each(reader, field, "spec.volumes[].name", check_object_name, NULL);
+    check_dns_policy(reader, field);
     field_expect_all(reader, node_set, resource_rules, COUNT_OF(resource_rules));
 
     json_t *template = json_make_path(node_set.value, "podTemplate");

@@ -57,9 +57,9 @@ static bool read_suffix(const char *text, struct amount *amount)
     return true;
 }
 
-bool quantity_parse(const char *text, int64_t *out)
+static bool parse_scaled(const char *text, int tens, int64_t *out)
 {
-    struct amount amount = {0};
+    struct amount amount = {.tens = tens};
     if (text == NULL)
         return false;
     text = read_number(text + (*text == '+'), &amount);
@@ -75,6 +75,16 @@ bool quantity_parse(const char *text, int64_t *out)
         return false;
     *out = (int64_t)value;
     return true;
+}
+
+bool quantity_parse(const char *text, int64_t *out)
+{
+    return parse_scaled(text, 0, out);
+}
+
+bool quantity_parse_millis(const char *text, int64_t *out)
+{
+    return parse_scaled(text, 3, out);
 }
 
 char *quantity_format(struct arena *arena, int64_t bytes)

@@ -9,6 +9,8 @@
 
 /* Rounds up to a whole number. False for NULL, a negative or malformed quantity, or one beyond int64. */
 bool quantity_parse(const char *text, int64_t *out);
+/* The same, in thousandths. */
+bool quantity_parse_millis(const char *text, int64_t *out);
 /* In the largest binary unit that divides it. */
 char *quantity_format(struct arena *arena, int64_t bytes);
 /* For people: with one decimal, in the largest binary unit that is not larger. */

@@ -11,7 +11,7 @@ enum {
     CLUSTER_NAME_MAX = 36,
     VERSION_TEXT_MAX = 63, /* it is a label's value */
     SPEC_DEPTH_MAX = 64,
-    SPEC_VALUES_MAX = 200000,
+    SPEC_VALUES_MAX = 60000, /* More would be too dear even to copy. */
 };
 
 static const struct shape_rule spec_rules[] = {
@@ -38,33 +38,45 @@ static const struct shape_rule spec_rules[] = {
     {"revisionHistoryLimit", SHAPE_COUNT},
 };
 
+/* One step of the way down to a value. Its path is made only for an error, since most values have none. */
+struct place {
+    const struct place *parent;
+    const char *key; /* It is NULL for an item of a list. */
+    size_t index;
+};
+
+/* Deep paths are cut, to keep the message short. */
+static struct field field_of(struct reader *reader, const struct place *place)
+{
+    if (place == NULL)
+        return (struct field){.path = ""};
+    struct field parent = field_of(reader, place->parent);
+    if (strlen(parent.path) >= 200)
+        return parent;
+    return place->key != NULL ? field_key(reader, parent, place->key) : field_item(reader, parent, place->index);
+}
+
 /* Returns true if the rest can walk the value freely, and treat its strings as C strings. */
-static bool check_bounds(struct reader *reader, struct field field, int depth, int *values)
+static bool check_bounds(struct reader *reader, json_t *value, const struct place *place, int depth, int *values)
 {
     const char *key;
+    size_t index;
     json_t *item;
     if (depth > SPEC_DEPTH_MAX) {
-        field_error(reader, field, "is nested more than %d deep", SPEC_DEPTH_MAX);
+        field_error(reader, field_of(reader, place), "is nested more than %d deep", SPEC_DEPTH_MAX);
         return false;
     }
-    if (++*values > SPEC_VALUES_MAX) {
-        field_error(reader, (struct field){.path = "spec"}, "has more than %d values", SPEC_VALUES_MAX);
+    ++*values;
+    if (json_is_string(value) && strlen(json_string_value(value)) != json_string_length(value)) {
+        field_error(reader, field_of(reader, place), "must not contain a zero byte");
         return false;
     }
-    if (json_is_string(field.value) && strlen(json_string_value(field.value)) != json_string_length(field.value)) {
-        field_error(reader, field, "must not contain a zero byte");
-        return false;
-    }
-    /* Deep paths are cut, or many values under long keys would take memory out of all proportion. */
-    bool named = strlen(field.path) < 200;
-    for (size_t i = 0; i < json_array_size(field.value); i++) {
-        struct field child = {json_array_get(field.value, i), field.path};
-        if (!check_bounds(reader, named ? field_item(reader, field, i) : child, depth + 1, values))
+    json_array_foreach (value, index, item) {
+        if (!check_bounds(reader, item, &(struct place){place, NULL, index}, depth + 1, values))
             return false;
     }
-    json_object_foreach (field.value, key, item) {
-        struct field child = {item, field.path};
-        if (!check_bounds(reader, named ? field_key(reader, field, key) : child, depth + 1, values))
+    json_object_foreach (value, key, item) {
+        if (!check_bounds(reader, item, &(struct place){place, key, 0}, depth + 1, values))
             return false;
     }
     return true;
@@ -183,6 +195,7 @@ static void read_policies(struct reader *reader, struct field root)
         field_error(reader, field_at(reader, root, "updateStrategy.maxConcurrentDrains"), "must be 1 or more");
     spec->max_surge = read_limit(root.value, "updateStrategy.changeBudget.maxSurge", UNLIMITED);
     spec->max_unavailable = read_limit(root.value, "updateStrategy.changeBudget.maxUnavailable", 1);
+    spec->revision_history_limit = (int)json_int_at(root.value, "revisionHistoryLimit", -1);
     spec->hibernate = json_true_at(root.value, "hibernate");
     struct field timeout = field_at(reader, root, "recovery.lostNodeTimeout");
     if (field_is_set(timeout.value) &&
@@ -236,7 +249,9 @@ static void read_resource(struct reader *reader, struct field resource)
     links_read(reader, root);
     read_policies(reader, root);
     read_disruption(reader, field_key(reader, root, "podDisruptionBudget"));
-    groups_read(reader, root);
+    if (cost_check(reader, resource))
+        groups_read(reader, root);
+    target_ports_fill(root.value);
     EACH (group, spec->groups) {
         if (spec->hibernate && group->ephemeral && group->count > 0 && roles_keep_state(group->roles))
             field_error(reader, field_key(reader, root, "hibernate"),
@@ -244,7 +259,20 @@ static void read_resource(struct reader *reader, struct field resource)
     }
     backup_read(reader, resource);
     unsupported_check(reader, resource);
+    groups_set_revisions(spec, root.value);
     spec->json = print_without_groups(spec, root.value);
+}
+
+/* Reads the annotations, and finds the part to blame in the spec, which it neither copies nor changes. */
+static void refuse_as_too_large(struct reader *reader, const json_t *selected)
+{
+    struct field resource = {json_pack("{so*}", "metadata", json_deep_copy(json_object_get(selected, "metadata"))), ""};
+    drop_nulls(resource.value);
+    annotations_read(reader, resource);
+    json_object_set(resource.value, "spec", json_object_get(selected, "spec"));
+    if (cost_check(reader, resource))
+        field_error(reader, field_key(reader, resource, "spec"), "has more than %d values", SPEC_VALUES_MAX);
+    json_decref(resource.value);
 }
 
 /* Only what is read, since status and managedFields can be large. */
@@ -274,7 +302,10 @@ struct spec *spec_read_at(const json_t *resource, const struct site *site, const
 
     int values = 0;
     json_t *selected = select_fields(resource);
-    if (check_bounds(&reader, (struct field){selected, ""}, 0, &values)) {
+    bool walkable = check_bounds(&reader, selected, NULL, 0, &values);
+    if (walkable && values > SPEC_VALUES_MAX) {
+        refuse_as_too_large(&reader, selected);
+    } else if (walkable) {
         json_t *copy = json_deep_copy(selected);
         drop_nulls(copy);
         read_resource(&reader, (struct field){copy, ""});

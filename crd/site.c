@@ -1,5 +1,8 @@
 #include "crd/site.h"
 
+#include "crd/names.h"
+#include "crd/version.h"
+
 #include <regex.h>
 #include <string.h>
 
@@ -12,11 +15,23 @@ struct lifetime lifetime_settle(struct lifetime given)
     return (struct lifetime){valid_ms, given.renew_before_ms > 0 ? given.renew_before_ms : usual_ms};
 }
 
+/* From version 9 the default image is the UBI one. */
+static const char *ubi_suffix(const char *version_text)
+{
+    struct version version = {0};
+    version_parse(version_text, &version);
+    if (version.major >= 9)
+        return "";
+    struct version renamed = version.major == 8 ? (struct version){8, 12, 0} : (struct version){7, 17, 16};
+    return version_compare(version, renamed) < 0 ? "-ubi8" : "-ubi";
+}
+
 const char *site_image(struct arena *arena, const struct site *site, const char *registry, const char *folder,
                        const char *name, const char *version)
 {
+    bool ubi = site->ubi_only && text_equal(registry, ELASTIC_REGISTRY);
     return arena_printf(arena, "%s/%s/%s%s:%s", text_or(site->registry, registry), text_or(site->repository, folder),
-                        name, text_or(site->image_suffix, ""), version);
+                        name, ubi ? ubi_suffix(version) : text_or(site->image_suffix, ""), version);
 }
 
 /* -1 if the pattern is none. */

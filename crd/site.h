@@ -12,6 +12,7 @@ struct lifetime {
 
 struct site {
     const char *registry, *repository, *image_suffix;
+    bool ubi_only; /* Elastic's images are those that are built on Red Hat's UBI, whatever image_suffix says */
     bool ipv6;
     bool no_pod_security; /* the platform assigns users and groups, as OpenShift does */
     bool same_namespace_links;

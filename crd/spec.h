@@ -43,7 +43,9 @@ struct group {
     /* A hash of all that the user wrote that shapes this group's pods, and of nothing else: neither its count, name
      * and claim sizes, nor Drover's defaults. Pods restart when it changes, so its recipe is a stored format. */
     uint64_t revision;
-    uint64_t written_revision; /* the same, without spec_mix_secrets() */
+    uint64_t written_revision; /* the same, without spec_mix_secrets(). It is one of the next two, or an earlier one */
+    uint64_t canonical_revision; /* It is the same for every spelling of the group. New pods get it. */
+    uint64_t literal_revision;   /* It covers the group as it is spelt, and is what release 0.1.0 gave to pods. */
     /* A hash of what a StatefulSet cannot change in place: the claim templates but for their sizes, and where the data
      * directory lives. A stored format too. */
     uint64_t storage_shape;
@@ -172,6 +174,7 @@ struct spec {
     bool keep_claims; /* they outlive the resource, with the passwords and CAs. Can be relied on even if it is not valid
                        */
     int max_surge, max_unavailable, max_drains;
+    int revision_history_limit; /* It is -1 if it is not set. */
     bool partition;
     bool hibernate;
     int64_t lost_node_ms; /* 0 means never */

@@ -41,32 +41,43 @@ void zones_read_key(struct reader *reader, struct field node_sets)
     field_each(reader, node_sets, "[].zoneAwareness", read_key, NULL);
 }
 
-static bool rules_out(const json_t *expression, const char *zone)
+/* Removes from `zones`, whose keys are names, those that an expression about the zone's label rules out. Returns what
+ * is left, and takes `zones` over. */
+static json_t *narrow(json_t *zones, const json_t *expression)
 {
     const char *relation = json_text_of(expression, "operator");
-    bool listed = false;
+    json_t *left = text_equal(relation, "In") ? json_object() : json_incref(zones);
     size_t index;
     json_t *value;
-    json_array_foreach (json_object_get(expression, "values"), index, value)
-        listed |= text_equal(json_string_value(value), zone);
-    return text_equal(relation, "DoesNotExist") || (zone != NULL && text_equal(relation, listed ? "NotIn" : "In"));
+    json_array_foreach (json_object_get(expression, "values"), index, value) {
+        const char *zone = text_or(json_string_value(value), "");
+        if (text_equal(relation, "NotIn"))
+            json_object_del(left, zone);
+        else if (left != zones && json_object_get(zones, zone) != NULL)
+            json_object_set_new(left, zone, json_true());
+    }
+    json_decref(zones);
+    return left;
 }
 
-/* Returns true if some term of the user's Node affinity admits the zone, or with NULL any zone. */
-static bool admits(const json_t *terms, const char *key, const char *zone)
+/* Returns true if a term of the user's Node affinity admits one of the zones, or any zone if there are none. */
+static bool admits(const json_t *term, const char *key, const names *wanted)
 {
+    json_t *zones = json_object();
+    EACH (zone, *wanted)
+        json_object_set_new(zones, *zone, json_true());
+    bool open = true;
     size_t index;
-    json_t *term;
-    json_array_foreach (terms, index, term) {
-        bool open = true;
-        size_t at;
-        json_t *expression;
-        json_array_foreach (json_object_get(term, "matchExpressions"), at, expression)
-            open &= !text_equal(json_text_of(expression, "key"), key) || !rules_out(expression, zone);
-        if (open)
-            return true;
+    json_t *expression;
+    json_array_foreach (json_object_get(term, "matchExpressions"), index, expression) {
+        if (!text_equal(json_text_of(expression, "key"), key))
+            continue;
+        open &= !text_equal(json_text_of(expression, "operator"), "DoesNotExist");
+        zones = narrow(zones, expression);
     }
-    return json_array_size(terms) == 0;
+    open &= wanted->count == 0 || json_object_size(zones) > 0;
+    json_decref(zones);
+    return open;
 }
 
 static void check_affinity(struct reader *reader, struct field node_set, const struct group *group)
@@ -74,9 +85,9 @@ static void check_affinity(struct reader *reader, struct field node_set, const s
     const char *key = reader->spec->zone_key;
     struct field affinity = field_at(reader, node_set, "podTemplate.spec.affinity.nodeAffinity");
     const json_t *terms = json_at(affinity.value, "requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
-    bool admitted = key == NULL || (group->zones.count == 0 && admits(terms, key, NULL));
-    EACH (zone, group->zones)
-        admitted |= admits(terms, key, *zone);
+    bool admitted = key == NULL || json_array_size(terms) == 0;
+    for (size_t i = 0; !admitted && i < json_array_size(terms); i++)
+        admitted = admits(json_array_get(terms, i), key, &group->zones);
     if (!admitted)
         field_error(reader, affinity, "rules out every zone that zoneAwareness allows, so no pod could be scheduled");
 }

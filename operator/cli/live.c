@@ -1,4 +1,5 @@
 #include "operator/cli/live.h"
+#include "operator/reconcile/state/revisions.h"
 
 #include "crd/names.h"
 #include "esclient/replies.h"
@@ -53,6 +54,7 @@ int live_read(struct live *live, struct client *client, const json_t *resource, 
                 return -1;
         }
     }
+    revisions_keep_in_use(state);
     const struct view_inputs clocks = {.wall_ms = io_wall_ms(client->io), .monotonic_ms = io_now_ms(client->io)};
     live->view = view_build(&live->arena, state, &clocks, NULL);
     return 0;

@@ -2,8 +2,11 @@
 
 #include "crd/quantity.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#define OPENSHIFT_FIRST_USER 1000000000U
 #define DURATION_MS_MIN INT64_C(60000)
 #define DURATION_MS_MAX (INT64_C(100) * 365 * 86400000)
 
@@ -22,6 +25,18 @@ static int read_choice(enum flag flag, const char *value, const char *no, const 
     return *out || text_equal(value, no)
                ? 0
                : error_set(err, "--%s: \"%s\" is not %s or %s", flag_table[flag].name, value, no, yes);
+}
+
+/* OpenShift runs each pod, the operator's too, as a user from a range that it gives to the namespace. */
+static int read_security_context(const char *value, struct site *site, struct error *err)
+{
+    if (text_equal(value, "auto-detect"))
+        site->no_pod_security = getuid() >= OPENSHIFT_FIRST_USER && getenv("KUBERNETES_SERVICE_HOST") != NULL;
+    else if (text_equal(value, "true") || text_equal(value, "false"))
+        site->no_pod_security = text_equal(value, "false");
+    else
+        return error_set(err, "--set-default-security-context: \"%s\" is not true, false or auto-detect", value);
+    return 0;
 }
 
 static int read_duration(enum flag flag, const char *value, int64_t *ms, struct error *err)
@@ -51,14 +66,15 @@ int site_read_flag(struct arena *arena, struct site *site, enum flag flag, const
     case FLAG_CONTAINER_REPOSITORY:
         return read_image_part(flag, value, &site->repository, err);
     case FLAG_CONTAINER_SUFFIX:
+        site->ubi_only &= *value == '\0';
         return read_image_part(flag, value, &site->image_suffix, err);
     case FLAG_UBI_ONLY:
-        site->image_suffix = text_equal(value, "true") ? "-ubi" : site->image_suffix;
+        site->ubi_only = text_equal(value, "true");
         return 0;
     case FLAG_IP_FAMILY:
         return read_choice(flag, value, "IPv4", "IPv6", &site->ipv6, err);
     case FLAG_SET_DEFAULT_SECURITY_CONTEXT:
-        return read_choice(flag, value, "true", "false", &site->no_pod_security, err);
+        return read_security_context(value, site, err);
     case FLAG_EXPOSED_NODE_LABELS:
         return read_patterns(arena, site, value, err);
     case FLAG_SAME_NAMESPACE_REFS:

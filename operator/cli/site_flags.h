@@ -16,7 +16,7 @@
     "  --container-registry HOST, --container-repository PATH, --container-suffix TEXT, --ubi-only\n" \
     "                           where the default images are\n" \
     "  --ip-family IPv4|IPv6    of the pods' addresses; default: IPv4\n" \
-    "  --set-default-security-context true|false\n" \
+    "  --set-default-security-context true|false|auto-detect\n" \
     "                           false leaves users and groups to the platform, as OpenShift needs\n" \
     "  --exposed-node-labels RE,RE\n" \
     "                           more Node labels that pods may be given; default: topology and host name\n" \

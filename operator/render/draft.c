@@ -1,5 +1,7 @@
 #include "operator/render/draft.h"
 
+#include "operator/render/follow.h"
+
 const char *draft_path(struct draft *draft, const char *path)
 {
     return arena_printf(&draft->arena, "%s/%s", draft->layout.home, path);
@@ -13,7 +15,9 @@ json_t *mount_new(const char *name, const char *path)
 void draft_add_scratch(struct draft *draft, const char *name, const char *path)
 {
     json_array_append_new(draft->volumes, json_pack("{ss s{}}", "name", name, "emptyDir"));
-    json_array_append_new(draft->mounts, mount_new(name, path));
+    const char *inside;
+    if (follow_find(draft, path, &inside) == NULL || *inside != '\0')
+        json_array_append_new(draft->mounts, mount_new(name, path));
 }
 
 json_t *draft_add_read_only(struct draft *draft, const char *name, const char *path, const char *kind)

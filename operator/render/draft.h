@@ -5,6 +5,7 @@
 #include "operator/render/engine.h"
 
 #define SCRIPTS MOUNTS "/scripts/"
+#define PROBE_USER_MOUNT MOUNTS "/pod-mounted-users"
 #define KEYSTORE_CONTAINER "elastic-internal-init-keystore"
 
 struct draft {

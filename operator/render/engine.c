@@ -13,6 +13,14 @@ static struct startup_setting initial_masters(const char *name)
     return (struct startup_setting){name, "INITIAL_MASTER_NODES", STARTUP_INITIAL_MASTERS};
 }
 
+/* Up to 8.6 the port is on the loopback address only. In later releases it can stay closed on a healthy node, after a
+ * quick join or a restore of the global state. */
+static bool has_sound_readiness_port(struct version version)
+{
+    return version.major == 8 ? version_compare(version, (struct version){8, 19, 21}) >= 0
+                              : version_at_least(version, 9, 3);
+}
+
 static struct engine_layout elasticsearch_layout(struct version version)
 {
     struct engine_layout layout = {
@@ -24,6 +32,7 @@ static struct engine_layout elasticsearch_layout(struct version version)
         .seed_hosts_setting = "discovery.seed_hosts",
         .election = initial_masters("cluster.initial_master_nodes"),
         .readiness_port = version_at_least(version, 8, 2),
+        .probes_port = has_sound_readiness_port(version),
         .starts_unrooted = version_at_least(version, 8, 0),
         .has_numeric_user = version_at_least(version, 8, 8),
     };

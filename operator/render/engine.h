@@ -26,6 +26,7 @@ struct engine_layout {
     const char *seed_hosts_setting;
     struct startup_setting election; /* the initial masters, or on 6.8 the quorum */
     bool readiness_port;             /* it opens a port while it knows a master */
+    bool probes_port;                /* and the kubelet can reach that port and rely on it */
     bool starts_unrooted;            /* its image needs no capability to start */
     bool has_numeric_user;           /* so the kubelet can check runAsNonRoot */
     bool refuses_root;

@@ -34,7 +34,8 @@ static bool may_hide_heap(const json_t *container, const json_t *variable)
         if (strstr(text_or(json_text_of(mount, "mountPath"), ""), "/jvm.options") != NULL)
             return true;
     }
-    return merge_has(container, "envFrom") || merge_has(variable, "valueFrom");
+    return merge_has(container, "envFrom") || merge_has(variable, "valueFrom") ||
+           strstr(text_or(json_text_of(variable, "value"), ""), "$(") != NULL;
 }
 
 void memory_add_defaults(const struct spec *spec, json_t *container)

@@ -2,11 +2,14 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool merge_has(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
+    if (json_is_array(value) || json_is_string(value))
+        return json_array_size(value) + json_string_length(value) > 0;
     return value != NULL && !json_is_null(value);
 }
 
@@ -14,7 +17,7 @@ void merge_default(json_t *object, const char *key, json_t *value)
 {
     if (merge_has(object, key))
         json_decref(value);
-    else
+    else if (value != NULL)
         json_object_set_new(object, key, value);
 }
 
@@ -31,54 +34,87 @@ static const char *name_at(const json_t *list, size_t index)
     return text_or(json_text_of(json_array_get(list, index), "name"), "");
 }
 
-static bool share(const json_t *a, const json_t *b, const char *key)
+/* The value at a key as text, or NULL. A number is written to `digits`. */
+static const char *text_at(const json_t *item, const char *key, struct decimal *digits)
 {
-    return key != NULL && json_equal(json_object_get(a, key), json_object_get(b, key));
+    const json_t *value = key != NULL ? json_object_get(item, key) : NULL;
+    if (!json_is_integer(value))
+        return json_string_value(value);
+    *digits = decimal_format(json_integer_value(value));
+    return digits->text;
+}
+
+/* Returns an object whose keys are the items' values at `key`. The caller releases it with json_decref(). */
+static json_t *index_by(const json_t *list, const char *key)
+{
+    json_t *seen = json_object();
+    for (size_t i = 0; key != NULL && i < json_array_size(list); i++) {
+        struct decimal digits;
+        const char *text = text_at(json_array_get(list, i), key, &digits);
+        if (text != NULL)
+            json_object_set_new_nocheck(seen, text, json_true());
+    }
+    return seen;
+}
+
+static bool is_indexed(const json_t *seen, const json_t *item, const char *key)
+{
+    struct decimal digits;
+    const char *text = json_object_size(seen) > 0 ? text_at(item, key, &digits) : NULL;
+    return text != NULL && json_object_get(seen, text) != NULL;
 }
 
 void merge_items(json_t *list, const json_t *defaults, const char *other_key)
 {
-    size_t own_count = json_array_size(list);
+    json_t *own_names = index_by(list, "name");
+    json_t *own_others = index_by(list, other_key);
     size_t index;
     json_t *item;
     json_array_foreach (defaults, index, item) {
-        bool taken = false;
-        for (size_t i = 0; i < own_count && !taken; i++)
-            taken = share(json_array_get(list, i), item, "name") || share(json_array_get(list, i), item, other_key);
-        if (!taken)
+        if (!is_indexed(own_names, item, "name") && !is_indexed(own_others, item, other_key))
             json_array_append(list, item);
     }
+    json_decref(own_names);
+    json_decref(own_others);
+}
+
+struct named {
+    const char *name;
+    size_t index;
+    json_t *item;
+};
+
+static int compare_named(const void *left, const void *right)
+{
+    const struct named *a = left;
+    const struct named *b = right;
+    int order = strcmp(a->name, b->name);
+    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
 }
 
 void merge_sort_by_name(json_t *list)
 {
-    for (size_t from = 1; from < json_array_size(list); from++) {
-        size_t to = from;
-        while (to > 0 && strcmp(name_at(list, to - 1), name_at(list, from)) > 0)
-            to--;
-        json_array_insert(list, to, json_array_get(list, from));
-        json_array_remove(list, from + 1);
-    }
+    size_t count = json_array_size(list);
+    if (count < 2)
+        return;
+    struct named *named = mem_alloc(count * sizeof(*named));
+    for (size_t i = 0; i < count; i++)
+        named[i] = (struct named){name_at(list, i), i, json_incref(json_array_get(list, i))};
+    qsort(named, count, sizeof(*named), compare_named);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(list, i, named[i].item);
+    free(named);
 }
 
 void merge_remove_named(json_t *list, const char *name)
 {
-    for (size_t i = json_array_size(list); i-- > 0;) {
-        if (text_equal(name_at(list, i), name))
-            json_array_remove(list, i);
+    size_t kept = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!text_equal(name_at(list, i), name))
+            json_array_set(list, kept++, json_array_get(list, i));
     }
-}
-
-void merge_keep_last_of_each_name(json_t *list)
-{
-    json_t *seen = json_object();
-    for (size_t i = json_array_size(list); i-- > 0;) {
-        if (json_object_get(seen, name_at(list, i)) != NULL)
-            json_array_remove(list, i);
-        else
-            json_object_set_new(seen, name_at(list, i), json_true());
-    }
-    json_decref(seen);
+    while (json_array_size(list) > kept)
+        json_array_remove(list, json_array_size(list) - 1);
 }
 
 void merge_port_protocols(json_t *ports)

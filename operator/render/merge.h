@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-/* Returns true if the key is there and not null. */
+/* Returns true if the key is there, and is not null, an empty list or empty text, which Kubernetes takes for none. */
 bool merge_has(const json_t *object, const char *key);
 /* Sets the key unless the object has it. Takes over the reference to value, which may be NULL. */
 void merge_default(json_t *object, const char *key, json_t *value);
@@ -16,8 +16,6 @@ void merge_items(json_t *list, const json_t *defaults, const char *other_key);
 /* Items with the same name keep their order. */
 void merge_sort_by_name(json_t *list);
 void merge_remove_named(json_t *list, const char *name);
-/* Server-side apply refuses two items with one name, where a plain create lets the last one win. */
-void merge_keep_last_of_each_name(json_t *list);
 /* Server-side apply identifies a port by its number and protocol. */
 void merge_port_protocols(json_t *ports);
 

@@ -1,7 +1,9 @@
 #include "operator/render/pod.h"
 
+#include "crd/env.h"
 #include "operator/render/config.h"
 #include "operator/render/draft.h"
+#include "operator/render/follow.h"
 #include "operator/render/memory.h"
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
@@ -11,7 +13,6 @@
 
 #include <string.h>
 
-#define PROBE_USER_MOUNT MOUNTS "/pod-mounted-users"
 #define PREPARE_CONTAINER "elastic-internal-init-filesystem"
 
 enum {
@@ -200,7 +201,7 @@ static void add_probes(struct draft *draft)
 {
     if (merge_has(draft->engine, "readinessProbe"))
         return;
-    if (draft->layout.readiness_port) {
+    if (draft->layout.probes_port) {
         json_put(draft->engine, "readinessProbe",
                  json_pack("{s{si} si si si}", "tcpSocket", "port", config_readiness_port(draft->group),
                            "periodSeconds", 1, "timeoutSeconds", 1, "failureThreshold", ELECTION_PATIENCE_S));
@@ -240,34 +241,60 @@ static void complete_engine(struct draft *draft)
 static void inherit(const struct draft *draft, json_t *container, const json_t *mounts)
 {
     if (text_is_empty(json_text_of(container, "image"))) {
-        json_put(container, "image", json_deep_copy(json_object_get(draft->engine, "image")));
+        json_put(container, "image", json_incref(json_object_get(draft->engine, "image")));
         merge_default(container, "imagePullPolicy", json_deep_copy(json_object_get(draft->engine, "imagePullPolicy")));
     }
     const json_t *resources = json_object_get(container, "resources");
     if (!merge_has(resources, "requests") && !merge_has(resources, "limits") && !merge_has(container, "restartPolicy"))
-        json_put(container, "resources", json_deep_copy(json_object_get(draft->engine, "resources")));
+        json_put(container, "resources", json_incref(json_object_get(draft->engine, "resources")));
     merge_items(merge_list(container, "env"), json_object_get(draft->engine, "env"), NULL);
     merge_items(merge_list(container, "volumeMounts"), mounts, "mountPath");
     merge_sort_by_name(json_object_get(container, "volumeMounts"));
 }
 
-static bool hides_image_files(struct draft *draft, const char *path)
+static bool hides_image_files(const struct draft *draft, const char *path)
 {
+    size_t home_bytes = strlen(draft->layout.home);
+    if (!text_starts(path, draft->layout.home) || path[home_bytes] != '/')
+        return false;
+    path += home_bytes + 1;
     for (size_t i = 0; i < COUNT_OF(copies); i++) {
-        const char *directory = draft_path(draft, copies[i].directory);
+        const char *directory = copies[i].directory;
         if (text_starts(path, directory) && (path[strlen(directory)] == '\0' || path[strlen(directory)] == '/'))
             return true;
     }
     return false;
 }
 
+/* An emptyDir of the user's in place of the config directory is filled like Drover's. Any other volume there has the
+ * user's own files, and is left alone. */
+static void follow_engine_volumes(struct draft *draft, json_t *prepare)
+{
+    const char *inside;
+    const char *config = draft_path(draft, "config");
+    const json_t *mount = follow_find(draft, config, &inside);
+    const json_t *volume = json_find(json_object_get(draft->body, "volumes"), "name", json_text_of(mount, "name"));
+    if (*inside == '\0' && !json_true_at(mount, "readOnly") &&
+        (json_object_size(volume) == 1 || merge_has(volume, "emptyDir")))
+        follow_directory(draft, prepare, config, MOUNTS "/elasticsearch-config-local");
+
+    /* The kubelet creates a subPath for the log shipper as root, and this container gives it to the engine's user. */
+    if (!link_is_set(&draft->spec->monitors[MONITOR_LOGS]) || draft->layout.starts_unrooted)
+        return;
+    const char *logs = follow_logs_directory(draft);
+    if (follow_find(draft, logs, &inside) != NULL && *inside != '\0')
+        follow_directory(draft, prepare, logs, MOUNTS "/logs");
+}
+
 /* The container that makes the copies sees the image's own directories, and the copies beside them. */
 static json_t *prepare_mounts(struct draft *draft)
 {
-    json_t *mounts = json_array();
+    json_t *own = json_object();
+    json_t *mounts = merge_list(own, "volumeMounts");
+    follow_engine_volumes(draft, own);
     for (size_t i = 0; i < draft->copy_count; i++) {
         const char *path = arena_printf(&draft->arena, MOUNTS "/elasticsearch-%s-local", copies[i].directory);
-        json_array_append_new(mounts, mount_new(copies[i].volume, path));
+        follow_add_mount(own, mount_new(copies[i].volume, path));
     }
     size_t index;
     json_t *mount;
@@ -275,6 +302,8 @@ static json_t *prepare_mounts(struct draft *draft)
         if (!hides_image_files(draft, json_text_of(mount, "mountPath")))
             json_array_append(mounts, mount);
     }
+    json_incref(mounts);
+    json_decref(own);
     return mounts;
 }
 
@@ -319,7 +348,6 @@ static void finish_containers(const struct draft *draft, const char *key)
     json_array_foreach (json_object_get(draft->body, key), index, container) {
         merge_default(container, "securityContext", container_security(draft));
         merge_port_protocols(json_object_get(container, "ports"));
-        merge_keep_last_of_each_name(json_object_get(container, "env"));
     }
 }
 
@@ -353,8 +381,20 @@ static void add_pod_defaults(const struct draft *draft)
     merge_default(draft->body, "automountServiceAccountToken", json_false());
     merge_default(draft->body, "terminationGracePeriodSeconds", json_integer(GRACE_PERIOD_S));
     merge_default(draft->body, "affinity", spread_over_hosts(draft->spec, draft->group));
-    if (draft->layout.starts_unrooted && !draft->spec->site.no_pod_security)
+    /* On its host's network a pod would get the host's resolver, which does not know the discovery Service. */
+    if (json_true_at(draft->body, "hostNetwork"))
+        merge_default(draft->body, "dnsPolicy", json_string("ClusterFirstWithHostNet"));
+    /* Only user 1000 can enter OpenSearch's home directory, so the platform cannot choose another. */
+    if (draft->layout.refuses_root || (draft->layout.starts_unrooted && !draft->spec->site.no_pod_security))
         merge_default(draft->body, "securityContext", pod_security(draft));
+}
+
+static void merge_repeated_variables(const json_t *body, const char *key)
+{
+    size_t index;
+    json_t *container;
+    json_array_foreach (json_object_get(body, key), index, container)
+        env_merge_repeats(json_object_get(container, "env"));
 }
 
 static json_t *find_or_add_engine(json_t *body)
@@ -379,6 +419,8 @@ json_t *pod_template(const struct spec *spec, const struct group *group, const c
     add_metadata(&draft, template);
     draft.body = json_make_path(template, "spec");
     draft.engine = find_or_add_engine(draft.body);
+    merge_repeated_variables(draft.body, "initContainers");
+    merge_repeated_variables(draft.body, "containers");
     drop_absent_init_containers(spec, json_object_get(draft.body, "initContainers"));
     draft.copy_count = may_install_plugins(&draft) ? COUNT_OF(copies) : 1;
     draft.has_data_volume = has_data_volume(&draft);

@@ -28,8 +28,8 @@ static json_t *service_new(const struct spec *spec, const char *name, const stru
 static json_t *for_peers(json_t *service)
 {
     json_t *body = json_object_get(service, "spec");
-    if (!merge_has(body, "type"))
-        merge_default(body, "clusterIP", json_string("None"));
+    if (json_object_get(body, "type") == NULL && json_object_get(body, "clusterIP") == NULL)
+        json_put(body, "clusterIP", json_string("None"));
     merge_default(body, "publishNotReadyAddresses", json_true());
     return service;
 }

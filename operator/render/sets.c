@@ -44,10 +44,8 @@ json_t *render_set(const struct spec *spec, const struct group *group, const cha
     if (group->first_ordinal != 0)
         json_put(body, "ordinals.start", json_integer(group->first_ordinal));
 
-    json_t *user = json_reparse(spec->json);
-    if (merge_has(user, "revisionHistoryLimit"))
-        json_object_set(body, "revisionHistoryLimit", json_object_get(user, "revisionHistoryLimit"));
-    json_decref(user);
+    if (spec->revision_history_limit >= 0)
+        json_put(body, "revisionHistoryLimit", json_integer(spec->revision_history_limit));
 
     json_put(body, "template", pod_template(spec, group, set));
     EACH (claim, group->claims)

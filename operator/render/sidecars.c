@@ -1,6 +1,7 @@
 /* The containers that secure settings and monitoring add to a pod. One of the same name in the user's template is
  * completed, not replaced. */
 #include "operator/render/draft.h"
+#include "operator/render/follow.h"
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 #include "operator/render/scripts.h"
@@ -20,22 +21,25 @@ static json_t *sidecar(struct draft *draft, const char *name, const char *image,
     return container;
 }
 
-/* Copies the items with these names from one of the engine container's lists. `wanted` ends with NULL. */
-static void share(const struct draft *draft, json_t *container, const char *list, const char *const *wanted)
+/* Copies the engine container's variables with these names. `wanted` ends with NULL. */
+static void share_env(const struct draft *draft, json_t *container, const char *const *wanted)
 {
     json_t *items = json_array();
     for (; *wanted != NULL; wanted++)
-        json_array_append(items, json_find(json_object_get(draft->engine, list), "name", *wanted));
-    merge_items(merge_list(container, list), items, "mountPath");
+        json_array_append(items, json_find(json_object_get(draft->engine, "env"), "name", *wanted));
+    merge_items(merge_list(container, "env"), items, NULL);
     json_decref(items);
 }
-#define SHARE(draft, container, list, ...) share(draft, container, list, (const char *const[]){__VA_ARGS__, NULL})
+#define SHARE_ENV(draft, container, ...) share_env(draft, container, (const char *const[]){__VA_ARGS__, NULL})
 
 static void mount(json_t *container, const char *name, const char *path)
 {
-    json_t *mounts = json_pack("[o]", mount_new(name, path));
-    merge_items(merge_list(container, "volumeMounts"), mounts, "mountPath");
-    json_decref(mounts);
+    follow_add_mount(container, mount_new(name, path));
+}
+
+static bool share_directory(struct draft *draft, json_t *container, const char *path)
+{
+    return follow_directory(draft, container, path, path);
 }
 
 /* Takes the volume over. */
@@ -74,10 +78,16 @@ static void add_keystore(struct draft *draft)
                              keystore_command(draft, "follow"), "196Mi");
     merge_default(follow, "imagePullPolicy", json_deep_copy(json_object_get(draft->engine, "imagePullPolicy")));
     mount(follow, volume, MOUNTS "/secure-settings");
-    SHARE(draft, follow, "volumeMounts", "elastic-internal-elasticsearch-config-local", "elastic-internal-scripts",
-          "elastic-internal-probe-user", "elastic-internal-transport-certificates", "tmp-volume");
-    SHARE(draft, follow, "env", "POD_IP", "PROBE_USERNAME", "PROBE_PASSWORD_PATH", "PROBE_CERTIFICATE_PATH",
-          "READINESS_PROBE_PROTOCOL");
+    share_directory(draft, follow, draft_path(draft, "config"));
+    share_directory(draft, follow, MOUNTS "/scripts");
+    if (draft->spec->security) {
+        share_directory(draft, follow, PROBE_USER_MOUNT);
+        share_directory(draft, follow, draft_path(draft, "config/" DIRECTORY_TRANSPORT_CERTS));
+    }
+    if (!share_directory(draft, follow, "/tmp"))
+        mount(follow, "tmp-volume", "/tmp");
+    SHARE_ENV(draft, follow, "POD_IP", "PROBE_USERNAME", "PROBE_PASSWORD_PATH", "PROBE_CERTIFICATE_PATH",
+              "READINESS_PROBE_PROTOCOL");
 }
 
 static void add_beat(struct draft *draft, const char *name)
@@ -92,10 +102,15 @@ static void add_beat(struct draft *draft, const char *name)
     json_t *beat = sidecar(draft, name, image, json_pack("[sss]", "bash", SCRIPTS SCRIPT_BEAT, name), "300Mi");
     mount(beat, volume, MOUNTS "/monitoring");
     mount(beat, scratch, "/tmp");
-    SHARE(draft, beat, "volumeMounts", "elastic-internal-scripts", "elasticsearch-logs");
+    share_directory(draft, beat, MOUNTS "/scripts");
+    const char *logs = draft_path(draft, "logs");
+    if (!text_equal(name, LOGS_CONTAINER))
+        share_directory(draft, beat, logs);
+    else if (!follow_directory(draft, beat, follow_logs_directory(draft), logs))
+        mount(beat, "elasticsearch-logs", logs);
     if (spec->client_certificates)
-        SHARE(draft, beat, "volumeMounts", "elastic-internal-transport-certificates");
-    SHARE(draft, beat, "env", "POD_IP", "POD_NAME", "NODE_NAME", "NAMESPACE", "READINESS_PROBE_PROTOCOL");
+        share_directory(draft, beat, draft_path(draft, "config/" DIRECTORY_TRANSPORT_CERTS));
+    SHARE_ENV(draft, beat, "POD_IP", "POD_NAME", "NODE_NAME", "NAMESPACE", "READINESS_PROBE_PROTOCOL");
 }
 
 void sidecars_add(struct draft *draft)

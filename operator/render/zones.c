@@ -9,8 +9,10 @@ static names node_labels_of(struct arena *arena, const struct spec *spec)
     names keys = {0};
     if (spec->zone_key != NULL)
         names_add(arena, &keys, spec->zone_key);
-    EACH (key, spec->node_labels)
-        names_add(arena, &keys, *key);
+    EACH (key, spec->node_labels) {
+        if (!text_equal(*key, spec->zone_key))
+            *LIST_ADD(arena, keys) = *key;
+    }
     return keys;
 }
 
@@ -28,7 +30,7 @@ static void require_zone(const struct spec *spec, const struct group *group, jso
     json_t *term;
     json_array_foreach (terms, index, term) {
         if (json_is_object(term))
-            json_array_append_new(merge_list(term, "matchExpressions"), json_deep_copy(requirement));
+            json_array_append(merge_list(term, "matchExpressions"), requirement);
     }
     json_decref(requirement);
 }

@@ -1,4 +1,5 @@
 /* The objects that a spec is rendered to. JSON is written here with ' for ". */
+#include "base/buf.h"
 #include "base/encode.h"
 #include "crd/names.h"
 #include "crd/read.h"
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define HOME "/usr/share/elasticsearch"
+#define SCRIPTS "/mnt/elastic-internal/scripts"
 #define OPENSEARCH_HOME "/usr/share/opensearch"
 #define OPENSEARCH "'distribution':'opensearch'"
 #define INSECURE "'security':{'enabled':false}"
@@ -21,6 +23,8 @@ static struct {
     json_t *set, *config, *services, *pod, *engine;
     const char *settings;
 } got;
+
+static struct site site = {.unknown = true};
 
 static json_t *parse(const char *text)
 {
@@ -50,7 +54,7 @@ static void read_spec(const char *version, const char *spec_fields, const char *
         "{'apiVersion':'" API_VERSION "','kind':'Elasticsearch','metadata':{'name':'c','namespace':'n','uid':'u'},"
         "'spec':{'version':'%s','nodeSets':[{'name':'a','count':3%s%s},{'name':'z','count':1}]%s%s}}",
         version, *group_fields ? "," : "", group_fields, *spec_fields ? "," : "", spec_fields));
-    got.spec = spec_read(resource);
+    got.spec = spec_read_at(resource, &site, NULL);
     json_decref(resource);
 }
 
@@ -238,9 +242,22 @@ static void the_users_container_wins(void **state)
 static void probes_follow_the_version(void **state)
 {
     (void)state;
-    render("8.2.0", "", "'config':{'readiness.port':'9400'}");
+    render("8.19.21", "", "'config':{'readiness.port':'9400'}");
     expect(got.engine, "readinessProbe.tcpSocket.port", "9400");
     assert_null(json_at(got.engine, "startupProbe"));
+
+    const char *const by_port[] = {"8.19.21", "8.19.30", "8.20.0", "9.3.0", "9.4.1"};
+    const char *const by_script[] = {"8.2.0", "8.6.2", "8.7.0", "8.14.0", "8.18.8", "8.19.20", "9.0.0", "9.2.9"};
+    for (size_t i = 0; i < COUNT_OF(by_port); i++) {
+        render(by_port[i], "", "");
+        expect(got.engine, "readinessProbe.tcpSocket.port", "8080");
+    }
+    for (size_t i = 0; i < COUNT_OF(by_script); i++) {
+        render(by_script[i], "", "");
+        expect(got.engine, "readinessProbe.exec.command", "['bash','" SCRIPTS "/readiness-probe-script.sh']");
+        /* Pods of an earlier release, and probes of the user's, still need the port. */
+        expect_setting("readiness.port", "8080");
+    }
 
     render("7.17.0", "", "");
     expect(got.engine, "startupProbe.periodSeconds", "1");
@@ -278,7 +295,7 @@ static void services_take_the_users_template_but_keep_their_names(void **state)
         assert_string_equal(json_text_at(service[i], "metadata.name"), name_of(&got.arena, "c", suffixes[i]));
     }
     expect(service[0], "metadata.labels.a", "'b'");
-    expect(service[0], "spec.ports", "[{'port':443,'protocol':'TCP'}]");
+    expect(service[0], "spec.ports", "[{'port':443,'targetPort':9200,'protocol':'TCP'}]");
     expect(service[1], "spec.ports", "[{'name':'https','port':9200,'targetPort':9200,'protocol':'TCP'}]");
     assert_null(json_at(service[2], "spec.clusterIP"));
     expect(service[3], "spec.clusterIP", "'None'");
@@ -477,6 +494,167 @@ static void the_heap_is_never_sized_by_the_hosts_memory(void **state)
     }
 }
 
+#define POD(fields) "'podTemplate':{'spec':{" fields "}}"
+#define SHIPS_LOGS "'monitoring':{'logs':{'elasticsearchRefs':[{'name':'m'}]}}"
+#define KEYSTORE "'secureSettings':[{'secretName':'s'}]"
+#define OWN_MOUNTS(mounts)                                                                                             \
+    POD("'volumes':[{'name':'own','emptyDir':{}}],'containers':[{'name':'elasticsearch','volumeMounts':[" mounts "]}"  \
+                                                                                                                 "]")
+
+static void a_repeated_variable_has_the_value_that_kubernetes_would_give_it(void **state)
+{
+    (void)state;
+    const char *const answers[][2] = {
+        {"{'name':'A','value':'1'},{'name':'A','value':'$(A) 2'},{'name':'A','value':'$(A) 3'}",
+         "[{'name':'A','value':'1 2 3'}]"},
+        {"{'name':'A','value':'1'},{'name':'B','value':'$(A) $$(A) $(A'},{'name':'A'},{'name':'C','value':'$(A)'}",
+         "[{'name':'B','value':'1 $$(A) $(A'},{'name':'A'},{'name':'C','value':'$(A)'}]"},
+        {"{'name':'A','valueFrom':{}},{'name':'A','value':'$(A)!'}",
+         "[{'name':'DROVER_EARLIER_0','valueFrom':{}},{'name':'A','value':'$(DROVER_EARLIER_0)!'}]"},
+        /* The first value keeps "$(B)" as text, because B comes later. */
+        {"{'name':'A','value':'$(B)'},{'name':'B','value':'b'},{'name':'A','value':'$(A)$(B)'}",
+         "[{'name':'DROVER_EARLIER_0','value':'$(B)'},{'name':'B','value':'b'},"
+         "{'name':'A','value':'$(DROVER_EARLIER_0)$(B)'}]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        char group[400];
+        snprintf(group, sizeof(group), POD("'containers':[{'name':'x','image':'x','env':[%s]}]"), answers[i][0]);
+        render("8.19.0", "", group);
+        expect(named(got.pod, "containers", "x"), "env", answers[i][1]);
+    }
+    render("8.19.0", "",
+           ENGINE("'resources':{'requests':{'cpu':1}},'env':[{'name':'ES_JAVA_OPTS','value':'-Da'},"
+                  "{'name':'ES_JAVA_OPTS','value':'$(ES_JAVA_OPTS) -Xmx8g'}]"));
+    expect(named(json_array_get(json_at(got.pod, "initContainers"), 0), "env", "ES_JAVA_OPTS"), "value",
+           "'-Da -Xmx8g'");
+    expect(got.engine, "resources", "{'requests':{'cpu':1}}");
+}
+
+static void variables_that_double_each_other_stay_small(void **state)
+{
+    (void)state;
+    struct buf group = {0};
+    buf_add_text(&group,
+                 "'podTemplate':{'spec':{'containers':[{'name':'elasticsearch','env':[{'name':'A','value':'x'}");
+    for (int i = 0; i < 20; i++)
+        buf_add_text(&group, ",{'name':'A','value':'$(A)$(A)'}");
+    buf_add_text(&group, "]}]}}");
+    render("8.19.0", "", buf_text(&group));
+    assert_in_range(strlen(json_print(&got.arena, json_at(got.engine, "env"))), 1, 5000);
+    buf_free(&group);
+}
+
+static void a_pod_on_its_hosts_network_still_resolves_services(void **state)
+{
+    (void)state;
+    render("8.19.0", "", POD("'hostNetwork':true,'dnsPolicy':''"));
+    expect(got.pod, "dnsPolicy", "'ClusterFirstWithHostNet'");
+    render("8.19.0", "", POD("'hostNetwork':true,'dnsPolicy':'ClusterFirst'"));
+    expect(got.pod, "dnsPolicy", "'ClusterFirst'");
+    expect_finding(SEVERITY_WARNING, "host's resolver");
+    render("8.19.0", "", POD("'hostNetwork':false"));
+    assert_null(json_at(got.pod, "dnsPolicy"));
+}
+
+static void expect_mount(const char *list, const char *container, const char *path, const char *name,
+                         const char *within)
+{
+    const json_t *mount = mount_at(named(got.pod, list, container), path);
+    assert_string_equal(text_or(json_text_of(mount, "name"), "none"), name);
+    assert_string_equal(text_or(json_text_of(mount, "subPath"), ""), within);
+}
+
+static void our_containers_follow_the_users_volumes(void **state)
+{
+    (void)state;
+    render("8.19.0", SHIPS_LOGS "," KEYSTORE, "");
+    expect_mount("containers", LOGS_CONTAINER, HOME "/logs", "elasticsearch-logs", "");
+    expect_mount("containers", RELOAD_CONTAINER, "/tmp", "tmp-volume", "");
+
+    render("8.19.0", SHIPS_LOGS "," KEYSTORE,
+           OWN_MOUNTS("{'name':'own','mountPath':'" HOME "/logs/','subPath':'l'},"
+                      "{'name':'own','mountPath':'/tmp','subPath':'t'},"
+                      "{'name':'own','mountPath':'" HOME "/config','subPath':'c'}"));
+    assert_null(mount_at(got.engine, HOME "/logs"));
+    expect_mount("containers", LOGS_CONTAINER, HOME "/logs", "own", "l");
+    expect_mount("containers", RELOAD_CONTAINER, "/tmp", "own", "t");
+    expect_mount("containers", RELOAD_CONTAINER, HOME "/config", "own", "c");
+    expect_mount("initContainers", "elastic-internal-init-keystore", HOME "/config", "own", "c");
+    expect_mount("initContainers", "elastic-internal-init-filesystem",
+                 "/mnt/elastic-internal/elasticsearch-config-local", "own", "c");
+
+    render("7.17.0", SHIPS_LOGS, "'config':{'path.logs':'data/my-logs'}");
+    expect_mount("containers", LOGS_CONTAINER, HOME "/logs", DATA_VOLUME, "my-logs");
+    expect_mount("initContainers", "elastic-internal-init-filesystem", "/mnt/elastic-internal/logs", DATA_VOLUME,
+                 "my-logs");
+
+    render("8.19.0", SHIPS_LOGS,
+           ENGINE("'env':[{'name':'D','value':'d'}],"
+                  "'volumeMounts':[{'name':'elasticsearch-logs','mountPath':'" HOME "/logs','subPathExpr':'$(D)'}]"));
+    const json_t *beat = named(got.pod, "containers", LOGS_CONTAINER);
+    expect(mount_at(beat, HOME "/logs"), "subPathExpr", "'$(D)'");
+    assert_non_null(named(beat, "env", "D"));
+}
+
+static void a_service_port_reaches_the_engine_unless_something_else_may_listen_on_it(void **state)
+{
+    (void)state;
+    const char *const sidecar = POD("'containers':[{'name':'x','image':'x','ports':[{'containerPort':8443}]}]");
+    const char *const answers[][3] = {
+        {"'ports':[{'port':443,'targetPort':0}]", "", "9200"},
+        {"'ports':[{'port':80,'name':'a'},{'port':443,'name':'b'}]", "", "9200"},
+        {"'ports':[{'port':443,'targetPort':'proxy'}]", "", "'proxy'"},
+        {"'ports':[{'port':443}],'selector':{'" LABEL_CLUSTER "':'c'}", sidecar, "9200"},
+        {"'ports':[{'port':443,'name':'https'},{'port':9114,'name':'metrics'}]", sidecar, "9200"},
+        {"'ports':[{'port':9114,'name':'metrics'},{'port':443,'name':'https'}]", sidecar, NULL},
+        {"'ports':[{'port':8443}]", sidecar, NULL},
+        {"'ports':[{'port':9300}]", "", NULL},
+        {"'ports':[{'port':443}],'selector':{'app':'proxy'}", "", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        char spec[300];
+        snprintf(spec, sizeof(spec), "'http':{'service':{'spec':{%s}}}", answers[i][0]);
+        render("8.19.0", spec, answers[i][1]);
+        const json_t *port = json_array_get(json_at(json_array_get(got.services, 0), "spec.ports"), 0);
+        if (answers[i][2] != NULL)
+            expect(port, "targetPort", answers[i][2]);
+        else
+            assert_null(json_at(port, "targetPort"));
+    }
+    render("8.19.0", "'transport':{'service':{'spec':{'ports':[{'port':1}]}}}", "");
+    expect(json_array_get(json_at(json_array_get(got.services, 2), "spec.ports"), 0), "targetPort", "9300");
+}
+
+static void ubi_images_are_named_by_version_and_engine(void **state)
+{
+    (void)state;
+    const char *const answers[][2] = {{"7.17.15", "-ubi8"}, {"7.17.16", "-ubi"}, {"8.0.0", "-ubi8"},
+                                      {"8.11.4", "-ubi8"},  {"8.12.0", "-ubi"},  {"9.0.0", ""}};
+    site.ubi_only = true;
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        render(answers[i][0], SHIPS_LOGS, "");
+        const char *end = CONCAT(&got.arena, answers[i][1], ":", answers[i][0], "'");
+        expect(got.engine, "image", CONCAT(&got.arena, "'docker.elastic.co/elasticsearch/elasticsearch", end));
+        expect(named(got.pod, "containers", LOGS_CONTAINER), "image",
+               CONCAT(&got.arena, "'docker.elastic.co/beats/filebeat", end));
+    }
+    render("2.19.1", OPENSEARCH, "");
+    site.ubi_only = false;
+    expect(got.engine, "image", "'docker.io/opensearchproject/opensearch:2.19.1'");
+}
+
+static void on_openshift_only_opensearch_asks_for_a_user(void **state)
+{
+    (void)state;
+    site.no_pod_security = true;
+    render("8.19.0", "", "");
+    assert_null(json_at(got.pod, "securityContext"));
+    render("3.5.0", OPENSEARCH, "");
+    site.no_pod_security = false;
+    expect(got.pod, "securityContext.runAsUser", "1000");
+    expect(got.pod, "securityContext.fsGroup", "1000");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -503,6 +681,13 @@ int main(void)
         cmocka_unit_test(a_trial_pod_has_a_volume_for_each_claim),
         cmocka_unit_test(no_roles_are_written_as_an_empty_list),
         cmocka_unit_test(the_heap_is_never_sized_by_the_hosts_memory),
+        cmocka_unit_test(a_repeated_variable_has_the_value_that_kubernetes_would_give_it),
+        cmocka_unit_test(variables_that_double_each_other_stay_small),
+        cmocka_unit_test(a_pod_on_its_hosts_network_still_resolves_services),
+        cmocka_unit_test(our_containers_follow_the_users_volumes),
+        cmocka_unit_test(a_service_port_reaches_the_engine_unless_something_else_may_listen_on_it),
+        cmocka_unit_test(ubi_images_are_named_by_version_and_engine),
+        cmocka_unit_test(on_openshift_only_opensearch_asks_for_a_user),
     };
     return cmocka_run_group_tests(tests, NULL, release);
 }

@@ -2,10 +2,15 @@
 
 #include "crd/names.h"
 #include "operator/reconcile/state/references.h"
+#include "operator/reconcile/state/revisions.h"
+#include "operator/reconcile/tasks/service_change.h"
 #include "operator/render/object.h"
 #include "operator/render/render.h"
 
-enum { HALTED_RETRY_MS = 30000 };
+enum { HALTED_RETRY_MS = 30000, OPTIONAL_RETRY_MS = 30000 };
+
+/* The dry run of each Service has a bit of its own in an action's masks, above those of the families of Secrets. */
+#define FIRST_TRIAL_BIT (1U << 24)
 
 /* Returns true if `live` has everything in `wanted`. It may also have the server's defaults and what others have
  * added. */
@@ -48,8 +53,8 @@ static bool is_current(const struct object *cached, const json_t *wanted, uint64
 /* Whoever may read a Secret's annotations need not be allowed to test guesses at its values. */
 static uint64_t applied_hash(enum kind kind, const json_t *wanted)
 {
-    if (kind != KIND_SECRET)
-        return json_hash(HASH_START, wanted);
+    if (kind == KIND_SERVICE)
+        return service_applied_hash(wanted);
     uint64_t keys = 0;
     const char *key;
     json_t *value;
@@ -58,25 +63,19 @@ static uint64_t applied_hash(enum kind kind, const json_t *wanted)
     return json_hash(keys, json_object_get(wanted, "metadata"));
 }
 
-static bool is_headless(const json_t *spec)
+/* Returns false, and adds nothing, if the Service can be edited. It is created again once it has gone. */
+static bool adds_deletion_for_recreation(struct actions *actions, const struct object *cached, const json_t *service)
 {
-    const char *first = json_string_value(json_array_get(json_object_get(spec, "clusterIPs"), 0));
-    return text_equal(json_text_of(spec, "clusterIP"), "None") || text_equal(first, "None");
-}
-
-/* A Service has to be deleted and created again to change whether it is headless. */
-static bool must_be_made_again(const struct object *service, const json_t *wanted)
-{
-    json_t *live = json_reparse(service->content);
-    bool differs = is_headless(live) != is_headless(json_object_get(wanted, "spec"));
+    json_t *live = json_reparse(cached->content);
+    bool must = service_must_be_made_again(live, cached->applied, json_object_get(service, "spec"));
+    if (must) {
+        json_t *trial = service_for_trial(live, service);
+        actions_add_service_trial(actions, trial);
+        actions_add_delete(actions, KIND_SERVICE, cached->name, true);
+        json_decref(trial);
+    }
     json_decref(live);
-    return differs;
-}
-
-static void add_deletion_for_recreation(struct actions *actions, const json_t *service)
-{
-    actions_add_service_trial(actions, service);
-    actions_add_delete(actions, KIND_SERVICE, json_text_at(service, "metadata.name"), true);
+    return must;
 }
 
 /* Returns whether the object is as wanted already. */
@@ -94,9 +93,7 @@ static bool add_write(struct actions *actions, enum kind kind, json_t *wanted)
     render_object_annotate_hash(wanted, ANNOTATION_APPLIED, applied);
     if (credential)
         actions_add_credential(actions, json_incref(wanted));
-    else if (kind == KIND_SERVICE && cached != NULL && must_be_made_again(cached, wanted))
-        add_deletion_for_recreation(actions, wanted);
-    else
+    else if (kind != KIND_SERVICE || cached == NULL || !adds_deletion_for_recreation(actions, cached, wanted))
         actions_add_apply(actions, kind, json_incref(wanted));
     return false;
 }
@@ -129,6 +126,71 @@ static void add_events(struct actions *actions, struct secrets_task *task)
     task->report.events.count = 0;
 }
 
+/* These are the Services that have a template, which the API server may refuse. No node needs one to join. */
+static bool is_for_clients(struct actions *actions, const json_t *service)
+{
+    static const char *const suffixes[] = {SUFFIX_HTTP_SERVICE, SUFFIX_TRANSPORT_SERVICE, SUFFIX_REMOTE_SERVICE};
+    const char *name = json_text_at(service, "metadata.name");
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        if (text_equal(name, name_of(actions->arena, actions->resource->name, suffixes[i])))
+            return true;
+    }
+    return false;
+}
+
+/* A deletion is still skipped if the dry run before it fails. */
+static void make_optional(struct actions *actions, int first, unsigned trial_bit)
+{
+    for (int i = first; i < actions->list.count; i++) {
+        actions->list.items[i].optional = true;
+        actions->list.items[i].needs = actions->list.items[i].provides = trial_bit;
+    }
+}
+
+/* While a cluster that exists has anything else to do, a Service for clients is tried only now and then, and its
+ * failure holds nothing up. After that its failure is reported like any other. The record of revisions is always
+ * optional. */
+static void add_services(struct actions *actions, struct secrets_task *task, const struct view *view,
+                         const struct plan *plan)
+{
+    uint64_t digest = secrets_task_digest(task, view, plan, KIND_SERVICE);
+    uint64_t tried = hash_number(digest, (uint64_t)(io_now_ms(actions->resource->io) / OPTIONAL_RETRY_MS));
+    bool insists = view->sets.count == 0 || (plan->phase == PHASE_READY && plan->steps.count == 0);
+    json_t *record = revisions_record(actions->resource);
+    bool done = record == NULL;
+    if (record != NULL && task->services_digest != tried) {
+        actions_add_apply(actions, KIND_CONFIGMAP, json_incref(record));
+        last_action(actions)->optional = true;
+    }
+    json_decref(record);
+    if ((done && task->services_digest == digest) || (!insists && task->services_digest == tried))
+        return;
+
+    set_names sets = secrets_task_sets(actions->arena, view, plan);
+    json_t *services = render_services(actions->resource->spec, &sets);
+    bool must_retry = false;
+    unsigned trial_bit = FIRST_TRIAL_BIT;
+    size_t index;
+    json_t *service;
+    json_array_foreach (services, index, service) {
+        int first = actions->list.count;
+        if (add_write(actions, KIND_SERVICE, service))
+            continue;
+        done = false;
+        if (is_for_clients(actions, service)) {
+            if (!insists)
+                make_optional(actions, first, trial_bit);
+            trial_bit <<= 1;
+        } else {
+            must_retry = true;
+        }
+    }
+    task->services_digest = must_retry ? 0 : tried;
+    if (done)
+        task->services_digest = digest;
+    json_decref(services);
+}
+
 void sync_add_actions(struct actions *actions, struct secrets_task *task, const struct view *view,
                       const struct plan *plan)
 {
@@ -139,13 +201,7 @@ void sync_add_actions(struct actions *actions, struct secrets_task *task, const 
     if (task->made != NULL)
         add_events(actions, task);
     secrets_task_drop_made(task);
-    uint64_t digest = secrets_task_digest(task, view, plan, KIND_SERVICE);
-    if (digest == task->services_digest)
-        return;
-    set_names sets = secrets_task_sets(actions->arena, view, plan);
-    json_t *services = render_services(actions->resource->spec, &sets);
-    task->services_digest = add_writes(actions, KIND_SERVICE, services) ? digest : 0;
-    json_decref(services);
+    add_services(actions, task, view, plan);
 }
 
 static bool has_wanted_data(const struct object *secret, const json_t *wanted)

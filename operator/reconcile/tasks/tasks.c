@@ -1,5 +1,7 @@
 #include "operator/reconcile/tasks/tasks.h"
 
+#include "operator/reconcile/state/revisions.h"
+
 void tasks_init(struct tasks *tasks, struct resource_state *resource)
 {
     *tasks = (struct tasks){
@@ -16,6 +18,7 @@ void tasks_init(struct tasks *tasks, struct resource_state *resource)
 
 void tasks_start(struct arena *arena, struct tasks *tasks)
 {
+    revisions_keep_in_use(tasks->secrets.resource);
     secrets_task_mix(&tasks->secrets);
     ca_check_start(&tasks->transport_ca);
     ca_check_start(&tasks->http_ca);
