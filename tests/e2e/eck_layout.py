@@ -23,7 +23,7 @@ SET_LABELS = LABELS | {ES + "statefulset-name": SET}
 # A StackConfigPolicy with one cluster setting leaves this file.
 POLICY_SETTINGS = {"indices.recovery.max_bytes_per_sec": "77mb"}
 POLICY_FILE = json.dumps(
-    {"metadata": {"version": "1", "compatibility": "8.6.1"}, "state": {"cluster_settings": POLICY_SETTINGS, "slm": {}}}
+    {"metadata": {"version": "1", "compatibility": "8.6.1"}, "state": {"cluster_settings": POLICY_SETTINGS}}
 )
 
 SCRIPTS = {
