@@ -36,8 +36,13 @@ explore: $(BUILD)/explore
 	@$< $(CASE)
 
 MUTANT_UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(SOURCES) $(UNIT_SUPPORT))
+MUTANT_TESTS := $(sort $(shell sed -n 's/^unit = "\(.*\)"/\1/p' tests/*/mutants.toml) test_guard)
 
-mutants: $(BUILD)/sim $(BUILD)/explore $(MUTANT_UNIT_OBJECTS)
+# A test may replace a file of the product, which only linking from an archive allows.
+$(BUILD)/obj/libdrover.a: $(MUTANT_UNIT_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+mutants: $(BUILD)/sim $(BUILD)/explore $(BUILD)/obj/libdrover.a $(MUTANT_TESTS:%=$(BUILD)/obj/tests/unit/%.o)
 	@python3 tests/sim/mutants.py --compile "$(CC) -std=c17 -D_GNU_SOURCE -DDROVER_VERSION='\"$(VERSION)\"' -I. -O1" \
 		--libs '$(LIBS) $(SIM_LIBS)' --sim '$(SIM_OBJECTS)' --explore '$(EXPLORE_OBJECTS)' \
-		--unit '$(MUTANT_UNIT_OBJECTS)' $(MUTANTS)
+		--unit $(BUILD)/obj/libdrover.a $(MUTANTS)

@@ -59,9 +59,9 @@ def trials(options: argparse.Namespace, mutant: dict[str, str], folder: Path) ->
         return str(folder / name)
 
     if "unit" in mutant:
-        test = folder / "unit.o"
-        subprocess.run([*shlex.split(options.compile), "-c", "-o", test, f"tests/unit/{mutant['unit']}.c"], check=True)
-        yield "a unit test", [link("unit", f"{test} {options.unit}", "-lcmocka")]
+        for name in mutant["unit"].split():
+            test = f"{options.sim.partition('/obj/')[0]}/obj/tests/unit/{name}.o"
+            yield "a unit test", [link("unit", f"{test} {changed} {options.unit}", "-lcmocka")]
         return
     sim = link("sim", options.sim)
     yield "a story", [sim, "stories"]

@@ -107,6 +107,13 @@ json_t *client_call(struct client *client, struct http_request request, struct e
     return json_object();
 }
 
+int client_annotate(struct client *client, const json_t *resource, const char *key, const char *value,
+                    struct error *err)
+{
+    (void)client, (void)resource, (void)value;
+    return error_set(err, "these objects cannot be given the annotation %s", key);
+}
+
 json_t *client_get(struct client *client, enum kind kind, const char *namespace, const char *name, struct error *err)
 {
     if (api.before_get != NULL)
