@@ -4,6 +4,7 @@
 #include "crd/names.h"
 #include "crd/parts.h"
 #include "crd/quantity.h"
+#include "crd/settings.h"
 
 #include <string.h>
 
@@ -48,13 +49,13 @@ static void check_required_setting(struct reader *reader, struct field field, co
     }
 }
 
-/* It is only a warning, because the setting can also come from a variable. */
+/* It is only a warning, because the setting can also come from envFrom or from the image. */
 static void check_path_repo(struct reader *reader, struct field repository)
 {
-    EACH (group, reader->spec->groups) {
-        if (roles_keep_state(group->roles) && strstr(text_or(group->config, ""), "\"path.repo\"") == NULL &&
-            strcasestr(text_or(group->pod_template, ""), "path.repo") == NULL &&
-            strstr(text_or(group->pod_template, ""), "PATH_REPO") == NULL)
+    const struct spec *spec = reader->spec;
+    EACH (group, spec->groups) {
+        if (roles_keep_state(group->roles) &&
+            group_setting(&reader->scratch, spec->distribution, spec->version, group, "path.repo") == NULL)
             field_warn(reader, repository, "needs a shared volume, and path.repo in the config of group %s",
                        group->name);
     }

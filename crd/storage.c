@@ -1,7 +1,6 @@
 /* A group's claim templates, and where its data directory lives. */
 #include "crd/names.h"
 #include "crd/parts.h"
-#include "crd/settings_check.h"
 
 #include <string.h>
 
@@ -294,7 +293,6 @@ void storage_read(struct reader *reader, struct field node_set, const json_t *co
     struct field list = field_key(reader, node_set, "volumeClaimTemplates");
     const json_t *pod = json_at(node_set.value, "podTemplate.spec");
     size_t count = json_array_size(list.value);
-    settings_check(reader, node_set, config);
     if (count > CLAIMS_MAX)
         field_error(reader, list, "may have %d claims at most", CLAIMS_MAX);
     if (count > CLAIMS_MAX || (list.value != NULL && !field_expect(reader, list, SHAPE_OBJECT_LIST)))

@@ -191,6 +191,7 @@ spec:
                             type: integer
                             format: int32
                             minimum: 0
+                            maximum: 268435456
                             description: The first pod's number; 0 by default.
                       workload:
                         type: string
@@ -275,7 +276,7 @@ spec:
                           maxLength: 30
                           description: How much older than the newest good snapshot one may be, such as 30d.
                           x-kubernetes-validations:
-                            - rule: self.matches('^([0-9]+[dhms])+$')
+                            - rule: self.matches('^([0-9]{1,5}d)?([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,5}s)?$')
                               message: must be a duration, such as 36h or 30d
                     beforeUpgrade: {type: boolean, description: False lets an upgrade begin without a snapshot.}
                 restore:

@@ -1,6 +1,6 @@
 #include "operator/pki/loaded.h"
 
-#include "base/json.h"
+#include "crd/settings.h"
 #include "operator/pki/cert.h"
 
 #include <openssl/err.h>
@@ -33,25 +33,19 @@ struct served_certificate loaded_read_served(const char *pem, struct lifetime li
     return served;
 }
 
-/* The engines take a boolean with or without quotes. */
-static bool has_setting(const char *config, const char *name, const char *wanted)
+bool loaded_by_itself(enum distribution distribution, struct version version, const struct group *group)
 {
-    json_t *settings = strstr(config, name) != NULL ? json_reparse(config) : NULL;
-    const json_t *value = json_object_get(settings, name);
-    bool has = json_is_boolean(value) ? json_is_true(value) == text_equal(wanted, "true")
-                                      : text_equal(json_string_value(value), wanted);
-    json_decref(settings);
-    return has;
-}
-
-bool loaded_by_itself(enum distribution distribution, struct version version, const char *config)
-{
-    for (size_t i = 0; i < COUNT_OF(settings_against_reloading) && config != NULL; i++) {
-        if (settings_against_reloading[i].distribution == distribution &&
-            has_setting(config, settings_against_reloading[i].name, settings_against_reloading[i].value))
-            return false;
+    struct arena arena = {0};
+    bool reloads = distribution != DISTRIBUTION_OPENSEARCH || version_at_least(version, 2, 19);
+    for (size_t i = 0; i < COUNT_OF(settings_against_reloading) && group != NULL; i++) {
+        if (settings_against_reloading[i].distribution != distribution)
+            continue;
+        /* A value that Drover cannot see is empty, and a restart is safe whatever it is. */
+        const char *value = group_setting(&arena, distribution, version, group, settings_against_reloading[i].name);
+        reloads &= !text_equal(value, settings_against_reloading[i].value) && !text_equal(value, "");
     }
-    return distribution != DISTRIBUTION_OPENSEARCH || version_at_least(version, 2, 19);
+    arena_free(&arena);
+    return reloads;
 }
 
 static int64_t written_by_ms(int64_t changed_ms)

@@ -34,8 +34,8 @@ enum loaded {
 
 /* `pem` may be NULL or damaged, which counts as no answer. */
 struct served_certificate loaded_read_served(const char *pem, struct lifetime lifetime);
-/* `config` is the group's, or NULL if that is not known. */
-bool loaded_by_itself(enum distribution distribution, struct version version, const char *config);
+/* `group` is the pod's, or NULL if that is not known. */
+bool loaded_by_itself(enum distribution distribution, struct version version, const struct group *group);
 /* Returns true if the pod is old enough to have been given an earlier certificate. No other pod has to be asked. */
 bool loaded_may_be_old(const struct stored_certificate *stored, const struct pod *pod);
 /* For a running node that does not reload its files. `checks_clients` says whether it uses the Secret's ca.crt. */

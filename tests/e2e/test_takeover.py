@@ -7,7 +7,7 @@ import pytest
 from cluster import Roll, node_set
 from kube import KubectlError, kubectl, objects, operator_flags, uids, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.alone
 
 
 def what_must_stay(cluster):

@@ -115,8 +115,9 @@ static void give_up_on_pod(struct reader *reader, const struct http_reply *reply
         return;
     log_at(LOG_DEBUG, reader->resource->key, "asking %s: %s", pod, err->message);
     /* libcurl's messages include timings, so quoting them would change the status on every try. */
-    const char *why = reply != NULL && reply->status == 0 ? "no connection, or no reply in time" : err->message;
-    if (reply != NULL && reply->status == 0 && strcasestr(err->message, "certificate") != NULL)
+    bool is_silent = reply != NULL && reply->status == 0 && !http_is_too_large(reply);
+    const char *why = is_silent ? "no connection, or no reply in time" : err->message;
+    if (is_silent && strcasestr(err->message, "certificate") != NULL)
         why = "its certificate is not trusted";
     reader->locked_out |= refused;
     if (refused)

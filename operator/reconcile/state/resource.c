@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "crd/names.h"
 #include "crd/read.h"
+#include "crd/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,18 +38,8 @@ static const char *file_setting(struct spec *spec, const char *name)
 {
     const char *found = NULL;
     EACH (group, spec->groups) {
-        if (found != NULL || strstr(group->config, name) == NULL)
-            continue;
-        json_t *config = json_reparse(group->config);
-        const json_t *value = json_object_get(config, name);
-        names entries = {0};
-        size_t index;
-        json_t *entry;
-        json_array_foreach (value, index, entry)
-            names_add(&spec->arena, &entries, text_or(json_string_value(entry), ""));
-        found = entries.count > 0 ? names_join(&spec->arena, &entries, ",")
-                                  : arena_string(&spec->arena, json_string_value(value));
-        json_decref(config);
+        if (found == NULL)
+            found = group_setting(&spec->arena, spec->distribution, spec->version, group, name);
     }
     return found;
 }

@@ -216,20 +216,26 @@ static void on_list(void *context, const struct http_reply *reply)
     struct adoption *task = context;
     struct error err;
     task->call = NULL;
-    json_t *list = http_ok(reply) ? json_parse(reply->body, reply->body_bytes, &err) : NULL;
-    if (list == NULL) {
+    /* A large cluster's list would be too large a tree, so its objects are parsed one by one. */
+    struct span items = {0};
+    struct scan list = scan_open((struct span){reply->body, reply->body_bytes});
+    SCAN_PICK(&list, &items, "items");
+    if (!http_ok(reply) || list.broken) {
         fail(task, reply, CONCAT(task->actions->arena, "list ECK's objects of kind ", kind_name(task->kind)));
         return;
     }
     const char *refusal = NULL;
-    size_t index;
-    json_t *object;
-    json_array_foreach (json_object_get(list, "items"), index, object) {
+    struct scan scan = scan_open(items);
+    for (struct span key, text; scan_next(&scan, &key, &text);) {
+        json_t *object = json_parse(text.at, text.bytes, &err);
+        if (object == NULL)
+            refusal = arena_printf(task->actions->arena, "One of ECK's objects of kind %s cannot be read: %s",
+                                   kind_name(task->kind), err.message);
         if (task->kind == KIND_SET && refusal == NULL)
             refusal = check_set(task->actions->arena, task->resource, object);
         add_patch(task->actions, task->kind, object);
+        json_decref(object);
     }
-    json_decref(list);
     if (refusal != NULL) {
         refuse(task, refusal);
         return;

@@ -125,12 +125,12 @@ void served_start(struct served *served)
 
 static bool reloads(const struct served *served, const struct pod *pod)
 {
-    const char *config = NULL;
+    const struct group *own = NULL;
     EACH (group, served->resource->spec->groups) {
         if (served->resource->spec->valid && text_equal(group->name, pod->group))
-            config = group->config;
+            own = group;
     }
-    return loaded_by_itself(served->resource->stored.journal.distribution, pod->version, config);
+    return loaded_by_itself(served->resource->stored.journal.distribution, pod->version, own);
 }
 
 /* Returns LOADED_CURRENT for a node that needs no restart to load its certificates. */

@@ -29,6 +29,10 @@ done
 printf '\n-D%s.networkaddress.cache.ttl=2\n-D%s.networkaddress.cache.negative.ttl=1\n' "$prefix" "$prefix" \
   >>"$config/jvm.options"
 
+if [[ -f $mounts/scripts/opensearch-roles.sh ]]; then
+  bash "$mounts/scripts/opensearch-roles.sh" "$home" "$config"
+fi
+
 # Older images start as root and run the engine as user 1000.
 if ((EUID == 0)); then
   chown -hR 1000:0 "$mounts"/elasticsearch-*-local || echo "cannot give the copied files to user 1000" >&2
