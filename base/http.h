@@ -26,6 +26,7 @@ struct http_reply {
     size_t body_bytes;
     int retry_after_s;   /* 0 without that header */
     const char *failure; /* why status is 0 */
+    int queued_ms;       /* how long it waited for its turn on the event loop */
 };
 
 static inline bool http_ok(const struct http_reply *reply)

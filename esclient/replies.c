@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/scan.h"
+#include "base/sorted.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -130,29 +131,61 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
 }
 
-int es_read_stores(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
+struct named_span {
+    const char *name;
+    struct span text;
+};
+
+static void read_stores_of(struct arena *arena, struct span text, struct shard *shard)
 {
-    json_t *body = body_of(reply, err);
-    if (body == NULL)
-        return -1;
-    bool every_node_answered = json_array_size(json_object_get(body, "failures")) == 0;
-    EACH (shard, engine->shards) {
-        const json_t *index = json_object_get(json_object_get(body, "indices"), shard->index);
-        const json_t *stores =
-            index != NULL ? json_at(index, arena_printf(arena, "shards.%d.stores", shard->number)) : NULL;
-        shard->stores_known = every_node_answered && json_is_array(stores);
-        size_t at;
-        json_t *store;
-        json_array_foreach (stores, at, store) {
-            const char *key;
-            json_t *value;
-            json_object_foreach (store, key, value) {
-                if (json_is_object(value))
-                    names_add(arena, &shard->stores, arena_string(arena, key));
-            }
+    struct error ignored;
+    json_t *body = json_parse(text.at, text.bytes, &ignored);
+    const json_t *stores = json_object_get(body, "stores");
+    shard->stores_known = json_is_array(stores);
+    size_t at;
+    json_t *store;
+    json_array_foreach (stores, at, store) {
+        const char *key;
+        json_t *value;
+        json_object_foreach (store, key, value) {
+            if (json_is_object(value))
+                names_add(arena, &shard->stores, arena_string(arena, key));
         }
     }
     json_decref(body);
+}
+
+/* The reply has a part for each red shard, so only one of those is a tree at a time. */
+int es_read_stores(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
+{
+    enum { INDICES, FAILURES, FIELDS };
+    if (!http_ok(reply))
+        return es_read_failure(reply, err);
+    struct span at[FIELDS] = {{"{}", 2}, {"[]", 2}};
+    struct span key;
+    struct span value;
+    struct scan body = scan_open((struct span){reply->body, reply->body_bytes});
+    SCAN_PICK(&body, at, "indices", "failures");
+    struct scan failures = scan_open(at[FAILURES]);
+    bool every_node_answered = !scan_next(&failures, &key, &value) && !failures.broken;
+
+    LIST(struct named_span) indices = {0};
+    struct scan scan = scan_open(at[INDICES]);
+    while (scan_next(&scan, &key, &value))
+        *LIST_ADD(arena, indices) =
+            (struct named_span){text_or(span_key_text(arena, key), ""), scan_member(value, "shards")};
+    if (body.broken || scan.broken)
+        return error_set(err, "its reply about shard stores is cut short or malformed");
+    SORT(indices);
+    EACH (shard, engine->shards) {
+        const struct named_span *index = FIND(indices, shard->index);
+        struct span text = index != NULL && index->text.at != NULL
+                               ? scan_member(index->text, arena_printf(arena, "%d", shard->number))
+                               : (struct span){0};
+        if (text.at != NULL)
+            read_stores_of(arena, text, shard);
+        shard->stores_known &= every_node_answered;
+    }
     return 0;
 }
 

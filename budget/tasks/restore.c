@@ -1,30 +1,10 @@
 #include "budget/tasks/restore.h"
 
+#include "base/sorted.h"
 #include "budget/facts/snapshots.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* It compares any two items that start with a name. */
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static void sort(void *items, int count, size_t item_bytes)
-{
-    if (count > 1)
-        qsort(items, (size_t)count, item_bytes, by_name);
-}
-
-static const void *find(const void *items, int count, size_t item_bytes, const char *name)
-{
-    return count > 0 ? bsearch(&name, items, (size_t)count, item_bytes, by_name) : NULL;
-}
-
-#define SORT(list) sort((list).items, (list).count, sizeof(*(list).items))
-#define FIND(list, name)                                                                                               \
-    ((const __typeof__(*(list).items) *)find((list).items, (list).count, sizeof(*(list).items), name))
 
 /* An index of the snapshot is restored under `name`, which is its own, its data stream's or its feature's. */
 struct part {
@@ -72,7 +52,7 @@ static struct part part_of(struct arena *arena, const struct snapshot_content *c
 static int by_part(const void *left, const void *right)
 {
     int features = ((const struct part *)left)->is_feature - ((const struct part *)right)->is_feature;
-    return features != 0 ? features : by_name(left, right);
+    return features != 0 ? features : compare_by_name(left, right);
 }
 
 named_list restore_list_existing(struct arena *arena, const struct snapshot_content *content, struct live_indices *live)

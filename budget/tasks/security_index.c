@@ -1,14 +1,21 @@
 #include "budget/tasks/security_index.h"
 
+#include "base/sorted.h"
+
 #include <string.h>
 
-static const struct index_entry *find_entry(const index_entries *entries, const char *name)
+#define SORT_A_COPY(arena, list)                                                                                       \
+    ((list).items = arena_copy(arena, (list).items, sizeof(*(list).items) * (size_t)(list).count), SORT(list))
+
+/* Returns the facts with every list but that of the built-in users sorted, so that it can be searched. */
+static const struct security_facts *sorted(struct arena *arena, const struct security_facts *facts)
 {
-    EACH (entry, *entries) {
-        if (text_equal(entry->name, name))
-            return entry;
-    }
-    return NULL;
+    struct security_facts *copy = arena_copy(arena, facts, sizeof(*facts));
+    SORT_A_COPY(arena, copy->users);
+    SORT_A_COPY(arena, copy->roles);
+    SORT_A_COPY(arena, copy->live_users);
+    SORT_A_COPY(arena, copy->live_roles);
+    return copy;
 }
 
 /* A mark starts with a hash of the name, because a person who duplicates a user or role copies its mark too. */
@@ -36,18 +43,7 @@ static bool wants_user(const struct security_facts *facts, const char *name)
     bool wanted = false;
     EACH (user, facts->builtins)
         wanted |= !user->disabled && text_equal(user->name, name);
-    EACH (user, facts->users)
-        wanted |= text_equal(user->name, name);
-    return wanted;
-}
-
-static bool wants_role(const struct security_facts *facts, const char *name)
-{
-    EACH (role, facts->roles) {
-        if (text_equal(role->name, name))
-            return true;
-    }
-    return false;
+    return wanted || FIND(facts->users, name) != NULL;
 }
 
 /* Adds a problem and returns false if the name belongs to someone else, or means something else in a URL or the index.
@@ -65,7 +61,7 @@ static bool may_write(struct arena *arena, struct security_plan *plan, const cha
 static void put_user(struct arena *arena, const struct security_facts *facts, struct security_plan *plan,
                      const struct wanted_user *user, bool builtin)
 {
-    const struct index_entry *live = find_entry(&facts->live_users, user->name);
+    const struct index_entry *live = FIND(facts->live_users, user->name);
     uint64_t digest = hash_text(HASH_START, user->hash);
     EACH (role, user->roles)
         digest = hash_text(digest, *role);
@@ -78,7 +74,7 @@ static void put_user(struct arena *arena, const struct security_facts *facts, st
 static void put_role(struct arena *arena, const struct security_facts *facts, struct security_plan *plan,
                      const struct wanted_role *role)
 {
-    const struct index_entry *live = find_entry(&facts->live_roles, role->name);
+    const struct index_entry *live = FIND(facts->live_roles, role->name);
     const char *mark = mark_of(arena, role->name, role->digest);
     if (may_write(arena, plan, "role", role->name, live != NULL && !is_ours(live)) &&
         (live == NULL || !text_equal(live->mark, mark)))
@@ -92,7 +88,7 @@ static void delete_unwanted(struct arena *arena, const struct security_facts *fa
             *LIST_ADD(arena, plan->writes) = (struct security_write){.name = user->name};
     }
     EACH (role, facts->live_roles) {
-        if (is_ours(role) && !wants_role(facts, role->name))
+        if (is_ours(role) && FIND(facts->roles, role->name) == NULL)
             *LIST_ADD(arena, plan->writes) = (struct security_write){.is_role = true, .name = role->name};
     }
 }
@@ -108,6 +104,7 @@ struct security_plan security_plan_first(struct arena *arena, const struct secur
     struct security_plan plan = new_plan(facts);
     if (plan.wrong_cluster)
         return plan;
+    facts = sorted(arena, facts);
     /* On a cluster that release 0.1 made, Drover's own user may not use the API until it has been written. */
     EACH (user, facts->builtins) {
         if (!user->disabled && user->hash != NULL)
@@ -124,7 +121,7 @@ static names existing_roles(struct arena *arena, const struct security_facts *fa
 {
     names roles = {0};
     EACH (role, user->roles) {
-        if (find_entry(&facts->live_roles, *role) != NULL)
+        if (FIND(facts->live_roles, *role) != NULL)
             names_add(arena, &roles, *role);
         else if (text_equal(*role, "superuser"))
             names_add(arena, &roles, "all_access");
@@ -140,8 +137,9 @@ struct security_plan security_plan_second(struct arena *arena, const struct secu
     struct security_plan plan = new_plan(facts);
     if (plan.wrong_cluster)
         return plan;
+    facts = sorted(arena, facts);
     EACH (user, facts->users) {
-        const struct index_entry *live = find_entry(&facts->live_users, user->name);
+        const struct index_entry *live = FIND(facts->live_users, user->name);
         if (!may_write(arena, &plan, "user", user->name,
                        live != NULL && !is_ours(live) && !is_builtin(facts, user->name)))
             continue;

@@ -215,14 +215,18 @@ static const char *new_identity(struct run *run)
  * memory of each large reply to the system. */
 static void keep_heap_small(void)
 {
+#ifdef __GLIBC__
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
+#endif
 }
 
 static void trim_heap(void *context)
 {
     const struct run *run = context;
+#ifdef __GLIBC__
     malloc_trim(0);
+#endif
     io_timer_set(run->trim, TRIM_MS);
 }
 

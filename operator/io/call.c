@@ -71,7 +71,7 @@ struct io_call {
 
     struct http_reply reply;
     struct buf body, streamed;
-    int64_t body_since_ms;
+    int64_t body_since_ms, finished_ms;
     bool headers_ended;
     bool cut; /* the rest of the body is not wanted */
     struct waiter waiter;
@@ -147,6 +147,7 @@ static void finish(struct io_call *call)
     end_transfer(call);
     event_del(call->deadline);
     move_to(call, STAGE_FINISHED);
+    call->finished_ms = io_now_ms(call->calls->io);
     event_active(call->delivery, 0, 0);
 }
 
@@ -173,6 +174,7 @@ static void on_delivery(evutil_socket_t fd, short what, void *context)
     if (call->stage == STAGE_FINISHED && !call->cancelled) {
         call->reply.body = buf_text(&call->body);
         call->reply.body_bytes = call->body.length;
+        call->reply.queued_ms = (int)(io_now_ms(call->calls->io) - call->finished_ms);
         call->on_reply(call->context, &call->reply);
     }
     call->delivering = false;
@@ -236,7 +238,8 @@ static size_t on_header(char *line, size_t size, size_t count, void *context)
 }
 
 /* Returns the engine's reply that has held the most memory for the longest, or NULL if all are small. So a large reply
- * that arrives briskly outlasts those that stall. */
+ * that arrives briskly outlasts those that stall. Each counts as a second older than it is, so that among brisk ones
+ * the largest goes. */
 static struct io_call *costliest_reply(const struct calls *calls)
 {
     int64_t now_ms = io_now_ms(calls->io);
@@ -244,7 +247,7 @@ static struct io_call *costliest_reply(const struct calls *calls)
     uint64_t most = 0;
     for (enum stage stage = STAGE_RUNNING; stage <= STAGE_FINISHED; stage++) {
         for (struct io_call *call = calls->stages[stage]; call != NULL; call = call->next) {
-            uint64_t cost = call->body.length * (uint64_t)(now_ms - call->body_since_ms + 1);
+            uint64_t cost = call->body.length * (uint64_t)(now_ms - call->body_since_ms + 1000);
             if (call->traffic == TRAFFIC_ENGINE && call->body.length > SMALL_REPLY_BYTES && !call->delivering &&
                 cost > most) {
                 costliest = call;

@@ -8,6 +8,7 @@ SECURITY_API = "/_plugins/_security/api"
 CURL_EMPTY_REPLY, CURL_RESET = 52, 56
 
 
+@pytest.mark.slow
 def test_opensearch_has_tls_logins_and_its_predefined_roles(cluster):
     group = node_set("main", 1)
     group["config"]["plugins.security.nodes_dn"] = "CN=elsewhere"

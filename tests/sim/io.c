@@ -81,8 +81,12 @@ void call_answer(struct io_call *call, int status, const char *body)
         status = sim_chance(500) ? 0 : status;
         body = arena_copy(&sim.arena, body, (size_t)sim_between(0, (int64_t)strlen(body)) * 9 / 10);
     }
-    call->reply = (struct http_reply){status, status != 0 ? body : "", status != 0 ? strlen(body) : 0,
-                                      status == 429 ? 1 : 0, status == 0 ? "the connection broke" : NULL};
+    call->reply = (struct http_reply){status,
+                                      status != 0 ? body : "",
+                                      status != 0 ? strlen(body) : 0,
+                                      status == 429 ? 1 : 0,
+                                      status == 0 ? "the connection broke" : NULL,
+                                      sim.queued_ms};
     bool stalls = call->on_data == NULL && sim_chance(sim.weather.stalled_requests);
     sim_after(stalls ? stall(call, SECONDS(60)) : sim_between(1, 8), deliver_reply, call);
 }

@@ -79,6 +79,7 @@ struct sim {
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */
     int slow_writes;                  /* how many of those have been sent */
+    int queued_ms;                    /* every reply claims to have waited this long for the event loop */
     const char *late;          /* the next write whose path has this in it loses its connection, and lands 20 s later */
     bool checks_logins;        /* see logins.h */
     bool has_archived_setting; /* the engine refuses every other setting until it has been removed */

@@ -80,7 +80,36 @@ static void many_edits_do_not_slow_the_next_change(void)
     verdict_converges();
 }
 
+static bool a_plan_was_dropped(void)
+{
+    return process_leader()->drover->fleet.clusters->writer.outdated_plans > 0;
+}
+
+static void a_stop_is_decided_again_after_a_reply_that_waited_for_its_turn(void)
+{
+    given("m=1,master d=2,data", "2");
+    sim.queued_ms = SECONDS(3);
+    apply("m=1,master d=2,data,mark=1");
+    sim_run(SECONDS(60), a_plan_was_dropped);
+    expect_true(a_plan_was_dropped(), "the engine is read again");
+    verdict_converges();
+}
+
+static void no_secret_is_written_while_the_cache_lacks_one(void)
+{
+    given("a=1,master,data", "1");
+    struct record *unreadable = add_labelled(R_SECRET, "not:readable", NULL);
+    wait_s(5);
+    store_remove(store_find(R_SECRET, CLUSTER "-es-http-certs-public"));
+    wait_s(60);
+    expect_true(store_find(R_SECRET, CLUSTER "-es-http-certs-public") == NULL, "nothing is made from a part of them");
+    store_remove(unreadable);
+    verdict_converges();
+}
+
 const struct story limit_stories[] = {
+    {STORY(a_stop_is_decided_again_after_a_reply_that_waited_for_its_turn)},
+    {STORY(no_secret_is_written_while_the_cache_lacks_one)},
     {STORY(an_unreadable_object_is_named_until_it_is_deleted)},
     {STORY(labelled_objects_past_the_limit_are_not_kept)},
     {STORY(a_spec_that_is_too_large_to_parse_is_invalid)},

@@ -189,6 +189,20 @@ static void a_reply_that_stalls_makes_way_for_one_that_arrives(void **state)
     assert_has(stalled.text, HTTP_TOO_LARGE ": the replies of all engines may take 4 MiB");
 }
 
+static void a_reply_does_not_make_way_for_a_much_larger_one(void **state)
+{
+    (void)state;
+    struct outcome modest;
+    struct outcome huge;
+    ask_engine(&modest, "/fill/200/300000/290000");
+    run_loop_for(io, 500);
+    io_account_use(neighbour);
+    ask_engine(&huge, "/fill/200/4100000/4100000");
+    outcome_await(&huge);
+    assert_has(huge.text, HTTP_TOO_LARGE);
+    assert_false(modest.done);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +212,7 @@ int main(void)
         TEST(a_job_waits_for_at_most_one_of_another_account),
         TEST(a_request_does_not_queue_behind_those_of_another_account),
         TEST(only_the_start_of_an_engines_error_is_read),
+        TEST(a_reply_does_not_make_way_for_a_much_larger_one),
         TEST(a_reply_that_stalls_makes_way_for_one_that_arrives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,7 +46,8 @@ static void rest(struct pass *pass, int64_t delay_ms)
 static void execute(struct pass *pass)
 {
     enter(pass, ACTIVITY_WRITING);
-    writer_run(pass->parts.writer, &pass->actions, &pass->parts.reader->reading.peer);
+    const struct reading *reading = &pass->parts.reader->reading;
+    writer_run(pass->parts.writer, &pass->actions, &reading->peer, reading->queued_ms);
 }
 
 static void on_failed(void *context, const struct pass_error *error)
@@ -227,6 +228,10 @@ static bool renews_while_halted(struct pass *pass, const struct view *view, cons
     struct secrets_task *secrets = &pass->parts.tasks->secrets;
     if (view->journal.counter == 0 || !view->journal.security || view->sets.count == 0)
         return false;
+    /* A login or a CA that the cache has left out would be taken for withdrawn. */
+    const struct cache *cache = &pass->parts.resource->cache;
+    if (cache->left_out[KIND_CREDENTIAL] != NULL || cache->left_out[KIND_SECRET] != NULL)
+        return false;
     if (!secrets_task_prepare_halted(secrets, view, plan)) {
         wait_for_secrets(pass);
         return true;
@@ -252,7 +257,7 @@ struct view pass_view(struct pass *pass)
         .wall_ms = io_wall_ms(parts->resource->io),
         .monotonic_ms = io_now_ms(parts->resource->io),
         .failure = text_or(failure, incomplete),
-        .failure_kind = failure == NULL && incomplete != NULL ? FAILURE_NAME_IN_USE : parts->writer->failure.kind,
+        .failure_kind = incomplete != NULL ? FAILURE_NAME_IN_USE : parts->writer->failure.kind,
         .unfinished = tasks_unfinished(&pass->arena, parts->tasks),
         .engine = parts->reader->reading.engine,
         .changed_pods = parts->reader->reading.changed_pods,

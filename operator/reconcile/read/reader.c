@@ -228,6 +228,7 @@ static void on_explanation(void *context, const struct http_reply *reply)
     struct reading *reading = &reader->reading;
     struct error err;
     reader->call = NULL;
+    reading->queued_ms += reply->queued_ms;
     reading->engine.explanation.question = reading->question;
     reading->engine.explanation.failed =
         es_read_explanation(&reader->arena, reply, &reading->engine.explanation, &err) != 0;
@@ -251,6 +252,7 @@ static void on_stores(void *context, const struct http_reply *reply)
     struct error err;
     reader->call = NULL;
     /* If this fails no shard store is known, which can only keep a step blocked. */
+    reader->reading.queued_ms += reply->queued_ms;
     if (es_read_stores(&reader->arena, reply, &reader->reading.engine, &err) != 0)
         log_at(LOG_WARNING, reader->resource->key, "reading the shard stores: %s", err.message);
     ask_question(reader);
@@ -263,6 +265,7 @@ static void on_state(void *context, const struct http_reply *reply)
     struct engine *engine = &reading->engine;
     struct error err;
     reader->call = NULL;
+    reading->queued_ms = reply->queued_ms;
     engine->master = NO_NODE;
     engine->zen1 = version_is_zen1(reading->dialect.distribution, reading->dialect.version);
     int failed = es_read_state(&reader->arena, reply, reading->depth >= DEPTH_SHARDS, engine, &err);

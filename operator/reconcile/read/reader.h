@@ -25,6 +25,8 @@ struct reading {
     uint64_t pod_changes; /* It is the resource's count from when this pod was first asked. */
     LIST(struct pod_state) pods_before;
     names changed_pods;
+    int64_t
+        queued_ms; /* The state, and the replies after it, have waited this long for their turns on the event loop. */
 };
 
 struct reader {

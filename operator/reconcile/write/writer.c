@@ -167,12 +167,12 @@ static void run_next(struct writer *writer)
                                    writer->resource->runtime->lease->deadline_ms, on_reply, writer);
 }
 
-void writer_run(struct writer *writer, struct actions *actions, const struct io_peer *engine)
+void writer_run(struct writer *writer, struct actions *actions, const struct io_peer *engine, int64_t age_ms)
 {
     writer->actions = actions;
     writer->engine = engine;
     writer->next_action = 0;
-    writer->fresh_until_ms = io_now_ms(writer->resource->io) + PLAN_FRESH_MS;
+    writer->fresh_until_ms = io_now_ms(writer->resource->io) + (age_ms < PLAN_FRESH_MS ? PLAN_FRESH_MS - age_ms : -1);
     EACH (action, actions->list) {
         if (action->journal_counter > writer->counter_sent)
             writer->counter_sent = action->journal_counter;

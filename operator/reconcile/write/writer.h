@@ -39,8 +39,9 @@ struct writer {
     int streak; /* It counts the passes in a row that wrote something. */
 };
 
-/* Ends by calling on_done, on_failed or on_stopped, which it may do before it returns. */
-void writer_run(struct writer *writer, struct actions *actions, const struct io_peer *engine);
+/* Ends by calling on_done, on_failed or on_stopped, which it may do before it returns. `age_ms` is how out of date the
+ * plan was when it was made. */
+void writer_run(struct writer *writer, struct actions *actions, const struct io_peer *engine, int64_t age_ms);
 /* Marks an object's state as unknown, unless another's already is. */
 void writer_set_unknown(struct writer *writer, enum kind kind, const char *name);
 /* Reads the unknown object from the API server, and then calls on_reread or on_failed. */
