@@ -33,7 +33,7 @@ sim-quick:
 	@$(RUN_TESTS) --sim
 
 e2e-full: E2E_MARKS =
-e2e-full: export OLDER_ENGINES = 6.8.23 7.17.29
+e2e-full: export OLDER_ENGINES = 6.8.23 7.17.29 8.6.2
 e2e-full: export OPENSEARCH_ENGINES = 2.19.1 3.5.0
 e2e-full: export LAST_RELEASE = $(abspath $(BUILD))/last-release
 e2e-kind: export DROVER_CLUSTER = kind

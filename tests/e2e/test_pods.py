@@ -37,6 +37,12 @@ def test_respelling_restarts_no_pod_of_the_last_release(last_release, cluster):
     assert cluster.processes() == before
 
 
+def test_a_version_whose_readiness_port_is_only_on_loopback_becomes_ready(cluster):
+    cluster.start(node_set("solo", 1), version="8.6.2")
+    (pod,) = cluster.pods()
+    assert "exec" in pod["spec"]["containers"][0]["readinessProbe"]
+
+
 def test_a_service_is_made_again_and_holds_nothing_up(cluster):
     group = node_set("solo", 1)
     engine_of(group)["env"] += [

@@ -156,6 +156,19 @@ static void a_refused_delete_is_tried_ever_less_often(void)
     verdict_converges();
 }
 
+static void a_refused_service_holds_up_no_other_change(void)
+{
+    given("m=1,master d=2,data", "2");
+    sim.forbidden = "/services/x-es-http";
+    store_remove(store_find(R_SERVICE, "x-es-http"));
+    apply("m=1,master d=3,data,mark=1");
+    wait_s(600);
+    expect_true(node("d-2") != NOBODY, "the group grows");
+    expect_status("Service x-es-http");
+    sim.forbidden = NULL;
+    verdict_converges();
+}
+
 static void a_copy_of_a_claim_is_not_deleted(void)
 {
     given("m=1,master d=2,data", "1");
@@ -456,6 +469,7 @@ const struct story fault_stories[] = {
     {STORY(no_pod_is_added_over_a_claim_that_is_being_deleted)},
     {STORY(a_group_is_added_during_a_wave)},
     {STORY(a_refused_delete_is_tried_ever_less_often)},
+    {STORY(a_refused_service_holds_up_no_other_change)},
     {STORY(a_copy_of_a_claim_is_not_deleted)},
     {STORY(a_strangers_service_blocks_only_while_it_is_there)},
     {0},
