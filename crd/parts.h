@@ -26,7 +26,7 @@ void access_read(struct reader *reader, struct field root);
 void links_read(struct reader *reader, struct field root);
 
 /* Adds `targetPort` to the ports of the Service templates that need one. */
-void target_ports_fill(json_t *spec);
+void target_ports_fill(struct reader *reader, struct field root);
 
 /* Adds the object that a field names to spec->references. Returns its name, or NULL if the field is unset. */
 const char *reference_read(struct reader *reader, struct field field, bool config_map);
@@ -49,6 +49,8 @@ const char *config_refuse_variable(const char *name);
 /* Returns the group's pod template with its resources folded in, borrowed from `node_set`. */
 json_t *pod_read(struct reader *reader, struct field node_set);
 
+/* Returns the path without doubled or final slashes and "." or ".." parts, so that the root is "". */
+const char *storage_clean_path(struct reader *reader, const char *path);
 /* Needs group->deployment. Sets group->claims, ephemeral and storage_shape. */
 void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
 

@@ -251,7 +251,7 @@ static void read_resource(struct reader *reader, struct field resource)
     read_disruption(reader, field_key(reader, root, "podDisruptionBudget"));
     if (cost_check(reader, resource))
         groups_read(reader, root);
-    target_ports_fill(root.value);
+    target_ports_fill(reader, root);
     EACH (group, spec->groups) {
         if (spec->hibernate && group->ephemeral && group->count > 0 && roles_keep_state(group->roles))
             field_error(reader, field_key(reader, root, "hibernate"),

@@ -250,9 +250,10 @@ static bool repeats_config(struct checker *checker, const struct given *given)
     const char *name = given->setting->name;
     struct setting own = {.name = name, .written = json_object_get(checker->settings->config, name)};
     if (own.written == NULL && text_equal(name, "path.data"))
-        return text_equal(given->value.text, checker->reader->spec->distribution == DISTRIBUTION_OPENSEARCH
-                                                 ? "/usr/share/opensearch/data"
-                                                 : "/usr/share/elasticsearch/data");
+        return text_equal(storage_clean_path(checker->reader, text_or(given->value.text, "")),
+                          checker->reader->spec->distribution == DISTRIBUTION_OPENSEARCH
+                              ? "/usr/share/opensearch/data"
+                              : "/usr/share/elasticsearch/data");
     struct setting_value value = settings_value(checker->settings, &own);
     return value.known && given->value.known && text_equal(value.text, given->value.text);
 }

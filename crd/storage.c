@@ -134,8 +134,7 @@ static void check_claim_use(struct reader *reader, struct field list, const json
     }
 }
 
-/* Without doubled or final slashes and "." or ".." parts, so that the root is "". */
-static const char *clean_path(struct reader *reader, const char *path)
+const char *storage_clean_path(struct reader *reader, const char *path)
 {
     char *clean = arena_alloc(&reader->scratch, strlen(path) + 2);
     char *end = clean;
@@ -175,7 +174,7 @@ static void add_engine_mounts(struct reader *reader, const json_t *pod, struct l
         const char *path = json_text_of(mount, "mountPath");
         if (name == NULL || path == NULL)
             continue;
-        path = clean_path(reader, path);
+        path = storage_clean_path(reader, path);
         const char *sub_path = text_or(json_text_of(mount, "subPath"), text_or(json_text_of(mount, "subPathExpr"), ""));
         *LIST_ADD(&reader->scratch, layout->mounts) = (struct mount){name, path, sub_path};
         if (text_equal(name, DATA_VOLUME) || text_equal(path, usual_path))
@@ -215,15 +214,15 @@ static json_t *locate(struct reader *reader, const struct layout *layout, const 
     const char *inside;
     if (*directory != '/')
         directory = arena_printf(&reader->scratch, "%s/%s", layout->home, directory);
-    struct mount mount = find_mount(layout, clean_path(reader, directory), &inside);
+    struct mount mount = find_mount(layout, storage_clean_path(reader, directory), &inside);
     const char *name = mount.name;
-    const char *within = clean_path(reader, arena_printf(&reader->scratch, "%s/%s", mount.sub_path, inside));
+    const char *within = storage_clean_path(reader, arena_printf(&reader->scratch, "%s/%s", mount.sub_path, inside));
     if (name != NULL && json_object_get(layout->claims, name) != NULL)
         return json_pack("{ssss}", "claim", name, "path", within);
 
     const json_t *volume = json_find(layout->volumes, "name", name);
     if (volume == NULL)
-        *unmounted = clean_path(reader, directory);
+        *unmounted = storage_clean_path(reader, directory);
     if (!outlives_pod(volume))
         return json_null();
     json_t *source = json_deep_copy(volume);

@@ -2,6 +2,9 @@
  * would listen there, the port is aimed at the engine. */
 #include "crd/names.h"
 #include "crd/parts.h"
+#include "crd/settings.h"
+
+#include <stdlib.h>
 
 static const struct {
     const char *path;
@@ -51,24 +54,54 @@ static bool selects_engines(const struct pods *pods, json_t *selector)
     return json_object_size(selector) == 0;
 }
 
-static void aim_ports(const struct pods *pods, json_t *ports, size_t service)
+static bool reaches_engine(const json_t *port, size_t service)
+{
+    const json_t *target = json_object_get(port, "targetPort");
+    const char *name = json_string_value(target);
+    int64_t number = field_is_set(target) ? json_integer_value(target) : json_int_at(port, "port", 0);
+    return number == services[service].port || text_equal(name, services[service].names[0]) ||
+           text_equal(name, services[service].names[1]);
+}
+
+/* A sidecar, or an agent in the engine's JVM, may listen on a port that it does not declare. If that is a proxy which
+ * checks logins, aiming the port at the engine would let clients past it. */
+static void aim_ports(struct reader *reader, const struct pods *pods, struct field ports, size_t service)
 {
     size_t index;
     json_t *port;
-    json_array_foreach (ports, index, port) {
-        const char *name = json_text_of(port, "name");
+    bool may_be_another = pods->has_sidecar;
+    json_array_foreach (ports.value, index, port)
+        may_be_another |= reaches_engine(port, service);
+    json_array_foreach (ports.value, index, port) {
         if (field_is_set(json_object_get(port, "targetPort")) ||
             json_object_get(pods->ports, decimal_format(json_int_at(port, "port", 0)).text) != NULL)
             continue;
-        /* A sidecar may listen on a port that it does not declare. */
-        if (!pods->has_sidecar || json_array_size(ports) == 1 || text_equal(name, services[service].names[0]) ||
-            text_equal(name, services[service].names[1]))
+        if (may_be_another)
+            field_warn(
+                reader, field_item(reader, ports, index),
+                "has no targetPort, and no container declares its port. To reach the engine, set targetPort to %d",
+                services[service].port);
+        else
             json_object_set_new(port, "targetPort", json_integer(services[service].port));
     }
 }
 
-void target_ports_fill(json_t *spec)
+static void add_configured_ports(struct reader *reader, struct pods *pods)
 {
+    static const char *const settings[] = {"transport.port", "transport.tcp.port", "transport.profiles.default.port",
+                                           "remote_cluster.port", "readiness.port"};
+    const struct spec *spec = reader->spec;
+    EACH (group, spec->groups) {
+        for (size_t i = 0; i < COUNT_OF(settings); i++) {
+            const char *value = group_setting(&reader->scratch, spec->distribution, spec->version, group, settings[i]);
+            add_port(pods, strtol(text_or(value, "0"), NULL, 10));
+        }
+    }
+}
+
+void target_ports_fill(struct reader *reader, struct field root)
+{
+    json_t *spec = root.value;
     struct pods pods = {json_object(), json_object(), false};
     size_t index;
     json_t *group;
@@ -80,9 +113,12 @@ void target_ports_fill(json_t *spec)
     for (size_t i = 0; i < COUNT_OF(services); i++)
         add_port(&pods, services[i].port);
     for (size_t i = 0; i < COUNT_OF(services); i++) {
-        const json_t *service = json_at(spec, services[i].path);
-        if (selects_engines(&pods, json_object_get(service, "selector")))
-            aim_ports(&pods, json_object_get(service, "ports"), i);
+        struct field service = field_at(reader, root, services[i].path);
+        if (json_object_get(service.value, "ports") == NULL ||
+            !selects_engines(&pods, json_object_get(service.value, "selector")))
+            continue;
+        add_configured_ports(reader, &pods);
+        aim_ports(reader, &pods, field_key(reader, service, "ports"), i);
     }
     json_decref(pods.ports);
     json_decref(pods.labels);

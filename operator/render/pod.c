@@ -60,7 +60,9 @@ static void add_metadata(struct draft *draft, json_t *template)
     json_object_del(json_at(template, "metadata.annotations"), ANNOTATION_CLIENT_CERTS);
     if (spec->client_certificates)
         json_object_set_new(json_at(template, "metadata.annotations"), ANNOTATION_CLIENT_CERTS, json_string("true"));
-    merge_default(json_at(template, "metadata.annotations"), "co.elastic.logs/module", json_string("elasticsearch"));
+    if (json_object_get(json_at(template, "metadata.annotations"), "co.elastic.logs/module") == NULL)
+        json_object_set_new(json_at(template, "metadata.annotations"), "co.elastic.logs/module",
+                            json_string("elasticsearch"));
 }
 
 /* A template written for ECK may tune init containers that these pods do not have. With no command, such an entry
@@ -384,8 +386,10 @@ static void add_pod_defaults(const struct draft *draft)
     /* On its host's network a pod would get the host's resolver, which does not know the discovery Service. */
     if (json_true_at(draft->body, "hostNetwork"))
         merge_default(draft->body, "dnsPolicy", json_string("ClusterFirstWithHostNet"));
-    /* Only user 1000 can enter OpenSearch's home directory, so the platform cannot choose another. */
-    if (draft->layout.refuses_root || (draft->layout.starts_unrooted && !draft->spec->site.no_pod_security))
+    /* Only user 1000 can enter the home directory in OpenSearch's own image, so the platform cannot choose another. */
+    bool needs_user_1000 =
+        draft->layout.refuses_root && strstr(json_text_of(draft->engine, "image"), "opensearchproject/") != NULL;
+    if (needs_user_1000 || (draft->layout.starts_unrooted && !draft->spec->site.no_pod_security))
         merge_default(draft->body, "securityContext", pod_security(draft));
 }
 

@@ -499,7 +499,7 @@ static void the_heap_is_never_sized_by_the_hosts_memory(void **state)
 #define KEYSTORE "'secureSettings':[{'secretName':'s'}]"
 #define OWN_MOUNTS(mounts)                                                                                             \
     POD("'volumes':[{'name':'own','emptyDir':{}}],'containers':[{'name':'elasticsearch','volumeMounts':[" mounts "]}"  \
-                                                                                                                 "]")
+        "]")
 
 static void a_repeated_variable_has_the_value_that_kubernetes_would_give_it(void **state)
 {
@@ -604,8 +604,10 @@ static void a_service_port_reaches_the_engine_unless_something_else_may_listen_o
         {"'ports':[{'port':443,'targetPort':0}]", "", "9200"},
         {"'ports':[{'port':80,'name':'a'},{'port':443,'name':'b'}]", "", "9200"},
         {"'ports':[{'port':443,'targetPort':'proxy'}]", "", "'proxy'"},
-        {"'ports':[{'port':443}],'selector':{'" LABEL_CLUSTER "':'c'}", sidecar, "9200"},
-        {"'ports':[{'port':443,'name':'https'},{'port':9114,'name':'metrics'}]", sidecar, "9200"},
+        {"'ports':[{'port':443}],'selector':{'" LABEL_CLUSTER "':'c'}", "", "9200"},
+        {"'ports':[{'port':443,'name':'https'},{'port':9114,'name':'metrics'}]", sidecar, NULL},
+        {"'ports':[{'port':9404,'name':'jmx'},{'port':9200,'name':'https'}]", "", NULL},
+        {"'ports':[{'port':9400}]", "'config':{'transport.port':9400}", NULL},
         {"'ports':[{'port':9114,'name':'metrics'},{'port':443,'name':'https'}]", sidecar, NULL},
         {"'ports':[{'port':8443}]", sidecar, NULL},
         {"'ports':[{'port':9300}]", "", NULL},
@@ -653,6 +655,18 @@ static void on_openshift_only_opensearch_asks_for_a_user(void **state)
     site.no_pod_security = false;
     expect(got.pod, "securityContext.runAsUser", "1000");
     expect(got.pod, "securityContext.fsGroup", "1000");
+    site.no_pod_security = true;
+    render("3.5.0", OPENSEARCH ",'image':'example.com/any-user:3.5.0'", "");
+    site.no_pod_security = false;
+    assert_null(json_at(got.pod, "securityContext"));
+}
+
+static void an_annotation_that_is_empty_on_purpose_stays_so(void **state)
+{
+    (void)state;
+    render("8.19.0", "", "'podTemplate':{'metadata':{'annotations':{'co.elastic.logs/module':''}}}");
+    assert_string_equal(json_text_of(json_at(got.set, "spec.template.metadata.annotations"), "co.elastic.logs/module"),
+                        "");
 }
 
 int main(void)
@@ -660,6 +674,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_statefulset_has_the_selector_that_eck_gives_it),
         cmocka_unit_test(a_template_cannot_override_our_labels),
+        cmocka_unit_test(an_annotation_that_is_empty_on_purpose_stays_so),
         cmocka_unit_test(only_masters_get_initial_masters),
         cmocka_unit_test(settings_stay_text_and_lists_are_joined),
         cmocka_unit_test(the_scripts_travel_with_the_settings),

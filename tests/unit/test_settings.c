@@ -126,7 +126,7 @@ static void what_a_running_cluster_may_have_gets_a_warning(void **state)
         {ES, "readiness.port: ''", "", CONFIG "readiness.port", "no port"},
         {ES, "path.data: 'data/${D}'", ENV("D", "a"), CONFIG "path.data", "moves no data"},
         {ES, "path.data: '${D}'", ENV("D", "data"), "spec.nodeSets[0]", "Write the directory out"},
-        {ES, "", "args: [-Epath.data=/usr/share/elasticsearch/data]", ENGINE "args[0]", "is normally"},
+        {ES, "", "args: [-Epath.data=/usr/share/elasticsearch/data/]", ENGINE "args[0]", "is normally"},
         {OS, "node.roles: [dtaa, ingest]", "", CONFIG "node.roles[0]", "\"dtaa\" gives a node no data"},
         {OS, "node.roles: data_warm", "", CONFIG "node.roles", "\"data_warm\""},
         {OS, "plugins.security.nodes_dn: 'CN=a,OU=b'", "", CONFIG "plugins.security.nodes_dn", "splits"},

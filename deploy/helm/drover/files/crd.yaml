@@ -192,6 +192,7 @@ spec:
                             type: integer
                             format: int32
                             minimum: 0
+                            maximum: 268435456
                             description: The first pod's number; 0 by default.
                       workload:
                         type: string
@@ -276,7 +277,7 @@ spec:
                           maxLength: 30
                           description: How much older than the newest good snapshot one may be, such as 30d.
                           x-kubernetes-validations:
-                            - rule: self.matches('^([0-9]+[dhms])+$')
+                            - rule: self.matches('^([0-9]{1,5}d)?([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,5}s)?$')
                               message: must be a duration, such as 36h or 30d
                     beforeUpgrade: {type: boolean, description: False lets an upgrade begin without a snapshot.}
                 restore:
@@ -508,6 +509,8 @@ spec:
             status:
               type: object
               description: What Drover last saw, and what it is doing.
+              # Flux would take a resource with no status for one that is done.
+              default: {observedGeneration: -1}
               properties:
                 health: {type: string, description: 'The engine''s health: green, yellow, red or unknown.'}
                 phase:
@@ -517,7 +520,10 @@ spec:
                     left, whatever the health.
                 availableNodes: {type: integer, format: int32, description: How many nodes are available.}
                 version: {type: string, description: The lowest version on any pod or StatefulSet.}
-                observedGeneration: {type: integer, format: int64, description: The generation that was last read.}
+                observedGeneration:
+                  type: integer
+                  format: int64
+                  description: The generation that was last read, or -1 before the first.
                 conditions:
                   type: array
                   description: Ready is true once every pod runs the spec. Until then it says what is going on.
