@@ -97,9 +97,6 @@ struct deprecations {
     const char *first; /* the first critical one, in the engine's words */
 };
 
-/* This is a bit of spec.waivers that no upgrade predicate sets. */
-enum { WAIVE_DEPRECATIONS = 1U << 15 };
-
 struct engine {
     enum depth asked;
     bool answered;       /* if not, all else is void but `failure` */

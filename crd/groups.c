@@ -236,6 +236,13 @@ void groups_read(struct reader *reader, struct field spec)
     for (size_t i = 0; i < count; i++)
         read_group(reader, field_item(reader, list, i), json_text_of(spec.value, "image"));
 
+    int nodes = 0;
+    EACH (group, reader->spec->groups)
+        nodes += group->count;
+    /* The time for a plan grows with the square of this number. */
+    if (reader->spec->valid && nodes > GROUP_COUNT_MAX)
+        field_error(reader, list, "may have %d nodes in all, but has %d", GROUP_COUNT_MAX, nodes);
+
     /* After another error, the counts and roles may not be what the user meant. */
     if (reader->spec->valid && !has_electable_master(reader->spec))
         field_error(reader, list, "needs a group with the master role, without voting_only, and a count of 1 or more");

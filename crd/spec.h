@@ -78,7 +78,8 @@ enum {
     WAIVE_RECOVERIES = 1U << 4,
     WAIVE_SHARDS = 1U << 5,
     WAIVE_QUORUM = 1U << 6,
-    WAIVE_ALL = (1U << 7) - 1,
+    WAIVE_ALL = (1U << 7) - 1, /* It has those that ECK's upgrade predicates can switch off. */
+    WAIVE_DEPRECATIONS = 1U << 7,
 };
 
 /* The user asks for a pod to be rebuilt on empty volumes. */

@@ -17,7 +17,7 @@ metadata:
     app.kubernetes.io/name: drover
 rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
-    resources: [elasticsearches] # patch is for the bucket label alone
+    resources: [elasticsearches] # patch is for the bucket label, and an annotation for ECK's Kibana
     verbs: [get, list, watch, patch]
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches/status]

@@ -58,7 +58,7 @@ def secret_content(kind: str, number: int, rng: random.Random) -> Json:
 def random_spec(rng: random.Random) -> Json:
     spec = new_spec()
     group = spec["nodeSets"][0]
-    group["count"] = rng.choice([1, 1, 3, 3, 1000])
+    group["count"] = rng.choice([1, 1, 3, 3, 900])
     group["config"] = dict(rng.choice(ODD_SETTINGS))
     group["podTemplate"]["spec"]["containers"][0]["resources"] = {"limits": rng.choice(ODD_RESOURCES)}
     names = rng.sample(sorted(LISTS), rng.choice([1, 1, 2, 2, 3, 6, len(LISTS)]))

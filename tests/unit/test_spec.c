@@ -261,6 +261,7 @@ static void bad_values_are_refused_by_their_path(void **state)
             "spec.http.tls.selfSignedCertificate.subjectAltNames[0].ip", "address");
     refused(GROUP("count: -1"), A ".count", "negative");
     refused(GROUP("count: 1001"), A ".count", "1000");
+    refused(GROUP("count: 1000"), "spec.nodeSets", "1000 nodes in all, but has 1001");
     refused(GROUP("config: {a.b: 1, a: {b: 2}}"), A ".config.a.b", "twice");
     refused(GROUP("config: {node.name: x}"), A ".config.node.name", "left to Drover");
     refused(GROUP("config: {xpack.security.enabled: false}"), A ".config.xpack.security.enabled", "TLS");

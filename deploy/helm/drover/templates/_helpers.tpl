@@ -26,7 +26,7 @@ subjects:
 
 {{- define "drover.namespacedRules" }}
   - apiGroups: [elasticsearch.k8s.elastic.co]
-    resources: [elasticsearches] # patch is for the bucket label alone
+    resources: [elasticsearches] # patch is for the bucket label, and an annotation for ECK's Kibana
     verbs: [get, list, watch, patch]
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches/status]
