@@ -4,7 +4,8 @@
 
 static const char *output_of(struct arena *arena, const char *frames, size_t bytes, struct error *err)
 {
-    return exec_read_output(arena, &(struct http_reply){101, arena_copy(arena, frames, bytes), bytes, 0, NULL}, err);
+    return exec_read_output(arena, &(struct http_reply){101, arena_copy(arena, frames, bytes), .body_bytes = bytes},
+                            err);
 }
 
 static void a_commands_output_counts_only_if_it_is_whole(void **state)
