@@ -6,12 +6,11 @@ enum {
     /* Kubernetes refuses a Secret whose values have more bytes than this. */
     SECRET_BYTES_MAX = 1 << 20,
 
-    /* This covers all the Secrets and ConfigMaps that a resource names. Each key counts as NAMED_KEY_BYTES more. */
+    /* This covers the Secrets and ConfigMaps that a resource names. Each key counts as NAMED_KEY_BYTES more. */
     NAMED_BYTES_MAX = 3 << 20,
     NAMED_KEY_BYTES = 128,
-    /* Credentials that are not small have a limit of their own, so that they crowd out none that are. */
-    CREDENTIAL_SMALL_BYTES = 16 << 10,
-    CREDENTIALS_LARGE_BYTES_MAX = 2 << 20,
+    /* The Secrets of the clusters that it names are counted apart. Each has an equal share of this. */
+    PEERS_BYTES_MAX = 3 << 20,
 
     /* This counts the users and role members of spec.auth, and the keys and values of its roles. */
     AUTH_VALUES_MAX = 50000,

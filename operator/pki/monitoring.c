@@ -145,6 +145,22 @@ static bool fits(struct maker *maker, const struct link *link, const struct rece
     return bytes <= RECEIVER_BYTES_MAX;
 }
 
+static bool warn_if_host_is_unread(struct maker *maker, const struct link *link)
+{
+    static const char *const suffixes[] = {SUFFIX_HTTP_PUBLIC, SUFFIX_TRANSPORT_PUBLIC};
+    for (size_t i = 0; i < COUNT_OF(suffixes) && link->name != NULL; i++) {
+        const struct reference public = {link->namespace, name_of(&maker->arena, link->name, suffixes[i]),
+                                         .config_map = false};
+        if (json_is_null(json_object_get(maker->in->named, reference_key(&maker->arena, &public)))) {
+            maker_warn(maker,
+                       "spec.monitoring: Secret %s/%s is too large, so what was last read from it stays in effect",
+                       public.namespace, public.name);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns false if the Beat has no config yet. */
 static bool keep_config(struct maker *maker, json_t *data, const char *beat)
 {
@@ -169,8 +185,12 @@ int monitoring_make(struct maker *maker)
         /* A reference that lacks consent has a warning of its own. */
         if (!link_is_set(link) || link->refused)
             continue;
-        struct receiver receiver = link->secret != NULL ? outside(maker, link->secret) : inside(maker, link, &user);
         const char *beat = monitor == MONITOR_METRICS ? METRICS_CONTAINER : LOGS_CONTAINER;
+        if (warn_if_host_is_unread(maker, link)) {
+            maker->out.report.linked[monitor] = keep_config(maker, data, beat);
+            continue;
+        }
+        struct receiver receiver = link->secret != NULL ? outside(maker, link->secret) : inside(maker, link, &user);
         if (maker_is_unread(maker, link->secret) || (receiver.output != NULL && !fits(maker, link, &receiver))) {
             json_decref(receiver.output);
             maker->out.report.linked[monitor] = keep_config(maker, data, beat);

@@ -47,7 +47,7 @@ void realm_add_logins(struct maker *maker, struct realm *realm, const struct rea
         const struct granted login = read_granted(maker, old, secret, data);
         if (json_object_get(data, KEY_TRUSTED) != NULL && login.name == NULL)
             continue;
-        if (json_is_null(data) || login.bytes > LOGIN_BYTES_MAX) {
+        if (login.bytes > LOGIN_BYTES_MAX) {
             maker_warn(maker, "Secret %s lets nobody in, because it is too large", secret);
             continue;
         }

@@ -22,7 +22,8 @@ struct reading {
     const struct realm *old;
     struct yaml_size left; /* This much may still be parsed. */
     size_t bytes; /* The Secrets take this much of the realm Secret. One that is yet to be read counts as before. */
-    bool lacks_record; /* A Secret was past a limit, and it is not known what it last held. */
+    /* A Secret of that field was past a limit, and it is not known what it last held. */
+    bool lacks_users, lacks_roles;
 };
 
 /* One Secret of spec.auth, as it is being read. */
@@ -316,7 +317,7 @@ static int add_secrets(struct maker *maker, struct reading *reading, const json_
             source.too_large = true;
             entry = json_incref((json_t *)source.last_good);
         }
-        reading->lacks_record |= source.too_large && entry == NULL;
+        *(users ? &reading->lacks_users : &reading->lacks_roles) |= source.too_large && entry == NULL;
         merge(reading->realm, entry);
         json_object_set_new(reading->realm->sources, key, entry);
         realm_free(&source.content);
@@ -328,6 +329,13 @@ static bool is_made_by_operator(struct maker *maker, const char *name)
 {
     return text_starts(name, OPERATOR_USER) || text_starts(name, "elastic_internal") || text_starts(name, "eck_") ||
            (text_equal(name, ELASTIC_USER) && maker_read(maker, maker_name(maker, SUFFIX_ELASTIC_USER), name) != NULL);
+}
+
+/* The login of a cluster that sends its metrics and logs here lasts only as long as its credential is in effect. */
+static bool is_guest(const struct realm *old, const char *name)
+{
+    return text_ends(name, ".monitoring") &&
+           json_object_get(json_object_get(old->members, "eck_stack_mon_user_role"), name) != NULL;
 }
 
 /* ECK's realm does not say which Secret each user and role came from, and nor does that of release 0.1. If a Secret is
@@ -343,25 +351,28 @@ static void keep_earlier(struct maker *maker, const struct reading *reading)
     struct realm earlier = realm_new();
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(from, "hashes"), name, value) {
-        if (json_object_get(reading->realm->hashes, name) == NULL && !is_made_by_operator(maker, name))
+    json_object_foreach (reading->lacks_users ? json_object_get(from, "hashes") : NULL, name, value) {
+        if (json_object_get(reading->realm->hashes, name) == NULL && !is_made_by_operator(maker, name) &&
+            !is_guest(old, name))
             json_object_set(earlier.hashes, name, value);
     }
-    json_object_foreach (json_object_get(from, "roles"), name, value) {
+    json_object_foreach (reading->lacks_roles ? json_object_get(from, "roles") : NULL, name, value) {
         if (json_object_get(reading->realm->roles, name) == NULL && !is_made_by_operator(maker, name))
             json_object_set(earlier.roles, name, value);
     }
-    json_object_foreach (json_object_get(from, "members"), name, value) {
+    json_object_foreach (reading->lacks_users ? json_object_get(from, "members") : NULL, name, value) {
         const char *user;
         json_t *ignored;
         json_object_foreach (value, user, ignored) {
-            if (json_object_get(earlier.hashes, user) != NULL)
+            bool exists =
+                json_object_get(earlier.hashes, user) != NULL || json_object_get(reading->realm->hashes, user) != NULL;
+            if (exists && json_object_get(json_object_get(reading->realm->members, name), user) == NULL)
                 realm_add_member(&earlier, name, user);
         }
     }
     json_t *entry = entry_of(&earlier);
     merge(reading->realm, entry);
-    if (json_object_size(earlier.hashes) + json_object_size(earlier.roles) > 0)
+    if (json_object_size(earlier.hashes) + json_object_size(earlier.members) + json_object_size(earlier.roles) > 0)
         json_object_set(reading->realm->sources, EARLIER, entry);
     json_decref(entry);
     json_decref(whole);
@@ -381,7 +392,7 @@ int realm_add_sources(struct maker *maker, struct realm *realm, const struct rea
 
     realm_add_logins(maker, realm, old);
     int result = add_secrets(maker, &reading, secrets, keys_read);
-    if (reading.lacks_record)
+    if (reading.lacks_users || reading.lacks_roles)
         keep_earlier(maker, &reading);
     json_object_foreach (keys_read, key, value) {
         if (json_is_string(value))

@@ -53,32 +53,32 @@ static const char *stored_trust(const leaves *all)
     return NULL;
 }
 
-/* If a source is unread, it is not known which of the trusted CAs are its own, so all of them stay. */
-static bool add_if_unread(struct maker *maker, bundle_sources *sources, const char *path,
-                          const struct reference *reference, const char *stored)
+/* A source of CAs is unread only if it is too large by itself, and then it gives none. */
+static bool warn_if_unread(struct maker *maker, const char *source, const struct reference *reference)
 {
-    if (!json_is_null(json_object_get(maker->in->named, reference_key(&maker->arena, reference))))
-        return false;
-    if (!names_have(&maker->unread_paths, path))
-        *LIST_ADD(&maker->arena, *sources) = (struct bundle_source){path, stored, SECRET_BYTES_MAX};
-    maker_warn_unread(maker, path, reference->config_map ? "ConfigMap" : "Secret", reference->name);
-    return true;
+    bool unread = json_is_null(json_object_get(maker->in->named, reference_key(&maker->arena, reference)));
+    if (unread)
+        maker_warn(maker, "%s has CAs that are not trusted, because %s is too large to be read", source,
+                   reference->name);
+    return unread;
 }
 
-static void add_config_map(struct maker *maker, bundle_sources *sources, const char *stored, size_t bytes_max)
+static void add_config_map(struct maker *maker, bundle_sources *sources, size_t bytes_max)
 {
     const struct reference map = {maker->in->spec->namespace, json_text_at(maker->user, MAP_PATH ".configMapName"),
                                   .config_map = true};
-    if (text_is_empty(map.name) || add_if_unread(maker, sources, MAP_PATH, &map, stored))
+    if (text_is_empty(map.name))
         return;
     const char *text = json_text_of(json_object_get(maker->in->named, reference_key(&maker->arena, &map)), KEY_TRUSTED);
     const char *name = arena_printf(&maker->arena, "spec." MAP_PATH ": ConfigMap %s", map.name);
+    if (warn_if_unread(maker, name, &map))
+        return;
     if (*bundle_add(maker, "", text, NULL, 1) == '\0')
         maker_warn(maker, "%s has no valid " KEY_TRUSTED, name);
     *LIST_ADD(&maker->arena, *sources) = (struct bundle_source){name, text, bytes_max};
 }
 
-static void add_remotes(struct maker *maker, bundle_sources *sources, const char *stored)
+static void add_remotes(struct maker *maker, bundle_sources *sources)
 {
     json_t *seen = json_object();
     EACH (remote, maker->in->spec->remotes) {
@@ -87,8 +87,7 @@ static void add_remotes(struct maker *maker, bundle_sources *sources, const char
                                          .config_map = false};
         const char *name =
             arena_printf(&maker->arena, "spec.remoteClusters: Elasticsearch %s/%s", link->namespace, link->name);
-        if (link->refused || json_object_get(seen, name) != NULL ||
-            add_if_unread(maker, sources, "remoteClusters", &public, stored))
+        if (link->refused || json_object_get(seen, name) != NULL || warn_if_unread(maker, name, &public))
             continue;
         json_object_set_new(seen, name, json_true());
         const json_t *data = link_public(maker, link, SUFFIX_TRANSPORT_PUBLIC);
@@ -105,8 +104,8 @@ static const char *other_cas(struct maker *maker, const leaves *all)
 {
     const char *stored = stored_trust(all);
     bundle_sources sources = {0};
-    add_config_map(maker, &sources, stored, trust_bytes_max(all));
-    add_remotes(maker, &sources, stored);
+    add_config_map(maker, &sources, trust_bytes_max(all));
+    add_remotes(maker, &sources);
     const char *name;
     json_t *credential;
     json_object_foreach ((json_t *)maker->in->credentials, name, credential) {

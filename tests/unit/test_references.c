@@ -161,6 +161,36 @@ static void a_secret_that_cannot_be_parsed_counts_as_past_the_limit(void **state
     expect_read(SECRETS);
 }
 
+static void another_clusters_secret_crowds_out_nothing(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    struct spec spec = {.valid = true};
+    struct resource_state resource = {.namespace = "n", .spec = &spec, .watch_owner = owner};
+    const size_t sizes[] = {NAMED_BYTES_MAX + 3, LARGE, LARGE, LARGE, LARGE, LARGE};
+    for (int i = 0; i < 6; i++) {
+        world.sizes[i] = sizes[i];
+        *LIST_ADD(&arena, spec.references) =
+            (struct reference){"n", arena_printf(&arena, "%d", i), .host = i < 3 ? "b" : NULL};
+    }
+    references_watch(&arena, &resource, NULL);
+    world.list = resource.references;
+    settle();
+    for (const struct named_watch *named = world.list; named != NULL; named = named->next)
+        assert_int_equal(named->object != NULL, named != world.list);
+    resize(0, SMALL);
+    settle();
+    assert_non_null(world.list->object);
+
+    *LIST_ADD(&arena, spec.references) = (struct reference){"n", "6", .config_map = true};
+    references_watch(&arena, &resource, NULL);
+    assert_int_equal(resource.references->kind, KIND_CONFIGMAP);
+    world.list = NULL;
+    references_stop(&resource);
+    assert_int_equal(resource.named_bytes, 0);
+    arena_free(&arena);
+}
+
 static void show_resource(struct named_watch *named, const char *annotations, const char *image)
 {
     struct arena arena = {0};
@@ -206,6 +236,7 @@ int main(void)
         TEST(what_is_past_the_limit_is_neither_held_nor_fetched),
         TEST(the_order_decides_whichever_secret_grows_first),
         TEST(a_secret_that_cannot_be_parsed_counts_as_past_the_limit),
+        TEST(another_clusters_secret_crowds_out_nothing),
         TEST(of_another_resource_only_links_and_consent_are_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "base/buf.h"
 #include "operator/pki/cert.h"
 #include "operator/pki/keystore.h"
+#include "operator/reconcile/tasks/secrets_task.h"
 #include "operator/render/object.h"
 #include "tests/unit/stored_secrets.h"
 
@@ -318,6 +319,90 @@ static void a_guest_with_too_many_cas_sends_none(void **state)
     assert_has(world.warnings, "so remote clusters get none of the new ones");
 }
 
+static void trust_ends_with_consent_while_a_remote_is_unread(void **state)
+{
+    (void)state;
+    const char *guest = new_cas(1, "guest");
+    *LIST_ADD(arena, world.spec.remotes) = (struct remote){.link = {"n", "far", .credential = "far-for.n.c"}};
+    grant("guest", "ca.crt", guest);
+    settle();
+    assert_true(is_trusted(guest));
+    leave_unread("far-es-transport-certs-public");
+    json_object_clear(world.credentials);
+    settle();
+    assert_false(is_trusted(guest));
+    assert_has(world.warnings, "far-es-transport-certs-public is too large to be read");
+}
+
+static void large_credentials_push_out_no_other(void **state)
+{
+    (void)state;
+    const char *cas = large_cas(1);
+    grant("z", "ca.crt", cas);
+    settle();
+    struct object objects[4] = {0};
+    for (int i = 0; i < 4; i++) {
+        const char *name = i < 3 ? arena_printf(arena, "a%d", i) : "z";
+        if (i < 3)
+            grant(name, "ca.crt", repeated("x", 600000));
+        objects[i] = (struct object){.kind = KIND_CREDENTIAL,
+                                     .name = name,
+                                     .standing = CREDENTIAL_VALID,
+                                     .content = json_print(arena, json_object_get(world.credentials, name)),
+                                     .next = i < 3 ? &objects[i + 1] : NULL};
+    }
+    json_object_update_new(world.credentials,
+                           secrets_task_credentials(&(struct cache){.objects[KIND_CREDENTIAL] = objects}));
+    settle();
+    assert_true(is_trusted(cas));
+}
+
+static void lose_record_of_sources(void)
+{
+    set_spec("{'auth':{'fileRealm':[{'secretName':'x'},{'secretName':'y'}]}}");
+    supply("x", "users", "ann:one\n");
+    supply("x", "users_roles", "editor:ann\n");
+    supply("y", "users_roles", "viewer:ann\n");
+    grant("guest", "name", "far.g.monitoring");
+    grant("guest", "passwordHash", "hash");
+    grant("guest", "userRoles", "remote_monitoring_agent,eck_stack_mon_user_role");
+    settle();
+    assert_has(get(REALM, "users"), "far.g.monitoring");
+    json_object_del(json_object_get(world.stored, REALM), "sources.json");
+    json_object_clear(world.credentials);
+    leave_unread("y");
+    settle();
+}
+
+static void without_a_record_the_roles_of_another_secrets_users_stay(void **state)
+{
+    (void)state;
+    lose_record_of_sources();
+    assert_has(get(REALM, "users_roles"), "viewer:ann\n");
+    supply("x", "users_roles", "other:ann\n");
+    settle();
+    assert_has(get(REALM, "users_roles"), "viewer:ann\n");
+    assert_lacks(get(REALM, "users_roles"), "editor");
+}
+
+static void without_a_record_a_login_still_ends_with_consent(void **state)
+{
+    (void)state;
+    lose_record_of_sources();
+    assert_lacks(get(REALM, "users"), "far.g.monitoring");
+}
+
+static void a_beat_keeps_its_config_while_its_host_is_unread(void **state)
+{
+    (void)state;
+    world.spec.monitors[MONITOR_LOGS] = (struct link){"n", "far", .host = "far.n.svc", .credential = "far-for.n.c"};
+    supply("far-es-transport-certs-public", "ca.crt", "one");
+    supply("far-es-http-certs-public", "ca.crt", "two");
+    assert_true(pass() > 0);
+    leave_unread("far-es-http-certs-public");
+    expect_nothing_changes("Secret n/far-es-http-certs-public is too large");
+}
+
 static void a_damaged_or_windows_bundle_hides_no_other_ca(void **state)
 {
     (void)state;
@@ -463,6 +548,11 @@ int main(void)
         TEST(trust_that_was_given_stays_until_it_is_withdrawn),
         TEST(many_guests_leave_room_for_an_ordinary_one),
         TEST(a_guest_with_too_many_cas_sends_none),
+        TEST(trust_ends_with_consent_while_a_remote_is_unread),
+        TEST(large_credentials_push_out_no_other),
+        TEST(without_a_record_the_roles_of_another_secrets_users_stay),
+        TEST(without_a_record_a_login_still_ends_with_consent),
+        TEST(a_beat_keeps_its_config_while_its_host_is_unread),
         TEST(a_damaged_or_windows_bundle_hides_no_other_ca),
         TEST(a_login_that_does_not_fit_is_left_out),
         TEST(secure_settings_past_a_limit_stay_as_they_were),

@@ -70,9 +70,21 @@ static size_t bytes_of(const struct object *object)
     return bytes;
 }
 
+static size_t own_bytes_held(const struct named_watch *named)
+{
+    return named->object != NULL && named->share == 0 ? named->bytes : 0;
+}
+
+void named_watch_set_share(struct named_watch *named, size_t share)
+{
+    *named->held_bytes -= own_bytes_held(named);
+    named->share = share;
+    *named->held_bytes += own_bytes_held(named);
+}
+
 void named_watch_drop(struct named_watch *named)
 {
-    *named->held_bytes -= named->object != NULL ? named->bytes : 0;
+    *named->held_bytes -= own_bytes_held(named);
     object_free(named->object);
     named->object = NULL;
     named->unread = true;
@@ -89,12 +101,13 @@ static void replace_object(struct named_watch *named, struct object *object)
     size_t old_bytes = named->bytes;
     named_watch_drop(named);
     named->bytes = bytes_of(object);
-    named->unread = *named->held_bytes + named->bytes > NAMED_BYTES_MAX;
+    named->unread =
+        named->share > 0 ? named->bytes > named->share : *named->held_bytes + named->bytes > NAMED_BYTES_MAX;
     if (named->unread) {
         object_free(object);
     } else {
         named->object = object;
-        *named->held_bytes += named->bytes;
+        *named->held_bytes += own_bytes_held(named);
     }
     if (digest_of(named->object) != old_digest || named->bytes != old_bytes)
         report_change(named);
@@ -131,7 +144,7 @@ static void on_unreadable(const struct watch *watch, const struct object *identi
     named->listed = identity->listed;
     replace_object(named, NULL);
     named->unread = !deleted;
-    named->bytes = deleted ? 0 : NAMED_BYTES_MAX + 1;
+    named->bytes = deleted ? 0 : NAMED_BYTES_MAX + PEERS_BYTES_MAX;
     report_change(named);
 }
 

@@ -25,10 +25,12 @@ struct named_watch {
     struct spec *spec;
     uint64_t spec_digest;
     size_t bytes; /* It is what a Secret or ConfigMap counted towards NAMED_BYTES_MAX when it was last seen. */
+    /* Another cluster's Secret may have this many bytes, and counts towards no other limit. Otherwise it is 0. */
+    size_t share;
     bool running;
     bool known;  /* The object has been listed since the watch started. */
     bool listed; /* The list that is under way has shown it. */
-    bool unread; /* The object is not held, because it is past NAMED_BYTES_MAX or comes after one that is. */
+    bool unread; /* The object is not held, because it is past its limit or comes after one past NAMED_BYTES_MAX. */
 };
 
 /* Makes sure that the list `wanted` has an entry for the object, by moving one there from `old` or adding one. */
@@ -37,6 +39,8 @@ struct named_watch *named_watch_keep(const struct named_watch_owner *owner, size
                                      const char *namespace, const char *name);
 /* Starts the entry's watch, unless it is running. */
 void named_watch_start(struct named_watch *named);
+/* Sets the entry's `share`. */
+void named_watch_set_share(struct named_watch *named, size_t share);
 /* Frees the object. A running watch still follows its size. */
 void named_watch_drop(struct named_watch *named);
 /* Frees the object, and stops the watch until named_watch_start(). */

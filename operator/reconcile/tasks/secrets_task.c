@@ -3,7 +3,6 @@
 #include "budget/tasks/tenants.h"
 #include "crd/names.h"
 #include "operator/pki/last_valid.h"
-#include "operator/pki/limits.h"
 #include "operator/pki/password_history.h"
 #include "operator/reconcile/read/dial.h"
 #include "operator/reconcile/state/revisions.h"
@@ -87,19 +86,32 @@ uint64_t secrets_task_digest(const struct secrets_task *task, const struct view 
     return digest_of_objects(task, hash_number(digest, sets), kind);
 }
 
-static json_t *contents_of(const struct secrets_task *task, enum kind kind)
+static json_t *own_secrets(const struct secrets_task *task)
 {
     json_t *contents = json_object();
-    size_t large_bytes = 0;
-    EACH_CACHED (secret, &task->resource->cache, kind) {
+    EACH_CACHED (secret, &task->resource->cache, KIND_SECRET)
+        json_object_set_new(contents, secret->name, json_reparse(secret->content));
+    return contents;
+}
+
+/* Only the keys that have a meaning are parsed, so the result is little larger than the cache, which has a limit. */
+json_t *secrets_task_credentials(const struct cache *cache)
+{
+    static const char *const keys[] = {KEY_TRUSTED, "name", "passwordHash", "hash", "userRoles"};
+    json_t *credentials = json_object();
+    EACH_CACHED (secret, cache, KIND_CREDENTIAL) {
         if (!is_in_effect(secret))
             continue;
-        size_t bytes = kind == KIND_CREDENTIAL ? strlen(text_or(secret->content, "")) : 0;
-        large_bytes += bytes > CREDENTIAL_SMALL_BYTES ? bytes : 0;
-        bool unread = bytes > CREDENTIAL_SMALL_BYTES && large_bytes > CREDENTIALS_LARGE_BYTES_MAX;
-        json_object_set_new(contents, secret->name, unread ? json_null() : json_reparse(secret->content));
+        const char *content = text_or(secret->content, "{}");
+        json_t *data = json_object();
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            struct span value = scan_member((struct span){content, strlen(content)}, keys[i]);
+            if (value.at != NULL)
+                json_object_set_new(data, keys[i], json_loadb(value.at, value.bytes, JSON_DECODE_ANY, NULL));
+        }
+        json_object_set_new(credentials, secret->name, data);
     }
-    return contents;
+    return credentials;
 }
 
 /* If the Secret with the password history has been deleted, this adds this process's copy to `secrets`. */
@@ -124,13 +136,13 @@ static struct secrets_input input_of(struct secrets_task *task)
         else if (each->unread)
             json_object_set_new(named, reference_key(&arena, &reference), json_null());
     }
-    json_t *existing = restore_history(&arena, task, contents_of(task, KIND_SECRET));
+    json_t *existing = restore_history(&arena, task, own_secrets(task));
     arena_free(&arena);
     return (struct secrets_input){
         .spec = task->resource->spec,
         .existing = existing,
         .named = named,
-        .credentials = contents_of(task, KIND_CREDENTIAL),
+        .credentials = secrets_task_credentials(&task->resource->cache),
         .confirmed = task->transport_confirmed,
         .http_confirmed = task->http_confirmed,
         .logins_confirmed = task->logins_confirmed,
@@ -326,7 +338,7 @@ static void forget_last_valid(struct secrets_task *task)
 
 static void recall_last_valid(struct secrets_task *task)
 {
-    json_t *existing = contents_of(task, KIND_SECRET);
+    json_t *existing = own_secrets(task);
     json_t *manifest = last_valid_manifest(task->resource->spec, existing, &task->resource->stored.journal);
     forget_last_valid(task);
     task->last_valid_for = task->resource->manifest_hash;

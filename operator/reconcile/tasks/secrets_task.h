@@ -46,5 +46,7 @@ struct checked secrets_task_checked(const struct secrets_task *task);
 /* Frees the job's Secrets, so that the next pass makes them again. */
 void secrets_task_drop_made(struct secrets_task *task);
 void secrets_task_stop(struct secrets_task *task);
+/* Returns the credentials that are in effect, as secrets_make() takes them. The caller releases the result. */
+json_t *secrets_task_credentials(const struct cache *cache);
 
 #endif
