@@ -146,8 +146,8 @@ int main(void)
     view.engine = (struct engine){
         .asked = DEPTH_STORES, .answered = true, .health = {.color = COLOR_GREEN, .nodes = MASTERS + DATA}};
     double start_ms = now_ms();
-    if (es_read_state(&arena, &(struct http_reply){200, text.data, text.length, 0, NULL}, true, &view.engine, &err) !=
-        0) {
+    if (es_read_state(&arena, &(struct http_reply){200, text.data, .body_bytes = text.length}, true, &view.engine,
+                      &err) != 0) {
         fprintf(stderr, "%s\n", err.message);
         return EXIT_FAILURE;
     }

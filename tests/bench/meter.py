@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 NAMESPACE = "drover-system"
@@ -64,6 +65,7 @@ class Operator:
         self._control_plane = [int((state / "pid" / name).read_text()) for name in os.listdir(state / "pid")]
         self.audit, self._audit_offset = state / "log/audit", 0
         self._api_requests: Counter[str] = Counter()
+        self.set_writes: dict[str, list[float]] = {}  # by namespace, the Unix times at which the API server got them
         self._kubeconfig = state / f"{account}.kubeconfig"
         self._make_account()
         self.start()
@@ -131,3 +133,6 @@ class Operator:
                     target = event.get("objectRef", {"resource": "discovery"})
                     resource = "/".join(target[part] for part in ("resource", "subresource") if part in target)
                     self._api_requests[f"{event['verb']} {resource}"] += 1
+                    if resource == "statefulsets" and event["verb"] == "patch":
+                        arrived = datetime.fromisoformat(event["requestReceivedTimestamp"]).timestamp()
+                        self.set_writes.setdefault(target["namespace"], []).append(arrived)

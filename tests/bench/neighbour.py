@@ -17,7 +17,8 @@ class Neighbour:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._counts: Counter[str] = Counter()
-        self._latencies_ms: list[float] = []
+        self._latencies_ms: list[float] = []  # from sending an edit until Drover's write reaches the API server
+        self._round_trips_ms: list[float] = []  # until a watch shows that write
         self._renewal_gap_s = 0.0
 
     async def _watch_leases(self) -> None:
@@ -51,13 +52,15 @@ class Neighbour:
 
     async def _edit(self, key: Key) -> bool:
         """Times the adding of a node, and then takes it away again."""
-        bench = self._bench
+        bench, sent = self._bench, time.time()
         if (seconds := await bench.grow(key, EDIT_DEADLINE_S)) is None:
             bench.miss("tenant", "no action on the neighbour's edit", EDIT_DEADLINE_S)
             return False
-        self._latencies_ms.append(seconds * 1000)
+        self._round_trips_ms.append(seconds * 1000)
         if not await bench.until_ready("tenant", {key}, 2 * EDIT_DEADLINE_S):
             return False
+        bench.operator.usage()
+        self._latencies_ms.append((min(at for at in bench.operator.set_writes[key[0]] if at > sent) - sent) * 1000)
         await bench.change(key, 1)
         return await bench.until_ready("tenant", {key}, 2 * EDIT_DEADLINE_S)
 
@@ -66,6 +69,7 @@ class Neighbour:
         late = sum(each > ACTION_MS_MAX for each in latencies)
         bench.record("tenant", **self._counts, lease_renewal_gap_s=self._renewal_gap_s)
         bench.record("tenant", edits=len(latencies), median_ms=statistics.median(latencies), worst_ms=max(latencies))
+        bench.record("tenant", worst_round_trip_ms=max(self._round_trips_ms, default=0))
         bench.record_memory("tenant")
         for is_missed, what in (
             (bench.operator.mebibytes("VmHWM") >= MEMORY_MIB_MAX, f"the operator took {MEMORY_MIB_MAX} MiB or more"),
