@@ -97,7 +97,7 @@ static void a_stop_is_decided_again_after_a_reply_that_waited_for_its_turn(void)
 
 static void no_secret_is_written_while_the_cache_lacks_one(void)
 {
-    given("a=1,master,data", "1");
+    given("a=1,master,data security", "1");
     struct record *unreadable = add_labelled(R_SECRET, "not:readable", NULL);
     wait_s(5);
     store_remove(store_find(R_SECRET, CLUSTER "-es-http-certs-public"));
