@@ -169,7 +169,7 @@ class Cluster:
     def put_secret(self, name, labels=None, /, **values):
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "labels": labels or {}}}
         secret["data"] = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
-        kubectl("-n", self.namespace, "apply", "--server-side", "-f", "-", stdin=json.dumps(secret))
+        kubectl("-n", self.namespace, "apply", "--server-side", "--force-conflicts", "-f-", stdin=json.dumps(secret))
 
     def refresh_volumes(self):
         """A kubelet looks at a pod's Secrets when the pod changes, and otherwise only every minute or so."""

@@ -188,7 +188,7 @@ def test_a_service_stays_while_its_quota_has_no_room_for_the_new_one(cluster):
 
     cluster.spec["transport"] = {"service": {"spec": {"type": "LoadBalancer"}}}
     cluster.apply()
-    cluster.says("exceeded quota")
+    wait_for("a warning", lambda: "exceeded quota" in condition(cluster.resource(), "Warnings").get("message", ""))
     assert cluster.get("service/herd-es-transport")["metadata"]["uid"] == before
 
     kubectl(*here, "delete", "quota", "full")

@@ -162,6 +162,9 @@ static void a_refused_service_holds_up_no_other_change(void)
     sim.forbidden = "/services/x-es-http";
     store_remove(store_find(R_SERVICE, "x-es-http"));
     apply("m=1,master d=3,data,mark=1");
+    wait_s(5);
+    expect_true(strstr(store_records[R_ELASTICSEARCH]->status, "Service x-es-http") != NULL,
+                "a warning names it meanwhile");
     wait_s(600);
     expect_true(node("d-2") != NOBODY, "the group grows");
     expect_status("Service x-es-http");

@@ -27,6 +27,8 @@ static struct status status_of(struct arena *arena, const struct report *report,
     EACH (warning, tasks->secrets.report.warnings)
         *LIST_ADD(arena, warnings) = *warning;
     consent_add_warnings(arena, report->resource, &warnings);
+    if (report->resource->service_refusal != NULL)
+        *LIST_ADD(arena, warnings) = report->resource->service_refusal;
     if (view->in_operator_namespace && view->sets.count > 0)
         *LIST_ADD(arena, warnings) =
             "metadata.namespace: deleting Drover's manifest deletes this namespace, with every claim in it. Remove "

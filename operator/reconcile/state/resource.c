@@ -28,6 +28,7 @@ void resource_free(struct resource_state *resource)
     spec_free(resource->spec);
     arena_free(&resource->stored_arena);
     free(resource->password_history);
+    free(resource->service_refusal);
     free(resource->key);
     free(resource->namespace);
     free(resource->name);

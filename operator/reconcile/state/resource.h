@@ -30,6 +30,7 @@ struct resource_state {
     struct named_watch *linked_resources; /* These watch resources that this one names, or that name it. */
     size_t named_bytes;                   /* It is the size of the objects that `references` holds. */
     char *password_history; /* It is the last one that the cache showed, which outlives its Secret, or NULL. */
+    char *service_refusal;  /* It says why the last try at a Service failed while other work went on, or is NULL. */
     uint64_t logged;        /* It is a hash of the last line that resource_log() wrote. */
 
     /* The running operator sets the rest. A command, which only reads, leaves it zeroed. */

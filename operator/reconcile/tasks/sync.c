@@ -148,8 +148,8 @@ static void make_optional(struct actions *actions, int first, unsigned trial_bit
 }
 
 /* While a cluster that exists has anything else to do, a Service for clients is tried only now and then, and its
- * failure holds nothing up. After that its failure is reported like any other. The record of revisions is always
- * optional. */
+ * failure is a warning that holds nothing up. After that its failure is reported like any other. The record of
+ * revisions is always optional. */
 static void add_services(struct actions *actions, struct secrets_task *task, const struct view *view,
                          const struct plan *plan)
 {
@@ -166,6 +166,8 @@ static void add_services(struct actions *actions, struct secrets_task *task, con
     if ((done && task->services_digest == digest) || (!insists && task->services_digest == tried))
         return;
 
+    free(actions->resource->service_refusal);
+    actions->resource->service_refusal = NULL;
     set_names sets = secrets_task_sets(actions->arena, view, plan);
     json_t *services = render_services(actions->resource->spec, &sets);
     bool must_retry = false;

@@ -115,6 +115,8 @@ static void on_reply(void *context, const struct http_reply *reply)
     if (action->optional) {
         log_at(LOG_WARNING, writer->resource->key, "%s", err.message);
         writer->actions->failed_families |= action->provides;
+        if (action->kind == KIND_SERVICE && http_is_refusal(reply->status) && writer->resource->service_refusal == NULL)
+            writer->resource->service_refusal = mem_string(err.message);
         run_next(writer);
         return;
     }
