@@ -335,10 +335,36 @@ static void a_nodes_subject_is_the_one_that_opensearch_admits(void **state)
     assert_string_equal(subject, "/OU=c/CN=c-es-a.node.c.n.es.local");
 }
 
+static void a_certificate_needs_its_issuers_signature_and_exactly_its_names(void **state)
+{
+    (void)state;
+    expect_changes(9);
+    X509 *leaf = cert_read(get(NODES, "tls.crt"));
+    X509 *ca = cert_read(get(TRANSPORT_CA, "tls.crt"));
+    assert_true(cert_is_signed_by(leaf, ca));
+    struct error err;
+    EVP_PKEY *key = cert_key_new();
+    X509 *namesake = cert_issue(
+        &(struct cert_request){.renews = ca, .key = key, .issuer_key = key, .now_ms = world.in.wall_ms}, &err);
+    assert_non_null(namesake);
+    assert_false(cert_is_signed_by(leaf, namesake));
+
+    GENERAL_NAMES *alt_names = X509_get_ext_d2i(leaf, NID_subject_alt_name, NULL, NULL);
+    assert_true(cert_has_alt_names(leaf, alt_names));
+    GENERAL_NAME_free(sk_GENERAL_NAME_pop(alt_names));
+    assert_false(cert_has_alt_names(leaf, alt_names));
+    GENERAL_NAMES_free(alt_names);
+    EVP_PKEY_free(key);
+    X509_free(namesake);
+    X509_free(ca);
+    X509_free(leaf);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(renewal_keeps_old_and_new_nodes_trusting_each_other),
+        TEST(a_certificate_needs_its_issuers_signature_and_exactly_its_names),
         TEST(a_damaged_leaf_is_reissued_by_the_same_ca),
         TEST(the_users_names_reach_the_http_certificate),
         TEST(a_lost_transport_ca_is_replaced_in_three_stages),

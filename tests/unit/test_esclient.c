@@ -398,10 +398,62 @@ static void a_full_disk_counts_only_where_the_replica_could_otherwise_go(void **
                         "disk_threshold");
 }
 
+static const char *edited(const char *text, const char *old, const char *new)
+{
+    const char *at = strstr(text, double_quoted(&arena, old));
+    assert_non_null(at);
+    return arena_printf(&arena, "%.*s%s%s", (int)(at - text), text, double_quoted(&arena, new), at + strlen(old));
+}
+
+static void a_shard_needs_its_primary_and_a_move_its_target(void **state)
+{
+    (void)state;
+    const char *text = recorded("relocating", SHARDS);
+    const char *message = "its routing table for index index-0 is incomplete";
+    assert_refused(SHARDS, edited(text, "'primary':true", "'primary':false"), message);
+    assert_refused(SHARDS, edited(text, "'relocating_node'", "'other'"), message);
+}
+
+static void a_state_shows_what_is_not_final_yet(void **state)
+{
+    (void)state;
+    const char *text = recorded("green", MEMBERS);
+    assert_int_equal(read_text(MEMBERS, edited(text, "'nodes'", "'blocks':{'global':{'1':{}}},'nodes'")), 0);
+    assert_true(!engine.recovered && engine.uuid_committed && !engine.voters_changing);
+    assert_int_equal(read_text(MEMBERS, edited(text, "_committed':true", "_committed':false")), 0);
+    assert_true(engine.recovered && !engine.uuid_committed);
+    assert_int_equal(read_text(MEMBERS, edited(text, "'last_accepted_config':['", "'last_accepted_config':['x")), 0);
+    assert_true(engine.voters_changing);
+}
+
+static void stores_are_unknown_if_a_node_did_not_answer(void **state)
+{
+    (void)state;
+    see("stale-copy", HEALTH);
+    see("stale-copy", SHARDS);
+    const char *text = edited(recorded("stale-copy", STORES), "'indices'", "'failures':[{'node':'a'}],'indices'");
+    assert_int_equal(read_text(STORES, text), 0);
+    assert_false(shard_of("index-1")->stores_known);
+}
+
+static void a_write_goes_to_its_layer_and_a_name_stays_text(void **state)
+{
+    (void)state;
+    const struct dialect dialect = {DISTRIBUTION_ELASTICSEARCH, {8, 19, 0}};
+    assert_string_equal(es_put_setting(&arena, LAYER_TRANSIENT, "a", NULL).body, "{\"transient\":{\"a\":null}}");
+    assert_string_equal(es_put_setting(&arena, LAYER_PERSISTENT, "a", "b").body, "{\"persistent\":{\"a\":\"b\"}}");
+    assert_string_equal(es_exclude_voter(&arena, dialect, "a", "b&c").path,
+                        "/_cluster/voting_config_exclusions?node_ids=b%26c");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(the_recording_is_of_the_requests_that_drover_sends, clean_up),
+        cmocka_unit_test_teardown(a_shard_needs_its_primary_and_a_move_its_target, clean_up),
+        cmocka_unit_test_teardown(a_state_shows_what_is_not_final_yet, clean_up),
+        cmocka_unit_test_teardown(stores_are_unknown_if_a_node_did_not_answer, clean_up),
+        cmocka_unit_test_teardown(a_write_goes_to_its_layer_and_a_name_stays_text, clean_up),
         cmocka_unit_test_teardown(a_replica_is_placeable_if_nothing_but_the_hold_refuses_it, clean_up),
         cmocka_unit_test_teardown(health_has_a_color_and_counts, clean_up),
         cmocka_unit_test_teardown(settings_are_kept_by_layer, clean_up),

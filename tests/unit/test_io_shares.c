@@ -194,7 +194,7 @@ static void a_reply_does_not_make_way_for_a_much_larger_one(void **state)
     (void)state;
     struct outcome modest;
     struct outcome huge;
-    ask_engine(&modest, "/fill/200/300000/290000");
+    ask_engine(&modest, "/fill/200/1100000/1000000");
     run_loop_for(io, 500);
     io_account_use(neighbour);
     ask_engine(&huge, "/fill/200/4100000/4100000");

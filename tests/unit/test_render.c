@@ -669,10 +669,23 @@ static void an_annotation_that_is_empty_on_purpose_stays_so(void **state)
                         "");
 }
 
+static void a_set_has_its_first_ordinal_and_its_claims_no_owner(void **state)
+{
+    (void)state;
+    render("8.19.0", "",
+           "'ordinals':{'start':5},'volumeClaimTemplates':[{'metadata':{'name':'elasticsearch-data',"
+           "'ownerReferences':[{'name':'x'}]},'spec':{'resources':{'requests':{'storage':'1Gi'}}}}]");
+    expect(got.set, "spec.ordinals.start", "5");
+    const json_t *claim = json_array_get(json_at(got.set, "spec.volumeClaimTemplates"), 0);
+    expect(claim, "metadata.name", "'elasticsearch-data'");
+    assert_null(json_at(claim, "metadata.ownerReferences"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_statefulset_has_the_selector_that_eck_gives_it),
+        cmocka_unit_test(a_set_has_its_first_ordinal_and_its_claims_no_owner),
         cmocka_unit_test(a_template_cannot_override_our_labels),
         cmocka_unit_test(an_annotation_that_is_empty_on_purpose_stays_so),
         cmocka_unit_test(only_masters_get_initial_masters),

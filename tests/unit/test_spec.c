@@ -292,6 +292,8 @@ static void nothing_is_silently_ignored(void **state)
 {
     (void)state;
     refused(SPEC("version: 8.9.0, remoteClusterServer: {enabled: true}"), "spec.remoteClusterServer.enabled", "8.10");
+    refused(SPEC("secureSettings: [{secretName: a, entries: [{key: k, path: a/b}]}]"),
+            "spec.secureSettings[0].entries[0].path", "setting's name");
     refused(SPEC("secureSettings: [{secretName: a, entries: []}]"), "spec.secureSettings[0].entries", "empty");
     refused(SPEC("secureSettings: [{secretName: a, entries: [{key: k, path: ../x}]}]"),
             "spec.secureSettings[0].entries[0].path", "setting's name");

@@ -1,5 +1,6 @@
 /* Where logins come from, when they end, and what a mistake in their source does. */
 #include "base/encode.h"
+#include "operator/pki/realm.h"
 #include "operator/render/object.h"
 #include "tests/unit/stored_secrets.h"
 
@@ -152,10 +153,21 @@ static void a_receiver_that_has_not_consented_is_not_called_missing(void **state
     assert_string_equal(world.warnings, "");
 }
 
+static void a_name_cannot_add_a_line_or_a_member_to_the_realm(void **state)
+{
+    (void)state;
+    struct realm realm = realm_new();
+    assert_false(realm_add_member(&realm, "reader:ann\nsuperuser", "ann"));
+    assert_false(realm_add_member(&realm, "superuser", "ann,bob"));
+    assert_int_equal(json_object_size(realm.members), 0);
+    realm_free(&realm);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_collector_goes_with_monitoring),
+        TEST(a_name_cannot_add_a_line_or_a_member_to_the_realm),
         TEST(a_role_goes_with_its_source_whatever_its_name),
         TEST(no_source_changes_what_drovers_users_may_do),
         TEST(a_mistake_keeps_the_last_good_content_and_names_its_line),
