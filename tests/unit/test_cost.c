@@ -120,9 +120,9 @@ static void what_other_objects_repeat_counts_too(void **state)
 
     read_spec("", "", 1,
               CONCAT(&arena, "{'name':'g','count':1,'zoneAwareness':{'zones':[", many(1000, "'z#'"),
-                     "]},'podTemplate':{'spec':{'affinity':{'nodeAffinity':{"
-                     "'requiredDuringSchedulingIgnoredDuringExecution':{'nodeSelectorTerms':[",
-                     many(1000, "{}"), "]}}}}}}"));
+                     "]},'podTemplate':{'spec':{'affinity':{'nodeAffinity':{",
+                     "'requiredDuringSchedulingIgnoredDuringExecution':{'nodeSelectorTerms':[", many(1000, "{}"),
+                     "]}}}}}}"));
     expect_blame("spec.nodeSets[0].zoneAwareness", "each term");
 }
 
