@@ -7,7 +7,7 @@ FUZZ_DIR := $(BUILD)/fuzz
 FUZZ_SOURCES := $(filter base/% crd/% budget/% esclient/% operator/render/%,$(SOURCES)) \
 	$(addprefix operator/kube/,backoff.c kind.c kubeconfig.c metadata.c object.c object_claim.c object_pod.c \
 		object_read.c parts.c watch.c) \
-	$(addprefix operator/reconcile/state/,details.c journal_json.c status.c) tests/fuzz/mutate.c
+	$(addprefix operator/reconcile/state/,backup_status.c details.c journal_json.c status.c) tests/fuzz/mutate.c
 FUZZ_SEEDS = tests/fuzz/seeds/$* $(if $(filter yaml resource,$*),deploy/samples)
 FUZZ_OPTIONS = -timeout=60 -artifact_prefix=$(FUZZ_DIR)/$*-
 # A run's output goes to a log, whose end is shown if it fails.
