@@ -12,6 +12,19 @@ static const char *running_snapshot(const struct facts *facts, const struct jour
     return text_or(facts->engine->running_snapshot, may_run ? pending : NULL);
 }
 
+/* Kubernetes chooses which pod of a Deployment goes in a scale-down. */
+static bool may_stop_a_member(const struct facts *facts, const struct proposal *proposal)
+{
+    const struct set_state *set = proposal->replica->set;
+    if (proposal->action != REMOVE_POD || set->live == NULL || !set->live->deployment)
+        return proposal->replica->node != NULL;
+    EACH (replica, facts->replicas) {
+        if (replica->set == set && replica->node != NULL)
+            return true;
+    }
+    return false;
+}
+
 struct verdict backups_check_stop(RULE_ARGUMENTS)
 {
     const struct view *view = facts->view;
@@ -19,7 +32,7 @@ struct verdict backups_check_stop(RULE_ARGUMENTS)
     const char *snapshot = running_snapshot(facts, granted->journal);
     /* Once hibernation has stopped the data nodes, waiting would save no snapshot. */
     bool is_hibernating = proposal->cause == FOR_HIBERNATE && granted->journal->hibernated.count > 0;
-    if (snapshot == NULL || replica->node == NULL || is_hibernating)
+    if (snapshot == NULL || !may_stop_a_member(facts, proposal) || is_hibernating)
         return ALLOWED;
     int64_t waited_ms = view->snapshots_since_ms != 0 ? view->now_ms - view->snapshots_since_ms : 0;
     if (waited_ms < facts->spec->max_snapshot_wait_ms)

@@ -98,6 +98,18 @@ static void a_roll_and_a_scale_down_wait_for_the_users_snapshot(void)
     expect_true(snapshots_count(SUCCESS, "nightly") == 1, "the snapshot succeeds");
 }
 
+static void a_deployment_that_has_lost_a_pod_still_waits_for_a_snapshot(void)
+{
+    given("m=1,master d=1,data c=2,deployment", "1");
+    take_by_hand("nightly", 200);
+    apply("m=1,master d=1,data");
+    wait_s(5);
+    nature_apply((struct move){.kind = &fault_evict, .subject = node("c-0")});
+    wait_s(100);
+    expect("");
+    converge("m=1,master d=1,data");
+}
+
 static void a_roll_goes_on_at_the_deadline_with_a_warning(void)
 {
     given(THREE " impatient", "22");
@@ -331,6 +343,7 @@ const struct story backup_stories[] = {
     {STORY(times_missed_after_a_snapshot_has_begun_give_another)},
     {STORY(a_crash_after_any_write_gives_one_snapshot_for_a_request)},
     {STORY(a_roll_and_a_scale_down_wait_for_the_users_snapshot)},
+    {STORY(a_deployment_that_has_lost_a_pod_still_waits_for_a_snapshot)},
     {STORY(a_roll_goes_on_at_the_deadline_with_a_warning)},
     {STORY(hibernation_waits_for_a_snapshot_and_suspension_does_not)},
     {STORY(a_snapshot_that_falls_due_in_a_roll_is_taken_between_two_waves)},
