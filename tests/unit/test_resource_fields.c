@@ -308,7 +308,7 @@ static json_t *sized(const struct described *field, int64_t size)
         return list;
     }
     /* The text has to be of the field's own form. */
-    char *text = arena_printf(&arena, "%0*d", (int)size, 0);
+    char *text = arena_printf(&arena, "%.*d", (int)size, 0);
     if (text_ends(field->path, ".version"))
         return json_sprintf("8.17.0-%s", text + strlen("8.17.0-"));
     if (text_ends(field->path, ".schedule"))
