@@ -61,7 +61,7 @@ def test_a_takeover_keeps_everything_and_is_never_red(cluster):
                 colors.append(None)
 
         cluster.annotations["eck.k8s.elastic.co/managed"] = "false"
-        assert "herd-es-file-settings" in cluster.plan()["blocker"]["message"]
+        assert "herd-es-file-settings" in cluster.plan(exits=(3,))["blocker"]["message"]
         cluster.apply()
         wait_for("a refusal for the policy", lambda: "the cluster_settings that" in warnings(cluster), seconds=30)
         assert "drover.operator/bucket" not in cluster.get("statefulset/herd-es-main")["metadata"]["labels"]
