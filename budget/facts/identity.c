@@ -74,7 +74,7 @@ static void learn_upgrade_from_zen1(struct arena *arena, struct facts *facts)
     }
     if (had_zen1 && !version_is_zen1(journal->distribution, facts->spec->version))
         journal->initial_masters = masters;
-    if (journal->distribution == DISTRIBUTION_ELASTICSEARCH && facts->spec->version.major <= 7)
+    if (facts->reuses_claims && journal->distribution == DISTRIBUTION_ELASTICSEARCH && facts->spec->version.major <= 7)
         journal->minimum_masters = MINIMUM_IN_DOUBT;
 }
 
@@ -106,7 +106,8 @@ static void learn_from_claims(struct arena *arena, struct facts *facts)
         if (version_compare(claim->version, journal->started) > 0)
             journal->started = claim->version;
     }
-    if (facts->reuses_claims)
+    /* The version may be raised before their StatefulSets are back. */
+    if (facts->reuses_claims || journal->initial_masters.count == 0)
         learn_upgrade_from_zen1(arena, facts);
 }
 

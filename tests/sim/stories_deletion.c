@@ -104,7 +104,22 @@ static void the_users_claim_stays_theirs_until_its_pod_has_joined(void)
     expect_true(claim != NULL && !claim->labelled, "the claim is as the user made it");
 }
 
+static void kept_claims_of_6_8_come_back_on_7_after_a_later_edit(void)
+{
+    given("a=3,master,data 6.8.0 keep-claims", "2");
+    user_delete();
+    wait_s(60);
+    sim.forbidden = "/statefulsets/";
+    apply("a=3,master,data 6.8.0 keep-claims");
+    wait_s(20);
+    apply("a=3,master,data 7.17.0 keep-claims");
+    wait_s(20);
+    sim.forbidden = NULL;
+    verdict_converges();
+}
+
 const struct story deletion_stories[] = {
+    {STORY(kept_claims_of_6_8_come_back_on_7_after_a_later_edit)},
     {STORY(the_same_manifest_brings_the_same_cluster_back)},
     {STORY(credentials_are_disowned_whatever_halts_the_cluster)},
     {STORY(everything_goes_with_the_resource_on_request)},
