@@ -2,6 +2,8 @@
 #include "tests/sim/snapshots.h"
 #include "tests/sim/story.h"
 
+#include "operator/reconcile/fleet/drover.h"
+
 #include <string.h>
 
 #define THREE "a=3,master,data"
@@ -85,6 +87,23 @@ static void a_crash_after_any_write_gives_one_snapshot_for_a_request(void)
         expect("snapshot");
         expect_stored(arena_printf(&sim.arena, "\"lastRequest\":\"label%d\"", label));
     }
+}
+
+static bool a_write_may_land(void)
+{
+    return cluster_write_may_land(process_leader()->drover->fleet.clusters);
+}
+
+static void the_lease_is_kept_while_a_snapshot_may_be_starting(void)
+{
+    given(THREE " backup", "2");
+    wait_s(10);
+    expect_true(!a_write_may_land(), "an answered write holds nothing up");
+    sim.late = "/_snapshot/drover/x-";
+    apply(THREE " backup label=1");
+    wait_s(5);
+    expect_true(sim.late == NULL && a_write_may_land(), "an unanswered write holds the Lease");
+    verdict_converges();
 }
 
 static void a_roll_and_a_scale_down_wait_for_the_users_snapshot(void)
@@ -342,6 +361,7 @@ const struct story backup_stories[] = {
     {STORY(missed_times_give_one_snapshot)},
     {STORY(times_missed_after_a_snapshot_has_begun_give_another)},
     {STORY(a_crash_after_any_write_gives_one_snapshot_for_a_request)},
+    {STORY(the_lease_is_kept_while_a_snapshot_may_be_starting)},
     {STORY(a_roll_and_a_scale_down_wait_for_the_users_snapshot)},
     {STORY(a_deployment_that_has_lost_a_pod_still_waits_for_a_snapshot)},
     {STORY(a_roll_goes_on_at_the_deadline_with_a_warning)},

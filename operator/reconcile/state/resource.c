@@ -57,6 +57,25 @@ static void read_manifest(struct resource_state *resource, const struct object *
     json_decref(manifest);
 }
 
+void resource_note_task_request(struct resource_state *resource, const struct http_request *request)
+{
+    if (text_equal(request->method, "GET"))
+        return;
+    int64_t now_ms = io_now_ms(resource->io);
+    if (now_ms >= resource->task_writes_until_ms)
+        resource->unanswered_task_writes = 0;
+    resource->unanswered_task_writes++;
+    if (now_ms + request->timeout_ms > resource->task_writes_until_ms)
+        resource->task_writes_until_ms = now_ms + request->timeout_ms;
+}
+
+void resource_note_task_write_reply(struct resource_state *resource, const struct http_reply *reply)
+{
+    resource->runtime->work.writes[TARGET_ENGINE][!http_ok(reply)]++;
+    if (reply->status != 0 && resource->unanswered_task_writes > 0)
+        resource->unanswered_task_writes--;
+}
+
 bool resource_is_for_eck(const struct resource_state *resource)
 {
     return resource->options->opt_in && resource->spec != NULL && !resource->spec->handover.opted_in;

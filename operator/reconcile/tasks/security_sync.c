@@ -116,7 +116,7 @@ static bool is_flushing(const struct security_sync *sync)
 static int take_flush(struct security_sync *sync, const struct http_reply *reply, bool failed, struct error *err)
 {
 
-    sync->resource->runtime->work.writes[TARGET_ENGINE][failed]++;
+    resource_note_task_write_reply(sync->resource, reply);
     if (failed && !http_is_refusal(reply->status))
         return error_wrap(err, "flush the cache of logins");
     if (failed)
@@ -132,7 +132,7 @@ static int take_write(struct security_sync *sync, const struct http_reply *reply
     const struct security_write *write = &run->plan.writes.items[run->next_write++];
     const char *what = arena_printf(&run->arena, "%s the %s %s", write->mark != NULL ? "write" : "delete",
                                     write->is_role ? "role" : "user", write->name);
-    sync->resource->runtime->work.writes[TARGET_ENGINE][failed]++;
+    resource_note_task_write_reply(sync->resource, reply);
     sync->must_flush |= !http_is_refusal(reply->status);
     if (!failed) {
         log_at(LOG_DEBUG, sync->resource->key, "done: %s", what);
@@ -211,6 +211,7 @@ static void send_next(struct security_sync *sync)
     const struct http_request request = is_flushing(sync) ? es_flush_security_cache() : next_request(run);
     run->peer.user = run->logins.items[run->login].user;
     run->peer.password = run->logins.items[run->login].password;
+    resource_note_task_request(sync->resource, &request);
     run->call = io_call_engine(sync->resource->io, &run->peer, &request, on_reply, sync);
 }
 

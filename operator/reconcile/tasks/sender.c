@@ -64,7 +64,7 @@ static void on_answer(void *context, const struct http_reply *reply)
     struct sender *sender = context;
     sender->call = NULL;
     if (is_write(sender))
-        sender->resource->runtime->work.writes[TARGET_ENGINE][!http_ok(reply)]++;
+        resource_note_task_write_reply(sender->resource, reply);
     arena_free(&sender->arena);
     sender->on_reply(sender->context, reply);
 }
@@ -76,6 +76,7 @@ static void send_request(struct sender *sender)
         return;
     }
     sender->misses = 0;
+    resource_note_task_request(sender->resource, &sender->request);
     sender->call = io_call_engine(sender->resource->io, &sender->peer, &sender->request, on_answer, sender);
 }
 
