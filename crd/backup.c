@@ -4,7 +4,6 @@
 #include "crd/names.h"
 #include "crd/parts.h"
 #include "crd/quantity.h"
-#include "crd/settings.h"
 
 #include <string.h>
 
@@ -54,8 +53,7 @@ static void check_path_repo(struct reader *reader, struct field repository)
 {
     const struct spec *spec = reader->spec;
     EACH (group, spec->groups) {
-        if (roles_keep_state(group->roles) &&
-            group_setting(&reader->scratch, spec->distribution, spec->version, group, "path.repo") == NULL)
+        if (roles_keep_state(group->roles) && group->settings[GROUP_PATH_REPO] == NULL)
             field_warn(reader, repository, "needs a shared volume, and path.repo in the config of group %s",
                        group->name);
     }

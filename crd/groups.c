@@ -173,7 +173,7 @@ static void read_group(struct reader *reader, struct field node_set, const char 
 
     json_t *config = config_read(reader, field_key(reader, node_set, "config"), &group);
     const json_t *pod_template = pod_read(reader, node_set);
-    settings_check(reader, node_set, config);
+    settings_check(reader, node_set, config, &group);
     read_workload(reader, node_set, &group);
     storage_read(reader, node_set, config, &group);
     zones_read_group(reader, node_set, &group);

@@ -2,9 +2,10 @@
 
 #include "base/buf.h"
 #include "base/yaml_scalar.h"
-#include "crd/names.h"
+#include "crd/engine.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 enum { EXPANSION_BYTES_MAX = 1 << 20, EXPANSION_DEPTH_MAX = 16 };
@@ -362,20 +363,37 @@ struct setting_value settings_value(struct settings *settings, const struct sett
     return (struct setting_value){known ? text : seen_items(&settings->arena, text), known};
 }
 
-const char *group_setting(struct arena *arena, enum distribution distribution, struct version version,
-                          const struct group *group, const char *name)
+static const char *text_in_effect(struct arena *arena, struct settings *settings, const char *name, size_t bytes_max)
 {
-    struct settings settings;
-    json_t *config = json_reparse(group->config);
-    json_t *template = json_reparse(group->pod_template);
-    settings_open(&settings, distribution, version, config,
-                  json_find(json_at(template, "spec.containers"), "name", ENGINE_CONTAINER));
-    const struct setting *setting = settings_find(&settings, name);
-    struct setting_value value =
-        setting != NULL ? settings_value(&settings, setting) : (struct setting_value){"", true};
-    const char *text = value.known && *value.text == '\0' ? NULL : arena_string(arena, value.text);
-    settings_close(&settings);
-    json_decref(template);
-    json_decref(config);
-    return text;
+    const struct setting *setting = settings_find(settings, name);
+    if (setting == NULL)
+        return NULL;
+    settings->budget = bytes_max;
+    struct setting_value value = settings_value(settings, setting);
+    return value.known && *value.text == '\0' ? NULL : arena_string(arena, value.text);
+}
+
+void settings_keep(struct settings *settings, struct spec *spec, struct group *group)
+{
+    static const char *const keys[GROUP_SETTING_COUNT] = {
+        [GROUP_PATH_LOGS] = "path.logs",
+        [GROUP_PATH_REPO] = "path.repo",
+        [GROUP_READINESS_PORT] = "readiness.port",
+        [GROUP_TRANSPORT_PORT] = "transport.port",
+        [GROUP_TRANSPORT_TCP_PORT] = "transport.tcp.port",
+        [GROUP_DEFAULT_PROFILE_PORT] = "transport.profiles.default.port",
+        [GROUP_REMOTE_CLUSTER_PORT] = "remote_cluster.port",
+        [GROUP_SECURITY_DISABLED] = "plugins.security.disabled",
+        [GROUP_RESOURCE_RELOAD] = "resource.reload.enabled",
+        [GROUP_CERTIFICATES_HOT_RELOAD] = "plugins.security.ssl.certificates_hot_reload.enabled",
+        [GROUP_HTTP_DN_VERIFICATION] = "plugins.security.ssl.http.enforce_cert_reload_dn_verification",
+        [GROUP_TRANSPORT_DN_VERIFICATION] = "plugins.security.ssl.transport.enforce_cert_reload_dn_verification",
+    };
+    /* No port, switch or path of a directory is longer than PATH_MAX. */
+    for (enum group_setting i = 0; i < GROUP_SETTING_COUNT; i++)
+        group->settings[i] = text_in_effect(&spec->arena, settings, keys[i], PATH_MAX);
+    if (spec->file_exclude == NULL)
+        spec->file_exclude = text_in_effect(&spec->arena, settings, SETTING_EXCLUDE, EXPANSION_BYTES_MAX);
+    if (spec->file_enable == NULL)
+        spec->file_enable = text_in_effect(&spec->arena, settings, SETTING_ENABLE, PATH_MAX);
 }

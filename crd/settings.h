@@ -49,8 +49,7 @@ json_t *setting_split(const char *text);
 /* Returns the list that the engine makes of the flat keys NAME.0, NAME.1 and so on, or NULL. The caller releases it. */
 json_t *setting_numbered(const json_t *config, const char *name);
 
-/* Returns what Drover can see of a setting's text on the group's nodes, or NULL if the setting is unset or empty. */
-const char *group_setting(struct arena *arena, enum distribution distribution, struct version version,
-                          const struct group *group, const char *name);
+/* Copies the settings that Drover acts on into the group and its spec. */
+void settings_keep(struct settings *settings, struct spec *spec, struct group *group);
 
 #endif

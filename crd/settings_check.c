@@ -364,7 +364,7 @@ static struct field engine_container(struct reader *reader, struct field node_se
     return (struct field){NULL, containers.path};
 }
 
-void settings_check(struct reader *reader, struct field node_set, const json_t *config)
+void settings_check(struct reader *reader, struct field node_set, const json_t *config, struct group *group)
 {
     struct settings settings;
     struct checker checker = {reader, &settings, field_key(reader, node_set, "config"),
@@ -376,5 +376,6 @@ void settings_check(struct reader *reader, struct field node_set, const json_t *
         check_setting(&checker, &settings.list.items[i]);
     check_variables(&checker);
     field_each(reader, checker.container, "envFrom[]", check_env_from, NULL);
+    settings_keep(&settings, reader->spec, group);
     settings_close(&settings);
 }

@@ -4,7 +4,7 @@
 
 #include "crd/field.h"
 
-/* `config` is the group's, with flat keys. */
-void settings_check(struct reader *reader, struct field node_set, const json_t *config);
+/* `config` is the group's, with flat keys. It also sets group->settings. */
+void settings_check(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
 
 #endif

@@ -22,6 +22,23 @@ struct claim_template {
     const char *json; /* the whole PersistentVolumeClaim template */
 };
 
+/* These are the settings of a group that Drover acts on. */
+enum group_setting {
+    GROUP_PATH_LOGS,
+    GROUP_PATH_REPO,
+    GROUP_READINESS_PORT,
+    GROUP_TRANSPORT_PORT,
+    GROUP_TRANSPORT_TCP_PORT,
+    GROUP_DEFAULT_PROFILE_PORT,
+    GROUP_REMOTE_CLUSTER_PORT,
+    GROUP_SECURITY_DISABLED,
+    GROUP_RESOURCE_RELOAD,
+    GROUP_CERTIFICATES_HOT_RELOAD,
+    GROUP_HTTP_DN_VERIFICATION,
+    GROUP_TRANSPORT_DN_VERIFICATION,
+    GROUP_SETTING_COUNT,
+};
+
 struct group {
     const char *name;
     const char *path; /* such as spec.nodeSets[0] */
@@ -32,6 +49,8 @@ struct group {
     const char *config;                 /* the user's settings, as one object with flat, dotted keys. Never NULL */
     const char *pod_template;           /* an object, with the group's `resources` folded in. Never NULL */
     LIST(struct claim_template) claims; /* with the default claim, where it applies */
+    /* Each is as much of the text in effect as Drover can see, or NULL if the setting is unset or empty. */
+    const char *settings[GROUP_SETTING_COUNT];
     bool spreads_over_zones;
     names zones;    /* those that it may run in. None means any */
     bool ephemeral; /* the data directory does not outlive the pod */
@@ -208,6 +227,10 @@ struct spec {
     const struct backup_spec *backup;   /* or NULL */
     const struct restore_spec *restore; /* or NULL */
     int64_t max_snapshot_wait_ms;
+
+    /* These are SETTING_EXCLUDE and SETTING_ENABLE from the first group that has them, or NULL. Each is in effect until
+     * a value is set through the API. */
+    const char *file_exclude, *file_enable;
 
     struct site site;
     LIST(struct group) groups;

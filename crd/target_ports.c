@@ -2,7 +2,6 @@
  * would listen there, the port is aimed at the engine. */
 #include "crd/names.h"
 #include "crd/parts.h"
-#include "crd/settings.h"
 
 #include <stdlib.h>
 
@@ -86,16 +85,13 @@ static void aim_ports(struct reader *reader, const struct pods *pods, struct fie
     }
 }
 
-static void add_configured_ports(struct reader *reader, struct pods *pods)
+static void add_configured_ports(const struct spec *spec, struct pods *pods)
 {
-    static const char *const settings[] = {"transport.port", "transport.tcp.port", "transport.profiles.default.port",
-                                           "remote_cluster.port", "readiness.port"};
-    const struct spec *spec = reader->spec;
+    static const enum group_setting ports[] = {GROUP_READINESS_PORT, GROUP_TRANSPORT_PORT, GROUP_TRANSPORT_TCP_PORT,
+                                               GROUP_DEFAULT_PROFILE_PORT, GROUP_REMOTE_CLUSTER_PORT};
     EACH (group, spec->groups) {
-        for (size_t i = 0; i < COUNT_OF(settings); i++) {
-            const char *value = group_setting(&reader->scratch, spec->distribution, spec->version, group, settings[i]);
-            add_port(pods, strtol(text_or(value, "0"), NULL, 10));
-        }
+        for (size_t i = 0; i < COUNT_OF(ports); i++)
+            add_port(pods, strtol(text_or(group->settings[ports[i]], "0"), NULL, 10));
     }
 }
 
@@ -112,12 +108,12 @@ void target_ports_fill(struct reader *reader, struct field root)
     }
     for (size_t i = 0; i < COUNT_OF(services); i++)
         add_port(&pods, services[i].port);
+    add_configured_ports(reader->spec, &pods);
     for (size_t i = 0; i < COUNT_OF(services); i++) {
         struct field service = field_at(reader, root, services[i].path);
         if (json_object_get(service.value, "ports") == NULL ||
             !selects_engines(&pods, json_object_get(service.value, "selector")))
             continue;
-        add_configured_ports(reader, &pods);
         aim_ports(reader, &pods, field_key(reader, service, "ports"), i);
     }
     json_decref(pods.ports);

@@ -1,7 +1,6 @@
 /* What a resource can say that Drover does not act on. A feature that lands deletes its row here, and the matching
  * row in docs/eck.md. */
 #include "crd/parts.h"
-#include "crd/settings.h"
 
 #include <string.h>
 
@@ -81,8 +80,7 @@ static bool every_group_disables_the_plugin(struct reader *reader)
 {
     const struct spec *spec = reader->spec;
     EACH (group, spec->groups) {
-        if (group_setting(&reader->scratch, spec->distribution, spec->version, group, "plugins.security.disabled") ==
-            NULL)
+        if (group->settings[GROUP_SECURITY_DISABLED] == NULL)
             return false;
     }
     return true;

@@ -1,6 +1,5 @@
 #include "operator/pki/loaded.h"
 
-#include "crd/settings.h"
 #include "operator/pki/cert.h"
 
 #include <openssl/err.h>
@@ -11,12 +10,13 @@ enum { WRITE_MS_MAX = 30000 };
 
 static const struct {
     enum distribution distribution;
-    const char *name, *value;
+    enum group_setting setting;
+    const char *value;
 } settings_against_reloading[] = {
-    {DISTRIBUTION_ELASTICSEARCH, "resource.reload.enabled", "false"},
-    {DISTRIBUTION_OPENSEARCH, "plugins.security.ssl.certificates_hot_reload.enabled", "false"},
-    {DISTRIBUTION_OPENSEARCH, "plugins.security.ssl.http.enforce_cert_reload_dn_verification", "true"},
-    {DISTRIBUTION_OPENSEARCH, "plugins.security.ssl.transport.enforce_cert_reload_dn_verification", "true"},
+    {DISTRIBUTION_ELASTICSEARCH, GROUP_RESOURCE_RELOAD, "false"},
+    {DISTRIBUTION_OPENSEARCH, GROUP_CERTIFICATES_HOT_RELOAD, "false"},
+    {DISTRIBUTION_OPENSEARCH, GROUP_HTTP_DN_VERIFICATION, "true"},
+    {DISTRIBUTION_OPENSEARCH, GROUP_TRANSPORT_DN_VERIFICATION, "true"},
 };
 
 struct served_certificate loaded_read_served(const char *pem, struct lifetime lifetime)
@@ -35,16 +35,14 @@ struct served_certificate loaded_read_served(const char *pem, struct lifetime li
 
 bool loaded_by_itself(enum distribution distribution, struct version version, const struct group *group)
 {
-    struct arena arena = {0};
     bool reloads = distribution != DISTRIBUTION_OPENSEARCH || version_at_least(version, 2, 19);
     for (size_t i = 0; i < COUNT_OF(settings_against_reloading) && group != NULL; i++) {
         if (settings_against_reloading[i].distribution != distribution)
             continue;
         /* A value that Drover cannot see is empty, and a restart is safe whatever it is. */
-        const char *value = group_setting(&arena, distribution, version, group, settings_against_reloading[i].name);
+        const char *value = group->settings[settings_against_reloading[i].setting];
         reloads &= !text_equal(value, settings_against_reloading[i].value) && !text_equal(value, "");
     }
-    arena_free(&arena);
     return reloads;
 }
 

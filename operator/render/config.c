@@ -16,11 +16,7 @@
 
 int config_readiness_port(const struct group *group)
 {
-    static const struct version first_with_port = {8, 2, 0};
-    struct arena arena = {0};
-    const char *text = group_setting(&arena, DISTRIBUTION_ELASTICSEARCH, first_with_port, group, "readiness.port");
-    long port = strtol(text_or(text, ""), NULL, 10);
-    arena_free(&arena);
+    long port = strtol(text_or(group->settings[GROUP_READINESS_PORT], ""), NULL, 10);
     return port > 0 && port <= UINT16_MAX ? (int)port : PORT_READINESS;
 }
 

@@ -1,6 +1,5 @@
 #include "operator/render/follow.h"
 
-#include "crd/settings.h"
 #include "operator/render/merge.h"
 
 #include <string.h>
@@ -73,8 +72,7 @@ bool follow_directory(struct draft *draft, json_t *container, const char *direct
 
 const char *follow_logs_directory(struct draft *draft)
 {
-    const struct spec *spec = draft->spec;
-    const char *path = group_setting(&draft->arena, spec->distribution, spec->version, draft->group, "path.logs");
+    const char *path = draft->group->settings[GROUP_PATH_LOGS];
     /* Kubernetes refuses ".." in a subPath. */
     if (text_is_empty(path) || strstr(path, "..") != NULL)
         path = "logs";

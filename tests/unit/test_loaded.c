@@ -15,16 +15,14 @@ static void only_old_opensearch_and_engines_that_are_told_not_to_do_not_reload(v
     const struct version v2_18 = {.major = 2, .minor = 18};
     const struct version v2_19 = {.major = 2, .minor = 19};
     const struct version v6_8 = {.major = 6, .minor = 8};
-    const struct group plain = {.config = "{}"};
-    const struct group by_config = {.config = "{\"plugins.security.ssl.certificates_hot_reload.enabled\":false}"};
-    const struct group by_variable = {.pod_template =
-                                          "{\"spec\":{\"containers\":[{\"name\":\"elasticsearch\",\"env\":[{\"name\":"
-                                          "\"resource.reload.enabled\",\"value\":\"false\"}]}]}}"};
+    const struct group plain = {0};
+    const struct group no_hot_reload = {.settings[GROUP_CERTIFICATES_HOT_RELOAD] = "false"};
+    const struct group no_reload = {.settings[GROUP_RESOURCE_RELOAD] = "false"};
     assert_false(loaded_by_itself(DISTRIBUTION_OPENSEARCH, v2_18, &plain));
     assert_true(loaded_by_itself(DISTRIBUTION_OPENSEARCH, v2_19, NULL));
-    assert_false(loaded_by_itself(DISTRIBUTION_OPENSEARCH, v2_19, &by_config));
+    assert_false(loaded_by_itself(DISTRIBUTION_OPENSEARCH, v2_19, &no_hot_reload));
     assert_true(loaded_by_itself(DISTRIBUTION_ELASTICSEARCH, v6_8, &plain));
-    assert_false(loaded_by_itself(DISTRIBUTION_ELASTICSEARCH, v6_8, &by_variable));
+    assert_false(loaded_by_itself(DISTRIBUTION_ELASTICSEARCH, v6_8, &no_reload));
 }
 
 static void a_renewal_restarts_the_nodes_that_show_the_old_certificate(void **state)

@@ -170,8 +170,8 @@ static void numbered_keys_are_a_list(void **state)
 
 static const char *exclude_of(const char *config, const char *container)
 {
-    const struct group *group = given(ES, config, container);
-    return group_setting(&arena, spec->distribution, spec->version, group, SETTING_EXCLUDE);
+    given(ES, config, container);
+    return spec->file_exclude;
 }
 
 static void the_value_in_effect_is_expanded(void **state)
@@ -184,6 +184,16 @@ static void the_value_in_effect_is_expanded(void **state)
     assert_null(exclude_of(SETTING_EXCLUDE ": ''", ""));
     assert_int_equal(config_readiness_port(given(ES, "readiness.port: '${P}'", ENV("P", "81"))), 81);
     assert_int_equal(config_readiness_port(given(ES, "readiness.port: 81", ENV("readiness.port", "82"))), 82);
+}
+
+static void a_switch_is_kept_from_the_config_or_a_variable(void **state)
+{
+    (void)state;
+    const struct group *group = given(OS, "plugins.security.ssl.certificates_hot_reload.enabled: false", "");
+    assert_string_equal(group->settings[GROUP_CERTIFICATES_HOT_RELOAD], "false");
+    assert_null(group->settings[GROUP_RESOURCE_RELOAD]);
+    group = given(ES, "", ENV("resource.reload.enabled", "false"));
+    assert_string_equal(group->settings[GROUP_RESOURCE_RELOAD], "false");
 }
 
 static void placeholders_that_multiply_end_as_unseen(void **state)
@@ -253,6 +263,7 @@ int main(void)
         TEST(what_is_harmless_gets_no_finding),
         TEST(numbered_keys_are_a_list),
         TEST(the_value_in_effect_is_expanded),
+        TEST(a_switch_is_kept_from_the_config_or_a_variable),
         TEST(placeholders_that_multiply_end_as_unseen),
         TEST(a_container_has_a_limit_on_its_settings),
         TEST(text_is_added_to_drovers_lists_as_a_list_is),

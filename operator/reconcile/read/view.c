@@ -221,8 +221,10 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .backup = inputs->backup,
         .restore = inputs->restore,
     };
-    view.engine.exclude[LAYER_FILE] = resource->file_exclude;
-    view.engine.enable[LAYER_FILE] = resource->file_enable;
+    if (resource->spec->valid) {
+        view.engine.exclude[LAYER_FILE] = resource->spec->file_exclude;
+        view.engine.enable[LAYER_FILE] = resource->spec->file_enable;
+    }
     if (unwatched != NULL)
         *unwatched = (struct unwatched){0};
     for (enum kind kind = KIND_SET; kind < KIND_CREDENTIAL; kind++) {

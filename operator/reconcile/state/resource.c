@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "crd/names.h"
 #include "crd/read.h"
-#include "crd/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,17 +33,6 @@ void resource_free(struct resource_state *resource)
     free(resource->name);
 }
 
-/* A value in the user's config is in effect until one is set through the API. */
-static const char *file_setting(struct spec *spec, const char *name)
-{
-    const char *found = NULL;
-    EACH (group, spec->groups) {
-        if (found == NULL)
-            found = group_setting(&spec->arena, spec->distribution, spec->version, group, name);
-    }
-    return found;
-}
-
 static void read_manifest(struct resource_state *resource, const struct object *object)
 {
     json_t *manifest = json_reparse(object->resource.manifest);
@@ -52,8 +40,6 @@ static void read_manifest(struct resource_state *resource, const struct object *
     resource->spec = spec_read_at(manifest, &resource->options->site, resource->stored.journal.restart_trigger);
     resource->secrets_mixed = 0;
     resource->manifest_hash = object->resource.manifest_hash;
-    resource->file_exclude = resource->spec->valid ? file_setting(resource->spec, SETTING_EXCLUDE) : NULL;
-    resource->file_enable = resource->spec->valid ? file_setting(resource->spec, SETTING_ENABLE) : NULL;
     json_decref(manifest);
 }
 

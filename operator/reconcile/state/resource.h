@@ -20,7 +20,7 @@ struct resource_state {
     /* These are parsed from the cached resource when it changes. */
     struct spec *spec;
     uint64_t manifest_hash;
-    const char *file_exclude, *file_enable; /* They come from the groups' config, and live in the spec's arena. */
+
     uint64_t secrets_mixed; /* It is a digest of the Secrets that the spec's revisions were last computed from. */
     struct arena stored_arena;
     struct stored stored;
