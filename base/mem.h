@@ -46,6 +46,10 @@ void arena_free(struct arena *arena);          /* leaves it empty and usable */
     ((list).items =                                                                                                    \
          arena_grow(arena, (list).items, (list).count, &(list).capacity, sizeof(__typeof__(*(list).items))),           \
      &(list).items[(list).count++])
+/* Makes a list that was copied as a struct stop sharing its items. */
+#define LIST_OWN_ITEMS(arena, list)                                                                                    \
+    ((list).capacity = (list).count,                                                                                   \
+     (list).items = arena_copy(arena, (list).items, sizeof(__typeof__(*(list).items)) * (size_t)(list).count))
 #define EACH(item, list)                                                                                               \
     for (__typeof__(*(list).items) *item = (list).items; (list).count > 0 && (item) < (list).items + (list).count;     \
          (item)++)

@@ -63,6 +63,23 @@ void text_blank_controls(char *text)
     }
 }
 
+const char *path_clean(struct arena *arena, const char *path)
+{
+    char *clean = arena_alloc(arena, strlen(path) + 2);
+    char *end = clean;
+    char *rest = arena_string(arena, path);
+    for (const char *part; (part = strsep(&rest, "/")) != NULL;) {
+        if (text_equal(part, "..") && end > clean) {
+            end = memrchr(clean, '/', (size_t)(end - clean));
+            *end = '\0';
+        } else if (*part != '\0' && !text_equal(part, ".") && !text_equal(part, "..")) {
+            *end++ = '/';
+            end = stpcpy(end, part);
+        }
+    }
+    return clean;
+}
+
 struct decimal decimal_format(int64_t number)
 {
     struct decimal out = {"-"};

@@ -23,6 +23,9 @@ void text_make_utf8(char *text);
 /* Users and servers must not be able to forge a line or steer a terminal. */
 void text_blank_controls(char *text);
 
+/* Returns the path from the root, without doubled or final slashes and "." or ".." parts. The root itself is "". */
+const char *path_clean(struct arena *arena, const char *path);
+
 /* Writes a number in decimal, at a fraction of the cost of printf(). */
 struct decimal {
     char text[21];

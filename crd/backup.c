@@ -59,18 +59,6 @@ static void check_path_repo(struct reader *reader, struct field repository)
     }
 }
 
-/* Paths that differ only in extra slashes or in "./" get the same hash. */
-static uint64_t hash_path(uint64_t hash, const char *path)
-{
-    while (*path != '\0') {
-        size_t bytes = strcspn(path, "/");
-        if (bytes > 1 || (bytes == 1 && *path != '.'))
-            hash = hash_text(hash_bytes(hash, path, bytes), "/");
-        path += bytes + (path[bytes] != '\0');
-    }
-    return hash_text(hash, ",");
-}
-
 static struct repository read_repository(struct reader *reader, struct field field, bool writes)
 {
     static const char *const places[] = {"location", "bucket", "container", "base_path", "path", "uri", "url"};
@@ -94,7 +82,8 @@ static struct repository read_repository(struct reader *reader, struct field fie
     repository.place = hash_text(HASH_START, repository.type);
     repository.hash = json_hash(repository.place, settings);
     for (size_t i = 0; i < COUNT_OF(places); i++)
-        repository.place = hash_path(repository.place, text_or(json_text_of(settings, places[i]), ""));
+        repository.place =
+            hash_text(repository.place, path_clean(&reader->scratch, text_or(json_text_of(settings, places[i]), "")));
     json_decref(settings);
     return repository;
 }

@@ -49,8 +49,6 @@ const char *config_refuse_variable(const char *name);
 /* Returns the group's pod template with its resources folded in, borrowed from `node_set`. */
 json_t *pod_read(struct reader *reader, struct field node_set);
 
-/* Returns the path without doubled or final slashes and "." or ".." parts, so that the root is "". */
-const char *storage_clean_path(struct reader *reader, const char *path);
 /* Needs group->deployment. Sets group->claims, ephemeral and storage_shape. */
 void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
 

@@ -169,3 +169,21 @@ json_t *pod_read(struct reader *reader, struct field node_set)
     drop_if_empty(template, "metadata");
     return template;
 }
+
+bool group_mounts_file(const struct group *group, const char *directory, const char *file)
+{
+    size_t index;
+    json_t *mount;
+    bool found = false;
+    struct arena arena = {0};
+    const char *whole = CONCAT(&arena, directory, "/", file);
+    json_t *template = json_reparse(group->pod_template);
+    const json_t *engine = json_find(json_at(template, "spec.containers"), "name", ENGINE_CONTAINER);
+    json_array_foreach (json_object_get(engine, "volumeMounts"), index, mount) {
+        const char *path = path_clean(&arena, text_or(json_text_of(mount, "mountPath"), ""));
+        found |= text_equal(path, directory) || text_equal(path, whole);
+    }
+    json_decref(template);
+    arena_free(&arena);
+    return found;
+}

@@ -250,7 +250,7 @@ static bool repeats_config(struct checker *checker, const struct given *given)
     const char *name = given->setting->name;
     struct setting own = {.name = name, .written = json_object_get(checker->settings->config, name)};
     if (own.written == NULL && text_equal(name, "path.data"))
-        return text_equal(storage_clean_path(checker->reader, text_or(given->value.text, "")),
+        return text_equal(path_clean(&checker->reader->scratch, text_or(given->value.text, "")),
                           checker->reader->spec->distribution == DISTRIBUTION_OPENSEARCH
                               ? "/usr/share/opensearch/data"
                               : "/usr/share/elasticsearch/data");

@@ -236,6 +236,8 @@ struct spec {
     LIST(struct group) groups;
 };
 
+/* Returns true if the user mounts this file, or the directory that it is in, into the engine's container. */
+bool group_mounts_file(const struct group *group, const char *directory, const char *file);
 /* Adds to each group's revision a digest of the secure settings that an engine reads only as it starts. */
 void spec_mix_secrets(struct spec *spec, uint64_t digest);
 /* Turns into errors the warnings that only a group that already runs may have. */

@@ -134,23 +134,6 @@ static void check_claim_use(struct reader *reader, struct field list, const json
     }
 }
 
-const char *storage_clean_path(struct reader *reader, const char *path)
-{
-    char *clean = arena_alloc(&reader->scratch, strlen(path) + 2);
-    char *end = clean;
-    char *rest = arena_string(&reader->scratch, path);
-    for (const char *part; (part = strsep(&rest, "/")) != NULL;) {
-        if (text_equal(part, "..") && end > clean) {
-            end = memrchr(clean, '/', (size_t)(end - clean));
-            *end = '\0';
-        } else if (*part != '\0' && !text_equal(part, ".") && !text_equal(part, "..")) {
-            *end++ = '/';
-            end = stpcpy(end, part);
-        }
-    }
-    return clean;
-}
-
 struct mount {
     const char *name, *path, *sub_path; /* The path is clean. */
 };
@@ -174,7 +157,7 @@ static void add_engine_mounts(struct reader *reader, const json_t *pod, struct l
         const char *path = json_text_of(mount, "mountPath");
         if (name == NULL || path == NULL)
             continue;
-        path = storage_clean_path(reader, path);
+        path = path_clean(&reader->scratch, path);
         const char *sub_path = text_or(json_text_of(mount, "subPath"), text_or(json_text_of(mount, "subPathExpr"), ""));
         *LIST_ADD(&reader->scratch, layout->mounts) = (struct mount){name, path, sub_path};
         if (text_equal(name, DATA_VOLUME) || text_equal(path, usual_path))
@@ -214,15 +197,15 @@ static json_t *locate(struct reader *reader, const struct layout *layout, const 
     const char *inside;
     if (*directory != '/')
         directory = arena_printf(&reader->scratch, "%s/%s", layout->home, directory);
-    struct mount mount = find_mount(layout, storage_clean_path(reader, directory), &inside);
+    struct mount mount = find_mount(layout, path_clean(&reader->scratch, directory), &inside);
     const char *name = mount.name;
-    const char *within = storage_clean_path(reader, arena_printf(&reader->scratch, "%s/%s", mount.sub_path, inside));
+    const char *within = path_clean(&reader->scratch, arena_printf(&reader->scratch, "%s/%s", mount.sub_path, inside));
     if (name != NULL && json_object_get(layout->claims, name) != NULL)
         return json_pack("{ssss}", "claim", name, "path", within);
 
     const json_t *volume = json_find(layout->volumes, "name", name);
     if (volume == NULL)
-        *unmounted = storage_clean_path(reader, directory);
+        *unmounted = path_clean(&reader->scratch, directory);
     if (!outlives_pod(volume))
         return json_null();
     json_t *source = json_deep_copy(volume);

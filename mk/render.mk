@@ -1,3 +1,2 @@
 # scripts.c embeds these files with .incbin, which the compiler's dependency output does not see.
 $(BUILD)/obj/operator/render/scripts.o $(BUILD)/san/operator/render/scripts.o: $(wildcard operator/render/scripts/*.sh)
-$(BUILD)/obj/operator/render/opensearch.o $(BUILD)/san/operator/render/opensearch.o: operator/render/scripts/opensearch-roles.sh

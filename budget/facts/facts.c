@@ -4,18 +4,30 @@
 
 #include <string.h>
 
-int *slot_of_replica(const struct facts *facts, const char *name)
-{
-    uint32_t at = hash32(name) % facts->slot_count;
-    while (facts->slots[at] != 0 && !text_equal(facts->replicas.items[facts->slots[at] - 1].name, name))
-        at = (at + 1) % facts->slot_count;
-    return &facts->slots[at];
-}
+#define uthash_malloc(bytes) arena_alloc(arena, bytes)
+#define uthash_free(block, bytes) ((void)0)
+#include <uthash.h>
+
+struct replica_name {
+    int index;
+    UT_hash_handle hh;
+};
 
 const struct replica *find_replica(const struct facts *facts, const char *name)
 {
-    int slot = name != NULL && facts->slot_count > 0 ? *slot_of_replica(facts, name) : 0;
-    return slot != 0 ? &facts->replicas.items[slot - 1] : NULL;
+    struct replica_name *found = NULL;
+    if (name != NULL)
+        HASH_FIND_STR(facts->replica_names, name, found);
+    return found != NULL ? &facts->replicas.items[found->index] : NULL;
+}
+
+void index_replica(struct arena *arena, struct facts *facts, const struct replica *replica)
+{
+    if (find_replica(facts, replica->name) != NULL)
+        return;
+    struct replica_name *entry = arena_alloc(arena, sizeof(*entry));
+    entry->index = replica->index;
+    HASH_ADD_KEYPTR(hh, facts->replica_names, replica->name, strlen(replica->name), entry);
 }
 
 const struct set_state *find_set(const struct facts *facts, const char *name)
@@ -53,6 +65,15 @@ const struct set_state *set_of_group(const struct facts *facts, const char *grou
             return set;
     }
     return NULL;
+}
+
+bool set_had_members(const struct facts *facts, const struct set_state *set)
+{
+    EACH (member, facts->journal.members) {
+        if (set_of_pod(facts, member->name) == set)
+            return true;
+    }
+    return false;
 }
 
 bool group_has_set(const struct facts *facts, const char *group)

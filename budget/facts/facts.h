@@ -18,12 +18,11 @@ struct facts {
     LIST(struct set_state) sets;
     LIST(struct replica) replicas;          /* a set's lie side by side, in the order of their ordinals */
     const struct replica **replica_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
-    int *slots; /* a hash table by name, at most half full. Each has 1 more than an index into `replicas`, or 0 */
-    uint32_t slot_count;
+    struct replica_name *replica_names;
 };
 
-/* Returns the slot that has the first replica of this name, or else the empty one where it belongs. */
-int *slot_of_replica(const struct facts *facts, const char *name);
+/* Lets find_replica() find the replica, unless an earlier one has its name. */
+void index_replica(struct arena *arena, struct facts *facts, const struct replica *replica);
 
 /* These return NULL if there is none. */
 const struct replica *find_replica(const struct facts *facts, const char *name);
@@ -37,6 +36,8 @@ const struct replica *elected_master(const struct facts *facts);
 
 bool set_exists(const struct facts *facts, const char *name);
 bool group_has_set(const struct facts *facts, const char *group);
+/* Returns true if the journal lists a pod of this set as a member, whether or not the set still exists. */
+bool set_had_members(const struct facts *facts, const struct set_state *set);
 bool is_wanted(const struct facts *facts, const char *pod);
 bool is_member(const struct facts *facts, const char *name);
 bool is_elected(const struct facts *facts, const struct replica *replica);

@@ -6,8 +6,7 @@ static struct replica *add_replica(struct arena *arena, struct facts *facts, str
 {
     replica.index = facts->replicas.count;
     *LIST_ADD(arena, facts->replicas) = replica;
-    int *slot = slot_of_replica(facts, replica.name);
-    *slot = *slot != 0 ? *slot : replica.index + 1;
+    index_replica(arena, facts, &replica);
     return &facts->replicas.items[replica.index];
 }
 
@@ -134,11 +133,6 @@ void replicas_infer_data_roles(struct facts *facts)
 
 void replicas_list(struct arena *arena, struct facts *facts)
 {
-    int most = facts->view->pods.count;
-    EACH (set, facts->sets)
-        most += set->end - set->first;
-    facts->slot_count = 2 * (uint32_t)most + 1;
-    facts->slots = ARENA_ARRAY(arena, int, facts->slot_count);
     EACH (set, facts->sets) {
         for (int ordinal = set->first; ordinal < set->end; ordinal++)
             add_replica(arena, facts,

@@ -44,11 +44,8 @@ struct verdict backups_check_stop(RULE_ARGUMENTS)
 /* A set that had members and was deleted cannot wait, because its old template went with it. */
 struct verdict backups_check_upgrade(RULE_ARGUMENTS)
 {
-    if (!upgrade_needs_snapshot(facts, granted->journal))
+    bool was_deleted = proposal->set->live == NULL && set_had_members(facts, proposal->set);
+    if (was_deleted || !upgrade_needs_snapshot(facts, granted->journal))
         return ALLOWED;
-    EACH (member, facts->journal.members) {
-        if (proposal->set->live == NULL && set_of_pod(facts, member->name) == proposal->set)
-            return ALLOWED;
-    }
     return BLOCKED(BLOCKER_UPGRADE_SNAPSHOT, .name = "a snapshot");
 }

@@ -28,14 +28,8 @@ struct verdict deprecations_check(const struct facts *facts)
 /* A set that had members and was deleted cannot wait, because its old template went with it. */
 struct verdict deprecations_check_template(RULE_ARGUMENTS)
 {
-    struct verdict verdict = deprecations_check(facts);
-    if (verdict.kind == ALLOW || proposal->set->live != NULL)
-        return verdict;
-    EACH (member, facts->journal.members) {
-        if (set_of_pod(facts, member->name) == proposal->set)
-            return ALLOWED;
-    }
-    return verdict;
+    bool was_deleted = proposal->set->live == NULL && set_had_members(facts, proposal->set);
+    return was_deleted ? ALLOWED : deprecations_check(facts);
 }
 
 /* The template may have been written while no master answered. */

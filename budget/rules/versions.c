@@ -105,11 +105,7 @@ struct verdict versions_check_turn(const struct facts *facts, const struct set_s
  * set that had members and was deleted does not wait. */
 static bool new_set_waits(const struct facts *facts, const struct set_state *set)
 {
-    EACH (member, facts->journal.members) {
-        if (set_of_pod(facts, member->name) == set)
-            return false;
-    }
-    return is_master(set->roles) || group_has_set(facts, set->group->name);
+    return !set_had_members(facts, set) && (is_master(set->roles) || group_has_set(facts, set->group->name));
 }
 
 struct verdict versions_check_template(RULE_ARGUMENTS)

@@ -113,13 +113,16 @@ static void check_version(struct planner *p)
 
 void checks_run(struct planner *p)
 {
+    static const enum message_kind blockers[] = {
+        [FAILURE_WRITE] = BLOCKER_WRITE_FAILED,
+        [FAILURE_BUDGET_WRITE] = BLOCKER_WRITE_FAILED,
+        [FAILURE_NAME_IN_USE] = BLOCKER_NAME_IN_USE,
+        [FAILURE_TOO_MANY_REPLICAS] = BLOCKER_TOO_MANY_REPLICAS,
+    };
     const struct journal *journal = p->journal;
     check_findings(p);
-    if (p->view->too_many_replicas)
-        halt(p, MESSAGE(BLOCKER_TOO_MANY_REPLICAS, .detail = p->view->failure));
-    else if (p->view->failure != NULL)
-        halt(p, MESSAGE(p->view->failure_kind == FAILURE_NAME_IN_USE ? BLOCKER_NAME_IN_USE : BLOCKER_WRITE_FAILED,
-                        .detail = p->view->failure));
+    if (p->view->failure != NULL)
+        halt(p, MESSAGE(blockers[p->view->failure_kind], .detail = p->view->failure));
     EACH (set, p->facts->sets) {
         if (find_set(p->facts, set->name) != set)
             halt(p, MESSAGE(BLOCKER_TWO_SETS, .name = set->name));

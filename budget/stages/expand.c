@@ -81,7 +81,7 @@ bool expand_finish_recreation(struct planner *p)
         if (live != NULL && p->journal->foreign_uuid != NULL)
             continue;
         p->plan.set_is_away = true;
-        bool may_write = p->view->failure == NULL || p->view->failure_kind == FAILURE_NAME_IN_USE;
+        bool may_write = p->view->failure == NULL || view_leaves_out_an_object(p->view);
         if (may_write && live == NULL)
             add_step(p, STEP_RESTORE_SET, saved->set);
         else if (may_write && propose(p, PROPOSAL(DELETE_OBJECT, FOR_EDIT, .object = saved)))

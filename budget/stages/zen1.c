@@ -12,7 +12,7 @@ void zen1_keep_minimum(struct planner *p)
     if ((!p->engine->zen1 && p->journal->minimum_masters == 0) || !p->engine->recovered || wanted > live)
         return;
     /* The view leaves out pods that seem to have another owner, so the masters cannot be counted meanwhile. */
-    if (p->view->failure != NULL && p->view->failure_kind == FAILURE_NAME_IN_USE)
+    if (view_leaves_out_an_object(p->view))
         return;
     if (p->engine->zen1 && wanted < zen1_minimum_in_effect(p->facts) && zen1_misses_set_of_masters(p->facts))
         return;

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-#define SORT_A_COPY(arena, list)                                                                                       \
-    ((list).items = arena_copy(arena, (list).items, sizeof(*(list).items) * (size_t)(list).count), SORT(list))
+#define SORT_A_COPY(arena, list) (LIST_OWN_ITEMS(arena, list), SORT(list))
 
 /* Returns the facts with every list but that of the built-in users sorted, so that it can be searched. */
 static const struct security_facts *sorted(struct arena *arena, const struct security_facts *facts)

@@ -1,26 +1,22 @@
 #include "budget/types/journal.h"
 
-#define COPY_LIST(arena, list)                                                                                         \
-    ((list).capacity = (list).count,                                                                                   \
-     (list).items = arena_copy(arena, (list).items, sizeof(__typeof__(*(list).items)) * (size_t)(list).count))
-
 struct journal journal_copy(struct arena *arena, const struct journal *journal)
 {
     struct journal copy = *journal;
-    COPY_LIST(arena, copy.initial_masters);
-    COPY_LIST(arena, copy.members);
+    LIST_OWN_ITEMS(arena, copy.initial_masters);
+    LIST_OWN_ITEMS(arena, copy.members);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
-        COPY_LIST(arena, copy.excluded[layer]);
-    COPY_LIST(arena, copy.sent_exclusions);
-    COPY_LIST(arena, copy.removals);
-    COPY_LIST(arena, copy.replacements);
-    COPY_LIST(arena, copy.reverted);
-    COPY_LIST(arena, copy.wave);
-    COPY_LIST(arena, copy.hibernated);
-    COPY_LIST(arena, copy.remotes);
-    COPY_LIST(arena, copy.credentials);
-    COPY_LIST(arena, copy.restore.existing);
-    COPY_LIST(arena, copy.restore.outstanding);
+        LIST_OWN_ITEMS(arena, copy.excluded[layer]);
+    LIST_OWN_ITEMS(arena, copy.sent_exclusions);
+    LIST_OWN_ITEMS(arena, copy.removals);
+    LIST_OWN_ITEMS(arena, copy.replacements);
+    LIST_OWN_ITEMS(arena, copy.reverted);
+    LIST_OWN_ITEMS(arena, copy.wave);
+    LIST_OWN_ITEMS(arena, copy.hibernated);
+    LIST_OWN_ITEMS(arena, copy.remotes);
+    LIST_OWN_ITEMS(arena, copy.credentials);
+    LIST_OWN_ITEMS(arena, copy.restore.existing);
+    LIST_OWN_ITEMS(arena, copy.restore.outstanding);
     return copy;
 }
 

@@ -106,7 +106,7 @@ struct unfinished {
     const char *message;
 };
 
-enum failure_kind { FAILURE_WRITE, FAILURE_BUDGET_WRITE, FAILURE_NAME_IN_USE };
+enum failure_kind { FAILURE_WRITE, FAILURE_BUDGET_WRITE, FAILURE_NAME_IN_USE, FAILURE_TOO_MANY_REPLICAS };
 
 struct view {
     int64_t now_ms;
@@ -116,7 +116,6 @@ struct view {
      * names. Nothing new is begun, as for an invalid spec. */
     const char *failure;
     enum failure_kind failure_kind;
-    bool too_many_replicas; /* that failure is a set that is too large, which is left out as another owner's is */
 
     struct unfinished unfinished;
     bool was_ready; /* the stored status says so. Until it does, a change is still under way */
@@ -143,5 +142,12 @@ struct view {
     const struct backup_facts *backup;
     const struct restore_facts *restore;
 };
+
+/* Returns true if an object of the cluster is missing from the view, because it is another owner's or too large. */
+static inline bool view_leaves_out_an_object(const struct view *view)
+{
+    return view->failure != NULL &&
+           (view->failure_kind == FAILURE_NAME_IN_USE || view->failure_kind == FAILURE_TOO_MANY_REPLICAS);
+}
 
 #endif

@@ -3,15 +3,9 @@
 #include "base/buf.h"
 #include "operator/render/draft.h"
 #include "operator/render/object.h"
+#include "operator/render/scripts.h"
 
 #define PLUGIN "plugins.security."
-
-__asm__(".pushsection .rodata\n"
-        "opensearch_roles_script:\n"
-        ".incbin \"operator/render/scripts/opensearch-roles.sh\"\n"
-        ".byte 0\n"
-        ".popsection\n");
-extern const char opensearch_roles_script[] __attribute__((visibility("hidden")));
 
 /* The plugin copies its files into an index once, but each node expands ${env.NAME} whenever it reads that index.
  * The first write of a user through the REST API replaces the placeholders, and from then on only that API changes a
@@ -61,28 +55,12 @@ void opensearch_add_security_files(json_t *data)
     buf_free(&accounts);
 }
 
-static bool mounts_own_roles(const struct spec *spec, const struct group *group)
-{
-    size_t index;
-    json_t *mount;
-    bool found = false;
-    const char *directory = engine_layout_of(spec).users_directory;
-    json_t *template = json_reparse(group->pod_template);
-    const json_t *engine = json_find(json_at(template, "spec.containers"), "name", ENGINE_CONTAINER);
-    json_array_foreach (json_object_get(engine, "volumeMounts"), index, mount) {
-        const char *path = json_text_of(mount, "mountPath");
-        const char *rest = text_starts(path, directory) ? path + strlen(directory) : NULL;
-        found |= text_equal(rest, "") || text_equal(rest, "/") || text_equal(rest, "/roles.yml");
-    }
-    json_decref(template);
-    return found;
-}
-
 void opensearch_add_roles_script(const struct spec *spec, const struct group *group, json_t *data)
 {
-    if (spec->distribution != DISTRIBUTION_OPENSEARCH || !spec->security || mounts_own_roles(spec, group))
+    if (spec->distribution != DISTRIBUTION_OPENSEARCH || !spec->security ||
+        group_mounts_file(group, engine_layout_of(spec).users_directory, "roles.yml"))
         return;
-    render_object_set_encoded(data, "opensearch-roles.sh", opensearch_roles_script);
+    render_object_set_encoded(data, SCRIPT_OPENSEARCH_ROLES, scripts_opensearch_roles);
     render_object_set_encoded(data, "opensearch-roles", roles_file);
 }
 

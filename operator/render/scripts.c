@@ -21,6 +21,7 @@ EMBED(scripts_suspend, SCRIPT_SUSPEND);
 EMBED(scripts_ask_engine, SCRIPT_ASK_ENGINE);
 EMBED(scripts_keystore, SCRIPT_KEYSTORE);
 EMBED(scripts_beat, SCRIPT_BEAT);
+EMBED(scripts_opensearch_roles, SCRIPT_OPENSEARCH_ROLES);
 
 void scripts_add(const struct spec *spec, json_t *data)
 {

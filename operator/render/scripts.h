@@ -13,6 +13,9 @@
 #define SCRIPT_ASK_ENGINE "ask-engine.sh"
 #define SCRIPT_KEYSTORE "keystore.sh"
 #define SCRIPT_BEAT "beat.sh"
+#define SCRIPT_OPENSEARCH_ROLES "opensearch-roles.sh"
+
+extern const char scripts_opensearch_roles[];
 
 /* Adds the scripts that the cluster's pods need to a Secret's data. */
 void scripts_add(const struct spec *spec, json_t *data);

@@ -173,14 +173,14 @@ static bool leaves_out_large_set(struct arena *arena, struct view *view, const s
         replicas += (*set)->replicas;
     if (replicas <= REPLICAS_IN_ALL_MAX)
         return false;
-    view->too_many_replicas |= view->failure == NULL;
-    add_conflict(
-        arena, view, object,
-        arena_printf(arena,
-                     "With %s %s the cluster has more than %d replicas, which is too many. If it was "
-                     "scaled by hand, scale it back. Otherwise, lower its replicas to the pods that have joined",
-                     kind_name(object->kind), object->name, REPLICAS_IN_ALL_MAX),
-        NULL);
+    if (view->failure == NULL) {
+        view->failure_kind = FAILURE_TOO_MANY_REPLICAS;
+        view->failure =
+            arena_printf(arena,
+                         "With %s %s the cluster has more than %d replicas, which is too many. If it was "
+                         "scaled by hand, scale it back. Otherwise, lower its replicas to the pods that have joined",
+                         kind_name(object->kind), object->name, REPLICAS_IN_ALL_MAX);
+    }
     return true;
 }
 

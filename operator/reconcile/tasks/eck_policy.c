@@ -52,22 +52,6 @@ static const char *sections_in_use(struct arena *arena, const json_t *secret)
     return sections.count > 0 ? arena_printf(arena, "%.120s", names_join(arena, &sections, ", ")) : NULL;
 }
 
-static bool mounts_file(const struct group *group)
-{
-    json_t *template = json_reparse(group->pod_template);
-    const json_t *engine = json_find(json_at(template, "spec.containers"), "name", ENGINE_CONTAINER);
-    bool found = false;
-    size_t index;
-    json_t *mount;
-    json_array_foreach (json_object_get(engine, "volumeMounts"), index, mount) {
-        const char *path = json_text_of(mount, "mountPath");
-        found |=
-            text_equal(path, DIRECTORY) || text_equal(path, DIRECTORY "/") || text_equal(path, DIRECTORY "/" FILE_NAME);
-    }
-    json_decref(template);
-    return found;
-}
-
 const char *eck_policy_check(struct arena *arena, const struct spec *spec, enum policy_secret which,
                              const json_t *secret)
 {
@@ -81,7 +65,7 @@ const char *eck_policy_check(struct arena *arena, const struct spec *spec, enum 
     const char *sections = sections_in_use(arena, secret);
     /* Only the elected master reads the file. */
     EACH (group, spec->groups) {
-        if (sections != NULL && (group->roles & ROLE_MASTER) != 0 && !mounts_file(group))
+        if (sections != NULL && (group->roles & ROLE_MASTER) != 0 && !group_mounts_file(group, DIRECTORY, FILE_NAME))
             return arena_printf(arena,
                                 "The cluster is not taken over: the engine would delete the %s that Secret %s defines. "
                                 "Copy that Secret, and mount the copy at " DIRECTORY " in %s.podTemplate",

@@ -98,6 +98,7 @@ static json_t *own_secrets(const struct secrets_task *task)
 json_t *secrets_task_credentials(const struct cache *cache)
 {
     static const char *const keys[] = {KEY_TRUSTED, "name", "passwordHash", "hash", "userRoles"};
+    struct error ignored;
     json_t *credentials = json_object();
     EACH_CACHED (secret, cache, KIND_CREDENTIAL) {
         if (!is_in_effect(secret))
@@ -107,7 +108,7 @@ json_t *secrets_task_credentials(const struct cache *cache)
         for (size_t i = 0; i < COUNT_OF(keys); i++) {
             struct span value = scan_member((struct span){content, strlen(content)}, keys[i]);
             if (value.at != NULL)
-                json_object_set_new(data, keys[i], json_loadb(value.at, value.bytes, JSON_DECODE_ANY, NULL));
+                json_object_set_new(data, keys[i], json_parse(value.at, value.bytes, &ignored));
         }
         json_object_set_new(credentials, secret->name, data);
     }
