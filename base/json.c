@@ -205,3 +205,21 @@ uint64_t json_hash(uint64_t hash, const json_t *value)
         return hash_bytes(hash, json_is_true(value) ? "t" : "f", 1);
     return hash_bytes(hash, "n", 1);
 }
+
+static int compare_sort_keys(const void *left, const void *right)
+{
+    const struct json_sort_key *a = left;
+    const struct json_sort_key *b = right;
+    int order = a->rank != b->rank ? a->rank - b->rank : strcmp(a->name, b->name);
+    return order != 0 ? order : (a->tiebreak > b->tiebreak) - (a->tiebreak < b->tiebreak);
+}
+
+void json_sort(json_t *array, struct json_sort_key *keys)
+{
+    size_t count = json_array_size(array);
+    json_t *held = json_copy(array);
+    qsort(keys, count, sizeof(*keys), compare_sort_keys);
+    for (size_t i = 0; i < count; i++)
+        json_array_set(array, i, keys[i].item);
+    json_decref(held);
+}

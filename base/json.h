@@ -27,6 +27,16 @@ json_t *json_make_path(json_t *root, const char *path);
 /* Sets a path, taking over the reference to value. A NULL value sets nothing. */
 void json_put(json_t *root, const char *path, json_t *value);
 
+/* An array's item, and its place in an order. The members are compared in turn. */
+struct json_sort_key {
+    int rank;
+    const char *name;
+    uint64_t tiebreak;
+    json_t *item;
+};
+/* Sorts the array, given a key for each of its items. */
+void json_sort(json_t *array, struct json_sort_key *keys);
+
 /* Returns about how much memory the text's tree would take, which can be 80 times the text. It allocates nothing. */
 size_t json_tree_bytes(const char *text, size_t bytes);
 /* Makes json_parse() refuse a text whose tree would take more. 0, as at first, means no limit. It is for the whole

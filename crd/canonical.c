@@ -158,35 +158,19 @@ static json_t *respell_quantity(const json_t *value)
     return text;
 }
 
-struct keyed {
-    json_t *item;
-    const char *name;
-    uint64_t hash;
-};
-
-static int compare_keyed(const void *left, const void *right)
-{
-    const struct keyed *a = left;
-    const struct keyed *b = right;
-    int order = strcmp(a->name, b->name);
-    return order != 0 ? order : (a->hash > b->hash) - (a->hash < b->hash);
-}
-
 static void sort_items(json_t *list)
 {
     size_t count = json_array_size(list);
     if (count < 2)
         return;
-    struct keyed *keyed = mem_alloc(count * sizeof(*keyed));
+    struct json_sort_key *keys = mem_alloc(count * sizeof(*keys));
     for (size_t i = 0; i < count; i++) {
-        json_t *item = json_incref(json_array_get(list, i));
+        json_t *item = json_array_get(list, i);
         const char *name = text_or(json_text_of(item, "name"), text_or(json_string_value(item), ""));
-        keyed[i] = (struct keyed){item, name, json_hash(HASH_START, item)};
+        keys[i] = (struct json_sort_key){.name = name, .tiebreak = json_hash(HASH_START, item), .item = item};
     }
-    qsort(keyed, count, sizeof(*keyed), compare_keyed);
-    for (size_t i = 0; i < count; i++)
-        json_array_set_new(list, i, keyed[i].item);
-    free(keyed);
+    json_sort(list, keys);
+    free(keys);
 }
 
 static void simplify(const char *parent, json_t *value)

@@ -119,21 +119,9 @@ void env_merge_repeats(json_t *env)
     json_decref(last);
 }
 
-struct ranked {
-    json_t *variable;
-    const char *name;
-    int depth; /* It is the length of the longest chain of references that starts at the variable. */
-};
-
-static int compare_ranked(const void *left, const void *right)
-{
-    const struct ranked *a = left;
-    const struct ranked *b = right;
-    return a->depth != b->depth ? a->depth - b->depth : strcmp(a->name, b->name);
-}
-
-/* Returns false if a variable refers to a later one. That reference stays text only as long as the order does. */
-static bool rank(const json_t *env, const json_t *indices, struct ranked *ranked)
+/* A variable's rank is the length of the longest chain of references that starts at it. Returns false if one refers to
+ * a later one, because that reference stays text only as long as the order does. */
+static bool rank(const json_t *env, const json_t *indices, struct json_sort_key *ranked)
 {
     size_t index;
     json_t *variable;
@@ -145,10 +133,10 @@ static bool rank(const json_t *env, const json_t *indices, struct ranked *ranked
             size_t other = found != NULL ? (size_t)json_integer_value(found) : index;
             if (other > index)
                 return false;
-            if (other < index && ranked[other].depth >= depth)
-                depth = ranked[other].depth + 1;
+            if (other < index && ranked[other].rank >= depth)
+                depth = ranked[other].rank + 1;
         }
-        ranked[index] = (struct ranked){variable, name_of_variable(variable), depth};
+        ranked[index] = (struct json_sort_key){.rank = depth, .name = name_of_variable(variable), .item = variable};
     }
     return true;
 }
@@ -159,14 +147,9 @@ void env_sort(json_t *env)
     if (count < 2)
         return;
     json_t *indices = last_indices(env);
-    json_t *held = json_copy(env);
-    struct ranked *ranked = mem_alloc(count * sizeof(*ranked));
-    if (json_object_size(indices) == count && rank(env, indices, ranked)) {
-        qsort(ranked, count, sizeof(*ranked), compare_ranked);
-        for (size_t i = 0; i < count; i++)
-            json_array_set(env, i, ranked[i].variable);
-    }
+    struct json_sort_key *ranked = mem_alloc(count * sizeof(*ranked));
+    if (json_object_size(indices) == count && rank(env, indices, ranked))
+        json_sort(env, ranked);
     free(ranked);
-    json_decref(held);
     json_decref(indices);
 }

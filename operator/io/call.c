@@ -2,11 +2,10 @@
  *
  * libcurl forbids touching its handles from its callbacks, and our callers do just that from theirs. So what arrives
  * is only buffered, and an event of the call's own hands it over afterwards. */
-#include "base/buf.h"
+#include "operator/io/call.h"
+
 #include "base/text.h"
-#include "operator/io/internal.h"
-#include "operator/io/pool.h"
-#include "operator/io/transfer.h"
+#include "operator/io/receive.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,67 +15,7 @@ enum {
     ENGINE_CONNECTIONS_MAX = IO_ENGINE_CONNECTIONS,
     TIMEOUT_MS_DEFAULT = 60000,
     RETRY_AFTER_S_MAX = 3600,
-    SMALL_REPLY_BYTES =
-        64 << 10, /* No more is kept of an engine's error, and no reply so small makes way for another. */
-    HTTP_STATUS_REDIRECT = 300,
-    HTTP_STATUS_OK = 200,
     HTTP_STATUS_UNAUTHORIZED = 401,
-};
-
-/* Each kind of traffic has its own connections, so that endless streams cannot use up what ordinary calls need. */
-enum traffic { TRAFFIC_ENGINE, TRAFFIC_API, TRAFFIC_STREAM, TRAFFIC_COUNT };
-
-/* Each stage is a list, and every call is on one. */
-enum stage {
-    STAGE_QUEUED,   /* waits for a login and its turn */
-    STAGE_URGENT,   /* waits for a login only */
-    STAGE_RUNNING,  /* in a pool */
-    STAGE_FINISHED, /* waits for its delivery */
-    STAGE_COUNT,
-};
-
-struct calls {
-    struct io *io;
-    struct pool *pools[TRAFFIC_COUNT];
-    struct io_call *stages[STAGE_COUNT];
-    struct event *dispatch;
-    int turns_taken;
-    uint64_t turns_given;
-    size_t engine_bytes; /* in the bodies of all the engines' replies */
-
-    struct arena arena; /* holds the route */
-    struct api_route route;
-    struct login_source source;
-};
-
-struct io_call {
-    struct calls *calls;
-    struct io_account *account;
-    enum traffic traffic;
-    enum stage stage;
-    struct io_call *prev, *next;
-
-    struct arena arena; /* holds the request and the failure */
-    struct http_request request;
-    int64_t start_by_ms;
-    io_data_fn *on_data;
-    io_reply_fn *on_reply;
-    void *context;
-
-    struct pool *pool; /* while running */
-    struct transfer transfer;
-    int login_serial;
-    bool has_turn;
-    char curl_error[CURL_ERROR_SIZE];
-
-    struct http_reply reply;
-    struct buf body, streamed;
-    int64_t body_since_ms, finished_ms;
-    bool headers_ended;
-    bool cut; /* the rest of the body is not wanted */
-    struct waiter waiter;
-    struct event *deadline, *delivery;
-    bool delivering, cancelled;
 };
 
 static const char TOO_LATE[] = "the request's time to start had passed";
@@ -112,22 +51,6 @@ static void end_transfer(struct io_call *call)
     }
 }
 
-static void drop_body(struct io_call *call)
-{
-    if (call->traffic == TRAFFIC_ENGINE)
-        call->calls->engine_bytes -= call->body.length;
-    buf_free(&call->body);
-}
-
-static void add_to_body(struct io_call *call, const char *data, size_t bytes)
-{
-    if (call->body.length == 0)
-        call->body_since_ms = io_now_ms(call->calls->io);
-    if (call->traffic == TRAFFIC_ENGINE)
-        call->calls->engine_bytes += bytes;
-    buf_add(&call->body, data, bytes);
-}
-
 static void call_free(struct io_call *call)
 {
     end_transfer(call);
@@ -136,7 +59,7 @@ static void call_free(struct io_call *call)
     event_free(call->delivery);
     account_stop_waiting(call->calls->io, &call->waiter);
     io_account_release(call->account);
-    drop_body(call);
+    receive_drop_body(call);
     buf_free(&call->streamed);
     arena_free(&call->arena);
     free(call);
@@ -154,7 +77,7 @@ static void finish(struct io_call *call)
 static void fail(struct io_call *call, const char *failure)
 {
     call->reply = (struct http_reply){.failure = arena_string(&call->arena, failure)};
-    drop_body(call);
+    receive_drop_body(call);
     finish(call);
 }
 
@@ -207,13 +130,6 @@ static bool is_too_late(const struct io_call *call)
     return call->start_by_ms > 0 && io_now_ms(call->calls->io) >= call->start_by_ms;
 }
 
-static int status_of(const struct io_call *call)
-{
-    long status = 0;
-    curl_easy_getinfo(call->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
-    return (int)status;
-}
-
 /* libcurl calls this with the connection made, just before it sends, and again before it resends on a new one. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the signature
 static int on_about_to_send(void *context, char *remote_ip, char *local_ip, int remote_port, int local_port)
@@ -226,95 +142,10 @@ static int on_about_to_send(void *context, char *remote_ip, char *local_ip, int 
     return CURL_PREREQFUNC_ABORT;
 }
 
-/* libcurl reports success for a reply that is cut off among its headers. */
-static size_t on_header(char *line, size_t size, size_t count, void *context)
-{
-    struct io_call *call = context;
-    size_t bytes = size * count;
-    if (bytes > 0 && (line[0] == '\r' || line[0] == '\n') &&
-        (status_of(call) >= HTTP_STATUS_OK || call->request.websocket != NULL))
-        call->headers_ended = true;
-    return bytes;
-}
-
-/* Returns the engine's reply that has held the most memory for the longest, or NULL if all are small. So a large reply
- * that arrives briskly outlasts those that stall. Each counts as a second older than it is, so that among brisk ones
- * the largest goes. */
-static struct io_call *costliest_reply(const struct calls *calls)
-{
-    int64_t now_ms = io_now_ms(calls->io);
-    struct io_call *costliest = NULL;
-    uint64_t most = 0;
-    for (enum stage stage = STAGE_RUNNING; stage <= STAGE_FINISHED; stage++) {
-        for (struct io_call *call = calls->stages[stage]; call != NULL; call = call->next) {
-            uint64_t cost = call->body.length * (uint64_t)(now_ms - call->body_since_ms + 1000);
-            if (call->traffic == TRAFFIC_ENGINE && call->body.length > SMALL_REPLY_BYTES && !call->delivering &&
-                cost > most) {
-                costliest = call;
-                most = cost;
-            }
-        }
-    }
-    return costliest;
-}
-
-/* This runs inside libcurl, so a transfer that is dropped is ended later, by its deadline's event. */
-static void drop_replies_over_limit(struct calls *calls)
-{
-    size_t bytes_max = calls->io->options.engine_bytes_max;
-    for (struct io_call *call; calls->engine_bytes > bytes_max && (call = costliest_reply(calls)) != NULL;) {
-        const char *failure = arena_printf(
-            &call->arena, HTTP_TOO_LARGE ": the replies of all engines may take %zu MiB at a time", bytes_max >> 20);
-        call->reply = (struct http_reply){.failure = failure};
-        drop_body(call);
-        if (call->stage == STAGE_RUNNING)
-            event_active(call->deadline, 0, 0);
-    }
-}
-
-static size_t on_body(char *data, size_t size, size_t count, void *context)
-{
-    struct io_call *call = context;
-    size_t bytes = size * count;
-    if (call->reply.failure != NULL)
-        return 0;
-    int status = status_of(call);
-    if (call->traffic == TRAFFIC_ENGINE && status >= HTTP_STATUS_REDIRECT &&
-        bytes > SMALL_REPLY_BYTES - call->body.length) {
-        add_to_body(call, data, SMALL_REPLY_BYTES - call->body.length);
-        call->cut = true;
-        return 0;
-    }
-    bool streaming = call->on_data != NULL && status == HTTP_STATUS_OK;
-    size_t bytes_max = call->request.reply_bytes_max;
-    if (bytes > bytes_max - (streaming ? call->streamed.length : call->body.length)) {
-        call->reply.failure = arena_printf(&call->arena, HTTP_TOO_LARGE ": the limit is %zu MiB", bytes_max >> 20);
-        return 0;
-    }
-    if (streaming) {
-        buf_add(&call->streamed, data, bytes);
-        event_active(call->delivery, 0, 0);
-    } else {
-        add_to_body(call, data, bytes);
-        drop_replies_over_limit(call->calls);
-    }
-    return bytes;
-}
-
-/* NULL if a whole reply came. */
-static const char *failure_of(const struct io_call *call, CURLcode result)
-{
-    if (call->reply.failure != NULL)
-        return call->reply.failure;
-    if (result != CURLE_OK && !call->cut)
-        return call->curl_error[0] != '\0' ? call->curl_error : curl_easy_strerror(result);
-    return call->headers_ended || call->transfer.handshake ? NULL : "the reply ended among its headers";
-}
-
 static void on_transfer_done(void *owner, CURLcode result)
 {
     struct io_call *call = owner;
-    const char *failure = failure_of(call, result);
+    const char *failure = receive_failure(call, result);
     if (failure != NULL) {
         fail(call, failure);
         return;
@@ -323,10 +154,10 @@ static void on_transfer_done(void *owner, CURLcode result)
     curl_easy_getinfo(call->transfer.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
     if (retry_after_s > 0)
         call->reply.retry_after_s = retry_after_s < RETRY_AFTER_S_MAX ? (int)retry_after_s : RETRY_AFTER_S_MAX;
-    call->reply.status = call->transfer.handshake ? HTTP_STATUS_OK : status_of(call);
+    call->reply.status = call->transfer.handshake ? HTTP_STATUS_OK : receive_status(call);
     if (call->transfer.handshake) {
         const char *certificate = transfer_server_certificate(&call->transfer);
-        add_to_body(call, certificate, strlen(certificate));
+        receive_add_to_body(call, certificate, strlen(certificate));
     }
 
     const struct login_source *source = &call->calls->source;
@@ -342,10 +173,7 @@ static void start_transfer(struct io_call *call)
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->curl_error);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, call);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+    receive_start(call);
 
     struct pool *pool = call->calls->pools[call->traffic];
     CURLMcode code = pool_add(pool, easy);

@@ -78,32 +78,16 @@ void merge_items(json_t *list, const json_t *defaults, const char *other_key)
     json_decref(own_others);
 }
 
-struct named {
-    const char *name;
-    size_t index;
-    json_t *item;
-};
-
-static int compare_named(const void *left, const void *right)
-{
-    const struct named *a = left;
-    const struct named *b = right;
-    int order = strcmp(a->name, b->name);
-    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
-}
-
 void merge_sort_by_name(json_t *list)
 {
     size_t count = json_array_size(list);
     if (count < 2)
         return;
-    struct named *named = mem_alloc(count * sizeof(*named));
+    struct json_sort_key *keys = mem_alloc(count * sizeof(*keys));
     for (size_t i = 0; i < count; i++)
-        named[i] = (struct named){name_at(list, i), i, json_incref(json_array_get(list, i))};
-    qsort(named, count, sizeof(*named), compare_named);
-    for (size_t i = 0; i < count; i++)
-        json_array_set_new(list, i, named[i].item);
-    free(named);
+        keys[i] = (struct json_sort_key){.name = name_at(list, i), .tiebreak = i, .item = json_array_get(list, i)};
+    json_sort(list, keys);
+    free(keys);
 }
 
 void merge_remove_named(json_t *list, const char *name)

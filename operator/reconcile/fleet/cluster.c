@@ -84,8 +84,5 @@ bool cluster_is_writing(const struct cluster *cluster)
 
 bool cluster_write_may_land(const struct cluster *cluster)
 {
-    int64_t now_ms = io_now_ms(cluster->resource.io);
-    return cluster->writer.unknown.name != NULL || now_ms < cluster->writer.may_land_until_ms ||
-           now_ms < cluster->tasks.node_labels.may_land_until_ms ||
-           (cluster->resource.unanswered_task_writes > 0 && now_ms < cluster->resource.task_writes_until_ms);
+    return cluster->writer.unknown.name != NULL || resource_write_may_land(&cluster->resource);
 }

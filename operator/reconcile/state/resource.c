@@ -43,6 +43,20 @@ static void read_manifest(struct resource_state *resource, const struct object *
     json_decref(manifest);
 }
 
+void resource_note_lost_write(struct resource_state *resource, int64_t lands_within_ms)
+{
+    int64_t until_ms = io_now_ms(resource->io) + lands_within_ms;
+    if (until_ms > resource->lost_writes_until_ms)
+        resource->lost_writes_until_ms = until_ms;
+}
+
+bool resource_write_may_land(const struct resource_state *resource)
+{
+    int64_t now_ms = io_now_ms(resource->io);
+    return now_ms < resource->lost_writes_until_ms ||
+           (resource->unanswered_task_writes > 0 && now_ms < resource->task_writes_until_ms);
+}
+
 void resource_note_task_request(struct resource_state *resource, const struct http_request *request)
 {
     if (text_equal(request->method, "GET"))

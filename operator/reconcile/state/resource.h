@@ -37,9 +37,10 @@ struct resource_state {
     struct runtime *runtime;
     struct io *io;
     struct schedule *schedule;
-    int unanswered_task_writes; /* These went to the engine beside the passes, and may take effect until the next time.
-                                 */
+    /* This many writes went to the engine beside the passes, and may take effect until task_writes_until_ms. */
+    int unanswered_task_writes;
     int64_t task_writes_until_ms;
+    int64_t lost_writes_until_ms; /* A write that got no clear answer may take effect until then. */
     struct named_watch_owner watch_owner;
     void (*on_reply)(void *context, struct object *object);
     void *context;
@@ -49,9 +50,11 @@ struct resource_state {
 void resource_init(struct resource_state *resource, const struct operator_options *options, const char *namespace,
                    const char *name);
 void resource_free(struct resource_state *resource);
-/* A task calls these for its requests to the engine, so that no other replica takes over while a write may land. */
+/* These keep track of writes that may still land, so that no other replica takes over meanwhile. */
 void resource_note_task_request(struct resource_state *resource, const struct http_request *request);
 void resource_note_task_write_reply(struct resource_state *resource, const struct http_reply *reply);
+void resource_note_lost_write(struct resource_state *resource, int64_t lands_within_ms);
+bool resource_write_may_land(const struct resource_state *resource);
 /* Returns the cached Elasticsearch object, or NULL. */
 const struct object *resource_object(const struct resource_state *resource);
 /* Parses what has changed in the cached Elasticsearch object. Fails if Drover must not act on it at all. */

@@ -46,7 +46,7 @@ static void on_patched(void *context, const struct http_reply *reply)
         schedule_wake(task->resource->schedule, 0);
     } else if (kube_read_failure(reply, &err) != 0) {
         log_at(LOG_WARNING, task->resource->key, "Cannot copy Node labels to pod %s: %s", task->pod, err.message);
-        task->may_land_until_ms = io_now_ms(task->resource->io) + LEASE_LANDING_MS;
+        resource_note_lost_write(task->resource, LEASE_LANDING_MS);
     }
     go_on(task);
 }

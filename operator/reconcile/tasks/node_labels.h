@@ -8,8 +8,7 @@
 struct node_labels {
     struct resource_state *resource;
     struct io_call *call;
-    char *pod;                 /* The call is for this pod. */
-    int64_t may_land_until_ms; /* A patch that got no clear answer may take effect until then. */
+    char *pod; /* The call is for this pod. */
 };
 
 void node_labels_start(struct node_labels *task);

@@ -121,7 +121,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         return;
     }
     if (action->target == TARGET_ENGINE && reply->status == 0)
-        writer->may_land_until_ms = io_now_ms(writer->resource->io) + action->request.timeout_ms;
+        resource_note_lost_write(writer->resource, action->request.timeout_ms);
     enum failure_kind kind = action->name != NULL && action->kind == KIND_BUDGET ? FAILURE_BUDGET_WRITE : FAILURE_WRITE;
     writer->failure.action = hash_text(HASH_START, action->what);
     writer->handlers->on_failed(

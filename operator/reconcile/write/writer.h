@@ -34,7 +34,7 @@ struct writer {
 
     int64_t counter_sent; /* It is the counter of the last journal that this process tried to write. */
     struct unknown_object unknown;
-    int64_t may_land_until_ms; /* A write to the engine that got no reply may take effect until then. */
+
     struct failure failure;
     int streak; /* It counts the passes in a row that wrote something. */
 };
