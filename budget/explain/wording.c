@@ -52,6 +52,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_WRITE_FAILED] = {.phase = PHASE_STALLED, .reason = "WriteFailed", .text = "{detail}"},
     [BLOCKER_NAME_IN_USE] = {.phase = PHASE_STALLED, .reason = "NameInUse", .text = "{detail}"},
     [BLOCKER_TOO_MANY_REPLICAS] = {.phase = PHASE_STALLED, .reason = "TooManyReplicas", .text = "{detail}"},
+    [BLOCKER_UNREADABLE_OBJECT] = {.phase = PHASE_STALLED, .reason = "UnreadableObject", .text = "{detail}"},
     [BLOCKER_TWO_SETS] =
         {.phase = PHASE_STALLED,
          .reason = "NameInUse",

@@ -118,6 +118,7 @@ void checks_run(struct planner *p)
         [FAILURE_BUDGET_WRITE] = BLOCKER_WRITE_FAILED,
         [FAILURE_NAME_IN_USE] = BLOCKER_NAME_IN_USE,
         [FAILURE_TOO_MANY_REPLICAS] = BLOCKER_TOO_MANY_REPLICAS,
+        [FAILURE_UNREADABLE_OBJECT] = BLOCKER_UNREADABLE_OBJECT,
     };
     const struct journal *journal = p->journal;
     check_findings(p);

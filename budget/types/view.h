@@ -106,7 +106,13 @@ struct unfinished {
     const char *message;
 };
 
-enum failure_kind { FAILURE_WRITE, FAILURE_BUDGET_WRITE, FAILURE_NAME_IN_USE, FAILURE_TOO_MANY_REPLICAS };
+enum failure_kind {
+    FAILURE_WRITE,
+    FAILURE_BUDGET_WRITE,
+    FAILURE_NAME_IN_USE,
+    FAILURE_TOO_MANY_REPLICAS,
+    FAILURE_UNREADABLE_OBJECT,
+};
 
 struct view {
     int64_t now_ms;
@@ -143,11 +149,11 @@ struct view {
     const struct restore_facts *restore;
 };
 
-/* Returns true if an object of the cluster is missing from the view, because it is another owner's or too large. */
+/* Returns true if an object of the cluster is missing from the view, because it is another owner's, too large or
+ * unreadable. */
 static inline bool view_leaves_out_an_object(const struct view *view)
 {
-    return view->failure != NULL &&
-           (view->failure_kind == FAILURE_NAME_IN_USE || view->failure_kind == FAILURE_TOO_MANY_REPLICAS);
+    return view->failure != NULL && view->failure_kind != FAILURE_WRITE && view->failure_kind != FAILURE_BUDGET_WRITE;
 }
 
 #endif

@@ -245,6 +245,7 @@ void user_deletes_object(struct record *record);
 void user_set(int layer, struct settings settings);
 void user_create_index(int copies);
 const char *user_message(void); /* of the Ready condition */
+const char *user_reason(void);
 bool user_sees_ready(void);
 
 /* ways_out.c */

@@ -24,6 +24,7 @@ static void an_unreadable_object_is_named_until_it_is_deleted(void)
     wait_s(60);
     expect_true(operator_is_ready(process_leader()->drover), "the list passes over it");
     expect_status("PodDisruptionBudget team:pdb");
+    expect_true(text_equal(user_reason(), "UnreadableObject"), "the reason says that it is unreadable");
     store_remove(budget);
     wait_s(10);
     expect_true(user_sees_ready(), "the cluster goes on");

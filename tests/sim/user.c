@@ -111,6 +111,11 @@ const char *user_message(void)
     return read_resource() ? sim.ready_message : "";
 }
 
+const char *user_reason(void)
+{
+    return read_resource() ? text_or(api_text(scan_member(ready_condition(), "reason")), "") : "";
+}
+
 bool user_sees_ready(void)
 {
     return read_resource() && sim.ready;

@@ -256,8 +256,8 @@ struct view pass_view(struct pass *pass)
     const struct view_inputs inputs = {
         .wall_ms = io_wall_ms(parts->resource->io),
         .monotonic_ms = io_now_ms(parts->resource->io),
-        .failure = text_or(failure, incomplete),
-        .failure_kind = incomplete != NULL ? FAILURE_NAME_IN_USE : parts->writer->failure.kind,
+        .failure = text_or(incomplete, failure),
+        .failure_kind = incomplete != NULL ? FAILURE_UNREADABLE_OBJECT : parts->writer->failure.kind,
         .unfinished = tasks_unfinished(&pass->arena, parts->tasks),
         .engine = parts->reader->reading.engine,
         .changed_pods = parts->reader->reading.changed_pods,
