@@ -300,3 +300,9 @@ int span_count(struct span value)
         count = value.at[i] >= '0' && value.at[i] <= '9' ? count * 10 + value.at[i] - '0' : -1;
     return count;
 }
+
+const char *scan_member_or_null(struct arena *arena, struct span object, const char *key)
+{
+    struct span value = scan_member(object, key);
+    return value.at != NULL ? arena_copy(arena, value.at, value.bytes) : "null";
+}

@@ -25,6 +25,8 @@ struct scan scan_open(struct span container);
 /* False at the end. The key comes without its quotes, and is empty in an array. */
 bool scan_next(struct scan *scan, struct span *key, struct span *value);
 struct span scan_member(struct span object, const char *key);
+/* Returns a copy of the member's JSON, or "null" if there is none. */
+const char *scan_member_or_null(struct arena *arena, struct span object, const char *key);
 /* Returns the text from that member's value to the object's end. It spares a walk into the value a first pass over it.
  */
 struct span scan_rest_from(struct span object, const char *key);

@@ -4,6 +4,7 @@
 #include "budget/explain/causes.h"
 #include "budget/explain/status.h"
 #include "budget/facts/identity.h"
+#include "budget/facts/move.h"
 #include "budget/facts/snapshots.h"
 #include "budget/facts/survey.h"
 #include "budget/guard/seal.h"
@@ -16,8 +17,11 @@
 #include "budget/stages/deletion.h"
 #include "budget/stages/disruption.h"
 #include "budget/stages/expand.h"
+#include "budget/stages/give.h"
 #include "budget/stages/grow.h"
+#include "budget/stages/handover.h"
 #include "budget/stages/hibernate.h"
+#include "budget/stages/join.h"
 #include "budget/stages/links.h"
 #include "budget/stages/operations.h"
 #include "budget/stages/own_claims.h"
@@ -34,6 +38,7 @@
 #include "budget/stages/shrink.h"
 #include "budget/stages/startup.h"
 #include "budget/stages/sweep.h"
+#include "budget/stages/take.h"
 #include "budget/stages/takeover.h"
 #include "budget/stages/upgrade.h"
 #include "budget/stages/wave.h"
@@ -76,6 +81,7 @@ static const struct stage POD_STAGES[] = {
     {repair_templates, UNLESS_HALTED},
     {repair, UNLESS_HALTED},
     {removals_finish, UNLESS_HALTED},
+    {take_end, UNLESS_HALTED},
     {shrink, UNLESS_HALTED},
     {replace, UNLESS_HALTED},
     {restart, UNLESS_HALTED},
@@ -117,6 +123,15 @@ static void add_objects(struct planner *p)
 
 static void change_with_engine(struct planner *p)
 {
+    /* A cluster without TLS may ignore the login, so only a node of this resource's shows that it may use the cluster
+     * behind its seeds. */
+    if (p->engine->through_other_side && !(p->journal->security && p->spec->http_tls) &&
+        move_is_external(p->spec, p->journal)) {
+        EACH (replica, p->facts->replicas)
+            report(p, MESSAGE(is_outside(replica) ? MESSAGE_NONE : BLOCKER_POD, .waits_for = replica));
+        report(p, MESSAGE(BLOCKER_NEEDS_OWN_NODE));
+        return;
+    }
     run_stages(p, SETTINGS_STAGES);
     run_stages(p, SNAPSHOT_STAGES);
     if (p->halted || is_decided(p) || p->journal->takeover == TAKEOVER_BEGUN)
@@ -168,9 +183,19 @@ static void change(struct planner *p)
 /* Returns false if the status is final, so that no cause is to be added to it. */
 static bool decide(struct planner *p)
 {
+    if (handover_advance(p))
+        return false;
+    if (p->journal->move.state == MOVE_LEFT) {
+        report(p, MESSAGE(STATUS_MOVED));
+        return false;
+    }
+    handover_check(p);
+    if (p->journal->move.state == MOVE_ASKING && p->spec->valid)
+        return false;
     checks_run(p);
     restore_follow(p);
-    backup_follow(p);
+    if (!move_only_follows(&p->journal->move))
+        backup_follow(p);
     p->may_write = !p->halted;
     if (p->spec->paused && (p->spec->hibernate || !looks_done(p)))
         halt(p, MESSAGE(BLOCKER_PAUSED));
@@ -179,8 +204,13 @@ static bool decide(struct planner *p)
     deletion_disown(p);
     if (is_decided(p) || expand_finish_recreation(p))
         return false;
+    if (move_only_follows(&p->journal->move)) {
+        give(p);
+        return false;
+    }
     if (!hibernate(p))
         change(p);
+    take_explain(p);
     return true;
 }
 
@@ -188,13 +218,15 @@ struct plan plan_next(struct arena *arena, const struct view *view)
 {
     const struct facts *facts = survey(arena, view);
     struct planner p = {.arena = arena, .facts = facts, .view = view, .spec = view->spec, .engine = &view->engine};
-    /* Nothing is stored for a refused resource, because its first journal would make it an existing cluster. */
-    bool refused = deletion_refuses_namespace(&p);
-    p.plan.journal = journal_copy(arena, refused ? &view->journal : &facts->journal);
+    p.plan.journal = journal_copy(arena, &facts->journal);
     p.plan.checked_pods = facts->trusted ? identity_hash_pods(view) : view->checked_pods;
     p.journal = &p.plan.journal;
     p.guard = guard_new(arena, facts, &p.plan);
     p.granted = &p.guard.granted;
+    /* Nothing is stored for a refused resource, because its first journal would make it an existing cluster. */
+    bool refused = deletion_refuses_namespace(&p) || join_refuses(&p);
+    if (refused)
+        p.plan.journal = journal_copy(arena, &view->journal);
 
     bool may_have_causes = !refused && decide(&p);
     status_choose(&p.plan);

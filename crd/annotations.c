@@ -156,6 +156,7 @@ void annotations_read(struct reader *reader, struct field resource)
     read_handover(reader, all);
     read_propagation(reader, resource, all);
     read_allowed_namespaces(reader, field_key(reader, all, ANNOTATION_ALLOW_REFS));
+    join_read_consent(reader, field_key(reader, all, ANNOTATION_MOVE_TO));
     spec->allows_downgrade = says(reader, field_key(reader, all, ECK "disable-downgrade-validation"), "true");
     spec->skips_dry_run = says(reader, field_key(reader, all, ANNOTATION_DRY_RUN), "false");
     struct field delay = field_key(reader, all, ECK "restart-allocation-delay");

@@ -8,11 +8,18 @@
 #include <strings.h>
 
 #define SETTING_EXCLUDE "cluster.routing.allocation.exclude._name"
+#define SETTING_EXCLUDE_IDS "cluster.routing.allocation.exclude._id"
+#define SETTING_AWARENESS "cluster.routing.allocation.awareness.attributes"
+#define HOST_ATTRIBUTE "k8s_node_name"
 #define SETTING_ENABLE "cluster.routing.allocation.enable"
 #define SETTING_MINIMUM_MASTERS "discovery.zen.minimum_master_nodes"
 
 /* User-defined cluster metadata, in which Drover notes what it has set. See budget/facts/metadata.h. */
 #define METADATA_EXCLUDE "cluster.metadata.drover.exclude"
+#define METADATA_EXCLUDE_IDS "cluster.metadata.drover.exclude_ids"
+#define METADATA_AWARENESS "cluster.metadata.drover.awareness"
+#define METADATA_MOVE "cluster.metadata.drover.move"
+#define METADATA_RELEASED "cluster.metadata.drover.may_shut_down"
 #define METADATA_ENABLE "cluster.metadata.drover.enable"
 #define METADATA_VOTER "cluster.metadata.drover.voting_exclusion"
 #define METADATA_REMOTE_PREFIX "cluster.metadata.drover.remote."
@@ -35,6 +42,15 @@ struct health {
 struct node {
     const char *id, *name;
     const char *address; /* its IP */
+};
+
+/* What a node says about itself. It is asked only during a move. */
+struct node_info {
+    const char *id;
+    unsigned roles;
+    struct version version;
+    names plugins;
+    bool lacks_host; /* It does not have HOST_ATTRIBUTE. */
 };
 
 enum { NO_NODE = -1 };
@@ -82,6 +98,10 @@ struct engine_metadata {
     const char *enable[WRITABLE_LAYERS];  /* the value that Drover's replaced in that layer, or "unset" */
     const char *voter;                    /* the pod that Drover has excluded from voting */
     names remotes;                        /* the aliases of the remote clusters that Drover has set */
+    const char *exclude_ids[WRITABLE_LAYERS];
+    const char *move;      /* which side of a move is taking over: one of MOVE_NOTE_* */
+    const char *released;  /* the IDs of the other side's nodes that may be shut down, joined by commas */
+    bool lifted_awareness; /* Drover has set SETTING_AWARENESS to empty text. */
 };
 
 /* A stored setting that this version does not know. The engine refuses every other setting while it has one. */
@@ -106,6 +126,9 @@ struct engine {
 
     /* From DEPTH_MEMBERS. The settings were read first, and the rest is one reply from the elected master. */
     const char *exclude[LAYER_COUNT], *enable[LAYER_COUNT];
+    const char *exclude_ids[LAYER_COUNT];
+    const char *awareness; /* of the persistent layer */
+
     struct engine_metadata metadata;
     int minimum_masters[WRITABLE_LAYERS]; /* 0 where it has no value */
     LIST(struct remote_setting) remotes;  /* of the persistent layer */
@@ -124,6 +147,11 @@ struct engine {
     bool voters_changing;         /* another configuration is being committed */
     names voting_excluded;        /* node IDs and names */
     const char *running_snapshot; /* the name of one that is being taken, whoever began it, or NULL */
+
+    /* From DEPTH_MEMBERS, during a move. A node that did not answer has no entry. */
+    const char *cluster_name;
+    LIST(struct node_info) node_infos;
+    bool through_other_side; /* No pod of this resource answered, so one of the other side's was asked. */
 
     /* From DEPTH_SHARDS. */
     LIST(struct shard) shards;

@@ -41,6 +41,9 @@
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_IGNORE_DEPRECATIONS "drover.operator/ignore-deprecations"
+#define ANNOTATION_MOVE_TO "drover.operator/move-to"
+#define MOVE_EXTERNAL "external" /* It stands for the other side of a move if this Drover cannot see that. */
+#define ANNOTATION_JOIN_SEEDS "drover.operator/join-seeds" /* on a config Secret: spec.lineage.seeds_hash */
 #define ANNOTATION_BACKUP "drover.operator/backup"
 #define ANNOTATION_TAKE_OVER_BACKUPS "drover.operator/take-over-backups"
 /* Each claim of a cluster that spec.restore has filled has the name of the snapshot here. */
@@ -76,6 +79,8 @@
 #define SUFFIX_MONITORING "monitoring-internal"
 #define SUFFIX_STARTUP "startup"
 #define SUFFIX_DEFAULT_BUDGET "default"
+/* This follows the name of a moved cluster's old Service, to name the EndpointSlice that has the new pods. */
+#define MOVED_SLICE_SUFFIX "-moved"
 /* Follows "<set>-es-". */
 #define SUFFIX_TRANSPORT_CERTS "transport-certs"
 
@@ -89,6 +94,10 @@
 #define STARTUP_INITIAL_MASTERS "initial_master_nodes"
 #define STARTUP_MINIMUM_MASTERS "minimum_master_nodes" /* for Elasticsearch 6.8 */
 #define STARTUP_SUSPENDED "suspended_pods.txt"         /* a name on each line */
+
+/* These two are there once the cluster has moved here. They restore the journal's copies if the status is lost. */
+#define STARTUP_CLUSTER_NAME "cluster_name"
+#define STARTUP_ORIGIN "origin"
 
 /* Of the Secret that holds a StatefulSet while it is deleted and created again. */
 #define SAVED_SET_SUFFIX "-es-stash"

@@ -33,6 +33,10 @@ const char *reference_read(struct reader *reader, struct field field, bool confi
 /* Borrows the reference's strings. */
 void reference_add(struct reader *reader, struct field field, struct reference reference);
 
+/* Reads spec.join, after the policies and the backups. */
+void join_read(struct reader *reader, struct field root);
+void join_read_consent(struct reader *reader, struct field annotation);
+
 /* Sets spec->zone_key, which every group depends on. */
 void zones_read_key(struct reader *reader, struct field node_sets);
 /* Refuses a field that names a Node label which Drover may not copy to pods. */

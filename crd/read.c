@@ -258,6 +258,7 @@ static void read_resource(struct reader *reader, struct field resource)
                         "would lose the data of group %s, which is on no persistent volume", group->name);
     }
     backup_read(reader, resource);
+    join_read(reader, root);
     unsupported_check(reader, resource);
     groups_set_revisions(spec, root.value);
     spec->json = print_without_groups(spec, root.value);

@@ -376,6 +376,7 @@ static const char *text_in_effect(struct arena *arena, struct settings *settings
 void settings_keep(struct settings *settings, struct spec *spec, struct group *group)
 {
     static const char *const keys[GROUP_SETTING_COUNT] = {
+        [GROUP_CLUSTER_NAME] = "cluster.name",
         [GROUP_PATH_LOGS] = "path.logs",
         [GROUP_PATH_REPO] = "path.repo",
         [GROUP_READINESS_PORT] = "readiness.port",
@@ -394,6 +395,8 @@ void settings_keep(struct settings *settings, struct spec *spec, struct group *g
         group->settings[i] = text_in_effect(&spec->arena, settings, keys[i], PATH_MAX);
     if (spec->file_exclude == NULL)
         spec->file_exclude = text_in_effect(&spec->arena, settings, SETTING_EXCLUDE, EXPANSION_BYTES_MAX);
+    if (spec->file_exclude_ids == NULL)
+        spec->file_exclude_ids = text_in_effect(&spec->arena, settings, SETTING_EXCLUDE_IDS, EXPANSION_BYTES_MAX);
     if (spec->file_enable == NULL)
         spec->file_enable = text_in_effect(&spec->arena, settings, SETTING_ENABLE, PATH_MAX);
 }

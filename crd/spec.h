@@ -24,6 +24,7 @@ struct claim_template {
 
 /* These are the settings of a group that Drover acts on. */
 enum group_setting {
+    GROUP_CLUSTER_NAME,
     GROUP_PATH_LOGS,
     GROUP_PATH_REPO,
     GROUP_READINESS_PORT,
@@ -72,9 +73,10 @@ struct group {
 
 /* What an engine reads as it starts, and that can change with no restart. */
 struct startup {
-    const char *initial_masters; /* pod names joined by commas, or "" */
-    int minimum_masters;         /* for Elasticsearch 6.8, or 0 */
-    const char *suspended;       /* pod names, one on each line, or "" */
+    const char *initial_masters;       /* pod names joined by commas, or "" */
+    int minimum_masters;               /* for Elasticsearch 6.8, or 0 */
+    const char *suspended;             /* pod names, one on each line, or "" */
+    const char *cluster_name, *origin; /* as in the journal, or NULL */
 };
 
 enum severity {
@@ -172,6 +174,28 @@ struct restore_spec {
     names ignored_settings;
 };
 
+/* The cluster that this resource takes over. It has either `source` or `seeds`. */
+struct join_spec {
+    const char *source; /* It is NAMESPACE/NAME. */
+    names seeds;        /* Each is HOST or HOST:PORT. */
+    const char *secret; /* It has the login and the certificates for the seeds, or is NULL. */
+    bool keeps_ordinals;
+    bool has_own_image; /* So Drover cannot tell beforehand which plugins its pods will have. */
+};
+
+/* What a cluster's objects inherit from a move. It comes from the journal, and is no part of any revision. */
+struct lineage {
+    const char *cluster_name; /* It is the default of cluster.name, or NULL for the resource's name. */
+    /* The resource that created the cluster, whose names stay in the nodes' certificates. They are NULL for this one.
+     */
+    const char *namespace, *name;
+    names seeds;           /* They lead to the other side's masters while the move lasts. */
+    uint64_t seeds_hash;   /* It is 0 if there are none. */
+    const char *source;    /* It is the NAMESPACE/NAME whose old Service leads here, or NULL. */
+    bool copies_secrets;   /* That resource's passwords and CAs are still the ones that count. */
+    bool uses_seed_secret; /* The passwords and certificates in spec.join.secretName are still needed. */
+};
+
 enum disruption { DISRUPTION_OURS, DISRUPTION_USERS, DISRUPTION_NONE };
 
 struct spec {
@@ -228,14 +252,22 @@ struct spec {
     const struct restore_spec *restore; /* or NULL */
     int64_t max_snapshot_wait_ms;
 
-    /* These are SETTING_EXCLUDE and SETTING_ENABLE from the first group that has them, or NULL. Each is in effect until
-     * a value is set through the API. */
-    const char *file_exclude, *file_enable;
+    /* These are SETTING_EXCLUDE, SETTING_EXCLUDE_IDS and SETTING_ENABLE from the first group that has them, or NULL.
+     * Each is in effect until a value is set through the API. */
+    const char *file_exclude, *file_exclude_ids, *file_enable;
+
+    const struct join_spec *join; /* or NULL */
+    const char *move_to; /* NAMESPACE/NAME, MOVE_EXTERNAL or NULL. It can be relied on even if the spec is not valid. */
+    bool asks_to_delete_claims; /* With a move under way, `keep_claims` is true all the same. */
+    bool has_own_http_certificate, has_own_transport_ca, has_auth, has_secure_settings;
+    struct lineage lineage;
 
     struct site site;
     LIST(struct group) groups;
 };
 
+/* Returns the host of an entry of spec.join.seeds, or NULL if the entry is malformed. */
+const char *seed_host(struct arena *arena, const char *seed);
 /* Returns true if the user mounts this file, or the directory that it is in, into the engine's container. */
 bool group_mounts_file(const struct group *group, const char *directory, const char *file);
 /* Adds to each group's revision a digest of the secure settings that an engine reads only as it starts. */
@@ -243,6 +275,18 @@ void spec_mix_secrets(struct spec *spec, uint64_t digest);
 /* Turns into errors the warnings that only a group that already runs may have. */
 void spec_take_as_new(struct spec *spec);
 void spec_free(struct spec *spec); /* accepts NULL */
+
+/* OpenSearch admits nodes by their certificates' subjects, so those keep the names of the resource that created the
+ * cluster. */
+static inline const char *spec_origin_name(const struct spec *spec)
+{
+    return text_or(spec->lineage.name, spec->name);
+}
+
+static inline const char *spec_origin_namespace(const struct spec *spec)
+{
+    return text_or(spec->lineage.namespace, spec->namespace);
+}
 
 static inline bool spec_is_monitored(const struct spec *spec)
 {

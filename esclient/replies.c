@@ -117,6 +117,8 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
         const json_t *values = json_object_get(body, layer == LAYER_TRANSIENT ? "transient" : "persistent");
         whole &= json_is_object(values) && json_object_get(values, "cluster") == NULL;
         engine->exclude[layer] = setting_text(arena, json_object_get(values, SETTING_EXCLUDE));
+        engine->exclude_ids[layer] = setting_text(arena, json_object_get(values, SETTING_EXCLUDE_IDS));
+        engine->metadata.exclude_ids[layer] = setting_text(arena, json_object_get(values, METADATA_EXCLUDE_IDS));
         engine->enable[layer] = setting_text(arena, json_object_get(values, SETTING_ENABLE));
         engine->metadata.exclude[layer] = setting_text(arena, json_object_get(values, METADATA_EXCLUDE));
         engine->metadata.enable[layer] = setting_text(arena, json_object_get(values, METADATA_ENABLE));
@@ -126,9 +128,42 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
     }
     const json_t *persistent = json_object_get(body, "persistent");
     engine->metadata.voter = setting_text(arena, json_object_get(persistent, METADATA_VOTER));
+    engine->awareness = setting_text(arena, json_object_get(persistent, SETTING_AWARENESS));
+    engine->metadata.lifted_awareness = json_object_get(persistent, METADATA_AWARENESS) != NULL;
+    engine->metadata.move = setting_text(arena, json_object_get(persistent, METADATA_MOVE));
+    engine->metadata.released = setting_text(arena, json_object_get(persistent, METADATA_RELEASED));
     read_remotes(arena, persistent, engine);
     json_decref(body);
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
+}
+
+int es_read_node_infos(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
+{
+    enum { NODES_MAX = 2000, PLUGINS_MAX = 100 };
+    json_t *body = body_of(reply, err);
+    if (body == NULL)
+        return -1;
+    const char *id;
+    json_t *node;
+    json_object_foreach (json_object_get(body, "nodes"), id, node) {
+        struct node_info info = {.id = arena_string(arena, id),
+                                 .lacks_host = json_at(node, "attributes." HOST_ATTRIBUTE) == NULL};
+        size_t index;
+        json_t *item;
+        /* filter_path leaves an empty list out. */
+        json_array_foreach (json_object_get(node, "roles"), index, item)
+            info.roles |= role_parse(text_or(json_string_value(item), ""));
+        json_array_foreach (json_object_get(node, "plugins"), index, item) {
+            if (json_text_of(item, "name") != NULL && info.plugins.count < PLUGINS_MAX)
+                names_add(arena, &info.plugins, arena_printf(arena, "%.100s", json_text_of(item, "name")));
+        }
+        if (version_parse(json_text_of(node, "version"), &info.version) && engine->node_infos.count < NODES_MAX)
+            *LIST_ADD(arena, engine->node_infos) = info;
+    }
+    const char *name = json_text_of(body, "cluster_name");
+    engine->cluster_name = name != NULL ? arena_printf(arena, "%.255s", name) : NULL;
+    json_decref(body);
+    return name != NULL ? 0 : error_set(err, "its reply about the nodes is incomplete");
 }
 
 struct named_span {

@@ -7,6 +7,7 @@
 #include "crd/engine.h"
 
 int es_read_health(const struct http_reply *reply, struct engine *engine, struct error *err);
+int es_read_node_infos(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
 int es_read_settings(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
 /* After es_read_health(), whose counts it is checked against. */
 int es_read_state(struct arena *arena, const struct http_reply *reply, bool with_shards, struct engine *engine,

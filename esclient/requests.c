@@ -50,6 +50,13 @@ struct http_request es_get_state(struct arena *arena, struct dialect dialect, bo
                with_shards ? LARGE_READ_MS : 2 * READ_MS);
 }
 
+struct http_request es_get_node_infos(void)
+{
+    return get("/_nodes/plugins?timeout=3s&filter_path=cluster_name,nodes.*.roles,nodes.*.version,nodes.*.plugins.name,"
+               "nodes.*.attributes." HOST_ATTRIBUTE,
+               READ_MS);
+}
+
 struct http_request es_get_stores(void)
 {
     return get("/_shard_stores?status=red&expand_wildcards=all", LARGE_READ_MS);

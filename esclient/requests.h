@@ -14,6 +14,7 @@ struct dialect {
 struct http_request es_get_health(struct arena *arena, struct dialect dialect);
 struct http_request es_get_settings(struct arena *arena, struct dialect dialect);
 struct http_request es_get_state(struct arena *arena, struct dialect dialect, bool with_shards);
+struct http_request es_get_node_infos(void);
 struct http_request es_get_stores(void);
 struct http_request es_get_deprecations(void);
 struct http_request es_explain(struct arena *arena, const struct question *question);

@@ -13,8 +13,9 @@ EXPLORE_SOURCES := $(filter base/% crd/% budget/%,$(SOURCES))
 EXPLORE_OWN := $(wildcard tests/sim/explore/*.c tests/sim/model/*.c)
 SIM_OBJECTS := $(SIM_SOURCES:%.c=$(BUILD)/obj/%.o)
 EXPLORE_OBJECTS := $(EXPLORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(EXPLORE_OWN:%.c=$(BUILD)/small/%.o)
+MOVES_SOURCES := $(EXPLORE_SOURCES) operator/reconcile/state/journal_json.c $(wildcard tests/sim/moves/*.c)
 
-.PHONY: sim explore mutants
+.PHONY: sim sim-moves explore mutants
 
 $(BUILD)/sim: $(SIM_OBJECTS)
 	$(CC) $(CFLAGS) -o $@ $^ $(SIM_STATIC) $(filter-out -ljansson,$(LIBS))
@@ -29,6 +30,15 @@ $(BUILD)/small/%.o: %.c
 $(BUILD)/explore: $(EXPLORE_OBJECTS)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
+$(BUILD)/moves: $(MOVES_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/san/moves: $(MOVES_SOURCES:%.c=$(BUILD)/san/%.o)
+	$(CC) $(SANITIZE) -o $@ $^ $(LIBS)
+
+sim-moves: $(BUILD)/moves
+	@$< $(or $(SEED),$(FIRST_SEED) $(SEEDS))
+
 sim: $(BUILD)/sim
 	@$< $(if $(SEED),seed $(SEED),seeds $(FIRST_SEED) $(SEEDS))
 
@@ -42,7 +52,7 @@ MUTANT_TESTS := $(sort $(shell sed -n 's/^unit = "\(.*\)"/\1/p' tests/*/mutants.
 $(BUILD)/obj/libdrover.a: $(MUTANT_UNIT_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
 
-mutants: $(BUILD)/sim $(BUILD)/explore $(BUILD)/obj/libdrover.a $(MUTANT_TESTS:%=$(BUILD)/obj/tests/unit/%.o)
+mutants: $(BUILD)/sim $(BUILD)/explore $(BUILD)/moves $(BUILD)/obj/libdrover.a $(MUTANT_TESTS:%=$(BUILD)/obj/tests/unit/%.o)
 	@python3 tests/sim/mutants.py --compile "$(CC) -std=c17 -D_GNU_SOURCE -DDROVER_VERSION='\"$(VERSION)\"' -I. -O1" \
 		--libs '$(LIBS) $(SIM_LIBS)' --sim '$(SIM_OBJECTS)' --explore '$(EXPLORE_OBJECTS)' \
-		--unit $(BUILD)/obj/libdrover.a $(MUTANTS)
+		--moves '$(MOVES_SOURCES:%.c=$(BUILD)/obj/%.o)' --unit $(BUILD)/obj/libdrover.a $(MUTANTS)

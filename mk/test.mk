@@ -3,7 +3,7 @@ E2E_MARKS = not slow
 # It uses every core, unless this make has been given a number of jobs.
 BUILD_QUIETLY = echo "==> Building" && $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,--jobs $$(nproc))
 RUN_TESTS = VENV=$(VENV) tools/run_tests.py --build $(BUILD)
-SIMULATORS = $(BUILD)/san/sim $(BUILD)/sim
+SIMULATORS = $(BUILD)/san/sim $(BUILD)/sim $(BUILD)/moves
 E2E = --e2e -m '$(E2E_MARKS)' $(PYTEST_ARGS)
 
 .PHONY: demo demo-down test unit sim-quick e2e e2e-full e2e-kind

@@ -218,7 +218,7 @@ static struct message role_behind_upgrade(const struct facts *facts, const struc
 
 static bool is_broken(const struct facts *facts, const struct replica *replica)
 {
-    if (!replica->within_replicas)
+    if (!replica->within_replicas || is_outside(replica))
         return false;
     /* Admission may refuse the pods of a set that gets no new template. */
     if (replica->pod == NULL)

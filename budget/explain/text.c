@@ -4,8 +4,10 @@
 #include "budget/explain/wording.h"
 #include "budget/facts/claims.h"
 #include "budget/facts/match.h"
+#include "budget/facts/move.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/routing.h"
+#include "crd/names.h"
 #include "crd/quantity.h"
 
 #include <string.h>
@@ -23,10 +25,25 @@ static const char *pending_claim(struct arena *arena, const struct facts *facts,
     return "";
 }
 
+static const char *replica_label(struct arena *arena, const struct replica *replica)
+{
+    return is_outside(replica) ? CONCAT(arena, replica->set->outside->name, " (outside)") : replica->name;
+}
+
+/* `name` is a replica's, or of any other object. */
+static const char *name_label(struct arena *arena, const struct facts *facts, const char *name)
+{
+    const struct outside_node *node = journal_outside_node(&facts->journal, name);
+    return node != NULL ? CONCAT(arena, node->name, " (outside)") : name;
+}
+
 /* Returns a clause that starts with the pod's name. */
 static const char *why_unavailable(struct arena *arena, const struct facts *facts, const struct replica *replica)
 {
     const struct pod *pod = replica->pod;
+    if (is_outside(replica))
+        return CONCAT(arena, replica_label(arena, replica),
+                      pod == NULL ? " is not in the cluster" : " does not answer");
     if (pod == NULL)
         return arena_printf(arena, "%s has not been created yet", replica->name);
     if (replica->presence == POD_STOPPING)
@@ -77,7 +94,8 @@ static const char *way_to_make_room(struct arena *arena, const struct facts *fac
 static const char *way_to_drain(struct arena *arena, const struct facts *facts, const struct replica *replica)
 {
     const struct set *set = replica->set->live;
-    if (replica->set->group != NULL || strstr(facts->engine->explanation.rules, "node_version") == NULL)
+    if (replica->set->group != NULL || is_outside(replica) ||
+        strstr(facts->engine->explanation.rules, "node_version") == NULL)
         return way_to_make_room(arena, facts, replica);
     return find_group(facts, set->group) != NULL
                ? arena_printf(arena, ". To finish the upgrade first, add a pod to group %s", set->group)
@@ -117,6 +135,14 @@ static const char *fill_from_facts(struct arena *arena, const struct facts *fact
         return why != NULL ? arena_printf(arena, ": %s", why) : "";
     if (text_equal(key, "why no master"))
         return text_or(why, text_or(facts->engine->failure, "none is elected"));
+    if (text_equal(key, "other"))
+        return move_is_external(facts->spec, &facts->journal) ? "the other side"
+                                                              : move_other(facts->spec, &facts->journal);
+    if (text_equal(key, "self"))
+        return CONCAT(arena, facts->spec->namespace, "/", facts->spec->name);
+    if (text_equal(key, "way without it"))
+        return facts->journal.move.is_source ? ". To take the move back, remove the annotation " ANNOTATION_MOVE_TO
+                                             : ", with the annotation " ANNOTATION_MOVE_TO;
     if (text_equal(key, "uuid"))
         return facts->journal.uuid;
     if (text_equal(key, "version"))
@@ -145,7 +171,7 @@ static const char *fill_from_facts(struct arena *arena, const struct facts *fact
 static const char *fill(struct arena *arena, const struct facts *facts, const struct message *message, const char *key)
 {
     if (text_equal(key, "pod"))
-        return message->replica->name;
+        return replica_label(arena, message->replica);
     if (text_equal(key, "shard"))
         return arena_printf(arena, "shard %d of index %s", message->shard->number, message->shard->index);
     if (text_equal(key, "claim"))
@@ -155,7 +181,7 @@ static const char *fill(struct arena *arena, const struct facts *facts, const st
     if (text_equal(key, "group path"))
         return message->group->path;
     if (text_equal(key, "name"))
-        return message->name;
+        return name_label(arena, facts, message->name);
     if (text_equal(key, "detail"))
         return message->detail;
     if (text_equal(key, "have"))
@@ -168,6 +194,8 @@ static const char *fill(struct arena *arena, const struct facts *facts, const st
         return quantity_round(arena, message->need_bytes);
     if (text_equal(key, "s"))
         return message->have == 1 ? "" : "s";
+    if (text_equal(key, "verb s"))
+        return message->have == 1 ? "s" : "";
     return fill_from_facts(arena, facts, message, key);
 }
 

@@ -534,4 +534,127 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_RESTORE_INDEX] = {.text = "The newest snapshot to restore a lost index from is {newest snapshot}"},
     [HINT_TOO_FEW_VOTERS] = {.text = "PodDisruptionBudget {name} allows no eviction, because too few masters would "
                                      "have a vote. See GET _cluster/state/metadata for the voters"},
+
+    /* These are for a move. */
+    [INVALID_JOIN_TOO_LATE] = {.phase = PHASE_INVALID,
+                               .reason = "Invalid",
+                               .text = "spec.join: is for a new resource, and this one has a cluster of its own. "
+                                       "Remove spec.join, or put it into a resource with another name"},
+    [INVALID_JOIN_CHANGED] =
+        {.phase = PHASE_INVALID,
+         .reason = "Invalid",
+         .text = "spec.join: cannot be removed or aimed elsewhere until the move from {other} has ended. Put it back"},
+    [INVALID_JOIN_DIFFERS] =
+        {.phase = PHASE_INVALID,
+         .reason = "Invalid",
+         .text = "{name}: must be the same as in the cluster that this resource joins, where it is {detail}"},
+    [INVALID_JOIN_LACKS] = {.phase = PHASE_INVALID,
+                            .reason = "Invalid",
+                            .text =
+                                "{name}: is set in {other} and missing here. Copy it, with any Secret that it names"},
+    [INVALID_JOIN_PLUGIN] =
+        {.phase = PHASE_INVALID,
+         .reason = "Invalid",
+         .text = "{group path}.podTemplate: the cluster that this resource joins has the plugin {name}, and these pods "
+                 "would lack it. Install it in an init container, or set spec.image to an image that has it"},
+    [INVALID_DURING_MOVE] = {.phase = PHASE_INVALID,
+                             .reason = "Invalid",
+                             .text = "{name}: cannot change until the move has ended. Put it back"},
+    [INVALID_NOTHING_TO_MOVE] = {.phase = PHASE_INVALID,
+                                 .reason = "Invalid",
+                                 .text = "metadata.annotations: " ANNOTATION_MOVE_TO
+                                         " is set, but this resource has no cluster. If its cluster has moved, delete "
+                                         "the resource. To create a new cluster, remove the annotation"},
+
+    [BLOCKER_NO_CONSENT] =
+        {.phase = PHASE_APPLYING,
+         .reason = "WaitingForConsent",
+         .text = "Waiting until Elasticsearch {other} has a cluster and the annotation " ANNOTATION_MOVE_TO "={self}"},
+    [BLOCKER_OTHER_UNREADABLE] = {.phase = PHASE_STALLED,
+                                  .reason = "Move",
+                                  .text = "Drover may not read Elasticsearch {other}. Give it access to that "
+                                          "namespace, or move with spec.join.seeds"},
+    [BLOCKER_SEEDS_SILENT] = {.phase = PHASE_APPLYING,
+                              .reason = "WaitingForSeeds",
+                              .text = "Waiting for the cluster of spec.join.seeds to answer: {detail}"},
+    [BLOCKER_HANDOVER] = {.phase = PHASE_APPLYING,
+                          .reason = "Moving",
+                          .text =
+                              "Waiting for Elasticsearch {other} to finish its own changes and hand the cluster over"},
+    [BLOCKER_CONSENT_LOST] =
+        {.phase = PHASE_STALLED,
+         .reason = "Move",
+         .text = "Elasticsearch {other} has lost its record of this move. Give it the annotation " ANNOTATION_MOVE_TO
+                 "={self} again. You can remove that afterwards to take the move back"},
+    [BLOCKER_OTHER_DELETED] = {.phase = PHASE_STALLED,
+                               .reason = "Move",
+                               .text = "Elasticsearch {other} was deleted in the middle of the move, and its claims "
+                                       "may hold shards and votes. Apply its manifest again{way without it}"},
+    [BLOCKER_RECALL] = {.phase = PHASE_APPLYING,
+                        .reason = "MovingBack",
+                        .text = "Waiting for Elasticsearch {other} to hand the cluster back"},
+    [BLOCKER_RECALL_EXTERNAL] = {.phase = PHASE_STALLED,
+                                 .reason = "MovingBack",
+                                 .text = "The other side is still taking the cluster over. To move it back, give that "
+                                         "resource the annotation " ANNOTATION_MOVE_TO "=" MOVE_EXTERNAL
+                                         ". If it has been deleted, set the cluster setting " METADATA_MOVE " to null"},
+    [BLOCKER_FORWARDING] = {.phase = PHASE_APPLYING,
+                            .reason = "Moving",
+                            .text = "Adding the new pods to the Services of {other}"},
+    [BLOCKER_FORWARDING_FAILED] = {.phase = PHASE_STALLED,
+                                   .reason = "Move",
+                                   .text = "Cannot add the new pods to the Services of {other}: {detail}. Drover needs "
+                                           "the rights on EndpointSlices that this release's manifest gives it"},
+    [BLOCKER_PLUGIN_MISSING] =
+        {.phase = PHASE_STALLED,
+         .reason = "Move",
+         .text =
+             "{pod} lacks the plugin {name}, which the other side's nodes have. Add it to the pod's image or template"},
+    [BLOCKER_MOVE_RED] = {.phase = PHASE_MIGRATING,
+                          .reason = "Data",
+                          .text = "Data: a primary is missing, and a volume of {other} may hold its last copy. Bring "
+                                  "those pods back, or delete the index"},
+    [BLOCKER_NEEDS_OWN_NODE] = {.phase = PHASE_APPLYING,
+                                .reason = "Moving",
+                                .text = "Waiting for a pod to join. Without TLS, Drover changes the cluster only "
+                                        "through a pod of its own, so maxSurge must leave room for one"},
+
+    [STATUS_MOVE_BEGINS] = {.phase = PHASE_APPLYING,
+                            .reason = "Moving",
+                            .text = "The cluster begins to move {name} {other}"},
+    [STATUS_MOVE_TURNS] = {.phase = PHASE_APPLYING, .reason = "MovingBack", .text = "The move is being taken back"},
+    [STATUS_MOVE_SETTINGS] = {.phase = PHASE_APPLYING,
+                              .reason = "Moving",
+                              .text = "Updating the move's exclusions in the cluster settings"},
+    [STATUS_GIVING] = {.phase = PHASE_APPLYING,
+                       .reason = "Moving",
+                       .text = "The cluster is moving to {other}, which empties the pods and takes the backups. Edits "
+                               "wait meanwhile, and {have} pod{s} remain{verb s}"},
+    [STATUS_RELEASED] = {.phase = PHASE_APPLYING,
+                         .reason = "NodeEmptied",
+                         .text = "{pod} holds no shard and no vote, and may be shut down"},
+    [STATUS_SOME_RELEASED] = {.phase = PHASE_APPLYING,
+                              .reason = "NodeEmptied",
+                              .text = "The move goes on once these outside nodes have been shut down: {name}"},
+    [STATUS_ALL_RELEASED] = {.phase = PHASE_APPLYING,
+                             .reason = "ReadyToShutDown",
+                             .text =
+                                 "All outside nodes may be shut down, and the move ends once they have gone: {name}"},
+    [STATUS_AWAITING_REMOVAL] = {.phase = PHASE_APPLYING,
+                                 .reason = "Moving",
+                                 .text = "Waiting for {other} to remove its emptied pods"},
+    [STATUS_MOVE_ENDING] =
+        {.phase = PHASE_APPLYING,
+         .reason = "Moving",
+         .text = "Every outside node has gone. Their exclusions stay for a moment, in case one is only restarting"},
+    [STATUS_MOVED] = {.phase = PHASE_MOVED,
+                      .reason = "Moved",
+                      .text = "The cluster has moved to {other}. Delete this resource once no client uses its Service"},
+
+    [EVENT_ARRIVED] = {.reason = "Moved", .text = "The move has ended, and every node is a pod of this resource"},
+    [HINT_AWAITS_TARGET] = {.text = "The move to {name} begins once that resource asks for it with spec.join, and no "
+                                    "other change is under way"},
+    [HINT_SOURCE_DELETED] = {.text = "Elasticsearch {other} was deleted in the middle of the move. If a shard or the "
+                                     "master is missing, apply its manifest again, because its claims were kept"},
+    [HINT_MAY_SHUT_DOWN] = {.text = "These outside nodes may be shut down now: {name}"},
 };

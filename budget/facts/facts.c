@@ -94,7 +94,8 @@ bool is_wanted(const struct facts *facts, const char *pod)
 bool is_member(const struct facts *facts, const char *name)
 {
     EACH (node, facts->engine->nodes) {
-        if (text_equal(node->name, name))
+        bool is_foreign = facts->node_is_foreign != NULL && facts->node_is_foreign[node - facts->engine->nodes.items];
+        if (text_equal(node->name, name) && !is_foreign)
             return true;
     }
     return false;

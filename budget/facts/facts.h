@@ -19,6 +19,11 @@ struct facts {
     LIST(struct replica) replicas;          /* a set's lie side by side, in the order of their ordinals */
     const struct replica **replica_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
     struct replica_name *replica_names;
+
+    /* These are for a move. */
+    const bool *node_is_foreign; /* by index into engine->nodes: it is not known to be one of our pods. May be NULL */
+    bool has_unclear_node;       /* some node has the name of one of our pods, and may be on either side */
+    int idle_outside_pods;       /* the other side's pods that have no replica here, since they serve nothing */
 };
 
 /* Lets find_replica() find the replica, unless an earlier one has its name. */

@@ -156,6 +156,10 @@ void identity_learn(struct arena *arena, struct facts *facts)
     struct journal *journal = &facts->journal;
     if (journal->uuid == NULL)
         journal->foreign_uuid = NULL;
+    if (journal->cluster_name == NULL) {
+        journal->cluster_name = facts->view->startup.cluster_name;
+        journal->origin = facts->view->startup.origin;
+    }
     EACH (name, journal->initial_masters)
         journal->initial_masters_frozen |= journal->uuid == NULL && may_have_started(facts, *name);
     if (facts->spec->valid) {

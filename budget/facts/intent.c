@@ -71,8 +71,8 @@ static const struct claim *claim_to_replace(const struct spec *spec, const struc
  */
 static bool is_to_be_replaced(const struct spec *spec, const struct replica *replica)
 {
-    if (!spec->valid || !replica->within_replicas || (!is_staying(replica) && replica->node != NULL) ||
-        replica->set->live->deployment)
+    if (!spec->valid || !replica->within_replicas || is_outside(replica) ||
+        (!is_staying(replica) && replica->node != NULL) || replica->set->live->deployment)
         return false;
     return replica->claim_to_replace != NULL || has_terminating_claim(replica) ||
            (replica->set->live->claims.count == 0 && replica->pod != NULL &&
@@ -87,7 +87,7 @@ static void assign_replacements(struct facts *facts)
     bool busy = false;
     EACH (replica, facts->replicas) {
         busy |= is_to_be_scaled_down(replica);
-        if (!is_to_be_replaced(facts->spec, replica))
+        if (!is_to_be_replaced(facts->spec, replica) || move_only_follows(&facts->journal.move))
             continue;
         bool begun = has_terminating_claim(replica);
         busy |= begun;

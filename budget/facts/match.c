@@ -1,6 +1,7 @@
 #include "budget/facts/match.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/move.h"
 #include "crd/names.h"
 
 /* An engine refuses to start over shards, or without a vote, that its new roles cannot carry. OpenSearch keeps local
@@ -149,8 +150,11 @@ static void assign(struct facts *facts, struct set_state *set, const struct grou
     set->group = group;
     set->wanted_first = group->first_ordinal;
     set->wanted_end = group->first_ordinal + group->count;
+    /* To keep the other side's ordinals, a set grows downwards as that side's shrinks. */
+    bool counts_down = facts->journal.move.state == MOVE_TAKING && !facts->journal.move.is_source &&
+                       facts->spec->join != NULL && facts->spec->join->keeps_ordinals;
     if (set->first == set->end)
-        set->first = set->end = group->first_ordinal;
+        set->first = set->end = counts_down ? set->wanted_end : group->first_ordinal;
     facts->wanted += group->count;
 }
 
@@ -168,6 +172,12 @@ void match_sets(struct arena *arena, struct facts *facts)
             .wanted_end = set->first_ordinal,
             .roles = set->roles,
         };
+    }
+    if (move_gives_up(facts)) {
+        /* Edits wait, so each set wants the pods that it has. */
+        EACH (set, facts->sets)
+            set->wanted_end = set->end;
+        return;
     }
     if (!facts->spec->valid)
         return;

@@ -1,11 +1,17 @@
 #include "budget/facts/metadata.h"
 
+#include "budget/facts/move.h"
+
 #include <string.h>
 
 static void adopt_excludes(struct arena *arena, struct facts *facts, enum layer layer)
 {
     for (char *rest = arena_string(arena, facts->engine->metadata.exclude[layer]); rest != NULL;)
         names_add(arena, &facts->journal.excluded[layer], strsep(&rest, ","));
+    if (!move_owns_settings(&facts->journal.move))
+        return;
+    for (char *rest = arena_string(arena, facts->engine->metadata.exclude_ids[layer]); rest != NULL;)
+        names_add(arena, &facts->journal.move.excluded[layer], strsep(&rest, ","));
 }
 
 /* Allocation is held only while it is open, so the user's value was `all` or none. */

@@ -72,6 +72,8 @@ enum presence presence_of(const struct facts *facts, const struct replica *repli
     const struct pod *pod = replica->pod;
     if (pod == NULL)
         return POD_ABSENT;
+    if (is_outside(replica))
+        return replica->set->outside->has_roles ? POD_AVAILABLE : POD_UNKNOWN;
     if (pod->terminating || !replica->within_replicas || is_past_partition(replica) ||
         may_be_stopping_unseen(facts, replica))
         return POD_STOPPING;

@@ -1,5 +1,6 @@
 #include "budget/facts/replicas.h"
 
+#include "budget/facts/outside.h"
 #include "crd/names.h"
 
 static struct replica *add_replica(struct arena *arena, struct facts *facts, struct replica replica)
@@ -76,7 +77,8 @@ static void join_nodes(struct arena *arena, struct facts *facts)
     facts->replica_of_node = ARENA_ARRAY(arena, const struct replica *, engine->nodes.count);
     for (int i = 0; i < engine->nodes.count; i++) {
         const struct node *node = &engine->nodes.items[i];
-        struct replica *replica = with_pod_name(facts, node->name);
+        bool is_foreign = facts->node_is_foreign != NULL && facts->node_is_foreign[i];
+        struct replica *replica = is_foreign ? named(facts, node->id) : with_pod_name(facts, node->name);
         if (replica == NULL)
             continue;
         /* A pod that came back on an empty disk is listed twice until the master notices that the first has gone. */
@@ -88,7 +90,7 @@ static void join_nodes(struct arena *arena, struct facts *facts)
         facts->replica_of_node[i] = replica;
     }
     EACH (replica, facts->replicas) {
-        if (replica->node != NULL && replica->within_replicas)
+        if (replica->node != NULL && replica->within_replicas && !is_outside(replica))
             named_set(arena, &facts->journal.members, replica->name,
                       replica->set->live->deployment ? "" : replica->node->id);
     }
@@ -117,7 +119,8 @@ void replicas_infer_data_roles(struct facts *facts)
 {
     /* An exclusion that has no other reason was made for shards that an earlier pass saw. */
     EACH (replica, facts->replicas) {
-        if (journal_excludes(&facts->journal, replica->name) && !replica->loses_volume && !may_hold_shards(replica))
+        if (journal_excludes(&facts->journal, replica->name) && !replica->loses_volume && !may_hold_shards(replica) &&
+            !is_outside(replica))
             replica->observed_roles |= ROLE_DATA;
     }
     /* A pod with no shard yet may be given one at any moment if another pod of its template has shown the data role. */
@@ -134,7 +137,9 @@ void replicas_infer_data_roles(struct facts *facts)
 void replicas_list(struct arena *arena, struct facts *facts)
 {
     EACH (set, facts->sets) {
-        for (int ordinal = set->first; ordinal < set->end; ordinal++)
+        if (set->outside != NULL)
+            add_replica(arena, facts, outside_replica(arena, facts, set));
+        for (int ordinal = set->first; set->outside == NULL && ordinal < set->end; ordinal++)
             add_replica(arena, facts,
                         (struct replica){.name = name_of_pod(arena, set->name, ordinal),
                                          .set = set,
@@ -154,8 +159,10 @@ void replicas_list(struct arena *arena, struct facts *facts)
     }
     EACH (replica, facts->replicas) {
         const struct named *member = named_find(&facts->journal.members, replica->name);
-        replica->was_member = member != NULL;
+        replica->was_member = member != NULL || is_outside(replica);
         replica->node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
+        if (is_outside(replica))
+            replica->node_id = replica->name;
         if (replica->node != NULL && names_have(&facts->engine->voters, replica->node->id))
             replica->observed_roles |= ROLE_MASTER;
     }

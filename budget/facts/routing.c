@@ -22,7 +22,11 @@ bool exclude_list_has(const char *list, const char *name)
 bool exclusion_in_effect(const struct facts *facts, const char *pod)
 {
     const char *const *values = facts->engine->exclude;
-    return exclude_list_has(text_or(values[LAYER_TRANSIENT], values[LAYER_PERSISTENT]), pod);
+    const char *ids =
+        text_or(facts->engine->exclude_ids[LAYER_TRANSIENT], facts->engine->exclude_ids[LAYER_PERSISTENT]);
+    const char *id = ids != NULL && facts->journal.move.round != 0 ? journal_node_id(&facts->journal, pod) : "";
+    return exclude_list_has(text_or(values[LAYER_TRANSIENT], values[LAYER_PERSISTENT]), pod) ||
+           (*id != '\0' && exclude_list_has(ids, id));
 }
 
 const struct replica *holder_of(const struct facts *facts, const struct copy *copy)

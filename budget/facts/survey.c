@@ -4,6 +4,8 @@
 #include "budget/facts/intent.h"
 #include "budget/facts/match.h"
 #include "budget/facts/metadata.h"
+#include "budget/facts/move.h"
+#include "budget/facts/outside.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/replicas.h"
 #include "crd/names.h"
@@ -65,14 +67,16 @@ const struct facts *survey(struct arena *arena, const struct view *view)
     *facts = (struct facts){
         .view = view, .spec = view->spec, .engine = &view->engine, .journal = journal_copy(arena, &view->journal)};
     identity_learn(arena, facts);
-    if (facts->trusted)
+    if (facts->trusted && !move_only_follows(&facts->journal.move))
         metadata_adopt(arena, facts);
     learn_started_version(facts);
     match_sets(arena, facts);
+    outside_learn(arena, facts);
     facts->has_old_master = has_old_master(facts);
     replicas_list(arena, facts);
     EACH (replica, facts->replicas)
         replica->presence = presence_of(facts, replica);
+    move_narrow_sets(facts);
     intent_assign(facts);
     replicas_infer_data_roles(facts);
     if (facts->journal.initial_masters_frozen)

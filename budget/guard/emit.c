@@ -85,6 +85,13 @@ static void remove_pod(struct guard *guard, const struct replica *replica)
     scale_down(guard, set, guard->granted.sets[set->index].first, planned_replicas(&guard->granted, set));
 }
 
+/* Whoever runs the other side removes its pods. */
+static void release(struct guard *guard, const struct replica *replica)
+{
+    journal_outside_node(&guard->plan->journal, replica->name)->state =
+        replica->node != NULL ? OUTSIDE_RELEASED : OUTSIDE_GONE;
+}
+
 /* The claim that the user has named goes last, so that the request is not spent before the others have gone. */
 static void replace_pod(struct guard *guard, const struct replica *replica)
 {
@@ -136,7 +143,10 @@ static void emit_proposal(struct guard *guard, const struct proposal *proposal)
         stop(guard, proposal->replica, proposal->cause);
         break;
     case REMOVE_POD:
-        remove_pod(guard, proposal->replica);
+        if (is_outside(proposal->replica))
+            release(guard, proposal->replica);
+        else
+            remove_pod(guard, proposal->replica);
         break;
     case REPLACE_POD:
         replace_pod(guard, proposal->replica);

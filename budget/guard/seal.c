@@ -68,6 +68,11 @@ static bool needs_fence(const struct view *view, const struct step *step)
     }
 }
 
+static bool withdraws_note(const struct step *step)
+{
+    return step->kind == STEP_NOTE_MOVE && text_equal(step->text, MOVE_NOTE_WITHDRAWN);
+}
+
 static void put_checks_first(struct plan *plan)
 {
     struct step *steps = plan->steps.items;
@@ -89,6 +94,7 @@ void guard_seal(const struct guard *guard)
     record |= plan->journal.counter == 0 && plan->steps.count > 0;
     EACH (step, plan->steps) {
         assert(is_guarded(guard, step));
+        assert(!step_writes_to_engine(step->kind) || !move_only_follows(&view->journal.move) || withdraws_note(step));
         record |= needs_fence(view, step);
     }
     if (record) {

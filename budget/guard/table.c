@@ -5,6 +5,7 @@
 #include "budget/rules/data.h"
 #include "budget/rules/deprecations.h"
 #include "budget/rules/identity.h"
+#include "budget/rules/move.h"
 #include "budget/rules/quorum.h"
 #include "budget/rules/shards.h"
 #include "budget/rules/unused.h"
@@ -33,6 +34,7 @@ const struct way WAYS[] = {
     {DRAIN_POD,      FOR_REPLACE,     cause_is_lost_volume},
     {ADD_POD,        FOR_EDIT,        NULL},
     {WRITE_TEMPLATE, FOR_EDIT,        NULL},
+    {REMOVE_POD,     FOR_MOVE,        cause_is_move},
 };
 
 #define BIT(value) (1U << (value))
@@ -46,6 +48,8 @@ const struct way WAYS[] = {
 #define REPAIR BIT(FOR_REPAIR)
 #define REBUILD BIT(FOR_REPLACE)
 #define BEGUN BIT(FOR_BEGUN_DRAIN)
+#define MOVE BIT(FOR_MOVE)
+#define DELETIONS (BIT(DELETE_CLAIM) | BIT(DELETE_OBJECT))
 /* With these causes the user has asked for the downtime, or is told of it. */
 #define DOWNTIME (BIT(FOR_MASTER_PAIR) | BIT(FOR_SUSPEND) | BIT(FOR_HIBERNATE) | BIT(FOR_REBOOTSTRAP))
 
@@ -66,7 +70,7 @@ const struct rule RULES[] = {
     {RULE_DATA,     data_check_evidence,       REMOVE | REPLACE | BIT(DELETE_CLAIM),  0,                    0},
     {RULE_BUDGET,   budget_check_unavailable,  STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_MAX_UNAVAILABLE},
     {RULE_BUDGET,   budget_check_last_of_role, STOP | REPLACE,                        DOWNTIME | REPAIR,    WAIVE_LAST_OF_ROLE},
-    {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        BEGUN | REBUILD,      0},
+    {RULE_BUDGET,   budget_check_removal,      DRAIN | REMOVE,                        BEGUN | REBUILD | MOVE, 0},
     {RULE_QUORUM,   quorum_check_stop,         STOP,                                  DOWNTIME,             WAIVE_QUORUM},
     {RULE_QUORUM,   quorum_check_leaving,      REMOVE | REPLACE | VOTE,               0,                    0},
     {RULE_SHARDS,   data_check_hidden_role,    STOP,                                  DOWNTIME | REPAIR,    0},
@@ -78,6 +82,7 @@ const struct rule RULES[] = {
     {RULE_BACKUPS,  backups_check_stop,        STOP | REMOVE | REPLACE | VOTE,        NO_WAIT,              0},
     {RULE_BACKUPS,  backups_check_upgrade,     BIT(WRITE_TEMPLATE),                   0,                    0},
     {RULE_UNUSED,   unused_check_object,       BIT(DELETE_OBJECT),                    0,                    0},
+    {RULE_MOVE,     move_check,                EVERY_ACTION & ~DELETIONS,             MOVE,                 0},
 };
 
 /* clang-format on */

@@ -31,10 +31,12 @@ static int wanted_with(const struct facts *facts, unsigned role)
     return wanted;
 }
 
-/* With `after_drains`, a pod that is draining counts as gone. */
+/* With `after_drains`, a pod that is draining counts as gone. So does an outside node that is being emptied for the
+ * second time, because it will leave whatever the budget says. */
 static bool stays_up(const struct granted *granted, const struct replica *replica, bool after_drains)
 {
-    return stays_available(granted, replica) && !(after_drains && is_draining(granted, replica));
+    return stays_available(granted, replica) &&
+           !((after_drains || was_released(replica)) && is_draining(granted, replica));
 }
 
 static int count_others_up(const struct facts *facts, const struct granted *granted, const struct replica *replica,
@@ -65,7 +67,7 @@ int surge_room(const struct facts *facts, const struct granted *granted)
         pods += replica->pod != NULL &&
                 (planned == NULL || replica->ordinal < planned->first || replica->ordinal >= planned->end);
     }
-    return facts->wanted + facts->spec->max_surge - pods;
+    return facts->wanted + facts->spec->max_surge - pods - facts->idle_outside_pods;
 }
 
 static int count_missing_initial_masters(const struct facts *facts, const struct granted *granted)
@@ -271,7 +273,7 @@ struct verdict budget_check_removal(RULE_ARGUMENTS)
 {
     const struct replica *replica = proposal->replica;
     bool after_drains = proposal->action == DRAIN_POD && !proposal->makes_room;
-    if (is_out_of_service(facts, replica))
+    if (is_out_of_service(facts, replica) || was_released(replica))
         return ALLOWED;
     struct verdict verdict = check_going_first(facts, granted, replica, after_drains);
     if (verdict.kind != ALLOW)
@@ -293,6 +295,7 @@ struct verdict budget_check_drains(RULE_ARGUMENTS)
                            (other != replica && other->within_replicas && stays_excluded(granted->journal, other));
         drains += is_excluded && other->was_member && may_hold_shards(other);
     }
-    bool has_room = !replica->was_member || !may_hold_shards(replica) || drains < facts->spec->max_drains;
+    bool has_room =
+        !replica->was_member || was_released(replica) || !may_hold_shards(replica) || drains < facts->spec->max_drains;
     return has_room ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }

@@ -2,6 +2,7 @@
 
 #include "budget/facts/claims.h"
 #include "budget/facts/intent.h"
+#include "budget/facts/outside.h"
 #include "budget/machines/removal.h"
 
 /* Before the controller has seen the template, a deleted pod would come back on the old one. */
@@ -67,8 +68,17 @@ bool cause_is_scale_down(RULE_ARGUMENTS)
     const struct replica *replica = proposal->replica;
     if (!is_to_be_scaled_down(replica))
         return false;
+    if (is_outside(replica))
+        return outside_ahead_of(facts, replica) == NULL || is_stopped(granted, outside_ahead_of(facts, replica));
     const struct planned_set *planned = &granted->sets[replica->set->index];
     return replica->ordinal == (replica->ordinal >= replica->set->wanted_end ? planned->end - 1 : planned->first);
+}
+
+/* The facts want fewer pods in such a set only where the engine shows that the other side has let them go. */
+bool cause_is_move(RULE_ARGUMENTS)
+{
+    return facts->journal.move.state == MOVE_GIVING && !is_outside(proposal->replica) &&
+           cause_is_scale_down(facts, granted, proposal);
 }
 
 bool cause_is_replacement(RULE_ARGUMENTS)

@@ -1,6 +1,7 @@
 #include "budget/rules/data.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/move.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/routing.h"
 #include "budget/machines/removal.h"
@@ -183,12 +184,15 @@ static struct verdict check_pod(RULE_ARGUMENTS)
         return BLOCKED(BLOCKER_CLAIMS_UNSEEN, .replica = replica);
     if (!facts->trusted)
         return ALLOWED;
-    if (replica->presence == POD_UNKNOWN)
+    /* The node of a pod that seems to be down may be one whose side is not clear yet. */
+    if (replica->presence == POD_UNKNOWN ||
+        (facts->has_unclear_node && replica->node == NULL && !is_outside(replica) && !cannot_start(facts, replica)))
         return BLOCKED(BLOCKER_POD_CHANGED, .replica = replica);
     struct verdict verdict = data_check_hidden_role(facts, granted, proposal);
     if (verdict.kind != ALLOW)
         return verdict;
-    if (needs_exclusion(replica) && removal_state(facts, granted->journal, replica->name) != REMOVAL_DRAINING)
+    if (needs_exclusion(replica) && removal_state(facts, granted->journal, replica->name) != REMOVAL_DRAINING &&
+        !move_cannot_exclude(facts, replica))
         return BLOCKED(BLOCKER_NOT_EXCLUDED, .replica = replica);
     if (!may_hold_shards(replica) && replica->node != NULL)
         return check_hidden_copies(facts, replica);
@@ -214,8 +218,11 @@ static struct verdict check_claim(RULE_ARGUMENTS)
     const struct removal *removal = removal_find(&granted->journal->removals, claim->pod);
     const struct named *recorded = removal != NULL ? named_find(&removal->claims, claim->name) : NULL;
     if (recorded == NULL || !text_equal(recorded->id, claim->uid) || claim_is_foreign(facts, claim) ||
-        !(facts->trusted || (is_before_bootstrap(facts) && !claim->bound)))
+        !(facts->trusted || move_has_lost_sight(facts) || (is_before_bootstrap(facts) && !claim->bound)))
         return BLOCKED(MESSAGE_NONE);
+    /* With the last pod of a move went the way to the engine, so the recorded evidence has to do. */
+    if (move_has_lost_sight(facts))
+        return ALLOWED;
     /* A second look costs little, and catches a node that died after the evidence was taken. */
     return removal->recheck && claim->bound ? check_primaries(facts, granted, claim->pod, NULL) : ALLOWED;
 }

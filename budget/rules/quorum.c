@@ -1,6 +1,7 @@
 #include "budget/rules/quorum.h"
 
 #include "budget/facts/intent.h"
+
 #include "budget/facts/presence.h"
 #include "budget/machines/retirement.h"
 #include "budget/rules/zen1.h"
@@ -225,7 +226,9 @@ static struct verdict check_removal(const struct facts *facts, const struct gran
     if (verdict.kind != ALLOW)
         return verdict;
     bool zen1 = facts->engine->zen1;
-    if (!zen1 && replica->node == NULL && !can_exclude_absent_voter(facts))
+    /* During a move, excluding it by name could take the vote of the other side's node of that name. */
+    bool has_only_name = move_is_under_way(&facts->journal.move) && replica->node_id == NULL;
+    if (!zen1 && replica->node == NULL && (has_only_name || !can_exclude_absent_voter(facts)))
         return check_absent_voter(facts, granted, replica);
     switch (retirement_state(facts, granted->journal, replica->name)) {
     case RETIREMENT_VOTING:

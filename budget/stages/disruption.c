@@ -11,7 +11,9 @@ typedef LIST(struct disruption_budget) budget_list;
 static bool drover_is_stopping_pods(const struct planner *p)
 {
     EACH (replica, p->facts->replicas) {
-        if (is_stopped(p->granted, replica) || is_past_partition(replica) || !replica->within_replicas)
+        /* Each side of a move has budgets of its own, and together they would allow two evictions. */
+        if (is_stopped(p->granted, replica) || is_past_partition(replica) || !replica->within_replicas ||
+            is_outside(replica))
             return true;
     }
     return p->journal->wave_deadline_ms != 0 || p->journal->retiring_master != NULL;
@@ -21,7 +23,7 @@ static bool drover_is_stopping_pods(const struct planner *p)
 static bool counts(const struct replica *replica, unsigned classes)
 {
     return (replica->was_member || (replica->pod != NULL && (replica->pod->ready || !replica->within_replicas))) &&
-           (class_of(replica->roles) & classes) != 0;
+           (class_of(replica->roles) & classes) != 0 && !is_outside(replica);
 }
 
 static int count_pods(const struct planner *p, unsigned classes, unsigned roles)
@@ -114,6 +116,8 @@ static budget_list our_budgets(struct planner *p)
     unsigned present = 0;
     bool data_votes = false;
     EACH (replica, p->facts->replicas) {
+        if (is_outside(replica))
+            continue;
         present |= class_of(replica->roles);
         data_votes |= is_master(replica->roles) && holds_shards(replica->roles);
     }
@@ -161,7 +165,7 @@ static bool is_too_early(const struct planner *p)
     if (p->journal->uuid == NULL)
         return true;
     EACH (replica, p->facts->replicas) {
-        if (is_stopped(p->granted, replica) ||
+        if (is_stopped(p->granted, replica) || is_outside(replica) ||
             (replica->pod != NULL && existed_ms(p->facts, replica->pod) >= MINUTE_MS * 5))
             return false;
     }

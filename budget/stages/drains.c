@@ -1,6 +1,7 @@
 #include "budget/stages/drains.h"
 
 #include "budget/facts/intent.h"
+#include "budget/facts/outside.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/budget.h"
 #include "budget/stages/grow.h"
@@ -13,7 +14,9 @@ static int turn_to_leave(const struct facts *facts, const struct set_state *set)
     EACH (replica, facts->replicas) {
         if (!is_to_be_scaled_down(replica))
             continue;
-        has_elected |= replica->set == set && is_elected(facts, replica);
+        has_elected |= is_elected(facts, replica) &&
+                       (replica->set == set ||
+                        (set->outside != NULL && is_outside(replica) && outside_share_set(set, replica->set)));
         older_goes_first |=
             holds_shards(replica->roles) && version_compare(replica->set->live->version, set->live->version) < 0;
     }
@@ -40,9 +43,11 @@ replica_list drains_order(const struct planner *p)
 }
 
 /* Returns the replica that has to leave before this one can, or NULL. */
-static const struct replica *ahead_of(const struct replica *replica)
+static const struct replica *ahead_of(const struct planner *p, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
+    if (is_outside(replica))
+        return outside_ahead_of(p->facts, replica);
     if (replica->ordinal >= set->wanted_end)
         return replica->ordinal < set->end - 1 ? replica + 1 : NULL;
     return replica->ordinal > set->first ? replica - 1 : NULL;
@@ -74,8 +79,11 @@ static const struct replica *awaited_pod(const struct planner *p)
 /* A pod may start to leave once others do its work. One that has started is not called back for a passing failure. */
 static void drain_if_surplus(struct planner *p, const struct replica *replica)
 {
-    if (ahead_of(replica) != NULL && !is_draining(p->granted, ahead_of(replica)))
+    if (ahead_of(p, replica) != NULL && !is_draining(p->granted, ahead_of(p, replica)))
         return;
+    if (was_released(replica) && drain(p, replica, FOR_EDIT))
+        return;
+
     if (!is_available(replica) || has_begun_to_leave(p->journal, replica)) {
         if (!replica->was_member ||
             (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica)))
@@ -120,7 +128,7 @@ static bool new_pods_wait_for_upgrade(const struct planner *p)
 /* Returns true if it is the next of its set to leave, and the room that it leaves could be used now. */
 static bool can_make_room(const struct planner *p, const struct replica *replica)
 {
-    if (ahead_of(replica) != NULL || (is_master(replica->roles) && new_pods_wait_for_upgrade(p)))
+    if (ahead_of(p, replica) != NULL || (is_master(replica->roles) && new_pods_wait_for_upgrade(p)))
         return false;
     const struct set_state *successor = set_of_group(p->facts, replica->set->live->group);
     return successor == NULL || successor == replica->set || !grows_only_in_turn(p, successor);
@@ -198,7 +206,7 @@ static void choose_for_scale_down(struct planner *p, const replica_list *order)
     bool full = surge_room(p->facts, p->granted) <= 0;
     bool any = false;
     EACH (replica, p->facts->replicas) {
-        if (!replica->within_replicas && replica->pod != NULL && full)
+        if (((!replica->within_replicas && replica->pod != NULL) || outside_may_shrink(p->facts)) && full)
             return; /* it is about to make room */
         any |= is_draining(p->granted, replica);
     }

@@ -50,6 +50,8 @@ void operations_list(struct planner *p)
     EACH (replica, p->facts->replicas) {
         const struct pod *pod = replica->pod;
         struct operation operation = {OPERATION_RESTART, replica->name, STAGE_BEGUN};
+        if (is_outside(replica))
+            continue;
         if (replica->intent == INTENT_REMOVE)
             operation = removal_of(p, replica);
         else if (pod != NULL && (needs_restart(replica) || replica->intent == INTENT_REPLACE))

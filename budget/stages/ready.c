@@ -1,6 +1,7 @@
 #include "budget/stages/ready.h"
 
 #include "budget/facts/identity.h"
+#include "budget/facts/move.h"
 #include "budget/facts/routing.h"
 #include "budget/rules/zen1.h"
 #include "budget/stages/claims.h"
@@ -15,7 +16,9 @@ bool has_something_to_undo(const struct journal *journal)
            journal->retiring_master != NULL ||
            journal->removals.count + journal->replacements.count + journal->reverted.count > 0 ||
            journal->hold.active || journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 ||
-           journal->hibernated.count > 0 || journal->takeover != TAKEOVER_NONE || journal->foreign_uuid != NULL;
+           journal->hibernated.count > 0 || journal->takeover != TAKEOVER_NONE || journal->foreign_uuid != NULL ||
+           move_is_under_way(&journal->move) ||
+           journal->move.excluded[LAYER_TRANSIENT].count + journal->move.excluded[LAYER_PERSISTENT].count > 0;
 }
 
 bool looks_done(struct planner *p)
@@ -59,7 +62,9 @@ bool rest(struct planner *p)
         return false;
     if (!ask(p, DEPTH_HEALTH))
         return true;
-    if (!p->engine->answered || p->engine->health.nodes < p->facts->wanted)
+    bool may_have_outside_node =
+        p->engine->health.nodes > p->facts->wanted && move_expects_outside_nodes(p->spec, p->journal);
+    if (!p->engine->answered || p->engine->health.nodes < p->facts->wanted || may_have_outside_node)
         return false;
     declare_ready(p);
     return true;

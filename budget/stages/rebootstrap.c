@@ -61,6 +61,8 @@ static void abandon(struct planner *p)
         .started = journal->started,
         .credentials = journal->credentials,
         .restart_trigger = journal->restart_trigger,
+        .cluster_name = journal->cluster_name,
+        .origin = journal->origin,
         .backup = {.repository = journal->backup.repository, .request = journal->backup.request},
         .restore.state = p->spec->restore != NULL ? RESTORE_WAITING : RESTORE_NONE,
     };
@@ -102,8 +104,8 @@ void rebootstrap(struct planner *p)
         return;
     }
     /* On 6.8 empty masters form a cluster unasked, which halts the planner. */
-    if (p->spec->valid && !p->spec->paused && text_equal(p->spec->rebootstrap, journal->uuid) &&
-        !restore_would_bring_old_data(p) &&
+    if (p->spec->valid && !p->spec->paused && !move_is_under_way(&journal->move) &&
+        text_equal(p->spec->rebootstrap, journal->uuid) && !restore_would_bring_old_data(p) &&
         (formed_unasked(p) != NULL || (!p->halted && master_disks_are_empty(p->facts))))
         abandon(p);
 }

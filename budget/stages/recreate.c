@@ -1,6 +1,7 @@
 #include "budget/stages/recreate.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/move.h"
 #include "budget/stages/sets.h"
 #include "crd/names.h"
 
@@ -36,7 +37,9 @@ static bool is_missed(struct planner *p, const struct claim *claim)
 {
     if (named_find(&p->journal->members, claim->pod) != NULL || find_replica(p->facts, claim->pod) != NULL)
         return true;
-    return !group_has_set(p->facts, claim->group) && claim->cluster_uuid != NULL && p->journal->removals.count == 0;
+    /* A side that gives up in a move adds no pod, so this is its only way to a claim whose pod joined unseen. */
+    bool may_have_data = claim->cluster_uuid != NULL || (claim->bound && move_gives_up(p->facts));
+    return !group_has_set(p->facts, claim->group) && may_have_data && p->journal->removals.count == 0;
 }
 
 static missing_set_list find_missing_sets(struct planner *p)

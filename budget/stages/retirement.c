@@ -1,11 +1,14 @@
 #include "budget/stages/retirement.h"
 
+#include "budget/facts/move.h"
 #include "budget/machines/retirement.h"
 #include "budget/stages/removals.h"
 
 static void clear_exclusion(struct planner *p)
 {
-    if (p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) {
+    /* Exclusions can only be cleared all at once. The engine's metadata brings this one back up once that is safe. */
+    if ((p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) ||
+        move_keeps_voting_exclusions(p->journal)) {
         p->journal->retiring_master = NULL;
         return;
     }

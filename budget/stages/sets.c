@@ -4,7 +4,8 @@ void write_config_if_missing(struct planner *p, const char *set, const struct gr
 {
     EACH (item, p->view->set_objects) {
         const struct set_object *object = *item;
-        if (object->revision == group->revision && text_equal(object->set, set) && !object->altered)
+        if (object->revision == group->revision && text_equal(object->set, set) && !object->altered &&
+            object->seeds_hash == p->spec->lineage.seeds_hash)
             return;
     }
     add_step(p, STEP_WRITE_CONFIG, set)->group = group;

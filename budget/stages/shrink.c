@@ -1,6 +1,7 @@
 #include "budget/stages/shrink.h"
 
 #include "budget/stages/allocation.h"
+#include "budget/stages/awareness.h"
 #include "budget/stages/drains.h"
 #include "budget/stages/excludes.h"
 #include "budget/stages/retirement.h"
@@ -11,8 +12,8 @@ static void report_removals(struct planner *p)
     EACH (replica, p->facts->replicas) {
         if (!is_stopped(p->granted, replica))
             continue;
-        add_event(p, STEP_NOTICE, MESSAGE(EVENT_REMOVING, .replica = replica));
-        report(p, MESSAGE(STATUS_REMOVING, .replica = replica));
+        add_event(p, STEP_NOTICE, MESSAGE(is_outside(replica) ? STATUS_RELEASED : EVENT_REMOVING, .replica = replica));
+        report(p, MESSAGE(is_outside(replica) ? STATUS_RELEASED : STATUS_REMOVING, .replica = replica));
     }
 }
 
@@ -27,12 +28,22 @@ static void report_new_drains(struct planner *p)
     }
 }
 
-void shrink_without_engine(struct planner *p)
+static void remove_without_draining(struct planner *p, enum cause cause)
 {
     replica_list order = drains_order(p);
     EACH (replica, order)
-        report(p, guard_propose(&p->guard, PROPOSAL(REMOVE_POD, FOR_EDIT, .replica = *replica)).blocker);
+        report(p, guard_propose(&p->guard, PROPOSAL(REMOVE_POD, cause, .replica = *replica)).blocker);
     report_removals(p);
+}
+
+void shrink_without_engine(struct planner *p)
+{
+    remove_without_draining(p, FOR_EDIT);
+}
+
+void shrink_for_move(struct planner *p)
+{
+    remove_without_draining(p, FOR_MOVE);
 }
 
 /* Only the routing table shows whether such a pod is excluded for its shards, and so counts as a data node. */
@@ -52,10 +63,11 @@ void shrink(struct planner *p)
     replica_list order = drains_order(p);
     drains_choose(p, &order);
     retirement_call_off(p);
+    awareness_write(p);
     excludes_write(p);
     if (p->plan.steps.count > 0) {
         report_new_drains(p);
-        report(p, MESSAGE(STATUS_CLEARING_EXCLUDES));
+        report(p, MESSAGE(p->journal->move.state == MOVE_TAKING ? STATUS_MOVE_SETTINGS : STATUS_CLEARING_EXCLUDES));
         return;
     }
     EACH (item, order) {

@@ -8,4 +8,7 @@
 void shrink_without_engine(struct planner *p);
 void shrink(struct planner *p);
 
+/* Removes the pods that the other side of a move has emptied. */
+void shrink_for_move(struct planner *p);
+
 #endif

@@ -12,7 +12,8 @@ void startup_write(struct planner *p)
 {
     const struct startup *has = &p->view->startup;
     struct startup wanted = {names_join(p->arena, &p->journal->initial_masters, ","),
-                             zen1_startup_minimum(p->facts, p->granted), suspended_lines(p)};
+                             zen1_startup_minimum(p->facts, p->granted), suspended_lines(p), p->journal->cluster_name,
+                             p->journal->origin};
     bool withdrawing =
         p->journal->initial_masters.count == 0 && p->journal->uuid != NULL && !text_is_empty(has->initial_masters);
     if (!p->may_write) {
@@ -21,6 +22,7 @@ void startup_write(struct planner *p)
     }
     bool differs = !text_equal(wanted.initial_masters, has->initial_masters) ||
                    wanted.minimum_masters != has->minimum_masters ||
+                   !text_equal(wanted.cluster_name, has->cluster_name) ||
                    !text_equal(wanted.suspended, text_or(has->suspended, ""));
     if (differs && (withdrawing || p->may_write))
         steps_insert(p->arena, &p->plan, 0, STEP_WRITE_STARTUP, NULL)->startup = wanted;

@@ -17,6 +17,9 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     LIST_OWN_ITEMS(arena, copy.credentials);
     LIST_OWN_ITEMS(arena, copy.restore.existing);
     LIST_OWN_ITEMS(arena, copy.restore.outstanding);
+    LIST_OWN_ITEMS(arena, copy.move.nodes);
+    for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
+        LIST_OWN_ITEMS(arena, copy.move.excluded[layer]);
     return copy;
 }
 
@@ -62,6 +65,20 @@ static uint64_t hash_restore(uint64_t hash, const struct restore_record *restore
     return hash_names(hash_named(hash, &restore->existing), &restore->outstanding);
 }
 
+static uint64_t hash_move(uint64_t hash, const struct move_record *move)
+{
+    const int64_t numbers[] = {move->state,       move->is_source, move->round,  move->pods,
+                               move->has_counted, move->is_alone,  move->gone_ms};
+    hash = hash_text(hash_bytes(hash, numbers, sizeof(numbers)), move->other);
+    EACH (node, move->nodes) {
+        const int64_t fields[] = {node->roles, node->has_roles, node->state, node->was_released};
+        hash = hash_bytes(hash_text(hash_text(hash, node->id), node->name), fields, sizeof(fields));
+    }
+    for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
+        hash = hash_names(hash, &move->excluded[layer]);
+    return hash;
+}
+
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
@@ -86,6 +103,11 @@ uint64_t journal_hash(const struct journal *journal)
         hash = hash_backup(hash, &journal->backup);
     if (journal->restore.state != RESTORE_NONE)
         hash = hash_restore(hash, &journal->restore);
+    if (journal->move.round != 0 ||
+        journal->move.excluded[LAYER_TRANSIENT].count + journal->move.excluded[LAYER_PERSISTENT].count > 0)
+        hash = hash_move(hash, &journal->move);
+    if (journal->cluster_name != NULL || journal->offered_name != NULL)
+        hash = hash_text(hash_text(hash_text(hash, journal->cluster_name), journal->origin), journal->offered_name);
     hash = hash_removals(hash_text(hash, journal->foreign_uuid), &journal->removals);
     return hash_removals(hash_removals(hash, &journal->replacements), &journal->reverted);
 }
@@ -157,8 +179,28 @@ void journal_record_exclusion(struct arena *arena, struct journal *journal, stru
     *LIST_ADD(arena, journal->sent_exclusions) = sent;
 }
 
+const char *journal_node_id(const struct journal *journal, const char *pod)
+{
+    const struct named *member = named_find(&journal->members, pod);
+    return member != NULL ? member->id : pod;
+}
+
+struct outside_node *journal_outside_node(const struct journal *journal, const char *id)
+{
+    EACH (node, journal->move.nodes) {
+        if (text_equal(node->id, id))
+            return node;
+    }
+    return NULL;
+}
+
 bool journal_excludes(const struct journal *journal, const char *pod)
 {
-    return names_have(&journal->excluded[LAYER_TRANSIENT], pod) ||
-           names_have(&journal->excluded[LAYER_PERSISTENT], pod);
+    for (int layer = 0; layer < WRITABLE_LAYERS; layer++) {
+        const names *ids = &journal->move.excluded[layer];
+        if (names_have(&journal->excluded[layer], pod) ||
+            (ids->count > 0 && names_have(ids, journal_node_id(journal, pod))))
+            return true;
+    }
+    return false;
 }

@@ -2,7 +2,7 @@
 #ifndef BUDGET_TYPES_JOURNAL_H
 #define BUDGET_TYPES_JOURNAL_H
 
-#include "crd/engine.h"
+#include "budget/types/move.h"
 
 /* Names are reused, so an object is remembered with its UID, and an engine node with its ID. */
 struct named {
@@ -141,6 +141,11 @@ struct journal {
 
     struct backup_record backup;
     struct restore_record restore;
+
+    struct move_record move;
+    const char *cluster_name; /* It is set once the cluster has begun to move here. */
+    const char *offered_name; /* It is the cluster.name that a target has to use, while this resource has move-to. */
+    const char *origin;       /* It is NAMESPACE/NAME of the resource that created such a cluster, if that is known. */
 };
 
 /* The copy's lists are its own, and its strings are borrowed. */
@@ -164,7 +169,12 @@ static inline bool is_restoring(const struct journal *journal)
     return journal->restore.state != RESTORE_NONE && journal->restore.state != RESTORE_DONE;
 }
 
-/* Returns true if Drover has put this pod into the allocation excludes. */
+/* Returns the ID under which this pod last joined. An outside node's replica has its ID for a name, which is returned.
+ */
+const char *journal_node_id(const struct journal *journal, const char *pod);
+/* Returns the outside node with this ID, or NULL. */
+struct outside_node *journal_outside_node(const struct journal *journal, const char *id);
+/* Returns true if Drover has put this pod into the allocation excludes, by its name or by its node's ID. */
 bool journal_excludes(const struct journal *journal, const char *pod);
 
 #endif

@@ -5,27 +5,30 @@
 #include "budget/types/message.h"
 
 enum step_kind {
-    STEP_RECORD,         /* store plan.journal. Fails if the resource has changed since the view was taken */
-    STEP_NOTICE,         /* an Event: `name` is its reason, `text` its note */
-    STEP_WARNING,        /* the same, of type Warning */
-    STEP_WRITE_STARTUP,  /* `startup` */
-    STEP_TRY_TEMPLATE,   /* a dry run of a pod of `group`, for set `name` */
-    STEP_WRITE_CONFIG,   /* the config Secret of `group`, for set `name` */
-    STEP_WRITE_SET,      /* create set `name` or replace its template, from `group`, with `replicas` and `partition` */
-    STEP_SAVE_SET,       /* put into a Secret what STEP_WRITE_SET would create */
-    STEP_ORPHAN_SET,     /* delete set `name` and leave its pods */
-    STEP_RESTORE_SET,    /* create set `name` from its Secret */
-    STEP_RESIZE_CLAIM,   /* claim `name` requests `bytes` */
-    STEP_SCALE,          /* set `name` gets `replicas` and `first_ordinal` */
-    STEP_SET_PARTITION,  /* set `name` gets `partition` */
-    STEP_WRITE_BUDGET,   /* `budget` */
-    STEP_MARK_CLAIM,     /* claim `name` gets the owner that the spec asks for, and any UUID `text` and `version` */
-    STEP_ADOPT_CLAIM,    /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
-    STEP_FENCE_POD,      /* pod `name` gets a new resourceVersion, so that a deletion that is on its way fails */
-    STEP_FENCE_CLAIM,    /* the same, for claim `name` */
-    STEP_DISOWN_SECRET,  /* Secret `name` no longer goes with the resource */
-    STEP_SET_EXCLUDE,    /* `text`, or no value, in `layer`, with `metadata`. With `unchanged`, only the metadata */
-    STEP_SET_ALLOCATION, /* the same */
+    STEP_RECORD,          /* store plan.journal. Fails if the resource has changed since the view was taken */
+    STEP_NOTICE,          /* an Event: `name` is its reason, `text` its note */
+    STEP_WARNING,         /* the same, of type Warning */
+    STEP_WRITE_STARTUP,   /* `startup` */
+    STEP_TRY_TEMPLATE,    /* a dry run of a pod of `group`, for set `name` */
+    STEP_WRITE_CONFIG,    /* the config Secret of `group`, for set `name` */
+    STEP_WRITE_SET,       /* create set `name` or replace its template, from `group`, with `replicas` and `partition` */
+    STEP_SAVE_SET,        /* put into a Secret what STEP_WRITE_SET would create */
+    STEP_ORPHAN_SET,      /* delete set `name` and leave its pods */
+    STEP_RESTORE_SET,     /* create set `name` from its Secret */
+    STEP_RESIZE_CLAIM,    /* claim `name` requests `bytes` */
+    STEP_SCALE,           /* set `name` gets `replicas` and `first_ordinal` */
+    STEP_SET_PARTITION,   /* set `name` gets `partition` */
+    STEP_WRITE_BUDGET,    /* `budget` */
+    STEP_MARK_CLAIM,      /* claim `name` gets the owner that the spec asks for, and any UUID `text` and `version` */
+    STEP_ADOPT_CLAIM,     /* claim `name`, if it exists, gets the labels of a claim of pod `text` */
+    STEP_FENCE_POD,       /* pod `name` gets a new resourceVersion, so that a deletion that is on its way fails */
+    STEP_FENCE_CLAIM,     /* the same, for claim `name` */
+    STEP_DISOWN_SECRET,   /* Secret `name` no longer goes with the resource */
+    STEP_SET_EXCLUDE,     /* `text`, or no value, in `layer`, with `metadata`. With `unchanged`, only the metadata */
+    STEP_SET_EXCLUDE_IDS, /* the same */
+    STEP_SET_ALLOCATION,  /* the same */
+    STEP_SET_AWARENESS,   /* the same */
+    STEP_NOTE_MOVE,       /* METADATA_MOVE gets `text`, and METADATA_RELEASED gets `metadata` */
     STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
     STEP_FLUSH,               /* may fail without ending the pass */
     STEP_CLEAR_VOTERS,        /* all voting exclusions, and then their metadata */
@@ -36,6 +39,7 @@ enum step_kind {
     STEP_DELETE_CREDENTIAL,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
     STEP_DELETE_STALE_CREDENTIAL, /* `name`, which another resource wrote into this namespace */
     STEP_DELETE_BUDGET,           /* `name` */
+    STEP_STOP_FORWARDING,         /* this resource's Services no longer lead to the other side's pods */
 
     /* The rest stop pods, take votes or delete what pods need, so only the guard makes them. */
     STEP_SCALE_DOWN,      /* as STEP_SCALE, where that removes pods */
@@ -51,6 +55,11 @@ enum step_kind {
 static inline bool step_is_destructive(enum step_kind kind)
 {
     return kind >= STEP_SCALE_DOWN;
+}
+
+static inline bool step_writes_to_engine(enum step_kind kind)
+{
+    return (kind >= STEP_SET_EXCLUDE && kind <= STEP_CLEAR_ARCHIVED) || kind == STEP_EXCLUDE_VOTER;
 }
 
 struct step {
@@ -71,7 +80,15 @@ struct step {
     bool is_check;        /* it can do no harm, and comes before the journal is written */
 };
 
-enum phase { PHASE_APPLYING, PHASE_MIGRATING, PHASE_STALLED, PHASE_INVALID, PHASE_READY, PHASE_HIBERNATED };
+enum phase {
+    PHASE_APPLYING,
+    PHASE_MIGRATING,
+    PHASE_STALLED,
+    PHASE_INVALID,
+    PHASE_READY,
+    PHASE_HIBERNATED,
+    PHASE_MOVED
+};
 
 /* What the engine can be asked to wait for, so that the next look is neither early nor late. */
 enum wake { WAKE_NEVER, WAKE_NODES, WAKE_RECOVERED, WAKE_RELOCATED };

@@ -26,6 +26,7 @@ enum cause {
     FOR_SUSPEND,
     FOR_HIBERNATE,
     FOR_REBOOTSTRAP,
+    FOR_MOVE,      /* the other side of a move has let the pod go, within its own change budget */
     FOR_NEW_CLASS, /* a deleted resource left a claim that has no volume, and the spec asks for another kind */
 };
 
@@ -52,6 +53,7 @@ enum rule_name {
     RULE_BUDGET,
     RULE_VERSIONS,
     RULE_BACKUPS,
+    RULE_MOVE,
     RULE_UNUSED
 };
 

@@ -13,6 +13,9 @@ struct set_state {
     int first, end;
     int wanted_first, wanted_end;
     unsigned roles; /* of its template */
+    /* Each node of the other side of a move has a set of its own, which stands for nothing in Kubernetes. Its one
+     * replica has the node's ID for a name. */
+    const struct outside_node *outside;
 };
 
 enum presence {
@@ -60,6 +63,17 @@ struct replica {
 };
 typedef LIST(const struct replica *) replica_list;
 
+static inline bool is_outside(const struct replica *replica)
+{
+    return replica->set != NULL && replica->set->outside != NULL;
+}
+
+/* Returns true for an outside node that has come back after its release. Its leaving has been paid for already. */
+static inline bool was_released(const struct replica *replica)
+{
+    return is_outside(replica) && replica->set->outside->was_released;
+}
+
 static inline bool holds_shards(unsigned roles)
 {
     return (roles & ROLES_HOLDING_SHARDS) != 0;
@@ -95,7 +109,7 @@ static inline bool may_hold_shards(const struct replica *replica)
 /* Should a member have a data role that it has never shown, only an exclusion keeps a new index off its volume. */
 static inline bool needs_exclusion(const struct replica *replica)
 {
-    return may_hold_shards(replica) || (replica->loses_volume && replica->node != NULL);
+    return may_hold_shards(replica) || is_outside(replica) || (replica->loses_volume && replica->node != NULL);
 }
 
 static inline bool is_available(const struct replica *replica)

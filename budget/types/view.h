@@ -41,7 +41,7 @@ struct pod {
     unsigned roles;
     const char *address; /* NULL until it has an IP */
     const char *zone;    /* or NULL */
-    const char *host;    /* its Node, while it is terminating or waits for labels. May be NULL */
+    const char *host;    /* its Node, or NULL */
 
     bool ready, terminating, unschedulable;
     bool ephemeral;        /* its set may say otherwise, if that was made again from a later spec */
@@ -87,9 +87,10 @@ struct claim {
 struct set_object {
     const char *name, *set; /* the set is NULL in the second case */
     bool service;
-    bool saves_set;    /* it holds the manifest of its StatefulSet, which is being recreated */
-    uint64_t revision; /* of a config Secret, else 0 */
-    bool altered;      /* by someone else */
+    bool saves_set;      /* it holds the manifest of its StatefulSet, which is being recreated */
+    uint64_t revision;   /* of a config Secret, else 0 */
+    bool altered;        /* by someone else */
+    uint64_t seeds_hash; /* of the other side's seed hosts in a config Secret, or 0 */
 };
 
 struct disruption_budget {
@@ -143,6 +144,8 @@ struct view {
     int64_t answers_since_ms;    /* since when the elected master has answered this process every time, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
     int64_t snapshots_since_ms;  /* since when it has seen some snapshot run in every reading, or 0 */
+
+    struct other_side other;
 
     /* Each is NULL until its task has begun. */
     const struct backup_facts *backup;

@@ -33,6 +33,9 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch, delete]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices] # so that a moved cluster's old Services lead to its new pods
+    verbs: [create, patch, delete]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]

@@ -75,6 +75,20 @@ static struct spec *find_spec(const struct manifests *manifests, const struct sp
     return manifests_find(manifests, like->namespace, like->name);
 }
 
+/* Returns the resource that this one is to take over, if the manifests have it. */
+static const struct spec *find_source(const struct manifests *manifests, const struct spec *spec)
+{
+    struct arena arena = {0};
+    const struct spec *found = NULL;
+    EACH (other, manifests->specs) {
+        if (spec->join != NULL &&
+            text_equal(spec->join->source, CONCAT(&arena, (*other)->namespace, "/", (*other)->name)))
+            found = *other;
+    }
+    arena_free(&arena);
+    return found;
+}
+
 static int plan_files(struct flags *flags, json_t *reports)
 {
     struct manifests old = {0};
@@ -83,11 +97,12 @@ static int plan_files(struct flags *flags, json_t *reports)
     if (status == GO_ON)
         status = manifests_read(flags, &flags->from, flags->namespace, &old);
     for (int i = 0; status == GO_ON && i < new.specs.count; i++)
-        json_array_append_new(
-            reports, plan_against_file(find_spec(&old, new.specs.items[i]), json_array_get(new.resources, (size_t)i)));
+        json_array_append_new(reports, plan_against_file(find_spec(&old, new.specs.items[i]),
+                                                         json_array_get(new.resources, (size_t)i),
+                                                         find_source(&old, new.specs.items[i])));
     for (int i = 0; status == GO_ON && i < old.specs.count; i++) {
         if (find_spec(&new, old.specs.items[i]) == NULL)
-            json_array_append_new(reports, plan_against_file(old.specs.items[i], NULL));
+            json_array_append_new(reports, plan_against_file(old.specs.items[i], NULL, NULL));
     }
     manifests_free(&old);
     manifests_free(&new);

@@ -8,13 +8,17 @@
 #include "operator/forecast/forecast.h"
 
 #define ASSUMED_SHARDS "Each shard has one replica, if its tier has a node for that"
+#define ASSUMED_CONSENT "The resource in spec.join.clusterRef consents, and has no other change under way"
+#define ASSUMED_OTHER_SIDE                                                                                             \
+    "The cluster that this resource joins is green, and has the same name, version, groups and plugins"
 #define ASSUMED_NO_DEPRECATIONS "GET _migration/deprecations lists no critical issue, which would hold the upgrade back"
 
 /* plan_live.c. The report for a manifest, against the cluster as it is. NULL on failure. */
 json_t *plan_against_live(struct client *client, const json_t *manifest, bool dry_run, struct error *err);
 
-/* plan_file.c. `old` is NULL for a new cluster, and `manifest` for one that is deleted. */
-json_t *plan_against_file(struct spec *old, const json_t *manifest);
+/* plan_file.c. `old` is NULL for a new cluster, and `manifest` for one that is deleted. `source` is the old
+ * spec of the resource in spec.join.clusterRef, or NULL. */
+json_t *plan_against_file(struct spec *old, const json_t *manifest, const struct spec *source);
 
 /* plan_report.c. `against` is "live" or "file". */
 json_t *plan_report(const struct spec *spec, const char *against, const struct forecast *forecast,

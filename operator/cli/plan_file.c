@@ -45,7 +45,19 @@ static names assumptions_of(struct arena *arena, const struct spec *old, const s
     return all;
 }
 
-json_t *plan_against_file(struct spec *old, const json_t *manifest)
+static struct forecast forecast_of(struct arena *arena, const struct view *view, const struct spec *source,
+                                   names *assumptions)
+{
+    if (!forecast_is_joining(view))
+        return forecast_edit(arena, view, &(named_list){0});
+    struct view of_source = source != NULL ? forecast_steady_view(arena, source, view->now_ms) : (struct view){0};
+    *assumptions = (names){0};
+    names_add(arena, assumptions, source != NULL ? ASSUMED_CONSENT : ASSUMED_OTHER_SIDE);
+    names_add(arena, assumptions, ASSUMED_SHARDS);
+    return forecast_join(arena, view, source != NULL ? &of_source : NULL, &(named_list){0});
+}
+
+json_t *plan_against_file(struct spec *old, const json_t *manifest, const struct spec *source)
 {
     struct arena arena = {0};
     struct view view = {.now_ms = (int64_t)time(NULL) * 1000};
@@ -67,7 +79,7 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest)
         assumptions = assumptions_of(&arena, old, new);
         if (deprecations_are_needed(new, &view.journal))
             names_add(&arena, &assumptions, ASSUMED_NO_DEPRECATIONS);
-        forecast = forecast_edit(&arena, &view, &(named_list){0});
+        forecast = forecast_of(&arena, &view, source, &assumptions);
         if (new->unmanaged && text_equal(forecast.reason, "Paused")) {
             forecast.reason = "LeftAlone";
             forecast.message = LEFT_UNMANAGED;

@@ -187,6 +187,26 @@ static bool read_deprecations(struct live *live, struct client *client)
     return found.failure == NULL;
 }
 
+/* Returns the view of the resource in spec.join.clusterRef, or NULL if the user cannot read one. */
+static const struct view *read_source(struct live *source, struct client *client, const struct spec *spec)
+{
+    struct error ignored;
+    char *name = arena_string(&client->arena, spec->join->source);
+    const char *namespace = strsep(&name, "/");
+    json_t *resource = name != NULL ? client_get(client, KIND_RESOURCE, namespace, name, &ignored) : NULL;
+    bool is_read = resource != NULL && live_read(source, client, resource, &ignored) == 0 && source->view.spec->valid;
+    json_decref(resource);
+    if (is_read)
+        live_ask_engine(source, client);
+    return is_read ? &source->view : NULL;
+}
+
+static struct forecast forecast_of(struct live *live, const struct view *source, const named_list *refusals)
+{
+    return forecast_is_joining(&live->view) ? forecast_join(&live->arena, &live->view, source, refusals)
+                                            : forecast_edit(&live->arena, &live->view, refusals);
+}
+
 static json_t *report_on(struct live *live, struct client *client, bool dry_run)
 {
     struct arena *arena = &live->arena;
@@ -215,17 +235,23 @@ static json_t *report_on(struct live *live, struct client *client, bool dry_run)
     if (mark_homeless_claims(live))
         names_add(arena, &assumptions, "A pod that its volume keeps from being scheduled has lost its Node for good");
     named_list refusals = {0};
-    struct forecast forecast = forecast_edit(arena, view, &refusals);
+    struct live other = {0};
+    const struct view *source = forecast_is_joining(view) ? read_source(&other, client, view->spec) : NULL;
+    if (forecast_is_joining(view))
+        names_add(arena, &assumptions, source != NULL ? ASSUMED_CONSENT : ASSUMED_OTHER_SIDE);
+    struct forecast forecast = forecast_of(live, source, &refusals);
     if (forecast.dry_runs.count > 0 && (!dry_run || !try_templates(live, client, &forecast, &refusals)))
         names_add(arena, &assumptions, "The API server takes the new pods, since none was tried in a dry run");
     if (refusals.count > 0)
-        forecast = forecast_edit(arena, view, &refusals);
+        forecast = forecast_of(live, source, &refusals);
     if (live->unasked != NULL && view->claims.count + view->pods.count > 0)
         names_add(arena, &assumptions,
                   arena_printf(arena, ASSUMED_SHARDS ", since the engine was not read: %s", live->unasked));
     if (!classes_known && forecast_objects(arena, &forecast, CHANGE_GROW_CLAIM).count > 0)
         names_add(arena, &assumptions, "Claims can grow, since the storage classes could not be read");
-    return plan_report(view->spec, "live", &forecast, &assumptions);
+    json_t *report = plan_report(view->spec, "live", &forecast, &assumptions);
+    live_free(&other);
+    return report;
 }
 
 /* Adds what a new resource would pick up from a deleted one of its name, which is the claims of the groups that it has,

@@ -22,6 +22,8 @@ static const struct {
     [CHANGE_UNTIE_CLAIM] = {"untie-claim", "Untie from the resource, to outlast it, the claim"},
     [CHANGE_SNAPSHOT] = {"snapshot", "Take a snapshot into the repository"},
     [CHANGE_RESTORE] = {"restore", "Restore"},
+    [CHANGE_REMOVE_OUTSIDE] = {"remove-outside", "Remove, with its claims, the other side's pod"},
+    [CHANGE_RELEASE] = {"release", "Tell you that you may shut down"},
 };
 
 static json_t *objects_of(const struct forecast *forecast, enum change_kind kind)
@@ -71,7 +73,8 @@ static void write_steps(struct page *page, const json_t *steps)
         enum change_kind kind = 0;
         while (kind + 1 < CHANGE_KINDS && !text_equal(CHANGES[kind].action, json_text_of(step, "action")))
             kind++;
-        bool loses = kind == CHANGE_DELETE_CLAIM || kind == CHANGE_REBUILD || kind == CHANGE_TIE_CLAIM;
+        bool loses = kind == CHANGE_DELETE_CLAIM || kind == CHANGE_REMOVE_OUTSIDE || kind == CHANGE_REBUILD ||
+                     kind == CHANGE_TIE_CLAIM;
         page_text(page, INK_PLAIN, "%4zu. ", index + 1);
         page_text(page, loses ? INK_YELLOW : INK_PLAIN, "%s", CHANGES[kind].words);
         page_text(page, INK_PLAIN, " %s", page_join(page, json_object_get(step, "objects"), ", "));

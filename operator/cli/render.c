@@ -45,11 +45,13 @@ static void add_cluster(json_t *objects, const struct spec *spec)
     EACH (group, spec->groups) {
         const char *set = name_of_set(&arena, spec->name, group->name);
         *LIST_ADD(&arena, sets) = (struct set_name){set, group->name};
-        for (int i = 0; (group->roles & ROLE_MASTER) != 0 && i < group->count; i++)
+        /* A resource that joins a cluster never bootstraps one. */
+        for (int i = 0; spec->join == NULL && (group->roles & ROLE_MASTER) != 0 && i < group->count; i++)
             *LIST_ADD(&arena, masters) = name_of_pod(&arena, set, group->first_ordinal + i);
     }
     const struct startup startup = {names_join(&arena, &masters, ","),
-                                    version_is_zen1(spec->distribution, spec->version) ? masters.count / 2 + 1 : 0, ""};
+                                    version_is_zen1(spec->distribution, spec->version) ? masters.count / 2 + 1 : 0,
+                                    .suspended = ""};
     if (spec->disruption == DISRUPTION_USERS)
         json_array_append_new(objects,
                               render_disruption_budget(spec, name_of(&arena, spec->name, SUFFIX_DEFAULT_BUDGET), 0, 0));

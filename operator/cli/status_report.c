@@ -102,10 +102,12 @@ static const char *state_of(const struct pod *pod)
     return pod->running ? "NotReady" : "Starting";
 }
 
-static void add_engine_facts(json_t *entry, const struct engine *engine, const char *pod)
+static void add_engine_facts(json_t *entry, const struct view *view, const char *pod)
 {
+    const struct engine *engine = &view->engine;
     int node = 0;
-    while (node < engine->nodes.count && !text_equal(engine->nodes.items[node].name, pod))
+    while (node < engine->nodes.count && (!text_equal(engine->nodes.items[node].name, pod) ||
+                                          journal_outside_node(&view->journal, engine->nodes.items[node].id) != NULL))
         node++;
     int copies = 0;
     EACH (shard, engine->shards) {
@@ -143,7 +145,7 @@ static json_t *report_pod(const struct live *live, const json_t *json, const jso
                               text_or(pod->zone, host != NULL ? json_text_of(zones, host) : NULL), "node", host, "next",
                               json_text_of(operations, pod->name));
     if (live->view.engine.answered)
-        add_engine_facts(entry, &live->view.engine, pod->name);
+        add_engine_facts(entry, &live->view, pod->name);
     return entry;
 }
 
@@ -195,6 +197,7 @@ json_t *status_report(const json_t *resource, struct live *live, const json_t *z
                                              spec->valid ? progress_of(spec, operations) : NULL, "shards",
                                              shards_of(live), "groups", groups, "pods", pods));
     json_put(report, "backup", status_backup(resource, live->view.now_ms));
+    json_put(report, "move", json_deep_copy(json_at(resource, "status.move")));
     json_decref(operations);
     return report;
 }

@@ -7,7 +7,7 @@ enum { BAR_WIDTH = 30 };
 
 static enum ink ink_of(const char *word)
 {
-    const char *const good[] = {"green", "Ready", "Hibernated"};
+    const char *const good[] = {"green", "Ready", "Hibernated", "Moved"};
     const char *const bad[] = {"red", "Stalled", "Invalid", "Failing"};
     if (names_have(&(names){(const char **)good, COUNT_OF(good), 0}, word))
         return INK_GREEN;
@@ -139,6 +139,23 @@ static void write_backup(struct page *page, const json_t *backup)
     page_fact(page, "", INK_RED, json_text_of(backup, "problem"));
 }
 
+static void write_move(struct page *page, const json_t *move)
+{
+    const json_t *serving = json_object_get(move, "outsideNodes");
+    const json_t *emptied = json_object_get(move, "mayShutDown");
+    if (json_text_of(move, "to") != NULL)
+        page_fact(page, "Move", INK_PLAIN,
+                  arena_printf(&page->arena, "to %s, with %d left here", json_text_of(move, "to"),
+                               (int)json_int_at(move, "remainingPods", 0)));
+    if (json_text_of(move, "from") != NULL)
+        page_fact(page, "Move", INK_PLAIN,
+                  CONCAT(&page->arena, "from ", json_text_of(move, "from"), ". Still to be emptied there: ",
+                         json_array_size(serving) > 0 ? page_join(page, serving, ", ") : "none"));
+    if (json_array_size(emptied) > 0)
+        page_fact(page, "", INK_GREEN,
+                  CONCAT(&page->arena, "May be shut down there: ", page_join(page, emptied, ", ")));
+}
+
 static const char *draw_progress(struct page *page, const json_t *progress)
 {
     int done = (int)json_int_at(progress, "done", 0);
@@ -174,6 +191,7 @@ void status_write_report(struct page *page, const json_t *report)
     bool blocked = ink_of(phase) == INK_RED;
     page_fact(page, "Shards", INK_PLAIN, describe_shards(page, json_object_get(report, "shards")));
     write_backup(page, json_object_get(report, "backup"));
+    write_move(page, json_object_get(report, "move"));
     page_fact(page, "Warnings", INK_YELLOW, json_text_of(report, "warnings"));
     page_fact(page, "Progress", INK_PLAIN, draw_progress(page, json_object_get(report, "progress")));
     page_fact(page, blocked ? "Blocked" : "Now", blocked ? INK_RED : INK_PLAIN,

@@ -1,5 +1,6 @@
 /* The forecast plans, applies the steps to the simulated cluster, and advances that cluster whenever the planner
  * waits. It ends when neither has anything left to do. */
+#include "budget/facts/move.h"
 #include "operator/forecast/simulated_cluster.h"
 #include "operator/forecast/steps.h"
 #include "operator/reconcile/state/journal_json.h"
@@ -12,6 +13,7 @@ static struct view make_view(const struct simulated_cluster *cluster, struct are
     struct view view = {.now_ms = cluster->now_ms, .spec = cluster->spec, .journal = cluster->journal};
     simulated_view_objects(cluster, arena, &view);
     simulated_view_snapshots(cluster, arena, &view);
+    simulated_view_other_side(cluster, arena, &view);
     return view;
 }
 
@@ -41,6 +43,7 @@ static struct journal copy_journal(struct arena *arena, const struct journal *jo
 static bool tick(struct simulated_cluster *cluster)
 {
     bool moved = simulated_tick_controllers(cluster);
+    moved |= simulated_tick_other_side(cluster);
     moved |= simulated_tick_engine(cluster);
     moved |= simulated_tick_shards(cluster);
     cluster->first_change_of_tick = cluster->forecast->changes.count;
@@ -87,15 +90,23 @@ struct view forecast_steady_view(struct arena *arena, const struct spec *spec, i
     struct spec running = *spec;
     running.paused = running.unmanaged = running.hibernate = false;
     running.suspended = (names){0};
+    running.join = NULL;
+    running.move_to = NULL;
     cluster.spec = &running;
     run_to_end(&cluster, &(named_list){0});
-    cluster.spec = spec;
+    /* A move into this resource is taken to have ended, and one out of it not to have begun. */
+    if (spec->join != NULL)
+        cluster.journal.cluster_name = spec->name;
+    struct spec staying = *spec;
+    staying.move_to = NULL;
+    cluster.spec = &staying;
     forecast.reason = NULL;
     run_to_end(&cluster, &(named_list){0});
     /* The old manifest does not say which snapshot was the newest. */
     if (spec->restore != NULL)
         cluster.journal.restore.snapshot = spec->restore->snapshot;
     cluster.now_ms += LONG_WAIT_MS;
+    cluster.spec = spec;
     return make_view(&cluster, arena);
 }
 
@@ -133,21 +144,65 @@ static void compare_pods(const struct simulated_cluster *cluster, const struct v
     forecast->pods_after = cluster->pods.count;
 }
 
-struct forecast forecast_edit(struct arena *arena, const struct view *view, const named_list *refusals)
+static struct simulated_cluster load(struct arena *arena, const struct view *view, struct forecast *forecast)
 {
-    struct forecast forecast = {.pods_before = view->pods.count, .pods_peak = view->pods.count};
-    struct simulated_cluster cluster = {
-        .arena = arena, .forecast = &forecast, .now_ms = view->now_ms, .spec = view->spec, .journal = view->journal};
-    forecast.shards_known = view->engine.answered && view->engine.asked >= DEPTH_SHARDS && view->engine.recovered;
+    *forecast = (struct forecast){.pods_before = view->pods.count, .pods_peak = view->pods.count};
+    struct simulated_cluster cluster = {.arena = arena,
+                                        .forecast = forecast,
+                                        .now_ms = view->now_ms,
+                                        .spec = view->spec,
+                                        .journal = view->journal,
+                                        .other = view->other};
+    forecast->shards_known = view->engine.answered && view->engine.asked >= DEPTH_SHARDS && view->engine.recovered;
+    /* A command does not watch the other side of a move that is under way, and takes it to do its part. */
+    if (view->journal.move.state != MOVE_NONE && !view->other.known && !move_is_external(view->spec, &view->journal))
+        cluster.other = (struct other_side){.known = true, .exists = true, .names_us = true};
     simulated_copy_objects(&cluster, view);
     simulated_copy_engine(&cluster, &view->engine);
-    if (forecast.shards_known)
+    if (forecast->shards_known)
         simulated_copy_shards(&cluster, &view->engine);
     else
         simulated_assume_shards(&cluster);
     simulated_tick_engine(&cluster);
-    run_to_end(&cluster, refusals);
+    return cluster;
+}
+
+static bool departs(const struct view *view)
+{
+    const struct move_record *move = &view->journal.move;
+    bool is_told = move->state == MOVE_GIVING && !move->is_source && !move_is_external(view->spec, &view->journal);
+    return view->spec->valid && !view->spec->paused && view->pods.count > 0 &&
+           (is_told || (view->spec->move_to != NULL &&
+                        (move->state == MOVE_NONE || text_equal(view->spec->move_to, move->other))));
+}
+
+struct forecast forecast_edit(struct arena *arena, const struct view *view, const named_list *refusals)
+{
+    struct forecast forecast;
+    struct simulated_cluster cluster = load(arena, view, &forecast);
+    if (departs(view))
+        simulated_depart(&cluster);
+    else
+        run_to_end(&cluster, refusals);
     compare_pods(&cluster, view, &forecast);
+    return forecast;
+}
+
+bool forecast_is_joining(const struct view *view)
+{
+    return view->spec->valid && view->spec->join != NULL && view->claims.count + view->pods.count == 0 &&
+           (view->journal.counter == 0 || view->journal.move.state == MOVE_ASKING);
+}
+
+struct forecast forecast_join(struct arena *arena, const struct view *view, const struct view *source,
+                              const named_list *refusals)
+{
+    struct forecast of_source;
+    struct view alike = source == NULL ? forecast_steady_view(arena, view->spec, view->now_ms) : (struct view){0};
+    struct simulated_cluster cluster = load(arena, source != NULL ? source : &alike, &of_source);
+    struct view joining = simulated_view_as_source(&cluster, view);
+    struct forecast forecast = forecast_edit(arena, &joining, refusals);
+    forecast.shards_known = of_source.shards_known;
     return forecast;
 }
 

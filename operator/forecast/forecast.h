@@ -23,6 +23,8 @@ enum change_kind {
     CHANGE_UNTIE_CLAIM,
     CHANGE_SNAPSHOT, /* Its object is the repository. */
     CHANGE_RESTORE,
+    CHANGE_REMOVE_OUTSIDE, /* The resource on the other side of a move removes its pod and claims. */
+    CHANGE_RELEASE,        /* A node that this Drover cannot see may be shut down. */
     CHANGE_KINDS
 };
 
@@ -51,6 +53,12 @@ struct view forecast_steady_view(struct arena *arena, const struct spec *spec, i
 /* Predicts an edit. The view has the edited spec, and its engine need not have answered. `refusals` maps a group's
  * name to the API server's reason for refusing its pods. The result lives in the arena, and borrows from the spec. */
 struct forecast forecast_edit(struct arena *arena, const struct view *view, const named_list *refusals);
+/* Returns true for a resource that has spec.join, and has yet to begin its move. */
+bool forecast_is_joining(const struct view *view);
+/* Predicts a move to a resource that has no pods yet. `source` is the view of the cluster that it joins, whose resource
+ * is taken to consent. If that is NULL, the cluster is taken to be like the one that this spec would create. */
+struct forecast forecast_join(struct arena *arena, const struct view *view, const struct view *source,
+                              const named_list *refusals);
 /* Predicts what deleting the resource would do. */
 struct forecast forecast_deletion(struct arena *arena, const struct view *view);
 

@@ -15,6 +15,7 @@ struct simulated_node {
     bool member;         /* It has joined the cluster. */
     bool gone;           /* Its data has been deleted. */
     bool shards_unknown; /* It had data before the forecast, and no shards have been assumed for it yet. */
+    bool outside;        /* It is on the other side of a move. */
     int copies;
 };
 
@@ -45,6 +46,7 @@ struct simulated_cluster {
     struct engine engine; /* The settings, UUID and voters. Its `master` is an index into `nodes` below. */
     LIST(struct simulated_node) nodes;
     LIST(struct simulated_shard) shards;
+    struct other_side other;
 };
 
 /* Removes the item that `at` points to from a LIST. */
@@ -91,11 +93,26 @@ bool simulated_tick_engine(struct simulated_cluster *cluster);
 struct simulated_node *simulated_node_of(const struct simulated_cluster *cluster, const char *pod);
 void simulated_start_node(struct simulated_cluster *cluster, const struct pod *pod);
 void simulated_set_exclude(struct simulated_cluster *cluster, const struct step *step);
+void simulated_set_exclude_ids(struct simulated_cluster *cluster, const struct step *step);
+void simulated_note_move(struct simulated_cluster *cluster, const struct step *step);
 void simulated_set_allocation(struct simulated_cluster *cluster, const struct step *step);
 void simulated_set_minimum_masters(struct simulated_cluster *cluster, const struct step *step);
 void simulated_exclude_voter(struct simulated_cluster *cluster, const struct step *step);
 void simulated_set_remote(struct simulated_cluster *cluster, const struct step *step);
 void simulated_clear_voters(struct simulated_cluster *cluster);
+
+/* simulated_move.c */
+/* Returns the name under which the forecast lists a node. */
+const char *simulated_label(const struct simulated_cluster *cluster, const struct simulated_node *node);
+/* Marks the nodes that are on the other side of a move, after they have been copied from the engine. */
+void simulated_copy_outside(struct simulated_cluster *cluster, const struct engine *engine);
+/* Gives the view another side that does all that is asked of it at once. */
+void simulated_view_other_side(const struct simulated_cluster *cluster, struct arena *arena, struct view *view);
+bool simulated_tick_other_side(struct simulated_cluster *cluster);
+/* Returns the view of a target whose source is this cluster. */
+struct view simulated_view_as_source(struct simulated_cluster *source, const struct view *target);
+/* Records what the other side of a move makes this side do with its pods. */
+void simulated_depart(struct simulated_cluster *cluster);
 
 /* simulated_snapshots.c */
 /* Gives the view a repository that works, in which every snapshot and restore succeeds at once. */

@@ -9,7 +9,7 @@ enum { JOIN_MS = 3 * 60 * 1000 };
 struct simulated_node *simulated_node_of(const struct simulated_cluster *cluster, const char *pod)
 {
     EACH (node, cluster->nodes) {
-        if (!node->gone && text_equal(node->node.name, pod))
+        if (!node->gone && !node->outside && text_equal(node->node.name, pod))
             return node;
     }
     return NULL;
@@ -92,6 +92,7 @@ void simulated_copy_engine(struct simulated_cluster *cluster, const struct engin
     }
     EACH (node, cluster->engine.nodes)
         add_node(cluster, node->id, node->name)->member = true;
+    simulated_copy_outside(cluster, engine);
     EACH (member, cluster->journal.members)
         copy_former_member(cluster, member, !engine->answered);
     EACH (pod, cluster->pods) {
@@ -104,7 +105,7 @@ void simulated_copy_engine(struct simulated_cluster *cluster, const struct engin
 
 static bool can_join(const struct simulated_cluster *cluster, const struct simulated_node *node)
 {
-    const char *uuid = node->up ? uuid_on_disk(cluster, node->node.name) : NULL;
+    const char *uuid = node->up && !node->outside ? uuid_on_disk(cluster, node->node.name) : NULL;
     return node->up && (uuid == NULL || text_equal(uuid, cluster->engine.uuid));
 }
 
@@ -229,11 +230,17 @@ struct engine simulated_view_engine(const struct simulated_cluster *cluster, str
     engine.voters_changing = false;
     engine.nodes.items = NULL;
     engine.nodes.count = engine.nodes.capacity = 0;
+    engine.node_infos.items = NULL;
+    engine.node_infos.count = engine.node_infos.capacity = 0;
     int *index_of = ARENA_ARRAY(arena, int, cluster->nodes.count);
     for (int i = 0; i < cluster->nodes.count; i++) {
         index_of[i] = cluster->nodes.items[i].member ? engine.nodes.count : NO_NODE;
-        if (cluster->nodes.items[i].member)
-            *LIST_ADD(arena, engine.nodes) = cluster->nodes.items[i].node;
+        const struct simulated_node *node = &cluster->nodes.items[i];
+        if (node->member)
+            *LIST_ADD(arena, engine.nodes) = node->node;
+        if (node->member && engine.cluster_name != NULL)
+            *LIST_ADD(arena, engine.node_infos) =
+                (struct node_info){node->node.id, node->roles, .version = node->version};
     }
     engine.master = index_of[cluster->engine.master];
     simulated_view_shards(cluster, arena, index_of, &engine);
@@ -269,6 +276,18 @@ void simulated_set_exclude(struct simulated_cluster *cluster, const struct step 
     cluster->engine.metadata.exclude[step->layer] = arena_string(cluster->arena, step->metadata);
 }
 
+void simulated_set_exclude_ids(struct simulated_cluster *cluster, const struct step *step)
+{
+    cluster->engine.exclude_ids[step->layer] = arena_string(cluster->arena, step->text);
+    cluster->engine.metadata.exclude_ids[step->layer] = arena_string(cluster->arena, step->metadata);
+}
+
+void simulated_note_move(struct simulated_cluster *cluster, const struct step *step)
+{
+    cluster->engine.metadata.move = step->text;
+    cluster->engine.metadata.released = arena_string(cluster->arena, step->metadata);
+}
+
 void simulated_set_allocation(struct simulated_cluster *cluster, const struct step *step)
 {
     cluster->engine.enable[step->layer] = arena_string(cluster->arena, step->text);
@@ -285,7 +304,10 @@ void simulated_exclude_voter(struct simulated_cluster *cluster, const struct ste
     names_add(cluster->arena, &cluster->engine.voting_excluded,
               arena_string(cluster->arena, text_or(step->text, step->name)));
     cluster->engine.metadata.voter = arena_string(cluster->arena, step->name);
-    simulated_record_change(cluster, CHANGE_RETIRE, step->name);
+    const char *label = step->name;
+    EACH (node, cluster->nodes)
+        label = node->outside && text_equal(node->node.id, step->name) ? simulated_label(cluster, node) : label;
+    simulated_record_change(cluster, CHANGE_RETIRE, label);
 }
 
 void simulated_clear_voters(struct simulated_cluster *cluster)

@@ -200,15 +200,17 @@ void simulated_delete_claim(struct simulated_cluster *cluster, const struct step
 
 void simulated_write_startup(struct simulated_cluster *cluster, const struct step *step)
 {
-    cluster->startup =
-        (struct startup){arena_string(cluster->arena, step->startup.initial_masters), step->startup.minimum_masters,
-                         arena_string(cluster->arena, step->startup.suspended)};
+    cluster->startup = (struct startup){
+        arena_string(cluster->arena, step->startup.initial_masters), step->startup.minimum_masters,
+        arena_string(cluster->arena, step->startup.suspended), arena_string(cluster->arena, step->startup.cluster_name),
+        arena_string(cluster->arena, step->startup.origin)};
 }
 
 void simulated_write_config(struct simulated_cluster *cluster, const struct step *step)
 {
     add_set_object(cluster, name_of_config(cluster->arena, step->name, step->group->revision), step->name,
                    step->group->revision);
+    cluster->set_objects.items[cluster->set_objects.count - 1]->seeds_hash = cluster->spec->lineage.seeds_hash;
 }
 
 void simulated_delete_secret(struct simulated_cluster *cluster, const struct step *step)

@@ -1,5 +1,6 @@
-/* The simulated shard allocation. It knows exclusions by name, versions, tiers, and that a node holds one copy of a
+/* The simulated shard allocation. It knows exclusions, versions, tiers, and that a node holds one copy of a
  * shard. It does not know an index's own filters, awareness or the disk watermarks. */
+#include "budget/facts/routing.h"
 #include "operator/forecast/simulated_cluster.h"
 
 #include <fnmatch.h>
@@ -138,6 +139,9 @@ static bool *find_excluded(const struct simulated_cluster *cluster, struct arena
         for (int i = 0; i < cluster->nodes.count; i++)
             excluded[i] |= fnmatch(pattern, cluster->nodes.items[i].node.name, 0) == 0;
     }
+    const char *ids = setting_in_effect(cluster->engine.exclude_ids);
+    for (int i = 0; ids != NULL && i < cluster->nodes.count; i++)
+        excluded[i] |= exclude_list_has(ids, cluster->nodes.items[i].node.id);
     return excluded;
 }
 
@@ -184,7 +188,7 @@ static bool allocate(struct simulated_cluster *cluster, struct simulated_shard *
         if (target == NO_NODE)
             continue;
         if (active)
-            simulated_record_change(cluster, CHANGE_DRAIN, cluster->nodes.items[copy->node].node.name);
+            simulated_record_change(cluster, CHANGE_DRAIN, simulated_label(cluster, &cluster->nodes.items[copy->node]));
         cluster->forecast->shards_moved += active;
         put_copy(cluster, copy, target);
         moved = true;

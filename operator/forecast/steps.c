@@ -93,6 +93,12 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
     case STEP_SET_EXCLUDE:
         simulated_set_exclude(cluster, step);
         break;
+    case STEP_SET_EXCLUDE_IDS:
+        simulated_set_exclude_ids(cluster, step);
+        break;
+    case STEP_NOTE_MOVE:
+        simulated_note_move(cluster, step);
+        break;
     case STEP_SET_ALLOCATION:
         simulated_set_allocation(cluster, step);
         break;
@@ -120,6 +126,8 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
     case STEP_DELETE_CREDENTIAL:
     case STEP_DELETE_STALE_CREDENTIAL:
     case STEP_DELETE_SERVICE:
+    case STEP_SET_AWARENESS:
+    case STEP_STOP_FORWARDING:
         /* The forecast does not simulate what these steps change. */
         break;
     }

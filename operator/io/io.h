@@ -39,6 +39,7 @@ struct io_peer {
     const char *cert_pem, *key_pem; /* a client certificate, or NULL */
     bool once;                      /* the connection is not kept */
     bool any_name;                  /* its certificate need not name `host` */
+    bool by_name;                   /* `host` is looked up, and `address` is not used */
 
     /* No request is sent. Status 200 says that port 9300 accepted the client and was trusted, and the body is the
      * certificate that it showed, in PEM. The last two fields count only with this one. */

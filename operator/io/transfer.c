@@ -193,7 +193,7 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
                        const struct http_request *request, struct error *err)
 {
     /* Given no address, libcurl would look the host up and reach any node of the cluster. */
-    if (!is_ip_address(peer->address))
+    if (peer->by_name ? text_is_empty(peer->host) : !is_ip_address(peer->address))
         return error_set(err, "the node has no IP address");
     bool unverified = peer->handshake && peer->any_certificate;
     if (peer->tls && text_is_empty(peer->ca_pem) && !unverified)
@@ -203,7 +203,10 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     SET(transfer, CURLOPT_CONNECTTIMEOUT_MS, (long)ENGINE_CONNECT_MS);
     SET(transfer, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     SET(transfer, CURLOPT_PROXY, "");
+    /* Otherwise the event loop would wait for a lookup that has timed out. */
+    SET(transfer, CURLOPT_QUICK_EXIT, (long)peer->by_name);
     trust_only(transfer, peer->tls ? peer->ca_pem : NULL);
+
     set_client_certificate(transfer, peer->cert_pem, peer->key_pem);
     SET(transfer, CURLOPT_FORBID_REUSE, (long)peer->once);
     if (peer->once) /* libcurl prunes its whole cache by the age that the current request allows */
@@ -222,7 +225,7 @@ int transfer_to_engine(struct transfer *transfer, const struct io_peer *peer, in
     transfer->transport = peer->handshake && !peer->http_port;
     port = transfer->transport ? TRANSPORT_PORT : port;
     struct arena arena = {0};
-    const char *address = bracket_ipv6(&arena, peer->address);
+    const char *address = bracket_ipv6(&arena, peer->by_name ? peer->host : peer->address);
     const char *host = text_is_empty(peer->host) ? address : bracket_ipv6(&arena, peer->host);
     append(&transfer->connect_to, "::", arena_printf(&arena, "%s:%d", address, port));
     const char *base_url = arena_printf(&arena, "%s://%s:%d", peer->tls ? "https" : "http", host, port);

@@ -70,7 +70,7 @@ struct object {
             const char *content;
             const char *ingress; /* It is a Service's status.loadBalancer.ingress, as JSON, or NULL. */
             uint64_t content_hash;
-            uint64_t revision;
+            uint64_t revision, seeds_hash;
             enum credential_standing standing; /* consent.c fills this in for a credential. */
             /* ECK has copied a CA from this namespace into the credential. It may be NULL. */
             const char *eck_guest_namespace;

@@ -96,11 +96,9 @@ void object_read_pod(struct object *object, struct parts *parts)
         text_equal(json_text_at(status, "phase"), "Failed") || text_equal(json_text_at(status, "phase"), "Succeeded");
     json_decref(status);
     read_node_labels(object, parts);
-    if (object->awaited_labels != NULL || pod->grace_ends_ms != 0) {
-        json_t *spec = PARSE_ONLY(parts, parts->spec, "nodeName");
-        pod->host = parts_copy_name(&object->arena, json_text_at(spec, "nodeName"));
-        json_decref(spec);
-    }
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "nodeName");
+    pod->host = parts_copy_name(&object->arena, json_text_at(spec, "nodeName"));
+    json_decref(spec);
 
     uint64_t digest = hash_text(hash_text(hash_text(HASH_START, pod->address), pod->problem), pod->zone);
     digest = hash_number(digest,

@@ -128,6 +128,7 @@ static void read_content(struct object *object, struct parts *parts)
     struct span text = object->kind == KIND_SERVICE ? parts->spec : parts->data;
     json_t *content = text.at != NULL ? parts_parse_map(parts, text) : json_object();
     object->revision = hash_parse(annotation(&parts->metadata, ANNOTATION_REVISION));
+    object->seeds_hash = hash_parse(annotation(&parts->metadata, ANNOTATION_JOIN_SEEDS));
     object->content_hash = json_hash(HASH_START, content);
     if (object->revision == 0)
         object->content = text.at != NULL ? arena_copy(&object->arena, text.at, text.bytes) : "{}";

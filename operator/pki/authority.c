@@ -225,7 +225,7 @@ int leaf_settle(struct maker *maker, struct leaf *leaf, struct authority *ca)
 
     const struct cert_request request = {
         .common_name = leaf->common_name,
-        .unit = maker->in->spec->name,
+        .unit = spec_origin_name(maker->in->spec),
         .alt_names = leaf->alt_names,
         .key = cert_key_new(),
         .issuer = ca->cert,

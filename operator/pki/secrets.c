@@ -1,5 +1,6 @@
 #include "operator/pki/secrets.h"
 
+#include "operator/pki/inherit.h"
 #include "operator/pki/limits.h"
 #include "operator/pki/maker.h"
 #include "operator/render/opensearch.h"
@@ -81,9 +82,13 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
     maker.out = (struct secrets_output){.secrets = json_array(),
                                         .report = {.renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX},
                                         .known_hashes = json_object()};
-    maker.out.unfinished =
-        in->known_hashes != NULL && in->spec->security && !in->only_reports && !users_hash_ahead(&maker);
-    if (maker.out.unfinished || in->only_reports)
+    struct secrets_input inherited = *in;
+    json_t *existing = inherit_existing(&maker);
+    inherited.existing = existing != NULL ? existing : in->existing;
+    maker.in = &inherited;
+    bool makes = !in->only_reports && existing != NULL;
+    maker.out.unfinished = in->known_hashes != NULL && in->spec->security && makes && !users_hash_ahead(&maker);
+    if (maker.out.unfinished || !makes)
         json_object_update_new(maker.out.known_hashes, json_deep_copy(in->known_hashes));
     else
         make_all(&maker);
@@ -93,6 +98,7 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
     *out = maker.out;
     /* What reading a damaged Secret queued would be blamed on this thread's next TLS connection. */
     ERR_clear_error();
+    json_decref(existing);
     json_decref(user);
     arena_free(&maker.arena);
     return result;

@@ -3,6 +3,7 @@
 #include "base/encode.h"
 #include "budget/tasks/ca_change.h"
 #include "operator/pki/authority.h"
+#include "operator/pki/inherit.h"
 #include "operator/pki/limits.h"
 #include "operator/pki/saved_text.h"
 
@@ -25,6 +26,22 @@ static void add_service_names(struct maker *maker, struct leaf *leaf, const char
     const char *namespace = maker->in->spec->namespace;
     cert_add_alt_name(leaf->alt_names, GEN_DNS, arena_printf(&maker->arena, "%s.%s.svc", service, namespace));
     cert_add_alt_name(leaf->alt_names, GEN_DNS, arena_printf(&maker->arena, "%s.%s", service, namespace));
+}
+
+/* Clients of the old Service reach these pods too, by any name that the source's certificate has. */
+static void add_source_names(struct maker *maker, struct leaf *leaf)
+{
+    X509 *cert = cert_read(maker_decode(maker, inherit_http_public(maker), KEY_CERT));
+    GENERAL_NAMES *theirs = cert != NULL ? X509_get_ext_d2i(cert, NID_subject_alt_name, NULL, NULL) : NULL;
+    for (GENERAL_NAME *name; (name = sk_GENERAL_NAME_shift(theirs)) != NULL;) {
+        bool is_new = name->type != GEN_DNS || ASN1_STRING_get0_data(name->d.dNSName)[0] != '*';
+        for (int i = 0; i < sk_GENERAL_NAME_num(leaf->alt_names); i++)
+            is_new &= GENERAL_NAME_cmp(sk_GENERAL_NAME_value(leaf->alt_names, i), name) != 0;
+        if (!is_new || sk_GENERAL_NAME_push(leaf->alt_names, name) <= 0)
+            GENERAL_NAME_free(name);
+    }
+    GENERAL_NAMES_free(theirs);
+    X509_free(cert);
 }
 
 static void add_names(struct maker *maker, struct leaf *leaf)
@@ -51,6 +68,7 @@ static void add_names(struct maker *maker, struct leaf *leaf)
     }
     json_decref(ingress);
     leaf_add_user_names(maker, leaf, "http.tls.selfSignedCertificate.subjectAltNames", 1);
+    add_source_names(maker, leaf);
 }
 
 static bool is_from_old_ca(const struct maker *maker, const struct leaf *leaf, const struct authority *ca)

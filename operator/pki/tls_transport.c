@@ -1,7 +1,9 @@
 /* The certificates between nodes. budget/tasks/ca_change.h decides the stages of a change of their CA. */
 #include "budget/tasks/ca_change.h"
 #include "operator/pki/authority.h"
+#include "operator/pki/inherit.h"
 #include "operator/pki/limits.h"
+#include "operator/pki/saved_text.h"
 
 #include <string.h>
 
@@ -17,7 +19,8 @@ static void open_leaf(struct maker *maker, const char *set, struct leaf *leaf)
     struct arena *arena = &maker->arena;
     const struct spec *spec = maker->in->spec;
     /* OpenSearch admits nodes by this name: see its nodes_dn setting. */
-    const char *domain = arena_printf(arena, "node.%s.%s.es.local", spec->name, spec->namespace);
+    const char *domain =
+        arena_printf(arena, "node.%s.%s.es.local", spec_origin_name(spec), spec_origin_namespace(spec));
     *leaf = leaf_open(maker, name_of(arena, set, SUFFIX_TRANSPORT_CERTS), arena_printf(arena, "%s.%s", set, domain));
     const char *hosts[] = {
         arena_printf(arena, "*.%s", domain),
@@ -106,6 +109,10 @@ static const char *other_cas(struct maker *maker, const leaves *all)
     bundle_sources sources = {0};
     add_config_map(maker, &sources, trust_bytes_max(all));
     add_remotes(maker, &sources);
+    const char *of_seeds = saved_text(&maker->arena, inherit_seed_secret(maker), KEY_TRUSTED);
+    if (of_seeds != NULL)
+        *LIST_ADD(&maker->arena, sources) =
+            (struct bundle_source){"spec.join.secretName", of_seeds, TRUST_PEER_BYTES_MAX};
     const char *name;
     json_t *credential;
     json_object_foreach ((json_t *)maker->in->credentials, name, credential) {
@@ -229,6 +236,40 @@ static bool has_ecks_nodes_of_another_ca(struct maker *maker, const struct autho
     return foreign;
 }
 
+/* A cluster whose CA has no key to be had lets in only a certificate that it has already. Every node shows that one
+ * until the move has ended, and then the CA is replaced like any other. */
+static bool uses_seed_certificate(struct maker *maker)
+{
+    return maker->in->spec->lineage.uses_seed_secret && !maker->in->spec->has_own_transport_ca &&
+           (inherit_seed_secret(maker) == NULL || json_object_get(inherit_seed_secret(maker), KEY_CERT) != NULL);
+}
+
+static int take_seed_certificate(struct maker *maker, const leaves *all, const char **retired)
+{
+    const json_t *seed = inherit_seed_secret(maker);
+    const char *text = saved_text(&maker->arena, seed, KEY_CERT);
+    X509 *cert = cert_read(text);
+    EVP_PKEY *key = cert_key_read(saved_text(&maker->arena, seed, KEY_PRIVATE));
+    bool sound = cert != NULL && key != NULL && X509_check_private_key(cert, key) == 1 &&
+                 cert_is_valid_at(cert, maker->in->wall_ms);
+    for (int i = 0; sound && i < all->count; i++) {
+        struct leaf *leaf = &all->items[i];
+        X509_up_ref(cert);
+        X509_free(leaf->cert);
+        leaf->cert = cert;
+        leaf->cert_text = text;
+        leaf->key_text = cert_key_text(&maker->arena, key);
+    }
+    *retired = "";
+    X509_free(cert);
+    EVP_PKEY_free(key);
+    return sound ? 0
+                 : error_set(maker->err,
+                             "spec.join.secretName: Secret %s must exist until the move has ended, with an unexpired "
+                             "certificate and its unencrypted key as tls.crt and tls.key",
+                             maker->in->spec->join->secret);
+}
+
 static int make_secrets(struct maker *maker, struct authority *ca, const leaves *all)
 {
     const char *retired;
@@ -239,7 +280,9 @@ static int make_secrets(struct maker *maker, struct authority *ca, const leaves 
                              "name a Secret that has it in spec." PATH,
                              leaf->secret, ca->secret);
     }
-    if (authority_settle(maker, ca) != 0 || settle_leaves(maker, ca, all, &retired) != 0)
+    if (authority_settle(maker, ca) != 0 ||
+        (uses_seed_certificate(maker) ? take_seed_certificate(maker, all, &retired)
+                                      : settle_leaves(maker, ca, all, &retired)) != 0)
         return -1;
     authority_write(maker, ca);
     const char *ours = bundle_add(maker, text_or(ca->users_bundle, ca->cert_text), retired, NULL, INT32_MAX);

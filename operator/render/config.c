@@ -1,6 +1,7 @@
 #include "operator/render/config.h"
 
 #include "base/buf.h"
+#include "crd/engine.h"
 #include "crd/settings.h"
 #include "operator/render/engine.h"
 #include "operator/render/object.h"
@@ -12,7 +13,6 @@
 #include <string.h>
 
 #define POD_HOST "${POD_NAME}.${HEADLESS_SERVICE_NAME}.${NAMESPACE}.svc"
-#define AWARENESS "cluster.routing.allocation.awareness.attributes"
 
 int config_readiness_port(const struct group *group)
 {
@@ -23,7 +23,7 @@ int config_readiness_port(const struct group *group)
 static json_t *default_settings(const struct spec *spec, const struct group *group, const struct engine_layout *layout)
 {
     json_t *settings = json_object();
-    json_object_set_new(settings, "cluster.name", json_string(spec->name));
+    json_object_set_new(settings, "cluster.name", json_string(text_or(spec->lineage.cluster_name, spec->name)));
     json_object_set_new(settings, "node.name", json_string("${POD_NAME}"));
     json_object_set_new(settings, "network.host", json_string("0"));
     json_object_set_new(settings, "network.publish_host", json_string(spec->site.ipv6 ? "[${POD_IP}]" : "${POD_IP}"));
@@ -34,10 +34,12 @@ static json_t *default_settings(const struct spec *spec, const struct group *gro
         json_object_set_new(settings, "remote_cluster.publish_host", json_string(POD_HOST));
     json_object_set_new(settings, "path.data", json_sprintf("%s/data", layout->home));
     json_object_set_new(settings, "path.logs", json_sprintf("%s/logs", layout->home));
-    json_object_set_new(settings, "node.attr.k8s_node_name", json_string("${NODE_NAME}"));
-    json_object_set_new(settings, AWARENESS, json_string("k8s_node_name"));
+    json_object_set_new(settings, "node.attr." HOST_ATTRIBUTE, json_string("${NODE_NAME}"));
+    json_object_set_new(settings, SETTING_AWARENESS, json_string(HOST_ATTRIBUTE));
     json_object_set_new(settings, layout->seed_hosts_setting,
                         json_pack("[s+]", spec->name, "-es-" SUFFIX_DISCOVERY_SERVICE));
+    EACH (seed, spec->lineage.seeds)
+        json_array_append_new(json_object_get(settings, layout->seed_hosts_setting), json_string(*seed));
     if (layout->readiness_port)
         json_object_set_new(settings, "readiness.port", json_integer(PORT_READINESS));
     zones_add_settings(spec, settings);
@@ -145,6 +147,8 @@ json_t *render_config(const struct spec *spec, const struct group *group, const 
     json_t *secret = render_object_new(spec, "Secret", name_of_config(&arena, set, group->revision),
                                        &(struct set_name){set, group->name});
     render_object_annotate_hash(secret, ANNOTATION_REVISION, group->revision);
+    if (spec->lineage.seeds_hash != 0)
+        render_object_annotate_hash(secret, ANNOTATION_JOIN_SEEDS, spec->lineage.seeds_hash);
     json_t *data = json_make_path(secret, "data");
     render_object_set_encoded(data, layout.settings_file, buf_text(&file));
     scripts_add(spec, data);
@@ -166,6 +170,8 @@ json_t *render_startup(const struct spec *spec, const struct startup *startup)
         json_object_set_new(data, STARTUP_MINIMUM_MASTERS, json_sprintf("%d", startup->minimum_masters));
     if (!text_is_empty(startup->suspended))
         json_object_set_new(data, STARTUP_SUSPENDED, json_string(startup->suspended));
+    json_object_set_new(data, STARTUP_CLUSTER_NAME, json_of_text(startup->cluster_name));
+    json_object_set_new(data, STARTUP_ORIGIN, json_of_text(startup->origin));
     arena_free(&arena);
     return map;
 }

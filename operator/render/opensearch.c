@@ -105,7 +105,8 @@ void opensearch_add_security_settings(const struct spec *spec, json_t *settings)
     set(settings, PLUGIN "allow_default_init_securityindex", json_true());
     set(settings, PLUGIN "restapi.roles_enabled", json_pack("[s]", ROLE_ALL_ACCESS));
     set(settings, PLUGIN "nodes_dn",
-        json_pack("[o]", json_sprintf("CN=*.node.%s.%s.es.local,OU=%s", spec->name, spec->namespace, spec->name)));
+        json_pack("[o]", json_sprintf("CN=*.node.%s.%s.es.local,OU=%s", spec_origin_name(spec),
+                                      spec_origin_namespace(spec), spec_origin_name(spec))));
     set(settings,
         spec->version.major >= 3 ? "transport.ssl.enforce_hostname_verification"
                                  : PLUGIN "ssl.transport.enforce_hostname_verification",

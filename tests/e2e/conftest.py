@@ -67,6 +67,13 @@ def cluster():
         yield cluster
 
 
+@pytest.fixture
+def second_cluster():
+    """Another, in a namespace of its own."""
+    with in_new_namespace() as cluster:
+        yield cluster
+
+
 @pytest.fixture(scope="module")
 def module_cluster():
     """The same, for a file's tests to share."""

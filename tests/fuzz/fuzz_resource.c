@@ -40,7 +40,7 @@ static void check_rendering(const struct spec *spec)
         check_object(spec, render_config(spec, group, set));
         json_decref(render_trial_pod(spec, group, set));
     }
-    check_object(spec, render_startup(spec, &(struct startup){"", 0, ""}));
+    check_object(spec, render_startup(spec, &(struct startup){"", .suspended = ""}));
     check_object(spec,
                  render_disruption_budget(spec, spec->name, spec->disruption == DISRUPTION_USERS ? 0 : CLASS_DATA, 1));
     json_t *services = render_services(spec, &sets);

@@ -63,6 +63,9 @@ def trials(options: argparse.Namespace, mutant: dict[str, str], folder: Path) ->
             test = f"{options.sim.partition('/obj/')[0]}/obj/tests/unit/{name}.o"
             yield "a unit test", [link("unit", f"{test} {changed} {options.unit}", "-lcmocka")]
         return
+    if "moves" in mutant:
+        yield "the simulator of moves", [link("moves", options.moves), "1", str(SEEDS)]
+        return
     sim = link("sim", options.sim)
     yield "a story", [sim, "stories"]
     yield "the simulator", [sim, "seeds", "1", "300"]
@@ -85,7 +88,7 @@ def is_caught(options: argparse.Namespace, mutant: dict[str, str]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in "compile", "libs", "sim", "explore", "unit":
+    for option in "compile", "libs", "sim", "explore", "moves", "unit":
         parser.add_argument(f"--{option}", required=True)
     parser.add_argument("names", nargs="*", help="only the mutants whose names have one of these in them")
     options = parser.parse_args()

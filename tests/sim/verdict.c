@@ -101,7 +101,7 @@ static void compare_with_fresh(const struct spec *spec)
     }
     expect_all(expected, R_SERVICE, render_services(spec, &sets));
     expect_all(expected, R_SECRET, secrets_outline(spec, &sets));
-    expect_all(expected, R_CONFIGMAP, json_pack("[o]", render_startup(spec, &(struct startup){"", 0, ""})));
+    expect_all(expected, R_CONFIGMAP, json_pack("[o]", render_startup(spec, &(struct startup){"", .suspended = ""})));
     for (enum resource resource = R_SET; resource < R_LEASE; resource++) {
         EACH_RECORD (record, resource) {
             if (resource != R_POD && resource != R_CLAIM && resource != R_BUDGET &&

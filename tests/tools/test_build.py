@@ -20,7 +20,7 @@ def write_program(path, script):
     path.chmod(0o755)
 
 
-@pytest.mark.parametrize(("library", "old", "needed"), [("libcurl", "7.81.0", "7.85"), ("jansson", "2.13.1", "2.14")])
+@pytest.mark.parametrize(("library", "old", "needed"), [("libcurl", "7.81.0", "7.87"), ("jansson", "2.13.1", "2.14")])
 def test_a_library_that_is_too_old_is_named_before_anything_is_compiled(tmp_path, library, old, needed):
     (tmp_path / f"{library}.pc").write_text(f"Name: {library}\nDescription: old\nVersion: {old}\n")
     done = run("make", f"BUILD={tmp_path}/build", PKG_CONFIG_PATH=str(tmp_path))
@@ -55,10 +55,11 @@ def test_the_total_counts_every_program_and_lists_failures_and_crashes(tmp_path)
         tmp_path / "san/sim",
         """if [ "$1" = seeds ]; then echo '9 seeds, 0 violations'; else printf 'ok   a\\nFAIL b: why\\n'; exit 1; fi""",
     )
+    write_program(tmp_path / "moves", "echo '9 seeds, 0 violations'")
     done = run("tools/run_tests.py", "--build", str(tmp_path), "--sim")
     assert done.returncode == 1
     assert done.stdout.splitlines()[-3:] == [
-        "2 passed, 2 failed, 0 skipped",
+        "3 passed, 2 failed, 0 skipped",
         "  stories: b",
         "  seeds-from-201: it ended with status 3 after 0 tests",
     ]

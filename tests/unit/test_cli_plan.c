@@ -62,6 +62,27 @@ static void json_names_the_pods_that_restart(void **state)
     json_decref(whole);
 }
 
+#define MOVING_TO(other)                                                                                               \
+    RESOURCE("name: x, annotations: {drover.operator/move-to: " other "}", "8.17.0", "{name: a, count: 3}", "")
+#define WITH_USERS CLUSTER("8.17.0", "{name: a, count: 3}", ", auth: {fileRealm: [{secretName: users}]}")
+#define TARGET(version, join) RESOURCE("name: z", version, "{name: b, count: 3}", ", join: {" join "}")
+
+static void a_move_is_told_on_both_sides(void **state)
+{
+    (void)state;
+    assert_int_equal(plan(THREE, THREE "\n---\n" TARGET("8.17.0", "clusterRef: {name: x}"), ""), 0);
+    assert_has(OUT, "Remove, with its claims, the other side's pod default/x-es-a-2");
+    assert_has(OUT, "z-es-b-2");
+    assert_int_equal(plan(THREE, MOVING_TO("default/z"), ""), 0);
+    assert_has(OUT, "Delete the claim elasticsearch-data-x-es-a-0");
+    assert_int_equal(plan("", TARGET("8.17.0", "seeds: [old], secretName: old"), ""), 0);
+    assert_has(OUT, "Tell you that you may shut down");
+    assert_int_equal(plan(THREE, THREE "\n---\n" TARGET("8.18.0", "clusterRef: {name: x}"), ""), 1);
+    assert_has(OUT, "spec.version: must be the same as in the cluster that this resource joins, where it is 8.17.0");
+    assert_int_equal(plan(WITH_USERS, WITH_USERS "\n---\n" TARGET("8.17.0", "clusterRef: {name: x}"), ""), 1);
+    assert_has(OUT, "spec.auth: is set in default/x and missing here");
+}
+
 static void larger_claims_restart_nothing(void **state)
 {
     (void)state;
@@ -273,6 +294,7 @@ int main(void)
         cmocka_unit_test(a_shrink_is_told_in_order),
         cmocka_unit_test(json_names_the_pods_that_restart),
         cmocka_unit_test(larger_claims_restart_nothing),
+        cmocka_unit_test(a_move_is_told_on_both_sides),
         cmocka_unit_test(each_outcome_has_its_exit_status),
         cmocka_unit_test(no_harm_slips_through_a_gate),
         cmocka_unit_test(a_hibernated_cluster_still_has_its_data),

@@ -7,6 +7,7 @@
 #include "budget/rules/data.h"
 #include "budget/rules/deprecations.h"
 #include "budget/rules/identity.h"
+#include "budget/rules/move.h"
 #include "budget/rules/quorum.h"
 #include "budget/rules/shards.h"
 #include "budget/rules/unused.h"
@@ -22,23 +23,24 @@
 /* A line for each of WAYS. Its first column is the cause's own condition, and the others are RULES in order.
  * tests/sim/mutants.py makes a mutant for each x. */
 static const char *const CELLS[] = {
-    "xxx.....x.xx.x.xx.x.xx..", /* stop for an edit */
-    "xx......x....x..x....x..", /* stop for a repair */
-    "xx......x............x..", /* stop a pair of masters */
-    "xx......x...............", /* stop to suspend */
-    "xx......x............x..", /* stop to hibernate */
-    "x.......x...............", /* stop to rebootstrap */
-    "xx.......x..x.x......x..", /* remove a pod */
-    "xx.......xxx..x......x..", /* replace a pod */
-    "xx.......x..............", /* delete a recorded claim */
-    "xx.......x..............", /* delete a claim with no volume */
-    ".x.....................x", /* delete an object */
-    ".x............x......x..", /* exclude a voter */
-    ".x.x........x...........", /* drain a pod */
-    "xx.x....................", /* go on with a drain */
-    "xx......................", /* drain a pod that loses its volume */
-    ".x..xxxx................", /* add a pod */
-    ".x...............x.x..x.", /* write a template */
+    "xxx.....x.xx.x.xx.x.xx..x", /* stop for an edit */
+    "xx......x....x..x....x..x", /* stop for a repair */
+    "xx......x............x..x", /* stop a pair of masters */
+    "xx......x...............x", /* stop to suspend */
+    "xx......x............x..x", /* stop to hibernate */
+    "x.......x...............x", /* stop to rebootstrap */
+    "xx.......x..x.x......x..x", /* remove a pod */
+    "xx.......xxx..x......x..x", /* replace a pod */
+    "xx.......x...............", /* delete a recorded claim */
+    "xx.......x...............", /* delete a claim with no volume */
+    ".x.....................x.", /* delete an object */
+    ".x............x......x..x", /* exclude a voter */
+    ".x.x........x...........x", /* drain a pod */
+    "xx.x....................x", /* go on with a drain */
+    "xx......................x", /* drain a pod that loses its volume */
+    ".x..xxxx................x", /* add a pod */
+    ".x...............x.x..x.x", /* write a template */
+    "xx.......x....x......x...", /* remove a pod that the other side of a move has emptied */
 };
 
 static const char *target; /* the pod that the proposal is about */
@@ -83,6 +85,16 @@ static void allow_leaving(enum cause cause)
     names_add(&arena, &view.engine.voting_excluded, view.engine.voters.items[--view.engine.voters.count]);
 }
 
+static void allow_giving_up(void)
+{
+    const char *id = journal_node_id(&view.journal, target);
+    view.journal.move = (struct move_record){MOVE_GIVING, true, MOVE_EXTERNAL, .round = 1};
+    view.engine.metadata.move = MOVE_NOTE_TARGET;
+    view.engine.exclude_ids[LAYER_PERSISTENT] = view.engine.metadata.released = id;
+    names_remove(&view.engine.voters, id);
+    names_add(&arena, &view.engine.voting_excluded, id);
+}
+
 /* Sets up a cluster in which the guard allows this way. */
 static void allow(const struct way *way, bool about_master)
 {
@@ -109,6 +121,8 @@ static void allow(const struct way *way, bool about_master)
         want(MASTERS(4) "," DATA(2));
     } else if (way->action == WRITE_TEMPLATE) {
         ((struct set *)view.sets.items[0])->version.minor = 18;
+    } else if (way->cause == FOR_MOVE) {
+        allow_giving_up();
     } else {
         allow_leaving(way->cause);
     }
@@ -118,6 +132,7 @@ static void make_cause_untrue(const struct way *way)
 {
     want(way->cause == FOR_MASTER_PAIR ? MASTERS(2) "," DATA(3) : MASTERS(3) "," DATA(3));
     view.journal.removals.count = 0;
+    view.engine.metadata.released = NULL;
     pod_of(target)->ready = true;
     if (way->cause != FOR_REPAIR)
         pod_of(target)->revision = view.sets.items[is_master(pod_of(target)->roles) ? 0 : 1]->revision;
@@ -184,6 +199,7 @@ static void break_rule(rule_check *check)
         view.journal.started.minor = 18;
         EACH (pod, view.pods)
             ((struct pod *)*pod)->ever_started = false;
+
     } else if (check == unused_check_object) {
         pod_of("d-0")->revision = 1;
     }
@@ -243,6 +259,9 @@ static void expect_rule_to_block(const struct way *way, const struct rule *rule)
     struct guard guard = new_guard();
     if (rule->check == identity_check_uuid)
         ((struct facts *)guard.facts)->journal.foreign_uuid = "another";
+    if (rule->check == move_check)
+        ((struct facts *)guard.facts)->journal.move.state = MOVE_ASKING;
+
     struct proposal proposal = proposal_for(&guard, way);
     struct verdict own = rule->check(guard.facts, &guard.granted, &proposal);
     struct verdict verdict = guard_propose(&guard, proposal);

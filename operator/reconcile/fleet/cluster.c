@@ -25,8 +25,8 @@ struct cluster *cluster_new(struct runtime *runtime, const char *namespace, cons
     resource->runtime = runtime;
     resource->io = runtime->io;
     resource->schedule = &cluster->schedule;
-    resource->watch_owner = (struct named_watch_owner){runtime->io, &runtime->options.site, resource->namespace,
-                                                       on_reference_change, cluster};
+    resource->watch_owner = (struct named_watch_owner){
+        runtime->io, &runtime->options.site, resource->namespace, on_reference_change, cluster, resource->key};
     resource->on_reply = handlers->on_reply;
     resource->context = cluster;
     cluster->reader.resource = resource;

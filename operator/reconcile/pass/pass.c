@@ -1,5 +1,6 @@
 #include "operator/reconcile/pass/pass.h"
 
+#include "budget/tasks/lineage.h"
 #include "operator/kube/backoff.h"
 #include "operator/kube/object_read.h"
 #include "operator/reconcile/state/references.h"
@@ -269,6 +270,7 @@ struct view pass_view(struct pass *pass)
         .snapshots_since_ms = parts->reader->snapshots_since_ms,
         .backup = backup_task_facts(parts->tasks->backup),
         .restore = restore_task_facts(parts->tasks->restore),
+        .other = forwarding_other_side(&parts->tasks->forwarding),
     };
     return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);
 }
@@ -290,7 +292,10 @@ static void carry_out(struct pass *pass, const struct view *view, const struct p
 {
     const struct pass_parts *parts = &pass->parts;
     bool halted = view->failure != NULL || plan->phase == PHASE_INVALID;
-    bool syncs = !halted && plan->journal.counter > 0 && !plan->set_is_away;
+    /* The Secrets of a cluster that moves here depend on the stored journal, and on the source's consent. */
+    bool awaits_journal =
+        lineage_inputs(&plan->journal) != lineage_inputs(&view->journal) || plan->journal.move.state == MOVE_ASKING;
+    bool syncs = !halted && plan->journal.counter > 0 && !plan->set_is_away && !awaits_journal;
     if ((halted && renews_while_halted(pass, view, plan)) || (syncs && !has_secrets(pass, view, plan)))
         return;
     add_actions(pass, view, plan, syncs);

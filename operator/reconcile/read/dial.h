@@ -13,6 +13,11 @@ const char *dial_cached_history(struct arena *arena, const struct resource_state
 /* Fills in all of the peer but its user and password. */
 int dial_pod(struct arena *arena, const struct resource_state *resource, const struct object *pod, struct io_peer *peer,
              struct error *err);
+/* Returns the hosts through which the other side of a move can be asked, when no pod of this side answers. */
+names dial_other_hosts(struct arena *arena, const struct resource_state *resource);
+/* Fills in all of the peer, for one of those hosts. */
+int dial_other_side(struct arena *arena, const struct resource_state *resource, const char *host, struct io_peer *peer,
+                    struct error *err);
 /* Makes the peer show the pod's own transport certificate, which both of its ports accept. */
 void dial_add_client_certificate(struct arena *arena, const struct resource_state *resource, const struct object *pod,
                                  struct io_peer *peer);

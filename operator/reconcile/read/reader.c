@@ -1,6 +1,7 @@
 #include "operator/reconcile/read/reader.h"
 
 #include "base/log.h"
+#include "budget/facts/move.h"
 #include "budget/rules/deprecations.h"
 #include "crd/names.h"
 #include "esclient/replies.h"
@@ -13,12 +14,18 @@
 enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100, LATE_WRITE_MS = 40000, SNAPSHOT_GAP_MS = 300000 };
 
 static void ask_pod(struct reader *reader, const struct object *pod);
+static bool ask_other_side(struct reader *reader);
 
 static void start_reading(struct reader *reader, enum depth depth, struct question question, int tries);
 
 static void finish(struct reader *reader)
 {
     reader->on_read(reader->context);
+}
+
+static bool expects_outside_nodes(const struct reader *reader)
+{
+    return move_expects_outside_nodes(reader->resource->spec, &reader->resource->stored.journal);
 }
 
 static login_list logins_of(struct reader *reader)
@@ -89,6 +96,8 @@ static void try_next(struct reader *reader, const char *failure)
         ask_pod(reader, pod);
         return;
     }
+    if (ask_other_side(reader))
+        return;
     reading->engine.failure = text_or(first_failure, "no engine is running");
     reading->pod = NULL;
     reader->answers_since_ms = 0;
@@ -119,9 +128,10 @@ static void give_up_on_pod(struct reader *reader, const struct http_reply *reply
     const char *why = is_silent ? "no connection, or no reply in time" : err->message;
     if (is_silent && strcasestr(err->message, "certificate") != NULL)
         why = "its certificate is not trusted";
-    reader->locked_out |= refused;
+    reader->locked_out |= refused && !reader->reading.peer.by_name;
     if (refused)
-        why = dial_describe_lockout(&reader->arena, reader->resource);
+        why = reader->reading.peer.by_name ? "it refuses the login"
+                                           : dial_describe_lockout(&reader->arena, reader->resource);
     try_next(reader, arena_printf(&reader->arena, "asked %s: %s", pod, why));
 }
 
@@ -189,7 +199,8 @@ static void succeed(struct reader *reader)
 {
     struct reading *reading = &reader->reading;
     reading->engine.answered = true;
-    reader->locked_out = false;
+    reading->engine.through_other_side = reading->peer.by_name;
+    reader->locked_out &= reading->peer.by_name;
     if (reader->answers_since_ms == 0 || (reading->depth > DEPTH_HEALTH && !text_equal(reader->master, reading->pod)))
         reader->answers_since_ms = io_now_ms(reader->resource->io);
     const struct health *health = &reading->engine.health;
@@ -258,6 +269,20 @@ static void on_stores(void *context, const struct http_reply *reply)
     ask_question(reader);
 }
 
+/* Returns the name of the pod that has to give the state. During a move the master may be on the other side, and then
+ * the node that has answered is believed. A name does not tell the sides apart, but an address does. */
+static const char *master_to_ask(const struct reader *reader)
+{
+    const struct reading *reading = &reader->reading;
+    if (reading->engine.master == NO_NODE)
+        return reading->pod;
+    const struct node *master = &reading->engine.nodes.items[reading->engine.master];
+    if (!expects_outside_nodes(reader))
+        return master->name;
+    const struct object *pod = cache_find(&reader->resource->cache, KIND_POD, master->name);
+    return can_ask(reader, pod) && text_equal(pod->pod.address, master->address) ? master->name : reading->pod;
+}
+
 static void on_state(void *context, const struct http_reply *reply)
 {
     struct reader *reader = context;
@@ -270,7 +295,7 @@ static void on_state(void *context, const struct http_reply *reply)
     engine->zen1 = version_is_zen1(reading->dialect.distribution, reading->dialect.version);
     int failed = es_read_state(&reader->arena, reply, reading->depth >= DEPTH_SHARDS, engine, &err);
     /* In the middle of an upgrade the master may speak another dialect, so only its own reply has to be whole. */
-    const char *master = engine->master != NO_NODE ? engine->nodes.items[engine->master].name : reading->pod;
+    const char *master = master_to_ask(reader);
     if (failed != 0 && text_equal(master, reading->pod)) {
         give_up_on_pod(reader, reply, &err);
     } else if (!text_equal(master, reading->pod)) {
@@ -303,6 +328,17 @@ static void on_shutdowns(void *context, const struct http_reply *reply)
     ask_state(reader);
 }
 
+static void on_node_infos(void *context, const struct http_reply *reply)
+{
+    struct reader *reader = context;
+    struct error err;
+    reader->call = NULL;
+    if (es_read_node_infos(&reader->arena, reply, &reader->reading.engine, &err) != 0)
+        give_up_on_pod(reader, reply, &err);
+    else
+        ask_state(reader);
+}
+
 static void on_settings(void *context, const struct http_reply *reply)
 {
     struct reader *reader = context;
@@ -312,6 +348,8 @@ static void on_settings(void *context, const struct http_reply *reply)
     reader->call = NULL;
     if (es_read_settings(arena, reply, &reading->engine, &err) != 0)
         give_up_on_pod(reader, reply, &err);
+    else if (expects_outside_nodes(reader))
+        send_request(reader, es_get_node_infos(), on_node_infos);
     else if (reader->resource->stored.journal.takeover != TAKEOVER_NONE)
         send_request(reader, es_get_shutdowns(), on_shutdowns);
     else
@@ -371,6 +409,30 @@ static void ask_pod(struct reader *reader, const struct object *pod)
         give_up_on_pod(reader, NULL, &err);
     else
         ask_deprecations(reader);
+}
+
+/* Returns false if no host of the other side of a move is left to ask. */
+static bool ask_other_side(struct reader *reader)
+{
+    struct reading *reading = &reader->reading;
+    const struct spec *spec = reader->resource->spec;
+    names hosts = dial_other_hosts(&reader->arena, reader->resource);
+    EACH (host, hosts) {
+        struct error err;
+        if (names_have(&reading->tried, *host))
+            continue;
+        names_add(&reader->arena, &reading->tried, *host);
+        remember_pods(reader);
+        reading->pod = *host;
+        reading->dialect = (struct dialect){spec->distribution, spec->version};
+        reading->engine.deprecations.skipped = true;
+        if (dial_other_side(&reader->arena, reader->resource, *host, &reading->peer, &err) != 0)
+            give_up_on_pod(reader, NULL, &err);
+        else
+            ask_health(reader);
+        return true;
+    }
+    return false;
 }
 
 static void start_reading(struct reader *reader, enum depth depth, struct question question, int tries)

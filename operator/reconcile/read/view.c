@@ -101,6 +101,7 @@ static void add_set_object(struct arena *arena, const struct view_inputs *inputs
         .service = object->kind == KIND_SERVICE,
         .saves_set = object->set_name != NULL && resource_is_saved_set(object),
         .revision = object->revision,
+        .seeds_hash = object->seeds_hash,
         .altered = object->applied != object->content_hash && !object->just_written,
     };
     *LIST_ADD(arena, view->set_objects) = entry;
@@ -110,12 +111,14 @@ static struct startup startup_of(struct arena *arena, const struct resource_stat
 {
     const struct object *object =
         cache_find(&resource->cache, KIND_CONFIGMAP, name_of(arena, resource->name, SUFFIX_STARTUP));
-    struct span values[3] = {0};
+    struct span values[5] = {0};
     const char *content = object != NULL ? text_or(object->content, "") : "";
     struct scan scan = scan_open((struct span){content, strlen(content)});
-    SCAN_PICK(&scan, values, STARTUP_INITIAL_MASTERS, STARTUP_MINIMUM_MASTERS, STARTUP_SUSPENDED);
+    SCAN_PICK(&scan, values, STARTUP_INITIAL_MASTERS, STARTUP_MINIMUM_MASTERS, STARTUP_SUSPENDED, STARTUP_CLUSTER_NAME,
+              STARTUP_ORIGIN);
     int minimum = span_count(span_inside(values[1]));
-    return (struct startup){span_text(arena, values[0]), minimum > 0 ? minimum : 0, span_text(arena, values[2])};
+    return (struct startup){span_text(arena, values[0]), minimum > 0 ? minimum : 0, span_text(arena, values[2]),
+                            span_text(arena, values[3]), span_text(arena, values[4])};
 }
 
 /* Returns true if deleting Drover's manifest would delete the cluster's namespace. An install with only Roles brings no
@@ -220,9 +223,11 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .snapshots_since_ms = in_view_time(inputs, inputs->snapshots_since_ms),
         .backup = inputs->backup,
         .restore = inputs->restore,
+        .other = inputs->other,
     };
     if (resource->spec->valid) {
         view.engine.exclude[LAYER_FILE] = resource->spec->file_exclude;
+        view.engine.exclude_ids[LAYER_FILE] = resource->spec->file_exclude_ids;
         view.engine.enable[LAYER_FILE] = resource->spec->file_enable;
     }
     if (unwatched != NULL)

@@ -9,6 +9,7 @@ struct view_inputs {
     int64_t wall_ms, monotonic_ms;
     const char *failure;
     enum failure_kind failure_kind;
+    struct other_side other;
     struct unfinished unfinished;
     struct engine engine;
     names changed_pods;

@@ -48,9 +48,29 @@ static void add_operation(json_t *details, const struct view *view, const struct
     json_array_append_new(json_object_get(part, "nodes"), node);
 }
 
+static json_t *outside_nodes(const struct move_record *move, enum outside_state state)
+{
+    json_t *nodes = json_array();
+    EACH (node, move->nodes) {
+        if (node->state == state)
+            json_array_append_new(nodes, json_of_text(node->name));
+    }
+    return nodes;
+}
+
+static json_t *move_details(const struct move_record *move)
+{
+    if (move->state == MOVE_TAKING)
+        return json_pack("{ss so so}", "from", move->other, "outsideNodes", outside_nodes(move, OUTSIDE_SERVING),
+                         "mayShutDown", outside_nodes(move, OUTSIDE_RELEASED));
+    bool leaves = move->state == MOVE_GIVING || move->state == MOVE_LEFT;
+    return leaves ? json_pack("{ss si}", "to", move->other, "remainingPods", move->pods) : NULL;
+}
+
 json_t *details_write(const struct view *view, const struct plan *plan, const bool *linked)
 {
     json_t *details = json_object();
+    json_put(details, "move", move_details(&plan->journal.move));
     EACH (operation, plan->operations)
         add_operation(details, view, plan, operation);
     for (enum monitor monitor = 0; view->spec->valid && monitor < MONITOR_COUNT; monitor++) {
@@ -80,6 +100,8 @@ uint64_t details_hash(const json_t *status)
         hash = json_hash(hash, json_object_get(status, "backup"));
     if (json_object_size(json_object_get(status, "restore")) > 0)
         hash = json_hash(hash, json_object_get(status, "restore"));
+    if (json_object_size(json_object_get(status, "move")) > 0)
+        hash = json_hash(hash, json_object_get(status, "move"));
     const json_t *associations = json_object_get(status, ASSOCIATIONS);
     return json_object_size(associations) > 0 ? json_hash(hash, associations) : hash;
 }

@@ -9,6 +9,10 @@ static const char *const layer_names[WRITABLE_LAYERS] = {"transient", "persisten
 static const char *const restore_states[RESTORE_STATES] = {NULL,          "Unchecked", "Waiting",    "Choosing",
                                                            "GlobalState", "Indices",   "CleaningUp", "Done"};
 
+static const char *const move_states[MOVE_STATES] = {NULL,        "Asking",  "Taking", "Giving",
+                                                     "Recalling", "Arrived", "Left"};
+static const char *const outside_states[OUTSIDE_STATES] = {NULL, "Released", "Gone"};
+
 /* These functions return NULL for an empty value, which json_put() then leaves out. */
 static json_t *write_names(const names *list)
 {
@@ -82,6 +86,37 @@ static void write_restore(json_t *json, const struct restore_record *restore)
     json_put(json, "restore.outstanding", write_names(&restore->outstanding));
 }
 
+static json_t *write_roles(unsigned roles)
+{
+    json_t *array = json_array();
+    for (unsigned role = 1; role < 1U << ROLE_COUNT; role <<= 1) {
+        if ((roles & role) != 0)
+            json_array_append_new(array, json_string(role_name(role)));
+    }
+    return array;
+}
+
+static void write_move(json_t *json, const struct move_record *move)
+{
+    json_put(json, "move.state", json_string(move_states[move->state]));
+    json_put(json, "move.source", write_flag(move->is_source));
+    json_put(json, "move.other", json_string(move->other));
+    json_put(json, "move.round", write_number(move->round));
+    json_put(json, "move.pods", write_number(move->pods));
+    json_put(json, "move.counted", write_flag(move->has_counted));
+    json_put(json, "move.alone", write_flag(move->is_alone));
+    json_put(json, "move.goneSince", write_time(move->gone_ms));
+    json_put(json, "move.excluded.transient", write_names(&move->excluded[LAYER_TRANSIENT]));
+    json_put(json, "move.excluded.persistent", write_names(&move->excluded[LAYER_PERSISTENT]));
+    json_t *nodes = move->nodes.count > 0 ? json_array() : NULL;
+    EACH (node, move->nodes)
+        json_array_append_new(
+            nodes, json_pack("{so so so* ss* so*}", "id", json_of_text(node->id), "name", json_of_text(node->name),
+                             "roles", node->has_roles ? write_roles(node->roles) : NULL, "state",
+                             outside_states[node->state], "wasReleased", write_flag(node->was_released)));
+    json_put(json, "move.nodes", nodes);
+}
+
 json_t *journal_write(const struct journal *journal)
 {
     const char *distribution = journal->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : "elasticsearch";
@@ -124,6 +159,10 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
     write_backup(json, &journal->backup);
     write_restore(json, &journal->restore);
+    write_move(json, &journal->move);
+    json_put(json, "clusterName", json_of_text(journal->cluster_name));
+    json_put(json, "offeredName", json_of_text(journal->offered_name));
+    json_put(json, "origin", json_string(journal->origin));
     return json;
 }
 
@@ -287,6 +326,52 @@ static void read_restore(struct reader *reader, const json_t *json, struct resto
             restore->snapshot != NULL || (restore->state != RESTORE_GLOBAL_STATE && restore->state != RESTORE_INDICES));
 }
 
+/* Returns the index of the field's text among `choices`, whose first stands for no text. */
+static int read_choice(struct reader *reader, const json_t *json, const char *path, const char *const *choices,
+                       int count)
+{
+    const char *text = json_string_value(field(reader, json, path, JSON_STRING));
+    for (int i = 0; i < count; i++) {
+        if (text_equal(text, choices[i]))
+            return i;
+    }
+    require(reader, path, false);
+    return 0;
+}
+
+static void read_move(struct reader *reader, const json_t *json, struct move_record *move)
+{
+    if (field(reader, json, "move", JSON_OBJECT) == NULL)
+        return;
+    *move = (struct move_record){
+        .state = (enum move_state)read_choice(reader, json, "move.state", move_states, MOVE_STATES),
+        .is_source = read_flag(reader, json, "move.source"),
+        .other = read_text(reader, json, "move.other"),
+        .round = read_number(reader, json, "move.round") % (INT32_MAX / 2),
+        .pods = read_number(reader, json, "move.pods") % REPLICAS_MAX,
+        .has_counted = read_flag(reader, json, "move.counted"),
+        .is_alone = read_flag(reader, json, "move.alone"),
+        .gone_ms = read_time(reader, json, "move.goneSince"),
+        .excluded = {read_names(reader, json, "move.excluded.transient"),
+                     read_names(reader, json, "move.excluded.persistent")},
+    };
+    require(reader, "move.other", move->state == MOVE_NONE || move->other != NULL);
+    const json_t *nodes = field(reader, json, "move.nodes", JSON_ARRAY);
+    size_t index;
+    json_t *item;
+    json_array_foreach (nodes, index, item) {
+        struct outside_node node = {
+            read_text(reader, item, "id"), read_text(reader, item, "name"),
+            .has_roles = json_object_get(item, "roles") != NULL, .was_released = read_flag(reader, item, "wasReleased"),
+            .state = (enum outside_state)read_choice(reader, item, "state", outside_states, OUTSIDE_STATES)};
+        names roles = read_names(reader, item, "roles");
+        EACH (role, roles)
+            node.roles |= role_parse(*role);
+        require(reader, "move.nodes", node.id != NULL && node.name != NULL);
+        *LIST_ADD(reader->arena, move->nodes) = node;
+    }
+}
+
 int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
 {
     int64_t format = json_int_at(json, "format", 0);
@@ -318,6 +403,9 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .remotes = read_named(&reader, json, "remoteClusters"),
         .credentials = read_named(&reader, json, "grants"),
         .restart_trigger = read_text(&reader, json, "restartTrigger"),
+        .cluster_name = read_text(&reader, json, "clusterName"),
+        .offered_name = read_text(&reader, json, "offeredName"),
+        .origin = read_text(&reader, json, "origin"),
         .hold.previous = read_text(&reader, json, "hold.previous"),
         .wave = read_named(&reader, json, "wave.pods"),
         .wave_by_partition = read_flag(&reader, json, "wave.byPartition"),
@@ -339,6 +427,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
     read_sent_exclusions(&reader, json, journal);
     read_backup(&reader, json, &journal->backup);
     read_restore(&reader, json, &journal->restore);
+    read_move(&reader, json, &journal->move);
     if (journal->counter == 0 || json_int_at(json, "counter", 0) < 0)
         reader.bad = "counter";
     return reader.bad != NULL ? error_set(err, "status.journal is damaged at %s", reader.bad) : 0;

@@ -14,12 +14,6 @@ static void report_change(const struct named_watch *named)
     named->owner->on_change(named->owner->context);
 }
 
-static const char *member_or_null(struct arena *arena, struct span object, const char *key)
-{
-    struct span value = scan_member(object, key);
-    return value.at != NULL ? arena_copy(arena, value.at, value.bytes) : "null";
-}
-
 /* Returns a manifest with only what the Tenants rule looks at. The rest may be large, and so may the number of
  * clusters that watch this one. Its status would also have two that name each other wake each other for ever. */
 static const char *links_of(struct arena *arena, const struct object *object)
@@ -30,8 +24,9 @@ static const char *links_of(struct arena *arena, const struct object *object)
     return arena_printf(arena,
                         "{\"metadata\":{\"name\":\"%s\",\"namespace\":\"%s\",\"annotations\":{\"" ANNOTATION_ALLOW_REFS
                         "\":%s}},\"spec\":{\"remoteClusters\":%s,\"monitoring\":%s}}",
-                        object->name, object->namespace, member_or_null(arena, annotations, ANNOTATION_ALLOW_REFS),
-                        member_or_null(arena, spec, "remoteClusters"), member_or_null(arena, spec, "monitoring"));
+                        object->name, object->namespace, scan_member_or_null(arena, annotations, ANNOTATION_ALLOW_REFS),
+                        scan_member_or_null(arena, spec, "remoteClusters"),
+                        scan_member_or_null(arena, spec, "monitoring"));
 }
 
 static void replace_spec(struct named_watch *named, struct object *object)
@@ -93,6 +88,12 @@ void named_watch_drop(struct named_watch *named)
 /* The limit is kept here as well as by the pass, because many objects can grow before the next pass. */
 static void replace_object(struct named_watch *named, struct object *object)
 {
+    if (named->other != NULL) {
+        if (other_resource_update(named->other, object, named->owner->key, named->owner->site))
+            report_change(named);
+        object_free(object);
+        return;
+    }
     if (named->kind == KIND_RESOURCE) {
         replace_spec(named, object);
         return;
@@ -230,6 +231,9 @@ void named_watch_stop_all(struct named_watch **list)
         *list = named->next;
         named_watch_pause(named);
         spec_free(named->spec);
+        if (named->other != NULL)
+            other_resource_clear(named->other);
+        free(named->other);
         free(named->namespace);
         free(named->name);
         free(named);

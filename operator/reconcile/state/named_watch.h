@@ -3,6 +3,7 @@
 #define OPERATOR_RECONCILE_STATE_NAMED_WATCH_H
 
 #include "operator/kube/watch.h"
+#include "operator/reconcile/state/other_resource.h"
 
 /* This describes the cluster on whose behalf the objects are watched. */
 struct named_watch_owner {
@@ -11,6 +12,7 @@ struct named_watch_owner {
     const char *namespace;
     void (*on_change)(void *context);
     void *context;
+    const char *key; /* It is NAMESPACE/NAME. */
 };
 
 struct named_watch {
@@ -24,6 +26,8 @@ struct named_watch {
     /* It has only the links and the consent of an Elasticsearch resource that is not being deleted, or is NULL. */
     struct spec *spec;
     uint64_t spec_digest;
+    struct other_resource
+        *other;   /* It takes the place of `spec` for the other side of a move, and is NULL otherwise. */
     size_t bytes; /* It is what a Secret or ConfigMap counted towards NAMED_BYTES_MAX when it was last seen. */
     /* Another cluster's Secret may have this many bytes, and counts towards no other limit. Otherwise it is 0. */
     size_t share;

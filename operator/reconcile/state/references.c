@@ -2,6 +2,7 @@
 
 #include "operator/pki/limits.h"
 #include "operator/reconcile/state/consent.h"
+#include "operator/reconcile/state/move_watch.h"
 
 /* An object's size is not known until it has arrived, so only this many are asked for at a time. */
 enum { LISTS_AT_ONCE = 4 };
@@ -75,11 +76,13 @@ bool references_read_within_limit(struct named_watch *list)
 
 bool references_watch(struct arena *arena, struct resource_state *resource, const struct spec *last_valid)
 {
-    if (!consent_follow(arena, resource))
+    bool is_known = move_watch_follow(arena, resource);
+    if (!consent_follow(arena, resource) || !is_known)
         return false;
     struct named_watch *wanted = NULL;
     if (!resource->spec->valid && last_valid == NULL)
         return true;
+    move_watch_keep_secrets(arena, resource, &wanted);
     keep_some(resource, resource->spec, TURN_CAS, &wanted);
     keep_some(resource, last_valid, TURN_CAS, &wanted);
     keep_some(resource, resource->spec, TURN_LINKS, &wanted);
@@ -101,4 +104,5 @@ void references_stop(struct resource_state *resource)
 {
     named_watch_stop_all(&resource->references);
     named_watch_stop_all(&resource->linked_resources);
+    named_watch_stop_all(&resource->other_resource);
 }

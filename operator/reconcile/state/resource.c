@@ -1,6 +1,7 @@
 #include "operator/reconcile/state/resource.h"
 
 #include "base/log.h"
+#include "budget/tasks/lineage.h"
 #include "crd/names.h"
 #include "crd/read.h"
 
@@ -23,6 +24,7 @@ void resource_free(struct resource_state *resource)
 {
     named_watch_stop_all(&resource->references);
     named_watch_stop_all(&resource->linked_resources);
+    named_watch_stop_all(&resource->other_resource);
     cache_clear(&resource->cache);
     spec_free(resource->spec);
     arena_free(&resource->stored_arena);
@@ -38,7 +40,7 @@ static void read_manifest(struct resource_state *resource, const struct object *
     json_t *manifest = json_reparse(object->resource.manifest);
     spec_free(resource->spec);
     resource->spec = spec_read_at(manifest, &resource->options->site, resource->stored.journal.restart_trigger);
-    resource->secrets_mixed = 0;
+    resource->secrets_mixed = resource->lineage_inputs = 0;
     resource->manifest_hash = object->resource.manifest_hash;
     json_decref(manifest);
 }
@@ -120,6 +122,9 @@ int resource_refresh(struct resource_state *resource, struct error *err)
         return -1;
     if (resource->spec == NULL || resource->manifest_hash != object->resource.manifest_hash)
         read_manifest(resource, object);
+    if (resource->lineage_inputs != lineage_inputs(&resource->stored.journal))
+        lineage_apply(resource->spec, &resource->stored.journal);
+    resource->lineage_inputs = lineage_inputs(&resource->stored.journal);
     return resource->stored.journal.counter == 0 ? check_handover(resource, err) : 0;
 }
 

@@ -20,6 +20,7 @@ struct resource_state {
     /* These are parsed from the cached resource when it changes. */
     struct spec *spec;
     uint64_t manifest_hash;
+    uint64_t lineage_inputs; /* spec->lineage was made from a journal with this hash, or it is 0. */
 
     uint64_t secrets_mixed; /* It is a digest of the Secrets that the spec's revisions were last computed from. */
     struct arena stored_arena;
@@ -28,6 +29,7 @@ struct resource_state {
 
     struct named_watch *references;       /* These watch the objects in spec->references. */
     struct named_watch *linked_resources; /* These watch resources that this one names, or that name it. */
+    struct named_watch *other_resource;   /* It watches the other side of a move, or is NULL. */
     size_t named_bytes;                   /* It is the size of the objects that `references` holds. */
     char *password_history; /* It is the last one that the cache showed, which outlives its Secret, or NULL. */
     char *service_refusal;  /* It says why the last try at a Service failed while other work went on, or is NULL. */

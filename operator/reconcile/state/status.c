@@ -6,7 +6,8 @@
 #include "operator/reconcile/state/details.h"
 #include "operator/reconcile/state/journal_json.h"
 
-const char *const status_phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid", "Ready", "Hibernated"};
+const char *const status_phases[] = {"ApplyingChanges", "MigratingData", "Stalled", "Invalid",
+                                     "Ready",           "Hibernated",    "Moved"};
 const char *const status_healths[] = {"unknown", "green", "yellow", "red"};
 
 static const char *const condition_types[CONDITION_COUNT] = {"Ready",
@@ -139,7 +140,7 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     status.details = details_write(view, plan, notes->linked);
     backup_status_add(status.details, view, &plan->journal, last->snapshots);
     status.details_hash = details_hash(status.details);
-    status.health = engine->asked == DEPTH_NONE
+    status.health = engine->asked == DEPTH_NONE && plan->phase != PHASE_MOVED
                         ? text_or(last->health, "unknown")
                         : status_healths[engine->answered ? engine->health.color : COLOR_UNKNOWN];
     struct version lowest = {0};

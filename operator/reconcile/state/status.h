@@ -21,7 +21,7 @@ enum {
 };
 
 /* These are indexed by enum phase and by enum color. */
-extern const char *const status_phases[PHASE_HIBERNATED + 1], *const status_healths[COLOR_RED + 1];
+extern const char *const status_phases[PHASE_MOVED + 1], *const status_healths[COLOR_RED + 1];
 
 struct condition {
     const char *status, *reason, *message;

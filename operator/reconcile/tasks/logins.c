@@ -170,7 +170,7 @@ void logins_start(struct arena *arena, struct logins *logins, const struct reade
         annotate_next(logins);
         return;
     }
-    if (is_opensearch(logins))
+    if (is_opensearch(logins) && !move_only_follows(&logins->resource->stored.journal.move))
         security_sync_start(arena, &logins->sync, passwords_to_write(logins, check, reader->locked_out),
                             reader->master);
     if (check->id != 0 && check->id != logins->secrets->logins_confirmed &&

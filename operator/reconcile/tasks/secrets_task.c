@@ -1,5 +1,6 @@
 #include "operator/reconcile/tasks/secrets_task.h"
 
+#include "budget/tasks/lineage.h"
 #include "budget/tasks/tenants.h"
 #include "crd/names.h"
 #include "operator/pki/last_valid.h"
@@ -23,6 +24,7 @@ struct secrets_job {
     /* These two come from the resource as it is now, even if the manifest is an earlier one. */
     names credentials; /* These are the credentials that the other cluster has consented to, as NAMESPACE/NAME. */
     bool keep_claims;
+    struct journal move; /* It has only what lineage_apply() reads. */
     uint64_t digest;
     struct secrets_output output;
     struct error err;
@@ -83,6 +85,8 @@ uint64_t secrets_task_digest(const struct secrets_task *task, const struct view 
     EACH (set, plan->new_sets)
         sets += hash_text(HASH_START, set->name);
     uint64_t digest = hash_text(hash_text(hash_text(HASH_START, spec->json), spec->uid), spec->propagated);
+    if (task->resource->stored.journal.move.state != MOVE_NONE)
+        digest = hash_number(digest, task->resource->lineage_inputs);
     return digest_of_objects(task, hash_number(digest, sets), kind);
 }
 
@@ -128,6 +132,7 @@ static json_t *restore_history(struct arena *arena, const struct secrets_task *t
 
 static struct secrets_input input_of(struct secrets_task *task)
 {
+    const struct journal *journal = &task->resource->stored.journal;
     struct arena arena = {0};
     json_t *named = json_object();
     for (const struct named_watch *each = task->resource->references; each != NULL; each = each->next) {
@@ -147,7 +152,8 @@ static struct secrets_input input_of(struct secrets_task *task)
         .confirmed = task->transport_confirmed,
         .http_confirmed = task->http_confirmed,
         .logins_confirmed = task->logins_confirmed,
-        .formed = task->resource->stored.journal.uuid != NULL,
+        /* Nobody relies on the Secrets of a resource that is joining a cluster until one of its nodes has done so. */
+        .formed = journal->uuid != NULL && (journal->move.state != MOVE_TAKING || journal->members.count > 0),
         .wall_ms = io_wall_ms(task->resource->io),
     };
 }
@@ -197,6 +203,7 @@ static void make_secrets(void *data)
     link_list links = tenants_links(&spec->arena, spec);
     EACH (link, links)
         (*link)->refused = !names_have(&job->credentials, credential_of(&spec->arena, *link));
+    lineage_apply(spec, &job->move);
     spec->keep_claims |= job->keep_claims;
     spec->secrets_digest = job->secrets_digest;
     job->input.spec = spec;
@@ -309,6 +316,11 @@ static void start_job(struct secrets_task *task, const struct view *view, const 
     job->site = task->resource->spec->site;
     job->credentials = consented_credentials(&job->arena, task->resource->spec);
     job->keep_claims = task->resource->spec->keep_claims;
+    const struct journal *journal = &task->resource->stored.journal;
+    job->move = (struct journal){
+        .move = {journal->move.state, journal->move.is_source, .other = arena_string(&job->arena, journal->move.other)},
+        .cluster_name = arena_string(&job->arena, journal->cluster_name),
+        .origin = arena_string(&job->arena, journal->origin)};
     job->secrets_digest = task->resource->spec->secrets_digest;
     job->input = input_of(task);
     job->input.known_hashes = task->known_hashes != NULL ? json_deep_copy(task->known_hashes) : json_object();

@@ -13,6 +13,7 @@ void tasks_init(struct tasks *tasks, struct resource_state *resource)
         .node_labels = {.resource = resource},
         .lost_volumes = {.resource = resource},
         .adoption = {.resource = resource},
+        .forwarding = {.resource = resource},
     };
 }
 
@@ -27,6 +28,7 @@ void tasks_start(struct arena *arena, struct tasks *tasks)
     logins_read_secrets(arena, &tasks->logins);
     node_labels_start(&tasks->node_labels);
     lost_volumes_start(&tasks->lost_volumes);
+    forwarding_start(&tasks->forwarding);
     backup_task_start(&tasks->backup, tasks->secrets.resource);
     restore_task_start(&tasks->restore, tasks->secrets.resource);
 }
@@ -58,6 +60,7 @@ void tasks_stop(struct tasks *tasks)
     logins_stop(&tasks->logins);
     node_labels_stop(&tasks->node_labels);
     lost_volumes_stop(&tasks->lost_volumes);
+    forwarding_stop(&tasks->forwarding);
     backup_task_stop(&tasks->backup);
     restore_task_stop(&tasks->restore);
 }

@@ -5,6 +5,7 @@
 #include "operator/reconcile/tasks/adoption.h"
 #include "operator/reconcile/tasks/backup_task.h"
 #include "operator/reconcile/tasks/ca_check.h"
+#include "operator/reconcile/tasks/forwarding.h"
 #include "operator/reconcile/tasks/logins.h"
 #include "operator/reconcile/tasks/lost_volumes.h"
 #include "operator/reconcile/tasks/node_labels.h"
@@ -19,6 +20,7 @@ struct tasks {
     struct node_labels node_labels;
     struct lost_volumes lost_volumes;
     struct adoption adoption;
+    struct forwarding forwarding;
     struct backup_task *backup; /* Each of these two is NULL unless the journal has work for it. */
     struct restore_task *restore;
 };

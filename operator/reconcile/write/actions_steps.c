@@ -5,6 +5,7 @@
 #include "operator/reconcile/write/actions_sets.h"
 #include "operator/render/object.h"
 #include "operator/render/render.h"
+#include "operator/render/slices.h"
 
 static void add_engine_call(struct actions *actions, const char *what, struct http_request request, bool optional)
 {
@@ -119,6 +120,20 @@ static void add_fence(struct actions *actions, enum kind kind, const char *name)
     actions_add_merge(actions, "annotate", kind, name, patch);
 }
 
+static void add_end_of_forwarding(struct actions *actions)
+{
+    const struct resource_state *resource = actions->resource;
+    for (enum forwarded which = 0; which < FORWARDED_COUNT; which++) {
+        const char *name = slices_name(actions->arena, resource->name, which);
+        const char *path = slices_path(actions->arena, resource->namespace, name);
+        *LIST_ADD(actions->arena, actions->list) =
+            (struct action){.target = TARGET_API,
+                            .request = kube_delete(actions->arena, path, (struct precondition){0}),
+                            .what = CONCAT(actions->arena, "delete EndpointSlice ", name),
+                            .may_be_gone = true};
+    }
+}
+
 static void add_step(struct actions *actions, const struct step *step, struct dialect dialect)
 {
     struct arena *arena = actions->arena;
@@ -176,6 +191,21 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         break;
     case STEP_SET_EXCLUDE:
         add_with_metadata(actions, SETTING_EXCLUDE, METADATA_EXCLUDE, step);
+        break;
+    case STEP_SET_EXCLUDE_IDS:
+        add_with_metadata(actions, SETTING_EXCLUDE_IDS, METADATA_EXCLUDE_IDS, step);
+        break;
+    case STEP_SET_AWARENESS:
+        add_with_metadata(actions, SETTING_AWARENESS, METADATA_AWARENESS, step);
+        break;
+    case STEP_NOTE_MOVE:
+        add_engine_call(
+            actions, "set " METADATA_MOVE,
+            es_put_with_metadata(arena, LAYER_PERSISTENT, METADATA_MOVE, step->text, METADATA_RELEASED, step->metadata),
+            false);
+        break;
+    case STEP_STOP_FORWARDING:
+        add_end_of_forwarding(actions);
         break;
     case STEP_SET_ALLOCATION:
         add_with_metadata(actions, SETTING_ENABLE, METADATA_ENABLE, step);

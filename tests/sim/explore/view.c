@@ -217,7 +217,8 @@ struct view view_of(struct arena *arena, const struct world *world, const struct
     struct view view = {
         .now_ms = long_after ? 2 * (int64_t)NOW_MS : NOW_MS, .spec = spec, .unassigned_since_ms = NOW_MS};
     if (world->has_startup)
-        view.startup = (struct startup){mask_names(arena, world->startup_masters), world->startup_minimum, NULL};
+        view.startup =
+            (struct startup){mask_names(arena, world->startup_masters), world->startup_minimum, .suspended = NULL};
     view.engine = engine_of(arena, world, depth);
     add_sets(arena, world, &view);
     EACH_NODE (node) {

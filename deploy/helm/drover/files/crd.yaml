@@ -244,6 +244,31 @@ spec:
                       type: array
                       description: From v1alpha1. It has no effect.
                       items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                join:
+                  type: object
+                  description: A live cluster that this resource takes over, node by node, in place of creating one.
+                  x-kubernetes-validations:
+                    - rule: has(self.clusterRef) != (has(self.seeds) && size(self.seeds) > 0)
+                      message: needs either clusterRef or seeds
+                  properties:
+                    clusterRef:
+                      type: object
+                      description: The resource that has the cluster now. It consents with the annotation drover.operator/move-to.
+                      required: [name]
+                      properties:
+                        name: {type: string, description: Its name.}
+                        namespace: {type: string, description: Its namespace; this resource's by default.}
+                    seeds:
+                      type: array
+                      maxItems: 16
+                      description: For a cluster that this Drover cannot see, HOST or HOST:PORT of its masters' transport port.
+                      items: {type: string}
+                    secretName:
+                      type: string
+                      description: With seeds, a Secret with that cluster's password and ca.crt, and a node's tls.crt and tls.key.
+                    keepOrdinals:
+                      type: boolean
+                      description: Each pod is added only once the other side's pod of that ordinal has gone.
                 backup:
                   type: object
                   description: Snapshots, taken on a schedule, on request and before a version upgrade.
@@ -516,8 +541,8 @@ spec:
                 phase:
                   type: string
                   description: >-
-                    Ready, ApplyingChanges, MigratingData, Stalled, Invalid or Hibernated. Ready means that no work is
-                    left, whatever the health.
+                    Ready, ApplyingChanges, MigratingData, Stalled, Invalid, Hibernated or Moved. Ready means that no
+                    work is left, whatever the health.
                 availableNodes: {type: integer, format: int32, description: How many nodes are available.}
                 version: {type: string, description: The lowest version on any pod or StatefulSet.}
                 observedGeneration:
@@ -623,6 +648,21 @@ spec:
                   properties:
                     snapshot: *snapshot
                     done: {type: boolean, description: True once every index is back.}
+                move:
+                  type: object
+                  description: The move that is under way.
+                  properties:
+                    from: {type: string, description: 'The side that this resource takes over from: NAMESPACE/NAME or external.'}
+                    outsideNodes:
+                      type: array
+                      description: That side's nodes that have yet to be emptied.
+                      items: {type: string}
+                    mayShutDown:
+                      type: array
+                      description: That side's nodes that hold no shard and no vote any more.
+                      items: {type: string}
+                    to: {type: string, description: 'The side that takes over from this resource: NAMESPACE/NAME or external.'}
+                    remainingPods: {type: integer, format: int32, description: How many pods this resource still has.}
                 monitoringAssociationStatus:
                   type: object
                   description: For each cluster in spec.monitoring, Pending, Established or Failed.

@@ -1,0 +1,33 @@
+/* What is known about a move as a whole, and which pods a side that gives up may remove. */
+#ifndef BUDGET_FACTS_MOVE_H
+#define BUDGET_FACTS_MOVE_H
+
+#include "budget/facts/facts.h"
+
+/* Returns the other side of the move that is under way or asked for: NAMESPACE/NAME, MOVE_EXTERNAL or NULL. */
+const char *move_other(const struct spec *spec, const struct journal *journal);
+bool move_is_external(const struct spec *spec, const struct journal *journal);
+/* Returns true if the engine may have nodes that are no pods of this resource, and its master may be one of them. */
+bool move_expects_outside_nodes(const struct spec *spec, const struct journal *journal);
+/* Returns true if the other side has shown its consent to this resource by recording the move too. */
+bool move_is_agreed(const struct other_side *other);
+/* Returns true if the other resource is gone, or has come back without the cluster. */
+bool move_other_was_deleted(const struct facts *facts);
+/* These return the value of METADATA_MOVE with which this side, or the other, says that it is taking over. */
+const char *move_own_note(const struct move_record *move);
+const char *move_others_note(const struct move_record *move);
+/* Returns true if Drover's entries in SETTING_EXCLUDE_IDS, and its notes of a move, are this resource's to keep. */
+bool move_owns_settings(const struct move_record *move);
+bool move_gives_up(const struct facts *facts);
+
+/* During a move, a name may stand for a node on each side, so nodes are excluded by ID alone. Returns true for a pod
+ * that has no known ID, and is not about to join and get one. */
+bool move_cannot_exclude(const struct facts *facts, const struct replica *replica);
+/* Returns true while clearing the voting exclusions would give a vote back to a node that may be shut down. */
+bool move_keeps_voting_exclusions(const struct journal *journal);
+/* Returns true if a side that gives up has no pod left, and no other way to reach the engine. */
+bool move_has_lost_sight(const struct facts *facts);
+/* For a side that gives up: makes each set want the pods that it has, less those at its top that may go. */
+void move_narrow_sets(struct facts *facts);
+
+#endif

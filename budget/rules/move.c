@@ -1,0 +1,54 @@
+#include "budget/rules/move.h"
+
+#include "budget/facts/move.h"
+#include "budget/facts/outside.h"
+#include "crd/names.h"
+
+/* A shard whose index needs a plugin fails on a node without it. */
+static struct verdict check_plugins(const struct facts *facts, const struct replica *leaving)
+{
+    const struct node_info *theirs = find_node_info(facts->engine, leaving->name);
+    EACH (replica, facts->replicas) {
+        if (theirs == NULL || !is_staying(replica) || replica->node == NULL ||
+            class_of(replica->roles) != class_of(leaving->roles))
+            continue;
+        const struct node_info *ours = find_node_info(facts->engine, replica->node->id);
+        for (int i = 0; ours != NULL && i < theirs->plugins.count; i++) {
+            if (!names_have(&ours->plugins, theirs->plugins.items[i]))
+                return BLOCKED(BLOCKER_PLUGIN_MISSING, .replica = replica, .name = theirs->plugins.items[i]);
+        }
+    }
+    return ALLOWED;
+}
+
+/* The source's clients and restarting nodes find the target's pods only through the source's Services. */
+static struct verdict check_forwarding(const struct facts *facts, const struct proposal *proposal)
+{
+    const struct other_side *other = &facts->view->other;
+    if (other->state != MOVE_GIVING || other->is_forwarded || proposal->action == DRAIN_POD)
+        return ALLOWED;
+    return other->forwarding_failure != NULL ? BLOCKED(BLOCKER_FORWARDING_FAILED, .detail = other->forwarding_failure)
+                                             : BLOCKED(BLOCKER_FORWARDING);
+}
+
+static struct verdict check_new_pod(const struct facts *facts, const struct proposal *proposal)
+{
+    const struct move_record *move = &facts->journal.move;
+    const struct join_spec *join = facts->spec->join;
+    bool is_taken = !move->is_source && join != NULL && join->keeps_ordinals &&
+                    outside_has_ordinal(facts, proposal->set->group->name, name_ordinal(proposal->pod));
+    return move->has_counted && !is_taken ? ALLOWED : BLOCKED(MESSAGE_NONE);
+}
+
+struct verdict move_check(RULE_ARGUMENTS)
+{
+    const struct move_record *move = &facts->journal.move;
+    if (move_only_follows(move))
+        return BLOCKED(MESSAGE_NONE);
+    if (move->state == MOVE_TAKING && proposal->action == ADD_POD)
+        return check_new_pod(facts, proposal);
+    if (proposal->replica == NULL || !is_outside(proposal->replica) || move->is_source)
+        return ALLOWED;
+    struct verdict verdict = check_plugins(facts, proposal->replica);
+    return verdict.kind == ALLOW ? check_forwarding(facts, proposal) : verdict;
+}

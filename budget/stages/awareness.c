@@ -1,0 +1,28 @@
+#include "budget/stages/awareness.h"
+
+#include "budget/facts/move.h"
+
+static bool has_node_without_host(const struct planner *p)
+{
+    EACH (info, p->engine->node_infos) {
+        if (info->lacks_host && journal_outside_node(p->journal, info->id) != NULL)
+            return true;
+    }
+    return false;
+}
+
+void awareness_write(struct planner *p)
+{
+    const struct engine *engine = p->engine;
+    const struct move_record *move = &p->journal->move;
+    /* A value of the user's takes the place of the masters' own, and stays as it is. */
+    bool lifts = engine->awareness == NULL && has_node_without_host(p);
+    bool restores = engine->metadata.lifted_awareness && move->nodes.count == 0;
+    if (!move_owns_settings(move) || !(lifts || restores))
+        return;
+    struct step *step = add_step(p, STEP_SET_AWARENESS, NULL);
+    step->layer = LAYER_PERSISTENT;
+    step->text = lifts ? "" : NULL;
+    step->metadata = lifts ? "unset" : NULL;
+    step->unchanged = !text_is_empty(engine->awareness);
+}
