@@ -593,11 +593,12 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_RECALL] = {.phase = PHASE_APPLYING,
                         .reason = "MovingBack",
                         .text = "Waiting for Elasticsearch {other} to hand the cluster back"},
-    [BLOCKER_RECALL_EXTERNAL] = {.phase = PHASE_STALLED,
-                                 .reason = "MovingBack",
-                                 .text = "The other side is still taking the cluster over. To move it back, give that "
-                                         "resource the annotation " ANNOTATION_MOVE_TO "=" MOVE_EXTERNAL
-                                         ". If it has been deleted, set the cluster setting " METADATA_MOVE " to null"},
+    [BLOCKER_RECALL_EXTERNAL] =
+        {.phase = PHASE_STALLED,
+         .reason = "MovingBack",
+         .text = "The other side is still taking the cluster over. To move it back, give that "
+                 "resource the annotation " ANNOTATION_MOVE_TO "=" MOVE_EXTERNAL
+                 ". If it has been deleted or has no pod left, set the cluster setting " METADATA_MOVE " to null"},
     [BLOCKER_FORWARDING] = {.phase = PHASE_APPLYING,
                             .reason = "Moving",
                             .text = "Adding the new pods to the Services of {other}"},

@@ -34,14 +34,18 @@ bool move_other_was_deleted(const struct facts *facts)
     return facts->view->other.known && !text_equal(facts->view->other.uuid, facts->journal.uuid);
 }
 
-const char *move_own_note(const struct move_record *move)
+/* A target that has ended its move and then gives the cluster back is a source, and so is the other side. */
+const char *move_own_note(const struct journal *journal)
 {
-    return move->is_source ? MOVE_NOTE_SOURCE : MOVE_NOTE_TARGET;
+    if (!journal->move.is_source)
+        return MOVE_NOTE_TARGET;
+    return journal->cluster_name != NULL ? MOVE_NOTE_FORMER_TARGET : MOVE_NOTE_SOURCE;
 }
 
-const char *move_others_note(const struct move_record *move)
+bool move_is_noted_by_other(const struct facts *facts)
 {
-    return move->is_source ? MOVE_NOTE_TARGET : MOVE_NOTE_SOURCE;
+    const char *note = facts->engine->metadata.move;
+    return note != NULL && !text_equal(note, MOVE_NOTE_WITHDRAWN) && !text_equal(note, move_own_note(&facts->journal));
 }
 
 /* A write can land after the move has ended, so a resource that has ever taken part in one still clears up. */
@@ -92,7 +96,7 @@ static bool is_let_go(const struct facts *facts, const struct replica *replica)
     if (metadata->move == NULL && move_is_external(facts->spec, &facts->journal) &&
         exclusion_in_effect(facts, replica->name))
         return true;
-    if (!text_equal(metadata->move, move_others_note(&facts->journal.move)))
+    if (!move_is_noted_by_other(facts))
         return move_cannot_exclude(facts, replica) && !facts->journal.move.is_source;
     return id != NULL ? exclude_list_has(metadata->released, id) : move_cannot_exclude(facts, replica);
 }

@@ -13,9 +13,10 @@ bool move_expects_outside_nodes(const struct spec *spec, const struct journal *j
 bool move_is_agreed(const struct other_side *other);
 /* Returns true if the other resource is gone, or has come back without the cluster. */
 bool move_other_was_deleted(const struct facts *facts);
-/* These return the value of METADATA_MOVE with which this side, or the other, says that it is taking over. */
-const char *move_own_note(const struct move_record *move);
-const char *move_others_note(const struct move_record *move);
+/* Returns the value of METADATA_MOVE with which this side says that it is taking over. */
+const char *move_own_note(const struct journal *journal);
+/* Returns true if the engine's metadata says that the other side is taking over. */
+bool move_is_noted_by_other(const struct facts *facts);
 /* Returns true if Drover's entries in SETTING_EXCLUDE_IDS, and its notes of a move, are this resource's to keep. */
 bool move_owns_settings(const struct move_record *move);
 bool move_gives_up(const struct facts *facts);

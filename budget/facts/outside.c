@@ -59,6 +59,15 @@ static bool name_is_used_outside(const struct facts *facts, const struct node *n
     return false;
 }
 
+static bool has_claim_for(const struct facts *facts, const char *pod)
+{
+    EACH (claim, facts->view->claims) {
+        if (text_equal((*claim)->pod, pod) && (*claim)->bound && !(*claim)->terminating)
+            return true;
+    }
+    return false;
+}
+
 enum side { SIDE_OURS, SIDE_OUTSIDE, SIDE_UNCLEAR };
 
 /* Both sides may have a node of one name, so a name is enough only where nothing shows that it is shared. */
@@ -73,8 +82,12 @@ static enum side side_of(const struct facts *facts, const struct node *node)
     if ((member != NULL && text_equal(member->id, node->id)) ||
         (pod != NULL && text_equal(pod->address, node->address)))
         return SIDE_OURS;
-    if (journal_outside_node(&facts->journal, node->id) != NULL ||
-        (pod == NULL && (set == NULL || ordinal < set->first || ordinal >= set->end)))
+    if (journal_outside_node(&facts->journal, node->id) != NULL)
+        return SIDE_OUTSIDE;
+    /* The engine may still list a node that ran on one of our claims before the resource was deleted. */
+    if (member == NULL && find_node_info(facts->engine, node->id) == NULL && has_claim_for(facts, node->name))
+        return SIDE_UNCLEAR;
+    if (pod == NULL && (set == NULL || ordinal < set->first || ordinal >= set->end))
         return SIDE_OUTSIDE;
     if (pod != NULL && pod->ready && member == NULL && !name_is_used_outside(facts, node))
         return SIDE_OURS;
@@ -128,7 +141,7 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
 {
     const struct engine *engine = facts->engine;
     struct move_record *move = &facts->journal.move;
-    bool was_taking = text_equal(engine->metadata.move, move_own_note(move)) && !move_gives_up(facts);
+    bool was_taking = text_equal(engine->metadata.move, move_own_note(&facts->journal)) && !move_gives_up(facts);
     bool *foreign = ARENA_ARRAY(arena, bool, engine->nodes.count);
     names ours = {0};
     bool is_clear = true;
@@ -222,7 +235,7 @@ static void mark_latecomers(struct move_record *move)
         if (outside->state == OUTSIDE_SERVING && released != NULL && compare_sets(released, outside->name) == 0 &&
             !text_equal(released, outside->name))
             outside->was_released = true;
-        released = outside->state == OUTSIDE_RELEASED ? outside->name : released;
+        released = outside->state == OUTSIDE_RELEASED || outside->was_released ? outside->name : released;
     }
 }
 

@@ -161,7 +161,7 @@ void excludes_write(struct planner *p)
             names_add(p->arena, &released, node->id);
         }
     }
-    note_move(p, move_own_note(move), &released);
+    note_move(p, move_own_note(p->journal), &released);
     write_filter(p, &by_id, &ids);
     write_filter(p, &by_name, &none);
 }

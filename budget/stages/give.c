@@ -34,8 +34,7 @@ static void explain(struct planner *p)
     const struct move_record *move = &p->journal->move;
     const struct other_side *other = &p->view->other;
     bool is_external = move_is_external(p->spec, p->journal);
-    if (move->state == MOVE_RECALLING && is_external && p->facts->trusted &&
-        text_equal(p->engine->metadata.move, move_others_note(move)))
+    if (move->state == MOVE_RECALLING && is_external && p->facts->trusted && move_is_noted_by_other(p->facts))
         report(p, MESSAGE(BLOCKER_RECALL_EXTERNAL));
     else if (move->state == MOVE_RECALLING)
         report(p, MESSAGE(BLOCKER_RECALL));

@@ -35,7 +35,8 @@ static int count_own_pods(const struct planner *p)
         const struct claim *claim = *item;
         if (!set_exists(p->facts, claim->set) && claim->bound && !claim->terminating &&
             !claim_is_foreign(p->facts, claim) &&
-            (find_group(p->facts, claim->group) != NULL || named_find(&p->journal->members, claim->pod) != NULL) &&
+            ((claim->cluster_uuid != NULL && find_group(p->facts, claim->group) != NULL) ||
+             named_find(&p->journal->members, claim->pod) != NULL) &&
             find_replica(p->facts, claim->pod) == NULL && removal_find(&p->journal->removals, claim->pod) == NULL)
             names_add(p->arena, &missing, claim->pod);
     }
@@ -138,15 +139,15 @@ static void begin_as_source(struct planner *p)
     const struct other_side *target = &p->view->other;
     int round = p->journal->move.round;
     bool is_ours = p->journal->uuid != NULL && text_equal(target->uuid, p->journal->uuid);
+    bool is_new = is_ours && target->round > round;
+    bool has_begun = target->state == MOVE_TAKING || target->state == MOVE_ARRIVED;
     if (is_external(p) && (p->facts->reuses_claims || is_ready_to_hand_over(p)))
         begin(p, MOVE_GIVING, true, round + 1);
-    else if (is_ours && target->round > round && (target->state == MOVE_TAKING || target->state == MOVE_ARRIVED) &&
-             !is_removing_a_pod(p))
+    else if (is_new && (has_begun ? !is_removing_a_pod(p) : target->state == MOVE_ASKING && is_ready_to_hand_over(p)))
         begin(p, MOVE_GIVING, true, target->round);
-    else if (is_ours && target->round > round && target->state == MOVE_GIVING)
+    /* A deleted target may have been applied again just as the move was taken back. */
+    else if (is_ours && target->state == MOVE_GIVING && (is_new || (target->round == round && target->pods > 0)))
         begin(p, MOVE_RECALLING, true, target->round);
-    else if (is_ours && target->round > round && target->state == MOVE_ASKING && is_ready_to_hand_over(p))
-        begin(p, MOVE_GIVING, true, target->round);
 }
 
 static void advance_none(struct planner *p)
@@ -193,7 +194,7 @@ static void advance_taking(struct planner *p)
     /* With no resource to watch, the other side learns from the engine that this one has stopped. */
     if (!text_equal(p->spec->move_to, MOVE_EXTERNAL) || !ask(p, DEPTH_MEMBERS) || !p->facts->trusted)
         return;
-    if (text_equal(p->engine->metadata.move, move_own_note(move)))
+    if (text_equal(p->engine->metadata.move, move_own_note(p->journal)))
         add_step(p, STEP_NOTE_MOVE, NULL)->text = MOVE_NOTE_WITHDRAWN;
     else
         give_up(p);
@@ -217,7 +218,7 @@ static void advance_giving(struct planner *p)
     bool is_withdrawn =
         (move->is_source || is_external(p)) && p->spec->valid && !text_equal(p->spec->move_to, move->other);
     /* The other side waits for as long as this note stands. It may be from a late write, or from a deleted resource. */
-    if (is_external(p) && p->facts->trusted && text_equal(p->engine->metadata.move, move_own_note(move)))
+    if (is_external(p) && p->facts->trusted && text_equal(p->engine->metadata.move, move_own_note(p->journal)))
         add_step(p, STEP_NOTE_MOVE, NULL)->text = MOVE_NOTE_WITHDRAWN;
     /* The other side ends the move once it sees that no pod is left here, so there is no way back from that. */
     if (is_withdrawn && has_pod && move->pods > 0)
@@ -232,8 +233,7 @@ static bool other_side_has_stopped(struct planner *p)
 {
     const struct other_side *target = &p->view->other;
     if (is_external(p))
-        return ask(p, DEPTH_MEMBERS) && p->facts->trusted &&
-               !text_equal(p->engine->metadata.move, move_others_note(&p->journal->move));
+        return ask(p, DEPTH_MEMBERS) && p->facts->trusted && !move_is_noted_by_other(p->facts);
     return others_state(p) == MOVE_GIVING || others_state(p) == MOVE_LEFT ||
            (target->known && !target->names_us && target->state == MOVE_NONE);
 }

@@ -17,7 +17,7 @@ static names seeds_of(struct spec *spec, const struct move_record *move)
     const char *namespace = strsep(&name, "/");
     if (name != NULL)
         *LIST_ADD(&spec->arena, seeds) =
-            CONCAT(&spec->arena, name, "-es-" SUFFIX_DISCOVERY_SERVICE ".", namespace, ".svc");
+            CONCAT(&spec->arena, name_of(&spec->arena, name, SUFFIX_DISCOVERY_SERVICE), ".", namespace, ".svc");
     return name == NULL && spec->join != NULL ? spec->join->seeds : seeds;
 }
 

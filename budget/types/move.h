@@ -9,6 +9,7 @@
 /* These are the values of METADATA_MOVE. */
 #define MOVE_NOTE_TARGET "target"
 #define MOVE_NOTE_SOURCE "source"
+#define MOVE_NOTE_FORMER_TARGET "former-target" /* It is a source whose cluster came to it by a move. */
 #define MOVE_NOTE_WITHDRAWN "withdrawn"
 
 enum move_state {

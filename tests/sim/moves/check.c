@@ -148,6 +148,15 @@ void check_world(void)
         violate("Backups: both sides write to the repository");
 }
 
+/* Drover cannot know a claim as its own if the resource was deleted before it had marked that claim. */
+static int count_claims(const struct side *side)
+{
+    int claims = 0;
+    EACH (model, side->claims)
+        claims += !world.had_deletion || model->claim.cluster_uuid != NULL;
+    return claims;
+}
+
 const char *check_end(void)
 {
     struct side *source = &world.sides[SOURCE];
@@ -159,11 +168,11 @@ const char *check_end(void)
     if (world.mode == MODE_EXTERNAL && keeper->manifest.has_consent)
         return "the side that has the cluster is still told to give it up";
     if (keeper->phase != PHASE_READY || keeper->pods.count != wanted_of(keeper) ||
-        keeper->claims.count != wanted_of(keeper))
+        count_claims(keeper) != wanted_of(keeper))
         return "the side that is to have the cluster is not Ready with its pods and claims";
     /* A chart's claims stay, and so do those of a resource that was deleted midway. */
     if (other->pods.count + (other->has_operator ? other->sets.count : 0) > 0 ||
-        (other->claims.count > 0 && other->has_operator && other->journal.counter > 0))
+        (count_claims(other) > 0 && other->has_operator && other->journal.counter > 0))
         return "the other side still has pods or claims";
     if (other->has_operator && other->journal.move.state != MOVE_LEFT && other->journal.move.state != MOVE_ASKING &&
         other->journal.counter > 0)

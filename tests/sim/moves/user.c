@@ -149,7 +149,8 @@ static void strike(struct side *side)
         side->has_broken_image = side == target && !side->has_broken_image;
     else if (kind >= 55 && kind < 70)
         drover_crash(side, (int64_t)below(40) * SECOND_MS);
-    else if (kind >= 70 && kind < 82 && world.mode != MODE_HELM && target->journal.counter > 0)
+    else if (kind >= 70 && kind < 82 && world.mode != MODE_HELM && target->journal.counter > 0 &&
+             (source->journal.counter > 0 || !source->exists))
         set_consent(!source->manifest.has_consent);
     else if (kind >= 82 && kind < 90)
         edit(side);
@@ -184,9 +185,12 @@ static void follow_advice(int ticks)
         drover_delete_resource(target);
         apply_again(target);
     }
-    if (source->status == BLOCKER_RECALL_EXTERNAL && target->status == INVALID_NOTHING_TO_MOVE)
+    if (source->status == BLOCKER_RECALL_EXTERNAL &&
+        (target->status == INVALID_NOTHING_TO_MOVE || target->status == STATUS_MOVED))
+
         world.settings.metadata.move = NULL;
-    if (source->status == INVALID_NOTHING_TO_MOVE && !source->manifest.has_consent)
+    if ((source->status == INVALID_NOTHING_TO_MOVE || target->status == BLOCKER_CONSENT_LOST) &&
+        !source->manifest.has_consent)
         set_consent(true);
 }
 
