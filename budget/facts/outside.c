@@ -137,6 +137,20 @@ static enum outside_state state_after_release(const struct facts *facts, const s
     return may_vote || !outside->has_roles || has_shards(engine, node) ? OUTSIDE_SERVING : OUTSIDE_RELEASED;
 }
 
+static bool has_others_list(const struct facts *facts)
+{
+    const struct other_side *other = &facts->view->other;
+    const struct move_record *move = &facts->journal.move;
+    return move->state == MOVE_TAKING && other->state == MOVE_GIVING && other->round >= move->round;
+}
+
+/* A source that was applied again knows its nodes by name at first, and may have listed one of ours. */
+static bool was_listed_in_error(const struct facts *facts, const struct outside_node *outside)
+{
+    return has_others_list(facts) && outside->state == OUTSIDE_SERVING && !outside->has_roles &&
+           !is_listed_by_other_side(facts, outside->id) && has_claim_for(facts, outside->name);
+}
+
 static void learn_from_engine(struct arena *arena, struct facts *facts)
 {
     const struct engine *engine = facts->engine;
@@ -171,7 +185,8 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
     /* The side that gives up needs only the nodes that it can count on. */
     int kept = 0;
     EACH (outside, move->nodes) {
-        if (names_have(&ours, outside->id) || (move_gives_up(facts) && find_node(facts, outside->id) == NULL))
+        if (names_have(&ours, outside->id) ||
+            ((move_gives_up(facts) || was_listed_in_error(facts, outside)) && find_node(facts, outside->id) == NULL))
             continue;
         if (outside->state != OUTSIDE_SERVING) {
             outside->state = state_after_release(facts, outside);
@@ -245,7 +260,7 @@ void outside_learn(struct arena *arena, struct facts *facts)
     struct move_record *move = &facts->journal.move;
     if (!move_expects_outside_nodes(facts->spec, &facts->journal))
         return;
-    bool has_list = move->state == MOVE_TAKING && other->state == MOVE_GIVING && other->round >= move->round;
+    bool has_list = has_others_list(facts);
     for (int i = 0; has_list && other->pods > 0 && i < other->members.count; i++)
         record(arena, move, other->members.items[i]);
     if (facts->trusted)

@@ -32,11 +32,11 @@ static int wanted_with(const struct facts *facts, unsigned role)
 }
 
 /* With `after_drains`, a pod that is draining counts as gone. So does an outside node that is being emptied for the
- * second time, because it will leave whatever the budget says. */
+ * second time and has no vote, because it will leave whatever the budget says. */
 static bool stays_up(const struct granted *granted, const struct replica *replica, bool after_drains)
 {
-    return stays_available(granted, replica) &&
-           !((after_drains || was_released(replica)) && is_draining(granted, replica));
+    bool leaves_anyway = was_released(replica) && (replica->observed_roles & ROLE_MASTER) == 0;
+    return stays_available(granted, replica) && !((after_drains || leaves_anyway) && is_draining(granted, replica));
 }
 
 static int count_others_up(const struct facts *facts, const struct granted *granted, const struct replica *replica,

@@ -40,6 +40,20 @@ static struct verdict check_new_pod(const struct facts *facts, const struct prop
     return move->has_counted && !is_taken ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }
 
+/* A source has no seeds, so it reaches the engine only through its own pods. */
+static bool is_last_way_to_engine(const struct facts *facts, const struct granted *granted,
+                                  const struct replica *replica)
+{
+    if (facts->journal.move.state != MOVE_TAKING || !facts->journal.move.is_source || is_outside(replica) ||
+        !move_is_external(facts->spec, &facts->journal))
+        return false;
+    EACH (other, facts->replicas) {
+        if (other != replica && !is_outside(other) && is_available(other) && !is_draining(granted, other))
+            return false;
+    }
+    return is_available(replica);
+}
+
 struct verdict move_check(RULE_ARGUMENTS)
 {
     const struct move_record *move = &facts->journal.move;
@@ -47,6 +61,8 @@ struct verdict move_check(RULE_ARGUMENTS)
         return BLOCKED(MESSAGE_NONE);
     if (move->state == MOVE_TAKING && proposal->action == ADD_POD)
         return check_new_pod(facts, proposal);
+    if (proposal->action == DRAIN_POD && is_last_way_to_engine(facts, granted, proposal->replica))
+        return BLOCKED(MESSAGE_NONE);
     if (proposal->replica == NULL || !is_outside(proposal->replica) || move->is_source)
         return ALLOWED;
     struct verdict verdict = check_plugins(facts, proposal->replica);

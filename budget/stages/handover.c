@@ -35,7 +35,7 @@ static int count_own_pods(const struct planner *p)
         const struct claim *claim = *item;
         if (!set_exists(p->facts, claim->set) && claim->bound && !claim->terminating &&
             !claim_is_foreign(p->facts, claim) &&
-            ((claim->cluster_uuid != NULL && find_group(p->facts, claim->group) != NULL) ||
+            ((find_group(p->facts, claim->group) != NULL && !group_has_set(p->facts, claim->group)) ||
              named_find(&p->journal->members, claim->pod) != NULL) &&
             find_replica(p->facts, claim->pod) == NULL && removal_find(&p->journal->removals, claim->pod) == NULL)
             names_add(p->arena, &missing, claim->pod);
