@@ -47,10 +47,18 @@ bool is_wanted(const struct facts *facts, const char *pod);
 bool is_member(const struct facts *facts, const char *name);
 bool is_elected(const struct facts *facts, const struct replica *replica);
 
+/* Returns true if the cluster exists already, whether or not its UUID is known. Only a rebootstrap gives it up. */
+static inline bool joins_a_cluster(const struct facts *facts)
+{
+    return (facts->spec->join != NULL || move_is_under_way(&facts->journal.move)) &&
+           facts->journal.abandoned_uuid == NULL;
+}
+
 /* Returns true if no master has ever started, so that no document can exist. */
 static inline bool is_before_bootstrap(const struct facts *facts)
 {
-    return facts->journal.uuid == NULL && !facts->journal.initial_masters_frozen && !facts->has_old_master;
+    return facts->journal.uuid == NULL && !facts->journal.initial_masters_frozen && !facts->has_old_master &&
+           !joins_a_cluster(facts);
 }
 
 static inline bool engine_is_silent(const struct facts *facts)

@@ -65,6 +65,11 @@ bool move_cannot_exclude(const struct facts *facts, const struct replica *replic
            replica->within_replicas && cannot_start(facts, replica);
 }
 
+bool move_may_have_used(const struct claim *claim)
+{
+    return claim->bound && !claim->terminating && claim->storage_shape != 0;
+}
+
 bool move_keeps_voting_exclusions(const struct journal *journal)
 {
     EACH (node, journal->move.nodes) {

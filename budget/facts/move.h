@@ -24,6 +24,8 @@ bool move_gives_up(const struct facts *facts);
 /* During a move, a name may stand for a node on each side, so nodes are excluded by ID alone. Returns true for a pod
  * that has no known ID, and is not about to join and get one. */
 bool move_cannot_exclude(const struct facts *facts, const struct replica *replica);
+/* Returns true if a StatefulSet of this resource's name has made the claim, whose pod may have joined unseen. */
+bool move_may_have_used(const struct claim *claim);
 /* Returns true while clearing the voting exclusions would give a vote back to a node that may be shut down. */
 bool move_keeps_voting_exclusions(const struct journal *journal);
 /* Returns true if a side that gives up has no pod left, and no other way to reach the engine. */

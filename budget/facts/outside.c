@@ -68,6 +68,14 @@ static bool has_claim_for(const struct facts *facts, const char *pod)
     return false;
 }
 
+/* The note outlives a journal that was deleted with its resource. */
+static bool is_noted_as_released(const struct facts *facts, const char *id)
+{
+    const struct engine_metadata *metadata = &facts->engine->metadata;
+    return text_equal(metadata->move, move_own_note(&facts->journal)) && !move_gives_up(facts) &&
+           exclude_list_has(metadata->released, id);
+}
+
 enum side { SIDE_OURS, SIDE_OUTSIDE, SIDE_UNCLEAR };
 
 /* Both sides may have a node of one name, so a name is enough only where nothing shows that it is shared. */
@@ -82,7 +90,8 @@ static enum side side_of(const struct facts *facts, const struct node *node)
     if ((member != NULL && text_equal(member->id, node->id)) ||
         (pod != NULL && text_equal(pod->address, node->address)))
         return SIDE_OURS;
-    if (journal_outside_node(&facts->journal, node->id) != NULL)
+    if (journal_outside_node(&facts->journal, node->id) != NULL || is_noted_as_released(facts, node->id))
+
         return SIDE_OUTSIDE;
     /* The engine may still list a node that ran on one of our claims before the resource was deleted. */
     if (member == NULL && find_node_info(facts->engine, node->id) == NULL && has_claim_for(facts, node->name))
@@ -155,7 +164,7 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
 {
     const struct engine *engine = facts->engine;
     struct move_record *move = &facts->journal.move;
-    bool was_taking = text_equal(engine->metadata.move, move_own_note(&facts->journal)) && !move_gives_up(facts);
+
     bool *foreign = ARENA_ARRAY(arena, bool, engine->nodes.count);
     names ours = {0};
     bool is_clear = true;
@@ -168,7 +177,7 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
             *LIST_ADD(arena, ours) = node->id;
         if (side != SIDE_OUTSIDE)
             continue;
-        bool is_released = was_taking && exclude_list_has(engine->metadata.released, node->id);
+        bool is_released = is_noted_as_released(facts, node->id);
         struct outside_node *outside = record(
             arena, move,
             (struct outside_node){node->id, node->name, .state = is_released ? OUTSIDE_RELEASED : OUTSIDE_SERVING});

@@ -131,7 +131,8 @@ static struct verdict check_hidden_copies(const struct facts *facts, const struc
 
 bool data_needs_recheck(const struct facts *facts, const struct replica *replica)
 {
-    if (!facts->trusted || replica->node == NULL)
+    /* The exclusion of a pod that moves away is the other side's, which may lift it while the pod stops. */
+    if (!facts->trusted || replica->node == NULL || move_gives_up(facts))
         return true;
     /* If only the shard stores have cleared it, a second look without the node could never do so. A member that is not
      * excluded from allocation gets one even then, since a hidden data role could bring it a shard while it stops. */

@@ -137,5 +137,9 @@ bool join_refuses(struct planner *p)
         return refuse(p, MESSAGE(INVALID_JOIN_TOO_LATE));
     if (p->spec->join->source != NULL)
         return refuses_source(p);
-    return !facts->reuses_claims && refuses_seeds(p);
+    /* The seeds may have no master until these claims' pods are back. */
+    bool has_begun = facts->reuses_claims;
+    EACH (claim, p->view->claims)
+        has_begun |= move_may_have_used(*claim);
+    return !has_begun && refuses_seeds(p);
 }

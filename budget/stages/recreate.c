@@ -37,8 +37,9 @@ static bool is_missed(struct planner *p, const struct claim *claim)
 {
     if (named_find(&p->journal->members, claim->pod) != NULL || find_replica(p->facts, claim->pod) != NULL)
         return true;
-    /* A side that gives up in a move adds no pod, so this is its only way to a claim whose pod joined unseen. */
-    bool may_have_data = claim->cluster_uuid != NULL || (claim->bound && move_gives_up(p->facts));
+    /* In a move, a side adds no pod while it gives up or has no master, so this is its only way to such a claim. */
+    bool may_have_data =
+        claim->cluster_uuid != NULL || (move_may_have_used(claim) && move_is_under_way(&p->facts->journal.move));
     return !group_has_set(p->facts, claim->group) && may_have_data && p->journal->removals.count == 0;
 }
 

@@ -4,11 +4,28 @@
 #include "budget/machines/retirement.h"
 #include "budget/stages/removals.h"
 
+/* A request to clear the exclusions can land late, and give the vote back to outside masters that are being shut down.
+ * So those of nodes that have gone stay until the last master has, as far as the engine has room for them. */
+static bool clears_later(const struct planner *p)
+{
+    enum { IDS_AND_NAMES_MAX = 16 };
+    const struct outside_node *retired = journal_outside_node(p->journal, p->journal->retiring_master);
+    if (retired == NULL || retired->state != OUTSIDE_GONE || p->engine->voting_excluded.count >= IDS_AND_NAMES_MAX)
+        return false;
+    bool has_master = false;
+    EACH (node, p->journal->move.nodes) {
+        if (node->state == OUTSIDE_SERVING && names_have(&p->engine->voting_excluded, node->id))
+            return false;
+        has_master |= node->state == OUTSIDE_SERVING && is_master(node->roles);
+    }
+    return has_master;
+}
+
 static void clear_exclusion(struct planner *p)
 {
     /* Exclusions can only be cleared all at once. The engine's metadata brings this one back up once that is safe. */
     if ((p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) ||
-        move_keeps_voting_exclusions(p->journal)) {
+        move_keeps_voting_exclusions(p->journal) || clears_later(p)) {
         p->journal->retiring_master = NULL;
         return;
     }

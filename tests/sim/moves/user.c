@@ -170,6 +170,15 @@ static void follow_advice(int ticks)
     for (struct side *side = world.sides; side < world.sides + SIDES; side++) {
         if (!side->exists && ticks == 0)
             apply_again(side);
+        /* A late write can lift the exclusion of a pod that is stopping. Its claim then stays, with a shard on it. */
+        if (side->status == BLOCKER_NO_PRIMARY && side->journal.move.state == MOVE_GIVING && ticks == ADVICE_TICKS)
+            set_consent(side == target);
+        if (side->status == BLOCKER_NO_PRIMARY && world.mode == MODE_HELM && ticks == ADVICE_TICKS) {
+            trace("the user brings the chart's nodes back");
+            EACH (set, source->sets)
+                set->replicas =
+                    is_master(set->roles) && source->manifest.masters > 0 ? set->replicas : source->manifest.data;
+        }
         /* A side with fewer pods than the other may leave the shards no room until the budget is raised. */
         if (side->advises_surge && side->status == BLOCKER_HAS_SHARDS && side->journal.move.state == MOVE_TAKING &&
             ticks % ADVICE_TICKS == ADVICE_TICKS - 1) {
