@@ -160,6 +160,9 @@ static void advance_none(struct planner *p)
         (join->source != NULL ? begin_with_source : begin_with_seeds)(p);
     else if (p->spec->move_to != NULL)
         begin_as_source(p);
+    /* Its own annotation has come and gone, and a pod of the other side may yet join. */
+    else if (join != NULL && is_external(p) && p->journal->move.round > 0 && !p->journal->move.is_source)
+        p->journal->move.state = MOVE_ARRIVED;
     else if (source->state == MOVE_GIVING && source->pods > 0 && text_equal(source->uuid, p->journal->uuid))
         begin(p, MOVE_TAKING, false,
               source->round); /* A deleted source has been applied again just as the move ended. */

@@ -173,7 +173,8 @@ static void follow_advice(int ticks)
         /* A late write can lift the exclusion of a pod that is stopping. Its claim then stays, with a shard on it. */
         if (side->status == BLOCKER_NO_PRIMARY && side->journal.move.state == MOVE_GIVING && ticks == ADVICE_TICKS)
             set_consent(side == target);
-        if (side->status == BLOCKER_NO_PRIMARY && world.mode == MODE_HELM && ticks == ADVICE_TICKS) {
+        if ((side->status == BLOCKER_NO_PRIMARY || side->status == BLOCKER_MOVE_RED) && world.mode == MODE_HELM &&
+            ticks == ADVICE_TICKS) {
             trace("the user brings the chart's nodes back");
             EACH (set, source->sets)
                 set->replicas =
