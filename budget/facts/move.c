@@ -73,7 +73,9 @@ bool move_may_have_used(const struct claim *claim)
 bool move_keeps_voting_exclusions(const struct journal *journal)
 {
     EACH (node, journal->move.nodes) {
-        if (node->state == OUTSIDE_RELEASED && is_master(node->roles))
+        bool may_be_stopping = node->state == OUTSIDE_RELEASED ||
+                               (node->state == OUTSIDE_SERVING && !node->has_roles && node->was_released);
+        if (may_be_stopping && (is_master(node->roles) || !node->has_roles))
             return true;
     }
     return false;

@@ -181,6 +181,9 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
         struct outside_node *outside = record(
             arena, move,
             (struct outside_node){node->id, node->name, .state = is_released ? OUTSIDE_RELEASED : OUTSIDE_SERVING});
+        /* So far it is known only from the other side's list. */
+        if (outside != NULL && is_released && !outside->has_roles && !outside->was_released)
+            outside->state = OUTSIDE_RELEASED;
         const struct node_info *info = find_node_info(engine, node->id);
         if (outside != NULL && info != NULL) {
             outside->roles = info->roles;

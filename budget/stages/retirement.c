@@ -55,10 +55,23 @@ void retirement_follow(struct planner *p)
     }
 }
 
+/* The other side's request to exclude one of this side's masters may land after the move has been taken back. */
+static bool excludes_a_staying_master(const struct planner *p)
+{
+    EACH (replica, p->facts->replicas) {
+        if (p->journal->move.state == MOVE_TAKING && is_staying(replica) && !is_draining(p->granted, replica) &&
+            replica->node != NULL && names_have(&p->engine->voting_excluded, replica->node->id))
+            return true;
+    }
+    return false;
+}
+
 void retirement_call_off(struct planner *p)
 {
     const struct replica *replica = find_replica(p->facts, p->journal->retiring_master);
-    if (replica != NULL && replica->within_replicas && !is_draining(p->granted, replica))
+    if (replica != NULL && replica->within_replicas &&
+        (!is_draining(p->granted, replica) || excludes_a_staying_master(p)))
+
         clear_exclusion(p);
 }
 

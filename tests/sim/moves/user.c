@@ -191,7 +191,8 @@ static void follow_advice(int ticks)
     }
     if (world.mode == MODE_EXTERNAL && source->journal.move.state == MOVE_LEFT && !source->manifest.has_consent)
         set_consent(true);
-    if (world.mode == MODE_EXTERNAL && target->journal.move.state == MOVE_LEFT && source->manifest.has_consent) {
+    if (world.mode == MODE_EXTERNAL && target->journal.move.state == MOVE_LEFT && source->manifest.has_consent &&
+        source->journal.move.state != MOVE_NONE && source->journal.move.state != MOVE_ARRIVED) {
         drover_delete_resource(target);
         apply_again(target);
     }
