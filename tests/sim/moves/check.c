@@ -1,5 +1,6 @@
 /* The rules of docs/safety.md, over both sides. A decision is judged against the world at the moment that it is made.
  * Data is judged in every tick. */
+#include "budget/facts/routing.h"
 #include "crd/names.h"
 #include "tests/sim/moves/moves.h"
 
@@ -52,8 +53,10 @@ static void check_releases(struct side *side, const struct journal *journal)
             violate("%s was released while a new master would allow no shard on the chart's nodes",
                     world.nodes[node].name);
 
-        /* A node that comes back after its release has been counted as gone already. */
+        /* A node that comes back after its release has been counted as gone already. So has one that a deleted
+         * resource released. */
         if (world.nodes[node].member && !journal_outside_node(journal, world.nodes[node].id)->was_released &&
+            !(world.had_deletion && exclude_list_has(world.settings.metadata.released, world.nodes[node].id)) &&
             count_available(side, journal) < wanted_of(side) - side->manifest.max_unavailable)
             violate("Budget: releasing %s leaves %d available", world.nodes[node].name, count_available(side, journal));
     }
