@@ -50,7 +50,8 @@ struct node_info {
     unsigned roles;
     struct version version;
     names plugins;
-    bool lacks_host; /* It does not have HOST_ATTRIBUTE. */
+    bool lacks_host;  /* It does not have HOST_ATTRIBUTE. */
+    const char *host; /* It is that attribute's value, or NULL. */
 };
 
 enum { NO_NODE = -1 };

@@ -615,6 +615,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                           .reason = "Data",
                           .text = "Data: a primary is missing, and a volume of {other} may hold its last copy. Bring "
                                   "those pods back, or delete the index"},
+    [BLOCKER_LATE_WRITE] =
+        {.phase = PHASE_APPLYING,
+         .reason = "Moving",
+         .text = "{pod} is empty, and waits a moment in case an earlier request to the engine still lands"},
     [BLOCKER_NEEDS_OWN_NODE] = {.phase = PHASE_APPLYING,
                                 .reason = "Moving",
                                 .text = "Waiting for a pod to join. Without TLS, Drover changes the cluster only "

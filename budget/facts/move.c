@@ -62,7 +62,7 @@ bool move_gives_up(const struct facts *facts)
 bool move_cannot_exclude(const struct facts *facts, const struct replica *replica)
 {
     return move_is_under_way(&facts->journal.move) && replica->node == NULL && replica->node_id == NULL &&
-           replica->within_replicas && cannot_start(facts, replica);
+           replica->within_replicas && !facts->has_unclear_node && cannot_start(facts, replica);
 }
 
 bool move_may_have_used(const struct claim *claim)

@@ -94,7 +94,8 @@ static enum side side_of(const struct facts *facts, const struct node *node)
 
         return SIDE_OUTSIDE;
     /* The engine may still list a node that ran on one of our claims before the resource was deleted. */
-    if (member == NULL && find_node_info(facts->engine, node->id) == NULL && has_claim_for(facts, node->name))
+    if ((member == NULL || text_is_empty(member->id)) && find_node_info(facts->engine, node->id) == NULL &&
+        has_claim_for(facts, node->name))
         return SIDE_UNCLEAR;
     if (pod == NULL && (set == NULL || ordinal < set->first || ordinal >= set->end))
         return SIDE_OUTSIDE;

@@ -63,8 +63,14 @@ struct verdict move_check(RULE_ARGUMENTS)
         return check_new_pod(facts, proposal);
     if (proposal->action == DRAIN_POD && is_last_way_to_engine(facts, granted, proposal->replica))
         return BLOCKED(MESSAGE_NONE);
-    if (proposal->replica == NULL || !is_outside(proposal->replica) || move->is_source)
+    if (proposal->replica == NULL || !is_outside(proposal->replica))
         return ALLOWED;
+    /* Such a write could lift the exclusions of a node that is being shut down, which this side cannot bring back. */
+    if (proposal->action == REMOVE_POD && facts->view->engine_write_may_land)
+        return BLOCKED(BLOCKER_LATE_WRITE, .replica = proposal->replica);
+    if (move->is_source)
+        return ALLOWED;
+
     struct verdict verdict = check_plugins(facts, proposal->replica);
     return verdict.kind == ALLOW ? check_forwarding(facts, proposal) : verdict;
 }

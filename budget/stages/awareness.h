@@ -1,5 +1,6 @@
 /* Drover's masters keep a shard's copies on different hosts, by an attribute of the nodes. Such a master allows no
- * shard on a node without that attribute, so the rule is lifted while a move has outside nodes that lack it. */
+ * shard on a node without that attribute, so the rule is lifted during a move with outside nodes that lack it. It is
+ * also lifted where it would keep OpenSearch's security index from moving. */
 #ifndef BUDGET_STAGES_AWARENESS_H
 #define BUDGET_STAGES_AWARENESS_H
 

@@ -128,6 +128,7 @@ enum message_kind {
     BLOCKER_PLUGIN_MISSING,
     BLOCKER_NEEDS_OWN_NODE,
     BLOCKER_MOVE_RED,
+    BLOCKER_LATE_WRITE,
 
     /* Work that is under way, or done. */
     STATUS_RECONCILING,

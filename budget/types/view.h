@@ -146,6 +146,7 @@ struct view {
     int64_t snapshots_since_ms;  /* since when it has seen some snapshot run in every reading, or 0 */
 
     struct other_side other;
+    bool engine_write_may_land; /* It has failed a moment ago, or an earlier process may have sent it. */
 
     /* Each is NULL until its task has begun. */
     const struct backup_facts *backup;

@@ -54,7 +54,7 @@ static void execute(struct pass *pass)
 static void on_failed(void *context, const struct pass_error *error)
 {
     struct pass *pass = context;
-    reader_expect_late_write(pass->parts.reader);
+    reader_expect_late_write(pass->parts.reader, error->is_engine_write);
     failure_add(&pass->parts.writer->failure, pass->parts.resource, error, pass->halted);
     rest(pass, 0);
 }
@@ -218,7 +218,7 @@ static bool has_secrets(struct pass *pass, const struct view *view, const struct
     if (secrets->failure == NULL)
         return true;
     secrets_task_drop_made(secrets);
-    on_failed(pass, &(struct pass_error){FAILURE_WRITE, secrets->failure, true, 0});
+    on_failed(pass, &(struct pass_error){FAILURE_WRITE, secrets->failure, .lasting = true});
     return false;
 }
 
@@ -271,6 +271,7 @@ struct view pass_view(struct pass *pass)
         .backup = backup_task_facts(parts->tasks->backup),
         .restore = restore_task_facts(parts->tasks->restore),
         .other = forwarding_other_side(&parts->tasks->forwarding),
+        .engine_write_may_land = io_now_ms(parts->resource->io) < parts->reader->landed_by_ms,
     };
     return view_build(&pass->arena, parts->resource, &inputs, &pass->unwatched);
 }
@@ -445,7 +446,7 @@ void pass_init(struct pass *pass, struct pass_parts parts)
     static const struct adoption_handlers adoption_handlers = {on_adoption_listed, on_adoption_refused, on_failed};
     parts.reader->on_read = on_engine_read;
     parts.reader->context = pass;
-    reader_expect_late_write(parts.reader);
+    reader_expect_late_write(parts.reader, true);
     parts.writer->handlers = &writer_handlers;
     parts.writer->context = pass;
     parts.tasks->adoption.handlers = &adoption_handlers;

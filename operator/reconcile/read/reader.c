@@ -484,9 +484,11 @@ void reader_long_poll(struct reader *reader, enum wake wake, int nodes)
     reader->long_poll = io_call_engine(reader->resource->io, &reader->reading.peer, &request, on_long_poll, reader);
 }
 
-void reader_expect_late_write(struct reader *reader)
+void reader_expect_late_write(struct reader *reader, bool may_be_to_engine)
 {
     reader->recheck_at_ms = io_now_ms(reader->resource->io) + LATE_WRITE_MS;
+    if (may_be_to_engine)
+        reader->landed_by_ms = reader->recheck_at_ms;
 }
 
 void reader_take_plan(struct reader *reader, const struct plan *plan)

@@ -50,6 +50,7 @@ struct reader {
     int64_t nodes_since_ms;   /* Every reading since this monotonic time has had that digest. */
     enum depth usual_depth;   /* These two are from the last plan. */
     uint64_t checked_pods;
+    int64_t landed_by_ms;  /* No write to the engine whose outcome is unknown can land after this. */
     int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */
 
     struct io_call *long_poll;
@@ -63,7 +64,7 @@ void reader_start(struct reader *reader, enum depth depth, struct question quest
 void reader_long_poll(struct reader *reader, enum wake wake, int nodes);
 /* An engine can apply a write long after its sender has given up or died. This asks for one more reading of the
  * settings once any that has been sent so far has landed. */
-void reader_expect_late_write(struct reader *reader);
+void reader_expect_late_write(struct reader *reader, bool may_be_to_engine);
 /* Keeps what the next reading and the next view need of this plan. */
 void reader_take_plan(struct reader *reader, const struct plan *plan);
 /* Returns the last plan's checked_pods, or 0 if that reading is due. */

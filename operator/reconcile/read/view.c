@@ -224,6 +224,7 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .backup = inputs->backup,
         .restore = inputs->restore,
         .other = inputs->other,
+        .engine_write_may_land = inputs->engine_write_may_land,
     };
     if (resource->spec->valid) {
         view.engine.exclude[LAYER_FILE] = resource->spec->file_exclude;

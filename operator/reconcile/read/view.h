@@ -10,6 +10,8 @@ struct view_inputs {
     const char *failure;
     enum failure_kind failure_kind;
     struct other_side other;
+    bool engine_write_may_land;
+
     struct unfinished unfinished;
     struct engine engine;
     names changed_pods;

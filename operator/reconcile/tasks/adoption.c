@@ -165,8 +165,8 @@ static void fail(struct adoption *task, const struct http_reply *reply, const ch
     struct error err;
     kube_read_failure(reply, &err);
     error_wrap(&err, "Cannot %s", what);
-    task->handlers->on_failed(task->context,
-                              &(struct pass_error){FAILURE_WRITE, err.message, false, reply->retry_after_s});
+    task->handlers->on_failed(
+        task->context, &(struct pass_error){FAILURE_WRITE, err.message, false, .retry_after_s = reply->retry_after_s});
 }
 
 /* The reason is copied, because the handler frees the arena. */

@@ -10,6 +10,7 @@ struct pass_error {
     const char *message;
     bool lasting; /* Trying again is not expected to help. */
     int retry_after_s;
+    bool is_engine_write;
 };
 
 struct failure {

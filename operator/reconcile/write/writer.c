@@ -124,8 +124,9 @@ static void on_reply(void *context, const struct http_reply *reply)
         resource_note_lost_write(writer->resource, action->request.timeout_ms);
     enum failure_kind kind = action->name != NULL && action->kind == KIND_BUDGET ? FAILURE_BUDGET_WRITE : FAILURE_WRITE;
     writer->failure.action = hash_text(HASH_START, action->what);
-    writer->handlers->on_failed(
-        writer->context, &(struct pass_error){kind, err.message, http_is_refusal(reply->status), reply->retry_after_s});
+    writer->handlers->on_failed(writer->context,
+                                &(struct pass_error){kind, err.message, http_is_refusal(reply->status),
+                                                     reply->retry_after_s, action->target == TARGET_ENGINE});
 }
 
 /* After slow writes the cluster may have changed since it was read, so the plan is made again before anything is
@@ -201,8 +202,8 @@ static void on_reread(void *context, const struct http_reply *reply)
         writer->resource->pod_changes += writer->unknown.kind == KIND_POD;
     } else {
         error_wrap(&err, "Cannot read %s %s", kind_name(writer->unknown.kind), writer->unknown.name);
-        writer->handlers->on_failed(writer->context,
-                                    &(struct pass_error){FAILURE_WRITE, err.message, false, reply->retry_after_s});
+        writer->handlers->on_failed(writer->context, &(struct pass_error){FAILURE_WRITE, err.message, false,
+                                                                          .retry_after_s = reply->retry_after_s});
         return;
     }
     free(writer->unknown.name);

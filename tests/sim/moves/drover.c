@@ -119,6 +119,7 @@ static struct view view_of(struct arena *arena, struct side *side)
                         .spec = side->spec,
                         .journal = side->journal,
                         .startup = side->startup,
+                        .engine_write_may_land = world.now_ms < side->landed_by_ms,
                         .was_ready = side->phase == PHASE_READY};
     EACH (set, side->sets)
         *LIST_ADD(arena, view.sets) = set;
@@ -277,6 +278,12 @@ static bool write_to_engine(struct side *side, const struct step *step)
     return true;
 }
 
+static void fail_pass(struct side *side)
+{
+    drover_crash(side, 0);
+    side->landed_by_ms = world.now_ms + 40 * SECOND_MS;
+}
+
 static void act(struct side *side)
 {
     while (side->next_step < side->plan.steps.count && chance(850)) {
@@ -287,7 +294,7 @@ static void act(struct side *side)
         if (!step_writes_to_engine(step->kind))
             write_object(side, step);
         else if (!write_to_engine(side, step))
-            drover_crash(side, 0);
+            fail_pass(side);
     }
 }
 

@@ -68,7 +68,7 @@ struct side {
     struct arena plan_arena;
     struct plan plan;
     int next_step;
-    int64_t down_until_ms, next_pass_ms; /* These are about its operator. */
+    int64_t down_until_ms, next_pass_ms, landed_by_ms; /* These are about its operator. */
     enum phase phase;
     enum message_kind status;
     char message[600];
