@@ -117,8 +117,9 @@ static void begin_with_source(struct planner *p)
 static bool is_ready_to_hand_over(const struct planner *p)
 {
     const struct journal *journal = p->journal;
-    if (!p->spec->valid || p->spec->hibernate || p->spec->paused || journal->uuid == NULL ||
-        has_something_to_undo(journal) || is_restoring(journal) || journal->backup.pending.name != NULL ||
+    if (p->view->engine_write_may_land || !p->spec->valid || p->spec->hibernate || p->spec->paused ||
+        journal->uuid == NULL || has_something_to_undo(journal) || is_restoring(journal) ||
+        journal->backup.pending.name != NULL ||
         (journal->distribution == DISTRIBUTION_ELASTICSEARCH && !version_at_least(journal->started, 7, 8)))
         return false;
     EACH (replica, p->facts->replicas) {
@@ -187,7 +188,7 @@ static void advance_asking(struct planner *p)
 static void advance_taking(struct planner *p)
 {
     const struct move_record *move = &p->journal->move;
-    if (is_removing_a_pod(p) || p->journal->wave.count > 0)
+    if (is_removing_a_pod(p) || p->journal->wave.count > 0 || p->view->engine_write_may_land)
         return;
     if (!is_external(p)) {
         if (!move->is_source && (others_state(p) == MOVE_RECALLING || others_state(p) == MOVE_TAKING))
