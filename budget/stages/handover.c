@@ -151,6 +151,18 @@ static void begin_as_source(struct planner *p)
         begin(p, MOVE_RECALLING, true, target->round);
 }
 
+/* Both sides may have been deleted midway, and only this one applied again. The other side's settings are then its own
+ * to undo. */
+static bool finds_abandoned_move(const struct planner *p)
+{
+    if (p->journal->move.round > 0 || !p->facts->trusted || p->engine->metadata.move == NULL)
+        return false;
+    int members = 0;
+    EACH (replica, p->facts->replicas)
+        members += replica->node != NULL;
+    return members == p->engine->nodes.count;
+}
+
 static void advance_none(struct planner *p)
 {
     const struct join_spec *join = p->spec->join;
@@ -161,6 +173,8 @@ static void advance_none(struct planner *p)
         (join->source != NULL ? begin_with_source : begin_with_seeds)(p);
     else if (p->spec->move_to != NULL)
         begin_as_source(p);
+    else if (finds_abandoned_move(p))
+        p->journal->move.round = 1;
     /* Its own annotation has come and gone, and a pod of the other side may yet join. */
     else if (join != NULL && is_external(p) && p->journal->move.round > 0 && !p->journal->move.is_source)
         p->journal->move.state = MOVE_ARRIVED;
@@ -224,8 +238,11 @@ static void advance_giving(struct planner *p)
     /* The other side waits for as long as this note stands. It may be from a late write, or from a deleted resource. */
     if (is_external(p) && p->facts->trusted && text_equal(p->engine->metadata.move, move_own_note(p->journal)))
         add_step(p, STEP_NOTE_MOVE, NULL)->text = MOVE_NOTE_WITHDRAWN;
+    /* A source that was deleted while it took the move back may have been applied again with its annotation. */
+    bool both_give_up = move->is_source && others_state(p) == MOVE_GIVING;
     /* The other side ends the move once it sees that no pod is left here, so there is no way back from that. */
-    if (is_withdrawn && has_pod && move->pods > 0)
+    if ((is_withdrawn && has_pod && move->pods > 0) || both_give_up)
+
         move->state = MOVE_RECALLING;
     else if (has_nothing_left(p))
         *move = (struct move_record){MOVE_LEFT, move->is_source, move->other, move->round, .is_alone = move->is_alone};

@@ -102,7 +102,7 @@ static void check_growth(struct side *side, const struct plan *plan)
         const struct model_pod *twin =
             find_model_pod(other, name_of_pod(&side->plan_arena, step->name, step->first_ordinal));
         if (side->manifest.keeps_ordinals && step->replicas > (set != NULL ? set->replicas : 0) && twin != NULL &&
-            twin->pod.running && !world.had_fault)
+            twin->node != NOBODY && world.nodes[twin->node].member && twin->pod.running && !world.had_fault)
             violate("the ordinal of %s exists twice", twin->pod.name);
     }
     int pods = count_pods(side, false) + added + count_pods(other, world.mode != MODE_CLUSTER_REF);
