@@ -277,8 +277,9 @@ static void advance_arrived(struct planner *p)
     const struct other_side *source = &p->view->other;
     struct move_record *move = &p->journal->move;
     bool is_over = move->is_source ? p->view->now_ms - move->gone_ms >= LATE_NODE_MS : p->spec->join == NULL;
-    bool has_ended = is_external(p) ? p->spec->valid && (is_over || p->spec->move_to != NULL)
-                                    : source->known && source->state == MOVE_NONE && !source->names_us;
+    bool has_ended = is_external(p)
+                         ? p->spec->valid && (is_over || (p->spec->move_to != NULL && is_ready_to_hand_over(p)))
+                         : source->known && source->state == MOVE_NONE && !source->names_us;
     if (move->nodes.count > 0 || (others_state(p) == MOVE_GIVING && source->pods > 0))
         move->state = MOVE_TAKING;
     else if (has_ended)

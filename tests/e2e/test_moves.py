@@ -9,7 +9,7 @@ from chart_layout import IMAGE, NAME, Chart
 from client import Client
 from cluster import node_set
 from commands import ROOT, run
-from kube import condition, install_operator, kubectl, uids, wait_for
+from kube import condition, install_operator, is_stopping, kubectl, uids, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -151,7 +151,8 @@ def test_a_cluster_moves_between_two_operators_and_keeps_its_ordinals(cluster, s
 
     def shrinks_to(count):
         theirs = set(uids(target.pods()))  # The target's pods are read first, because the source's only ever go.
-        ours = set(uids(source.pods()))
+        # The target sees only the engine, which an old node leaves a moment before its pod has gone.
+        ours = set(uids(pod for pod in source.pods() if not is_stopping(pod)))
         assert not ours & theirs, "an ordinal exists twice"
         return len(ours) <= count and theirs
 
