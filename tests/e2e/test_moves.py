@@ -9,7 +9,7 @@ from chart_layout import IMAGE, NAME, Chart
 from client import Client
 from cluster import node_set
 from commands import ROOT, run
-from kube import condition, install_operator, is_stopping, kubectl, uids, wait_for
+from kube import condition, install_operator, is_serving, is_stopping, kubectl, uids, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -157,7 +157,7 @@ def test_a_cluster_moves_between_two_operators_and_keeps_its_ordinals(cluster, s
         return len(ours) <= count and theirs
 
     assert wait_for("the first new pod", lambda: shrinks_to(2), MOVE_SECONDS) == {"herd-es-main-2"}
-    wait_for("its Secrets", lambda: target.engine.secret("http-certs-public", "ca.crt"))
+    wait_for("that pod to serve", lambda: any(map(is_serving, target.pods())))
     new_client = client_of(target, "after")
     old_client.stop(target.engine)
     wait_for("the move to end", lambda: shrinks_to(0) and target.is_done() and has_moved(source), MOVE_SECONDS)
