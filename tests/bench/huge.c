@@ -55,7 +55,7 @@ static void add_pod(struct view *view, const struct set *set, int ordinal)
 static struct view view_of(const struct spec *spec)
 {
     struct view view = {.now_ms = NOW_MS,
-                        .startup = {"", 0, ""},
+                        .startup = {"", .suspended = ""},
                         .journal = {.counter = 1, .security = true, .uuid = "uuid", .started = spec->version}};
     EACH (group, spec->groups) {
         const struct set *set = settled_set(&arena, spec, group);

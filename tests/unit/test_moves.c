@@ -48,7 +48,7 @@ static void a_seed_is_a_host_with_an_optional_port(void **state)
 static const char *settings_in(enum move_state move_state)
 {
     const struct journal journal = {
-        .move = {move_state, false, "there/old", 1}, .cluster_name = "old", .origin = "there/old"};
+        .move = {move_state, false, "there/old", .round = 1}, .cluster_name = "old", .origin = "there/old"};
     lineage_apply(got.spec, &journal);
     json_decref(got.config);
     got.config = render_config(got.spec, got.spec->groups.items, "c-es-a");

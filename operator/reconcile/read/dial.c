@@ -59,7 +59,7 @@ names dial_other_hosts(struct arena *arena, const struct resource_state *resourc
         return hosts;
     if (move_is_agreed(&other))
         names_add(arena, &hosts,
-                  CONCAT(arena, resource->other_resource->name, "-es-" SUFFIX_INTERNAL_HTTP_SERVICE ".",
+                  CONCAT(arena, name_of(arena, resource->other_resource->name, SUFFIX_INTERNAL_HTTP_SERVICE), ".",
                          resource->other_resource->namespace, ".svc"));
     for (int i = 0; move_is_external(spec, journal) && !journal->move.is_source && spec->join != NULL &&
                     i < spec->join->seeds.count;

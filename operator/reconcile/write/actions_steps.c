@@ -120,6 +120,14 @@ static void add_fence(struct actions *actions, enum kind kind, const char *name)
     actions_add_merge(actions, "annotate", kind, name, patch);
 }
 
+static void add_move_note(struct actions *actions, const struct step *step)
+{
+    add_engine_call(actions, "set " METADATA_MOVE,
+                    es_put_with_metadata(actions->arena, LAYER_PERSISTENT, METADATA_MOVE, step->text, METADATA_RELEASED,
+                                         step->metadata),
+                    false);
+}
+
 static void add_end_of_forwarding(struct actions *actions)
 {
     const struct resource_state *resource = actions->resource;
@@ -132,6 +140,18 @@ static void add_end_of_forwarding(struct actions *actions)
                             .what = CONCAT(actions->arena, "delete EndpointSlice ", name),
                             .may_be_gone = true};
     }
+}
+
+static void add_move_step(struct actions *actions, const struct step *step)
+{
+    if (step->kind == STEP_SET_EXCLUDE_IDS)
+        add_with_metadata(actions, SETTING_EXCLUDE_IDS, METADATA_EXCLUDE_IDS, step);
+    else if (step->kind == STEP_SET_AWARENESS)
+        add_with_metadata(actions, SETTING_AWARENESS, METADATA_AWARENESS, step);
+    else if (step->kind == STEP_NOTE_MOVE)
+        add_move_note(actions, step);
+    else
+        add_end_of_forwarding(actions);
 }
 
 static void add_step(struct actions *actions, const struct step *step, struct dialect dialect)
@@ -193,19 +213,10 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         add_with_metadata(actions, SETTING_EXCLUDE, METADATA_EXCLUDE, step);
         break;
     case STEP_SET_EXCLUDE_IDS:
-        add_with_metadata(actions, SETTING_EXCLUDE_IDS, METADATA_EXCLUDE_IDS, step);
-        break;
     case STEP_SET_AWARENESS:
-        add_with_metadata(actions, SETTING_AWARENESS, METADATA_AWARENESS, step);
-        break;
     case STEP_NOTE_MOVE:
-        add_engine_call(
-            actions, "set " METADATA_MOVE,
-            es_put_with_metadata(arena, LAYER_PERSISTENT, METADATA_MOVE, step->text, METADATA_RELEASED, step->metadata),
-            false);
-        break;
     case STEP_STOP_FORWARDING:
-        add_end_of_forwarding(actions);
+        add_move_step(actions, step);
         break;
     case STEP_SET_ALLOCATION:
         add_with_metadata(actions, SETTING_ENABLE, METADATA_ENABLE, step);

@@ -270,7 +270,7 @@ static void read_shards(struct arena *arena, const int *index_of, struct engine 
 struct engine engine_read(struct arena *arena, enum depth depth, struct question question)
 {
     struct engine engine = world.settings;
-    int index_of[NODES_MAX];
+    int index_of[NODES_MAX] = {0};
     engine.asked = depth;
     engine.answered = engine.uuid_committed = engine.recovered = true;
     engine.uuid = CLUSTER_UUID;
