@@ -50,8 +50,7 @@ struct node_info {
     unsigned roles;
     struct version version;
     names plugins;
-    bool lacks_host;  /* It does not have HOST_ATTRIBUTE. */
-    const char *host; /* It is that attribute's value, or NULL. */
+    const char *host; /* It is the value of HOST_ATTRIBUTE, or NULL if the node does not have that. */
 };
 
 enum { NO_NODE = -1 };

@@ -148,7 +148,7 @@ int es_read_node_infos(struct arena *arena, const struct http_reply *reply, stru
     json_object_foreach (json_object_get(body, "nodes"), id, node) {
         const char *host = json_text_at(node, "attributes." HOST_ATTRIBUTE);
         struct node_info info = {.id = arena_string(arena, id),
-                                 .lacks_host = host == NULL,
+
                                  .host = host != NULL ? arena_printf(arena, "%.253s", host) : NULL};
         size_t index;
         json_t *item;

@@ -48,6 +48,15 @@ const struct group *find_group(const struct facts *facts, const char *name)
     return NULL;
 }
 
+const struct pod *pod_of_name(const struct facts *facts, const char *name)
+{
+    EACH (pod, facts->view->pods) {
+        if (text_equal((*pod)->name, name))
+            return *pod;
+    }
+    return NULL;
+}
+
 const struct set_state *set_of_pod(const struct facts *facts, const char *pod)
 {
     const char *dash = strrchr(pod, '-');
@@ -94,8 +103,7 @@ bool is_wanted(const struct facts *facts, const char *pod)
 bool is_member(const struct facts *facts, const char *name)
 {
     EACH (node, facts->engine->nodes) {
-        bool is_foreign = facts->node_is_foreign != NULL && facts->node_is_foreign[node - facts->engine->nodes.items];
-        if (text_equal(node->name, name) && !is_foreign)
+        if (text_equal(node->name, name) && !is_foreign_node(facts, node))
             return true;
     }
     return false;

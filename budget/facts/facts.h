@@ -33,6 +33,7 @@ void index_replica(struct arena *arena, struct facts *facts, const struct replic
 const struct replica *find_replica(const struct facts *facts, const char *name);
 const struct set_state *find_set(const struct facts *facts, const char *name);
 const struct group *find_group(const struct facts *facts, const char *name);
+const struct pod *pod_of_name(const struct facts *facts, const char *name);
 /* The set whose pod has, or would have, this name. */
 const struct set_state *set_of_pod(const struct facts *facts, const char *pod);
 /* The set that serves this group of the spec. */
@@ -46,6 +47,11 @@ bool set_had_members(const struct facts *facts, const struct set_state *set);
 bool is_wanted(const struct facts *facts, const char *pod);
 bool is_member(const struct facts *facts, const char *name);
 bool is_elected(const struct facts *facts, const struct replica *replica);
+
+static inline bool is_foreign_node(const struct facts *facts, const struct node *node)
+{
+    return facts->node_is_foreign != NULL && facts->node_is_foreign[node - facts->engine->nodes.items];
+}
 
 /* Returns true if the cluster exists already, whether or not its UUID is known. Only a rebootstrap gives it up. */
 static inline bool joins_a_cluster(const struct facts *facts)

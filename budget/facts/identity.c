@@ -24,19 +24,10 @@ static const char *uuid_on_claims(const struct facts *facts)
     return best != NULL ? best->cluster_uuid : NULL;
 }
 
-static const struct pod *find_pod(const struct facts *facts, const char *name)
-{
-    EACH (pod, facts->view->pods) {
-        if (text_equal((*pod)->name, name))
-            return *pod;
-    }
-    return NULL;
-}
-
 /* If a pod started and was evicted while Drover was not running, only its claim shows that. */
 static bool may_have_started(const struct facts *facts, const char *name)
 {
-    const struct pod *pod = find_pod(facts, name);
+    const struct pod *pod = pod_of_name(facts, name);
     if (pod != NULL && pod->ever_started)
         return true;
     EACH (item, facts->view->claims) {

@@ -29,6 +29,11 @@ bool move_is_agreed(const struct other_side *other)
     return other->state != MOVE_NONE && other->state != MOVE_ASKING;
 }
 
+bool move_is_being_given_back(const struct other_side *target)
+{
+    return target->state == MOVE_GIVING && target->pods > 0 && target->names_us;
+}
+
 bool move_other_was_deleted(const struct facts *facts)
 {
     return facts->view->other.known && !text_equal(facts->view->other.uuid, facts->journal.uuid);
@@ -68,17 +73,6 @@ bool move_cannot_exclude(const struct facts *facts, const struct replica *replic
 bool move_may_have_used(const struct claim *claim)
 {
     return claim->bound && !claim->terminating && claim->storage_shape != 0;
-}
-
-bool move_keeps_voting_exclusions(const struct journal *journal)
-{
-    EACH (node, journal->move.nodes) {
-        bool may_be_stopping = node->state == OUTSIDE_RELEASED ||
-                               (node->state == OUTSIDE_SERVING && !node->has_roles && node->was_released);
-        if (may_be_stopping && (is_master(node->roles) || !node->has_roles))
-            return true;
-    }
-    return false;
 }
 
 bool move_has_lost_sight(const struct facts *facts)

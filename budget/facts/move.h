@@ -11,6 +11,8 @@ bool move_is_external(const struct spec *spec, const struct journal *journal);
 bool move_expects_outside_nodes(const struct spec *spec, const struct journal *journal);
 /* Returns true if the other side has shown its consent to this resource by recording the move too. */
 bool move_is_agreed(const struct other_side *other);
+/* Returns true if the target still has pods, and waits for its source to take the cluster back from them. */
+bool move_is_being_given_back(const struct other_side *target);
 /* Returns true if the other resource is gone, or has come back without the cluster. */
 bool move_other_was_deleted(const struct facts *facts);
 /* Returns the value of METADATA_MOVE with which this side says that it is taking over. */
@@ -26,8 +28,6 @@ bool move_gives_up(const struct facts *facts);
 bool move_cannot_exclude(const struct facts *facts, const struct replica *replica);
 /* Returns true if a StatefulSet of this resource's name has made the claim, whose pod may have joined unseen. */
 bool move_may_have_used(const struct claim *claim);
-/* Returns true while clearing the voting exclusions would give a vote back to a node that may be shut down. */
-bool move_keeps_voting_exclusions(const struct journal *journal);
 /* Returns true if a side that gives up has no pod left, and no other way to reach the engine. */
 bool move_has_lost_sight(const struct facts *facts);
 /* For a side that gives up: makes each set want the pods that it has, less those at its top that may go. */

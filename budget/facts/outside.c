@@ -28,15 +28,6 @@ static const struct node *find_node(const struct facts *facts, const char *id)
     return NULL;
 }
 
-static const struct pod *pod_named(const struct facts *facts, const char *name)
-{
-    EACH (pod, facts->view->pods) {
-        if (text_equal((*pod)->name, name))
-            return *pod;
-    }
-    return NULL;
-}
-
 static bool is_listed_by_other_side(const struct facts *facts, const char *id)
 {
     EACH (member, facts->view->other.members) {
@@ -81,7 +72,7 @@ enum side { SIDE_OURS, SIDE_OUTSIDE, SIDE_UNCLEAR };
 /* Both sides may have a node of one name, so a name is enough only where nothing shows that it is shared. */
 static enum side side_of(const struct facts *facts, const struct node *node)
 {
-    const struct pod *pod = pod_named(facts, node->name);
+    const struct pod *pod = pod_of_name(facts, node->name);
     const struct named *member = named_find(&facts->journal.members, node->name);
     const struct set_state *set = set_of_pod(facts, node->name);
     int ordinal = name_ordinal(node->name);
@@ -91,7 +82,6 @@ static enum side side_of(const struct facts *facts, const struct node *node)
         (pod != NULL && text_equal(pod->address, node->address)))
         return SIDE_OURS;
     if (journal_outside_node(&facts->journal, node->id) != NULL || is_noted_as_released(facts, node->id))
-
         return SIDE_OUTSIDE;
     /* The engine may still list a node that ran on one of our claims before the resource was deleted. */
     if ((member == NULL || text_is_empty(member->id)) && find_node_info(facts->engine, node->id) == NULL &&
@@ -193,7 +183,7 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
     }
     facts->node_is_foreign = foreign;
     facts->has_unclear_node = !is_clear;
-    move->has_counted |= is_clear;
+    move->has_counted = is_clear;
 
     /* The side that gives up needs only the nodes that it can count on. */
     int kept = 0;

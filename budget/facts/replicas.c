@@ -77,8 +77,8 @@ static void join_nodes(struct arena *arena, struct facts *facts)
     facts->replica_of_node = ARENA_ARRAY(arena, const struct replica *, engine->nodes.count);
     for (int i = 0; i < engine->nodes.count; i++) {
         const struct node *node = &engine->nodes.items[i];
-        bool is_foreign = facts->node_is_foreign != NULL && facts->node_is_foreign[i];
-        struct replica *replica = is_foreign ? named(facts, node->id) : with_pod_name(facts, node->name);
+        struct replica *replica =
+            is_foreign_node(facts, node) ? named(facts, node->id) : with_pod_name(facts, node->name);
         if (replica == NULL)
             continue;
         /* A pod that came back on an empty disk is listed twice until the master notices that the first has gone. */

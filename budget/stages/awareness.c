@@ -5,7 +5,7 @@
 static bool has_node_without_host(const struct planner *p)
 {
     EACH (info, p->engine->node_infos) {
-        if (info->lacks_host && journal_outside_node(p->journal, info->id) != NULL)
+        if (info->host == NULL && journal_outside_node(p->journal, info->id) != NULL)
             return true;
     }
     return false;

@@ -48,7 +48,6 @@ static bool already_has_ephemeral_data(const struct planner *p, const struct gro
 
 static void check_groups(struct planner *p)
 {
-
     EACH (group, p->spec->groups) {
         if (group->count_left_out && (has_pods(p, group) || has_claims(p, group))) {
             halt(p, MESSAGE(INVALID_COUNT, .group = group));

@@ -139,6 +139,11 @@ static void begin_as_source(struct planner *p)
 {
     const struct other_side *target = &p->view->other;
     int round = p->journal->move.round;
+    /* A source that was deleted while it had no claim has only the target to tell it which cluster is its own. */
+    if (p->view->journal.counter == 0 && p->journal->uuid == NULL && move_is_being_given_back(target)) {
+        journal_record_uuid(p->journal, target->uuid);
+        p->journal->started = target->version;
+    }
     bool is_ours = p->journal->uuid != NULL && text_equal(target->uuid, p->journal->uuid);
     bool is_new = is_ours && target->round > round;
     bool has_begun = target->state == MOVE_TAKING || target->state == MOVE_ARRIVED;
@@ -242,7 +247,6 @@ static void advance_giving(struct planner *p)
     bool both_give_up = move->is_source && others_state(p) == MOVE_GIVING;
     /* The other side ends the move once it sees that no pod is left here, so there is no way back from that. */
     if ((is_withdrawn && has_pod && move->pods > 0) || both_give_up)
-
         move->state = MOVE_RECALLING;
     else if (has_nothing_left(p))
         *move = (struct move_record){MOVE_LEFT, move->is_source, move->other, move->round, .is_alone = move->is_alone};

@@ -124,7 +124,8 @@ bool join_refuses(struct planner *p)
         checks_run(p);
         return true;
     }
-    bool has_cluster = facts->reuses_claims || facts->takeover_begun || p->view->sets.count > 0;
+    bool has_cluster =
+        facts->reuses_claims || facts->takeover_begun || p->view->sets.count > 0 || move_is_being_given_back(other);
     /* The old Service must not come to lead to a new, empty cluster, nor old disks rejoin one that has ended its move.
      */
     if (p->spec->move_to != NULL && (p->spec->join == NULL || p->spec->join->source == NULL) &&

@@ -1,31 +1,34 @@
 #include "budget/stages/retirement.h"
 
-#include "budget/facts/move.h"
 #include "budget/machines/retirement.h"
 #include "budget/stages/removals.h"
 
-/* A request to clear the exclusions can land late, and give the vote back to outside masters that are being shut down.
- * So those of nodes that have gone stay until the last master has, as far as the engine has room for them. */
-static bool clears_later(const struct planner *p)
+/* An outside master that has been released may still run, even after it has dropped out of the cluster, and clearing
+ * the exclusions would give its vote back. So they stay until the move ends. Those of masters that have dropped out go
+ * earlier only if the engine has no room for more, or if a master that is still needed is excluded with them. */
+static bool move_keeps_exclusions(const struct planner *p)
 {
     enum { IDS_AND_NAMES_MAX = 16 };
-    const struct outside_node *retired = journal_outside_node(p->journal, p->journal->retiring_master);
-    if (retired == NULL || retired->state != OUTSIDE_GONE || p->engine->voting_excluded.count >= IDS_AND_NAMES_MAX)
-        return false;
-    bool has_master = false;
+    const names *excluded = &p->engine->voting_excluded;
+    bool has_dropped_out = false;
     EACH (node, p->journal->move.nodes) {
-        if (node->state == OUTSIDE_SERVING && names_have(&p->engine->voting_excluded, node->id))
-            return false;
-        has_master |= node->state == OUTSIDE_SERVING && is_master(node->roles);
+        bool may_be_stopping = node->state == OUTSIDE_RELEASED ||
+                               (node->state == OUTSIDE_SERVING && !node->has_roles && node->was_released);
+        if (may_be_stopping && (is_master(node->roles) || !node->has_roles))
+            return true;
+        has_dropped_out |= node->state == OUTSIDE_GONE && names_have(excluded, node->id);
     }
-    return has_master;
+    EACH (replica, p->facts->replicas) {
+        if (replica->within_replicas && names_have(excluded, text_or(replica->node_id, replica->name)))
+            return false;
+    }
+    return has_dropped_out && excluded->count < IDS_AND_NAMES_MAX;
 }
 
 static void clear_exclusion(struct planner *p)
 {
     /* Exclusions can only be cleared all at once. The engine's metadata brings this one back up once that is safe. */
-    if ((p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) ||
-        move_keeps_voting_exclusions(p->journal) || clears_later(p)) {
+    if ((p->engine->voting_excluded.count == 0 && p->engine->metadata.voter == NULL) || move_keeps_exclusions(p)) {
         p->journal->retiring_master = NULL;
         return;
     }
@@ -71,7 +74,6 @@ void retirement_call_off(struct planner *p)
     const struct replica *replica = find_replica(p->facts, p->journal->retiring_master);
     if (replica != NULL && replica->within_replicas &&
         (!is_draining(p->granted, replica) || excludes_a_staying_master(p)))
-
         clear_exclusion(p);
 }
 

@@ -240,7 +240,7 @@ struct engine simulated_view_engine(const struct simulated_cluster *cluster, str
             *LIST_ADD(arena, engine.nodes) = node->node;
         if (node->member && engine.cluster_name != NULL)
             *LIST_ADD(arena, engine.node_infos) =
-                (struct node_info){node->node.id, node->roles, .version = node->version};
+                (struct node_info){node->node.id, node->roles, .version = node->version, .host = node->node.id};
     }
     engine.master = index_of[cluster->engine.master];
     simulated_view_shards(cluster, arena, index_of, &engine);

@@ -149,8 +149,8 @@ static void a_node_tells_its_roles_version_and_plugins(void **state)
     assert_string_equal(engine.cluster_name, "old");
     assert_int_equal(engine.node_infos.count, 2);
     assert_int_equal(engine.node_infos.items[0].roles, ROLE_MASTER);
-    assert_true(engine.node_infos.items[0].lacks_host);
-    assert_false(engine.node_infos.items[1].lacks_host);
+    assert_null(engine.node_infos.items[0].host);
+    assert_non_null(engine.node_infos.items[1].host);
     assert_true(names_have(&engine.node_infos.items[0].plugins, "analysis-icu"));
     assert_int_equal(engine.node_infos.items[1].roles, 0);
 }

@@ -285,7 +285,7 @@ struct engine engine_read(struct arena *arena, enum depth depth, struct question
         if (engine_reaches_master(index))
             *LIST_ADD(arena, engine.node_infos) =
                 (struct node_info){node->id, node->roles, .version = {8, 19, 0},
-                                   .lacks_host = world.mode == MODE_HELM && node->side == SOURCE};
+                                   .host = world.mode == MODE_HELM && node->side == SOURCE ? NULL : node->id};
         if ((world.voters & BIT_OF(index)) != 0)
             *LIST_ADD(arena, engine.voters) = node->id;
         if ((world.voting_excluded & BIT_OF(index)) != 0) {
