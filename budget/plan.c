@@ -155,9 +155,11 @@ static void change_without_engine(struct planner *p)
 
 static void change(struct planner *p)
 {
-    /* Growing never waits for the engine, except while it may be forming or a wave's deadline is running. */
-    bool engine_first =
-        p->journal->uuid == NULL || p->journal->initial_masters.count > 0 || p->journal->wave_deadline_ms != 0;
+    /* Growing never waits for the engine, except while it may be forming, a wave's deadline is running, or only the
+     * engine shows the other side of a move. */
+    bool engine_first = p->journal->uuid == NULL || p->journal->initial_masters.count > 0 ||
+                        p->journal->wave_deadline_ms != 0 ||
+                        (p->journal->move.state == MOVE_TAKING && move_is_external(p->spec, p->journal));
     if (engine_first && p->view->pods.count > 0 && !ask(p, DEPTH_MEMBERS))
         return;
     add_objects(p);

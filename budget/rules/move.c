@@ -31,12 +31,16 @@ static struct verdict check_forwarding(const struct facts *facts, const struct p
                                              : BLOCKED(BLOCKER_FORWARDING);
 }
 
+/* A move that was taken back and begun again leaves a set with its low ordinals, which exist twice by then. It can grow
+ * only upwards, while the other side shrinks from the top, so waiting for those ordinals could last for ever. */
 static struct verdict check_new_pod(const struct facts *facts, const struct proposal *proposal)
 {
     const struct move_record *move = &facts->journal.move;
     const struct join_spec *join = facts->spec->join;
-    bool is_taken = !move->is_source && join != NULL && join->keeps_ordinals &&
-                    outside_has_ordinal(facts, proposal->set->group->name, name_ordinal(proposal->pod));
+    int ordinal = name_ordinal(proposal->pod);
+    bool counts_down = ordinal < proposal->set->first || ordinal == proposal->set->wanted_end - 1;
+    bool is_taken = !move->is_source && join != NULL && join->keeps_ordinals && counts_down &&
+                    outside_has_ordinal(facts, proposal->set->group->name, ordinal);
     return move->has_counted && !is_taken ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }
 

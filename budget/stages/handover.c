@@ -181,7 +181,8 @@ static void advance_none(struct planner *p)
     else if (finds_abandoned_move(p))
         p->journal->move.round = 1;
     /* Its own annotation has come and gone, and a pod of the other side may yet join. */
-    else if (join != NULL && is_external(p) && p->journal->move.round > 0 && !p->journal->move.is_source)
+    else if (join != NULL && is_external(p) && text_equal(p->journal->move.other, MOVE_EXTERNAL) &&
+             !p->journal->move.is_source)
         p->journal->move.state = MOVE_ARRIVED;
     else if (source->state == MOVE_GIVING && source->pods > 0 && text_equal(source->uuid, p->journal->uuid))
         begin(p, MOVE_TAKING, false,
@@ -206,7 +207,12 @@ static void advance_asking(struct planner *p)
 
 static void advance_taking(struct planner *p)
 {
-    const struct move_record *move = &p->journal->move;
+    const struct other_side *source = &p->view->other;
+    struct move_record *move = &p->journal->move;
+    /* A source that was applied again without its annotation takes the move for abandoned, and needs a new round. */
+    if (!move->is_source && source->names_us && source->state == MOVE_NONE && source->round >= move->round &&
+        text_equal(source->uuid, p->journal->uuid))
+        move->round = source->round + 1;
     if (is_removing_a_pod(p) || p->journal->wave.count > 0 || p->view->engine_write_may_land)
         return;
     if (!is_external(p)) {

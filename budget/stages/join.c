@@ -80,14 +80,14 @@ static bool lacks_plugin(struct planner *p, const struct node_info *theirs)
     return false;
 }
 
-static bool refuses_seeds(struct planner *p)
+static bool refuses_seeds(struct planner *p, bool may_be_silent)
 {
     const struct engine *engine = p->engine;
     if (!ask(p, DEPTH_MEMBERS))
         return true;
     if (!p->facts->trusted || engine->cluster_name == NULL || engine->node_infos.count < engine->nodes.count)
-        return refuse(p,
-                      MESSAGE(BLOCKER_SEEDS_SILENT, .detail = text_or(engine->failure, "not every node has answered")));
+        return !may_be_silent && refuse(p, MESSAGE(BLOCKER_SEEDS_SILENT,
+                                                   .detail = text_or(engine->failure, "not every node has answered")));
     if (join_halts_for_name(p, engine->cluster_name, p->spec->name))
         return true;
     EACH (info, engine->node_infos) {
@@ -142,5 +142,5 @@ bool join_refuses(struct planner *p)
     bool has_begun = facts->reuses_claims;
     EACH (claim, p->view->claims)
         has_begun |= move_may_have_used(*claim);
-    return !has_begun && refuses_seeds(p);
+    return refuses_seeds(p, has_begun);
 }

@@ -19,7 +19,7 @@ static bool move_keeps_exclusions(const struct planner *p)
         has_dropped_out |= node->state == OUTSIDE_GONE && names_have(excluded, node->id);
     }
     EACH (replica, p->facts->replicas) {
-        if (replica->within_replicas && names_have(excluded, text_or(replica->node_id, replica->name)))
+        if (replica->within_replicas && replica->node_id != NULL && names_have(excluded, replica->node_id))
             return false;
     }
     return has_dropped_out && excluded->count < IDS_AND_NAMES_MAX;

@@ -54,7 +54,7 @@ static void execute(struct pass *pass)
 static void on_failed(void *context, const struct pass_error *error)
 {
     struct pass *pass = context;
-    reader_expect_late_write(pass->parts.reader, error->is_engine_write);
+    reader_expect_late_write(pass->parts.reader, error->may_land_in_engine);
     failure_add(&pass->parts.writer->failure, pass->parts.resource, error, pass->halted);
     rest(pass, 0);
 }

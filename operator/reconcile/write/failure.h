@@ -10,7 +10,7 @@ struct pass_error {
     const char *message;
     bool lasting; /* Trying again is not expected to help. */
     int retry_after_s;
-    bool is_engine_write;
+    bool may_land_in_engine; /* It was a write to the engine, which has not refused it. */
 };
 
 struct failure {

@@ -124,9 +124,9 @@ static void on_reply(void *context, const struct http_reply *reply)
         resource_note_lost_write(writer->resource, action->request.timeout_ms);
     enum failure_kind kind = action->name != NULL && action->kind == KIND_BUDGET ? FAILURE_BUDGET_WRITE : FAILURE_WRITE;
     writer->failure.action = hash_text(HASH_START, action->what);
-    writer->handlers->on_failed(writer->context,
-                                &(struct pass_error){kind, err.message, http_is_refusal(reply->status),
-                                                     reply->retry_after_s, action->target == TARGET_ENGINE});
+    writer->handlers->on_failed(
+        writer->context, &(struct pass_error){kind, err.message, http_is_refusal(reply->status), reply->retry_after_s,
+                                              action->target == TARGET_ENGINE && !http_is_refusal(reply->status)});
 }
 
 /* After slow writes the cluster may have changed since it was read, so the plan is made again before anything is
