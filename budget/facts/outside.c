@@ -159,6 +159,11 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
     bool *foreign = ARENA_ARRAY(arena, bool, engine->nodes.count);
     names ours = {0};
     bool is_clear = true;
+    /* These are known only from the other side's list so far, and may have left the cluster already. */
+    EACH (outside, move->nodes) {
+        if (!outside->has_roles && !outside->was_released && is_noted_as_released(facts, outside->id))
+            outside->state = OUTSIDE_RELEASED;
+    }
     for (int i = 0; i < engine->nodes.count; i++) {
         const struct node *node = &engine->nodes.items[i];
         enum side side = side_of(facts, node);
@@ -168,13 +173,8 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
             *LIST_ADD(arena, ours) = node->id;
         if (side != SIDE_OUTSIDE)
             continue;
-        bool is_released = is_noted_as_released(facts, node->id);
-        struct outside_node *outside = record(
-            arena, move,
-            (struct outside_node){node->id, node->name, .state = is_released ? OUTSIDE_RELEASED : OUTSIDE_SERVING});
-        /* So far it is known only from the other side's list. */
-        if (outside != NULL && is_released && !outside->has_roles && !outside->was_released)
-            outside->state = OUTSIDE_RELEASED;
+        enum outside_state state = is_noted_as_released(facts, node->id) ? OUTSIDE_RELEASED : OUTSIDE_SERVING;
+        struct outside_node *outside = record(arena, move, (struct outside_node){node->id, node->name, .state = state});
         const struct node_info *info = find_node_info(engine, node->id);
         if (outside != NULL && info != NULL) {
             outside->roles = info->roles;

@@ -366,7 +366,7 @@ bool handover_advance(struct planner *p)
     follow_deletion(p);
     if (p->journal->move.state != before)
         announce(p, before);
-    return p->journal->move.state != before || is_decided(p) ||
+    return p->journal->move.state != before || p->journal->move.round != p->view->journal.move.round || is_decided(p) ||
            !text_equal(p->journal->cluster_name, p->view->journal.cluster_name);
 }
 

@@ -99,10 +99,15 @@ static void check_growth(struct side *side, const struct plan *plan)
         if (step->kind != STEP_SCALE && step->kind != STEP_WRITE_SET)
             continue;
         added += step->replicas - (set != NULL ? set->replicas : 0);
+        /* A set that grows upwards after a move was taken back cannot wait for any ordinal but its last. */
+        int top = step->first_ordinal + step->replicas - 1;
+        bool grows_down = set == NULL || set->replicas == 0 || step->first_ordinal < set->first_ordinal;
+        int count = text_ends(step->name, "-m") ? side->manifest.masters : side->manifest.data;
         const struct model_pod *twin =
-            find_model_pod(other, name_of_pod(&side->plan_arena, step->name, step->first_ordinal));
+            find_model_pod(other, name_of_pod(&side->plan_arena, step->name, grows_down ? step->first_ordinal : top));
         if (side->manifest.keeps_ordinals && step->replicas > (set != NULL ? set->replicas : 0) && twin != NULL &&
-            twin->node != NOBODY && world.nodes[twin->node].member && twin->pod.running && !world.had_fault)
+            (grows_down || top == count - 1) && twin->node != NOBODY && world.nodes[twin->node].member &&
+            twin->pod.running && !world.had_fault)
             violate("the ordinal of %s exists twice", twin->pod.name);
     }
     int pods = count_pods(side, false) + added + count_pods(other, world.mode != MODE_CLUSTER_REF);
