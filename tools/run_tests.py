@@ -42,7 +42,7 @@ def sim_jobs(build: Path) -> list[Job]:
         return Job(f"seeds-from-{first}", command, r"\d+ seeds, 0 violations", r"(seed \d+): ")
 
     stories = Job("stories", [f"{build}/san/sim", "stories"], "ok ", r"FAIL (\w+)")
-    moves = Job("moves", [f"{build}/moves", "1", "1000"], r"\d+ seeds, 0 violations", r"(seed \d+): ")
+    moves = Job("moves", [f"{build}/moves", "0", "1000"], r"\d+ seeds, 0 violations", r"(seed \d+): ")
     return [stories, seeds("san/sim", 1, 200), seeds("sim", 201, 1000), moves]
 
 

@@ -1,10 +1,10 @@
 #include "budget/stages/handover.h"
 
-#include "budget/facts/claims.h"
 #include "budget/facts/move.h"
 #include "budget/machines/removal.h"
 #include "budget/stages/join.h"
 #include "budget/stages/ready.h"
+#include "budget/stages/recreate.h"
 #include "crd/names.h"
 
 #include <string.h>
@@ -33,11 +33,8 @@ static int count_own_pods(const struct planner *p)
     names missing = {0};
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
-        if (!set_exists(p->facts, claim->set) && claim->bound && !claim->terminating &&
-            !claim_is_foreign(p->facts, claim) &&
-            ((find_group(p->facts, claim->group) != NULL && !group_has_set(p->facts, claim->group)) ||
-             named_find(&p->journal->members, claim->pod) != NULL) &&
-            find_replica(p->facts, claim->pod) == NULL && removal_find(&p->journal->removals, claim->pod) == NULL)
+        if (claim->bound && recreate_misses_pod(p, claim) && find_replica(p->facts, claim->pod) == NULL &&
+            removal_find(&p->journal->removals, claim->pod) == NULL)
             names_add(p->arena, &missing, claim->pod);
     }
     return pods + missing.count;

@@ -31,16 +31,18 @@ static void add_pod(struct planner *p, missing_set_list *sets, const char *pod, 
     *LIST_ADD(p->arena, *sets) = found;
 }
 
-/* Returns true if the claim's pod is missing. That is not so for a claim that a removal left beside the group's present
- * set. */
-static bool is_missed(struct planner *p, const struct claim *claim)
+bool recreate_misses_pod(const struct planner *p, const struct claim *claim)
 {
+    if (set_exists(p->facts, claim->set) || claim->terminating || claim_is_foreign(p->facts, claim))
+        return false;
     if (named_find(&p->journal->members, claim->pod) != NULL || find_replica(p->facts, claim->pod) != NULL)
         return true;
-    /* In a move, a side adds no pod while it gives up or has no master, so this is its only way to such a claim. */
-    bool may_have_data =
-        claim->cluster_uuid != NULL || (move_may_have_used(claim) && move_is_under_way(&p->facts->journal.move));
-    return !group_has_set(p->facts, claim->group) && may_have_data && p->journal->removals.count == 0;
+    /* In a move, a side adds no pod while it gives up or has no master, so this is its only way to an unmarked claim,
+     * whose pod may have had a vote. */
+    bool may_have_data = claim->cluster_uuid != NULL
+                             ? !group_has_set(p->facts, claim->group)
+                             : move_may_have_used(claim) && move_is_under_way(&p->journal->move);
+    return may_have_data && p->journal->removals.count == 0 && find_group(p->facts, claim->group) != NULL;
 }
 
 static missing_set_list find_missing_sets(struct planner *p)
@@ -48,8 +50,7 @@ static missing_set_list find_missing_sets(struct planner *p)
     missing_set_list sets = {0};
     EACH (item, p->view->claims) {
         const struct claim *claim = *item;
-        if (!set_exists(p->facts, claim->set) && !claim->terminating && !claim_is_foreign(p->facts, claim) &&
-            is_missed(p, claim))
+        if (recreate_misses_pod(p, claim))
             add_pod(p, &sets, claim->pod,
                     (struct missing_set){claim->set, find_group(p->facts, claim->group),
                                          .storage_shape = claim->storage_shape, .created_ms = claim->created_ms});

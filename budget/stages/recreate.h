@@ -11,4 +11,8 @@ bool recreate_sets(struct planner *p);
 /* A new resource says which kept claims it uses, and which it does not. */
 void recreate_announce_claims(struct planner *p);
 
+/* Returns true if the claim has no StatefulSet, and its pod is to come back. That is not so for a claim that a removal
+ * left beside the group's present set. */
+bool recreate_misses_pod(const struct planner *p, const struct claim *claim);
+
 #endif

@@ -1,4 +1,5 @@
-/* moves FIRST COUNT plays a range of seeds, and moves SEED plays one and prints what happens. */
+/* moves FIRST COUNT plays a range of seeds, and moves SEED plays one and prints what happens. With FIRST at 0, the
+ * range begins with the seeds that once found a fault. */
 #include "tests/sim/moves/moves.h"
 
 #include <inttypes.h>
@@ -6,6 +7,8 @@
 #include <stdlib.h>
 
 enum { FAILURES_MAX = 20 };
+
+static const int64_t MENDED[] = {720582, 740828, 760893, 822596, 879114, 905823, 941411, 980169, 994053, 1023544};
 
 struct world world;
 
@@ -77,12 +80,12 @@ int main(int argc, char **argv)
     int64_t raised = 0;
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (; played < count && failures < FAILURES_MAX; played++) {
-        world = (struct world){.random = hash_number(HASH_START, (uint64_t)(first + played)),
-                               .now_ms = INT64_C(1900000000000),
-                               .tracing = argc == 2};
+        int64_t seed = first == 0 && played < (int64_t)COUNT_OF(MENDED) ? MENDED[played] : first + played;
+        world = (struct world){
+            .random = hash_number(HASH_START, (uint64_t)seed), .now_ms = INT64_C(1900000000000), .tracing = argc == 2};
         user_play();
         if (world.violation != NULL)
-            printf("seed %" PRId64 ": %s\n", first + played, world.violation);
+            printf("seed %" PRId64 ": %s\n", seed, world.violation);
         failures += world.violation != NULL;
         faults += world.faults;
         removals += world.removals;
