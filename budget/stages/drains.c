@@ -84,8 +84,10 @@ static void drain_if_surplus(struct planner *p, const struct replica *replica)
     if (was_released(replica) && drain(p, replica, FOR_EDIT))
         return;
 
+    /* An outside node that left before it had said what it is may have been released by a resource that was deleted. */
+    bool is_unknown = is_outside(replica) && replica->node == NULL && !replica->set->outside->has_roles;
     if (!is_available(replica) || has_begun_to_leave(p->journal, replica)) {
-        if (!replica->was_member ||
+        if (!replica->was_member || is_unknown ||
             (is_surplus(p->facts, p->granted, replica, true) && !replacement_is_stuck(p->facts, p->granted, replica)))
             drain(p, replica, FOR_BEGUN_DRAIN);
     } else if (is_surplus(p->facts, p->granted, replica, false)) {
