@@ -75,6 +75,14 @@ bool move_may_have_used(const struct claim *claim)
     return claim->bound && !claim->terminating && claim->storage_shape != 0;
 }
 
+bool move_may_have_begun(const struct facts *facts)
+{
+    bool has_begun = facts->reuses_claims;
+    EACH (claim, facts->view->claims)
+        has_begun |= facts->spec->join != NULL && move_may_have_used(*claim);
+    return has_begun;
+}
+
 bool move_has_lost_sight(const struct facts *facts)
 {
     EACH (replica, facts->replicas) {

@@ -28,6 +28,8 @@ bool move_gives_up(const struct facts *facts);
 bool move_cannot_exclude(const struct facts *facts, const struct replica *replica);
 /* Returns true if a StatefulSet of this resource's name has made the claim, whose pod may have joined unseen. */
 bool move_may_have_used(const struct claim *claim);
+/* Returns true if a new resource has found claims that may hold shards or votes of the cluster. */
+bool move_may_have_begun(const struct facts *facts);
 /* Returns true if a side that gives up has no pod left, and no other way to reach the engine. */
 bool move_has_lost_sight(const struct facts *facts);
 /* For a side that gives up: makes each set want the pods that it has, less those at its top that may go. */

@@ -186,12 +186,13 @@ static void learn_from_engine(struct arena *arena, struct facts *facts)
     move->has_counted = is_clear;
 
     /* The side that gives up needs only the nodes that it can count on. */
+    bool other_has_left = facts->view->other.state == MOVE_LEFT && facts->view->other.round >= move->round;
     int kept = 0;
     EACH (outside, move->nodes) {
         if (names_have(&ours, outside->id) ||
             ((move_gives_up(facts) || was_listed_in_error(facts, outside)) && find_node(facts, outside->id) == NULL))
             continue;
-        if (outside->state != OUTSIDE_SERVING) {
+        if (outside->state != OUTSIDE_SERVING || (other_has_left && find_node(facts, outside->id) == NULL)) {
             outside->state = state_after_release(facts, outside);
             outside->was_released = outside->state == OUTSIDE_SERVING;
         }

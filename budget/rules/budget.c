@@ -295,7 +295,7 @@ struct verdict budget_check_drains(RULE_ARGUMENTS)
                            (other != replica && other->within_replicas && stays_excluded(granted->journal, other));
         drains += is_excluded && other->was_member && may_hold_shards(other);
     }
-    bool has_room =
-        !replica->was_member || was_released(replica) || !may_hold_shards(replica) || drains < facts->spec->max_drains;
+    bool has_room = !replica->was_member || was_released(replica) || (is_outside(replica) && replica->node == NULL) ||
+                    !may_hold_shards(replica) || drains < facts->spec->max_drains;
     return has_room ? ALLOWED : BLOCKED(MESSAGE_NONE);
 }

@@ -103,7 +103,7 @@ static void begin_with_source(struct planner *p)
     else if (move_is_agreed(source))
         begin(p, source->state == MOVE_LEFT ? MOVE_ARRIVED : MOVE_GIVING, false, source->round);
     else
-        begin(p, p->facts->reuses_claims ? MOVE_TAKING : MOVE_ASKING, false, source->round + 1);
+        begin(p, move_may_have_begun(p->facts) ? MOVE_TAKING : MOVE_ASKING, false, source->round + 1);
     journal_record_uuid(journal, text_or(journal->uuid, source->uuid));
     journal->cluster_name = text_or(journal->cluster_name, text_or(source->cluster_name, strchr(name, '/') + 1));
     journal->origin = text_or(journal->origin, text_or(source->origin, name));

@@ -124,8 +124,8 @@ bool join_refuses(struct planner *p)
         checks_run(p);
         return true;
     }
-    bool has_cluster =
-        facts->reuses_claims || facts->takeover_begun || p->view->sets.count > 0 || move_is_being_given_back(other);
+    bool has_cluster = move_may_have_begun(facts) || facts->takeover_begun || p->view->sets.count > 0 ||
+                       move_is_being_given_back(other);
     /* The old Service must not come to lead to a new, empty cluster, nor old disks rejoin one that has ended its move.
      */
     if (p->spec->move_to != NULL && (p->spec->join == NULL || p->spec->join->source == NULL) &&
@@ -139,8 +139,5 @@ bool join_refuses(struct planner *p)
     if (p->spec->join->source != NULL)
         return refuses_source(p);
     /* The seeds may have no master until these claims' pods are back. */
-    bool has_begun = facts->reuses_claims;
-    EACH (claim, p->view->claims)
-        has_begun |= move_may_have_used(*claim);
-    return refuses_seeds(p, has_begun);
+    return refuses_seeds(p, move_may_have_begun(facts));
 }
