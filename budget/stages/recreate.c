@@ -39,9 +39,9 @@ bool recreate_misses_pod(const struct planner *p, const struct claim *claim)
         return true;
     /* In a move, a side adds no pod while it gives up or has no master, so this is its only way to an unmarked claim,
      * whose pod may have had a vote. */
-    bool may_have_data = claim->cluster_uuid != NULL
-                             ? !group_has_set(p->facts, claim->group)
-                             : move_may_have_used(claim) && move_is_under_way(&p->journal->move);
+    bool moves = move_is_under_way(&p->journal->move) || p->spec->move_to != NULL;
+    bool may_have_data =
+        claim->cluster_uuid != NULL ? !group_has_set(p->facts, claim->group) : move_may_have_used(claim) && moves;
     return may_have_data && p->journal->removals.count == 0 && find_group(p->facts, claim->group) != NULL;
 }
 

@@ -30,8 +30,10 @@ void lineage_apply(struct spec *spec, const struct journal *journal)
     *lineage = (struct lineage){arena_string(&spec->arena, journal->cluster_name), name != NULL ? namespace : NULL,
                                 .name = name};
 
-    /* Either side may hold a shard's last copy, so deleting it midway must not delete its claims. */
-    spec->keep_claims = !spec->asks_to_delete_claims || move_is_under_way(move) || spec->move_to != NULL;
+    /* Either side may hold a shard's last copy, so deleting it midway must not delete its claims. A move that was taken
+     * back from a side that Drover cannot see goes on if a node of that side comes late. */
+    bool may_go_on = move->is_source && move->state == MOVE_ARRIVED;
+    spec->keep_claims = !spec->asks_to_delete_claims || may_go_on || move_is_under_way(move) || spec->move_to != NULL;
     if (move->is_source || !(move_is_under_way(move) || move->state == MOVE_ARRIVED))
         return;
     bool is_external = text_equal(move->other, MOVE_EXTERNAL);
