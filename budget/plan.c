@@ -10,11 +10,13 @@
 #include "budget/guard/seal.h"
 #include "budget/rules/zen1.h"
 #include "budget/stages/archived.h"
+#include "budget/stages/autoscale.h"
 #include "budget/stages/backup.h"
 #include "budget/stages/bootstrap.h"
 #include "budget/stages/checks.h"
 #include "budget/stages/claims.h"
 #include "budget/stages/deletion.h"
+#include "budget/stages/disks.h"
 #include "budget/stages/disruption.h"
 #include "budget/stages/expand.h"
 #include "budget/stages/give.h"
@@ -110,6 +112,7 @@ static void add_objects(struct planner *p)
     if (!p->halted && !recreate_sets(p)) {
         /* This comes first, because a refusal here means that the group needs a successor. */
         expand_claims(p);
+        disks_grow(p);
         if (!removals_void(p) && !deletion_clear_unbound_claims(p))
             grow(p);
         sweep_sets(p);
@@ -160,7 +163,12 @@ static void change(struct planner *p)
     bool engine_first = p->journal->uuid == NULL || p->journal->initial_masters.count > 0 ||
                         p->journal->wave_deadline_ms != 0 ||
                         (p->journal->move.state == MOVE_TAKING && move_is_external(p->spec, p->journal));
+    /* A disruption budget is written only after a reading. */
+    engine_first |= disruption_holds_evictions(p, CLASS_ANY);
     if (engine_first && p->view->pods.count > 0 && !ask(p, DEPTH_MEMBERS))
+        return;
+
+    if (!p->halted && autoscale(p))
         return;
     add_objects(p);
     run_stages(p, OBJECT_STAGES);
@@ -213,13 +221,15 @@ static bool decide(struct planner *p)
     if (!hibernate(p))
         change(p);
     take_explain(p);
+    if (!p->halted)
+        replace_explain(p);
     return true;
 }
 
 struct plan plan_next(struct arena *arena, const struct view *view)
 {
     const struct facts *facts = survey(arena, view);
-    struct planner p = {.arena = arena, .facts = facts, .view = view, .spec = view->spec, .engine = &view->engine};
+    struct planner p = {.arena = arena, .facts = facts, .view = view, .spec = facts->spec, .engine = &view->engine};
     p.plan.journal = journal_copy(arena, &facts->journal);
     p.plan.checked_pods = facts->trusted ? identity_hash_pods(view) : view->checked_pods;
     p.journal = &p.plan.journal;

@@ -3,6 +3,8 @@
 #define CRD_ENGINE_H
 
 #include "base/text.h"
+#include "crd/disk.h"
+#include "crd/placement.h"
 #include "crd/roles.h"
 
 #include <strings.h>
@@ -69,6 +71,12 @@ struct shard {
     struct copy *copies;
     bool stores_known; /* at DEPTH_STORES, for a shard whose primary is not active: every member answered */
     names stores;      /* the IDs of the members that have a copy on disk */
+};
+
+/* An index with auto_expand_replicas. */
+struct expanding_index {
+    const char *name;
+    int least_copies;
 };
 
 /* Why a copy of a shard does not move off a node, or a replica is not assigned. */
@@ -155,8 +163,10 @@ struct engine {
 
     /* From DEPTH_SHARDS. */
     LIST(struct shard) shards;
-    const char *unrouted_index;     /* a closed index whose copies the routing table does not show, or NULL */
-    struct explanation explanation; /* of the planner's question, if it asked one */
+    LIST(struct expanding_index) expanding;
+    const struct placement *placement; /* It is NULL unless a command has read it. */
+    const char *unrouted_index;        /* a closed index whose copies the routing table does not show, or NULL */
+    struct explanation explanation;    /* of the planner's question, if it asked one */
 };
 
 static inline const char *setting_in_effect(const char *const layers[LAYER_COUNT])
@@ -167,6 +177,16 @@ static inline const char *setting_in_effect(const char *const layers[LAYER_COUNT
 static inline bool allocation_is_open(const struct engine *engine)
 {
     return strcasecmp(text_or(setting_in_effect(engine->enable), "all"), "all") == 0;
+}
+
+/* Returns the fewest copies that the engine keeps of the shard as nodes are excluded. */
+static inline int copies_needed(const struct engine *engine, const struct shard *shard)
+{
+    EACH (index, engine->expanding) {
+        if (text_equal(index->name, shard->index))
+            return index->least_copies;
+    }
+    return shard->copy_count;
 }
 
 static inline bool copy_is_active(const struct copy *copy)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { GROUP_NAME_MAX = 23, GROUP_COUNT_MAX = 1000 };
+enum { GROUP_NAME_MAX = 23 };
 
 static const struct shape_rule group_rules[] = {
     {"count", SHAPE_COUNT},          {"nodeCount", SHAPE_COUNT}, {"ordinals", SHAPE_OBJECT},
@@ -36,6 +36,11 @@ static void read_count(struct reader *reader, struct field node_set, struct grou
         field_error(reader, start, "must be %d at most", UNLIMITED);
     else if (first > 0)
         group->first_ordinal = (int)first;
+}
+
+static int largest_count(const struct group *group)
+{
+    return group_scales(group) ? group->scale.max : group->count;
 }
 
 static void check_name_is_free(struct reader *reader, struct field name, const struct group *group, const char *set)
@@ -70,7 +75,7 @@ static void read_name(struct reader *reader, struct field name, struct group *gr
         field_error(reader, name, "must be letters, digits and inner dashes, because it ends the name of a Service");
     check_name_is_free(reader, name, group, set);
 
-    int digits = snprintf(NULL, 0, "%d", group->first_ordinal + group->count);
+    int digits = snprintf(NULL, 0, "%d", group->first_ordinal + largest_count(group));
     if (strlen(set) + (size_t)digits > SET_NAME_MAX)
         field_error(reader, name,
                     "makes the StatefulSet name %.70s, of %zu characters; at this count the limit is %d. Shorten "
@@ -169,6 +174,7 @@ static void read_group(struct reader *reader, struct field node_set, const char 
     struct group group = {.path = arena_string(&spec->arena, node_set.path)};
     field_expect_all(reader, node_set, group_rules, COUNT_OF(group_rules));
     read_count(reader, node_set, &group);
+    scale_read_bounds(reader, node_set, &group);
     read_name(reader, field_key(reader, node_set, "name"), &group);
 
     json_t *config = config_read(reader, field_key(reader, node_set, "config"), &group);
@@ -177,6 +183,7 @@ static void read_group(struct reader *reader, struct field node_set, const char 
     read_workload(reader, node_set, &group);
     storage_read(reader, node_set, config, &group);
     zones_read_group(reader, node_set, &group);
+    scale_read_group(reader, node_set, &group);
 
     group.config = json_print(&spec->arena, config);
     group.pod_template = json_print(&spec->arena, pod_template);
@@ -238,7 +245,7 @@ void groups_read(struct reader *reader, struct field spec)
 
     int nodes = 0;
     EACH (group, reader->spec->groups)
-        nodes += group->count;
+        nodes += largest_count(group);
     /* The time for a plan grows with the square of this number. */
     if (reader->spec->valid && nodes > GROUP_COUNT_MAX)
         field_error(reader, list, "may have %d nodes in all, but has %d", GROUP_COUNT_MAX, nodes);

@@ -9,6 +9,11 @@
 #define API_GROUP "elasticsearch.k8s.elastic.co"
 #define API_VERSION API_GROUP "/v1"
 
+#define SCALE_API_VERSION "drover.operator/v1"
+#define SCALE_LACKS_CRD                                                                                                \
+    "the CRD of NodeSetScale is not installed. Apply this release's deploy/drover.yaml, or upgrade its Helm chart, "   \
+    "which have the CRD and the Roles"
+
 #define LABEL_TYPE "common.k8s.elastic.co/type"
 #define LABEL_ECK_REMOTE_NAMESPACE "elasticsearch.k8s.elastic.co/remote-cluster-namespace"
 #define LABEL_CLUSTER API_GROUP "/cluster-name"

@@ -56,6 +56,13 @@ json_t *pod_read(struct reader *reader, struct field node_set);
 /* Needs group->deployment. Sets group->claims, ephemeral and storage_shape. */
 void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
 
+/* Reads spec.recovery.vacateOnTaints, before the groups. */
+void scale_read_taints(struct reader *reader, struct field list);
+/* Reads scale.min and scale.max, and brings group->count within them. */
+void scale_read_bounds(struct reader *reader, struct field node_set, struct group *group);
+/* Reads the rest of `scale`. Needs the group's roles and claims. */
+void scale_read_group(struct reader *reader, struct field node_set, struct group *group);
+
 /* Reads spec.backup, spec.restore and the backup annotation. Needs the groups. */
 void backup_read(struct reader *reader, struct field resource);
 

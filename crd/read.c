@@ -201,6 +201,7 @@ static void read_policies(struct reader *reader, struct field root)
     if (field_is_set(timeout.value) &&
         (!duration_parse(json_string_value(timeout.value), &spec->lost_node_ms) || spec->lost_node_ms == 0))
         field_error(reader, timeout, "must be a duration above 0, such as 90s, 30m or 1h30m");
+    scale_read_taints(reader, field_at(reader, root, "recovery.vacateOnTaints"));
 }
 
 static void read_disruption(struct reader *reader, struct field budget)

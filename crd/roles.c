@@ -68,3 +68,15 @@ const char *class_name(unsigned class)
         return "data";
     return class == CLASS_MASTER ? "master" : "other";
 }
+
+static unsigned tiers_of(unsigned roles)
+{
+    return (roles & ROLE_DATA) != 0 ? ROLES_TIERS : roles & ROLES_TIERS;
+}
+
+bool roles_share_tier(unsigned to, unsigned from)
+{
+    unsigned needed =
+        tiers_of(from) == ROLE_DATA_FROZEN ? ROLE_DATA_FROZEN : tiers_of(from) & ~(unsigned)ROLE_DATA_FROZEN;
+    return (tiers_of(to) & needed) != 0;
+}

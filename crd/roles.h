@@ -24,7 +24,13 @@ enum {
 };
 
 /* What an eviction puts at risk: shards, a vote, or neither. Every pod is in exactly one class. */
-enum { CLASS_DATA = 1U << 0, CLASS_MASTER = 1U << 1, CLASS_OTHER = 1U << 2, CLASS_END = 1U << 3 };
+enum {
+    CLASS_DATA = 1U << 0,
+    CLASS_MASTER = 1U << 1,
+    CLASS_OTHER = 1U << 2,
+    CLASS_END = 1U << 3,
+    CLASS_ANY = CLASS_END - 1
+};
 unsigned class_of(unsigned roles);
 const char *class_name(unsigned class);
 
@@ -41,5 +47,9 @@ static inline bool roles_keep_state(unsigned roles)
 {
     return (roles & (ROLE_MASTER | ROLES_HOLDING_SHARDS)) != 0;
 }
+
+/* Returns true if a node with the roles `to` serves a tier of one with the roles `from`. The engine falls back to
+ * another tier only once the preferred one has no node, which is too late for a drain. */
+bool roles_share_tier(unsigned to, unsigned from);
 
 #endif

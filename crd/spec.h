@@ -8,6 +8,7 @@
 #include "crd/roles.h"
 #include "crd/site.h"
 
+enum { GROUP_COUNT_MAX = 1000 };
 enum { UNLIMITED = 1 << 28 }; /* a budget with no limit: large, yet safe to add to */
 
 /* The half of a storage_shape that says where a pod looks for its data. By itself it is the shape of no group. */
@@ -19,7 +20,9 @@ static inline uint64_t layout_of(uint64_t storage_shape)
 struct claim_template {
     const char *name;
     int64_t bytes;
-    const char *json; /* the whole PersistentVolumeClaim template */
+    const char *json;      /* the whole PersistentVolumeClaim template */
+    int64_t written_bytes; /* They are the manifest's. In the planner's spec, `bytes` is more once claims have grown. */
+    bool holds_data;       /* A data directory is on it. */
 };
 
 /* These are the settings of a group that Drover acts on. */
@@ -40,11 +43,18 @@ enum group_setting {
     GROUP_SETTING_COUNT,
 };
 
+struct group_scale {
+    int min, max;        /* They bound the count. `max` is 0 if the count is the manifest's. */
+    int64_t storage_max; /* The data claims grow up to this many bytes, or it is 0. */
+};
+
 struct group {
     const char *name;
     const char *path; /* such as spec.nodeSets[0] */
     int count;
     bool count_left_out; /* so `count` is 0 */
+    struct group_scale scale;
+    uint32_t tolerated_taints; /* It has a bit for each of the spec's vacate_taints. */
     int first_ordinal;
     unsigned roles;
     const char *config;                 /* the user's settings, as one object with flat, dotted keys. Never NULL */
@@ -70,6 +80,18 @@ struct group {
      * directory lives. A stored format too. */
     uint64_t storage_shape;
 };
+
+static inline bool group_scales(const struct group *group)
+{
+    return group->scale.max > 0;
+}
+
+static inline int group_clamp(const struct group *group, int count)
+{
+    if (count > group->scale.max)
+        return group->scale.max;
+    return count > group->scale.min ? count : group->scale.min;
+}
 
 /* What an engine reads as it starts, and that can change with no restart. */
 struct startup {
@@ -222,6 +244,9 @@ struct spec {
     bool partition;
     bool hibernate;
     int64_t lost_node_ms; /* 0 means never */
+    names vacate_taints;  /* They are 32 keys at most, and can be relied on even if the spec is not valid. */
+    bool has_own_taints;  /* The user has written them. */
+    bool has_scale;       /* Some group's count or claims change by themselves. */
     LIST(struct replacement) replacements;
     const char *rebootstrap; /* the UUID of the cluster that the user gives up, or NULL */
     unsigned waivers;

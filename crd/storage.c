@@ -93,6 +93,7 @@ static void read_claim(struct reader *reader, struct field field, struct group *
     if (json_array_size(json_at(field.value, "spec.accessModes")) == 0)
         json_put(field.value, "spec.accessModes", json_pack("[s]", "ReadWriteOnce"));
     claim.json = json_print(arena, field.value);
+    claim.written_bytes = claim.bytes;
     *LIST_ADD(arena, group->claims) = claim;
     json_object_set_new(shapes, claim.name, shape_of_claim(field.value));
 }
@@ -255,6 +256,8 @@ static json_t *locate_data(struct reader *reader, struct field setting, const js
         written_out &= is_written_out(*directory);
         json_t *location = locate(reader, &layout, *directory, &unmounted);
         group->ephemeral |= json_is_null(location);
+        EACH (claim, group->claims)
+            claim->holds_data |= text_equal(claim->name, json_text_of(location, "claim"));
         json_array_append_new(locations, location);
     }
     bool misplaced = unmounted != NULL && group->count > 0 && roles_keep_state(group->roles);

@@ -33,6 +33,12 @@ rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches/finalizers]
     verbs: [update]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales/status]
+    verbs: [patch]
   - apiGroups: [apps]
     resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]
@@ -55,8 +61,8 @@ rules:
     resources: [events]
     verbs: [create]
   - apiGroups: [""]
-    resources: [nodes] # for their labels, and to see that a local volume's is gone
-    verbs: [get, list]
+    resources: [nodes] # for their labels and taints, and to see that a local volume's is gone
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [get]
@@ -73,6 +79,9 @@ rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches]
     verbs: [get, list, watch]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales, nodesetscales/scale]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -85,6 +94,9 @@ rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches] # not their status, which holds the journal
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales, nodesetscales/scale]
+    verbs: [get, list, watch, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -24,7 +24,16 @@ int es_read_failure(const struct http_reply *reply, struct error *err)
     return -1;
 }
 
-static json_t *body_of(const struct http_reply *reply, struct error *err)
+const char *es_read_address(struct arena *arena, const char *transport)
+{
+    const char *port = transport != NULL ? strrchr(transport, ':') : NULL;
+    if (port == NULL)
+        return NULL;
+    size_t brackets = *transport == '[' && port - transport >= 2 ? 1 : 0;
+    return arena_copy(arena, transport + brackets, (size_t)(port - transport) - 2 * brackets);
+}
+
+json_t *es_read_json(const struct http_reply *reply, struct error *err)
 {
     if (!http_ok(reply)) {
         es_read_failure(reply, err);
@@ -109,7 +118,7 @@ static void read_archived(struct arena *arena, const json_t *values, struct engi
 
 int es_read_settings(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
 {
-    json_t *body = body_of(reply, err);
+    json_t *body = es_read_json(reply, err);
     if (body == NULL)
         return -1;
     bool whole = true;
@@ -140,7 +149,7 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
 int es_read_node_infos(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
 {
     enum { NODES_MAX = 2000, PLUGINS_MAX = 100 };
-    json_t *body = body_of(reply, err);
+    json_t *body = es_read_json(reply, err);
     if (body == NULL)
         return -1;
     const char *id;
@@ -252,7 +261,7 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
                         struct error *err)
 {
     enum { RULES_MAX = 8 };
-    json_t *body = body_of(reply, err);
+    json_t *body = es_read_json(reply, err);
     if (body == NULL)
         return -1;
     bool is_replica = explanation->question.node == NULL;
@@ -297,7 +306,7 @@ int es_read_shutdowns(struct arena *arena, const struct http_reply *reply, struc
         engine->shutdowns_known = true;
         return 0;
     }
-    json_t *body = body_of(reply, err);
+    json_t *body = es_read_json(reply, err);
     size_t index;
     json_t *record;
     json_array_foreach (json_object_get(body, "nodes"), index, record) {

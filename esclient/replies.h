@@ -4,6 +4,7 @@
 #define ESCLIENT_REPLIES_H
 
 #include "base/http.h"
+#include "base/json.h"
 #include "crd/engine.h"
 
 int es_read_health(const struct http_reply *reply, struct engine *engine, struct error *err);
@@ -20,6 +21,10 @@ struct deprecations es_read_deprecations(struct arena *arena, const struct http_
 int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
                         struct error *err);
 
+/* Returns the body of a reply that is 2xx, which the caller releases with json_decref(), or NULL. */
+json_t *es_read_json(const struct http_reply *reply, struct error *err);
+/* Returns the address in "10.0.0.1:9300" or "[fd00::1]:9300", or NULL. */
+const char *es_read_address(struct arena *arena, const char *transport);
 /* For a reply that is not 2xx. Returns -1. */
 int es_read_failure(const struct http_reply *reply, struct error *err);
 

@@ -11,7 +11,9 @@ enum { READ_MS = 8000, LARGE_READ_MS = 60000, WRITE_MS = 35000, FLUSH_MS = 60000
     "metadata.cluster_uuid_committed,metadata.cluster_coordination,snapshots.snapshots.snapshot"
 #define EXPLANATION_FIELDS "can_move_to_other_node,can_allocate,node_allocation_decisions.deciders"
 #define COPY "routing_table.indices.*.shards.*."
-#define SHARD_FIELDS "metadata.indices.*.state," COPY "state," COPY "primary," COPY "node," COPY "relocating_node"
+#define SHARD_FIELDS                                                                                                   \
+    "metadata.indices.*.state,metadata.indices.*.settings.index.auto_expand_replicas," COPY "state," COPY              \
+    "primary," COPY "node," COPY "relocating_node"
 
 static struct http_request get(const char *path, int timeout_ms)
 {

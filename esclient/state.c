@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "esclient/replies.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define BLOCK_NOT_RECOVERED "1"
@@ -38,16 +39,6 @@ static struct span member(struct reading *reading, struct span object, const cha
     return value;
 }
 
-/* From "10.0.0.1:9300" or "[fd00::1]:9300". */
-static const char *address_of(struct arena *arena, const char *transport)
-{
-    const char *port = transport != NULL ? strrchr(transport, ':') : NULL;
-    if (port == NULL)
-        return NULL;
-    size_t brackets = *transport == '[' && port - transport >= 2 ? 1 : 0;
-    return arena_copy(arena, transport + brackets, (size_t)(port - transport) - 2 * brackets);
-}
-
 static void read_nodes(struct reading *reading, struct span nodes)
 {
     struct arena *arena = reading->arena;
@@ -56,7 +47,7 @@ static void read_nodes(struct reading *reading, struct span nodes)
         struct span at[2] = {0};
         PICK(reading, value, at, "name", "transport_address");
         struct node node = {span_key_text(arena, key), span_text(arena, at[0]),
-                            address_of(arena, span_text(arena, at[1]))};
+                            es_read_address(arena, span_text(arena, at[1]))};
         if (node.id == NULL || node.name == NULL)
             continue;
         json_object_set_new(reading->node_indices, node.id, json_integer(reading->engine->nodes.count));
@@ -211,12 +202,24 @@ static int read_routing(struct reading *reading, struct span table, struct error
     return 0;
 }
 
+/* The setting is "false", or a range of replicas such as "0-all". */
+static void read_expansion(struct reading *reading, const char *name, struct span index)
+{
+    struct span settings = member(reading, member(reading, index, "settings"), "index");
+    struct span range = span_inside(member(reading, settings, "auto_expand_replicas"));
+    const char *dash = range.at != NULL ? memchr(range.at, '-', range.bytes) : NULL;
+    int least = dash != NULL ? span_count((struct span){range.at, (size_t)(dash - range.at)}) : -1;
+    if (least >= 0 && least < INT_MAX)
+        *LIST_ADD(reading->arena, reading->engine->expanding) = (struct expanding_index){name, least + 1};
+}
+
 static int check_routing(struct reading *reading, struct span indices, struct error *err)
 {
     struct engine *engine = reading->engine;
     struct scan scan = open_or_empty(indices);
     for (struct span key, index; engine->recovered && scan_next(&scan, &key, &index);) {
         const char *name = text_or(span_key_text(reading->arena, key), "?");
+        read_expansion(reading, name, index);
         if (json_object_get(reading->routed, name) != NULL)
             continue;
         if (!span_is(member(reading, index, "state"), "\"close\""))

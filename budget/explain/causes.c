@@ -68,7 +68,8 @@ static struct message locked_out_pod(const struct facts *facts)
 /* A pod whose claim has been deleted takes no shard, and may be just where a drain needs to put one. */
 static struct message waiting_replacement(const struct facts *facts, enum message_kind status)
 {
-    if (facts->spec->max_unavailable > 0 || status == BLOCKER_MAX_UNAVAILABLE || status == BLOCKER_CANNOT_REPLACE)
+    if (facts->spec->max_unavailable > 0 || facts->surge_set != NULL || status == BLOCKER_MAX_UNAVAILABLE ||
+        status == BLOCKER_CANNOT_REPLACE)
         return MESSAGE(MESSAGE_NONE);
     EACH (replica, facts->replicas) {
         if (replica->replacement == REPLACEMENT_DUE && is_available(replica))

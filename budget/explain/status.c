@@ -18,12 +18,23 @@ void status_choose(struct plan *plan)
     }
 }
 
+static void write_notice(struct arena *arena, const struct facts *facts, struct plan *plan, const struct message *limit,
+                         struct notice *notice)
+{
+    if (limit->kind == MESSAGE_NONE)
+        return;
+    *notice = (struct notice){true, message_reason(limit), message_text(arena, facts, limit)};
+    *LIST_ADD(arena, plan->hints) = *limit;
+}
+
 void status_write_text(struct arena *arena, const struct facts *facts, struct plan *plan)
 {
     if (plan->status.kind == MESSAGE_NONE)
         plan->status = MESSAGE(STATUS_RECONCILING);
     plan->reason = message_reason(&plan->status);
     plan->message = message_text(arena, facts, &plan->status);
+    write_notice(arena, facts, plan, &plan->scaling_limit, &plan->scaling);
+    write_notice(arena, facts, plan, &plan->disk_limit, &plan->disk_pressure);
     size_t status_bytes = strlen(plan->message);
     EACH (hint, plan->hints) {
         if (strlen(plan->message) - status_bytes < HINT_BYTES_ENOUGH)

@@ -248,9 +248,13 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                                   .reason = "Budget",
                                   .text = "Budget: maxSurge and maxUnavailable are both 0, so no pod can take the "
                                           "place of {pod}. Raise one of them"},
-    [BLOCKER_CANNOT_REPLACE] = {.phase = PHASE_APPLYING,
-                                .reason = "Budget",
-                                .text = "Budget: maxUnavailable is 0, so {pod} cannot be replaced. Raise it"},
+    [BLOCKER_CANNOT_REPLACE] =
+        {.phase = PHASE_APPLYING,
+         .reason = "Budget",
+         .text = "Budget: maxUnavailable is 0 and so is maxSurge, so {pod} cannot be replaced. Raise one of them"},
+    [BLOCKER_EXTRA_POD] = {.phase = PHASE_APPLYING,
+                           .reason = "WaitingForPod",
+                           .text = "Budget: {pod} is rebuilt once an extra pod is available{: why}"},
 
     [BLOCKER_OLD_POD_LEAVING] = {.phase = PHASE_APPLYING,
                                  .reason = "VersionOrder",
@@ -368,6 +372,38 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [STATUS_CLEARING_MINIMUM] = {.phase = PHASE_APPLYING,
                                  .reason = "Quorum",
                                  .text = "Setting " SETTING_MINIMUM_MASTERS " to nothing"},
+    [STATUS_SCALING] = {.phase = PHASE_APPLYING,
+                        .reason = "Scaling",
+                        .text = "Scaling group {group} from {have} to {need} pods"},
+    [STATUS_DISK_GROWING] = {.phase = PHASE_APPLYING,
+                             .reason = "Expanding",
+                             .text = "The disk of {pod} is filling, so claim {claim} grows to {need bytes}"},
+    [LIMIT_UNAVAILABLE] = {.reason = "ScaleUnavailable",
+                           .text = "Group {group} cannot follow its NodeSetScale: {detail}"},
+    [LIMIT_HEALTH] = {.reason = "Unhealthy",
+                      .text = "Group {group} does not shrink to {need} until the cluster has a master and every "
+                              "primary shard is active"},
+    [LIMIT_REPLICAS] = {.reason = "TooFewNodes",
+                        .text = "Group {group} does not shrink to {need}, because index {detail} would have more "
+                                "copies than nodes to hold them. Lower its replicas, or raise scale.min"},
+    [LIMIT_DISK] = {.reason = "TooLittleDisk",
+                    .text = "Group {group} does not shrink to {need}, because its shards would take the other nodes "
+                            "past the low watermark. Delete data, grow the claims, or raise scale.min"},
+    [LIMIT_DISK_UNKNOWN] =
+        {.reason = "DiskUnknown",
+         .text = "Group {group} does not shrink to {need} until the engine says how full the disk of {pod} is"},
+    [LIMIT_STORAGE_MAX] = {.reason = "AtMaximum",
+                           .text = "The disk of {pod} is filling, and claim {claim} has reached {group "
+                                   "path}.scale.storage.max. Raise that, add pods or delete data"},
+    [LIMIT_FIXED_CLASS] =
+        {.reason = "CannotGrow",
+         .text = "The disk of {pod} is filling, and the storage class of claim {claim} does not allow it to grow. "
+                 "Raise its size in the manifest, which moves the data to new claims, or add pods or delete data"},
+    [LIMIT_GROWTH_FAILED] = {.reason = "GrowthFailed",
+                             .text = "The disk of {pod} is filling, and claim {claim} cannot grow: {detail}"},
+    [LIMIT_SHARED_DISK] = {.reason = "SharedDisk",
+                           .text = "The disk of {pod} is filling, and is far larger than claim {claim}, so growing "
+                                   "that would not help. Free space on that disk"},
     [STATUS_EXPANDING] = {.phase = PHASE_APPLYING, .reason = "Expanding", .text = "Growing claim {claim}"},
     [STATUS_CLAIM_GROWING] = {.phase = PHASE_APPLYING,
                               .reason = "Expanding",
@@ -513,6 +549,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                  "version, add the annotation eck.k8s.elastic.co/disable-downgrade-validation=true"},
     [HINT_REPLACEMENT_WAITS] = {.text =
                                     "{pod} takes no shards until it is replaced, and maxUnavailable is 0. Raise it"},
+    [HINT_VACATING] = {.text = "The host of {pod} has the taint {name}, so the pod is emptied and rebuilt on another"},
     [HINT_STORAGE_CLASS] =
         {.text = "If no master can be elected without {pod}, and StorageClass {name} does not exist, create it"},
     [HINT_RAISE_SURGE] = {.text = "No new pod can be added meanwhile, unless maxSurge is raised"},

@@ -45,13 +45,23 @@ bool has_marked_claim(const struct replica *replica)
     return false;
 }
 
-int64_t bytes_wanted(const struct group *group, const char *template)
+static struct claim_template template_of(const struct group *group, const char *name)
 {
     EACH (claim, group->claims) {
-        if (text_equal(claim->name, template))
-            return claim->bytes;
+        if (text_equal(claim->name, name))
+            return *claim;
     }
-    return 0;
+    return (struct claim_template){0};
+}
+
+int64_t bytes_wanted(const struct group *group, const char *template)
+{
+    return template_of(group, template).bytes;
+}
+
+int64_t bytes_required(const struct group *group, const char *template)
+{
+    return template_of(group, template).written_bytes;
 }
 
 bool has_small_template(const struct set_state *set)

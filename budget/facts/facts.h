@@ -20,6 +20,8 @@ struct facts {
     const struct replica **replica_of_node; /* by index into engine->nodes. NULL for a node that is no pod of ours */
     struct replica_name *replica_names;
 
+    const struct set_state *surge_set; /* It wants one pod more than its group's count, or is NULL. */
+
     /* These are for a move. */
     const bool *node_is_foreign; /* by index into engine->nodes: it is not known to be one of our pods. May be NULL */
     bool has_unclear_node;       /* some node has the name of one of our pods, and may be on either side */

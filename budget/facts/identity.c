@@ -2,9 +2,6 @@
 
 #include "budget/facts/claims.h"
 
-/* A pod that is this much younger than its claim is not the first to use it. */
-#define CLAIM_TO_POD_MS (2 * SECOND_MS)
-
 /* After a rebootstrap there may be two clusters' claims. The masters' latest has the one that lives. */
 static const char *uuid_on_claims(const struct facts *facts)
 {

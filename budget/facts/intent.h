@@ -12,7 +12,5 @@ bool has_begun_to_leave(const struct journal *journal, const struct replica *rep
 /* Returns true if its allocation exclusion stays, whatever the spec says now. A scale-down may be taken back while its
  * pod is stopping, and a shard that moved to an ephemeral volume would go with that pod. */
 bool stays_excluded(const struct journal *journal, const struct replica *replica);
-/* Returns true if the change budget lets a working pod be replaced at all. */
-bool may_replace_members(const struct facts *facts);
 
 #endif

@@ -24,7 +24,7 @@ static bool storage_fits(const struct facts *facts, const struct set *set, const
     EACH (item, facts->view->claims) {
         const struct claim *claim = *item;
         if (claim->cannot_grow && text_equal(claim->set, set->name) &&
-            claim->requested < bytes_wanted(group, claim->template))
+            claim->requested < bytes_required(group, claim->template))
             return false;
     }
     return set->storage_shape == group->storage_shape;

@@ -8,6 +8,7 @@
 #include "budget/facts/outside.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/replicas.h"
+#include "budget/facts/scaling.h"
 #include "crd/names.h"
 
 /* Until the cluster has formed, the sets get the masters that were promised to the others, whatever the spec says. */
@@ -66,6 +67,7 @@ const struct facts *survey(struct arena *arena, const struct view *view)
     struct facts *facts = arena_alloc(arena, sizeof(*facts));
     *facts = (struct facts){
         .view = view, .spec = view->spec, .engine = &view->engine, .journal = journal_copy(arena, &view->journal)};
+    facts->spec = scaling_apply(arena, view, &facts->journal);
     identity_learn(arena, facts);
     if (facts->trusted && !move_only_follows(&facts->journal.move))
         metadata_adopt(arena, facts);

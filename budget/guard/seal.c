@@ -54,6 +54,9 @@ static bool needs_fence(const struct view *view, const struct step *step)
     case STEP_DELETE_STALE_CREDENTIAL:
     case STEP_FLUSH:
         return false;
+    case STEP_RESIZE_CLAIM:
+        /* A disk that is filling is asked to grow again and again, and a refusal must leave the status as it is. */
+        return !step->is_optional;
     case STEP_WRITE_STARTUP:
         return !text_is_empty(step->startup.initial_masters) || text_is_empty(view->startup.initial_masters) ||
                view->journal.uuid != NULL;

@@ -3,6 +3,7 @@
 #include "budget/facts/claims.h"
 #include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
+#include "budget/facts/surge.h"
 #include "budget/machines/removal.h"
 #include "crd/names.h"
 
@@ -140,13 +141,27 @@ static bool is_new_and_starting(const struct facts *facts, const struct replica 
            existed_ms(facts, replica->pod) < NEW_POD_MS;
 }
 
+/* A host will not wait for ever, so a pod goes without its extra one if that does not come and the budget allows it. */
+static bool awaits_extra_pod(const struct facts *facts, const struct granted *granted, const struct replica *extra)
+{
+    if (extra == NULL)
+        return granted->journal->removals.count > 0;
+    bool is_overdue = extra->pod != NULL ? existed_ms(facts, extra->pod) >= NEW_POD_MS : cannot_start(facts, extra);
+    return !stays_available(granted, extra) && !is_overdue;
+}
+
 struct verdict budget_check_unavailable(RULE_ARGUMENTS)
 {
     const struct replica *replica = proposal->replica;
     int limit = facts->spec->max_unavailable;
     if (is_out_of_service(facts, replica))
         return ALLOWED;
-    int down = 1;
+    bool surges = proposal->action == REPLACE_POD && replica->set == facts->surge_set;
+    const struct replica *extra = surges ? surge_replica(facts) : NULL;
+    bool is_covered = extra != NULL && stays_available(granted, extra);
+    if (surges && !is_covered && (limit == 0 || awaits_extra_pod(facts, granted, extra)))
+        return BLOCKED(BLOCKER_EXTRA_POD, .replica = replica, .waits_for = extra);
+    int down = !is_covered;
     EACH (other, facts->replicas)
         down += other != replica && other->within_replicas && other->was_member && !stays_available(granted, other);
     if (down > limit)

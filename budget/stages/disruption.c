@@ -67,6 +67,24 @@ static bool eviction_ends_sole_copy(struct planner *p, const struct disruption_b
     return false;
 }
 
+/* A volume that has yet to be looked up may be local too. */
+static bool is_tied_to_tainted_host(const struct replica *replica)
+{
+    bool is_tied = replica->host_taint != NULL;
+    EACH (claim, replica->claims)
+        is_tied |= replica->pod != NULL && replica->pod->host_taints != 0 && (*claim)->locality == VOLUME_UNKNOWN;
+    return is_tied;
+}
+
+bool disruption_holds_evictions(const struct planner *p, unsigned classes)
+{
+    EACH (replica, p->facts->replicas) {
+        if (counts(replica, classes) && is_tied_to_tainted_host(replica))
+            return true;
+    }
+    return false;
+}
+
 static const struct disruption_budget *find_budget(const struct planner *p, const char *name)
 {
     EACH (has, p->view->budgets) {
@@ -105,7 +123,7 @@ static void set_limits(struct planner *p, struct disruption_budget *budget)
     bool healthy =
         p->engine->answered && ((budget->classes & CLASS_DATA) == 0 || p->engine->health.color == COLOR_GREEN);
     budget->min_available = pods;
-    budget->keeps_unready = eviction_ends_sole_copy(p, budget);
+    budget->keeps_unready = disruption_holds_evictions(p, budget->classes) || eviction_ends_sole_copy(p, budget);
     if (pods > 0 && !budget->keeps_unready && (healthy || pods == 1) && !drover_is_stopping_pods(p) &&
         quorum_allows_eviction(p, budget))
         budget->min_available--;
@@ -165,7 +183,7 @@ static bool is_too_early(const struct planner *p)
     if (p->journal->uuid == NULL)
         return true;
     EACH (replica, p->facts->replicas) {
-        if (is_stopped(p->granted, replica) || is_outside(replica) ||
+        if (is_stopped(p->granted, replica) || is_outside(replica) || replica->host_taint != NULL ||
             (replica->pod != NULL && existed_ms(p->facts, replica->pod) >= MINUTE_MS * 5))
             return false;
     }
@@ -186,9 +204,10 @@ void disruption_follow(struct planner *p)
     if (p->engine->asked == DEPTH_NONE || blocked || is_too_early(p))
         return;
     budget_list wanted = wanted_budgets(p);
-    /* They close before any pod stops. */
-    int at = drover_is_stopping_pods(p) ? p->plan.steps.count > 0 && p->plan.steps.items[0].kind == STEP_WRITE_STARTUP
-                                        : p->plan.steps.count;
+    /* They close before any pod stops, and at once for a host that is going away. */
+    int at = drover_is_stopping_pods(p) || disruption_holds_evictions(p, CLASS_ANY)
+                 ? p->plan.steps.count > 0 && p->plan.steps.items[0].kind == STEP_WRITE_STARTUP
+                 : p->plan.steps.count;
     EACH (budget, wanted) {
         if (!is_as_wanted(p, budget))
             steps_insert(p->arena, &p->plan, at++, STEP_WRITE_BUDGET, budget->name)->budget = *budget;

@@ -6,4 +6,7 @@
 
 void disruption_follow(struct planner *p);
 
+/* Returns true if a pod of these classes must not be evicted, because its data is on a host that is going away. */
+bool disruption_holds_evictions(const struct planner *p, unsigned classes);
+
 #endif

@@ -8,7 +8,7 @@
 static int64_t goal_of(struct planner *p, const struct claim *claim)
 {
     const struct set_state *set = find_set(p->facts, claim->set);
-    int64_t wanted = set != NULL && set->group != NULL ? bytes_wanted(set->group, claim->template) : 0;
+    int64_t wanted = set != NULL && set->group != NULL ? bytes_required(set->group, claim->template) : 0;
     if (claim->capacity == 0 || claim->capacity >= wanted || claim->terminating || claim_is_foreign(p->facts, claim))
         return 0;
     const struct replica *replica = find_replica(p->facts, claim->pod);

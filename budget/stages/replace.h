@@ -6,4 +6,7 @@
 
 void replace(struct planner *p);
 
+/* Names the taint for which a pod is being rebuilt. */
+void replace_explain(struct planner *p);
+
 #endif

@@ -13,6 +13,8 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     LIST_OWN_ITEMS(arena, copy.reverted);
     LIST_OWN_ITEMS(arena, copy.wave);
     LIST_OWN_ITEMS(arena, copy.hibernated);
+    LIST_OWN_ITEMS(arena, copy.counts);
+    LIST_OWN_ITEMS(arena, copy.grown_from);
     LIST_OWN_ITEMS(arena, copy.remotes);
     LIST_OWN_ITEMS(arena, copy.credentials);
     LIST_OWN_ITEMS(arena, copy.restore.existing);
@@ -99,6 +101,11 @@ uint64_t journal_hash(const struct journal *journal)
     hash = hash_named(hash_named(hash_names(hash, &journal->initial_masters), &journal->members), &journal->wave);
     for (int layer = 0; layer < WRITABLE_LAYERS; layer++)
         hash = hash_names(hash, &journal->excluded[layer]);
+    /* The order of these is not stored. */
+    EACH (count, journal->counts)
+        hash += hash_number(hash_text(HASH_START, count->group), (uint64_t)count->number);
+    EACH (size, journal->grown_from)
+        hash += hash_text(hash_number(HASH_START, (uint64_t)size->number), size->group);
     if (journal->backup.repository != 0)
         hash = hash_backup(hash, &journal->backup);
     if (journal->restore.state != RESTORE_NONE)
@@ -140,6 +147,28 @@ void named_remove(named_list *list, const char *name)
             list->items[kept++] = *item;
     }
     list->count = kept;
+}
+
+const struct group_number *group_number_find(const group_number_list *list, const char *group)
+{
+    EACH (item, *list) {
+        if (text_equal(item->group, group))
+            return item;
+    }
+    return NULL;
+}
+
+void group_number_set(struct arena *arena, group_number_list *list, const char *group, int64_t number)
+{
+    group_number_remove(list, group);
+    *LIST_ADD(arena, *list) = (struct group_number){group, number};
+}
+
+void group_number_remove(group_number_list *list, const char *group)
+{
+    const struct group_number *found = group_number_find(list, group);
+    if (found != NULL)
+        list->items[found - list->items] = list->items[--list->count];
 }
 
 const struct removal *removal_find(const removal_list *list, const char *pod)

@@ -10,6 +10,12 @@ struct named {
 };
 typedef LIST(struct named) named_list;
 
+struct group_number {
+    const char *group;
+    int64_t number;
+};
+typedef LIST(struct group_number) group_number_list;
+
 /* A pod whose storage may be given up, because the evidence for it was seen. */
 struct removal {
     const char *pod;
@@ -139,6 +145,10 @@ struct journal {
 
     const char *restart_trigger; /* the last, so that removing the annotation restarts nothing */
 
+    group_number_list counts; /* They are the accepted counts of the groups that follow a NodeSetScale. */
+    /* These are the manifest's sizes, in bytes, of the data claims that have since grown by themselves. */
+    group_number_list grown_from;
+
     struct backup_record backup;
     struct restore_record restore;
 
@@ -156,6 +166,10 @@ uint64_t journal_hash(const struct journal *journal);
 const struct named *named_find(const named_list *list, const char *name);
 void named_set(struct arena *arena, named_list *list, const char *name, const char *id);
 void named_remove(named_list *list, const char *name);
+
+const struct group_number *group_number_find(const group_number_list *list, const char *group);
+void group_number_set(struct arena *arena, group_number_list *list, const char *group, int64_t number);
+void group_number_remove(group_number_list *list, const char *group);
 
 const struct removal *removal_find(const removal_list *list, const char *pod);
 void removal_erase(removal_list *list, const char *pod);

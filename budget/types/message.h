@@ -98,6 +98,7 @@ enum message_kind {
     BLOCKER_SURGE_UNUSED,
     BLOCKER_BOTH_LIMITS_ZERO,
     BLOCKER_CANNOT_REPLACE,
+    BLOCKER_EXTRA_POD,
 
     /* The Versions rule. */
     BLOCKER_OLD_POD_LEAVING,
@@ -156,6 +157,8 @@ enum message_kind {
     STATUS_DELETING_SET,
     STATUS_SETTING_MINIMUM,
     STATUS_CLEARING_MINIMUM,
+    STATUS_SCALING,
+    STATUS_DISK_GROWING,
     STATUS_EXPANDING,
     STATUS_CLAIM_GROWING,
     STATUS_SAVING_SET,
@@ -212,6 +215,17 @@ enum message_kind {
     EVENT_RELEASE_ORDER,
     EVENT_ARRIVED,
 
+    /* A group's count or disks cannot follow its load. Each is a condition, and a sentence after the status. */
+    LIMIT_UNAVAILABLE,
+    LIMIT_HEALTH,
+    LIMIT_REPLICAS,
+    LIMIT_DISK,
+    LIMIT_DISK_UNKNOWN,
+    LIMIT_STORAGE_MAX,
+    LIMIT_FIXED_CLASS,
+    LIMIT_GROWTH_FAILED,
+    LIMIT_SHARED_DISK,
+
     /* Sentences after the status, which name a cause or a way out. */
     HINT_POD_UNAVAILABLE,
     HINT_STUCK_TERMINATING,
@@ -247,6 +261,7 @@ enum message_kind {
     HINT_AWAITS_TARGET,
     HINT_SOURCE_DELETED,
     HINT_MAY_SHUT_DOWN,
+    HINT_VACATING,
 
     MESSAGE_KINDS
 };

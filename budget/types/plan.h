@@ -39,6 +39,7 @@ enum step_kind {
     STEP_DELETE_CREDENTIAL,       /* the Secret NAMESPACE/NAME in `name`, if it exists */
     STEP_DELETE_STALE_CREDENTIAL, /* `name`, which another resource wrote into this namespace */
     STEP_DELETE_BUDGET,           /* `name` */
+    STEP_DELETE_SCALE,            /* the NodeSetScale of group `name`, if it exists */
     STEP_STOP_FORWARDING,         /* this resource's Services no longer lead to the other side's pods */
 
     /* The rest stop pods, take votes or delete what pods need, so only the guard makes them. */
@@ -77,6 +78,7 @@ struct step {
     enum layer layer;
     bool unchanged;
     const char *restored; /* It is the snapshot for STEP_MARK_CLAIM to record, or NULL. */
+    bool is_optional;     /* Drover makes it unasked, so its failure holds up nothing else. */
     bool is_check;        /* it can do no harm, and comes before the journal is written */
 };
 
@@ -116,6 +118,10 @@ struct plan {
     message_list hints;    /* the sentences that follow it */
     enum phase phase;
     const char *reason, *message; /* the text of those, for the Ready condition */
+
+    /* These are for the conditions ScalingLimited and DiskPressure. explain/ makes the texts from the messages. */
+    struct message scaling_limit, disk_limit;
+    struct notice scaling, disk_pressure;
 
     LIST(struct operation) operations;
     int shards_to_drain; /* copies, or -1 if a drain is under way and they were not read */

@@ -57,9 +57,11 @@ struct replica {
     enum intent intent;
     enum replacement_turn replacement;
     const struct claim *claim_to_replace; /* the one that the user named or whose Node is gone, or NULL */
-    bool suspended;                       /* the user's annotation names it */
-    bool loses_volume;                    /* a claim of its goes with its pod, which leaves no time for a second look */
-    bool needs_remount;                   /* one of its volumes grows only when the pod restarts */
+    const char *host_taint;  /* Its data is tied to a host that is going away, as this taint says, or it is NULL. */
+    bool asks_to_be_rebuilt; /* The user, its claim or its host does, whether or not the spec wants the replica. */
+    bool suspended;          /* the user's annotation names it */
+    bool loses_volume;       /* a claim of its goes with its pod, which leaves no time for a second look */
+    bool needs_remount;      /* one of its volumes grows only when the pod restarts */
 };
 typedef LIST(const struct replica *) replica_list;
 

@@ -4,6 +4,7 @@
 
 #include "budget/types/backups.h"
 #include "budget/types/journal.h"
+#include "budget/types/scaling.h"
 #include "crd/spec.h"
 
 #define SECOND_MS INT64_C(1000)
@@ -39,9 +40,11 @@ struct pod {
     uint64_t revision, controller_revision;
     struct version version;
     unsigned roles;
-    const char *address; /* NULL until it has an IP */
-    const char *zone;    /* or NULL */
-    const char *host;    /* its Node, or NULL */
+    const char *address;  /* NULL until it has an IP */
+    const char *zone;     /* or NULL */
+    const char *host;     /* its Node, or NULL */
+    uint32_t host_taints; /* It has a bit for each of the spec's vacate_taints that its Node has. */
+    struct disk_use disk; /* It is what the engine last said. */
 
     bool ready, terminating, unschedulable;
     bool ephemeral;        /* its set may say otherwise, if that was made again from a later spec */
@@ -80,6 +83,9 @@ struct claim {
 
     /* What this process has found out. */
     bool cannot_grow;
+    const char *growth_refusal; /* It is the API server's other reason for refusing to grow it a while ago, or NULL. */
+    enum { VOLUME_UNKNOWN, VOLUME_FOLLOWS, VOLUME_LOCAL } locality; /* It is looked up only once it matters. */
+    uint32_t host_taints;    /* They are those of a local volume's Node, while its pod cannot be scheduled. */
     int64_t node_deleted_ms; /* for how long the one Node that can mount its volume was seen to be gone */
 };
 
@@ -144,6 +150,9 @@ struct view {
     int64_t answers_since_ms;    /* since when the elected master has answered this process every time, or 0 */
     int64_t unassigned_since_ms; /* since when this process has seen the same counts of shards that are not active */
     int64_t snapshots_since_ms;  /* since when it has seen some snapshot run in every reading, or 0 */
+
+    node_set_scale_list scales;
+    struct watermark low_watermark;
 
     struct other_side other;
     bool engine_write_may_land; /* It has failed a moment ago, or an earlier process may have sent it. */

@@ -2,9 +2,11 @@
 #include "operator/reconcile/state/revisions.h"
 
 #include "crd/names.h"
+#include "esclient/placement.h"
 #include "esclient/replies.h"
 #include "esclient/requests.h"
 #include "operator/kube/object_read.h"
+#include "operator/reconcile/read/disks.h"
 #include "operator/reconcile/tasks/adoption.h"
 #include "operator/render/draft.h"
 #include "operator/render/scripts.h"
@@ -67,21 +69,26 @@ static struct http_reply next_reply(char **rest)
     return (struct http_reply){.status = 200, .body = line, .body_bytes = strlen(line)};
 }
 
-static int ask_pod(struct live *live, struct client *client, const struct pod *pod, struct error *err)
+/* Returns the replies, one on each line, or NULL. */
+static char *get_paths(struct live *live, struct client *client, const char *pod, const char *const *paths, int count,
+                       struct error *err)
 {
     static const char script[] = "source " SCRIPTS SCRIPT_ASK_ENGINE " || exit\n"
                                  "for path; do ask_engine \"$path\" --max-time 25 || exit; echo; done";
+    const char *const start[] = {"bash", "-c", script, "drover"};
+    const char **command = ARENA_ARRAY(&live->arena, const char *, COUNT_OF(start) + (size_t)count + 1);
+    memcpy(command, start, sizeof(start));
+    memcpy(command + COUNT_OF(start), paths, sizeof(*paths) * (size_t)count);
+    return client_exec(client, &live->arena, live->resource.namespace, pod, command, err);
+}
+
+static int ask_pod(struct live *live, struct client *client, const struct pod *pod, struct error *err)
+{
     struct arena *arena = &live->arena;
     const struct dialect dialect = {live->view.journal.distribution, pod->version};
-    const char *const command[] = {"bash",
-                                   "-c",
-                                   script,
-                                   "drover",
-                                   es_get_health(arena, dialect).path,
-                                   es_get_settings(arena, dialect).path,
-                                   es_get_state(arena, dialect, true).path,
-                                   NULL};
-    char *rest = client_exec(client, arena, live->resource.namespace, pod->name, command, err);
+    const char *const paths[] = {es_get_health(arena, dialect).path, es_get_settings(arena, dialect).path,
+                                 es_get_state(arena, dialect, true).path};
+    char *rest = get_paths(live, client, pod->name, paths, COUNT_OF(paths), err);
     if (rest == NULL)
         return -1;
     struct engine engine = live->view.engine;
@@ -108,12 +115,52 @@ void live_ask_engine(struct live *live, struct client *client)
         if (!pod->ready || pod->terminating || pod->revision == 0 || tried++ >= PODS_TRIED_MAX)
             continue;
         if (ask_pod(live, client, pod, &err) == 0) {
+            live->asked = pod->name;
             live->unasked = NULL;
             return;
         }
         live->unasked = client->status == HTTP_FORBIDDEN
                             ? "you lack the right to pods/exec"
                             : arena_printf(&live->arena, "asking %s: %s", pod->name, err.message);
+    }
+}
+
+void live_ask_disks(struct live *live, struct client *client, bool for_forecast)
+{
+    struct error ignored;
+    const char *const paths[] = {es_get_disks().path, es_get_watermark().path, ES_PLACEMENT_PATHS[PLACEMENT_SIZES],
+                                 ES_PLACEMENT_PATHS[PLACEMENT_FILTERS], ES_PLACEMENT_PATHS[PLACEMENT_ATTRIBUTES]};
+    char *rest = live->asked != NULL
+                     ? get_paths(live, client, live->asked, paths, for_forecast ? COUNT_OF(paths) : 1, &ignored)
+                     : NULL;
+    struct http_reply replies[COUNT_OF(paths)];
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        replies[i] = next_reply(&rest);
+    node_disk_list disks = {0};
+    if (es_read_disks(&live->arena, &replies[0], &disks, &ignored) != 0)
+        return;
+    disks_assign(&live->resource, &disks);
+    if (for_forecast && es_read_watermark(&replies[1], &live->view.low_watermark, &ignored) == 0)
+        es_read_placement(&live->arena, &replies[2], &live->view.engine, &ignored);
+}
+
+/* Without its CRD the group of the API is missing too, which tells that from a missing object. */
+void live_read_scales(struct live *live, struct client *client)
+{
+    const struct spec *spec = live->view.spec;
+    for (int i = 0; spec->valid && i < spec->groups.count; i++) {
+        struct error ignored;
+        const struct group *group = &spec->groups.items[i];
+        if (!group_scales(group))
+            continue;
+        json_t *scale = client_get(client, KIND_SCALE, spec->namespace,
+                                   name_of_set(&live->arena, spec->name, group->name), &ignored);
+        if (scale == NULL)
+            json_decref(client_call(client, kube_get("/apis/" SCALE_API_VERSION), &ignored));
+        *LIST_ADD(&live->arena, live->view.scales) = (struct node_set_scale){
+            group->name, scale != NULL, (int)(json_int_at(scale, "spec.replicas", 0) % INT32_MAX),
+            client->status == HTTP_NOT_FOUND ? SCALE_LACKS_CRD : NULL};
+        json_decref(scale);
     }
 }
 

@@ -226,6 +226,10 @@ static json_t *report_on(struct live *live, struct client *client, bool dry_run)
         return plan_report(view->spec, "live", &nothing, &assumptions);
     }
     live_ask_engine(live, client);
+    live_ask_disks(live, client, true);
+    live_read_scales(live, client);
+    if (view->engine.answered && view->engine.placement == NULL)
+        names_add(arena, &assumptions, "The disks have room and no index has a filter, since those could not be read");
     bool classes_known = mark_fixed_claims(live, client);
     if (view->spec->secure_settings)
         names_add(arena, &assumptions,

@@ -1,4 +1,5 @@
 /* A forecast as JSON, and that JSON as text. */
+#include "crd/quantity.h"
 #include "operator/cli/leftovers.h"
 #include "operator/cli/plan.h"
 
@@ -53,9 +54,11 @@ json_t *plan_report(const struct spec *spec, const char *against, const struct f
                              "after", forecast->pods_after, "added", json_of_names(&forecast->added), "restarted",
                              json_of_names(&forecast->restarted), "removed", json_of_names(&forecast->removed));
     json_t *data =
-        json_pack("{so so* so so}", "drained", objects_of(forecast, CHANGE_DRAIN), "shardsMoved",
-                  forecast->shards_known ? json_integer(forecast->shards_moved) : NULL, "claimsGrown",
-                  objects_of(forecast, CHANGE_GROW_CLAIM), "claimsDeleted", objects_of(forecast, CHANGE_DELETE_CLAIM));
+        json_pack("{so so* so* so so}", "drained", objects_of(forecast, CHANGE_DRAIN), "shardsMoved",
+                  forecast->shards_known ? json_integer(forecast->shards_moved) : NULL, "bytesMoved",
+                  forecast->shards_known && forecast->bytes_moved >= 0 ? json_integer(forecast->bytes_moved) : NULL,
+                  "claimsGrown", objects_of(forecast, CHANGE_GROW_CLAIM), "claimsDeleted",
+                  objects_of(forecast, CHANGE_DELETE_CLAIM));
     json_t *blocker = forecast->phase < PHASE_READY
                           ? json_pack("{ss so}", "reason", forecast->reason, "message", json_of_text(forecast->message))
                           : NULL;
@@ -102,7 +105,10 @@ static const char *describe_moves(struct page *page, const json_t *data)
     if (json_array_size(drained) == 0)
         return "none moves";
     const char *what = moved == 1 ? "1 shard moves" : arena_printf(&page->arena, "%d shards move", (int)moved);
-    return arena_printf(&page->arena, "%s off %s", moved < 0 ? "shards move" : what, page_join(page, drained, ", "));
+    int64_t bytes = json_int_at(data, "bytesMoved", -1);
+    const char *size = bytes >= 0 ? CONCAT(&page->arena, ", ", quantity_round(&page->arena, bytes), " in all") : "";
+    return arena_printf(&page->arena, "%s off %s%s", moved < 0 ? "shards move" : what, page_join(page, drained, ", "),
+                        size);
 }
 
 static void write_summary(struct page *page, const json_t *report)

@@ -73,6 +73,7 @@ static json_t *read_report(struct client *client, const char *name, json_t *zone
         return read_only_leftovers(client, client->namespace, name);
     if (resource != NULL && live_read(&live, client, resource, err) == 0) {
         live_ask_engine(&live, client);
+        live_ask_disks(&live, client, false);
         learn_zones(client, live.objects[KIND_POD], zones);
         report = status_report(resource, &live, zones);
     }

@@ -1,5 +1,6 @@
 /* A cluster's state as JSON. What is being done, and why, is the operator's word from the resource's status. */
 #include "base/encode.h"
+#include "budget/facts/scaling.h"
 #include "crd/quantity.h"
 #include "operator/cli/status.h"
 
@@ -87,8 +88,10 @@ static json_t *report_group(struct live *live, const struct group *group)
     }
     EACH (claim, group->claims)
         json_object_set_new(storage, claim->name, json_string(quantity_format(arena, claim->bytes)));
-    return json_pack("{ss si si so so so}", "name", group->name, "wanted", group->count, "ready", ready, "roles",
-                     roles_of(group->roles), "storage", storage, "sets", json_of_names(&sets));
+    json_t *bounds =
+        group_scales(group) ? json_pack("{si si}", "min", group->scale.min, "max", group->scale.max) : NULL;
+    return json_pack("{ss si so* si so so so}", "name", group->name, "wanted", group->count, "scale", bounds, "ready",
+                     ready, "roles", roles_of(group->roles), "storage", storage, "sets", json_of_names(&sets));
 }
 
 static const char *state_of(const struct pod *pod)
@@ -144,6 +147,10 @@ static json_t *report_pod(const struct live *live, const json_t *json, const jso
                               roles_of(pod->roles), "version", version_format(pod->version).text, "zone",
                               text_or(pod->zone, host != NULL ? json_text_of(zones, host) : NULL), "node", host, "next",
                               json_text_of(operations, pod->name));
+    if (pod->disk.total > 0)
+        json_put(entry, "disk",
+                 json_pack("{sI sI}", "totalBytes", (json_int_t)pod->disk.total, "availableBytes",
+                           (json_int_t)pod->disk.available));
     if (live->view.engine.answered)
         add_engine_facts(entry, &live->view, pod->name);
     return entry;
@@ -176,7 +183,8 @@ static json_t *shards_of(const struct live *live)
 
 json_t *status_report(const json_t *resource, struct live *live, const json_t *zones)
 {
-    const struct spec *spec = live->view.spec;
+    struct journal journal = journal_copy(&live->arena, &live->view.journal);
+    const struct spec *spec = scaling_apply(&live->arena, &live->view, &journal);
     json_t *report = status_summary(resource);
     json_t *operations = operations_of(resource);
     json_t *groups = json_array();
@@ -196,6 +204,8 @@ json_t *status_report(const json_t *resource, struct live *live, const json_t *z
                                              json_text_of(condition_of(resource, "Warnings"), "message"), "progress",
                                              spec->valid ? progress_of(spec, operations) : NULL, "shards",
                                              shards_of(live), "groups", groups, "pods", pods));
+    json_put(report, "scalingLimited", json_string(json_text_of(condition_of(resource, "ScalingLimited"), "message")));
+    json_put(report, "diskPressure", json_string(json_text_of(condition_of(resource, "DiskPressure"), "message")));
     json_put(report, "backup", status_backup(resource, live->view.now_ms));
     json_put(report, "move", json_deep_copy(json_at(resource, "status.move")));
     json_decref(operations);

@@ -75,9 +75,13 @@ static void write_groups(struct page *page, const json_t *groups)
     json_t *group;
     json_array_foreach (groups, index, group) {
         add_text(page, group, "name");
+        const char *bounds = json_at(group, "scale") == NULL
+                                 ? ""
+                                 : arena_printf(&page->arena, " (%d to %d)", (int)json_int_at(group, "scale.min", 0),
+                                                (int)json_int_at(group, "scale.max", 0));
         page_cell(page, INK_PLAIN,
-                  arena_printf(&page->arena, "%d/%d", (int)json_int_at(group, "ready", 0),
-                               (int)json_int_at(group, "wanted", 0)));
+                  arena_printf(&page->arena, "%d/%d%s", (int)json_int_at(group, "ready", 0),
+                               (int)json_int_at(group, "wanted", 0), bounds));
         page_cell(page, INK_PLAIN, sizes_of(page, group));
         add_list(page, group, "sets");
         add_list(page, group, "roles");
@@ -100,6 +104,15 @@ static const char *main_roles(struct page *page, const json_t *pod)
     return names_join(&page->arena, &roles, ",");
 }
 
+static const char *describe_disk(struct page *page, const json_t *pod)
+{
+    int64_t total = json_int_at(pod, "disk.totalBytes", 0);
+    if (total == 0)
+        return NULL;
+    int64_t used = total - json_int_at(pod, "disk.availableBytes", 0);
+    return arena_printf(&page->arena, "%d%% of %s", (int)(used * 100 / total), quantity_round(&page->arena, total));
+}
+
 static void write_pods(struct page *page, const json_t *pods)
 {
     size_t index;
@@ -112,9 +125,10 @@ static void write_pods(struct page *page, const json_t *pods)
         add_text(page, pod, "zone");
         add_text(page, pod, "node");
         add_number(page, pod, "shards");
+        page_cell(page, INK_PLAIN, describe_disk(page, pod));
         add_text(page, pod, "next");
     }
-    page_table(page, "POD\tSTATE\tROLES\tVERSION\tZONE\tNODE\tSHARDS\tNEXT");
+    page_table(page, "POD\tSTATE\tROLES\tVERSION\tZONE\tNODE\tSHARDS\tDISK\tNEXT");
 }
 
 static const char *describe_shards(struct page *page, const json_t *shards)
@@ -192,6 +206,8 @@ void status_write_report(struct page *page, const json_t *report)
     page_fact(page, "Shards", INK_PLAIN, describe_shards(page, json_object_get(report, "shards")));
     write_backup(page, json_object_get(report, "backup"));
     write_move(page, json_object_get(report, "move"));
+    page_fact(page, "Scaling", INK_YELLOW, json_text_of(report, "scalingLimited"));
+    page_fact(page, "Disks", INK_RED, json_text_of(report, "diskPressure"));
     page_fact(page, "Warnings", INK_YELLOW, json_text_of(report, "warnings"));
     page_fact(page, "Progress", INK_PLAIN, draw_progress(page, json_object_get(report, "progress")));
     page_fact(page, blocked ? "Blocked" : "Now", blocked ? INK_RED : INK_PLAIN,

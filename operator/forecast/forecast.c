@@ -8,9 +8,20 @@
 /* When nothing happens the clock jumps by LONG_WAIT_MS, which is longer than any of the planner's timeouts. */
 enum { ROUND_MS = 1000, LONG_WAIT_MS = 10 * 60 * 1000, ROUNDS_MAX = 200000 };
 
+#define ENDLESS_DISK_BYTES (INT64_C(1) << 50)
+
 static struct view make_view(const struct simulated_cluster *cluster, struct arena *arena)
 {
-    struct view view = {.now_ms = cluster->now_ms, .spec = cluster->spec, .journal = cluster->journal};
+    struct view view = {.now_ms = cluster->now_ms,
+                        .spec = cluster->spec,
+                        .journal = cluster->journal,
+                        .scales = cluster->scales,
+                        .low_watermark = cluster->low_watermark};
+    /* A disk that nothing is known about is taken to have room. */
+    EACH (pod, cluster->pods) {
+        if ((*pod)->disk.total == 0)
+            (*pod)->disk = (struct disk_use){ENDLESS_DISK_BYTES, ENDLESS_DISK_BYTES, 0};
+    }
     simulated_view_objects(cluster, arena, &view);
     simulated_view_snapshots(cluster, arena, &view);
     simulated_view_other_side(cluster, arena, &view);
@@ -50,6 +61,12 @@ static bool tick(struct simulated_cluster *cluster)
     return moved;
 }
 
+static void add_warning(struct simulated_cluster *cluster, const char *warning)
+{
+    if (warning != NULL)
+        names_add(cluster->arena, &cluster->forecast->warnings, arena_string(cluster->arena, warning));
+}
+
 static void run_to_end(struct simulated_cluster *cluster, const named_list *refusals)
 {
     struct forecast *forecast = cluster->forecast;
@@ -64,6 +81,8 @@ static void run_to_end(struct simulated_cluster *cluster, const named_list *refu
             forecast->phase = plan.phase;
             forecast->reason = arena_string(cluster->arena, plan.reason);
             forecast->message = arena_string(cluster->arena, plan.message);
+            add_warning(cluster, plan.scaling.message);
+            add_warning(cluster, plan.disk_pressure.message);
         }
         has_waited = !busy;
         cluster->now_ms += busy ? ROUND_MS : LONG_WAIT_MS;
@@ -152,13 +171,16 @@ static struct simulated_cluster load(struct arena *arena, const struct view *vie
                                         .now_ms = view->now_ms,
                                         .spec = view->spec,
                                         .journal = view->journal,
-                                        .other = view->other};
+                                        .other = view->other,
+                                        .scales = view->scales,
+                                        .low_watermark = view->low_watermark};
     forecast->shards_known = view->engine.answered && view->engine.asked >= DEPTH_SHARDS && view->engine.recovered;
     /* A command does not watch the other side of a move that is under way, and takes it to do its part. */
     if (view->journal.move.state != MOVE_NONE && !view->other.known && !move_is_external(view->spec, &view->journal))
         cluster.other = (struct other_side){.known = true, .exists = true, .names_us = true};
     simulated_copy_objects(&cluster, view);
     simulated_copy_engine(&cluster, &view->engine);
+    simulated_copy_disks(&cluster);
     if (forecast->shards_known)
         simulated_copy_shards(&cluster, &view->engine);
     else
@@ -185,6 +207,8 @@ struct forecast forecast_edit(struct arena *arena, const struct view *view, cons
     else
         run_to_end(&cluster, refusals);
     compare_pods(&cluster, view, &forecast);
+    if (view->engine.placement == NULL)
+        forecast.bytes_moved = -1;
     return forecast;
 }
 

@@ -17,11 +17,15 @@ struct simulated_node {
     bool shards_unknown; /* It had data before the forecast, and no shards have been assumed for it yet. */
     bool outside;        /* It is on the other side of a move. */
     int copies;
+    struct disk_use disk;
+    int64_t claimed_bytes; /* `disk` is what the node has with data claims of this size. */
+    named_list configured; /* They are the attributes that its group's config gives it. */
 };
 
 /* A copy's `node` is an index into the simulated nodes. The copy is active while that node is a member. */
 struct simulated_shard {
     struct shard shard;
+    struct shard_placement placement; /* It is zeroed if it is not known. */
     bool stays_yellow; /* The real engine leaves a replica unassigned, for a reason that is not simulated. */
 };
 
@@ -47,6 +51,11 @@ struct simulated_cluster {
     LIST(struct simulated_node) nodes;
     LIST(struct simulated_shard) shards;
     struct other_side other;
+
+    node_set_scale_list scales;
+    struct watermark low_watermark;
+    bool has_shared_disks;       /* Its volumes are directories on larger disks, so a claim's size says nothing. */
+    names configured_attributes; /* Some group's config has each of them. */
 };
 
 /* Removes the item that `at` points to from a LIST. */
@@ -101,6 +110,18 @@ void simulated_exclude_voter(struct simulated_cluster *cluster, const struct ste
 void simulated_set_remote(struct simulated_cluster *cluster, const struct step *step);
 void simulated_clear_voters(struct simulated_cluster *cluster);
 
+/* simulated_deciders.c */
+void simulated_learn_attributes(struct simulated_cluster *cluster, struct simulated_node *node, const struct pod *pod);
+bool simulated_passes_filters(const struct simulated_cluster *cluster, struct arena *arena,
+                              const struct shard_placement *shard, const struct simulated_node *node);
+/* Returns the role of the first tier that the shard prefers and that has a node, or 0. */
+unsigned simulated_preferred_tier(const struct simulated_cluster *cluster, struct arena *arena,
+                                  const struct shard_placement *shard);
+void simulated_copy_disks(struct simulated_cluster *cluster);
+/* Makes each node's disk follow its claims. A claim that grows by itself counts as if it had. */
+void simulated_grow_disks(struct simulated_cluster *cluster);
+bool simulated_has_room(const struct simulated_cluster *cluster, const struct simulated_node *node, int64_t bytes);
+
 /* simulated_move.c */
 /* Returns the name under which the forecast lists a node. */
 const char *simulated_label(const struct simulated_cluster *cluster, const struct simulated_node *node);
@@ -129,6 +150,9 @@ void simulated_assume_shards(struct simulated_cluster *cluster);
  * engine->nodes, or to NO_NODE. */
 void simulated_view_shards(const struct simulated_cluster *cluster, struct arena *arena, const int *index_of,
                            struct engine *engine);
+/* Returns the deciders that keep the copy in question from every other node, joined by commas. */
+const char *simulated_deciders(const struct simulated_cluster *cluster, struct arena *arena,
+                               const struct question *question);
 bool simulated_tick_shards(struct simulated_cluster *cluster);
 
 #endif

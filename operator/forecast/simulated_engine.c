@@ -43,6 +43,7 @@ void simulated_start_node(struct simulated_cluster *cluster, const struct pod *p
     node->roles = pod->roles;
     node->version = pod->version;
     node->up = true;
+    simulated_learn_attributes(cluster, node, pod);
 }
 
 /* Adds a node that the journal lists as a member and the engine does not show. `assume_vote` is for when the engine
@@ -210,8 +211,11 @@ bool simulated_tick_engine(struct simulated_cluster *cluster)
 }
 
 /* Names the simulated allocation deciders that could be keeping a shard from moving. */
-static const char *possible_deciders(const struct simulated_cluster *cluster)
+static const char *possible_deciders(const struct simulated_cluster *cluster, struct arena *arena,
+                                     const struct question *question)
 {
+    if (cluster->engine.placement != NULL)
+        return simulated_deciders(cluster, arena, question);
     EACH (node, cluster->nodes) {
         if (node->member && version_compare(node->version, cluster->spec->version) != 0)
             return "same_shard, data_tier, filter or node_version";
@@ -245,8 +249,8 @@ struct engine simulated_view_engine(const struct simulated_cluster *cluster, str
     engine.master = index_of[cluster->engine.master];
     simulated_view_shards(cluster, arena, index_of, &engine);
     /* The planner asks for an explanation as soon as a shard stands still, even if the next tick would move it. */
-    engine.explanation =
-        (struct explanation){question, .rules = question.node != NULL ? possible_deciders(cluster) : NULL};
+    engine.explanation = (struct explanation){
+        question, .rules = question.node != NULL ? possible_deciders(cluster, arena, &question) : NULL};
     return engine;
 }
 

@@ -1,5 +1,5 @@
-/* The simulated shard allocation. It knows exclusions, versions, tiers, and that a node holds one copy of a
- * shard. It does not know an index's own filters, awareness or the disk watermarks. */
+/* The simulated shard allocation. It knows exclusions, versions, tiers, and that a node holds one copy of a shard. With
+ * a live engine it also knows filters and disks. It does not know awareness. */
 #include "budget/facts/routing.h"
 #include "operator/forecast/simulated_cluster.h"
 
@@ -11,17 +11,9 @@ static bool takes_shards(const struct simulated_node *node)
     return (node->roles & ROLES_HOLDING_SHARDS) != 0 && !node->gone;
 }
 
-static unsigned tiers_of(const struct simulated_node *node)
-{
-    return (node->roles & ROLE_DATA) != 0 ? ROLES_TIERS : node->roles & ROLES_TIERS;
-}
-
-/* The engine falls back to another tier only once the preferred one has no node, which is too late for a drain. */
 static bool can_take_over(const struct simulated_node *node, const struct simulated_node *source)
 {
-    unsigned needed =
-        tiers_of(source) == ROLE_DATA_FROZEN ? ROLE_DATA_FROZEN : tiers_of(source) & ~(unsigned)ROLE_DATA_FROZEN;
-    return takes_shards(node) && (tiers_of(node) & needed) != 0;
+    return takes_shards(node) && roles_share_tier(node->roles, source->roles);
 }
 
 static void put_copy(const struct simulated_cluster *cluster, struct copy *copy, int node)
@@ -78,6 +70,8 @@ void simulated_copy_shards(struct simulated_cluster *cluster, const struct engin
             int node = copy->target != NO_NODE ? copy->target : copy->node;
             put_copy(cluster, &added->shard.copies[i], node == NO_NODE && copy->primary ? absent : node);
         }
+        if (engine->placement != NULL)
+            added->placement = engine->placement->shards[real - engine->shards.items];
         added->stays_yellow = stable && real->copy_count <= holders && has_copy_on(&added->shard, NO_NODE);
     }
 }
@@ -145,16 +139,39 @@ static bool *find_excluded(const struct simulated_cluster *cluster, struct arena
     return excluded;
 }
 
-/* Returns the node with the fewest copies that can take a copy of the shard from `source`, or NO_NODE. */
-static int find_target(const struct simulated_cluster *cluster, const struct shard *shard,
-                       const struct simulated_node *source, const bool *excluded)
+/* A copy of a shard that is to go somewhere. */
+struct search {
+    struct arena *arena;
+    const struct simulated_shard *item;
+    const struct simulated_node *source;
+    unsigned tier; /* It is the shard's preferred one, or 0. */
+    const bool *excluded;
+};
+
+/* Returns the name of a decider that keeps the copy off this data node, or NULL. */
+static const char *refusal(const struct simulated_cluster *cluster, const struct search *search, int index)
+{
+    const struct simulated_node *node = &cluster->nodes.items[index];
+    if (has_copy_on(&search->item->shard, index))
+        return "same_shard";
+    if (!roles_share_tier(node->roles, search->tier != 0 ? search->tier : search->source->roles))
+        return "data_tier";
+    if (search->excluded[index] || !simulated_passes_filters(cluster, search->arena, &search->item->placement, node))
+        return "filter";
+    if (version_compare(node->version, search->source->version) < 0)
+        return "node_version";
+    return simulated_has_room(cluster, node, search->item->placement.bytes) ? NULL : "disk_threshold";
+}
+
+/* Returns the node with the fewest copies that can take the copy, or NO_NODE. */
+static int find_target(const struct simulated_cluster *cluster, const struct search *search)
 {
     int best = NO_NODE;
     for (int i = 0; i < cluster->nodes.count; i++) {
         const struct simulated_node *node = &cluster->nodes.items[i];
-        if (node->member && can_take_over(node, source) && !excluded[i] && !has_copy_on(shard, i) &&
-            version_compare(node->version, source->version) >= 0 &&
-            (best == NO_NODE || node->copies < cluster->nodes.items[best].copies))
+        if (node->member && takes_shards(node) &&
+            (best == NO_NODE || node->copies < cluster->nodes.items[best].copies) &&
+            refusal(cluster, search, i) == NULL)
             best = i;
     }
     return best;
@@ -176,20 +193,69 @@ static const struct simulated_node *oldest_holder(const struct simulated_cluster
     return oldest;
 }
 
-static bool allocate(struct simulated_cluster *cluster, struct simulated_shard *item, const bool *excluded)
+static struct search search_for(const struct simulated_cluster *cluster, struct arena *arena,
+                                const struct simulated_shard *item, const bool *excluded)
+{
+    return (struct search){arena, item, oldest_holder(cluster, &item->shard),
+                           simulated_preferred_tier(cluster, arena, &item->placement), excluded};
+}
+
+/* Nodes that are leaving as well are left out, since their refusal is Drover's own doing. */
+const char *simulated_deciders(const struct simulated_cluster *cluster, struct arena *arena,
+                               const struct question *question)
+{
+    names deciders = {0};
+    const bool *excluded = find_excluded(cluster, arena);
+    EACH (item, cluster->shards) {
+        if (item->shard.number != question->shard || !text_equal(item->shard.index, question->index))
+            continue;
+        struct search search = search_for(cluster, arena, item, excluded);
+        for (int i = 0; search.source != NULL && i < cluster->nodes.count; i++) {
+            const struct simulated_node *node = &cluster->nodes.items[i];
+            if (node->member && takes_shards(node) && !excluded[i] && refusal(cluster, &search, i) != NULL)
+                names_add(arena, &deciders, refusal(cluster, &search, i));
+        }
+    }
+    return deciders.count > 0 ? names_join(arena, &deciders, ", ") : "filter";
+}
+
+static void move_bytes(struct simulated_cluster *cluster, int from, int to, int64_t bytes)
+{
+    if (from != NO_NODE) {
+        cluster->forecast->bytes_moved += bytes;
+        cluster->nodes.items[from].disk.available += cluster->nodes.items[from].disk.total > 0 ? bytes : 0;
+    }
+    cluster->nodes.items[to].disk.available -= cluster->nodes.items[to].disk.total > 0 ? bytes : 0;
+}
+
+/* An index with auto_expand_replicas gives up a copy that has nowhere to go. */
+static bool drops_copy(struct simulated_cluster *cluster, struct shard *shard, struct copy *copy)
+{
+    if (shard->copy_count <= copies_needed(&cluster->engine, shard))
+        return false;
+    put_copy(cluster, copy, NO_NODE);
+    *copy = shard->copies[--shard->copy_count];
+    return true;
+}
+
+static bool allocate(struct simulated_cluster *cluster, struct arena *arena, struct simulated_shard *item,
+                     const bool *excluded)
 {
     bool moved = false;
     for (struct copy *copy = item->shard.copies; copy < item->shard.copies + item->shard.copy_count; copy++) {
         bool active = is_active(cluster, copy);
         if (active ? !excluded[copy->node] : copy->node == NO_NODE && item->stays_yellow)
             continue;
-        const struct simulated_node *source = oldest_holder(cluster, &item->shard);
-        int target = source != NULL ? find_target(cluster, &item->shard, source, excluded) : NO_NODE;
-        if (target == NO_NODE)
+        struct search search = search_for(cluster, arena, item, excluded);
+        int target = search.source != NULL ? find_target(cluster, &search) : NO_NODE;
+        if (target == NO_NODE) {
+            moved |= active && drops_copy(cluster, &item->shard, copy);
             continue;
+        }
         if (active)
             simulated_record_change(cluster, CHANGE_DRAIN, simulated_label(cluster, &cluster->nodes.items[copy->node]));
         cluster->forecast->shards_moved += active;
+        move_bytes(cluster, active ? copy->node : NO_NODE, target, item->placement.bytes);
         put_copy(cluster, copy, target);
         moved = true;
     }
@@ -202,11 +268,12 @@ bool simulated_tick_shards(struct simulated_cluster *cluster)
         simulated_assume_shards(cluster);
     if (!allocation_is_open(&cluster->engine))
         return false;
+    simulated_grow_disks(cluster);
     struct arena arena = {0};
     const bool *excluded = find_excluded(cluster, &arena);
     bool moved = false;
     EACH (shard, cluster->shards)
-        moved |= allocate(cluster, shard, excluded);
+        moved |= allocate(cluster, &arena, shard, excluded);
     arena_free(&arena);
     return moved;
 }

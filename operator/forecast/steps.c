@@ -17,8 +17,11 @@ static void record_event(struct simulated_cluster *cluster, const struct step *s
 /* Records a dry run. Returns the API server's reason for refusing it, or NULL. */
 static const char *try_template(struct simulated_cluster *cluster, const struct step *step, const named_list *refusals)
 {
-    struct step *dry_run = LIST_ADD(cluster->arena, cluster->forecast->dry_runs);
-    *dry_run = (struct step){step->kind, arena_string(cluster->arena, step->name), .group = step->group};
+    /* A group that scales is the plan's own copy. */
+    struct group *group = arena_copy(cluster->arena, step->group, sizeof(*group));
+    LIST_OWN_ITEMS(cluster->arena, group->claims);
+    *LIST_ADD(cluster->arena, cluster->forecast->dry_runs) =
+        (struct step){step->kind, arena_string(cluster->arena, step->name), .group = group};
     const struct named *refusal = named_find(refusals, step->group->name);
     return refusal != NULL ? refusal->id : NULL;
 }
@@ -128,6 +131,7 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
     case STEP_DELETE_SERVICE:
     case STEP_SET_AWARENESS:
     case STEP_STOP_FORWARDING:
+    case STEP_DELETE_SCALE:
         /* The forecast does not simulate what these steps change. */
         break;
     }

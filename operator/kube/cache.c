@@ -43,8 +43,11 @@ static void keep_seen_times(struct object *object, const struct object *old)
     object->seen_ms = old->seen_ms;
     if (object->kind == KIND_CLAIM && object->claim.remount_since_ms == old->claim.remount_since_ms)
         object->wait_seen_ms = old->wait_seen_ms;
+    if (object->kind == KIND_CLAIM)
+        object->claim.locality = old->claim.locality;
     if (object->kind != KIND_POD)
         return;
+    object->pod.disk = old->pod.disk;
     if (object->pod.grace_ends_ms != 0 && old->pod.grace_ends_ms != 0)
         object->wait_seen_ms = old->wait_seen_ms;
     if (object->pod.running == old->pod.running && object->pod.running_since_ms == old->pod.running_since_ms)

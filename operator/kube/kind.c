@@ -7,7 +7,7 @@
 
 static const struct {
     const char *name, *prefix, *plural;
-} kinds[KIND_COUNT] = {
+} kinds[KIND_END] = {
     [KIND_RESOURCE] = {"Elasticsearch", "/apis/" API_VERSION, "elasticsearches"},
     [KIND_SET] = {"StatefulSet", "/apis/apps/v1", "statefulsets"},
     [KIND_DEPLOYMENT] = {"Deployment", "/apis/apps/v1", "deployments"},
@@ -18,6 +18,8 @@ static const struct {
     [KIND_CONFIGMAP] = {"ConfigMap", "/api/v1", "configmaps"},
     [KIND_BUDGET] = {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets"},
     [KIND_CREDENTIAL] = {"Secret", "/api/v1", "secrets"},
+    [KIND_SCALE] = {"NodeSetScale", "/apis/" SCALE_API_VERSION, "nodesetscales"},
+    [KIND_NODE] = {"Node", "/api/v1", "nodes"},
 };
 
 const char *kind_name(enum kind kind)

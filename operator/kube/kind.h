@@ -16,7 +16,10 @@ enum kind {
     KIND_CONFIGMAP,
     KIND_BUDGET,
     KIND_CREDENTIAL, /* This is a Secret that lets in an application or another cluster. */
-    KIND_COUNT
+    KIND_COUNT,      /* It counts the kinds that a cluster's cache holds, which the rest are not. */
+    KIND_SCALE = KIND_COUNT,
+    KIND_NODE,
+    KIND_END
 };
 
 enum { API_TIMEOUT_MS = 30000 };

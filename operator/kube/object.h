@@ -61,9 +61,17 @@ struct object {
         struct {
             struct claim claim;                               /* The view fills in its `owner`. */
             const char *volume;                               /* It is its PersistentVolume's name, or NULL. */
-            int64_t volume_checked_ms, node_deleted_since_ms; /* lost_volumes.c keeps these. */
+            int64_t volume_checked_ms, node_deleted_since_ms; /* local_volumes.c keeps these. */
+            const char *volume_host;   /* It is the Node of a local volume whose pod cannot be scheduled, or NULL. */
+            struct error *refusal;     /* It holds the text of the claim's growth_refusal, or is NULL. */
+            int64_t growth_refused_ms; /* The claim's growth_refusal is from this monotonic time. */
         };
         struct disruption_budget budget;
+        struct {
+            int asked, accepted; /* They are the replicas in its spec and in its status. */
+            const char *selector;
+        } scale;
+        names taints; /* They are the keys of those of a Node's taints that keep new pods off it. */
         /* These are for a Service, Secret or ConfigMap. */
         struct {
             /* It is its spec or data, as JSON. It is NULL for a config Secret, which is never read. */

@@ -161,6 +161,29 @@ static void read_budget(struct object *object, struct parts *parts)
     json_decref(spec);
 }
 
+static void read_scale(struct object *object, struct parts *parts)
+{
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "replicas");
+    json_t *status = PARSE_ONLY(parts, parts->status, "replicas", "selector");
+    object->scale.asked = bounded(json_int_at(spec, "replicas", 0), REPLICAS_MAX);
+    object->scale.accepted = bounded(json_int_at(status, "replicas", 0), REPLICAS_MAX);
+    object->scale.selector = arena_printf(&object->arena, "%.300s", text_or(json_text_at(status, "selector"), ""));
+    json_decref(spec);
+    json_decref(status);
+}
+
+static void read_node(struct object *object, struct parts *parts)
+{
+    json_t *spec = PARSE_ONLY(parts, parts->spec, "taints");
+    size_t index;
+    json_t *taint;
+    json_array_foreach (json_object_get(spec, "taints"), index, taint) {
+        if (json_text_of(taint, "key") != NULL && !text_equal(json_text_of(taint, "effect"), "PreferNoSchedule"))
+            *LIST_ADD(&object->arena, object->taints) = arena_string(&object->arena, json_text_of(taint, "key"));
+    }
+    json_decref(spec);
+}
+
 uint64_t metadata_version(struct span metadata)
 {
     struct span digits = span_inside(scan_member(metadata, "resourceVersion"));
@@ -196,11 +219,11 @@ static struct span split(struct span text, struct parts *parts)
 
 struct object *object_read(enum kind kind, struct span text, struct error *err)
 {
-    static void (*const readers[KIND_COUNT])(struct object *, struct parts *) = {
+    static void (*const readers[KIND_END])(struct object *, struct parts *) = {
         [KIND_RESOURCE] = read_resource,  [KIND_SET] = read_set,         [KIND_POD] = object_read_pod,
         [KIND_CLAIM] = object_read_claim, [KIND_SERVICE] = read_content, [KIND_SECRET] = read_content,
         [KIND_CONFIGMAP] = read_content,  [KIND_BUDGET] = read_budget,   [KIND_DEPLOYMENT] = read_set,
-        [KIND_CREDENTIAL] = read_content,
+        [KIND_CREDENTIAL] = read_content, [KIND_SCALE] = read_scale,     [KIND_NODE] = read_node,
     };
     struct parts parts = {0};
     struct span metadata = split(text, &parts);
@@ -212,7 +235,8 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     struct object *object = arena_alloc(&arena, sizeof(*object));
     *object = (struct object){.arena = arena, .kind = kind, .version = parts.metadata.version};
     read_metadata(object, &parts);
-    parts.broken |= object->namespace == NULL || object->name == NULL || object->uid == NULL || object->version == 0;
+    parts.broken |= (object->namespace == NULL && kind != KIND_NODE) || object->name == NULL || object->uid == NULL ||
+                    object->version == 0;
     if (!parts.broken)
         readers[kind](object, &parts);
     object->digest = hash_text(hash_text(object->digest + object->mislabelled, object->uid), object->owner_uid);

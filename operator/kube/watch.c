@@ -20,28 +20,34 @@ enum {
 
 static void resume(void *context);
 
+static void retry_with_status(struct watch *watch, const char *why, int status, int retry_after_s)
+{
+    bool is_expected = watch->is_optional && status == HTTP_FORBIDDEN;
+    int64_t delay_ms =
+        backoff_ms(watch->io, ++watch->failures, 800, is_expected && watch->expired ? 300000 : 30000, retry_after_s);
+    log_at(is_expected && watch->last_status == status ? LOG_DEBUG : LOG_WARNING, "watch",
+           "%s: %s. Trying again in %.1f s", kind_name(watch->kind), why, (double)delay_ms / 1000);
+    watch->last_status = status;
+    watch->forbidden |= status == HTTP_FORBIDDEN;
+    io_timer_set(watch->timer, delay_ms);
+    if (watch->on_failure != NULL)
+        watch->on_failure(watch);
+}
+
 static void retry(struct watch *watch, const char *why, int retry_after_s)
 {
-    int64_t delay_ms = backoff_ms(watch->io, ++watch->failures, 800, 30000, retry_after_s);
     watch->outage = false;
-    log_at(LOG_WARNING, "watch", "%s: %s. Trying again in %.1f s", kind_name(watch->kind), why,
-           (double)delay_ms / 1000);
-    io_timer_set(watch->timer, delay_ms);
+    retry_with_status(watch, why, 0, retry_after_s);
 }
 
 static void retry_after_reply(struct watch *watch, const struct http_reply *reply)
 {
     struct error err;
     kube_read_failure(reply, &err);
-    if (reply->status == 404 && watch->kind == KIND_RESOURCE)
+    if (reply->status == HTTP_NOT_FOUND && (watch->kind == KIND_RESOURCE || watch->kind == KIND_SCALE))
         error_wrap(&err, "the CRD is not installed");
-    retry(watch, err.message, reply->retry_after_s);
     watch->outage = !http_is_refusal(reply->status) && reply->status != HTTP_NOT_FOUND;
-    if (reply->status != HTTP_FORBIDDEN)
-        return;
-    watch->forbidden = true;
-    if (watch->on_forbidden != NULL)
-        watch->on_forbidden(watch);
+    retry_with_status(watch, err.message, reply->status, reply->retry_after_s);
 }
 
 /* A watch that cannot get going again knows nothing of the present, however good its last list was. */

@@ -27,7 +27,8 @@ struct watch {
     /* It borrows what object_read_identity() makes of an object that cannot be read, and the watch goes on. If it is
      * NULL, such an object fails the list. */
     void (*on_unreadable)(const struct watch *watch, const struct object *identity, bool deleted);
-    void (*on_forbidden)(const struct watch *watch); /* It is called for each HTTP 403, and may be NULL. */
+    void (*on_failure)(const struct watch *watch); /* It is called before each retry, and may be NULL. */
+    bool is_optional; /* Drover may well lack the right to it, so HTTP 403 is logged once and retried seldom. */
     void *context;
 
     /* The owner may read these. */
@@ -35,7 +36,8 @@ struct watch {
     bool went_back;   /* That list was older than what came before it, as after a restore of etcd. */
     uint64_t version; /* Every change up to this one has been handed over. */
 
-    int failures; /* It counts the failures in a row. */
+    int failures;    /* It counts the failures in a row. */
+    int last_status; /* It is the HTTP status of the last failure, or 0. */
     /* The last failure was the API server's own, and says nothing about the objects or the rights to them. */
     bool outage;
     bool forbidden; /* A request got HTTP 403, and no list has succeeded since. */

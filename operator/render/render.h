@@ -30,4 +30,7 @@ json_t *render_trial_pod(const struct spec *spec, const struct group *group, con
 /* An array: the cluster's Services, and a headless one for each set. */
 json_t *render_services(const struct spec *spec, const set_names *sets);
 
+/* Returns the NodeSetScale of a group whose accepted count this is, with its status. */
+json_t *render_scale(const struct spec *spec, const struct group *group, int count);
+
 #endif

@@ -1,4 +1,5 @@
 /* A group's StatefulSet or Deployment. */
+#include "crd/quantity.h"
 #include "operator/render/merge.h"
 #include "operator/render/object.h"
 #include "operator/render/pod.h"
@@ -7,6 +8,11 @@ static json_t *claim_new(const struct spec *spec, const struct group *group, con
                          const struct claim_template *template)
 {
     json_t *claim = json_reparse(template->json);
+    if (template->bytes != template->written_bytes) {
+        struct arena arena = {0};
+        json_put(claim, "spec.resources.requests.storage", json_string(quantity_format(&arena, template->bytes)));
+        arena_free(&arena);
+    }
     render_object_label(claim, spec, set);
     render_object_annotate_hash(claim, ANNOTATION_STORAGE, group->storage_shape);
     /* The garbage collector must not decide when data goes. */

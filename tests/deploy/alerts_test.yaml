@@ -27,6 +27,14 @@ tests:
       - {series: 'drover_cluster_backup_overdue{namespace="n",name="new"}', values: 0x120}
       - {series: 'drover_cluster_backup_healthy{namespace="n",name="late"}', values: 0x120}
       - {series: 'drover_cluster_backup_healthy{namespace="n",name="new"}', values: 1x120}
+      - {series: 'drover_pod_disk_total_bytes{namespace="n",name="full",pod="a"}', values: 100x120}
+      - {series: 'drover_pod_disk_available_bytes{namespace="n",name="full",pod="a"}', values: 15x120}
+      - {series: 'drover_pod_disk_total_bytes{namespace="n",name="new",pod="b"}', values: 100x120}
+      - {series: 'drover_pod_disk_available_bytes{namespace="n",name="new",pod="b"}', values: 50x120}
+      - {series: 'drover_cluster_disk_pressure{namespace="n",name="full"}', values: 0x30 1x90}
+      - {series: 'drover_cluster_disk_pressure{namespace="n",name="new"}', values: 0x120}
+      - {series: 'drover_cluster_scaling_limited{namespace="n",name="held"}', values: 1x120}
+      - {series: 'drover_cluster_scaling_limited{namespace="n",name="new"}', values: 0x120}
     promql_expr_test:
       - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -49,3 +57,6 @@ tests:
           - {labels: '{alertname="DroverCertificateExpiring",name="old"}', value: 1}
           - {labels: '{alertname="DroverBackupOverdue",name="late"}', value: 1}
           - {labels: '{alertname="DroverBackupFailing",name="late"}', value: 1}
+          - {labels: '{alertname="DroverDiskFilling",name="full"}', value: 1}
+          - {labels: '{alertname="DroverDiskCannotGrow",name="full"}', value: 1}
+          - {labels: '{alertname="DroverScalingLimited",name="held"}', value: 1}

@@ -1,7 +1,8 @@
 """Provisions, expands and deletes directory-backed volumes for the lab's storage classes.
 
 Usage: volumes.py API_SOCKET ROOT. A class with the parameter local: "true" pins each volume to
-the node that first used it; the others follow their pod to any node.
+the node that first used it; the others follow their pod to any node. With sized: "true" as well,
+each is a tmpfs of the claim's size on that node.
 """
 
 import http.client
@@ -9,6 +10,7 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 import sys
 import time
 from typing import Any
@@ -30,6 +32,16 @@ def api(method: str, path: str, body: Json | None = None) -> Json:
     return reply
 
 
+def mount(node: str, path: str, size: str, options: str) -> None:
+    lab = os.path.join(os.path.dirname(__file__), "lab")
+    command = ["mount", "-t", "tmpfs", "-o", f"{options},size={size.removesuffix('i')}", "tmpfs", path]
+    subprocess.run([lab, "on-node", node.removeprefix("node-"), *command], check=True)
+
+
+def is_sized(storage_class: Json) -> bool:
+    return bool(storage_class.get("parameters", {}).get("sized") == "true")
+
+
 def provision(claim: Json, storage_class: Json) -> None:
     meta, spec = claim["metadata"], claim["spec"]
     node = meta.get("annotations", {}).get("volume.kubernetes.io/selected-node")
@@ -39,6 +51,8 @@ def provision(claim: Json, storage_class: Json) -> None:
     path = os.path.join(ROOT, name)
     os.makedirs(path, exist_ok=True)
     os.chmod(path, 0o777)
+    if is_sized(storage_class):
+        mount(node, path, spec["resources"]["requests"]["storage"], "mode=777")
     volume = {
         "accessModes": spec["accessModes"],
         "capacity": spec["resources"]["requests"],
@@ -54,8 +68,11 @@ def provision(claim: Json, storage_class: Json) -> None:
     api("POST", "/api/v1/persistentvolumes", {"metadata": {"name": name, "annotations": owner}, "spec": volume})
 
 
-def expand(claim: Json) -> None:
+def expand(claim: Json, storage_class: Json) -> None:
     meta, wanted = claim["metadata"], claim["spec"]["resources"]["requests"]
+    if is_sized(storage_class):
+        node = meta["annotations"]["volume.kubernetes.io/selected-node"]
+        mount(node, os.path.join(ROOT, claim["spec"]["volumeName"]), wanted["storage"], "remount")
     api("PATCH", "/api/v1/persistentvolumes/" + claim["spec"]["volumeName"], {"spec": {"capacity": wanted}})
     path = f"/api/v1/namespaces/{meta['namespace']}/persistentvolumeclaims/{meta['name']}/status"
     api("PATCH", path, {"status": {"capacity": wanted}})
@@ -71,7 +88,7 @@ def sync() -> None:
         if not spec.get("volumeName"):
             provision(claim, classes[spec["storageClassName"]])
         elif status["phase"] == "Bound" and status["capacity"] != spec["resources"]["requests"]:
-            expand(claim)
+            expand(claim, classes[spec["storageClassName"]])
     for volume in api("GET", "/api/v1/persistentvolumes?resourceVersion=0")["items"]:
         name, spec = volume["metadata"]["name"], volume["spec"]
         released = volume["status"].get("phase") == "Released"
@@ -83,6 +100,6 @@ def sync() -> None:
 while True:
     try:
         sync()
-    except (OSError, KeyError, ValueError) as error:
+    except (OSError, KeyError, ValueError, subprocess.CalledProcessError) as error:
         print("retrying:", repr(error), flush=True)
     time.sleep(1)

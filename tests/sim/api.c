@@ -16,7 +16,9 @@ static const char *const plurals[R_COUNT] = {"/elasticsearches",
                                              "/configmaps",
                                              "/poddisruptionbudgets",
                                              "/secrets?labelSelector=common",
-                                             "/leases"};
+                                             "/nodesetscales",
+                                             "/leases",
+                                             "/api/v1/nodes"};
 
 struct span span_of(const char *text)
 {
@@ -183,16 +185,18 @@ static void serve_object(struct io_call *call, enum resource resource, const cha
         delete_record(call, store_find(resource, name));
 }
 
-/* A Node is named after its zone. Every volume is local, to a host that is named after its node. */
+/* A Node's name starts with its zone. A local volume names its host after its node. */
 static const char *describe_host(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
     if (text_starts(path, "/api/v1/nodes/"))
         return arena_printf(&sim.arena,
-                            "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%s\"}}}",
+                            "{\"metadata\":{\"name\":\"%s\",\"labels\":{\"topology.kubernetes.io/zone\":\"%.6s\"}}}",
                             name, name);
     if (text_starts(path, "/api/v1/nodes?"))
         return sim.world.nodes[number_after(path, "node-")].claim.lost ? "{\"items\":[]}" : "{\"items\":[{}]}";
+    if (sim.volumes_follow)
+        return "{\"spec\":{}}";
     return arena_printf(&sim.arena,
                         "{\"spec\":{\"nodeAffinity\":{\"required\":{\"nodeSelectorTerms\":[{\"matchExpressions\":[{"
                         "\"key\":\"kubernetes.io/hostname\",\"operator\":\"In\",\"values\":[\"%s\"]}]}]}}}}",
@@ -212,7 +216,12 @@ void api_serve(struct io_call *call)
         refuse(call, refused ? 403 : 201, refused ? "violates PodSecurity" : "");
         return;
     }
-    if (text_starts(path, "/api/v1/nodes") || text_starts(path, "/api/v1/persistentvolumes/")) {
+    if (sim.refuses_scales && strstr(path, plurals[R_SCALE]) != NULL) {
+        refuse(call, 403, "no Role allows it");
+        return;
+    }
+    if (text_starts(path, "/api/v1/nodes/") || text_starts(path, "/api/v1/nodes?labelSelector") ||
+        text_starts(path, "/api/v1/persistentvolumes/")) {
         call_answer(call, 200, describe_host(path));
         return;
     }

@@ -1,5 +1,5 @@
 /* What a write to the API server means in the world. Everything is read from the objects that Drover really sent. */
-#include "tests/sim/sim.h"
+#include "tests/sim/scaling.h"
 
 #include "base/json.h"
 #include "tests/sim/snapshots.h"
@@ -172,7 +172,11 @@ const char *api_effect_of_resize(const struct record *claim, struct span spec)
 {
     if (spec.at == NULL)
         return NULL;
+    disks_check_resize(node_of_claim(claim), storage_parse(kept(spec)).extra);
     const char *objection = world_resize_claim(&sim.world, node_of_claim(claim), storage_parse(kept(spec)).extra);
+    /* Only by asking can Drover learn that a claim whose disk is filling still cannot grow. */
+    const struct desired_group *group = group_at(&sim.world, node_of_claim(claim));
+    sim.counts.writes -= objection != NULL && group != NULL && group->size_max > 0;
     if (objection == NULL)
         process_did("resize %s", node_name(node_of_claim(claim)));
     return objection;
@@ -198,6 +202,7 @@ static void write_startup(const char *data)
 
 static void write_status(const struct circumstances *when, const struct record *record)
 {
+    autoscaler_follow_status(when);
     sim.world.uuid_recorded = strstr(record->status, "\"clusterUUID\"") != NULL;
     sim.world.asleep = strstr(record->status, "\"hibernated\"") != NULL;
     /* A first journal that is made from an old list may miss some of the kept claims. */

@@ -63,6 +63,20 @@ static void pick_class(struct desired_group *group)
         (uint8_t)(group->roles == 0 && sim_chance(600) ? CLASS_DEPLOYMENT : pick(0, CLASS_EMPTY_DIR));
 }
 
+static void pick_bounds(struct desired_group *group)
+{
+    group->scale_min = pick(1, 2);
+    group->scale_max = group->scale_min + pick(0, 2);
+}
+
+static void pick_scale(struct desired_group *group)
+{
+    if ((group->roles & ROLE_MASTER) == 0 && sim_chance(600))
+        pick_bounds(group);
+    if (group->storage.class < CLASS_EMPTY_DIR && sim_chance(500))
+        group->size_max = sim_chance(200) ? 2 * SIZE_TOO_LARGE : pick(2, 5);
+}
+
 struct desired_spec edits_first_spec(void)
 {
     const struct version versions[] = {{6, 8, 0},  {6, 8, 0},  {7, 6, 0},  {7, 17, 0},
@@ -94,6 +108,8 @@ struct desired_spec edits_first_spec(void)
             pick_class(group);
         group->hides_data_role =
             (group->roles & ROLES_HOLDING_SHARDS) == 0 && group->storage.class < CLASS_EMPTY_DIR && SIM_OPTION(60);
+        if (sim.has_scaling)
+            pick_scale(group);
     }
     return desired;
 }
@@ -152,6 +168,12 @@ static void change_one_thing(struct desired_spec *desired)
 {
     const unsigned roles[] = {ROLE_MASTER, ROLE_DATA, ROLE_DATA, BOTH, warm_role(), 0};
     struct desired_group *group = &desired->groups[pick(0, desired->group_count - 1)];
+    if (sim.has_scaling && sim_chance(150)) {
+        pick_bounds(group);
+        if (sim_chance(300))
+            group->scale_min = group->scale_max = 0;
+        return;
+    }
     if (SIM_OPTION(400)) {
         change_storage_or_topology(desired, group, roles[pick(0, COUNT_OF(roles) - 1)]);
         return;
@@ -206,7 +228,10 @@ static bool is_sensible(const struct desired_spec *desired)
     for (const struct desired_group *group = desired->groups; group < desired->groups + desired->group_count; group++) {
         if (group->storage.class == CLASS_DEPLOYMENT && (group->roles != 0 || group->first != 0))
             return false;
-        if (group->hides_data_role && group->storage.class >= CLASS_EMPTY_DIR)
+        if ((group->hides_data_role || group->size_max > 0) && group->storage.class >= CLASS_EMPTY_DIR)
+            return false;
+        if ((group->scale_max > 0 && (group->roles & ROLE_MASTER) != 0) ||
+            (group->size_max > 0 && group->storage.extra >= group->size_max))
             return false;
     }
     return desired_count(desired, ROLE_MASTER) > 0 && desired_count(desired, ROLE_DATA) > 0 &&

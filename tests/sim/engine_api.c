@@ -1,6 +1,7 @@
 /* The engine's HTTP routes. A node answers only while its pod runs, and only with a master. */
 #include "tests/sim/logins.h"
 
+#include "tests/sim/scaling.h"
 #include "tests/sim/snapshots.h"
 
 #include <stdlib.h>
@@ -190,6 +191,12 @@ static void serve_cluster(struct io_call *call, const char *path)
         serve_write(call, path);
     } else if (text_starts(path, "/_cluster/health")) {
         serve_health(call, path);
+    } else if (text_starts(path, "/_nodes/stats/fs")) {
+        call_answer(call, 200, disks_describe());
+    } else if (text_starts(path, "/_cluster/settings?include_defaults")) {
+        call_answer(
+            call, 200,
+            "{\"defaults\":{\"cluster\":{\"routing\":{\"allocation\":{\"disk\":{\"watermark\":{\"low\":\"85%\"}}}}}}}");
     } else if (text_starts(path, "/_cluster/settings")) {
         call_answer(call, 200, engine_settings());
     } else if (text_starts(path, "/_cluster/state")) {

@@ -1,5 +1,5 @@
 /* Shows the world through the API server: its pods and claims as objects, its sets' status, and garbage collection. */
-#include "tests/sim/sim.h"
+#include "tests/sim/scaling.h"
 
 #include "base/encode.h"
 
@@ -21,6 +21,8 @@ static struct mirror {
 void mirror_reset(void)
 {
     memset(&mirror, 0, sizeof(mirror));
+    disks_reset();
+    hosts_reset();
 }
 
 const char *mirror_address(int node)
@@ -116,7 +118,7 @@ static void show_pod(int node)
         at->pod->labels = arena_printf(&sim.arena, "{\"controller-revision-hash\":\"%d\",%s", pod->blueprint,
                                        blueprint_at(&sim.world, node)->labels + 1);
         if (!is_unschedulable(&sim.world, node))
-            at->pod->spec = arena_printf(&sim.arena, "{\"nodeName\":\"host-%d\"}", zone_of(node));
+            at->pod->spec = arena_printf(&sim.arena, "{\"nodeName\":\"%s\"}", hosts_schedule(node));
         at->pod->annotations = blueprint_at(&sim.world, node)->annotations;
         at->restarts = 0;
     }

@@ -25,7 +25,9 @@ enum resource {
     R_CONFIGMAP,
     R_BUDGET,
     R_CREDENTIAL, /* the model has none */
+    R_SCALE,      /* Each is watched by name. */
     R_LEASE,
+    R_NODE, /* Only those that have had a taint are stored. */
     R_COUNT
 };
 
@@ -71,9 +73,12 @@ struct sim {
     bool tracing;
     struct world world;
     bool stormy;
-    uint64_t skew;      /* or 0. It picks the rare options that this seed makes common */
-    bool has_snapshots; /* the user declares backups, and takes snapshots by hand */
-    bool rough;         /* it has more edits and faults than most seeds, and so meets rare combinations sooner */
+    uint64_t skew;       /* or 0. It picks the rare options that this seed makes common */
+    bool has_snapshots;  /* the user declares backups, and takes snapshots by hand */
+    bool has_scaling;    /* groups scale, disks fill and hosts are tainted */
+    bool volumes_follow; /* no volume is local */
+    bool refuses_scales; /* Drover has no right to NodeSetScales */
+    bool rough;          /* it has more edits and faults than most seeds, and so meets rare combinations sooner */
     struct weather weather;
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */

@@ -96,6 +96,12 @@ static const char *print_record(const struct record *record)
     return arena_copy(&sim.arena, out.data, out.length);
 }
 
+/* Returns false if the request asks for another object by name. */
+static bool selects(const struct io_call *call, enum resource resource, const char *name)
+{
+    return resource != R_SCALE || strstr(call->request.path, CONCAT(&sim.arena, "name%3D", name, "&")) != NULL;
+}
+
 static void deliver(void *data);
 
 static void schedule(struct watcher *watcher, int64_t least_ms)
@@ -140,6 +146,8 @@ static void deliver(void *data)
     struct buf events = {0};
     for (; watcher->next < store.history[watcher->resource].count; watcher->next++) {
         const struct change *change = &store.history[watcher->resource].items[watcher->next];
+        if (!selects(call, watcher->resource, change->name))
+            continue;
         add_member(&events, "{\"type\":\"", change->type);
         add_member(&events, "\",\"object\":", change->text);
         buf_add_text(&events, "}\n");
@@ -191,7 +199,7 @@ void store_list(struct io_call *call, enum resource resource)
     long count = 0;
     for (int i = store.history[resource].count - 1; i >= 0; i--) {
         const struct change *change = &store.history[resource].items[i];
-        if (change->version > version || names_have(&seen, change->name))
+        if (change->version > version || names_have(&seen, change->name) || !selects(call, resource, change->name))
             continue;
         *LIST_ADD(&sim.arena, seen) = change->name;
         if (!text_equal(change->type, "DELETED") && count++ >= skip && texts.count < PAGE)
@@ -217,7 +225,8 @@ void store_watch(struct io_call *call, enum resource resource, uint64_t version)
         watcher->next--;
     int kept = 0;
     EACH (other, store.watchers) {
-        if ((*other)->call->io->drover != NULL && ((*other)->call->io != call->io || (*other)->resource != resource))
+        if ((*other)->call->io->drover != NULL && ((*other)->call->io != call->io || (*other)->resource != resource ||
+                                                   (resource == R_SCALE && !(*other)->call->over)))
             store.watchers.items[kept++] = *other;
     }
     store.watchers.count = kept;
@@ -231,12 +240,12 @@ int64_t store_shown_until_ms(const struct io *io)
     int watched = 0;
     EACH (item, store.watchers) {
         const struct watcher *watcher = *item;
-        watched += watcher->call->io == io;
-        if (watcher->call->io != io || watcher->resource == R_SERVICE ||
+        watched += watcher->call->io == io && watcher->resource != R_SCALE;
+        if (watcher->call->io != io || watcher->resource == R_SERVICE || watcher->resource == R_SCALE ||
             watcher->next == store.history[watcher->resource].count)
             continue;
         int64_t at_ms = store.history[watcher->resource].items[watcher->next].at_ms;
         until_ms = at_ms < until_ms ? at_ms : until_ms;
     }
-    return watched == R_LEASE ? until_ms : 0;
+    return watched == R_SCALE + 1 ? until_ms : 0;
 }

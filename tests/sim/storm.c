@@ -1,5 +1,5 @@
 /* Faults, and mistakes of the user's, at random moments. */
-#include "tests/sim/sim.h"
+#include "tests/sim/scaling.h"
 
 #include "tests/sim/snapshots.h"
 
@@ -144,6 +144,35 @@ static void strike_repository(void)
     }
 }
 
+static void withdraw_taint(void *data)
+{
+    if (sim.stormy)
+        hosts_taint((int)((struct model_node *)data - sim.world.nodes), false);
+}
+
+/* This has a timer of its own, since an autoscaler changes its mind more often than things break. */
+static void change_load_or_hosts(void *data)
+{
+    if (!sim.stormy || catalog.desired_count > SPECS_MAX / 2)
+        return;
+    const struct desired_spec *desired = world_desired(&sim.world);
+    int node = catalog.node_count > 0 ? pick(0, catalog.node_count - 1) : NOBODY;
+    bool runs = node != NOBODY && is_reachable(&sim.world, node) && sim.world.nodes[node].pod.tag == 0;
+    sim.counts.faults++;
+    if (sim_chance(500) && catalog.desired_count > 0) {
+        autoscaler_asks(desired->groups[pick(0, desired->group_count - 1)].name, pick(0, 5));
+    } else if (sim_chance(50) && store_records[R_SCALE] != NULL) {
+        user_deletes_object(store_records[R_SCALE]);
+    } else if (runs && sim_chance(500)) {
+        disks_fill(node);
+    } else if (runs) {
+        hosts_taint(node, true);
+        if (sim_chance(400))
+            sim_after(sim_between(0, SECONDS(20)), withdraw_taint, &sim.world.nodes[node]);
+    }
+    sim_after(sim_between(200, SECONDS(15)), change_load_or_hosts, data);
+}
+
 static void strike(void *data)
 {
     if (!sim.stormy)
@@ -162,6 +191,8 @@ static void strike(void *data)
 void storm_start(void)
 {
     sim.stormy = true;
+    if (sim.has_scaling)
+        sim_after(sim_between(0, SECONDS(5)), change_load_or_hosts, NULL);
     if (sim.rough || sim_chance(700))
         sim_after(sim_between(0, SECONDS(15)), strike, NULL);
     sim.weather = (struct weather){
@@ -196,7 +227,8 @@ void storm_lose_a_disk(struct desired_spec *desired)
     for (int shard = 0; shard < sim.world.engine.shard_count; shard++)
         bearable &=
             sim.world.engine.shards[shard].copy_count > 1 || !shard_touches(&sim.world.engine.shards[shard], node);
-    if (!bearable || (has_role(&sim.world, node, ROLE_MASTER) && count_placed_masters(&sim.world) < 3))
+    if (!bearable || sim.volumes_follow ||
+        (has_role(&sim.world, node, ROLE_MASTER) && count_placed_masters(&sim.world) < 3))
         return;
     sim.counts.faults++;
     desired->lost_timeout = sim_chance(500);

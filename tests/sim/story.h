@@ -12,7 +12,7 @@ struct story {
 /* Each ends with an empty entry. */
 extern const struct story backup_stories[], certificate_stories[], default_stories[], deletion_stories[],
     fault_stories[], forecast_stories[], limit_stories[], mishap_stories[], outside_stories[], password_stories[],
-    reconciler_stories[], rolling_stories[], storage_stories[];
+    reconciler_stories[], rolling_stories[], scaling_stories[], storage_stories[];
 
 extern int actions_seen;
 

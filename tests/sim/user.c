@@ -1,5 +1,5 @@
 /* What a user does, and what a user sees. */
-#include "tests/sim/sim.h"
+#include "tests/sim/scaling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +29,9 @@ void user_apply(const struct desired_spec *desired)
         record->annotations =
             arena_printf(&sim.arena, "{\"" ECK_HINTS "\":%.*s,%s", (int)hints.bytes, hints.at, record->annotations + 1);
     store_commit(record);
-    world_apply(&sim.world, catalog_spec(desired));
+    struct desired_spec adjusted = *desired;
+    autoscaler_adjust(&adjusted);
+    world_apply(&sim.world, catalog_spec(&adjusted));
     sim.changed.edit_ms = sim.now_ms;
     nature_changed_beside_stops();
 }

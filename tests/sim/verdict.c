@@ -1,5 +1,5 @@
 /* What must hold once faults have stopped. */
-#include "tests/sim/sim.h"
+#include "tests/sim/scaling.h"
 
 #include "crd/names.h"
 #include "crd/read.h"
@@ -18,7 +18,7 @@ static bool is_any(const struct move *move)
 static bool is_settled(void)
 {
     return user_sees_ready() && sim.world.has_startup && !nature_has_move(is_any) &&
-           world_shortfall(&sim.world) == NULL;
+           world_shortfall(&sim.world) == NULL && autoscaler_is_served() && disks_are_served();
 }
 
 static bool is_still(void)
@@ -54,8 +54,10 @@ bool verdict_converges(void)
                         : 0;
     }
     if (blocked_s < BLOCKED_S)
-        violate("Progress: %s, and the status says '%s'", text_or(world_shortfall(&sim.world), "all is done"),
-                user_message());
+        violate("Progress: %s, and the status says '%s'",
+                text_or(world_shortfall(&sim.world), "all is done but for the counts and disks"), user_message());
+    else
+        hosts_check_evictions();
     return false;
 }
 
@@ -91,7 +93,11 @@ static void compare_with_fresh(const struct spec *spec)
     names expected[R_COUNT] = {0};
     set_names sets = {0};
     EACH (group, spec->groups) {
-        int serving = serving_set(&sim.world, desired_group(world_desired(&sim.world), group->name));
+        const struct desired_group *desired = desired_group(world_desired(&sim.world), group->name);
+        int serving = serving_set(&sim.world, desired);
+        group->count = desired->count;
+        EACH (claim, group->claims)
+            claim->bytes = (wanted_extra(&sim.world, desired) + INT64_C(1)) << 30;
         const char *set =
             serving != NOBODY ? catalog.sets[serving].name : name_of_set(&sim.arena, CLUSTER, group->name);
         *LIST_ADD(&sim.arena, sets) = (struct set_name){set, group->name};
@@ -104,7 +110,7 @@ static void compare_with_fresh(const struct spec *spec)
     expect_all(expected, R_CONFIGMAP, json_pack("[o]", render_startup(spec, &(struct startup){"", .suspended = ""})));
     for (enum resource resource = R_SET; resource < R_LEASE; resource++) {
         EACH_RECORD (record, resource) {
-            if (resource != R_POD && resource != R_CLAIM && resource != R_BUDGET &&
+            if (resource != R_POD && resource != R_CLAIM && resource != R_BUDGET && resource != R_SCALE &&
                 !names_have(&expected[resource], record->name))
                 violate("a fresh cluster would not have %s", record->name);
         }

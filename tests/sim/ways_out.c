@@ -13,6 +13,7 @@ static struct desired_spec corrected(struct desired_spec desired)
 {
     for (struct desired_group *group = desired.groups; group < desired.groups + desired.group_count; group++) {
         group->flaw = FLAW_NONE;
+        group->scale_min = group->scale_max = 0;
         if (group->storage.class == CLASS_MISSPELT)
             group->storage.class = CLASS_STANDARD;
         group->count += says(arena_printf(&sim.arena, "add a pod to group %s", group->name));

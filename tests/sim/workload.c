@@ -139,6 +139,8 @@ static void play_edits(struct desired_spec desired)
 void workload_play(void)
 {
     edits_reset();
+    sim.has_scaling = sim_chance(400);
+    sim.volumes_follow = sim.has_scaling && sim_chance(150);
     sim_choose_clocks();
     process_start();
     if (SIM_OPTION(150))

@@ -22,7 +22,7 @@ bool fleet_is_synced(const struct fleet *fleet, const char *namespace)
         if (!fleet->watches[i].synced && covers(&fleet->watches[i], namespace))
             return false;
     }
-    return true;
+    return fleet->watch_count == 0 || fleet->nodes.has_answer;
 }
 
 static_assert(KIND_RESOURCE == 0, "a namespace's first watch is that of its resources");
@@ -41,10 +41,10 @@ bool fleet_is_ready(const struct fleet *fleet)
 }
 
 /* A watch that is open outlasts its Role, so the one that fleet_is_ready() goes by is made to ask again. */
-static void on_forbidden(const struct watch *watch)
+static void on_failure(const struct watch *watch)
 {
     const struct fleet *fleet = watch->context;
-    if (watch->namespace != NULL && watch->kind != KIND_RESOURCE)
+    if (watch->last_status == HTTP_FORBIDDEN && watch->namespace != NULL && watch->kind != KIND_RESOURCE)
         watch_refresh(&fleet->watches[(watch - fleet->watches) / KIND_COUNT * KIND_COUNT]);
 }
 
@@ -305,6 +305,25 @@ static void on_list_end(const struct watch *watch)
     }
 }
 
+static bool has_pod_on(const struct cluster *cluster, const char *node)
+{
+    EACH_CACHED (pod, &cluster->resource.cache, KIND_POD) {
+        if (text_equal(pod->pod.host, node) || pod->pod.unschedulable)
+            return true;
+    }
+    return false;
+}
+
+static void on_taints(void *context, const char *node)
+{
+    const struct fleet *fleet = context;
+    int position = 0;
+    for (struct cluster *cluster = fleet->clusters; cluster != NULL; cluster = cluster->hh.next) {
+        if (node != NULL ? has_pod_on(cluster, node) : fleet_is_synced(fleet, cluster->resource.namespace))
+            schedule_wake(&cluster->schedule, node != NULL ? 0 : first_look_ms(cluster, &position));
+    }
+}
+
 /* `notin` matches an object with no such label too, so every replica sees a new resource until it is labelled. */
 static char *selector_of(const char *relation, uint64_t buckets)
 {
@@ -323,6 +342,8 @@ void fleet_start(struct fleet *fleet, uint64_t buckets)
     fleet->selectors[0] = buckets != ALL_BUCKETS ? selector_of("notin", ~buckets) : NULL;
     fleet->selectors[1] = buckets != ALL_BUCKETS ? selector_of("in", buckets) : mem_string(BUCKET);
     fleet->refresh_timer = io_timer_new(fleet->runtime->io, refresh_incomplete, fleet);
+    fleet->nodes = (struct nodes){fleet->runtime, on_taints, .context = fleet};
+    nodes_start(&fleet->nodes);
     fleet->watch_count = KIND_COUNT * (namespaces->count > 0 ? namespaces->count : 1);
     fleet->watches = mem_alloc(sizeof(struct watch) * (size_t)fleet->watch_count);
     for (int i = 0; i < fleet->watch_count; i++) {
@@ -334,7 +355,7 @@ void fleet_start(struct fleet *fleet, uint64_t buckets)
             .selector = kind == KIND_CREDENTIAL ? CREDENTIALS : fleet->selectors[kind != KIND_RESOURCE],
             .handlers = &handlers,
             .on_unreadable = on_unreadable,
-            .on_forbidden = on_forbidden,
+            .on_failure = on_failure,
             .context = fleet,
         };
         watch_start(&fleet->watches[i]);
@@ -346,6 +367,7 @@ void fleet_stop(struct fleet *fleet)
     for (int i = 0; i < fleet->watch_count; i++)
         watch_stop(&fleet->watches[i]);
     free(fleet->watches);
+    nodes_stop(&fleet->nodes);
     fleet->watches = NULL;
     fleet->watch_count = 0;
     io_timer_free(fleet->refresh_timer);

@@ -3,6 +3,7 @@
 #define OPERATOR_RECONCILE_FLEET_FLEET_H
 
 #include "operator/reconcile/fleet/cluster.h"
+#include "operator/reconcile/fleet/nodes.h"
 
 struct fleet {
     struct runtime *runtime;
@@ -14,6 +15,7 @@ struct fleet {
     char *selectors[2]; /* The first selects the resources, and the second Drover's own objects. */
     struct watch *watches;
     int watch_count;
+    struct nodes nodes;
     /* An object that a cache has left out is found again only by a list. See refresh_incomplete(). */
     struct io_timer *refresh_timer;
     int64_t refreshed_ms, refresh_due_ms; /* Each is 0 if there is none. */

@@ -1,6 +1,7 @@
 #include "operator/reconcile/fleet/metrics.h"
 
 #include "base/metric.h"
+#include "budget/facts/scaling.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ static double wanted_of(const struct cluster *cluster)
     int wanted = 0;
     if (cluster->resource.spec->valid) {
         EACH (group, cluster->resource.spec->groups)
-            wanted += cluster->resource.spec->hibernate ? 0 : group->count;
+            wanted += cluster->resource.spec->hibernate ? 0 : scaling_count(group, &cluster->resource.stored.journal);
         return wanted;
     }
     EACH_CACHED (object, &cluster->resource.cache, KIND_SET)
@@ -62,6 +63,23 @@ static double backup_overdue_of(const struct cluster *cluster)
     return cluster->resource.stored.journal.backup.schedule != 0 ? (double)cluster->report.backup_overdue : NAN;
 }
 
+static double scale_condition(const struct cluster *cluster, int condition)
+{
+    return cluster->resource.spec->has_scale
+               ? (double)(cluster->resource.stored.status.conditions[condition].status != NULL)
+               : NAN;
+}
+
+static double scaling_limited_of(const struct cluster *cluster)
+{
+    return scale_condition(cluster, CONDITION_SCALING);
+}
+
+static double disk_pressure_of(const struct cluster *cluster)
+{
+    return scale_condition(cluster, CONDITION_DISK);
+}
+
 static const struct {
     const char *name, *help;
     double (*value)(const struct cluster *cluster);
@@ -75,6 +93,8 @@ static const struct {
     {"drover_cluster_last_backup_timestamp_seconds", "When its newest good snapshot began.", last_backup_of},
     {"drover_cluster_backup_healthy", "1 if the condition BackupHealthy is true.", backup_healthy_of},
     {"drover_cluster_backup_overdue", "1 if a scheduled snapshot is overdue.", backup_overdue_of},
+    {"drover_cluster_scaling_limited", "1 if the condition ScalingLimited is true.", scaling_limited_of},
+    {"drover_cluster_disk_pressure", "1 if the condition DiskPressure is true.", disk_pressure_of},
 };
 
 static bool is_served(const struct cluster *cluster)
@@ -136,6 +156,18 @@ static void write_states(const struct fleet *fleet, struct buf *out)
                          (cluster->resource.spec == NULL || !cluster->resource.spec->unmanaged));
 }
 
+static void write_disks(const struct fleet *fleet, struct buf *out, const char *name, const char *help, bool available)
+{
+    metric_describe(out, name, help);
+    EACH_REPORTED (cluster, fleet) {
+        EACH_CACHED (pod, &cluster->resource.cache, KIND_POD) {
+            const struct disk_use *disk = &pod->pod.disk;
+            if (disk->total > 0)
+                write_sample(out, name, cluster, "pod", pod->name, (double)(available ? disk->available : disk->total));
+        }
+    }
+}
+
 static void write_counters(const struct work_done *work, struct buf *out)
 {
     metric_write(out, "drover_passes_total", "Decisions made.", (double)work->passes);
@@ -163,6 +195,9 @@ void metrics_write(const struct fleet *fleet, struct buf *out)
     metric_write(out, "drover_clusters", "Clusters that this replica serves.", clusters);
     write_counters(&fleet->runtime->work, out);
     write_states(fleet, out);
+    write_disks(fleet, out, "drover_pod_disk_total_bytes", "The size of the file systems that hold the pod's data.",
+                false);
+    write_disks(fleet, out, "drover_pod_disk_available_bytes", "How much of that the engine can still write.", true);
     for (size_t i = 0; i < COUNT_OF(GAUGES); i++) {
         metric_describe(out, GAUGES[i].name, GAUGES[i].help);
         EACH_REPORTED (cluster, fleet)

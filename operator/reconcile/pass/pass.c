@@ -168,8 +168,10 @@ static bool is_ours_to_plan(struct pass *pass)
     if (may_act && !pass->halted && fixes_bucket_labels(pass))
         return false;
     /* A deleted resource's cluster stays in memory while its claims exist, but needs its references no longer. */
-    if (resource == NULL)
+    if (resource == NULL) {
         references_stop(pass->parts.resource);
+        scales_stop(&pass->parts.tasks->scales);
+    }
     /* No timer is needed here, because whatever ends one of these states asks for a pass. */
     if (!may_act || resource == NULL || resource->terminating ||
         !runtime_serves(pass->parts.resource->runtime, pass->parts.resource->namespace, pass->parts.resource->name)) {
@@ -270,6 +272,9 @@ struct view pass_view(struct pass *pass)
         .snapshots_since_ms = parts->reader->snapshots_since_ms,
         .backup = backup_task_facts(parts->tasks->backup),
         .restore = restore_task_facts(parts->tasks->restore),
+        .taints = parts->resource->runtime->taints,
+        .scales = scales_list(&pass->arena, &parts->tasks->scales),
+        .low_watermark = parts->reader->low_watermark,
         .other = forwarding_other_side(&parts->tasks->forwarding),
         .engine_write_may_land = io_now_ms(parts->resource->io) < parts->reader->landed_by_ms,
     };
@@ -328,6 +333,10 @@ static void decide(struct pass *pass)
         return;
     }
     tasks_start(&pass->arena, parts->tasks);
+    if (local_volumes_are_awaited(&parts->tasks->local_volumes)) {
+        rest(pass, REFERENCES_RECHECK_MS);
+        return;
+    }
     struct view view = pass_view(pass);
     struct plan plan = plan_next(&pass->arena, &view);
     if (plan.need != DEPTH_NONE)

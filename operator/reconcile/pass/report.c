@@ -33,9 +33,14 @@ static struct status status_of(struct arena *arena, const struct report *report,
         *LIST_ADD(arena, warnings) =
             "metadata.namespace: deleting Drover's manifest deletes this namespace, with every claim in it. Remove "
             "Drover by deleting its Deployment instead, or move the data to a cluster in another namespace";
-    if (tasks->lost_volumes.forbidden && report->resource->spec->lost_node_ms > 0)
+    if (tasks->local_volumes.forbidden && report->resource->spec->lost_node_ms > 0)
         *LIST_ADD(arena, warnings) =
             "spec.recovery.lostNodeTimeout: has no effect, because Drover may not read Nodes and PersistentVolumes";
+    const struct spec *spec = report->resource->spec;
+    if (spec->has_own_taints && spec->vacate_taints.count > 0 &&
+        (report->resource->runtime->may_not_list_nodes || tasks->local_volumes.forbidden))
+        *LIST_ADD(arena, warnings) =
+            "spec.recovery.vacateOnTaints: has no effect, because Drover may not read Nodes and PersistentVolumes";
     const struct status_notes notes = {resource_object(report->resource)->resource.generation,
                                        warnings,
                                        tasks_checked(tasks),
@@ -48,6 +53,12 @@ static struct status status_of(struct arena *arena, const struct report *report,
 static void warn_if_false(struct actions *actions, const struct condition *last, const struct condition *condition)
 {
     if (text_equal(condition->status, "False") && !text_equal(condition->message, last->message))
+        actions_add_event(actions, true, condition->reason, condition->message);
+}
+
+static void warn_if_new(struct actions *actions, const struct condition *last, const struct condition *condition)
+{
+    if (condition->message != NULL && !text_equal(condition->message, last->message))
         actions_add_event(actions, true, condition->reason, condition->message);
 }
 
@@ -73,9 +84,9 @@ void report_add_events(struct report *report, struct actions *actions, const str
         actions_add_event(actions, true, "Unhealthy", describe_red(actions->arena, &plan->journal));
     warn_if_false(actions, &last->conditions[CONDITION_USERS], &status->conditions[CONDITION_USERS]);
     warn_if_false(actions, &last->conditions[CONDITION_BACKUP], &status->conditions[CONDITION_BACKUP]);
-    const char *warnings = status->conditions[CONDITION_WARNINGS].message;
-    if (warnings != NULL && !text_equal(warnings, last->conditions[CONDITION_WARNINGS].message))
-        actions_add_event(actions, true, "Warnings", warnings);
+    warn_if_new(actions, &last->conditions[CONDITION_WARNINGS], &status->conditions[CONDITION_WARNINGS]);
+    warn_if_new(actions, &last->conditions[CONDITION_SCALING], &status->conditions[CONDITION_SCALING]);
+    warn_if_new(actions, &last->conditions[CONDITION_DISK], &status->conditions[CONDITION_DISK]);
     const char *trusted = status->conditions[CONDITION_TRUSTS].message;
     if (!text_equal(trusted, last->conditions[CONDITION_TRUSTS].message))
         actions_add_event(actions, false, "TrustChanged", text_or(trusted, "Trusts no other cluster or application"));

@@ -7,10 +7,12 @@
 #include "esclient/replies.h"
 #include "esclient/security.h"
 #include "operator/reconcile/read/dial.h"
+#include "operator/reconcile/read/disks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+enum { FIRST_DISKS_MS = 60000 };
 enum { PODS_TRIED_MAX = 4, TRIES_MAX = 2, LONG_POLL_GAP_MS = 100, LATE_WRITE_MS = 40000, SNAPSHOT_GAP_MS = 300000 };
 
 static void ask_pod(struct reader *reader, const struct object *pod);
@@ -35,6 +37,19 @@ static login_list logins_of(struct reader *reader)
     return logins;
 }
 
+/* With more clusters than connections, an idle cluster's connection is not kept, since it would push out a busy one's.
+ */
+static bool keeps_no_connection(const struct reader *reader)
+{
+    return reader->reading.depth == DEPTH_HEALTH && resource_object(reader->resource)->resource.at_rest &&
+           reader->resource->runtime->cluster_count > IO_ENGINE_CONNECTIONS;
+}
+
+static bool reads_disks(const struct reader *reader)
+{
+    return disks_are_due(reader->resource, io_now_ms(reader->resource->io) - reader->disks_read_ms);
+}
+
 static int dial(struct reader *reader, const struct object *pod, struct error *err)
 {
     struct arena *arena = &reader->arena;
@@ -49,10 +64,7 @@ static int dial(struct reader *reader, const struct object *pod, struct error *e
     struct io_peer *peer = &reading->peer;
     if (dial_pod(arena, reader->resource, pod, peer, err) != 0)
         return -1;
-    /* With more clusters than connections, an idle cluster's connection is not kept, since it would push out a busy
-     * one's. */
-    peer->once = reading->depth == DEPTH_HEALTH && resource_object(reader->resource)->resource.at_rest &&
-                 reader->resource->runtime->cluster_count > IO_ENGINE_CONNECTIONS;
+    peer->once = keeps_no_connection(reader) && !reads_disks(reader);
     if (!(recorded ? journal->security : reader->resource->spec->security))
         return 0;
     login_list logins = logins_of(reader);
@@ -356,6 +368,43 @@ static void on_settings(void *context, const struct http_reply *reply)
         ask_state(reader);
 }
 
+static void ask_settings(struct reader *reader)
+{
+    if (reader->reading.depth == DEPTH_HEALTH)
+        succeed(reader);
+    else
+        send_request(reader, es_get_settings(&reader->arena, reader->reading.dialect), on_settings);
+}
+
+static void on_disks(void *context, const struct http_reply *reply)
+{
+    struct reader *reader = context;
+    struct error err;
+    node_disk_list disks = {0};
+    reader->call = NULL;
+    reader->disks_read_ms = io_now_ms(reader->resource->io);
+    if (es_read_disks(&reader->arena, reply, &disks, &err) != 0)
+        log_at(LOG_DEBUG, reader->resource->key, "reading the disks: %s", err.message);
+    disks_assign(reader->resource, &disks);
+    ask_settings(reader);
+}
+
+static void ask_disks(struct reader *reader)
+{
+    reader->reading.peer.once = keeps_no_connection(reader);
+    send_request(reader, es_get_disks(), on_disks);
+}
+
+static void on_watermark(void *context, const struct http_reply *reply)
+{
+    struct reader *reader = context;
+    struct error err;
+    reader->call = NULL;
+    if (es_read_watermark(reply, &reader->low_watermark, &err) != 0)
+        log_at(LOG_DEBUG, reader->resource->key, "reading the low watermark: %s", err.message);
+    ask_disks(reader);
+}
+
 static void on_health(void *context, const struct http_reply *reply)
 {
     struct reader *reader = context;
@@ -364,10 +413,12 @@ static void on_health(void *context, const struct http_reply *reply)
     reader->call = NULL;
     if (es_read_health(reply, &reading->engine, &err) != 0)
         give_up_on_pod(reader, reply, &err);
-    else if (reading->depth == DEPTH_HEALTH)
-        succeed(reader);
+    else if (!reads_disks(reader))
+        ask_settings(reader);
+    else if (reader->resource->spec->has_scale)
+        send_request(reader, es_get_watermark(), on_watermark);
     else
-        send_request(reader, es_get_settings(&reader->arena, reading->dialect), on_settings);
+        ask_disks(reader);
 }
 
 static void ask_health(struct reader *reader)
@@ -454,7 +505,9 @@ static void start_reading(struct reader *reader, enum depth depth, struct questi
 
 void reader_start(struct reader *reader, enum depth depth, struct question question)
 {
-
+    /* A fleet that is being created or taken up has enough to do, so the disks that are only for the metrics wait. */
+    if (reader->disks_read_ms == 0)
+        reader->disks_read_ms = io_now_ms(reader->resource->io) - DISKS_METRICS_GAP_MS + FIRST_DISKS_MS;
     start_reading(reader, depth, question, 1);
 }
 

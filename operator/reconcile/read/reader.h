@@ -1,4 +1,5 @@
-/* Reads a cluster's engine: health, then settings, then the state, which must come from the elected master itself. */
+/* Reads a cluster's engine: health, now and then the disks, then settings, then the state, which must come from the
+ * elected master itself. */
 #ifndef OPERATOR_RECONCILE_READ_READER_H
 #define OPERATOR_RECONCILE_READ_READER_H
 
@@ -52,6 +53,9 @@ struct reader {
     uint64_t checked_pods;
     int64_t landed_by_ms;  /* No write to the engine whose outcome is unknown can land after this. */
     int64_t recheck_at_ms; /* The settings are read again then, even in an idle cluster. It is 0 if none is due. */
+
+    int64_t disks_read_ms;          /* The pods' disks were last asked for at this monotonic time. */
+    struct watermark low_watermark; /* It is read only for a spec with `scale`. */
 
     struct io_call *long_poll;
     uint64_t awaited; /* It is a hash of what the long poll waits for. */

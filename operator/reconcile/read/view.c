@@ -1,12 +1,16 @@
 #include "operator/reconcile/read/view.h"
 
 #include "crd/names.h"
+#include "operator/reconcile/state/taints.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* The planner's work grows with the square of this. It leaves room for every group to move to a new StatefulSet. */
 enum { REPLICAS_IN_ALL_MAX = 2000 };
+
+/* A quota that kept a claim from growing may have been raised by then. */
+#define GROWTH_RETRY_MS (5 * MINUTE_MS)
 
 /* A Deployment replaces a pod that was evicted, but does not delete it. */
 static bool is_evicted_and_replaced(const struct resource_state *resource, const struct object *pod)
@@ -68,6 +72,12 @@ static void add_claim(struct arena *arena, const struct resource_state *resource
     else
         object->claim.owner = text_equal(object->owner_uid, resource_object(resource)->uid) ? OWNER_US : OWNER_OTHER;
     object->claim.remount_seen_ms = in_view_time(inputs, object->wait_seen_ms);
+    object->claim.host_taints = taints_to_vacate(inputs->taints, resource->spec, object->volume_host);
+    if (object->growth_refused_ms != 0 && inputs->monotonic_ms - object->growth_refused_ms >= GROWTH_RETRY_MS) {
+        object->growth_refused_ms = 0;
+        object->claim.growth_refusal = NULL;
+        object->claim.cannot_grow = false;
+    }
     *LIST_ADD(arena, view->claims) = &object->claim;
 }
 
@@ -147,7 +157,7 @@ static const struct pod *with_missing_config(struct arena *arena, const struct r
 static void add_pod(struct arena *arena, const struct resource_state *resource, const struct view_inputs *inputs,
                     struct view *view, struct object *object)
 {
-
+    object->pod.host_taints = taints_to_vacate(inputs->taints, resource->spec, object->pod.host);
     object->pod.created_seen_ms = in_view_time(inputs, object->seen_ms);
     object->pod.running_seen_ms = in_view_time(inputs, object->running_seen_ms);
     object->pod.ready_seen_ms = in_view_time(inputs, object->ready_seen_ms);
@@ -223,6 +233,8 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .snapshots_since_ms = in_view_time(inputs, inputs->snapshots_since_ms),
         .backup = inputs->backup,
         .restore = inputs->restore,
+        .scales = inputs->scales,
+        .low_watermark = inputs->low_watermark,
         .other = inputs->other,
         .engine_write_may_land = inputs->engine_write_may_land,
     };

@@ -11,6 +11,9 @@ struct view_inputs {
     enum failure_kind failure_kind;
     struct other_side other;
     bool engine_write_may_land;
+    const json_t *taints; /* See taints.h. It may be NULL. */
+    node_set_scale_list scales;
+    struct watermark low_watermark;
 
     struct unfinished unfinished;
     struct engine engine;

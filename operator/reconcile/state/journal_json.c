@@ -27,6 +27,14 @@ static json_t *write_named(const named_list *list)
     return object;
 }
 
+static json_t *write_group_numbers(const group_number_list *list)
+{
+    json_t *object = list->count > 0 ? json_object() : NULL;
+    EACH (item, *list)
+        json_object_set_new(object, item->group, json_integer(item->number));
+    return object;
+}
+
 static json_t *write_number(int number)
 {
     return number != 0 ? json_integer(number) : NULL;
@@ -157,6 +165,8 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "remoteClusters", write_named(&journal->remotes));
     json_put(json, "grants", write_named(&journal->credentials));
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
+    json_put(json, "counts", write_group_numbers(&journal->counts));
+    json_put(json, "grownFrom", write_group_numbers(&journal->grown_from));
     write_backup(json, &journal->backup);
     write_restore(json, &journal->restore);
     write_move(json, &journal->move);
@@ -225,6 +235,20 @@ static void require(struct reader *reader, const char *path, bool sound)
 {
     if (!sound)
         reader->bad = text_or(reader->bad, path);
+}
+
+static group_number_list read_group_numbers(struct reader *reader, const json_t *json, const char *path, int64_t most)
+{
+    group_number_list list = {0};
+    json_t *object = field(reader, json, path, JSON_OBJECT);
+    const char *group;
+    json_t *item;
+    json_object_foreach (object, group, item) {
+        json_int_t number = json_integer_value(item);
+        require(reader, path, json_is_integer(item) && number >= 0 && number <= most);
+        *LIST_ADD(reader->arena, list) = (struct group_number){arena_string(reader->arena, group), number};
+    }
+    return list;
 }
 
 static bool read_flag(struct reader *reader, const json_t *json, const char *path)
@@ -403,6 +427,8 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
         .remotes = read_named(&reader, json, "remoteClusters"),
         .credentials = read_named(&reader, json, "grants"),
         .restart_trigger = read_text(&reader, json, "restartTrigger"),
+        .counts = read_group_numbers(&reader, json, "counts", GROUP_COUNT_MAX),
+        .grown_from = read_group_numbers(&reader, json, "grownFrom", INT64_MAX),
         .cluster_name = read_text(&reader, json, "clusterName"),
         .offered_name = read_text(&reader, json, "offeredName"),
         .origin = read_text(&reader, json, "origin"),

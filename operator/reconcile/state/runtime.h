@@ -2,6 +2,7 @@
 #ifndef OPERATOR_RECONCILE_STATE_RUNTIME_H
 #define OPERATOR_RECONCILE_STATE_RUNTIME_H
 
+#include "base/json.h"
 #include "crd/site.h"
 #include "operator/kube/lease.h"
 
@@ -28,6 +29,8 @@ struct runtime {
     uint64_t buckets; /* This process watches these buckets now. */
     int cluster_count;
     struct work_done work;
+    json_t *taints; /* See taints.h. */
+    bool may_not_list_nodes;
 
     /* Returns true if a write may start now in the namespace, or in every namespace if that is NULL. */
     bool (*may_act)(const void *context, const char *namespace);

@@ -19,6 +19,8 @@ static const char *const condition_types[CONDITION_COUNT] = {"Ready",
                                                              "OrchestrationPaused",
                                                              "Warnings",
                                                              "TrustsOthers",
+                                                             "ScalingLimited",
+                                                             "DiskPressure",
                                                              "Stalled"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
@@ -109,6 +111,13 @@ static struct condition backup_condition(struct arena *arena, const struct condi
     return health.exists && last->reason != NULL && last->message != NULL ? *last : (struct condition){0};
 }
 
+static struct condition notice_condition(struct arena *arena, const struct condition *last, const struct notice *notice)
+{
+    if (notice->reason != NULL)
+        return condition_of(arena, true, notice->reason, notice->message);
+    return !notice->is_known && last->reason != NULL && last->message != NULL ? *last : (struct condition){0};
+}
+
 static void note_version(struct version version, struct version *lowest, struct version *highest)
 {
     if (version.major != 0 && (lowest->major == 0 || version_compare(version, *lowest) < 0))
@@ -171,6 +180,8 @@ struct status status_next(struct arena *arena, const struct status *last, const 
     conditions[CONDITION_WARNINGS] = warnings_of(arena, view->spec, &notes->warnings);
     if (notes->trusted != NULL)
         conditions[CONDITION_TRUSTS] = condition_of(arena, true, "TrustsOthers", notes->trusted);
+    conditions[CONDITION_SCALING] = notice_condition(arena, &last->conditions[CONDITION_SCALING], &plan->scaling);
+    conditions[CONDITION_DISK] = notice_condition(arena, &last->conditions[CONDITION_DISK], &plan->disk_pressure);
     if (plan->phase == PHASE_STALLED || plan->phase == PHASE_INVALID)
         conditions[CONDITION_STALLED] = condition_of(arena, true, plan->reason, plan->message);
     for (int i = 0; i < CONDITION_COUNT; i++) {

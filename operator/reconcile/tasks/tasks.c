@@ -11,7 +11,8 @@ void tasks_init(struct tasks *tasks, struct resource_state *resource)
         .served = {.resource = resource, .secrets = &tasks->secrets},
         .logins = {.resource = resource, .secrets = &tasks->secrets, .sync.resource = resource},
         .node_labels = {.resource = resource},
-        .lost_volumes = {.resource = resource},
+        .local_volumes = {.resource = resource},
+        .scales = {.resource = resource},
         .adoption = {.resource = resource},
         .forwarding = {.resource = resource},
     };
@@ -27,7 +28,8 @@ void tasks_start(struct arena *arena, struct tasks *tasks)
     served_mark_pods(&tasks->served);
     logins_read_secrets(arena, &tasks->logins);
     node_labels_start(&tasks->node_labels);
-    lost_volumes_start(&tasks->lost_volumes);
+    local_volumes_start(&tasks->local_volumes);
+    scales_start(&tasks->scales);
     forwarding_start(&tasks->forwarding);
     backup_task_start(&tasks->backup, tasks->secrets.resource);
     restore_task_start(&tasks->restore, tasks->secrets.resource);
@@ -59,7 +61,8 @@ void tasks_stop(struct tasks *tasks)
     served_stop(&tasks->served);
     logins_stop(&tasks->logins);
     node_labels_stop(&tasks->node_labels);
-    lost_volumes_stop(&tasks->lost_volumes);
+    local_volumes_stop(&tasks->local_volumes);
+    scales_stop(&tasks->scales);
     forwarding_stop(&tasks->forwarding);
     backup_task_stop(&tasks->backup);
     restore_task_stop(&tasks->restore);

@@ -6,10 +6,11 @@
 #include "operator/reconcile/tasks/backup_task.h"
 #include "operator/reconcile/tasks/ca_check.h"
 #include "operator/reconcile/tasks/forwarding.h"
+#include "operator/reconcile/tasks/local_volumes.h"
 #include "operator/reconcile/tasks/logins.h"
-#include "operator/reconcile/tasks/lost_volumes.h"
 #include "operator/reconcile/tasks/node_labels.h"
 #include "operator/reconcile/tasks/restore_task.h"
+#include "operator/reconcile/tasks/scales.h"
 #include "operator/reconcile/tasks/served.h"
 
 struct tasks {
@@ -18,7 +19,8 @@ struct tasks {
     struct served served;
     struct logins logins;
     struct node_labels node_labels;
-    struct lost_volumes lost_volumes;
+    struct local_volumes local_volumes;
+    struct scales scales;
     struct adoption adoption;
     struct forwarding forwarding;
     struct backup_task *backup; /* Each of these two is NULL unless the journal has work for it. */

@@ -1,5 +1,6 @@
 #include "operator/reconcile/write/actions_steps.h"
 
+#include "crd/field.h"
 #include "crd/names.h"
 #include "crd/quantity.h"
 #include "operator/reconcile/write/actions_sets.h"
@@ -59,7 +60,28 @@ static void add_resize(struct actions *actions, const struct step *step)
 {
     json_t *patch = json_object();
     json_put(patch, "spec.resources.requests.storage", json_string(quantity_format(actions->arena, step->bytes)));
-    actions_add_merge(actions, "resize", KIND_CLAIM, step->name, patch)->resizes = true;
+    struct action *action = actions_add_merge(actions, "resize", KIND_CLAIM, step->name, patch);
+    action->resizes = true;
+    action->optional = step->is_optional;
+}
+
+/* Deletes an object that the cache does not hold. */
+static void add_deletion(struct actions *actions, const char *kind, const char *name, const char *path)
+{
+    *LIST_ADD(actions->arena, actions->list) =
+        (struct action){.target = TARGET_API,
+                        .request = kube_delete(actions->arena, path, (struct precondition){0}),
+                        .what = CONCAT(actions->arena, "delete ", kind, " ", name),
+                        .may_be_gone = true};
+}
+
+/* The journal can be edited, so only what a group could be named is taken from it. */
+static void add_scale_deletion(struct actions *actions, const char *group)
+{
+    const char *name = name_of_set(actions->arena, actions->resource->name, group);
+    if (field_is_dns_label(name))
+        add_deletion(actions, kind_name(KIND_SCALE), name,
+                     kind_path(actions->arena, KIND_SCALE, actions->resource->namespace, name));
 }
 
 static json_t *other_owners(const struct object *object)
@@ -133,12 +155,7 @@ static void add_end_of_forwarding(struct actions *actions)
     const struct resource_state *resource = actions->resource;
     for (enum forwarded which = 0; which < FORWARDED_COUNT; which++) {
         const char *name = slices_name(actions->arena, resource->name, which);
-        const char *path = slices_path(actions->arena, resource->namespace, name);
-        *LIST_ADD(actions->arena, actions->list) =
-            (struct action){.target = TARGET_API,
-                            .request = kube_delete(actions->arena, path, (struct precondition){0}),
-                            .what = CONCAT(actions->arena, "delete EndpointSlice ", name),
-                            .may_be_gone = true};
+        add_deletion(actions, "EndpointSlice", name, slices_path(actions->arena, resource->namespace, name));
     }
 }
 
@@ -190,6 +207,9 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         break;
     case STEP_WRITE_BUDGET:
         add_budget(actions, &step->budget);
+        break;
+    case STEP_DELETE_SCALE:
+        add_scale_deletion(actions, step->name);
         break;
     case STEP_DELETE_BUDGET:
         actions_add_delete(actions, KIND_BUDGET, step->name, false);

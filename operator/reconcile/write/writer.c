@@ -63,15 +63,24 @@ static int read_reply(struct writer *writer, const struct action *action, const 
 }
 
 /* Drover learns from a refused resize that a claim cannot grow. That needs no right to read StorageClasses, and is
- * correct for static volumes too. */
+ * correct for static volumes too. Of a resize that nobody asked for, any refusal is only noted for a while. */
 static bool learns_that_claim_is_fixed(struct writer *writer, const struct action *action,
-                                       const struct http_reply *reply)
+                                       const struct http_reply *reply, const struct error *err)
 {
-    if (!action->resizes || reply->status != HTTP_FORBIDDEN || strstr(reply->body, "must support resize") == NULL)
+    bool is_fixed = reply->status == HTTP_FORBIDDEN && strstr(reply->body, "must support resize") != NULL;
+    if (!action->resizes || !(is_fixed || (action->optional && http_is_refusal(reply->status))))
         return false;
     struct object *claim = cache_find(&writer->resource->cache, KIND_CLAIM, action->name);
-    if (claim != NULL)
-        claim->claim.cannot_grow = true;
+    if (claim == NULL)
+        return true;
+    claim->claim.cannot_grow = is_fixed;
+    claim->growth_refused_ms = action->optional ? io_now_ms(writer->resource->io) : 0;
+    if (!is_fixed && claim->refusal == NULL)
+        claim->refusal = arena_alloc(&claim->arena, sizeof(*claim->refusal));
+    if (!is_fixed) {
+        *claim->refusal = *err;
+        claim->claim.growth_refusal = claim->refusal->message;
+    }
     return true;
 }
 
@@ -102,7 +111,8 @@ static void on_reply(void *context, const struct http_reply *reply)
         run_next(writer);
         return;
     }
-    if (learns_that_claim_is_fixed(writer, action, reply) || learns_that_claim_is_missing(writer, action, reply)) {
+    if (learns_that_claim_is_fixed(writer, action, reply, &err) ||
+        learns_that_claim_is_missing(writer, action, reply)) {
         writer->handlers->on_done(writer->context);
         return;
     }

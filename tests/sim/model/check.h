@@ -56,6 +56,8 @@ bool is_lost_by_user(const struct world *world, int shard);
 bool is_broken(const struct world *world, int node);
 /* Its claim is smaller than its group, which must exist, asks for, and cannot grow. */
 bool is_outgrown(const struct world *world, int node);
+/* The size that new claims of the group are to have, which is more than the manifest's once some have grown. */
+int wanted_extra(const struct world *world, const struct desired_group *group);
 bool is_to_be_replaced(const struct world *world, int node);
 bool was_ever_to_be_replaced(const struct world *world, int node);
 bool is_desired(const struct world *world, int node);

@@ -67,6 +67,25 @@ static bool must_move(const struct world *world, int node, const struct desired_
            (world_desired(world)->max_unavailable == 0 && !is_broken(world, node) && !is_straggler);
 }
 
+int wanted_extra(const struct world *world, const struct desired_group *group)
+{
+    int extra = group->storage.extra;
+    if (group->size_max == 0 && !group->had_size_max)
+        return extra;
+    EACH_NODE (node) {
+        const struct model_claim *claim = &world->nodes[node].claim;
+        int reached = claim->extra < group->size_max ? claim->extra : group->size_max - 1;
+        if (claim->bound && text_equal(catalog.sets[catalog.nodes[node].set].group, group->name) && reached > extra)
+            extra = reached;
+    }
+    EACH_SET (set) {
+        if ((world->sets[set].exists || world->sets[set].away) && text_equal(catalog.sets[set].group, group->name) &&
+            world->sets[set].storage.extra > extra)
+            extra = world->sets[set].storage.extra;
+    }
+    return extra;
+}
+
 static bool can_serve(const struct world *world, int index, const struct desired_group *group)
 {
     const struct model_set *set = &world->sets[index];
@@ -83,7 +102,8 @@ static bool can_serve(const struct world *world, int index, const struct desired
     }
     bool has_claims = set->storage.class < CLASS_EMPTY_DIR;
     return overlaps && !drops_role(blueprint->roles, group->roles) && !set->outmoded &&
-           set->storage.class == group->storage.class && (!has_claims || set->storage.extra <= group->storage.extra) &&
+           set->storage.class == group->storage.class &&
+           (!has_claims || set->storage.extra <= wanted_extra(world, group)) &&
            (set->storage.class != CLASS_DEPLOYMENT || is_as_desired(world, blueprint, group));
 }
 
@@ -96,7 +116,7 @@ int serving_set(const struct world *world, const struct desired_group *group)
         if (!(set->exists || set->away) || !text_equal(catalog.sets[index].group, group->name) ||
             !can_serve(world, index, group))
             continue;
-        bool same_size = set->storage.extra == group->storage.extra || set->storage.class >= CLASS_EMPTY_DIR;
+        bool same_size = set->storage.extra == wanted_extra(world, group) || set->storage.class >= CLASS_EMPTY_DIR;
         int merit = 1024 * same_size + 512 * is_as_desired(world, &catalog.blueprints[set->spec.blueprint], group);
         merit += 256 * (set->spec.replicas > 0);
         if (merit + set->born > best_merit) {
@@ -125,7 +145,7 @@ static bool asks_to_replace(const struct desired_spec *desired, const struct wor
 
 bool is_to_be_replaced(const struct world *world, int node)
 {
-    return asks_to_replace(world_desired(world), world, node);
+    return asks_to_replace(world_desired(world), world, node) || is_on_tainted_host(&world->nodes[node]);
 }
 
 bool was_ever_to_be_replaced(const struct world *world, int node)
@@ -134,5 +154,6 @@ bool was_ever_to_be_replaced(const struct world *world, int node)
         if (asks_to_replace(&catalog.specs[desired], world, node))
             return true;
     }
-    return false;
+    return world->nodes[node].last_tainted_life != 0 &&
+           world->nodes[node].last_tainted_life == data_life(&world->nodes[node]);
 }

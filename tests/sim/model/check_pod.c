@@ -141,9 +141,9 @@ bool is_last_of_role(const struct world *world, int node, bool leaves)
     return false;
 }
 
-static void check_restart_budget(const struct world *world, int node)
+static void check_restart_budget(const struct world *world, int node, bool is_covered)
 {
-    int down = 1;
+    int down = !is_covered;
     EACH_NODE (other)
         down += world->nodes[other].veteran && is_placed(world, other) && !is_available(world, other);
     if (down > world_desired(world)->max_unavailable)
@@ -186,7 +186,7 @@ void check_restart(const struct world *world, const struct circumstances *when, 
     if (has_role(world, node, ROLE_MASTER) && !world->uuid_recorded)
         violate("Identity: master %s restarts before the UUID is recorded", node_name(node));
     if (is_available(world, node))
-        check_restart_budget(world, node);
+        check_restart_budget(world, node, false);
     if (has_role(world, node, ROLE_MASTER))
         check_master_restart(world, when, node);
     check_shards(world, when, node);
@@ -222,11 +222,23 @@ static void check_evidence(const struct world *world, int node)
         check_last_whole_copy(world, node, "Drover removes");
 }
 
+/* Whether its set has an available pod beyond its group's count. */
+static bool has_extra_pod(const struct world *world, int node)
+{
+    const struct desired_group *group = group_at(world, node);
+    EACH_NODE (other) {
+        if (group != NULL && catalog.nodes[other].set == catalog.nodes[node].set && is_placed(world, other) &&
+            catalog.nodes[other].ordinal == group->first + group->count && is_available(world, other))
+            return true;
+    }
+    return false;
+}
+
 /* Giving up the storage of a pod that stays. */
 static void check_replacement(const struct world *world, int node)
 {
     if (is_available(world, node) && !world_desired(world)->waives_all)
-        check_restart_budget(world, node);
+        check_restart_budget(world, node, has_extra_pod(world, node));
     if (has_role(world, node, ROLE_MASTER) && world->nodes[node].disk.blueprint != NOBODY &&
         !majority_outlives(world, node))
         violate("Quorum: without the volume of %s too few masters could vote", node_name(node));

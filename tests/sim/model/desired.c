@@ -76,14 +76,16 @@ static bool read_trait(const char *word, struct desired_group *group)
         group->hides_data_role = true;
         return true;
     }
+    group->had_size_max |= text_equal(word, "had-size-max");
     int size = 0;
     if (read_number(word, "size=", &size)) {
         group->storage.extra = (uint8_t)(size - 1);
         return true;
     }
     group->roles |= role_parse(word);
-    return role_parse(word) != 0 || read_number(word, "mark=", &group->mark) ||
-           read_number(word, "start=", &group->first);
+    return role_parse(word) != 0 || text_equal(word, "had-size-max") || read_number(word, "mark=", &group->mark) ||
+           read_number(word, "start=", &group->first) || read_number(word, "min=", &group->scale_min) ||
+           read_number(word, "max=", &group->scale_max) || read_number(word, "size-max=", &group->size_max);
 }
 
 static bool read_group(char *word, struct desired_spec *desired)
@@ -140,6 +142,9 @@ const char *desired_describe(struct arena *arena, const struct desired_spec *des
         add_roles(&out, group->roles, "");
         add_number(&out, ",mark=", group->mark, 0);
         add_number(&out, ",start=", group->first, 0);
+        add_number(&out, ",min=", group->scale_min, 0);
+        add_number(&out, ",max=", group->scale_max, 0);
+        add_number(&out, ",size-max=", group->size_max, 0);
         add_number(&out, ",size=", group->storage.extra + 1, 1);
         if (group->storage.class != CLASS_STANDARD)
             buf_printf(&out, ",%s", class_names[group->storage.class]);
@@ -201,11 +206,24 @@ struct storage storage_parse(const char *json)
     return storage;
 }
 
+static void add_scale(struct buf *out, const struct desired_group *group)
+{
+    if (group->scale_max == 0 && group->size_max == 0)
+        return;
+    buf_add_text(out, "\"scale\":{");
+    if (group->scale_max > 0)
+        buf_printf(out, "\"min\":%d,\"max\":%d%s", group->scale_min, group->scale_max, group->size_max > 0 ? "," : "");
+    if (group->size_max > 0)
+        buf_printf(out, "\"storage\":{\"max\":\"%dGi\"}", group->size_max);
+    buf_add_text(out, "},");
+}
+
 static void add_group(struct buf *out, const struct desired_spec *desired, const struct desired_group *group)
 {
     buf_printf(out, "{\"name\":\"%s\",\"count\":%d,%s", group->name, group->count,
                desired->zones ? "\"zoneAwareness\":{}," : "");
     add_storage(out, group);
+    add_scale(out, group);
     buf_add_text(out, "\"config\":{");
     if (desired->opensearch || version_at_least(desired->version, 7, 9)) {
         buf_add_text(out, "\"node.roles\":[");

@@ -38,6 +38,9 @@ struct desired_group {
     enum flaw flaw;
     bool hides_data_role; /* its engines have one that Drover cannot see, as through envFrom */
     struct storage storage;
+    int scale_min, scale_max; /* The second is 0 unless the count follows a NodeSetScale. */
+    bool had_size_max;        /* The user has removed it, and left the size as it was. */
+    int size_max;             /* Its claims grow by themselves up to this many GiB, or it is 0. */
 };
 
 struct desired_spec {

@@ -6,6 +6,15 @@ void volumes_wipe(struct world *world, int node)
     world->nodes[node].disk = (struct disk){.life = world->nodes[node].disk.life, .blueprint = NOBODY};
 }
 
+/* In a group whose claims grow by themselves, a disk that has grown is no longer full. */
+static void make_room(struct world *world, int node, int extra_before)
+{
+    const struct desired_group *group =
+        desired_group(world_desired(world), catalog.sets[catalog.nodes[node].set].group);
+    if (world->nodes[node].claim.extra > extra_before && group != NULL && group->size_max > 0)
+        world->nodes[node].disk.full = false;
+}
+
 /* For a pod that has just been created. */
 void volumes_provide(struct world *world, int node)
 {
@@ -23,8 +32,10 @@ void volumes_provide(struct world *world, int node)
         at->claim = (struct model_claim){
             .exists = true, .life = at->claim.life + 1, .request = storage, .extra = storage.extra};
     at->claim.bound |= !is_unschedulable(world, node);
+    int before = at->claim.extra;
     at->claim.extra = at->claim.awaits_remount ? at->claim.request.extra : at->claim.extra;
     at->claim.awaits_remount = false;
+    make_room(world, node, before);
 }
 
 const char *world_resize_claim(struct world *world, int node, int extra)
@@ -42,10 +53,12 @@ const char *world_resize_claim(struct world *world, int node, int extra)
 static void grow_volume(struct world *world, const struct move *move)
 {
     struct model_claim *claim = &world->nodes[move->subject].claim;
+    int before = claim->extra;
     claim->failed_to_grow = claim->request.extra >= SIZE_TOO_LARGE;
     claim->awaits_remount = !claim->failed_to_grow && claim->request.class == CLASS_OFFLINE;
     if (!claim->failed_to_grow && !claim->awaits_remount)
         claim->extra = claim->request.extra;
+    make_room(world, move->subject, before);
 }
 
 static void collect_claim(struct world *world, const struct move *move)

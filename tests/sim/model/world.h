@@ -14,7 +14,7 @@ typedef uint16_t node_mask;
 enum { SETS_MAX = 24, MODEL_NODES_MAX = 64, SHARDS_MAX = 32 };
 typedef uint64_t node_mask;
 #endif
-enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, SPECS_MAX = 64, ZONES = 3, NOBODY = 255 };
+enum { COPIES_MAX = 3, VOTERS_MAX = 10, BLUEPRINTS_MAX = 64, SPECS_MAX = 128, ZONES = 3, NOBODY = 255 };
 
 #define BIT(node) ((node_mask)((node_mask)1 << (node)))
 #define EACH_NODE(node) for (int node = 0; (node) < catalog.node_count; (node)++)
@@ -122,7 +122,21 @@ struct model_node {
                        since */
     bool served;    /* a pod of this name has been Ready since it was added */
     bool veteran;   /* it was a member when Drover last said Ready */
+    /* Each is a data_life(), or 0: of the data that is on a tainted host and cannot follow, and of the last that was.
+     */
+    int16_t tainted_life, last_tainted_life;
 };
+
+/* It is the life of its claim, or the negative of its pod's if the data goes with that. */
+static inline int16_t data_life(const struct model_node *node)
+{
+    return (int16_t)(node->pod.ephemeral ? -node->pod.life : node->claim.exists * node->claim.life);
+}
+
+static inline bool is_on_tainted_host(const struct model_node *node)
+{
+    return node->tainted_life != 0 && node->tainted_life == data_life(node);
+}
 
 enum routing_state { UNASSIGNED, INITIALIZING, STARTED, RELOCATING };
 

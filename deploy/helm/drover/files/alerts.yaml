@@ -78,3 +78,23 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The backups of {{ $labels.namespace }}/{{ $labels.name }} do not work. Its condition BackupHealthy says why.
+      - alert: DroverDiskFilling
+        expr: |
+          max by (namespace, name, pod) (1 - drover_pod_disk_available_bytes / drover_pod_disk_total_bytes) > 0.8
+          and max by (namespace, name, pod) (drover_pod_disk_available_bytes) < 400 * 2^30
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The disk of {{ $labels.namespace }}/{{ $labels.pod }} is over 80% full. At 85% it takes no more shards.
+      - alert: DroverDiskCannotGrow
+        expr: max by (namespace, name) (drover_cluster_disk_pressure) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A disk of {{ $labels.namespace }}/{{ $labels.name }} is filling and cannot grow. Its condition DiskPressure says why.
+      - alert: DroverScalingLimited
+        expr: max by (namespace, name) (drover_cluster_scaling_limited) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A group of {{ $labels.namespace }}/{{ $labels.name }} does not follow its NodeSetScale. Its condition ScalingLimited says why.

@@ -138,6 +138,35 @@ spec:
                         minimum: 0
                         maximum: 1000
                         description: The name that v1alpha1 has for `count`.
+                      scale:
+                        type: object
+                        description: Lets the group's count and its claims change without an edit.
+                        x-kubernetes-validations:
+                          - rule: has(self.min) == has(self.max)
+                            message: set both min and max
+                          - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                            message: min must not be more than max
+                        properties:
+                          min:
+                            type: integer
+                            format: int32
+                            minimum: 0
+                            maximum: 1000
+                            description: The fewest pods, whatever the NodeSetScale asks for.
+                          max:
+                            type: integer
+                            format: int32
+                            minimum: 1
+                            maximum: 1000
+                            description: >-
+                              The most pods. With min and max the count follows the NodeSetScale CLUSTER-es-GROUP, and
+                              `count` is only its first value. Not for a group with the master role.
+                          storage:
+                            type: object
+                            description: Lets each data claim grow before its disk reaches the low watermark.
+                            required: [max]
+                            properties:
+                              max: {x-kubernetes-int-or-string: true, description: 'The largest size, such as 2Ti.'}
                       config:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -325,6 +354,14 @@ spec:
                       description: >-
                         How long after its Node is deleted a pod on a local volume is rebuilt elsewhere, such as 30m.
                         Never, by default.
+                    vacateOnTaints:
+                      type: array
+                      maxItems: 32
+                      description: >-
+                        The keys of taints that mean that a Node is going away. A pod there whose data cannot follow it
+                        is emptied and rebuilt elsewhere. Karpenter's and the cluster autoscaler's, by default. An empty
+                        list turns this off.
+                      items: {type: string, description: A taint's key.}
                 http:
                   type: object
                   description: How clients reach the cluster, on port 9200.
@@ -696,3 +733,58 @@ spec:
         status: {}
       additionalPrinterColumns: *columns
       schema: *schema
+---
+# The count of one group that has `scale.min` and `scale.max`. Deleting this definition leaves every count as it is.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodesetscales.drover.operator
+  labels:
+    app.kubernetes.io/name: drover
+spec:
+  group: drover.operator
+  scope: Namespaced
+  names:
+    kind: NodeSetScale
+    listKind: NodeSetScaleList
+    plural: nodesetscales
+    singular: nodesetscale
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - {name: Asked, type: integer, jsonPath: .spec.replicas}
+        - {name: Accepted, type: integer, jsonPath: .status.replicas}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The count of one group of an Elasticsearch resource, for `kubectl scale`, an HPA or KEDA. Drover makes it.
+          required: [spec]
+          properties:
+            apiVersion: {type: string, description: The API group and version of this document.}
+            kind: {type: string, description: Always NodeSetScale.}
+            metadata: {type: object}
+            spec:
+              type: object
+              description: What is asked for.
+              required: [replicas]
+              properties:
+                replicas:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  description: How many pods. Drover brings it within the group's scale.min and scale.max.
+            status:
+              type: object
+              description: What Drover has made of it.
+              properties:
+                replicas: {type: integer, format: int32, description: The count that the group has or is going to.}
+                selector: {type: string, description: The label selector of the group's pods.}

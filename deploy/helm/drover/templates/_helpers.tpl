@@ -35,6 +35,12 @@ subjects:
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches/finalizers]
     verbs: [update]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales/status]
+    verbs: [patch]
   - apiGroups: [apps]
     resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]
@@ -60,8 +66,8 @@ subjects:
 
 {{- define "drover.nodeRules" }}
   - apiGroups: [""]
-    resources: [nodes] # for their labels, and to see that a local volume's is gone
-    verbs: [get, list]
+    resources: [nodes] # for their labels and taints, and to see that a local volume's is gone
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [get]

@@ -10,6 +10,9 @@ rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches]
     verbs: [get, list, watch]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales, nodesetscales/scale]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -21,4 +24,7 @@ rules:
   - apiGroups: [elasticsearch.k8s.elastic.co]
     resources: [elasticsearches] # not their status, which holds the journal
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [drover.operator]
+    resources: [nodesetscales, nodesetscales/scale]
+    verbs: [get, list, watch, update, patch, delete]
 {{- end }}
