@@ -255,6 +255,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [BLOCKER_EXTRA_POD] = {.phase = PHASE_APPLYING,
                            .reason = "WaitingForPod",
                            .text = "Budget: {pod} is rebuilt once an extra pod is available{: why}"},
+    [BLOCKER_VOLUME_UNKNOWN] = {.phase = PHASE_APPLYING,
+                                .reason = "WaitingForPod",
+                                .text = "Waiting: the host of {pod} is going away, and its PersistentVolume has yet to "
+                                        "be read from the API server"},
 
     [BLOCKER_OLD_POD_LEAVING] = {.phase = PHASE_APPLYING,
                                  .reason = "VersionOrder",

@@ -19,7 +19,8 @@ static bool can_take_shards(const struct facts *facts, const struct replica *rep
            roles_share_tier(replica->roles, group->roles) && !is_excluded_by_user;
 }
 
-/* An index with auto_expand_replicas drops copies as nodes are excluded, down to its minimum. */
+/* A copy that is unassigned for now needs a place too. An index with auto_expand_replicas drops copies as nodes are
+ * excluded, down to its minimum. */
 static bool has_places(const struct facts *facts, const struct shard *shard, const bool *takes, int takers,
                        const bool *goes)
 {
@@ -34,7 +35,8 @@ static bool has_places(const struct facts *facts, const struct shard *shard, con
         staying += !goes[holder->index];
         places -= takes[holder->index];
     }
-    return moving <= places || staying + places >= copies_needed(facts->engine, shard);
+    bool is_affected = moving > 0 || places < takers;
+    return !is_affected || staying + places >= copies_needed(facts->engine, shard);
 }
 
 struct message capacity_check(struct arena *arena, const struct facts *facts, const struct group *group, int count)

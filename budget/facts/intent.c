@@ -81,6 +81,15 @@ static const char *host_taint(const struct facts *facts, const struct replica *r
     return taint;
 }
 
+bool may_be_tied_to_tainted_host(const struct replica *replica)
+{
+    EACH (claim, replica->claims) {
+        if (replica->pod != NULL && replica->pod->host_taints != 0 && (*claim)->locality == VOLUME_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
 static const struct claim *claim_to_replace(const struct facts *facts, const struct replica *replica)
 {
     const struct spec *spec = facts->spec;

@@ -7,6 +7,8 @@
 void intent_assign(struct facts *facts);
 /* Returns true if a replica that stays has a restart ahead of it, or is in the middle of one. */
 bool needs_restart(const struct replica *replica);
+/* Returns true if its host is going away, and Drover has yet to learn whether its volume can follow it. */
+bool may_be_tied_to_tainted_host(const struct replica *replica);
 /* Returns true if this journal has its allocation exclusion, or its voting exclusion. */
 bool has_begun_to_leave(const struct journal *journal, const struct replica *replica);
 /* Returns true if its allocation exclusion stays, whatever the spec says now. A scale-down may be taken back while its

@@ -1,6 +1,7 @@
 #include "budget/stages/disruption.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/intent.h"
 #include "budget/facts/presence.h"
 #include "budget/rules/quorum.h"
 #include "budget/rules/shards.h"
@@ -67,19 +68,10 @@ static bool eviction_ends_sole_copy(struct planner *p, const struct disruption_b
     return false;
 }
 
-/* A volume that has yet to be looked up may be local too. */
-static bool is_tied_to_tainted_host(const struct replica *replica)
-{
-    bool is_tied = replica->host_taint != NULL;
-    EACH (claim, replica->claims)
-        is_tied |= replica->pod != NULL && replica->pod->host_taints != 0 && (*claim)->locality == VOLUME_UNKNOWN;
-    return is_tied;
-}
-
 bool disruption_holds_evictions(const struct planner *p, unsigned classes)
 {
     EACH (replica, p->facts->replicas) {
-        if (counts(replica, classes) && is_tied_to_tainted_host(replica))
+        if (counts(replica, classes) && (replica->host_taint != NULL || may_be_tied_to_tainted_host(replica)))
             return true;
     }
     return false;

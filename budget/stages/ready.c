@@ -1,6 +1,7 @@
 #include "budget/stages/ready.h"
 
 #include "budget/facts/identity.h"
+#include "budget/facts/intent.h"
 #include "budget/facts/move.h"
 #include "budget/facts/routing.h"
 #include "budget/rules/zen1.h"
@@ -43,6 +44,10 @@ bool looks_done(struct planner *p)
 static void declare_ready(struct planner *p)
 {
     sweep_set_objects(p);
+    EACH (replica, p->facts->replicas) {
+        if (may_be_tied_to_tainted_host(replica))
+            report(p, MESSAGE(BLOCKER_VOLUME_UNKNOWN, .replica = replica));
+    }
     if (p->view->unfinished.reason != NULL)
         report(p,
                MESSAGE(STATUS_UNFINISHED, .name = p->view->unfinished.reason, .detail = p->view->unfinished.message));

@@ -99,6 +99,7 @@ enum message_kind {
     BLOCKER_BOTH_LIMITS_ZERO,
     BLOCKER_CANNOT_REPLACE,
     BLOCKER_EXTRA_POD,
+    BLOCKER_VOLUME_UNKNOWN,
 
     /* The Versions rule. */
     BLOCKER_OLD_POD_LEAVING,

@@ -79,7 +79,8 @@ void cluster_changed(struct cluster *cluster, enum kind kind)
 
 bool cluster_is_writing(const struct cluster *cluster)
 {
-    return cluster->schedule.activity == ACTIVITY_WRITING || cluster->tasks.node_labels.call != NULL;
+    return cluster->schedule.activity == ACTIVITY_WRITING || cluster->tasks.node_labels.call != NULL ||
+           scales_are_writing(&cluster->tasks.scales);
 }
 
 bool cluster_write_may_land(const struct cluster *cluster)

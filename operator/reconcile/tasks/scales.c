@@ -78,6 +78,9 @@ static void on_written(void *context, const struct http_reply *reply)
         http_ok(reply) ? object_read(KIND_SCALE, (struct span){reply->body, reply->body_bytes}, &err) : NULL;
     entry->call = NULL;
     resource->runtime->work.writes[TARGET_API][object == NULL]++;
+        if (object == NULL && !http_is_refusal(reply->status))
+        resource_note_lost_write(resource, LEASE_LANDING_MS);
+
     free(entry->refusal);
     entry->refusal = NULL;
     /* If the watch has passed this version, it has shown the object already, and perhaps its deletion. */
@@ -195,12 +198,23 @@ node_set_scale_list scales_list(struct arena *arena, const struct scales *task)
     return list;
 }
 
+bool scales_are_writing(const struct scales *task)
+{
+    for (const struct group_scale_watch *entry = task->watches; entry != NULL; entry = entry->next) {
+        if (entry->call != NULL)
+            return true;
+    }
+    return false;
+}
+
 void scales_stop(struct scales *task)
 {
     while (task->watches != NULL) {
         struct group_scale_watch *entry = task->watches;
         task->watches = entry->next;
         watch_stop(&entry->watch);
+        if (entry->call != NULL)
+            resource_note_lost_write(task->resource, LEASE_LANDING_MS);
         io_call_cancel(entry->call);
         object_free(entry->object);
         free(entry->refusal);

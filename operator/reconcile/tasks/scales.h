@@ -14,6 +14,7 @@ struct scales {
 void scales_start(struct scales *task);
 /* Returns an entry for each group whose NodeSetScale is known to exist, to be missing or to have a problem. */
 node_set_scale_list scales_list(struct arena *arena, const struct scales *task);
+bool scales_are_writing(const struct scales *task);
 void scales_stop(struct scales *task);
 
 #endif
