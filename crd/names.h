@@ -43,6 +43,7 @@
 #define ANNOTATION_MANAGED "drover.operator/managed"
 #define ANNOTATION_ALLOW_REFS "drover.operator/allow-refs-from"
 #define ANNOTATION_DRY_RUN "drover.operator/dry-run"
+#define ANNOTATION_LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 #define ANNOTATION_REPLACE "drover.operator/replace"
 #define ANNOTATION_REBOOTSTRAP "drover.operator/rebootstrap"
 #define ANNOTATION_IGNORE_DEPRECATIONS "drover.operator/ignore-deprecations"

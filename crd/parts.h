@@ -57,6 +57,7 @@ json_t *pod_read(struct reader *reader, struct field node_set);
 void storage_read(struct reader *reader, struct field node_set, const json_t *config, struct group *group);
 
 /* Reads spec.recovery.vacateOnTaints, before the groups. */
+void scale_warn_of_dropped_fields(struct reader *reader, struct field resource);
 void scale_read_taints(struct reader *reader, struct field list);
 /* Reads scale.min and scale.max, and brings group->count within them. */
 void scale_read_bounds(struct reader *reader, struct field node_set, struct group *group);

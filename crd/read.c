@@ -241,6 +241,8 @@ static void read_resource(struct reader *reader, struct field resource)
         return;
 
     field_expect_all(reader, root, spec_rules, COUNT_OF(spec_rules));
+    scale_warn_of_dropped_fields(reader, resource);
+
     if (read_choice(reader, field_key(reader, root, "distribution"), "elasticsearch", "opensearch"))
         spec->distribution = DISTRIBUTION_OPENSEARCH;
     read_version(reader, field_key(reader, root, "version"));

@@ -1,4 +1,5 @@
 /* A group's `scale`, and spec.recovery.vacateOnTaints. */
+#include "crd/names.h"
 #include "crd/parts.h"
 #include "crd/quantity.h"
 
@@ -88,6 +89,30 @@ void scale_read_group(struct reader *reader, struct field node_set, struct group
     read_storage_max(reader, field_key(reader, storage, "max"), group);
     reader->spec->has_scale |= group_scales(group) || group->scale.storage_max > 0;
     group->tolerated_taints = tolerated_taints(reader->spec, json_at(node_set.value, "podTemplate.spec.tolerations"));
+}
+
+/* An older CRD drops the fields that it does not know, unless the client asks for strict validation. */
+void scale_warn_of_dropped_fields(struct reader *reader, struct field resource)
+{
+    static const char *const DROPPED = "was in the last applied manifest, and is not in the resource. Unless you "
+                                       "removed it, apply this release's deploy/crd.yaml, and then the manifest again";
+    const char *text = json_text_of(json_at(resource.value, "metadata.annotations"), ANNOTATION_LAST_APPLIED);
+    if (text == NULL || (strstr(text, "\"scale\"") == NULL && strstr(text, "\"vacateOnTaints\"") == NULL))
+        return;
+    struct error ignored;
+    json_t *applied = json_parse(text, strlen(text), &ignored);
+    struct field taints = field_at(reader, resource, "spec.recovery.vacateOnTaints");
+    if (taints.value == NULL && json_is_array(json_at(applied, "spec.recovery.vacateOnTaints")))
+        field_warn(reader, taints, "%s", DROPPED);
+    struct field node_sets = field_at(reader, resource, "spec.nodeSets");
+    for (size_t i = 0; i < json_array_size(node_sets.value); i++) {
+        const json_t *was = json_array_get(json_at(applied, "spec.nodeSets"), i);
+        struct field node_set = field_item(reader, node_sets, i);
+        if (json_object_size(json_object_get(was, "scale")) > 0 && json_object_get(node_set.value, "scale") == NULL &&
+            text_equal(json_text_of(was, "name"), json_text_of(node_set.value, "name")))
+            field_warn(reader, field_key(reader, node_set, "scale"), "%s", DROPPED);
+    }
+    json_decref(applied);
 }
 
 void scale_read_taints(struct reader *reader, struct field list)

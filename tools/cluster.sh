@@ -88,7 +88,7 @@ cluster_install() {
   cluster_run "${system[@]}" delete pods --selector app.kubernetes.io/name=drover >/dev/null
   cluster_run kubectl apply --server-side --force-conflicts -f deploy/drover.yaml >/dev/null
   # kubectl fails at once if it looks for a condition before the CRD has any.
-  cluster_run kubectl wait --for "jsonpath={.status.acceptedNames.kind}=Elasticsearch" -f deploy/crd.yaml >/dev/null
+  cluster_run kubectl wait --for "jsonpath={.status.acceptedNames.kind}" -f deploy/crd.yaml >/dev/null
   cluster_run kubectl wait --for condition=Established --timeout 60s -f deploy/crd.yaml >/dev/null
   if ! cluster_run "${system[@]}" rollout status deployment/drover --timeout 180s >/dev/null; then
     cluster_run "${system[@]}" describe pods >&2

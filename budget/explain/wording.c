@@ -405,6 +405,9 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                  "Raise its size in the manifest, which moves the data to new claims, or add pods or delete data"},
     [LIMIT_GROWTH_FAILED] = {.reason = "GrowthFailed",
                              .text = "The disk of {pod} is filling, and claim {claim} cannot grow: {detail}"},
+    [LIMIT_STILL_GROWING] = {.reason = "StillGrowing",
+                             .text = "The disk of {pod} is past the low watermark, and has yet to reach the size that "
+                                     "claim {claim} asks for. If that lasts, see the claim's Events"},
     [LIMIT_SHARED_DISK] = {.reason = "SharedDisk",
                            .text = "The disk of {pod} is filling, and is far larger than claim {claim}, so growing "
                                    "that would not help. Free space on that disk"},

@@ -3,9 +3,12 @@
 #include "budget/facts/routing.h"
 #include "budget/facts/surge.h"
 
+/* Pods of other groups that are being drained need room in the same tier. */
 static bool leaves(const struct replica *replica, const struct group *group, int count)
 {
     const struct set_state *set = replica->set;
+    if (is_to_be_scaled_down(replica) && roles_share_tier(replica->roles, group->roles))
+        return true;
     return set != NULL && set->live != NULL && text_equal(set->live->group, group->name) &&
            (set->group == NULL || replica->ordinal < group->first_ordinal ||
             replica->ordinal >= group->first_ordinal + count);

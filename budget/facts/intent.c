@@ -125,8 +125,9 @@ static int rank_of_turn(const struct facts *facts, const struct replica *replica
 static bool may_begin(const struct facts *facts, const struct replica *replica)
 {
     const struct replica *extra = surge_replica(facts);
-    return may_go_without_surge(facts) || (extra != NULL && extra->set == replica->set &&
-                                           (is_available(extra) || has_begun_to_leave(&facts->journal, replica)));
+    return may_go_without_surge(facts) || is_out_of_service(facts, replica) ||
+           (extra != NULL && extra->set == replica->set &&
+            (is_available(extra) || has_begun_to_leave(&facts->journal, replica)));
 }
 
 /* Members take turns, after any scale-down, since each drain needs the others' room. A pod that is down need not wait.

@@ -2,18 +2,24 @@
 
 #include "crd/names.h"
 
-/* A resource that was deleted and applied again gets back the pods of its kept claims. */
+/* A group starts from the pods that it has, or had before its resource was deleted or hibernated, so that it shrinks
+ * only once the other nodes have room. */
 static int first_count(const struct view *view, const struct group *group)
 {
-    int count = 0;
+    bool had_pods = view->journal.counter == 0 || view->spec->hibernate || view->journal.hibernated.count > 0;
+    int count = group->count;
+    EACH (set, view->sets) {
+        if (text_equal((*set)->group, group->name) && (*set)->replicas > count)
+            count = (*set)->replicas;
+    }
     EACH (item, view->claims) {
         const struct claim *claim = *item;
         int pods = name_ordinal(claim->pod) + 1 - group->first_ordinal;
-        if (view->journal.counter == 0 && text_equal(claim->group, group->name) && claim->cluster_uuid != NULL &&
-            !claim->terminating && pods > count)
+        if (had_pods && text_equal(claim->group, group->name) && claim->cluster_uuid != NULL && !claim->terminating &&
+            pods > count && pods <= GROUP_COUNT_MAX)
             count = pods;
     }
-    return count > 0 ? group_clamp(group, count) : group->count;
+    return count;
 }
 
 int scaling_count(const struct group *group, const struct journal *journal)

@@ -161,9 +161,12 @@ struct verdict budget_check_unavailable(RULE_ARGUMENTS)
     bool is_covered = extra != NULL && stays_available(granted, extra);
     if (surges && !is_covered && (limit == 0 || awaits_extra_pod(facts, granted, extra)))
         return BLOCKED(BLOCKER_EXTRA_POD, .replica = replica, .waits_for = extra);
-    int down = !is_covered;
+    int down = 0;
     EACH (other, facts->replicas)
         down += other != replica && other->within_replicas && other->was_member && !stays_available(granted, other);
+    /* The extra pod stands in for one pod only. */
+    down += !is_covered || down > 0;
+
     if (down > limit)
         return BLOCKED(BLOCKER_MAX_UNAVAILABLE, .replica = replica, .waits_for = first_unavailable(facts, true),
                        .need = limit);

@@ -1,6 +1,7 @@
 #include "budget/stages/autoscale.h"
 
 #include "budget/facts/capacity.h"
+#include "crd/names.h"
 
 static const struct node_set_scale *find_scale(const struct planner *p, const struct group *group)
 {
@@ -11,8 +12,17 @@ static const struct node_set_scale *find_scale(const struct planner *p, const st
     return NULL;
 }
 
+/* Only its claim tells of a member that has yet to come back after its resource was deleted. */
 static bool has_member_from(const struct planner *p, const struct group *group, int count)
 {
+    EACH (item, p->view->claims) {
+        const struct claim *claim = *item;
+        int index = name_ordinal(claim->pod) - group->first_ordinal;
+        if (text_equal(claim->group, group->name) && claim->cluster_uuid != NULL && !claim->terminating &&
+            index >= count && index < group->count)
+            return true;
+    }
+
     EACH (replica, p->facts->replicas) {
         if (replica->was_member && replica->set != NULL && replica->set->live != NULL &&
             text_equal(replica->set->live->group, group->name) &&
@@ -73,6 +83,11 @@ bool autoscale(struct planner *p)
     p->plan.scaling.is_known = true;
     EACH (recorded, p->facts->journal.counts) {
         const struct group *group = find_group(p->facts, recorded->group);
+        /* Each scale-down is checked with the one before it already under way. */
+        if (p->plan.steps.count > steps_before) {
+            p->plan.scaling.is_known = false;
+            break;
+        }
         if (group != NULL && group_scales(group)) {
             follow(p, group);
             continue;

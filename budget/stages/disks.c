@@ -46,7 +46,8 @@ static void grow_claim(struct planner *p, const struct replica *replica, const s
         warn(p, MESSAGE(LIMIT_GROWTH_FAILED, .replica = replica, .claim = claim, .detail = failure));
     } else if (claim->requested > claim->capacity || total < claimed / 5 * 4) {
         /* The volume is growing, or the engine has yet to see that it has. */
-        return;
+        if (disk_room(&replica->pod->disk, &p->view->low_watermark) <= 0)
+            warn(p, MESSAGE(LIMIT_STILL_GROWING, .replica = replica, .claim = claim));
     } else if (claim->capacity >= group->scale.storage_max) {
         warn(p, MESSAGE(LIMIT_STORAGE_MAX, .replica = replica, .claim = claim, .group = group));
     } else if (total / 2 > claimed) {

@@ -108,6 +108,20 @@ static bool quorum_allows_eviction(struct planner *p, const struct disruption_bu
     return quorum_outlives_any_master(p->facts, p->granted);
 }
 
+/* A new pod can be Ready before Drover has seen it, and must not make room for an eviction. */
+static int count_with_pods_to_come(const struct planner *p, unsigned classes)
+{
+    int pods = 0;
+    EACH (set, p->facts->sets) {
+        unsigned roles = set->group != NULL ? set->group->roles : set->roles;
+        int has = set->end - set->first;
+        int wants = set->wanted_end - set->wanted_first;
+        if (set->outside == NULL && (class_of(roles) & classes) != 0)
+            pods += has > wants ? has : wants;
+    }
+    return pods;
+}
+
 /* Closes the budget, and opens it for one pod if that is safe. A sole pod has no better health to wait for. */
 static void set_limits(struct planner *p, struct disruption_budget *budget)
 {
@@ -116,6 +130,8 @@ static void set_limits(struct planner *p, struct disruption_budget *budget)
         p->engine->answered && ((budget->classes & CLASS_DATA) == 0 || p->engine->health.color == COLOR_GREEN);
     budget->min_available = pods;
     budget->keeps_unready = disruption_holds_evictions(p, budget->classes) || eviction_ends_sole_copy(p, budget);
+    if (budget->keeps_unready && count_with_pods_to_come(p, budget->classes) > pods)
+        budget->min_available = count_with_pods_to_come(p, budget->classes);
     if (pods > 0 && !budget->keeps_unready && (healthy || pods == 1) && !drover_is_stopping_pods(p) &&
         quorum_allows_eviction(p, budget))
         budget->min_available--;

@@ -225,6 +225,7 @@ enum message_kind {
     LIMIT_STORAGE_MAX,
     LIMIT_FIXED_CLASS,
     LIMIT_GROWTH_FAILED,
+    LIMIT_STILL_GROWING,
     LIMIT_SHARED_DISK,
 
     /* Sentences after the status, which name a cause or a way out. */

@@ -19,8 +19,7 @@
 /* Returns true if an earlier `kubectl apply` set a label or annotation, so that a manifest without it removes it. */
 static bool was_applied(struct arena *arena, const json_t *stored, const char *map, const char *key)
 {
-    json_t *last = json_reparse(
-        json_text_of(json_at(stored, "metadata.annotations"), "kubectl.kubernetes.io/last-applied-configuration"));
+    json_t *last = json_reparse(json_text_of(json_at(stored, "metadata.annotations"), ANNOTATION_LAST_APPLIED));
     bool applied = json_object_get(json_object_get(json_at(last, "metadata"), map), key) != NULL;
     json_decref(last);
     size_t index;
@@ -50,6 +49,7 @@ static json_t *as_applied(struct arena *arena, const json_t *manifest, const jso
             if (json_object_get(wanted, key) == NULL && !was_applied(arena, stored, maps[i], key))
                 json_object_set(wanted, key, value);
         }
+        json_object_del(wanted, ANNOTATION_LAST_APPLIED);
     }
     return resource;
 }

@@ -62,9 +62,9 @@ struct object {
             struct claim claim;                               /* The view fills in its `owner`. */
             const char *volume;                               /* It is its PersistentVolume's name, or NULL. */
             int64_t volume_checked_ms, node_deleted_since_ms; /* local_volumes.c keeps these. */
-            const char *volume_host;   /* It is the Node of a local volume whose pod cannot be scheduled, or NULL. */
-            struct error *refusal;     /* It holds the text of the claim's growth_refusal, or is NULL. */
-            int64_t growth_refused_ms; /* The claim's growth_refusal is from this monotonic time. */
+            const char *volume_host;    /* It is the Node of a local volume whose pod cannot be scheduled, or NULL. */
+            struct error *refusal;      /* It holds the text of the claim's growth_refusal, or is NULL. */
+            int64_t growth_retry_at_ms; /* The claim's growth_refusal holds until this monotonic time. */
         };
         struct disruption_budget budget;
         struct {

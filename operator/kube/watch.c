@@ -23,8 +23,8 @@ static void resume(void *context);
 static void retry_with_status(struct watch *watch, const char *why, int status, int retry_after_s)
 {
     bool is_expected = watch->is_optional && status == HTTP_FORBIDDEN;
-    int64_t delay_ms =
-        backoff_ms(watch->io, ++watch->failures, 800, is_expected && watch->expired ? 300000 : 30000, retry_after_s);
+    int64_t delay_ms = backoff_ms(watch->io, ++watch->failures, 800,
+                                  is_expected && !watch->is_streaming ? 300000 : 30000, retry_after_s);
     log_at(is_expected && watch->last_status == status ? LOG_DEBUG : LOG_WARNING, "watch",
            "%s: %s. Trying again in %.1f s", kind_name(watch->kind), why, (double)delay_ms / 1000);
     watch->last_status = status;
@@ -127,6 +127,7 @@ static void on_page(void *context, const struct http_reply *reply)
     struct watch *watch = context;
     struct error err;
     watch->call = NULL;
+    watch->is_streaming = false;
     if (http_is_too_large(reply) && watch->page_objects > 1) {
         watch->page_objects = (watch->page_objects + 3) / 4;
         resume(watch);
@@ -252,6 +253,7 @@ static void on_stream_end(void *context, const struct http_reply *reply)
 {
     struct watch *watch = context;
     watch->call = NULL;
+    watch->is_streaming = true;
     forgive_if_lasting(watch);
     if (reply->status == HTTP_GONE || reply->status == HTTP_VERSION_TOO_LARGE) {
         watch->expired = true;

@@ -40,7 +40,8 @@ struct watch {
     int last_status; /* It is the HTTP status of the last failure, or 0. */
     /* The last failure was the API server's own, and says nothing about the objects or the rights to them. */
     bool outage;
-    bool forbidden; /* A request got HTTP 403, and no list has succeeded since. */
+    bool is_streaming; /* The last reply was to a watch request, and not to a list. */
+    bool forbidden;    /* A request got HTTP 403, and no list has succeeded since. */
 
     struct io_call *call;
     struct io_timer *timer;

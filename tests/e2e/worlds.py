@@ -24,7 +24,8 @@ MEMBER_FIELDS = (
     "metadata.cluster_uuid_committed,metadata.cluster_coordination,snapshots.snapshots.snapshot"
 )
 COPY_FIELDS = [f"routing_table.indices.*.shards.*.{key}" for key in ("state", "primary", "node", "relocating_node")]
-SHARD_FIELDS = ",".join(["metadata.indices.*.state", *COPY_FIELDS])
+INDEX_FIELDS = ["metadata.indices.*.state", "metadata.indices.*.settings.index.auto_expand_replicas"]
+SHARD_FIELDS = ",".join([*INDEX_FIELDS, *COPY_FIELDS])
 READS = {
     "health": "/_cluster/health?master_timeout=1s",
     "settings": "/_cluster/settings?flat_settings=true&master_timeout=1s",

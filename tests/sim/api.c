@@ -207,7 +207,8 @@ void api_serve(struct io_call *call)
 {
     const char *path = call->request.path;
     if (sim.forbidden != NULL && strstr(path, sim.forbidden) != NULL && !text_equal(call->request.method, "GET")) {
-        refuse(call, 403, "a policy forbids it");
+        refuse(call, sim.webhook_is_down ? 500 : 403,
+               sim.webhook_is_down ? "a webhook is down" : "a policy forbids it");
         return;
     }
     if (text_ends(path, "/pods?dryRun=All")) {

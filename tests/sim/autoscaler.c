@@ -78,6 +78,18 @@ static void check_room(const struct desired_group *group, const struct desired_s
     }
 }
 
+static bool has_claim_or_pod(const struct desired_group *group, int index)
+{
+    EACH_NODE (node) {
+        const struct model_set *set = &sim.world.sets[catalog.nodes[node].set];
+        if (text_equal(catalog.sets[catalog.nodes[node].set].group, group->name) &&
+            ((set->exists && set->spec.replicas > index) ||
+             (sim.world.nodes[node].claim.exists && catalog.nodes[node].ordinal >= group->first + index)))
+            return true;
+    }
+    return false;
+}
+
 void autoscaler_follow_status(const struct circumstances *when)
 {
     const struct desired_spec *before = world_desired(&sim.world);
@@ -90,7 +102,7 @@ void autoscaler_follow_status(const struct circumstances *when)
             continue;
         changes = true;
         process_did("accept %d for %s", group->count, group->name);
-        if (group->count > had && group->count > group->scale_max)
+        if (group->count > had && group->count > group->scale_max && !has_claim_or_pod(group, group->count - 1))
             violate("Budget: group %s grows to %d, past its maximum", group->name, group->count);
         if (group->count < had && !when->overtaken)
             check_room(group, &next);

@@ -56,6 +56,22 @@ static void a_group_shrinks_only_as_far_as_its_replicas_allow(void)
     expect_did("stop d-2");
 }
 
+static void a_group_that_gains_a_scale_keeps_its_pods(void)
+{
+    given("m=1,master d=4,data", "3");
+    converge("m=1,master d=1,data,min=1,max=4");
+    expect("accept 4 for d");
+}
+
+static void two_groups_do_not_both_count_on_the_others_room(void)
+{
+    given("m=1,master d=2,data,min=1,max=2 e=2,data,min=1,max=2", "3");
+    autoscaler_asks("e", 1);
+    ask(1);
+    expect_status("would have more copies");
+    expect_true(desired_count(world_desired(&sim.world), ROLES_HOLDING_SHARDS) == 3, "three data pods are left");
+}
+
 static void a_group_does_not_shrink_onto_full_disks(void)
 {
     given("m=1,master d=2,data,min=1,max=2", "11");
@@ -147,12 +163,28 @@ static void a_refused_growth_holds_nothing_up(void)
     expect_did("resize d-1");
 }
 
+static void a_growth_that_fails_holds_nothing_up(void)
+{
+    given("m=1,master d=2,data,size-max=4", "2");
+    sim.forbidden = "persistentvolumeclaims/elasticsearch-data-x-es-d-1";
+    sim.webhook_is_down = true;
+    disks_fill(node("d-1"));
+    wait_s(50);
+    expect_status("a webhook is down");
+    apply("m=1,master,mark=1 d=2,data,size-max=4");
+    wait_s(60);
+    expect_did("stop m-0");
+}
+
 static void a_tainted_host_is_vacated_with_an_extra_pod_first(void)
 {
     given("m=1,master d=2,data", "21");
     hosts_taint(node("d-1"), true);
     sim_run(200, NULL);
     hosts_check_evictions();
+    expect_true(strstr(store_find(R_BUDGET, CLUSTER "-es-default")->spec, "\"minAvailable\":3") != NULL,
+                "the disruption budget counts the extra pod before it is Ready");
+
     verdict_converges();
     expect("scale d 3; exclude d-1; delete claim of d-1; stop d-1; exclude nothing; exclude d-2; scale d 2; delete "
            "claim of d-2; exclude nothing");
@@ -210,6 +242,8 @@ const struct story scaling_stories[] = {
     {STORY(a_deleted_scale_comes_back_with_the_last_count)},
     {STORY(a_resource_that_is_applied_again_keeps_its_count)},
     {STORY(a_group_shrinks_only_as_far_as_its_replicas_allow)},
+    {STORY(a_group_that_gains_a_scale_keeps_its_pods)},
+    {STORY(two_groups_do_not_both_count_on_the_others_room)},
     {STORY(a_group_does_not_shrink_onto_full_disks)},
     {STORY(a_change_of_mind_calls_off_only_the_drain_that_it_must)},
     {STORY(an_install_without_the_rights_says_what_to_apply)},
@@ -217,6 +251,8 @@ const struct story scaling_stories[] = {
     {STORY(removing_the_cap_moves_no_data)},
     {STORY(a_class_that_cannot_grow_is_reported_and_moves_no_data)},
     {STORY(a_refused_growth_holds_nothing_up)},
+    {STORY(a_growth_that_fails_holds_nothing_up)},
+
     {STORY(a_tainted_host_is_vacated_with_an_extra_pod_first)},
     {STORY(tainted_hosts_take_turns_and_share_one_extra_pod)},
     {STORY(a_withdrawn_taint_calls_it_off)},

@@ -100,7 +100,8 @@ static void a_namespace_that_is_gone_does_not_count_for_readiness(void **state)
     struct watch *second = fleet.watches + KIND_COUNT;
     second[KIND_POD].synced = false;
     second[KIND_POD].forbidden = true;
-    second[KIND_POD].on_forbidden(&second[KIND_POD]);
+    second[KIND_POD].last_status = HTTP_FORBIDDEN;
+    second[KIND_POD].on_failure(&second[KIND_POD]);
     assert_true(second[KIND_RESOURCE].expired);
     assert_false(fleet_is_ready(&fleet)); /* so far only one right is missing */
 

@@ -1,4 +1,5 @@
 /* The fields, replies and journal entries of scaling. tests/sim/stories_scaling.c has what Drover does with them. */
+#include "crd/names.h"
 #include "esclient/disks.h"
 #include "esclient/placement.h"
 #include "operator/kube/object_read.h"
@@ -32,12 +33,37 @@ static void expect_refusal(const char *fields, const char *group, const char *pa
 {
     read_group(fields, group);
     assert_false(got.spec->valid);
-    assert_string_equal(got.spec->findings.items[0].path, path);
+    assert_string_equal(got.spec->findings.items[got.spec->findings.count - 1].path, path);
+
     expect_finding(SEVERITY_ERROR, words);
 }
 
 #define DATA "'config':{'node.roles':['data']},"
 #define SCALE "spec.nodeSets[1].scale"
+
+static void read_after_apply(const char *applied_group, const char *stored_group)
+{
+    const char *format = "{'metadata':{'name':'c','namespace':'n','annotations':{}},'spec':{'version':'8.19.0',"
+                         "'nodeSets':[{'name':'m','count':1},{'name':'d'," DATA "%s}]}}";
+    json_t *applied = parse(arena_printf(&got.arena, format, applied_group));
+    json_t *resource = parse(arena_printf(&got.arena, format, stored_group));
+    json_object_set_new(json_at(resource, "metadata.annotations"), ANNOTATION_LAST_APPLIED,
+                        json_string(json_print(&got.arena, applied)));
+    spec_free(got.spec);
+    got.spec = spec_read(resource);
+    json_decref(resource);
+    json_decref(applied);
+}
+
+static void a_scale_that_an_older_crd_has_dropped_is_a_warning(void **state)
+{
+    (void)state;
+    read_after_apply("'scale':{'min':1,'max':2}", "'scale':{'min':1,'max':2}");
+    assert_int_equal(got.spec->findings.count, 0);
+    read_after_apply("'count':1,'scale':{'min':1,'max':2}", "'count':1");
+    expect_finding(SEVERITY_WARNING, "apply this release's deploy/crd.yaml");
+    assert_string_equal(got.spec->findings.items[0].path, SCALE);
+}
 
 static void a_scale_that_cannot_work_is_refused_by_its_field(void **state)
 {
@@ -179,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_scale_that_cannot_work_is_refused_by_its_field, release),
+        cmocka_unit_test_teardown(a_scale_that_an_older_crd_has_dropped_is_a_warning, release),
         cmocka_unit_test_teardown(a_count_is_brought_within_the_bounds_and_scale_restarts_nothing, release),
         cmocka_unit_test_teardown(only_a_listed_taint_that_keeps_pods_off_counts, release),
         cmocka_unit_test_teardown(a_watermark_is_a_share_or_free_bytes_from_the_layer_in_effect, release),

@@ -52,7 +52,9 @@ static void on_object(const struct watch *watch, struct object *node, bool delet
 static void on_failure(const struct watch *watch)
 {
     struct nodes *nodes = watch->context;
-    nodes->runtime->may_not_list_nodes = watch->expired && watch->last_status == HTTP_FORBIDDEN;
+    if (!watch->is_streaming)
+        nodes->runtime->may_not_list_nodes = watch->last_status == HTTP_FORBIDDEN;
+
     if (watch->last_status == HTTP_FORBIDDEN || watch->failures >= FAILURES_MAX)
         take_answer(nodes);
 }

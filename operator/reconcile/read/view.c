@@ -10,7 +10,6 @@
 enum { REPLICAS_IN_ALL_MAX = 2000 };
 
 /* A quota that kept a claim from growing may have been raised by then. */
-#define GROWTH_RETRY_MS (5 * MINUTE_MS)
 
 /* A Deployment replaces a pod that was evicted, but does not delete it. */
 static bool is_evicted_and_replaced(const struct resource_state *resource, const struct object *pod)
@@ -73,8 +72,8 @@ static void add_claim(struct arena *arena, const struct resource_state *resource
         object->claim.owner = text_equal(object->owner_uid, resource_object(resource)->uid) ? OWNER_US : OWNER_OTHER;
     object->claim.remount_seen_ms = in_view_time(inputs, object->wait_seen_ms);
     object->claim.host_taints = taints_to_vacate(inputs->taints, resource->spec, object->volume_host);
-    if (object->growth_refused_ms != 0 && inputs->monotonic_ms - object->growth_refused_ms >= GROWTH_RETRY_MS) {
-        object->growth_refused_ms = 0;
+    if (object->growth_retry_at_ms != 0 && inputs->monotonic_ms >= object->growth_retry_at_ms) {
+        object->growth_retry_at_ms = 0;
         object->claim.growth_refusal = NULL;
         object->claim.cannot_grow = false;
     }

@@ -63,18 +63,23 @@ static int read_reply(struct writer *writer, const struct action *action, const 
 }
 
 /* Drover learns from a refused resize that a claim cannot grow. That needs no right to read StorageClasses, and is
- * correct for static volumes too. Of a resize that nobody asked for, any refusal is only noted for a while. */
+ * correct for static volumes too. Of a resize that nobody asked for, any failure is only noted for a while, so that
+ * it holds nothing else up. */
 static bool learns_that_claim_is_fixed(struct writer *writer, const struct action *action,
                                        const struct http_reply *reply, const struct error *err)
 {
     bool is_fixed = reply->status == HTTP_FORBIDDEN && strstr(reply->body, "must support resize") != NULL;
-    if (!action->resizes || !(is_fixed || (action->optional && http_is_refusal(reply->status))))
+    if (!action->resizes || !(is_fixed || (action->optional && reply->status != HTTP_CONFLICT)))
         return false;
+    bool is_refused = http_is_refusal(reply->status);
+    if (!is_refused)
+        resource_note_lost_write(writer->resource, LEASE_LANDING_MS);
     struct object *claim = cache_find(&writer->resource->cache, KIND_CLAIM, action->name);
     if (claim == NULL)
         return true;
     claim->claim.cannot_grow = is_fixed;
-    claim->growth_refused_ms = action->optional ? io_now_ms(writer->resource->io) : 0;
+    int64_t retry_ms = is_refused ? 5 * MINUTE_MS : MINUTE_MS / 2;
+    claim->growth_retry_at_ms = action->optional ? io_now_ms(writer->resource->io) + retry_ms : 0;
     if (!is_fixed && claim->refusal == NULL)
         claim->refusal = arena_alloc(&claim->arena, sizeof(*claim->refusal));
     if (!is_fixed) {
