@@ -148,7 +148,9 @@ def test_a_pod_that_was_evicted_before_drover_saw_the_taint_is_rebuilt(cluster):
         wait_for("the pod to be rebuilt", lambda: cluster.is_done() and all(map(is_serving, cluster.pods())))
     finally:
         kubectl("taint", "node", host, f"{RETIRE}-")
-    assert {name for name, uid in uids(cluster.claims()).items() if claims[name] != uid} == {f"elasticsearch-data-{pod}"}
+    assert {name for name, uid in uids(cluster.claims()).items() if claims[name] != uid} == {
+        f"elasticsearch-data-{pod}"
+    }
     cluster.engine.assert_every_document_is_there()
 
 

@@ -78,7 +78,7 @@ static void on_written(void *context, const struct http_reply *reply)
         http_ok(reply) ? object_read(KIND_SCALE, (struct span){reply->body, reply->body_bytes}, &err) : NULL;
     entry->call = NULL;
     resource->runtime->work.writes[TARGET_API][object == NULL]++;
-        if (object == NULL && !http_is_refusal(reply->status))
+    if (object == NULL && !http_is_refusal(reply->status))
         resource_note_lost_write(resource, LEASE_LANDING_MS);
 
     free(entry->refusal);
