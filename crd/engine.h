@@ -129,6 +129,7 @@ struct engine {
     enum depth asked;
     bool answered;       /* if not, all else is void but `failure` */
     const char *failure; /* in words that stay the same from one try to the next */
+    bool refuses_login;  /* A pod that was asked has answered with HTTP 401. */
 
     struct health health;
 

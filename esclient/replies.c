@@ -257,8 +257,8 @@ static bool is_refused_only_by_cluster_setting(const json_t *deciders)
            strstr(text_or(json_text_at(enable, "explanation"), ""), "index.routing.allocation.enable") == NULL;
 }
 
-int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
-                        struct error *err)
+int es_read_explanation(struct arena *arena, const struct http_reply *reply, const names *leaving,
+                        struct explanation *explanation, struct error *err)
 {
     enum { RULES_MAX = 8 };
     json_t *body = es_read_json(reply, err);
@@ -270,7 +270,8 @@ int es_read_explanation(struct arena *arena, const struct http_reply *reply, str
     size_t index;
     json_t *node;
     json_array_foreach (json_object_get(body, "node_allocation_decisions"), index, node) {
-        if (is_replica && !has_only_passing_refusals(node))
+        if (is_replica ? !has_only_passing_refusals(node)
+                       : names_have(leaving, text_or(json_text_of(node, "node_name"), "")))
             continue;
         const json_t *deciders = json_object_get(node, "deciders");
         explanation->placeable |= is_replica && is_refused_only_by_cluster_setting(deciders);

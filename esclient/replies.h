@@ -18,8 +18,9 @@ int es_read_stores(struct arena *arena, const struct http_reply *reply, struct e
 int es_read_shutdowns(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err);
 /* A failure is part of the result. `version` is that of the node that answered. */
 struct deprecations es_read_deprecations(struct arena *arena, const struct http_reply *reply, struct version version);
-int es_read_explanation(struct arena *arena, const struct http_reply *reply, struct explanation *explanation,
-                        struct error *err);
+/* Nodes that are `leaving` are left out, because only Drover's own filter keeps the shard off them. */
+int es_read_explanation(struct arena *arena, const struct http_reply *reply, const names *leaving,
+                        struct explanation *explanation, struct error *err);
 
 /* Returns the body of a reply that is 2xx, which the caller releases with json_decref(), or NULL. */
 json_t *es_read_json(const struct http_reply *reply, struct error *err);

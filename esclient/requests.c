@@ -9,7 +9,8 @@ enum { READ_MS = 8000, LARGE_READ_MS = 60000, WRITE_MS = 35000, FLUSH_MS = 60000
 #define MEMBER_FIELDS                                                                                                  \
     "cluster_uuid,master_node,cluster_manager_node,blocks.global,nodes.*.name,nodes.*.transport_address,"              \
     "metadata.cluster_uuid_committed,metadata.cluster_coordination,snapshots.snapshots.snapshot"
-#define EXPLANATION_FIELDS "can_move_to_other_node,can_allocate,node_allocation_decisions.deciders"
+#define EXPLANATION_FIELDS                                                                                             \
+    "can_move_to_other_node,can_allocate,node_allocation_decisions.deciders,node_allocation_decisions.node_name"
 #define COPY "routing_table.indices.*.shards.*."
 #define SHARD_FIELDS                                                                                                   \
     "metadata.indices.*.state,metadata.indices.*.settings.index.auto_expand_replicas," COPY "state," COPY              \

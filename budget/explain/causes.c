@@ -1,5 +1,6 @@
 #include "budget/explain/causes.h"
 
+#include "budget/explain/failing.h"
 #include "budget/explain/text.h"
 #include "budget/explain/wording.h"
 #include "budget/facts/claims.h"
@@ -34,7 +35,7 @@ static bool may_have_lost_volume(const struct replica *replica)
 static struct message way_to_fix(const struct facts *facts, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
-    if (may_have_lost_volume(replica) && !has_terminating_claim(replica)) {
+    if (may_have_lost_volume(replica) && !is_kept_off_by_cordon(replica->pod) && !has_terminating_claim(replica)) {
         if (replica->replacement == REPLACEMENT_NONE)
             return MESSAGE(HINT_REPLACE, .replica = replica);
         if (!facts->trusted && is_master(replica->roles))
@@ -90,6 +91,25 @@ static struct message master_without_volume(const struct facts *facts)
         EACH (claim, replica->claims) {
             if (!(*claim)->bound && !text_is_empty((*claim)->storage_class))
                 return MESSAGE(HINT_STORAGE_CLASS, .replica = replica, .name = (*claim)->storage_class);
+        }
+    }
+    return MESSAGE(MESSAGE_NONE);
+}
+
+/* Returns what the scheduler's own message leaves out. */
+static struct message unscheduled_pod(const struct facts *facts)
+{
+    EACH (replica, facts->replicas) {
+        const struct pod *pod = replica->pod;
+        if (pod == NULL || !pod->unschedulable || pod->terminating)
+            continue;
+        if (is_kept_off_by_cordon(pod))
+            return MESSAGE(HINT_CORDONED, .replica = replica);
+        EACH (item, replica->claims) {
+            const struct claim *claim = *item;
+            if (!claim->bound && strstr(text_or(pod->problem, ""), "unbound immediate") != NULL)
+                return MESSAGE(text_is_empty(claim->storage_class) ? HINT_NO_DEFAULT_CLASS : HINT_MISSING_CLASS,
+                               .claim = claim, .name = claim->storage_class);
         }
     }
     return MESSAGE(MESSAGE_NONE);
@@ -344,6 +364,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
     add(arena, plan, old_initial_masters(facts, plan->status.kind));
     add(arena, plan, role_behind_upgrade(facts, &plan->status));
     add(arena, plan, locked_out_pod(facts));
+    add(arena, plan, unscheduled_pod(facts));
     add(arena, plan, master_without_volume(facts));
     add(arena, plan, stuck_pod(facts));
     add(arena, plan, waiting_replacement(facts, plan->status.kind));
@@ -352,4 +373,5 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         add(arena, plan, MESSAGE(HINT_SNAPSHOT_SLOWS_DRAIN, .name = facts->engine->running_snapshot));
     if (is_out_of_surge(facts, granted, plan->status.kind))
         add(arena, plan, MESSAGE(HINT_RAISE_SURGE));
+    failing_report(arena, facts, plan);
 }

@@ -50,6 +50,10 @@ static const char *why_unavailable(struct arena *arena, const struct facts *fact
         return arena_printf(arena, "%s is stopping", pod->name);
     if (replica->suspended && !pod->ever_started)
         return arena_printf(arena, "%s is suspended", pod->name);
+    if (pod->last_error != NULL && is_crashing(facts, pod) &&
+        (!pod->running || readiness_kept_ms(facts, pod) >= MINUTE_MS))
+        return arena_printf(arena, "%s does not start, because container %s keeps exiting. Its last error is \"%s\"",
+                            pod->name, pod->crashing, pod->last_error);
     if (pod->problem != NULL)
         return arena_printf(arena, "%s is not running (%s)%s", pod->name, pod->problem,
                             pending_claim(arena, facts, replica));
@@ -72,6 +76,28 @@ static const char *way_back(struct arena *arena, const struct facts *facts, cons
     return arena_printf(arena, "give group %s the roles and volumes of %s again", set->group, set->name);
 }
 
+/* That a node has a copy already is the cause only if no other decider refuses. */
+static const char *way_past_decider(const char *deciders)
+{
+    static const struct {
+        const char *decider, *advice;
+    } ADVICE[] = {
+        {"filter", ". Change that allocation filter, or revert the edit"},
+        {"data_tier", ". Keep a node of the index's tier, or change its _tier_preference"},
+        {"awareness", ". Keep enough nodes in each zone, or lower the index's replicas"},
+        {"shards_limit", ". Raise total_shards_per_node, or keep more data nodes"},
+        {"disk_threshold", ". Free disk space on the other nodes, grow their claims, or keep more data nodes"},
+        {"max_retry", ". Run POST _cluster/reroute?retry_failed"},
+        {"same_shard", ". The index has more copies than there would be nodes to hold them, so lower its replicas or "
+                       "keep more data nodes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++) {
+        if (strstr(text_or(deciders, ""), ADVICE[i].decider) != NULL)
+            return ADVICE[i].advice;
+    }
+    return ". Keep another data node, or revert the edit";
+}
+
 /* A pod that is being replaced is excluded from allocation, and so may be the very place that any drain lacks. A new
  * pod in its own group has the roles and the version that are needed. */
 static const char *way_to_make_room(struct arena *arena, const struct facts *facts, const struct replica *stalled)
@@ -88,7 +114,8 @@ static const char *way_to_make_room(struct arena *arena, const struct facts *fac
     if (group != NULL)
         return arena_printf(arena, ". Add a data node first, such as a pod in group %s, or lift that rule",
                             group->name);
-    return is_replacing ? ". Add a data node first, or lift that rule" : "";
+    return is_replacing ? ". Add a data node first, or lift that rule"
+                        : way_past_decider(facts->engine->explanation.rules);
 }
 
 static const char *way_to_drain(struct arena *arena, const struct facts *facts, const struct replica *replica)

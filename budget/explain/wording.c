@@ -64,6 +64,10 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
                            .reason = "NoMaster",
                            .text = "Waiting for an elected master to answer: {why no master}"},
     [BLOCKER_POD] = {.phase = PHASE_APPLYING, .reason = "WaitingForPod", .text = "Waiting: {why}"},
+    [BLOCKER_POD_FAILING] = {.phase = PHASE_STALLED, .reason = "PodFailing", .text = "{detail}"},
+    [BLOCKER_LOGIN_REFUSED] = {.phase = PHASE_APPLYING,
+                               .reason = "LoginRefused",
+                               .text = "A master is Ready, but Drover cannot log in. It {why no master}"},
     [BLOCKER_EXPANSION_FAILED] =
         {.phase = PHASE_STALLED,
          .reason = "ExpansionFailed",
@@ -559,6 +563,18 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [HINT_VACATING] = {.text = "The host of {pod} has the taint {name}, so the pod is emptied and rebuilt on another"},
     [HINT_STORAGE_CLASS] =
         {.text = "If no master can be elected without {pod}, and StorageClass {name} does not exist, create it"},
+    [HINT_MISSING_CLASS] =
+        {.text =
+             "See that StorageClass {name} exists. If it does, the Events of claim {claim} say why it has no volume"},
+    [HINT_NO_DEFAULT_CLASS] = {.text = "Kubernetes may have no default StorageClass for claim {claim}. Make one the "
+                                       "default, or set storageClassName"},
+    [HINT_CORDONED] =
+        {.text =
+             "A Node is cordoned. If {pod} needs that Node, for its volume or for room, run `kubectl uncordon` on it"},
+    [HINT_REVERT] = {.text = "No pod has become Ready with this template, so correct the edit or revert it"},
+    [HINT_MAYBE_REVERT] = {.text = "If an edit has caused that, correct it or revert it"},
+    [HINT_POD_REFUSED] =
+        {.text = "The Events of its StatefulSet or Deployment say why, such as a quota or an admission policy"},
     [HINT_RAISE_SURGE] = {.text = "No new pod can be added meanwhile, unless maxSurge is raised"},
     [HINT_SAVED_SET] = {.text = "To have it made from the spec instead, delete Secret {name}"},
     [HINT_ONLY_STATE] =

@@ -6,6 +6,8 @@
 #define UNREADY_MEMBER_MS (30 * SECOND_MS)
 #define MASTERLESS_MS (3 * MINUTE_MS)
 #define WATCH_LAG_MS (30 * SECOND_MS)
+/* An engine that cannot start has exited by then. */
+#define CRASH_MS (2 * MINUTE_MS)
 #define START_MS (5 * MINUTE_MS)
 
 /* A command such as `drover plan` has seen no history, and takes the pod's own time. */
@@ -94,6 +96,13 @@ bool cannot_start(const struct facts *facts, const struct replica *replica)
         return facts->view->now_ms - replica->set->live->seen_ms >= CLAIM_LAG_MS;
     return pod->problem != NULL || replica->suspended ||
            (existed_ms(facts, pod) >= START_MS && (!pod->running || ran_ms(facts, pod) >= START_MS));
+}
+
+bool is_crashing(const struct facts *facts, const struct pod *pod)
+{
+    if (pod->crashing == NULL)
+        return false;
+    return pod->running ? facts->view->now_ms - pod->running_since_ms < CRASH_MS : pod->problem != NULL;
 }
 
 bool stays_down(const struct facts *facts, const struct replica *replica)

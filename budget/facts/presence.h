@@ -31,5 +31,7 @@ bool may_be_needed(const struct facts *facts, const struct replica *replica);
 bool is_out_of_service(const struct facts *facts, const struct replica *replica);
 
 bool has_ready_master(const struct facts *facts);
+/* Returns true if a container keeps exiting, also in the moments for which it runs again. */
+bool is_crashing(const struct facts *facts, const struct pod *pod);
 
 #endif

@@ -1,5 +1,6 @@
 #include "budget/stages/bootstrap.h"
 
+#include "budget/facts/presence.h"
 #include "crd/names.h"
 
 /* A set grows upwards and then downwards, one ordinal at a time, and only initial masters are added. */
@@ -62,7 +63,10 @@ void bootstrap_explain_silence(struct planner *p)
 {
     const struct replica *stopped = first_stopped_master(p);
     if (p->journal->uuid != NULL) {
-        report(p, MESSAGE(BLOCKER_NO_MASTER, .waits_for = stopped));
+        if (!p->engine->answered && p->engine->refuses_login && has_ready_master(p->facts))
+            report(p, MESSAGE(BLOCKER_LOGIN_REFUSED));
+        else
+            report(p, MESSAGE(BLOCKER_NO_MASTER, .waits_for = stopped));
     } else {
         bool edited = false;
         EACH (name, p->journal->initial_masters) {

@@ -59,7 +59,9 @@ struct pod {
     int64_t created_seen_ms, running_seen_ms, ready_seen_ms;
     int64_t grace_ends_ms; /* if it is terminating, or 0 */
     int64_t grace_ms, terminating_seen_ms;
-    const char *problem; /* Kubernetes' reason why it does not run, or NULL */
+    const char *problem;    /* Kubernetes' reason why it does not run, or NULL */
+    const char *crashing;   /* It names a container that has failed, and may be running again for now, or is NULL. */
+    const char *last_error; /* It is why that container last exited, or NULL. */
 };
 
 enum owner { OWNER_NONE, OWNER_US, OWNER_OTHER };

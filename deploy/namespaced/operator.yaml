@@ -41,6 +41,9 @@ rules:
   - apiGroups: [""]
     resources: [pods] # create is for dry runs only, and patch copies Node labels
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods/log] # so that the status can quote the error of a container that keeps exiting
+    verbs: [get]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch, delete]

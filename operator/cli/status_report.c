@@ -1,5 +1,6 @@
 /* A cluster's state as JSON. What is being done, and why, is the operator's word from the resource's status. */
 #include "base/encode.h"
+#include "budget/explain/failing.h"
 #include "budget/facts/scaling.h"
 #include "crd/quantity.h"
 #include "operator/cli/status.h"
@@ -11,19 +12,44 @@ static const struct {
     {"Invalid", "Fix that field, or revert the edit. The pods stay as they are meanwhile"},
     {"WriteFailed", "Lift what refuses the write, or revert the edit. Drover keeps trying"},
     {"NameInUse", "Delete the object that is in the way, or give the cluster or group another name"},
-    {"DrainStalled", "Add a data node, lower the index's replicas or lift the rule. Or revert the edit"},
     {"Shards", "If the replica does not start, ask the engine why with GET _cluster/allocation/explain"},
-    {"Budget", "Fix the pod that is down, or raise spec.updateStrategy.changeBudget"},
-    {"NoMaster", "Bring most of the masters back. Their logs say why they do not run or vote"},
 };
 
-static const char *way_out_of(const char *reason, bool has_broken_pod)
+static const char *way_past_pods(const struct view *view)
 {
+    EACH (item, view->pods) {
+        const struct pod *pod = *item;
+        if (pod->terminating || pod->ready || (pod->problem == NULL && pod->crashing == NULL))
+            continue;
+        if (is_kept_off_by_cordon(pod))
+            return "Uncordon the Node that the pod needs, or add a Node that it can run on";
+        return may_have_bad_template(view, pod)
+                   ? "Fix what keeps the pod from running, or revert the edit that broke it"
+                   : "Fix what keeps the pod from running. Other pods run well with the same template";
+    }
+    return NULL;
+}
+
+static const char *way_to_master(const struct view *view)
+{
+    EACH (pod, view->pods) {
+        if (is_master((*pod)->roles) && (*pod)->ready)
+            return "A master is Ready, so see that Drover can reach the pods on port 9200. A NetworkPolicy may be in "
+                   "the way";
+    }
+    return "Bring most of the masters back. Their logs say why they do not run or vote";
+}
+
+static const char *way_out_of(const json_t *report, const struct view *view)
+{
+    const char *reason = json_text_of(report, "reason");
     for (size_t i = 0; i < COUNT_OF(WAYS_OUT); i++) {
         if (text_equal(reason, WAYS_OUT[i].reason))
             return WAYS_OUT[i].words;
     }
-    return has_broken_pod ? "Fix what keeps the pod from running, or revert the edit that broke it" : NULL;
+    if (json_true_at(report, "ready") || text_equal(reason, "LoginRefused") || text_equal(reason, "DrainStalled"))
+        return NULL;
+    return text_or(way_past_pods(view), text_equal(reason, "NoMaster") ? way_to_master(view) : NULL);
 }
 
 static const json_t *condition_of(const json_t *resource, const char *type)
@@ -156,20 +182,23 @@ static json_t *report_pod(const struct live *live, const json_t *json, const jso
     return entry;
 }
 
-/* Out of the pods that are wanted, and those that have yet to go. */
-static json_t *progress_of(const struct spec *spec, json_t *operations)
+/* A wanted pod is done once it is Ready and has nothing ahead of it. Pods that are to go are counted apart. */
+static json_t *progress_of(const struct spec *spec, const struct view *view, json_t *operations)
 {
+    if (json_object_size(operations) == 0)
+        return NULL;
     int total = 0;
+    int done = 0;
+    int leaving = 0;
     EACH (group, spec->groups)
         total += group->count;
-    const char *pod;
+    EACH (pod, view->pods)
+        done += (*pod)->ready && !(*pod)->terminating && json_object_get(operations, (*pod)->name) == NULL;
+    const char *name;
     json_t *next;
-    json_object_foreach (operations, pod, next)
-        total += text_equal(json_string_value(next), "remove");
-    int left = (int)json_object_size(operations);
-    return left > 0
-               ? json_pack("{si si}", "done", total > left ? total - left : 0, "total", total > left ? total : left)
-               : NULL;
+    json_object_foreach (operations, name, next)
+        leaving += text_equal(json_string_value(next), "remove");
+    return json_pack("{si si si}", "done", done < total ? done : total, "total", total, "toRemove", leaving);
 }
 
 static json_t *shards_of(const struct live *live)
@@ -198,12 +227,12 @@ json_t *status_report(const json_t *resource, struct live *live, const json_t *z
     if (live->left_alone != NULL)
         json_object_update_new(report, json_pack("{sb ss so}", "ready", false, "reason", "LeftAlone", "message",
                                                  json_of_text(live->left_alone)));
-    bool has_broken_pod = json_find(pods, "state", "Failing") != NULL && !json_true_at(report, "ready");
-    json_object_update_new(report, json_pack("{ss* ss* so* so so so}", "wayOut",
-                                             way_out_of(json_text_of(report, "reason"), has_broken_pod), "warnings",
-                                             json_text_of(condition_of(resource, "Warnings"), "message"), "progress",
-                                             spec->valid ? progress_of(spec, operations) : NULL, "shards",
-                                             shards_of(live), "groups", groups, "pods", pods));
+
+    json_object_update_new(report,
+                           json_pack("{ss* ss* so* so so so}", "wayOut", way_out_of(report, &live->view), "warnings",
+                                     json_text_of(condition_of(resource, "Warnings"), "message"), "progress",
+                                     spec->valid ? progress_of(spec, &live->view, operations) : NULL, "shards",
+                                     shards_of(live), "groups", groups, "pods", pods));
     json_put(report, "scalingLimited", json_string(json_text_of(condition_of(resource, "ScalingLimited"), "message")));
     json_put(report, "diskPressure", json_string(json_text_of(condition_of(resource, "DiskPressure"), "message")));
     json_put(report, "backup", status_backup(resource, live->view.now_ms));

@@ -174,12 +174,16 @@ static const char *draw_progress(struct page *page, const json_t *progress)
 {
     int done = (int)json_int_at(progress, "done", 0);
     int total = (int)json_int_at(progress, "total", 0);
+    int leaving = (int)json_int_at(progress, "toRemove", 0);
     if (total == 0)
         return NULL;
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++)
-        bar[i] = i < done * BAR_WIDTH / total ? '#' : '.';
-    return arena_printf(&page->arena, "[%s] %d of %d pods are as the spec asks", bar, done, total);
+        bar[i] = i < done * BAR_WIDTH / (total + leaving) ? '#' : '.';
+    return arena_printf(&page->arena, "[%s] %d of %d pods are as the spec asks%s", bar, done, total,
+                        leaving > 0 ? arena_printf(&page->arena, ", and %d old one%s yet to go", leaving,
+                                                   leaving == 1 ? " has" : "s have")
+                                    : "");
 }
 
 void status_write_report(struct page *page, const json_t *report)

@@ -48,6 +48,11 @@ static void keep_seen_times(struct object *object, const struct object *old)
     if (object->kind != KIND_POD)
         return;
     object->pod.disk = old->pod.disk;
+    object->exits_read = old->exits_read;
+    if (object->pod.last_error == NULL && text_equal(object->pod.crashing, old->pod.crashing) &&
+        !old->ran_out_of_memory)
+        object->pod.last_error = arena_string(&object->arena, old->pod.last_error);
+
     if (object->pod.grace_ends_ms != 0 && old->pod.grace_ends_ms != 0)
         object->wait_seen_ms = old->wait_seen_ms;
     if (object->pod.running == old->pod.running && object->pod.running_since_ms == old->pod.running_since_ms)

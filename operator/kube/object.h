@@ -53,7 +53,9 @@ struct object {
             /* It has been seen to run as it does, and to be as ready as it is, since these monotonic times. */
             int64_t running_seen_ms, ready_seen_ms;
             bool tls, wants_client_cert;
-            bool finished; /* It has been evicted, or has ended in some other way. */
+            bool ran_out_of_memory;
+            int exits, exits_read; /* Its crashing container has exited this often, now and when its log was read. */
+            bool finished;         /* It has been evicted, or has ended in some other way. */
             /* It has yet to be given these labels of its Node, joined by commas. It may be NULL. */
             const char *awaited_labels;
             const char *missing_label; /* Its Node was found to lack this label. It may be NULL. */

@@ -21,6 +21,31 @@ static const char *container_problem(struct arena *arena, const json_t *containe
     return arena_printf(arena, "container %s: %s", name, waiting);
 }
 
+/* A container counts from its first failure until its pod is Ready. */
+static void read_crash(struct object *object, const json_t *container)
+{
+    const json_t *now = json_at(container, "state.terminated");
+    const json_t *exit = now != NULL ? now : json_at(container, "lastState.terminated");
+    if (object->pod.crashing != NULL || object->pod.ready || json_int_at(exit, "exitCode", 0) == 0)
+        return;
+    object->pod.crashing = parts_copy_name(&object->arena, json_text_at(container, "name"));
+    object->exits = (int)(json_int_at(container, "restartCount", 0) % INT32_MAX) + 1;
+    object->ran_out_of_memory = text_equal(json_text_of(exit, "reason"), "OOMKilled");
+    if (object->ran_out_of_memory)
+        object->pod.last_error = "OOMKilled: it used more memory than its limit allows";
+}
+
+static void read_crashes(struct object *object, const json_t *status)
+{
+    size_t index;
+    json_t *init;
+    json_array_foreach (json_object_get(status, "initContainerStatuses"), index, init) {
+        if (!json_true_at(init, "ready"))
+            read_crash(object, init);
+    }
+    read_crash(object, json_find(json_object_get(status, "containerStatuses"), "name", ENGINE_CONTAINER));
+}
+
 static void read_pod_status(struct arena *arena, const json_t *status, struct pod *pod)
 {
     const json_t *conditions = json_object_get(status, "conditions");
@@ -92,6 +117,8 @@ void object_read_pod(struct object *object, struct parts *parts)
     json_t *status =
         PARSE_ONLY(parts, parts->status, "phase", "podIP", "conditions", "containerStatuses", "initContainerStatuses");
     read_pod_status(&object->arena, status, pod);
+    read_crashes(object, status);
+
     object->finished =
         text_equal(json_text_at(status, "phase"), "Failed") || text_equal(json_text_at(status, "phase"), "Succeeded");
     json_decref(status);

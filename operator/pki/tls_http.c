@@ -26,6 +26,9 @@ static void add_service_names(struct maker *maker, struct leaf *leaf, const char
     const char *namespace = maker->in->spec->namespace;
     cert_add_alt_name(leaf->alt_names, GEN_DNS, arena_printf(&maker->arena, "%s.%s.svc", service, namespace));
     cert_add_alt_name(leaf->alt_names, GEN_DNS, arena_printf(&maker->arena, "%s.%s", service, namespace));
+    const char *qualified = arena_printf(&maker->arena, "%s.%s.svc.cluster.local", service, namespace);
+    cert_add_alt_name(leaf->alt_names, GEN_DNS, qualified);
+    cert_add_alt_name(leaf->set_names, GEN_DNS, qualified);
 }
 
 /* Clients of the old Service reach these pods too, by any name that the source's certificate has. */

@@ -1,5 +1,6 @@
 /* An engine's replies. The lines are the bodies of its health, settings, state and shard stores, and of an error.
  * What is accepted must be safe for the planner to index. */
+#include "esclient/last_error.h"
 #include "esclient/replies.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -32,7 +33,8 @@ static void read_all(const struct http_reply *replies, bool with_shards)
     struct arena arena = {0};
     struct error err = {0};
     struct engine engine = {.zen1 = replies[STATE].body_bytes % 4 == 0};
-    succeeded(es_read_explanation(&arena, &replies[STORES], &engine.explanation, &err), &err);
+    es_last_error(&arena, replies[STORES].body);
+    succeeded(es_read_explanation(&arena, &replies[STORES], &(names){0}, &engine.explanation, &err), &err);
     if (succeeded(es_read_health(&replies[HEALTH], &engine, &err), &err))
         CHECK(engine.health.color != COLOR_UNKNOWN && engine.health.nodes > 0 && engine.health.active >= 0);
     succeeded(es_read_settings(&arena, &replies[SETTINGS], &engine, &err), &err);

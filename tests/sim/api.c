@@ -226,6 +226,10 @@ void api_serve(struct io_call *call)
         call_answer(call, 200, describe_host(path));
         return;
     }
+    if (strstr(path, "/log?") != NULL) {
+        call_answer(call, 200, "java.lang.IllegalArgumentException: unknown setting [flaw]\n\tat Main.main\n");
+        return;
+    }
     for (int resource = R_COUNT - 1; resource >= 0; resource--) {
         const char *at = strstr(path, plurals[resource]);
         if (at == NULL)

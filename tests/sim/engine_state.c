@@ -225,7 +225,8 @@ static const char *refusals_of(int shard, int node)
     EACH (decider, deciders)
         *decider =
             arena_printf(&sim.arena, "{\"decider\":\"%s\",\"decision\":\"NO\",\"explanation\":\"no\"}", *decider);
-    return arena_printf(&sim.arena, "{\"deciders\":[%s]}", names_join(&sim.arena, &deciders, ","));
+    return arena_printf(&sim.arena, "{\"node_name\":\"%s\",\"deciders\":[%s]}", node_name(node),
+                        names_join(&sim.arena, &deciders, ","));
 }
 
 const char *engine_explanation(int shard, int from)

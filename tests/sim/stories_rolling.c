@@ -24,6 +24,25 @@ static void a_bad_edit_stops_at_one_pod_until_it_is_reverted(void)
     expect("update d; stop d-2");
 }
 
+static void a_crash_loop_stalls_with_the_engines_error_and_the_advice_to_revert(void)
+{
+    given("m=1,master d=3,data", "2");
+    apply("m=1,master d=3,data,bad-setting");
+    wait_s(60);
+    expect_true(strstr(store_records[R_ELASTICSEARCH]->status, "Stalled") == NULL, "it has a minute to start");
+    wait_s(120);
+    for (int look = 0; look < 30; look++) {
+        expect_true(strstr(store_records[R_ELASTICSEARCH]->status, "\"phase\":\"Stalled\"") != NULL, "it is Stalled");
+        expect_status("x-es-d-2 does not start, because container elasticsearch keeps exiting");
+        expect_status("unknown setting [flaw]");
+        expect_status("correct the edit or revert it");
+        expect_true(strstr(user_message(), "maxUnavailable") == NULL, "the budget is not blamed");
+        wait_s(7);
+    }
+    expect_true(names_have(&sim.events, "PodFailing"), "there is an Event");
+    converge("m=1,master d=3,data");
+}
+
 static void a_user_who_holds_allocation_back_keeps_that(void)
 {
     given("m=1,master d=2,data", "1");
@@ -222,6 +241,7 @@ const struct story rolling_stories[] = {
     {STORY(a_replica_that_has_no_place_does_not_block_a_restart)},
     {STORY(an_election_in_a_roll_stops_no_pod)},
     {STORY(a_bad_edit_stops_at_one_pod_until_it_is_reverted)},
+    {STORY(a_crash_loop_stalls_with_the_engines_error_and_the_advice_to_revert)},
     {STORY(a_user_who_holds_allocation_back_keeps_that)},
     {STORY(a_downgrade_is_refused_once_a_node_has_started)},
     {STORY(masters_are_upgraded_after_an_old_group_has_left)},

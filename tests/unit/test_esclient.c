@@ -1,6 +1,7 @@
 /* Reading what a real engine answered. replies/README.md says how it was recorded. Run from the project's root. */
 #include "base/buf.h"
 #include "base/json.h"
+#include "esclient/last_error.h"
 #include "esclient/replies.h"
 #include "esclient/requests.h"
 #include "tests/unit/check.h"
@@ -366,9 +367,52 @@ static struct explanation explained(const char *can_allocate, const char *first,
     struct explanation explanation = {.question.index = "i"};
     assert_int_equal(es_read_explanation(&arena,
                                          &(struct http_reply){.status = 200, .body = body, .body_bytes = strlen(body)},
-                                         &explanation, &err),
+                                         &(names){0}, &explanation, &err),
                      0);
     return explanation;
+}
+
+static void a_stalled_drain_is_not_blamed_on_drovers_own_filter(void **state)
+{
+    (void)state;
+    const char *body =
+        double_quoted(&arena, "{'can_move_to_other_node':'no','node_allocation_decisions':["
+                              "{'node_name':'d-1','deciders':[" REFUSAL(
+                                  "filter") "]},{'node_name':'d-0','deciders':[" REFUSAL("same_shard") "]}]}");
+    const struct http_reply reply = {.status = 200, .body = body, .body_bytes = strlen(body)};
+    struct explanation explanation = {.question = {.index = "i", .node = "d-2"}};
+    assert_int_equal(es_read_explanation(&arena, &reply, &(names){(const char *[]){"d-1"}, 1, 0}, &explanation, &err),
+                     0);
+    assert_string_equal(explanation.rules, "same_shard");
+    assert_int_equal(es_read_explanation(&arena, &reply, &(names){0}, &explanation, &err), 0);
+    assert_string_equal(explanation.rules, "filter, same_shard");
+}
+
+static void the_last_error_of_a_log_is_the_one_that_names_the_cause(void **state)
+{
+    (void)state;
+    static const char *const logs[][2] = {
+        {"{'log.level':'INFO','message':'starting'}\n"
+         "{'log.level':'ERROR','message':'fatal exception while booting Elasticsearch',"
+         "'error.type':'java.lang.IllegalArgumentException','error.message':'unknown setting [a.b]'}\n"
+         "ERROR: Elasticsearch did not exit normally - check the logs\n\n"
+         "ERROR: Elasticsearch died while starting up, with exit code 1\n",
+         "unknown setting [a.b]"},
+        {"org.opensearch.bootstrap.StartupException: java.lang.IllegalArgumentException: unknown setting [a.b]\r\n"
+         "\tat org.opensearch.Main.main(Main.java:1)\r\nFor complete error details, refer to the log\r\n",
+         "unknown setting [a.b]"},
+        {"ERROR: [1] bootstrap checks failed\n[1]: vm.max_map_count is too low\nstopping ...\nclosed\n",
+         "vm.max_map_count is too low"},
+        {"{'log.level':'ERROR','message':'node validation exception\\n[1] bootstrap checks failed\\n"
+         "bootstrap check failure [1] of [1]: too low'}\n{'log.level':'INFO','message':'closed'}\n",
+         "bootstrap check failure [1] of [1]: too low"},
+        {"Caused by: java.nio.file.AccessDeniedException: /data\n", "java.nio.file.AccessDeniedException: /data"},
+        {"fetching\nsh: plugin: not found\n", "sh: plugin: not found"},
+    };
+    for (size_t i = 0; i < COUNT_OF(logs); i++)
+        assert_string_equal(es_last_error(&arena, double_quoted(&arena, logs[i][0])), logs[i][1]);
+    assert_null(es_last_error(&arena, "\n \n"));
+    assert_int_equal(strlen(es_last_error(&arena, arena_printf(&arena, "%0900d", 1))), 400);
 }
 
 static const char *rules_against_replica(const char *first, const char *second)
@@ -455,6 +499,8 @@ int main(void)
         cmocka_unit_test_teardown(stores_are_unknown_if_a_node_did_not_answer, clean_up),
         cmocka_unit_test_teardown(a_write_goes_to_its_layer_and_a_name_stays_text, clean_up),
         cmocka_unit_test_teardown(a_replica_is_placeable_if_nothing_but_the_hold_refuses_it, clean_up),
+        cmocka_unit_test_teardown(a_stalled_drain_is_not_blamed_on_drovers_own_filter, clean_up),
+        cmocka_unit_test_teardown(the_last_error_of_a_log_is_the_one_that_names_the_cause, clean_up),
         cmocka_unit_test_teardown(health_has_a_color_and_counts, clean_up),
         cmocka_unit_test_teardown(settings_are_kept_by_layer, clean_up),
         cmocka_unit_test_teardown(the_state_names_members_and_voters, clean_up),

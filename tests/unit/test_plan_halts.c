@@ -312,7 +312,44 @@ static void a_missing_storage_class_is_named_for_a_former_member_too(void **stat
     pod_of("m-0")->problem = "unschedulable";
     claim_of("m-0")->bound = false;
     claim_of("m-0")->storage_class = "fast";
-    expect_wait("NoMaster", "StorageClass fast does not exist");
+    expect_wait("PodFailing", "StorageClass fast does not exist");
+}
+
+static void keep_unscheduled(const char *name, const char *problem)
+{
+    struct pod *pod = pod_of(name);
+    pod->running = pod->ready = false;
+    pod->unschedulable = true;
+    pod->problem = problem;
+    pod->ready_seen_ms = view.now_ms - 6 * MINUTE_MS;
+}
+
+static void a_cordoned_host_is_not_blamed_on_an_edit(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(1));
+    keep_unscheduled("d-0", "unschedulable: 1 node(s) were unschedulable, 2 node(s) had volume node affinity conflict");
+    expect_wait("PodFailing", "A Node is cordoned");
+    assert_null(strstr(plan.message, "edit"));
+    assert_null(strstr(plan.message, "drover replace"));
+}
+
+static void a_claim_without_a_volume_names_its_storage_class(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(1));
+    keep_unscheduled("d-0", "unschedulable: pod has unbound immediate PersistentVolumeClaims");
+    claim_of("d-0")->bound = false;
+    claim_of("d-0")->storage_class = "fast";
+    expect_wait("PodFailing", "See that StorageClass fast exists");
+}
+
+static void a_refused_login_is_not_taken_for_missing_masters(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(3));
+    view.engine = (struct engine){.asked = DEPTH_SHARDS, .failure = "asked x-es-m-0: HTTP 401", .refuses_login = true};
+    expect_wait("LoginRefused", "cannot log in. It asked x-es-m-0: HTTP 401");
 }
 
 static void a_replica_with_no_pod_leaves_its_room_as_soon_as_it_is_removed(void **state)
@@ -497,6 +534,9 @@ int main(void)
         TEST(a_new_master_of_version_6_is_rebuilt_only_while_the_others_are_a_majority),
         TEST(a_pod_that_has_just_restarted_stays_while_a_shard_is_only_on_a_deleted_claim),
         TEST(a_missing_storage_class_is_named_for_a_former_member_too),
+        TEST(a_cordoned_host_is_not_blamed_on_an_edit),
+        TEST(a_claim_without_a_volume_names_its_storage_class),
+        TEST(a_refused_login_is_not_taken_for_missing_masters),
         TEST(a_replica_with_no_pod_leaves_its_room_as_soon_as_it_is_removed),
         TEST(a_deleted_claim_with_a_uuid_keeps_its_pod_whatever_the_journal_and_the_roles_say),
         TEST(a_deleted_claim_is_waited_for_even_if_its_pod_leaves_before_the_bootstrap),

@@ -26,6 +26,8 @@ static void a_new_cluster_gets_what_its_outline_promises(void **state)
     assert_true(world.renew_at_ms == START_MS + 335 * DAY_MS);
     assert_true(
         trusts(get(HTTP, "ca.crt"), HTTP, arena_printf(arena, "c-es-internal-http.%s.svc", world.spec.namespace)));
+    assert_true(
+        trusts(get(HTTP, "ca.crt"), HTTP, arena_printf(arena, "c-es-http.%s.svc.cluster.local", world.spec.namespace)));
     assert_true(trusts(get(NODES, "ca.crt"), NODES, NULL));
     assert_false(trusts(get(NODES, "ca.crt"), HTTP, NULL));
     assert_true(text_starts(get(NODES, "tls.key"), "-----BEGIN PRIVATE KEY-----"));

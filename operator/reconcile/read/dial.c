@@ -146,7 +146,8 @@ const struct object *dial_next_pod(const struct resource_state *resource, const 
 const char *dial_describe_lockout(struct arena *arena, const struct resource_state *resource)
 {
     if (resource->stored.journal.distribution != DISTRIBUTION_OPENSEARCH)
-        return "HTTP 401: it refuses Drover's password until its kubelet has refreshed the volume, or it has restarted";
+        return "it refuses Drover's password with HTTP 401. That ends once its kubelet has refreshed the volume with "
+               "the users. If it lasts for minutes, see that the file realm is enabled, or delete one pod";
     return arena_printf(arena,
                         "it refuses every password that Drover knows. Put a password of " ELASTIC_USER
                         " that works into Secret %s, and Drover sets the others",

@@ -102,7 +102,8 @@ static void try_next(struct reader *reader, const char *failure)
 {
     struct reading *reading = &reader->reading;
     const char *first_failure = text_or(reading->engine.failure, failure);
-    reading->engine = (struct engine){.asked = reading->depth, .failure = first_failure};
+    reading->engine = (struct engine){
+        .asked = reading->depth, .failure = first_failure, .refuses_login = reading->engine.refuses_login};
     const struct object *pod = reading->tried.count < PODS_TRIED_MAX ? next_pod(reader) : NULL;
     if (pod != NULL) {
         ask_pod(reader, pod);
@@ -144,7 +145,13 @@ static void give_up_on_pod(struct reader *reader, const struct http_reply *reply
     if (refused)
         why = reader->reading.peer.by_name ? "it refuses the login"
                                            : dial_describe_lockout(&reader->arena, reader->resource);
-    try_next(reader, arena_printf(&reader->arena, "asked %s: %s", pod, why));
+    const char *failure = arena_printf(&reader->arena, "asked %s: %s", pod, why);
+    /* A refusal says more than the silence of a pod that was asked before. */
+    if (refused && !reader->reading.peer.by_name && !reader->reading.engine.refuses_login) {
+        reader->reading.engine.failure = failure;
+        reader->reading.engine.refuses_login = true;
+    }
+    try_next(reader, failure);
 }
 
 static uint64_t digest_of_pod(const struct object *pod)
@@ -253,8 +260,14 @@ static void on_explanation(void *context, const struct http_reply *reply)
     reader->call = NULL;
     reading->queued_ms += reply->queued_ms;
     reading->engine.explanation.question = reading->question;
+    names leaving = {0};
+    EACH (node, reading->engine.nodes) {
+        if (journal_excludes(&reader->resource->stored.journal, node->name) ||
+            journal_excludes(&reader->resource->stored.journal, node->id))
+            *LIST_ADD(&reader->arena, leaving) = node->name;
+    }
     reading->engine.explanation.failed =
-        es_read_explanation(&reader->arena, reply, &reading->engine.explanation, &err) != 0;
+        es_read_explanation(&reader->arena, reply, &leaving, &reading->engine.explanation, &err) != 0;
     if (reading->engine.explanation.failed)
         log_at(LOG_DEBUG, reader->resource->key, "asking why a shard stays: %s", err.message);
     succeed(reader);
@@ -452,7 +465,8 @@ static void ask_pod(struct reader *reader, const struct object *pod)
 {
     struct reading *reading = &reader->reading;
     struct error err;
-    reading->engine = (struct engine){.asked = reading->depth, .failure = reading->engine.failure};
+    reading->engine = (struct engine){
+        .asked = reading->depth, .failure = reading->engine.failure, .refuses_login = reading->engine.refuses_login};
     remember_pods(reader);
     int failed = dial(reader, pod, &err);
     names_add(&reader->arena, &reading->tried, reading->pod);

@@ -12,6 +12,7 @@ void tasks_init(struct tasks *tasks, struct resource_state *resource)
         .logins = {.resource = resource, .secrets = &tasks->secrets, .sync.resource = resource},
         .node_labels = {.resource = resource},
         .local_volumes = {.resource = resource},
+        .crash_logs = {.resource = resource},
         .scales = {.resource = resource},
         .adoption = {.resource = resource},
         .forwarding = {.resource = resource},
@@ -29,6 +30,7 @@ void tasks_start(struct arena *arena, struct tasks *tasks)
     logins_read_secrets(arena, &tasks->logins);
     node_labels_start(&tasks->node_labels);
     local_volumes_start(&tasks->local_volumes);
+    crash_logs_start(&tasks->crash_logs);
     scales_start(&tasks->scales);
     forwarding_start(&tasks->forwarding);
     backup_task_start(&tasks->backup, tasks->secrets.resource);
@@ -62,6 +64,7 @@ void tasks_stop(struct tasks *tasks)
     logins_stop(&tasks->logins);
     node_labels_stop(&tasks->node_labels);
     local_volumes_stop(&tasks->local_volumes);
+    crash_logs_stop(&tasks->crash_logs);
     scales_stop(&tasks->scales);
     forwarding_stop(&tasks->forwarding);
     backup_task_stop(&tasks->backup);

@@ -5,6 +5,7 @@
 #include "operator/reconcile/tasks/adoption.h"
 #include "operator/reconcile/tasks/backup_task.h"
 #include "operator/reconcile/tasks/ca_check.h"
+#include "operator/reconcile/tasks/crash_logs.h"
 #include "operator/reconcile/tasks/forwarding.h"
 #include "operator/reconcile/tasks/local_volumes.h"
 #include "operator/reconcile/tasks/logins.h"
@@ -20,6 +21,7 @@ struct tasks {
     struct logins logins;
     struct node_labels node_labels;
     struct local_volumes local_volumes;
+    struct crash_logs crash_logs;
     struct scales scales;
     struct adoption adoption;
     struct forwarding forwarding;
