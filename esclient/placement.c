@@ -2,10 +2,10 @@
 
 #include "esclient/replies.h"
 
-#include <stdlib.h>
-
 const char *const ES_PLACEMENT_PATHS[PLACEMENT_PARTS] = {
-    [PLACEMENT_SIZES] = "/_cat/shards?format=json&bytes=b&h=index,shard,store",
+    /* The probe's user has no privilege on any index, so it may not read _cat/shards. */
+    [PLACEMENT_SIZES] =
+        "/_nodes/stats/indices/store?level=shards&filter_path=nodes.*.indices.shards.*.*.store.size_in_bytes",
     [PLACEMENT_FILTERS] = "/_cluster/state/metadata?filter_path=metadata.indices.*.settings.index.routing.allocation",
     [PLACEMENT_ATTRIBUTES] = "/_cluster/state/nodes?filter_path=nodes.*.attributes",
 };
@@ -13,18 +13,33 @@ const char *const ES_PLACEMENT_PATHS[PLACEMENT_PARTS] = {
 /* The sum of a million such shards fits into 64 bits. */
 #define SHARD_BYTES_MAX (INT64_C(1) << 43)
 
+static void note_sizes(struct arena *arena, const char *index, const json_t *copies, json_t *sizes)
+{
+    size_t at;
+    json_t *entry;
+    json_array_foreach (copies, at, entry) {
+        const char *number;
+        json_t *copy;
+        json_object_foreach (entry, number, copy) {
+            const char *key = CONCAT(arena, number, "/", index);
+            int64_t bytes = json_int_at(copy, "store.size_in_bytes", 0);
+            if (bytes > json_integer_value(json_object_get(sizes, key)) && bytes <= SHARD_BYTES_MAX)
+                json_object_set_new(sizes, key, json_integer(bytes));
+        }
+    }
+}
+
 /* Returns an object from "NUMBER/INDEX" to the bytes of the shard's largest copy. */
-static json_t *sizes_by_shard(struct arena *arena, const json_t *copies)
+static json_t *sizes_by_shard(struct arena *arena, const json_t *stats)
 {
     json_t *sizes = json_object();
-    size_t index;
-    json_t *copy;
-    json_array_foreach (copies, index, copy) {
-        const char *key =
-            CONCAT(arena, text_or(json_text_of(copy, "shard"), ""), "/", text_or(json_text_of(copy, "index"), ""));
-        int64_t bytes = strtoll(text_or(json_text_of(copy, "store"), "0"), NULL, 10);
-        if (bytes > json_integer_value(json_object_get(sizes, key)) && bytes <= SHARD_BYTES_MAX)
-            json_object_set_new(sizes, key, json_integer(bytes));
+    const char *id;
+    json_t *node;
+    json_object_foreach (json_object_get(stats, "nodes"), id, node) {
+        const char *index;
+        json_t *copies;
+        json_object_foreach ((json_t *)json_at(node, "indices.shards"), index, copies)
+            note_sizes(arena, index, copies, sizes);
     }
     return sizes;
 }

@@ -169,8 +169,8 @@ static void a_shard_has_its_largest_size_and_its_indexs_filters(void **state)
 {
     (void)state;
     const struct http_reply replies[] = {
-        reply_of("[{'index':'a.b','shard':'0','store':'5'},{'index':'a.b','shard':'0','store':'9'},"
-                 "{'index':'a.b','shard':'0','store':null}]"),
+        reply_of("{'nodes':{'1':{'indices':{'shards':{'a.b':[{'0':{'store':{'size_in_bytes':9}}}]}}},"
+                 "'2':{'indices':{'shards':{'a.b':[{'0':{'store':{'size_in_bytes':5}}},{'1':{}}]}}}}}"),
         reply_of("{'metadata':{'indices':{'a.b':{'settings':{'index':{'routing':{'allocation':{'include':{"
                  "'_tier_preference':'data_warm'},'require':{'box':'x','old':null}}}}}}}}}"),
         reply_of("{'nodes':{'1':{'attributes':{'box':'x'}}}}")};
