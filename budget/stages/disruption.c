@@ -209,7 +209,9 @@ static bool is_as_wanted(const struct planner *p, const struct disruption_budget
 void disruption_follow(struct planner *p)
 {
     bool blocked = p->view->failure != NULL && p->view->failure_kind != FAILURE_WRITE;
-    if (p->engine->asked == DEPTH_NONE || blocked || is_too_early(p))
+    /* A cluster that is paused halfway into hibernation is not read, and its hosts can still go away. */
+    bool is_unread = p->engine->asked == DEPTH_NONE && !disruption_holds_evictions(p, CLASS_ANY);
+    if (is_unread || blocked || is_too_early(p))
         return;
     budget_list wanted = wanted_budgets(p);
     /* They close before any pod stops, and at once for a host that is going away. */
