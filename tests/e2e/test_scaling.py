@@ -111,11 +111,16 @@ def test_plan_says_what_moves_and_what_has_no_room(cluster):
     cluster.engine.fill("notes", shards=4, replicas=0)
     cluster.engine.call("POST", "/_flush")
     main["count"] = 1
-    report = cluster.plan()
-    shards = cluster.engine.call("GET", "/_cat/shards/notes?format=json&bytes=b")
-    expected = sum(int(shard["store"]) for shard in shards if shard["node"] == "herd-es-main-1")
-    assert report["outcome"] == "done"
-    assert report["data"]["bytesMoved"] == pytest.approx(expected, rel=0.5) and expected > 0
+
+    def stored():
+        shards = cluster.engine.call("GET", "/_cat/shards/notes?format=json&bytes=b")
+        return sum(int(shard["store"]) for shard in shards if shard["node"] == "herd-es-main-1")
+
+    # The engine keeps a shard's size for ten seconds.
+    wait_for(
+        "the plan to have the engine's sizes", lambda: cluster.plan()["data"]["bytesMoved"] == stored() > 0, seconds=60
+    )
+    assert cluster.plan()["outcome"] == "done"
 
     cluster.engine.call("PUT", "/notes/_settings", {"routing.allocation.require._name": "herd-es-main-1"})
     assert "Refused by: filter" in cluster.plan(exits=(3,))["blocker"]["message"]

@@ -37,6 +37,7 @@ static int set_up(void **state)
         fleet.watches[i].synced = true;
         fleet.watches[i].expired = false;
     }
+    fleet.nodes.has_answer = true;
     times_stale = 0;
     return 0;
 }

@@ -41,13 +41,19 @@ static void expect_refusal(const char *fields, const char *group, const char *pa
 #define DATA "'config':{'node.roles':['data']},"
 #define SCALE "spec.nodeSets[1].scale"
 
+static json_t *with_data_group(const char *group)
+{
+    return parse(arena_printf(&got.arena,
+                              "{'metadata':{'name':'c','namespace':'n','annotations':{}},'spec':{'version':'8.19.0',"
+                              "'nodeSets':[{'name':'m','count':1},{'name':'d'," DATA "%s}]}}",
+                              group));
+}
+
 static void read_after_apply(const char *applied_group, const char *stored_group)
 {
-    const char *format = "{'metadata':{'name':'c','namespace':'n','annotations':{}},'spec':{'version':'8.19.0',"
-                         "'nodeSets':[{'name':'m','count':1},{'name':'d'," DATA "%s}]}}";
-    json_t *applied = parse(arena_printf(&got.arena, format, applied_group));
-    json_t *resource = parse(arena_printf(&got.arena, format, stored_group));
-    json_object_set_new(json_at(resource, "metadata.annotations"), ANNOTATION_LAST_APPLIED,
+    json_t *applied = with_data_group(applied_group);
+    json_t *resource = with_data_group(stored_group);
+    json_object_set_new(json_make_path(resource, "metadata.annotations"), ANNOTATION_LAST_APPLIED,
                         json_string(json_print(&got.arena, applied)));
     spec_free(got.spec);
     got.spec = spec_read(resource);
