@@ -35,6 +35,14 @@ tests:
       - {series: 'drover_cluster_disk_pressure{namespace="n",name="new"}', values: 0x120}
       - {series: 'drover_cluster_scaling_limited{namespace="n",name="held"}', values: 1x120}
       - {series: 'drover_cluster_scaling_limited{namespace="n",name="new"}', values: 0x120}
+    alert_rule_test:
+      - alertname: DroverClusterRed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: "n", name: red}
+            exp_annotations:
+              runbook_url: docs/troubleshooting.md#droverclusterred
+              summary: "n/red is red: a primary shard is not active."
     promql_expr_test:
       - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
         eval_time: 20m

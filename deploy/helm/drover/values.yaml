@@ -39,3 +39,4 @@ priorityClassName: ""
 monitoring:
   enabled: false
   labels: {} # those that your Prometheus selects them by
+  docsURL: docs # where your copy of Drover's docs/ folder can be read. Each alert's runbook_url starts with it

@@ -21,5 +21,6 @@ metadata:
   name: drover
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- toYaml $labels | nindent 4 }}
-spec: {{- .Files.Get "files/alerts.yaml" | fromYaml | toYaml | nindent 2 }}
+{{- $runbook := printf "runbook_url: %s/" (.Values.monitoring.docsURL | default "docs" | trimSuffix "/") }}
+spec: {{- .Files.Get "files/alerts.yaml" | replace "runbook_url: docs/" $runbook | fromYaml | toYaml | nindent 2 }}
 {{- end }}
