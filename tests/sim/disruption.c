@@ -18,6 +18,15 @@ static int evictions_allowed(const struct record *budget)
     return healthy - (int)strtol(scan_member(span_of(budget->spec), "minAvailable").at, NULL, 10);
 }
 
+bool disruption_covers(const char *name)
+{
+    EACH_RECORD (budget, R_BUDGET) {
+        if (selects(budget, store_find(R_POD, name)))
+            return true;
+    }
+    return false;
+}
+
 bool disruption_allows(const char *name)
 {
     const struct record *pod = store_find(R_POD, name);

@@ -59,12 +59,21 @@ void hosts_taint(int node, bool is_tainted)
     nature_changed(true);
 }
 
+/* A budget that the user has deleted is not made again from an invalid spec, which may not ask for one. */
+static bool lacks_budget_for_good(int node)
+{
+    const struct record *resource = store_records[R_ELASTICSEARCH];
+    const char *status = resource != NULL ? text_or(resource->status, "") : "";
+    return strstr(status, "\"phase\":\"Invalid\"") != NULL && !disruption_covers(mirror_pod_name(node));
+}
+
 void hosts_check_evictions(void)
 {
+
     EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
         if (is_on_tainted_host(at) && is_available(&sim.world, node) && is_placed(&sim.world, node) &&
-            store_records[R_BUDGET] != NULL &&
+            store_records[R_BUDGET] != NULL && !lacks_budget_for_good(node) &&
             (disruption_allows(mirror_pod_name(node)) || disruption_allows_unready(mirror_pod_name(node))))
             violate("Data: %s can be evicted from a host that is going away", node_name(node));
     }
