@@ -259,9 +259,9 @@ bool user_sees_ready(void);
 void user_removes_blockers(int tries);
 
 /* disruption.c */
+bool disruption_covers(const char *pod);
 bool disruption_allows(const char *pod);
 /* Whatever its budget's numbers are, should the pod turn unready. */
-bool disruption_covers(const char *name);
 bool disruption_allows_unready(const char *pod);
 void disruption_check_stop(const struct circumstances *when);
 void disruption_check_rest(void);
