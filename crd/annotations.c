@@ -170,7 +170,7 @@ void annotations_read(struct reader *reader, struct field resource)
         field_warn(reader, deprecations, "lets a major upgrade begin that nodes may not survive. Remove it when done");
     }
 
-    struct field suspend = field_key(reader, all, ECK "suspend");
+    struct field suspend = field_key(reader, all, ANNOTATION_SUSPEND);
     spec->suspended = read_list(reader, suspend);
     EACH (pod, spec->suspended)
         check_pod_name(reader, suspend, *pod);
@@ -188,7 +188,7 @@ void annotations_read(struct reader *reader, struct field resource)
     else if (json_string_length(trigger.value) > 0)
         spec->restart_trigger = arena_string(&spec->arena, json_string_value(trigger.value));
 
-    struct field labels = field_key(reader, all, ECK "downward-node-labels");
+    struct field labels = field_key(reader, all, ANNOTATION_DOWNWARD_LABELS);
     spec->node_labels = read_list(reader, labels);
     EACH (key, spec->node_labels) {
         if (!field_is_label_key(*key))

@@ -55,6 +55,8 @@
 /* Each claim of a cluster that spec.restore has filled has the name of the snapshot here. */
 #define ANNOTATION_RESTORED "drover.operator/restored"
 #define ANNOTATION_RESTART_TRIGGER "eck.k8s.elastic.co/restart-trigger"
+#define ANNOTATION_SUSPEND "eck.k8s.elastic.co/suspend"
+#define ANNOTATION_DOWNWARD_LABELS "eck.k8s.elastic.co/downward-node-labels"
 #define ANNOTATION_ECK_HINTS "eck.k8s.elastic.co/orchestration-hints"
 #define DROVERS_ECK_HINTS "{\"service_accounts\":true}" /* ECK's own value always has further keys */
 

@@ -2,9 +2,9 @@
 
 #include "base/yaml.h"
 #include "crd/field.h"
+#include "crd/spelling.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <string.h>
 
 __asm__(".pushsection .rodata\n"
@@ -33,8 +33,6 @@ static const char *const metadata_fields[] = {
     "selfLink",
 };
 
-enum { WORD_MAX = 40 };
-
 json_t *schema_load(void)
 {
     struct error err;
@@ -45,43 +43,10 @@ json_t *schema_load(void)
     return crd;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t rows = strnlen(a, WORD_MAX);
-    size_t columns = strnlen(b, WORD_MAX);
-    size_t cost[WORD_MAX + 1][WORD_MAX + 1] = {0};
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            bool differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            cost[i][j] = least(cost[i - 1][j - 1] + differs, least(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
-        }
-    }
-    return cost[rows][columns];
-}
-
 static void report_unknown(struct reader *reader, struct field field, const char *key, const names *known)
 {
-    const char *nearest = text_equal(key, "replicas") && names_have(known, "count") ? "count" : NULL;
-    size_t best = nearest != NULL ? 0 : strnlen(key, WORD_MAX) / 3 + 2;
-    EACH (name, *known) {
-        size_t distance = edit_distance(key, *name);
-        if (distance < best) {
-            best = distance;
-            nearest = *name;
-        }
-    }
+    bool means_count = text_equal(key, "replicas") && names_have(known, "count");
+    const char *nearest = means_count ? "count" : spelling_nearest(key, known, strnlen(key, 40) / 3 + 1);
     if (nearest != NULL)
         field_error(reader, field, "unknown field; did you mean %s?", nearest);
     else

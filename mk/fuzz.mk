@@ -43,4 +43,5 @@ $(FUZZ_DIR)/obj/%.o: %.c VERSION
 
 # The assembler embeds these, which the compiler's dependency files do not record.
 $(FUZZ_DIR)/obj/crd/schema.o: deploy/crd.yaml
+$(FUZZ_DIR)/obj/crd/kubernetes_fields.o: crd/kubernetes_fields.json
 $(FUZZ_DIR)/obj/operator/render/scripts.o: $(wildcard operator/render/scripts/*.sh)

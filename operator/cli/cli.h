@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { EXIT_INVALID = 1, EXIT_MISUSE = 2, EXIT_BLOCKED = 3, EXIT_DOWNTIME = 4, EXIT_GATED = 5 };
+enum { EXIT_INVALID = 1, EXIT_MISUSE = 2, EXIT_BLOCKED = 3, EXIT_DOWNTIME = 4, EXIT_GATED = 5, EXIT_DESTROYS = 6 };
 
 struct cli_command {
     const char *name, *summary;

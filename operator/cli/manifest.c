@@ -2,6 +2,7 @@
 
 #include "base/yaml.h"
 #include "crd/field.h"
+#include "crd/kubernetes_fields.h"
 #include "crd/names.h"
 #include "crd/read.h"
 #include "crd/schema.h"
@@ -14,6 +15,7 @@
 
 struct reading {
     bool as_new; /* the command does not know which groups run already */
+    bool is_old; /* The files say what runs now, so an edit must be able to correct a misspelt key in them. */
     struct manifests *out;
     json_t *crd;
     const char *namespace;
@@ -121,6 +123,8 @@ static void read_resource(struct reading *reading, const char *prefix, json_t *r
     if (reading->as_new)
         spec_take_as_new(spec);
     schema_check(reading->crd, resource, spec);
+    if (!reading->is_old)
+        kubernetes_fields_check(resource, spec);
     report_findings(reading, prefix, spec);
     if (spec->valid)
         keep(reading, prefix, spec, resource);
@@ -153,6 +157,8 @@ static void read_object(struct reading *reading, const char *prefix, json_t *obj
         read_resource(reading, prefix, object);
     } else if (text_is_empty(kind)) {
         refuse(reading, prefix, "kind", "is required");
+    } else {
+        json_array_append(reading->out->others, object);
     }
 }
 
@@ -211,11 +217,12 @@ static int load_file(const char *path, struct buf *text)
 int manifests_read(const struct flags *flags, const names *files, const char *namespace, struct manifests *out)
 {
     const char *command = flags->command->name;
-    *out = (struct manifests){.resources = json_array(), .positions = json_object()};
+    *out = (struct manifests){.resources = json_array(), .positions = json_object(), .others = json_array()};
     struct reading reading = {.out = out,
                               .crd = schema_load(),
                               .namespace = text_or(namespace, "default"),
                               .as_new = flags->command != &plan_command,
+                              .is_old = files == &flags->from,
                               .namespace_is_asked = flags->namespace != NULL};
     bool unreadable = false;
     EACH (path, *files) {
@@ -251,6 +258,7 @@ void manifests_free(struct manifests *manifests)
         spec_free(*spec);
     json_decref(manifests->resources);
     json_decref(manifests->positions);
+    json_decref(manifests->others);
     arena_free(&manifests->arena);
     *manifests = (struct manifests){0};
 }

@@ -18,6 +18,7 @@ struct manifests {
     LIST(struct spec *) specs;
     json_t *resources; /* the same, as an array. Each names its namespace */
     json_t *positions; /* It has the index of each, by its namespace and then its name. */
+    json_t *others;    /* It is an array of the objects of other kinds. */
 };
 
 /* flags_read(), for a command that needs files and takes no other argument. */

@@ -14,60 +14,73 @@ const struct cli_command plan_command = {
     "Usage: drover plan -f NEW [--from OLD] [-o text|json] [--fail-on LIST]\n"
     "\n"
     "Runs the operator's planner forward on an edit, and changes nothing. It shows the steps in\n"
-    "order, the pods that restart, the data that moves, the peak of pods, and any downtime or blocker.\n"
+    "order, the pods that restart and the data that moves, the fields that cause this, and any\n"
+    "downtime, loss of data or blocker.\n"
     "\n"
     "  -f, --filename FILE    the edited manifest, or - for standard input\n"
     "  --from FILE            compare with this older manifest, offline, and not with the live cluster\n"
     "  -o, --output FORMAT    text (the default) or json\n"
-    "  --fail-on LIST         also fail on any of: change, restart, removal, move\n"
-    "  --skip-dry-run         do not ask the API server whether it would take the new pods\n" CLUSTER_FLAGS_HELP "\n"
+    "  --fail-on LIST         also fail on any of: change, restart, removal, move, destroy\n"
+    "  --skip-dry-run         do not ask the API server whether it would take the pods and "
+    "Services\n" CLUSTER_FLAGS_HELP "\n"
     "Examples:\n"
     "  drover plan -f logs.yaml -n search\n"
     "  drover plan -f logs.yaml --from deployed.yaml --fail-on restart,move\n"
     "\n"
     "Exit status: 0 it can be done with nothing offline, 1 invalid or failed, 2 misuse, 3 blocked,\n"
-    "4 something would be offline, 5 --fail-on matched.\n",
+    "4 something would be offline, 5 --fail-on matched, 6 data would be destroyed.\n",
     run,
     {FLAG_FILENAME, FLAG_FROM, FLAG_OUTPUT, FLAG_FAIL_ON, FLAG_SKIP_DRY_RUN, CLUSTER_FLAGS},
 };
 
-/* Each is met if the report has anything at its path. */
+/* The report meets a condition if it has anything at its path. One with no word applies without --fail-on. */
 static const struct {
     const char *word, *path;
-} GATES[] = {{"change", "steps"}, {"restart", "pods.restarted"}, {"removal", "pods.removed"}, {"move", "data.drained"}};
+    int status;
+} CONDITIONS[] = {
+    {NULL, "dataLoss", EXIT_DESTROYS},         {"destroy", "data.claimsTied", EXIT_DESTROYS},
+    {NULL, "downtime", EXIT_DOWNTIME},         {"change", "steps", EXIT_GATED},
+    {"restart", "pods.restarted", EXIT_GATED}, {"removal", "pods.removed", EXIT_GATED},
+    {"move", "data.drained", EXIT_GATED},
+};
 
-static int read_gates(struct flags *flags, names *paths)
+static int read_gates(struct flags *flags, names *words)
 {
     for (char *rest = flags->fail_on.count > 0 ? names_join(&flags->arena, &flags->fail_on, ",") : NULL;
          rest != NULL;) {
         const char *word = strsep(&rest, ",");
         size_t at = 0;
-        while (at < COUNT_OF(GATES) && !text_equal(word, GATES[at].word))
+        while (at < COUNT_OF(CONDITIONS) && !text_equal(word, CONDITIONS[at].word))
             at++;
-        if (at == COUNT_OF(GATES))
-            return flags_misuse(flags, "--fail-on: \"%s\" is not change, restart, removal or move", word);
-        names_add(&flags->arena, paths, GATES[at].path);
+        if (at == COUNT_OF(CONDITIONS))
+            return flags_misuse(flags, "--fail-on: \"%s\" is not change, restart, removal, move or destroy", word);
+        names_add(&flags->arena, words, word);
     }
     return GO_ON;
 }
 
-/* The gravest over all clusters, which is the lowest above 0. */
+static bool has_status(const json_t *report, const names *gates, int status)
+{
+    if (status == EXIT_INVALID || status == EXIT_BLOCKED)
+        return text_equal(json_text_at(report, "outcome"), status == EXIT_INVALID ? "invalid" : "blocked");
+    for (size_t i = 0; i < COUNT_OF(CONDITIONS); i++) {
+        if (CONDITIONS[i].status == status && (CONDITIONS[i].word == NULL || names_have(gates, CONDITIONS[i].word)) &&
+            json_array_size(json_at(report, CONDITIONS[i].path)) > 0)
+            return true;
+    }
+    return false;
+}
+
 static int exit_status_of(const json_t *reports, const names *gates)
 {
-    int gravest = EXIT_SUCCESS;
-    size_t index;
-    json_t *report;
-    json_array_foreach (reports, index, report) {
-        int status = EXIT_SUCCESS;
-        EACH (path, *gates)
-            status = json_array_size(json_at(report, *path)) > 0 ? EXIT_GATED : status;
-        if (json_array_size(json_at(report, "downtime")) > 0)
-            status = EXIT_DOWNTIME;
-        if (json_at(report, "blocker") != NULL)
-            status = text_equal(json_text_at(report, "outcome"), "invalid") ? EXIT_INVALID : EXIT_BLOCKED;
-        gravest = gravest == EXIT_SUCCESS || (status != EXIT_SUCCESS && status < gravest) ? status : gravest;
+    static const int gravest_first[] = {EXIT_INVALID, EXIT_DESTROYS, EXIT_BLOCKED, EXIT_DOWNTIME, EXIT_GATED};
+    for (size_t i = 0; i < COUNT_OF(gravest_first); i++) {
+        for (size_t at = 0; at < json_array_size(reports); at++) {
+            if (has_status(json_array_get(reports, at), gates, gravest_first[i]))
+                return gravest_first[i];
+        }
     }
-    return gravest;
+    return EXIT_SUCCESS;
 }
 
 static struct spec *find_spec(const struct manifests *manifests, const struct spec *like)
@@ -119,10 +132,12 @@ static int plan_live(struct flags *flags, json_t *reports)
     for (int i = 0; status == GO_ON && i < new.specs.count; i++) {
         json_t *report =
             plan_against_live(&client, json_array_get(new.resources, (size_t)i), !flags->skip_dry_run, &err);
-        if (json_array_append_new(reports, report) != 0)
+        if (json_array_append_new(reports, report) != 0) {
             status = flags_fail(flags, err.message);
-        else
+        } else {
             plan_check_consent(&client, &new, new.specs.items[i], report);
+            plan_check_prerequisites(&client, &new, new.specs.items[i], !flags->skip_dry_run, report);
+        }
     }
     manifests_free(&new);
     client_close(&client);

@@ -25,6 +25,16 @@ json_t *plan_report(const struct spec *spec, const char *against, const struct f
                     const names *assumptions);
 void plan_write_text(struct page *page, const json_t *report);
 
+/* plan_causes.c. Adds to the report the fields that cause each group's restarts and moves of data, and a warning if the
+ * cluster would no longer survive the loss of a master. `old` is NULL for a new cluster, and `manifest` is the one that
+ * the view's spec was read from. */
+void plan_add_causes(const struct spec *old, const struct view *view, const json_t *manifest, json_t *report);
+
+/* plan_prerequisites.c. Marks the report as blocked if Drover is not installed, if an object that the spec names is
+ * neither in the cluster nor in `applied`, or if the API server would refuse one of its Services. */
+void plan_check_prerequisites(struct client *client, const struct manifests *applied, const struct spec *spec,
+                              bool dry_run, json_t *report);
+
 /* plan_consent.c. Adds to the report the spec's references into other namespaces that would have no effect. `applied`
  * has the resources that are applied together with it. */
 void plan_check_consent(struct client *client, const struct manifests *applied, struct spec *spec, json_t *report);

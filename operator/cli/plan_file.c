@@ -88,6 +88,7 @@ json_t *plan_against_file(struct spec *old, const json_t *manifest, const struct
         forecast = forecast_deletion(&arena, &view);
     }
     json_t *report = plan_report(view.spec, "file", &forecast, &assumptions);
+    plan_add_causes(manifest != NULL ? old : NULL, &view, manifest, report);
     spec_free(new);
     arena_free(&arena);
     return report;

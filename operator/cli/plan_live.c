@@ -3,6 +3,7 @@
 #include "budget/rules/deprecations.h"
 #include "crd/field.h"
 #include "crd/names.h"
+#include "crd/read.h"
 #include "esclient/replies.h"
 #include "esclient/requests.h"
 #include "operator/cli/leftovers.h"
@@ -289,6 +290,10 @@ json_t *plan_against_live(struct client *client, const json_t *manifest, bool dr
     json_t *resource = as_applied(&client->arena, manifest, stored);
     bool read = live_read(&live, client, resource, err) == 0 && mix_secure_settings(client, &live.resource, err) == 0;
     json_t *report = read ? report_on(&live, client, dry_run) : NULL;
+    struct spec *old = stored != NULL ? spec_read(stored) : NULL;
+    if (report != NULL)
+        plan_add_causes(old, &live.view, manifest, report);
+    spec_free(old);
     if (report != NULL && stored == NULL && add_old_data(client, live.resource.spec, report, err) != 0) {
         json_decref(report);
         report = NULL;

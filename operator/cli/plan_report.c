@@ -54,18 +54,19 @@ json_t *plan_report(const struct spec *spec, const char *against, const struct f
                              "after", forecast->pods_after, "added", json_of_names(&forecast->added), "restarted",
                              json_of_names(&forecast->restarted), "removed", json_of_names(&forecast->removed));
     json_t *data =
-        json_pack("{so so* so* so so}", "drained", objects_of(forecast, CHANGE_DRAIN), "shardsMoved",
+        json_pack("{so so* so* so so so}", "drained", objects_of(forecast, CHANGE_DRAIN), "shardsMoved",
                   forecast->shards_known ? json_integer(forecast->shards_moved) : NULL, "bytesMoved",
                   forecast->shards_known && forecast->bytes_moved >= 0 ? json_integer(forecast->bytes_moved) : NULL,
                   "claimsGrown", objects_of(forecast, CHANGE_GROW_CLAIM), "claimsDeleted",
-                  objects_of(forecast, CHANGE_DELETE_CLAIM));
+                  objects_of(forecast, CHANGE_DELETE_CLAIM), "claimsTied", objects_of(forecast, CHANGE_TIE_CLAIM));
     json_t *blocker = forecast->phase < PHASE_READY
                           ? json_pack("{ss so}", "reason", forecast->reason, "message", json_of_text(forecast->message))
                           : NULL;
-    return json_pack("{ss ss ss ss so so so so so so* so}", "namespace", spec->namespace, "name", spec->name, "against",
-                     against, "outcome", outcome_of(forecast), "steps", steps, "pods", pods, "data", data, "downtime",
-                     json_of_names(&forecast->downtime), "warnings", json_of_names(&forecast->warnings), "blocker",
-                     blocker, "assumptions", json_of_names(assumptions));
+    return json_pack("{ss ss ss ss so so so so so so so* so}", "namespace", spec->namespace, "name", spec->name,
+                     "against", against, "outcome", outcome_of(forecast), "steps", steps, "pods", pods, "data", data,
+                     "downtime", json_of_names(&forecast->downtime), "dataLoss", json_of_names(&forecast->data_loss),
+                     "warnings", json_of_names(&forecast->warnings), "blocker", blocker, "assumptions",
+                     json_of_names(assumptions));
 }
 
 static void write_steps(struct page *page, const json_t *steps)
@@ -111,6 +112,23 @@ static const char *describe_moves(struct page *page, const json_t *data)
                         size);
 }
 
+static void write_causes(struct page *page, const json_t *causes)
+{
+    size_t index;
+    json_t *cause;
+    json_array_foreach (causes, index, cause) {
+        const json_t *fields = json_object_get(cause, "fields");
+        bool moves = text_equal(json_text_of(cause, "effect"), "move");
+        const char *why = json_array_size(fields) > 0
+                              ? page_join(page, fields, ", ")
+                              : "nothing in this edit, but a change that is already under way or due";
+        page_fact(page, index == 0 ? "Why" : "", INK_PLAIN,
+                  arena_printf(&page->arena,
+                               moves ? "Data moves off group %s because of %s" : "Group %s restarts because of %s",
+                               json_text_of(cause, "group"), why));
+    }
+}
+
 static void write_summary(struct page *page, const json_t *report)
 {
     page_fact(page, "Pods", INK_PLAIN,
@@ -121,6 +139,7 @@ static void write_summary(struct page *page, const json_t *report)
     write_list(page, "Restarted", json_at(report, "pods.restarted"));
     write_list(page, "Removed", json_at(report, "pods.removed"));
     page_fact(page, "Data", INK_PLAIN, describe_moves(page, json_at(report, "data")));
+    write_causes(page, json_at(report, "causes"));
     if (json_array_size(json_at(report, "downtime")) == 0)
         page_fact(page, "Downtime", INK_GREEN, "none");
     write_sentences(page, "Downtime", INK_RED, json_at(report, "downtime"));
@@ -141,6 +160,7 @@ void plan_write_text(struct page *page, const json_t *report)
     write_steps(page, steps);
     if (json_array_size(steps) > 0)
         write_summary(page, report);
+    write_sentences(page, "Data loss", INK_RED, json_at(report, "dataLoss"));
     if (json_at(report, "oldData") != NULL)
         leftovers_write_pickup(page, json_at(report, "oldData"));
     if (json_at(report, "blocker") != NULL)

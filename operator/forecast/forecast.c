@@ -238,11 +238,17 @@ struct forecast forecast_deletion(struct arena *arena, const struct view *view)
     EACH (pod, view->pods) {
         if (view->spec->keep_claims && (*pod)->ephemeral && roles_keep_state((*pod)->roles))
             data_outcome = "with the data that is on no claim";
+        if ((*pod)->ephemeral && roles_keep_state((*pod)->roles))
+            names_add(arena, &forecast.data_loss,
+                      CONCAT(arena, "Group ", (*pod)->group, " keeps its data on no claim"));
         simulated_record_change(&cluster, CHANGE_REMOVE, (*pod)->name);
         names_add(arena, &forecast.removed, (*pod)->name);
     }
     for (int i = 0; !view->spec->keep_claims && i < view->claims.count; i++)
         simulated_record_change(&cluster, CHANGE_DELETE_CLAIM, view->claims.items[i]->name);
+    if (!view->spec->keep_claims && view->claims.count > 0)
+        names_add(arena, &forecast.data_loss,
+                  "The claims are deleted, because volumeClaimDeletePolicy is DeleteOnScaledownAndClusterDeletion");
     names_add(arena, &forecast.downtime, arena_printf(arena, "The cluster is deleted, %s", data_outcome));
     return forecast;
 }

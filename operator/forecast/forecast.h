@@ -42,6 +42,7 @@ struct forecast {
     int shards_moved;           /* The number of shard copies that move off drained pods. */
     int64_t bytes_moved;        /* It is their size, or -1 if that is not known. */
     names downtime;             /* One sentence for each cause of downtime. */
+    names data_loss;            /* One sentence for each thing that destroys data. */
     names warnings;             /* One sentence for each other thing that the user has to know. */
     LIST(struct step) dry_runs; /* The dry runs that come before templates are written. */
 

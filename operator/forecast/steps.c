@@ -10,6 +10,9 @@ static void record_event(struct simulated_cluster *cluster, const struct step *s
         if (text_equal(step->name, reasons[i]))
             names_add(cluster->arena, &cluster->forecast->downtime, arena_string(cluster->arena, step->text));
     }
+    if (text_equal(step->name, "Rebootstrapping"))
+        names_add(cluster->arena, &cluster->forecast->data_loss,
+                  "The annotation rebootstrap deletes whatever the claims of the lost cluster still hold");
     if (step->event.kind == EVENT_RELEASE_ORDER || step->event.kind == EVENT_ARCHIVED_SETTING)
         names_add(cluster->arena, &cluster->forecast->warnings, arena_string(cluster->arena, step->text));
 }

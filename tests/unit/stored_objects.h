@@ -13,6 +13,7 @@ static struct {
     json_t *objects[KIND_COUNT]; /* by their paths */
     int refusals[KIND_COUNT];    /* the status of every request for the kind, or 0 */
     const char *forbidden_namespace;
+    json_t *replies; /* For other requests, it maps the path to a body, or to the status of a failure. */
     void (*before_get)(enum kind kind);
     int uids;
 } api;
@@ -21,6 +22,7 @@ static inline int set_up(void **state)
 {
     (void)state;
     memset(&api, 0, sizeof(api));
+    api.replies = json_object();
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         api.objects[kind] = json_object();
     return 0;
@@ -31,6 +33,7 @@ static inline int tear_down(void **state)
     (void)state;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         json_decref(api.objects[kind]);
+    json_decref(api.replies);
     arena_free(&api.arena);
     return 0;
 }
@@ -93,12 +96,17 @@ void client_close(struct client *client)
     arena_free(&client->arena);
 }
 
-/* It serves only the deletion of a Secret, which must name the UID. */
+/* It serves `replies`, and the deletion of a Secret, which must name the UID. */
 json_t *client_call(struct client *client, struct http_request request, struct error *err)
 {
     const json_t *secret = json_object_get(api.objects[KIND_SECRET], request.path);
-    client->status = HTTP_FORBIDDEN;
-    error_set(err, "HTTP %d", client->status);
+    const json_t *reply = json_object_get(api.replies, request.path);
+    client->status = json_is_integer(reply) ? (int)json_integer_value(reply) : HTTP_FORBIDDEN;
+    error_set(err, "HTTP %d%s", client->status, reply == NULL ? ": you cannot create resources" : "");
+    if (json_is_object(reply)) {
+        client->status = 200;
+        return json_deep_copy(reply);
+    }
     if (secret == NULL || !text_equal(request.method, "DELETE"))
         return NULL;
     assert_has(request.body, json_text_at(secret, "metadata.uid"));

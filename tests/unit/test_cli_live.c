@@ -1,4 +1,4 @@
-/* What `drover status` and the live `drover plan` say about deleted resources, and about consent. */
+/* What `drover status` and the live `drover plan` say about deleted resources, consent and missing objects. */
 #include "operator/cli/cli.h"
 #include "tests/unit/stored_objects.h"
 #include "tests/unit/streams.h"
@@ -120,6 +120,92 @@ static void plan_says_when_a_reference_lacks_consent(void **state)
     assert_has(OUT, "other/host allows references from this namespace, since it could not be read");
 }
 
+static void reply_to(const char *path, json_t *reply)
+{
+    json_object_set_new(api.replies, path, reply);
+}
+
+static void plan_says_when_drover_is_not_installed(void **state)
+{
+    (void)state;
+    const char *leases = "/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3Ddrover";
+    assert_int_equal(run_drover(LOGS, "plan -f -"), 0);
+    assert_has(OUT, "Drover is running, since its Lease could not be read");
+    reply_to(leases, api_json("{'items':[{'metadata':{'annotations':{'drover.operator/shares':'x'}}}]}"));
+    assert_int_equal(run_drover(LOGS, "plan -f -"), 0);
+    reply_to(leases, api_json("{'items':[]}"));
+    assert_int_equal(run_drover(LOGS, "plan -f -"), EXIT_BLOCKED);
+    assert_has(OUT, "Drover is not installed, or is not running");
+    reply_to("/apis/" API_VERSION, json_integer(HTTP_NOT_FOUND));
+    assert_int_equal(run_drover(LOGS, "plan -f -"), EXIT_BLOCKED);
+    assert_has(OUT, "has no kind Elasticsearch");
+}
+
+#define WITH_GROUP(fields)                                                                                             \
+    "{apiVersion: " API_VERSION ", kind: Elasticsearch, metadata: {name: logs}, spec: {version: 8.17.0, nodeSets: "    \
+    "[{name: a, count: 1, " fields "}]}}"
+#define OF_CLASS(class)                                                                                                \
+    WITH_GROUP(                                                                                                        \
+        "volumeClaimTemplates: [{metadata: {name: elasticsearch-data}, spec: {storageClassName: " class ", "           \
+                                                                                                        "resources: "  \
+                                                                                                        "{requests: "  \
+                                                                                                        "{storage: "   \
+                                                                                                        "1Gi}}}}]")
+
+static void plan_names_a_storage_class_that_does_not_exist(void **state)
+{
+    (void)state;
+    reply_to("/apis/storage.k8s.io/v1/storageclasses", api_json("{'items':[{'metadata':{'name':'fast'}}]}"));
+    assert_int_equal(run_drover(OF_CLASS("fsat"), "plan -f -"), 0);
+    assert_has(OUT, "Warning    StorageClass fsat does not exist");
+    reply_to("/api/v1/persistentvolumes",
+             api_json("{'items':[{'spec':{'storageClassName':'manual'},'status':{'phase':'Available'}}]}"));
+    assert_int_equal(run_drover(OF_CLASS("fsat"), "plan -f -"), EXIT_BLOCKED);
+    assert_has(OUT, "are: fast");
+    assert_int_equal(run_drover(LOGS, "plan -f -"), EXIT_BLOCKED);
+    assert_has(OUT, "A default StorageClass does not exist");
+    assert_int_equal(run_drover(OF_CLASS("fast"), "plan -f -"), 0);
+    assert_int_equal(run_drover(OF_CLASS("manual"), "plan -f -"), 0);
+    assert_int_equal(run_drover(OF_CLASS("new") "\n---\n{kind: StorageClass, metadata: {name: new}}", "plan -f -"), 0);
+}
+
+#define WITH_CERTIFICATE MANIFEST("name: logs", ", http: {tls: {certificate: {secretName: tls}}}")
+#define WITH_VOLUME(source) WITH_GROUP("podTemplate: {spec: {volumes: [{name: v, " source "}]}}")
+
+static void plan_names_a_secret_that_does_not_exist(void **state)
+{
+    (void)state;
+    assert_int_equal(run_drover(WITH_CERTIFICATE, "plan -f -"), EXIT_BLOCKED);
+    assert_has(OUT, "Secret tls does not exist in namespace default");
+    assert_int_equal(run_drover(WITH_CERTIFICATE "\n---\n{kind: Certificate, spec: {secretName: tls}}", "plan -f -"),
+                     0);
+    assert_int_equal(run_drover(WITH_CERTIFICATE "\n---\n{kind: Service, metadata: {name: tls}}", "plan -f -"),
+                     EXIT_BLOCKED);
+    assert_int_equal(run_drover(WITH_VOLUME("configMap: {name: tls}"), "plan -f -"), EXIT_BLOCKED);
+    assert_int_equal(run_drover(WITH_VOLUME("secret: {secretName: tls, optional: true}"), "plan -f -"), 0);
+    assert_int_equal(run_drover(WITH_VOLUME("secret: {secretName: logs-es-elastic-user}"), "plan -f -"), 0);
+    api_put(KIND_SECRET, "default", "tls", "{}");
+    assert_int_equal(run_drover(WITH_CERTIFICATE, "plan -f -"), 0);
+    api.refusals[KIND_SECRET] = HTTP_FORBIDDEN;
+    assert_int_equal(run_drover(WITH_VOLUME("secret: {secretName: other}"), "plan -f -"), 0);
+    assert_has(OUT, "since some could not be read");
+}
+
+static void plan_tries_a_service_in_a_dry_run(void **state)
+{
+    (void)state;
+    const char *manifest = MANIFEST("name: logs", ", http: {service: {spec: {type: NodePort}}}");
+    const char *path = "/api/v1/namespaces/default/services?dryRun=All";
+    assert_int_equal(run_drover(manifest, "plan -f -"), 0);
+    assert_has(OUT, "since no dry run was possible");
+    reply_to(path, json_integer(HTTP_CONFLICT));
+    assert_int_equal(run_drover(manifest, "plan -f -"), 0);
+    reply_to(path, json_integer(422));
+    assert_int_equal(run_drover(manifest, "plan -f -"), EXIT_BLOCKED);
+    assert_has(OUT, "would refuse Service logs-es-http");
+    assert_int_equal(run_drover(manifest, "plan -f - --skip-dry-run"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +214,10 @@ int main(void)
         TEST(a_viewer_sees_the_claims_and_is_told_of_the_secrets),
         TEST(plan_says_when_a_new_resource_picks_up_old_data),
         TEST(plan_says_when_a_reference_lacks_consent),
+        TEST(plan_says_when_drover_is_not_installed),
+        TEST(plan_names_a_storage_class_that_does_not_exist),
+        TEST(plan_names_a_secret_that_does_not_exist),
+        TEST(plan_tries_a_service_in_a_dry_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

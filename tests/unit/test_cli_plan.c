@@ -288,6 +288,88 @@ static void only_another_minor_or_major_version_is_warned_of(void **state)
     assert_lacks(OUT, "Elastic supports");
 }
 
+#define ENGINE(fields) ", podTemplate: {spec: {containers: [{name: elasticsearch, " fields "}]}}"
+#define SIZED(fields) ", volumeClaimTemplates: [{metadata: {name: elasticsearch-data}, spec: {" fields "}}]"
+#define TWO_GIB "resources: {requests: {storage: 2Gi}}"
+
+static void each_restart_and_move_names_its_fields(void **state)
+{
+    (void)state;
+    const char *cases[][3] = {
+        {THREE, CLUSTER("8.18.0", "{name: a, count: 3}", ""), "restart a spec.version"},
+        {THREE, CLUSTER("8.17.0", "{name: a, count: 4, config: {node: {attr.x: b}}}", ""),
+         "restart a spec.nodeSets[0].config.node.attr.x"},
+        {THREE, ANNOTATED("eck.k8s.elastic.co/restart-trigger: now"),
+         "restart a metadata.annotations[eck.k8s.elastic.co/restart-trigger]"},
+        {WITH_DATA("2", ""), WITH_DATA("2", ENGINE("imagePullPolicy: IfNotPresent, env: [{name: A, value: hidden}]")),
+         "restart d spec.nodeSets[1].podTemplate.spec.containers[elasticsearch].env[A]"},
+        {WITH_DATA("2", ""), WITH_DATA("2", ", resources: {limits: {memory: 4Gi}}"),
+         "restart d spec.nodeSets[1].resources.limits.memory"},
+        {WITH_DATA("3", ""), WITH_DATA("2", SIZED(TWO_GIB)), "move d spec.nodeSets[1].count"},
+        {WITH_DATA("2", SIZED(TWO_GIB)), WITH_DATA("2", SIZED(TWO_GIB ", storageClassName: fast") ENGINE("tty: true")),
+         "move d spec.nodeSets[1].volumeClaimTemplates[elasticsearch-data].spec.storageClassName"},
+        {THREE, CLUSTER("8.17.0", "{name: b, count: 3}", ""), "move a spec.nodeSets"},
+        {THREE, ANNOTATED("drover.operator/replace: x-es-a-1=uid"),
+         "move a metadata.annotations[drover.operator/replace]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(plan(cases[i][0], cases[i][1], " -o json"), 0);
+        assert_lacks(OUT, "hidden");
+        json_t *whole = json_reparse(OUT);
+        const json_t *causes = json_at(json_array_get(json_at(whole, "items"), 0), "causes");
+        const json_t *cause = json_array_get(causes, json_array_size(causes) - 1);
+        char found[200];
+        snprintf(found, sizeof(found), "%s %s %s", json_text_of(cause, "effect"), json_text_of(cause, "group"),
+                 json_string_value(json_array_get(json_at(cause, "fields"), 0)));
+        assert_string_equal(found, cases[i][2]);
+        assert_int_equal(json_array_size(json_at(cause, "fields")), 1);
+        json_decref(whole);
+    }
+    plan(cases[0][0], cases[0][1], "");
+    assert_has(OUT, "Why        Group a restarts because of spec.version\n");
+}
+
+static void losing_fault_tolerance_is_a_warning(void **state)
+{
+    (void)state;
+    assert_int_equal(plan(THREE, CLUSTER("8.17.0", "{name: a, count: 2}", ""), ""), 0);
+    assert_has(OUT, "Warning    The cluster goes from 3 master nodes to 2");
+    assert_int_equal(plan(CLUSTER("8.17.0", "{name: a, count: 5}", ""), THREE, ""), 0);
+    assert_lacks(OUT, "Warning");
+}
+
+static void destroying_data_outranks_downtime(void **state)
+{
+    (void)state;
+    const char *not_kept = CLUSTER("8.17.0", "{name: a, count: 3}", NOT_KEPT);
+    assert_int_equal(plan(not_kept, "", ""), EXIT_DESTROYS);
+    assert_has(OUT, "Data loss  The claims are deleted");
+    assert_int_equal(
+        plan(WITH_DATA("1", ", podTemplate: {spec: {volumes: [{name: elasticsearch-data, emptyDir: {}}]}}"), "", ""),
+        EXIT_DESTROYS);
+    assert_int_equal(plan(THREE, "", " --fail-on destroy"), EXIT_DOWNTIME);
+    assert_int_equal(plan(THREE, not_kept, ""), 0);
+    assert_int_equal(plan(THREE, not_kept, " --fail-on change,destroy"), EXIT_DESTROYS);
+    assert_int_equal(plan(CLUSTER("8.17.0", "{name: a, count: 4}", ""), THREE, " --fail-on destroy"), 0);
+}
+
+static void a_misspelt_key_of_kubernetes_is_refused_and_can_be_corrected(void **state)
+{
+    (void)state;
+    const char *misspelt = WITH_DATA("2", ENGINE("resoures: {limits: {memory: 4Gi}}"));
+    assert_int_equal(run_drover(misspelt, "validate -f -"), EXIT_INVALID);
+    assert_has(ERR, "podTemplate.spec.containers[0].resoures: unknown field; did you mean resources?");
+    assert_int_equal(plan(THREE, WITH_DATA("2", SIZED(TWO_GIB ", storageClasName: a")), ""), EXIT_INVALID);
+    assert_has(ERR, "did you mean storageClassName?");
+    assert_int_equal(
+        run_drover(CLUSTER("8.17.0", MASTERS, ", http: {service: {spec: {tpye: NodePort}}}"), "validate -f -"),
+        EXIT_INVALID);
+    assert_int_equal(plan(misspelt, WITH_DATA("2", ENGINE("resources: {limits: {memory: 4Gi, a.b/gpu: 1}}")), ""), 0);
+    assert_string_equal(ERR, "");
+    assert_int_equal(run_drover(WITH_DATA("2", ENGINE("fieldOfTheFuture: {a: b}")), "validate -f -"), 0);
+    assert_has(ERR, "warning: spec.nodeSets[1].podTemplate.spec.containers[0].fieldOfTheFuture");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +384,10 @@ int main(void)
         cmocka_unit_test(a_tiebreaker_leaves_only_after_its_heir_has_come),
         cmocka_unit_test(opensearch_moves_the_shards_that_a_new_role_cannot_keep),
         cmocka_unit_test(every_old_file_counts),
+        cmocka_unit_test(each_restart_and_move_names_its_fields),
+        cmocka_unit_test(losing_fault_tolerance_is_a_warning),
+        cmocka_unit_test(destroying_data_outranks_downtime),
+        cmocka_unit_test(a_misspelt_key_of_kubernetes_is_refused_and_can_be_corrected),
         cmocka_unit_test(only_another_minor_or_major_version_is_warned_of),
         cmocka_unit_test(removing_the_restart_trigger_restarts_nothing),
         cmocka_unit_test(a_group_is_not_emptied_because_its_count_is_missing),

@@ -70,7 +70,9 @@ static bool adds_deletion_for_recreation(struct actions *actions, const struct o
     bool must = service_must_be_made_again(live, cached->applied, json_object_get(service, "spec"));
     if (must) {
         json_t *trial = service_for_trial(live, service);
-        actions_add_service_trial(actions, trial);
+        /* The dry run keeps a working Service from being deleted for one that the API server refuses. */
+        *LIST_ADD(actions->arena, actions->list) =
+            actions_service_trial(actions->arena, actions->resource->namespace, trial);
         actions_add_delete(actions, KIND_SERVICE, cached->name, true);
         json_decref(trial);
     }

@@ -171,13 +171,10 @@ struct action actions_trial(struct arena *arena, const struct spec *spec, const 
     return action;
 }
 
-/* A dry run comes before a Service is recreated, so that a working one is not deleted for one that the API server
- * refuses. */
-void actions_add_service_trial(struct actions *actions, const json_t *service)
+struct action actions_service_trial(struct arena *arena, const char *namespace, const json_t *service)
 {
-    struct arena *arena = actions->arena;
     const char *what = arena_printf(arena, "write Service %s", json_text_at(service, "metadata.name"));
-    *LIST_ADD(arena, actions->list) = trial(arena, KIND_SERVICE, actions->resource->namespace, service, what);
+    return trial(arena, KIND_SERVICE, namespace, service, what);
 }
 
 /* A quota that is full has room again once the pod that is replaced has gone. */

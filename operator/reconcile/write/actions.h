@@ -52,7 +52,8 @@ void actions_add_credential_deletion(struct actions *actions, const char *key);
 void actions_add_status(struct actions *actions, const struct status *status, const struct journal *journal,
                         bool records);
 void actions_add_event(struct actions *actions, bool warning, const char *reason, const char *text);
-void actions_add_service_trial(struct actions *actions, const json_t *service);
+/* Returns the dry run that creates a Service. */
+struct action actions_service_trial(struct arena *arena, const char *namespace, const json_t *service);
 /* Returns the dry run for a STEP_TRY_TEMPLATE. */
 struct action actions_trial(struct arena *arena, const struct spec *spec, const struct step *step);
 /* Returns true if the reason for refusing that dry run will have passed by the time the pod is created. */

@@ -1,0 +1,266 @@
+/* Looks in the live cluster for what an edit needs and the forecast takes for granted. */
+#include "crd/names.h"
+#include "operator/cli/plan.h"
+#include "operator/kube/lease.h"
+#include "operator/reconcile/tasks/service_change.h"
+#include "operator/reconcile/write/actions.h"
+#include "operator/render/render.h"
+
+#define ANNOTATION_DEFAULT_CLASS "storageclass.kubernetes.io/is-default-class"
+
+struct check {
+    struct client *client;
+    struct arena *arena;
+    const json_t *others; /* They are the other objects in the same files, which an apply creates too. */
+    const struct spec *spec;
+    json_t *report;
+    names seen;
+    bool has_unread_objects;
+};
+
+/* The first problem becomes the blocker, unless the forecast has one. The others are listed as warnings. */
+static void block(struct check *check, const char *reason, const char *message)
+{
+    if (json_at(check->report, "blocker") != NULL) {
+        json_array_append_new(json_at(check->report, "warnings"), json_of_text(message));
+        return;
+    }
+    json_put(check->report, "outcome", json_string("blocked"));
+    json_put(check->report, "blocker", json_pack("{ss so}", "reason", reason, "message", json_of_text(message)));
+}
+
+static void assume(struct check *check, const char *sentence)
+{
+    json_array_append_new(json_at(check->report, "assumptions"), json_of_text(sentence));
+}
+
+/* Returns the items of a list, which the caller releases with json_decref(), or NULL. */
+static json_t *list_items(struct check *check, const char *path)
+{
+    struct error ignored;
+    json_t *list = client_call(check->client, kube_get(path), &ignored);
+    json_t *items = json_incref(json_object_get(list, "items"));
+    json_decref(list);
+    return items;
+}
+
+static void check_installation(struct check *check)
+{
+    struct error ignored;
+    json_decref(client_call(check->client, kube_get("/apis/" API_VERSION), &ignored));
+    if (check->client->status == HTTP_NOT_FOUND) {
+        block(check, "NotInstalled", "Drover is not installed: this Kubernetes cluster has no kind Elasticsearch");
+        return;
+    }
+    json_t *leases = list_items(check, "/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3D" LEASE_NAME);
+    bool is_held = false;
+    size_t index;
+    json_t *lease;
+    json_array_foreach (leases, index, lease)
+        is_held |= !text_is_empty(json_text_of(json_at(lease, "metadata.annotations"), ANNOTATION_SHARES));
+    if (leases == NULL)
+        assume(check, "Drover is running, since its Lease could not be read");
+    else if (!is_held)
+        block(check, "NotInstalled",
+              "Drover is not installed, or is not running: nothing holds a Lease named " LEASE_NAME
+              " in any namespace");
+    json_decref(leases);
+}
+
+/* A Certificate, SealedSecret or ExternalSecret counts as the Secret that its controller makes from it. */
+static bool is_in_files(const struct check *check, const char *kind, const char *name)
+{
+    size_t index;
+    json_t *object;
+    json_array_foreach (check->others, index, object) {
+        bool is_certificate = text_equal(json_text_of(object, "kind"), "Certificate");
+        const char *made = text_or(json_text_at(object, is_certificate ? "spec.secretName" : "spec.target.name"),
+                                   json_text_at(object, "metadata.name"));
+        if (text_equal(made, name) && text_ends(is_certificate ? "Secret" : json_text_of(object, "kind"), kind) &&
+            text_equal(text_or(json_text_at(object, "metadata.namespace"), check->spec->namespace),
+                       check->spec->namespace))
+            return true;
+    }
+    return false;
+}
+
+static void check_object(struct check *check, enum kind kind, const char *name)
+{
+    struct error ignored;
+    const char *what = name != NULL ? CONCAT(check->arena, kind_name(kind), " ", name) : NULL;
+    if (what == NULL || names_have(&check->seen, what) || is_in_files(check, kind_name(kind), name))
+        return;
+    names_add(check->arena, &check->seen, what);
+    json_t *object = client_get(check->client, kind, check->spec->namespace, name, &ignored);
+    if (check->client->status == HTTP_NOT_FOUND)
+        block(check, "ObjectMissing",
+              arena_printf(check->arena, "%s does not exist in namespace %s. Create it first, or correct its name",
+                           what, check->spec->namespace));
+    else if (object == NULL)
+        check->has_unread_objects = true;
+    json_decref(object);
+}
+
+/* Drover makes the objects whose names start as the cluster's do, and a sidecar may name them before they exist. */
+static void check_template_sources(struct check *check, json_t *value)
+{
+    size_t index;
+    const char *key;
+    json_t *item;
+    json_array_foreach (value, index, item)
+        check_template_sources(check, item);
+    json_object_foreach (value, key, item) {
+        bool is_secret = text_equal(key, "secret") || text_equal(key, "secretRef") || text_equal(key, "secretKeyRef");
+        const char *name = text_or(json_text_of(item, "secretName"), json_text_of(item, "name"));
+        if (!is_secret && !text_starts(key, "configMap"))
+            check_template_sources(check, item);
+        else if (!json_true_at(item, "optional") && !text_starts(name, name_of(check->arena, check->spec->name, "")))
+            check_object(check, is_secret ? KIND_SECRET : KIND_CONFIGMAP, name);
+    }
+}
+
+static void check_objects(struct check *check)
+{
+    EACH (reference, check->spec->references) {
+        if (reference->written && text_equal(reference->namespace, check->spec->namespace))
+            check_object(check, reference->config_map ? KIND_CONFIGMAP : KIND_SECRET, reference->name);
+    }
+    EACH (group, check->spec->groups) {
+        json_t *template = json_reparse(group->pod_template);
+        check_template_sources(check, group->count > 0 ? template : NULL);
+        json_decref(template);
+    }
+    if (check->has_unread_objects)
+        assume(check, "The Secrets that the manifest names exist, since some could not be read");
+}
+
+/* `class` is NULL for the default one. */
+static bool has_class(const json_t *classes, const char *class)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (classes, index, item) {
+        const char *is_default = json_text_of(json_at(item, "metadata.annotations"), ANNOTATION_DEFAULT_CLASS);
+        if (class != NULL ? text_equal(json_text_at(item, "metadata.name"), class) &&
+                                text_equal(text_or(json_text_of(item, "kind"), "StorageClass"), "StorageClass")
+                          : text_equal(is_default, "true"))
+            return true;
+    }
+    return false;
+}
+
+/* Volumes that an administrator has made need no StorageClass object. */
+static bool has_volume_of_class(const json_t *volumes_or_claims, const char *class, const char *phase)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (volumes_or_claims, index, item) {
+        bool is_of_class = text_equal(text_or(json_text_at(item, "spec.storageClassName"), ""), text_or(class, ""));
+        if (text_equal(json_text_of(item, "kind"), "PersistentVolume")
+                ? is_of_class
+                : text_equal(json_text_at(item, "status.phase"), phase) &&
+                      (is_of_class || (class == NULL && text_equal(phase, "Bound"))))
+            return true;
+    }
+    return false;
+}
+
+static void check_class(struct check *check, const json_t *classes, const struct group *group, const char *class)
+{
+    struct error ignored;
+    const char *what = class != NULL ? CONCAT(check->arena, "StorageClass ", class) : "A default StorageClass";
+    if (text_equal(class, "") || names_have(&check->seen, what) || has_class(classes, class) ||
+        has_class(check->others, class) || has_volume_of_class(check->others, class, "Available"))
+        return;
+    names_add(check->arena, &check->seen, what);
+    json_t *claims = client_list(check->client, KIND_CLAIM, check->spec->namespace, check->spec->name, &ignored);
+    json_t *volumes = list_items(check, "/api/v1/persistentvolumes");
+    names known = {0};
+    for (size_t i = 0; i < json_array_size(classes); i++)
+        names_add(check->arena, &known, json_text_at(json_array_get(classes, i), "metadata.name"));
+    const char *message = arena_printf(
+        check->arena, "%s does not exist, so the claims of group %s would get no volumes%s. The classes are: %s", what,
+        group->name, volumes == NULL ? ", unless you have made those yourself" : "",
+        known.count > 0 ? names_join(check->arena, &known, ", ") : "none");
+    bool is_served = has_volume_of_class(claims, class, "Bound") || has_volume_of_class(volumes, class, "Available");
+    if (!is_served && volumes != NULL)
+        block(check, "StorageClassMissing", message);
+    else if (!is_served)
+        json_array_append_new(json_at(check->report, "warnings"), json_of_text(message));
+    json_decref(claims);
+    json_decref(volumes);
+}
+
+static void check_classes(struct check *check)
+{
+    json_t *classes = list_items(check, "/apis/storage.k8s.io/v1/storageclasses");
+    if (classes == NULL && json_array_size(json_at(check->report, "pods.added")) > 0)
+        assume(check, "The storage classes exist, since they could not be read");
+    EACH (group, check->spec->groups) {
+        for (int i = 0; classes != NULL && group->count > 0 && i < group->claims.count; i++) {
+            json_t *claim = json_reparse(group->claims.items[i].json);
+            const char *old_spelling =
+                json_text_of(json_at(claim, "metadata.annotations"), "volume.beta.kubernetes.io/storage-class");
+            check_class(check, classes, group, text_or(old_spelling, json_text_at(claim, "spec.storageClassName")));
+            json_decref(claim);
+        }
+    }
+    json_decref(classes);
+}
+
+/* The API server checks the name last, so a dry run that finds it taken has passed. */
+static void check_service(struct check *check, const json_t *service)
+{
+    struct error err;
+    const char *name = json_text_at(service, "metadata.name");
+    json_t *live = client_get(check->client, KIND_SERVICE, check->spec->namespace, name, &err);
+    json_t *trial = service_for_trial(json_at(live, "spec"), service);
+    json_object_del(json_at(trial, "metadata"), "ownerReferences");
+    struct action action = actions_service_trial(check->arena, check->spec->namespace, trial);
+    json_t *accepted = client_call(check->client, action.request, &err);
+    int status = check->client->status;
+    bool has_passed =
+        accepted != NULL || status == HTTP_CONFLICT || (live != NULL && actions_trial_can_wait(status, err.message));
+    if (!has_passed && http_is_refusal(status) && strstr(err.message, "cannot create resource") == NULL)
+        block(check, "ServiceRefused",
+              arena_printf(check->arena, "The API server would refuse Service %s: %s", name, err.message));
+    else if (!has_passed)
+        assume(check, CONCAT(check->arena, "The API server takes Service ", name, ", since no dry run was possible"));
+    json_decref(accepted);
+    json_decref(trial);
+    json_decref(live);
+}
+
+static void check_services(struct check *check)
+{
+    static const struct {
+        const char *template, *suffix;
+    } templates[] = {{"http.service", SUFFIX_HTTP_SERVICE},
+                     {"transport.service", SUFFIX_TRANSPORT_SERVICE},
+                     {"remoteClusterServer.service", SUFFIX_REMOTE_SERVICE}};
+    json_t *user = json_reparse(check->spec->json);
+    json_t *services = render_services(check->spec, &(set_names){0});
+    size_t index;
+    json_t *service;
+    json_array_foreach (services, index, service) {
+        for (size_t i = 0; i < COUNT_OF(templates); i++) {
+            if (json_object_size(json_at(user, templates[i].template)) > 0 &&
+                text_equal(json_text_at(service, "metadata.name"),
+                           name_of(check->arena, check->spec->name, templates[i].suffix)))
+                check_service(check, service);
+        }
+    }
+    json_decref(services);
+    json_decref(user);
+}
+
+void plan_check_prerequisites(struct client *client, const struct manifests *applied, const struct spec *spec,
+                              bool dry_run, json_t *report)
+{
+    struct check check = {client, &client->arena, applied->others, spec, report, .seen = {0}};
+    check_installation(&check);
+    check_objects(&check);
+    check_classes(&check);
+    if (dry_run)
+        check_services(&check);
+}
