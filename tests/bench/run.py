@@ -20,7 +20,7 @@ async def prepare(api: Api, crd: Path, noise: int) -> None:
     subprocess.run(["ip", "route", "add", "local", str(POD_NETWORK), "dev", "lo"], check=True)
     kubectl("apply", "--server-side", "-f", str(crd))
     # kubectl fails at once if it looks for a condition before the CRD has any.
-    kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}=Elasticsearch", "crd", "--all")
+    kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}", "crd", "--all")
     kubectl("wait", "--for=condition=Established", "crd", "--all")
     for number in range(NAMESPACES):
         await api.call("POST", "/api/v1/namespaces", {"metadata": {"name": f"fleet-{number}"}})
