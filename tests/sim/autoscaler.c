@@ -104,7 +104,8 @@ void autoscaler_follow_status(const struct circumstances *when)
         process_did("accept %d for %s", group->count, group->name);
         if (group->count > had && group->count > group->scale_max && !has_claim_or_pod(group, group->count - 1))
             violate("Budget: group %s grows to %d, past its maximum", group->name, group->count);
-        if (group->count < had && !when->overtaken)
+        /* Drover looks for room only if it knows that the group has a data role. */
+        if (group->count < had && !when->overtaken && !group->hides_data_role)
             check_room(group, &next);
     }
     if (changes)

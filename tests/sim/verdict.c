@@ -130,9 +130,9 @@ static void compare_with_fresh(const struct spec *spec)
 
 void verdict_rests(void)
 {
-    /* Health is polled gently, so the status may yet catch up. */
+    /* Health is polled gently, so the status may yet catch up. A resize that got no reply is sent again after 30 s. */
     sim_run(SECONDS(BOUND_S), is_still);
-    sim_run(SECONDS(25), NULL);
+    sim_run(SECONDS(strstr(user_message(), "cannot grow: ") != NULL ? 55 : 25), NULL);
     int64_t writes = sim.counts.writes;
     if (sim_chance(200))
         process_crash(process_leader());

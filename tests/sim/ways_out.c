@@ -40,12 +40,15 @@ static void put_back_broken_groups(struct desired_spec *desired)
             !(reveals || says(group != NULL ? arena_printf(&sim.arena, "volumes of %s again", catalog.sets[set].name)
                                             : arena_printf(&sim.arena, "put group %s back", name))))
             continue;
+        bool keeps_grown_size =
+            group != NULL && (group->size_max > 0 || group->had_size_max) && group->storage.extra == at->storage.extra;
         group = group != NULL ? group : &desired->groups[desired->group_count++];
         *group =
             (struct desired_group){.count = at->spec.replicas,
                                    .first = at->spec.first,
                                    .roles = catalog.blueprints[at->spec.blueprint].roles | (reveals ? ROLE_DATA : 0),
                                    .hides_data_role = hides,
+                                   .had_size_max = keeps_grown_size,
                                    .mark = 100 + catalog.desired_count,
                                    .storage = at->storage};
         snprintf(group->name, sizeof(group->name), "%s", name);
