@@ -16,6 +16,7 @@ static const struct {
 } embedded[] = {
     {"spec.nodeSets[].podTemplate", "PodTemplateSpec"},
     {"spec.nodeSets[].volumeClaimTemplates", "PersistentVolumeClaim"},
+    {"spec.nodeSets[].resources", "ResourceRequirements"},
     {"spec.nodes[].podTemplate", "PodTemplateSpec"},
     {"spec.nodes[].volumeClaimTemplates", "PersistentVolumeClaim"},
     {"spec.http.service", "Service"},
@@ -41,6 +42,19 @@ static void report_unknown(struct reader *reader, struct field field, const char
         field_warn(reader, field, "is no field of this object in Kubernetes 1.34. Check its spelling and indentation");
 }
 
+/* Other resources have a domain in their names, or are sizes of huge pages. */
+static void check_resource_names(struct reader *reader, struct field amounts)
+{
+    const names known = {(const char *[]){"cpu", "memory", "storage", "ephemeral-storage"}, 4, 0};
+    const char *key;
+    json_t *value;
+    json_object_foreach (amounts.value, key, value) {
+        const char *nearest = strchr(key, '/') == NULL ? spelling_nearest(key, &known, 2) : NULL;
+        if (nearest != NULL && !text_equal(nearest, key))
+            field_error(reader, field_key(reader, amounts, key), "unknown resource; did you mean %s?", nearest);
+    }
+}
+
 static void check_value(struct reader *reader, struct field field, const void *context)
 {
     const struct place *place = context;
@@ -57,6 +71,8 @@ static void check_value(struct reader *reader, struct field field, const void *c
         const char *type = json_text_of(fields, key);
         if (type == NULL && reader->spec->findings.count < FINDINGS_MAX)
             report_unknown(reader, field_key(reader, field, key), key, fields);
+        else if (text_equal(key, "limits") || text_equal(key, "requests"))
+            check_resource_names(reader, field_key(reader, field, key));
         else if (!text_is_empty(type))
             check_value(reader, field_key(reader, field, key), &(struct place){place->types, type});
     }

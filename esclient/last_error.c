@@ -15,7 +15,7 @@ struct finding {
     const char *text;
 };
 
-/* The launcher prints these after any failure. */
+/* The launcher prints these words after any failure. A shell's trace of a command may have a password in it. */
 static bool says_nothing(const char *line)
 {
     static const char *const WORDS[] = {"did not exit normally", "died while starting", "exited unexpectedly",
@@ -24,7 +24,7 @@ static bool says_nothing(const char *line)
         if (strstr(line, WORDS[i]) != NULL)
             return true;
     }
-    return line[strspn(line, " \t\r")] == '\0' || line[0] == '\t';
+    return line[strspn(line, " \t\r")] == '\0' || line[0] == '\t' || line[0] == '+';
 }
 
 /* Returns what follows the Java class names that a line starts with, or NULL if it starts with none. */
@@ -86,7 +86,8 @@ const char *es_last_error(struct arena *arena, const char *log)
     size_t bytes = strcspn(best.text, "\r\n");
     json_t *text =
         json_of_text(arena_printf(arena, "%.*s", bytes < ERROR_BYTES_MAX ? (int)bytes : ERROR_BYTES_MAX, best.text));
-    const char *error = arena_string(arena, json_string_value(text));
+    char *error = arena_string(arena, json_string_value(text));
+    text_blank_controls(error);
     json_decref(text);
     return error;
 }

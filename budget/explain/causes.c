@@ -35,7 +35,7 @@ static bool may_have_lost_volume(const struct replica *replica)
 static struct message way_to_fix(const struct facts *facts, const struct replica *replica)
 {
     const struct set_state *set = replica->set;
-    if (may_have_lost_volume(replica) && !is_kept_off_by_cordon(replica->pod) && !has_terminating_claim(replica)) {
+    if (may_have_lost_volume(replica) && !has_terminating_claim(replica)) {
         if (replica->replacement == REPLACEMENT_NONE)
             return MESSAGE(HINT_REPLACE, .replica = replica);
         if (!facts->trusted && is_master(replica->roles))

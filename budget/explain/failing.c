@@ -18,7 +18,7 @@ static bool is_failing(const struct facts *facts, const struct replica *replica)
     if (!replica->within_replicas || is_outside(replica) || replica->suspended)
         return false;
     if (pod == NULL)
-        return facts->view->now_ms - replica->set->live->seen_ms >= UNSCHEDULED_MS && !replica->was_member;
+        return facts->view->now_ms - replica->set->live->seen_ms >= UNSCHEDULED_MS;
     if (pod->ready || pod->terminating)
         return false;
     if (pod->problem != NULL || is_crashing(facts, pod))
@@ -60,14 +60,14 @@ bool may_have_bad_template(const struct view *view, const struct pod *pod)
         if ((*other)->ready && (*other)->revision == pod->revision && text_equal((*other)->set, pod->set))
             return false;
     }
-    return !is_kept_off_by_cordon(pod);
+    return true;
 }
 
 static bool is_part_of_a_change(const struct facts *facts, const struct replica *replica)
 {
     bool is_rolling = named_find(&facts->journal.wave, replica->name) != NULL;
     EACH (other, facts->replicas)
-        is_rolling |= other->pod != NULL && needs_restart(other);
+        is_rolling |= other->set == replica->set && other->pod != NULL && needs_restart(other);
     return is_rolling || !replica->was_member;
 }
 
@@ -80,6 +80,9 @@ static enum message_kind advice_for(const struct facts *facts, const struct repl
         needs_restart(replica) || !may_have_bad_template(facts->view, pod) ||
         (pod->unschedulable && replica->was_member && strcasestr(pod->problem, "volume") != NULL))
         return MESSAGE_NONE;
+    /* The scheduler mentions a cordoned Node whether or not the pod would fit on it. */
+    if (is_kept_off_by_cordon(pod))
+        return is_part_of_a_change(facts, replica) ? HINT_MAYBE_REVERT : MESSAGE_NONE;
     return is_part_of_a_change(facts, replica) ? HINT_REVERT : HINT_MAYBE_REVERT;
 }
 

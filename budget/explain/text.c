@@ -82,8 +82,9 @@ static const char *way_past_decider(const char *deciders)
     static const struct {
         const char *decider, *advice;
     } ADVICE[] = {
-        {"filter", ". Change that allocation filter, or revert the edit"},
-        {"data_tier", ". Keep a node of the index's tier, or change its _tier_preference"},
+        {"filter", ". Change that allocation filter, keep more of the nodes that it allows, or revert the edit"},
+        {"data_tier",
+         ". Keep a node of the index's tier for each copy, lower its replicas, or change its _tier_preference"},
         {"awareness", ". Keep enough nodes in each zone, or lower the index's replicas"},
         {"shards_limit", ". Raise total_shards_per_node, or keep more data nodes"},
         {"disk_threshold", ". Free disk space on the other nodes, grow their claims, or keep more data nodes"},

@@ -61,9 +61,10 @@ static bool needs_fence(const struct view *view, const struct step *step)
         return !text_is_empty(step->startup.initial_masters) || text_is_empty(view->startup.initial_masters) ||
                view->journal.uuid != NULL;
     case STEP_SCALE:
+        /* An empty set may have been stopped for a hibernation that the view does not show yet. */
         EACH (set, view->sets) {
             if (text_equal((*set)->name, step->name))
-                return step->first_ordinal != (*set)->first_ordinal;
+                return step->first_ordinal != (*set)->first_ordinal || (*set)->replicas == 0;
         }
         return true;
     default:

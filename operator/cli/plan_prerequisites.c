@@ -1,17 +1,16 @@
 /* Looks in the live cluster for what an edit needs and the forecast takes for granted. */
 #include "crd/names.h"
+#include "crd/read.h"
 #include "operator/cli/plan.h"
 #include "operator/kube/lease.h"
 #include "operator/reconcile/tasks/service_change.h"
 #include "operator/reconcile/write/actions.h"
 #include "operator/render/render.h"
 
-#define ANNOTATION_DEFAULT_CLASS "storageclass.kubernetes.io/is-default-class"
-
 struct check {
     struct client *client;
     struct arena *arena;
-    const json_t *others; /* They are the other objects in the same files, which an apply creates too. */
+    const struct manifests *applied; /* An apply creates all the objects in these files. */
     const struct spec *spec;
     json_t *report;
     names seen;
@@ -67,12 +66,17 @@ static void check_installation(struct check *check)
     json_decref(leases);
 }
 
-/* A Certificate, SealedSecret or ExternalSecret counts as the Secret that its controller makes from it. */
+/* A Certificate, SealedSecret or ExternalSecret counts as the Secret that its controller makes from it, and a cluster
+ * as every object whose name starts as its own do. */
 static bool is_in_files(const struct check *check, const char *kind, const char *name)
 {
+    EACH (spec, check->applied->specs) {
+        if (text_starts(name, name_of(check->arena, (*spec)->name, "")))
+            return true;
+    }
     size_t index;
     json_t *object;
-    json_array_foreach (check->others, index, object) {
+    json_array_foreach (check->applied->others, index, object) {
         bool is_certificate = text_equal(json_text_of(object, "kind"), "Certificate");
         const char *made = text_or(json_text_at(object, is_certificate ? "spec.secretName" : "spec.target.name"),
                                    json_text_at(object, "metadata.name"));
@@ -101,7 +105,6 @@ static void check_object(struct check *check, enum kind kind, const char *name)
     json_decref(object);
 }
 
-/* Drover makes the objects whose names start as the cluster's do, and a sidecar may name them before they exist. */
 static void check_template_sources(struct check *check, json_t *value)
 {
     size_t index;
@@ -114,7 +117,7 @@ static void check_template_sources(struct check *check, json_t *value)
         const char *name = text_or(json_text_of(item, "secretName"), json_text_of(item, "name"));
         if (!is_secret && !text_starts(key, "configMap"))
             check_template_sources(check, item);
-        else if (!json_true_at(item, "optional") && !text_starts(name, name_of(check->arena, check->spec->name, "")))
+        else if (!json_true_at(item, "optional"))
             check_object(check, is_secret ? KIND_SECRET : KIND_CONFIGMAP, name);
     }
 }
@@ -127,7 +130,9 @@ static void check_objects(struct check *check)
     }
     EACH (group, check->spec->groups) {
         json_t *template = json_reparse(group->pod_template);
-        check_template_sources(check, group->count > 0 ? template : NULL);
+        /* That driver makes Secrets only once a pod has mounted its volume. */
+        if (group->count > 0 && strstr(group->pod_template, "\"secretProviderClass\"") == NULL)
+            check_template_sources(check, template);
         json_decref(template);
     }
     if (check->has_unread_objects)
@@ -140,7 +145,9 @@ static bool has_class(const json_t *classes, const char *class)
     size_t index;
     json_t *item;
     json_array_foreach (classes, index, item) {
-        const char *is_default = json_text_of(json_at(item, "metadata.annotations"), ANNOTATION_DEFAULT_CLASS);
+        const json_t *annotations = json_at(item, "metadata.annotations");
+        const char *is_default = text_or(json_text_of(annotations, "storageclass.kubernetes.io/is-default-class"),
+                                         json_text_of(annotations, "storageclass.beta.kubernetes.io/is-default-class"));
         if (class != NULL ? text_equal(json_text_at(item, "metadata.name"), class) &&
                                 text_equal(text_or(json_text_of(item, "kind"), "StorageClass"), "StorageClass")
                           : text_equal(is_default, "true"))
@@ -165,15 +172,27 @@ static bool has_volume_of_class(const json_t *volumes_or_claims, const char *cla
     return false;
 }
 
-static void check_class(struct check *check, const json_t *classes, const struct group *group, const char *class)
+/* Those that the user has made beforehand have no labels, so they are known by their names. */
+static json_t *own_claims(struct check *check)
 {
     struct error ignored;
+    json_t *claims = client_list(check->client, KIND_CLAIM, check->spec->namespace, NULL, &ignored);
+    const char *infix = CONCAT(check->arena, "-", check->spec->name, "-es-");
+    for (size_t i = json_array_size(claims); i > 0; i--) {
+        if (strstr(text_or(json_text_at(json_array_get(claims, i - 1), "metadata.name"), ""), infix) == NULL)
+            json_array_remove(claims, i - 1);
+    }
+    return claims;
+}
+
+static void check_class(struct check *check, const json_t *classes, const struct group *group, const char *class)
+{
     const char *what = class != NULL ? CONCAT(check->arena, "StorageClass ", class) : "A default StorageClass";
     if (text_equal(class, "") || names_have(&check->seen, what) || has_class(classes, class) ||
-        has_class(check->others, class) || has_volume_of_class(check->others, class, "Available"))
+        has_class(check->applied->others, class) || has_volume_of_class(check->applied->others, class, "Available"))
         return;
     names_add(check->arena, &check->seen, what);
-    json_t *claims = client_list(check->client, KIND_CLAIM, check->spec->namespace, check->spec->name, &ignored);
+    json_t *claims = own_claims(check);
     json_t *volumes = list_items(check, "/api/v1/persistentvolumes");
     names known = {0};
     for (size_t i = 0; i < json_array_size(classes); i++)
@@ -238,26 +257,34 @@ static void check_services(struct check *check)
     } templates[] = {{"http.service", SUFFIX_HTTP_SERVICE},
                      {"transport.service", SUFFIX_TRANSPORT_SERVICE},
                      {"remoteClusterServer.service", SUFFIX_REMOTE_SERVICE}};
+    struct error ignored;
     json_t *user = json_reparse(check->spec->json);
+    json_t *stored = client_get(check->client, KIND_RESOURCE, check->spec->namespace, check->spec->name, &ignored);
+    struct spec *old = stored != NULL ? spec_read(stored) : NULL;
+    json_t *before = old != NULL && old->valid ? json_reparse(old->json) : NULL;
     json_t *services = render_services(check->spec, &(set_names){0});
     size_t index;
     json_t *service;
     json_array_foreach (services, index, service) {
         for (size_t i = 0; i < COUNT_OF(templates); i++) {
             if (json_object_size(json_at(user, templates[i].template)) > 0 &&
+                !json_equal(json_at(user, templates[i].template), json_at(before, templates[i].template)) &&
                 text_equal(json_text_at(service, "metadata.name"),
                            name_of(check->arena, check->spec->name, templates[i].suffix)))
                 check_service(check, service);
         }
     }
     json_decref(services);
+    json_decref(before);
+    spec_free(old);
+    json_decref(stored);
     json_decref(user);
 }
 
 void plan_check_prerequisites(struct client *client, const struct manifests *applied, const struct spec *spec,
                               bool dry_run, json_t *report)
 {
-    struct check check = {client, &client->arena, applied->others, spec, report, .seen = {0}};
+    struct check check = {client, &client->arena, applied, spec, report, .seen = {0}};
     check_installation(&check);
     check_objects(&check);
     check_classes(&check);

@@ -22,7 +22,8 @@ static const char *way_past_pods(const struct view *view)
         if (pod->terminating || pod->ready || (pod->problem == NULL && pod->crashing == NULL))
             continue;
         if (is_kept_off_by_cordon(pod))
-            return "Uncordon the Node that the pod needs, or add a Node that it can run on";
+            return "If the pod needs a cordoned Node, uncordon it. Otherwise the scheduler's message says what it "
+                   "lacks";
         return may_have_bad_template(view, pod)
                    ? "Fix what keeps the pod from running, or revert the edit that broke it"
                    : "Fix what keeps the pod from running. Other pods run well with the same template";

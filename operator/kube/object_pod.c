@@ -21,12 +21,15 @@ static const char *container_problem(struct arena *arena, const json_t *containe
     return arena_printf(arena, "container %s: %s", name, waiting);
 }
 
-/* A container counts from its first failure until its pod is Ready. */
+/* A container counts from its first failure until its pod is Ready, unless it is running again after a long run. */
 static void read_crash(struct object *object, const json_t *container)
 {
     const json_t *now = json_at(container, "state.terminated");
     const json_t *exit = now != NULL ? now : json_at(container, "lastState.terminated");
     if (object->pod.crashing != NULL || object->pod.ready || json_int_at(exit, "exitCode", 0) == 0)
+        return;
+    int64_t ran_ms = time_parse(json_text_of(exit, "finishedAt")) - time_parse(json_text_of(exit, "startedAt"));
+    if (json_at(container, "state.running") != NULL && ran_ms >= 5 * MINUTE_MS)
         return;
     object->pod.crashing = parts_copy_name(&object->arena, json_text_at(container, "name"));
     object->exits = (int)(json_int_at(container, "restartCount", 0) % INT32_MAX) + 1;

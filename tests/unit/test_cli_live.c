@@ -204,6 +204,10 @@ static void plan_tries_a_service_in_a_dry_run(void **state)
     assert_int_equal(run_drover(manifest, "plan -f -"), EXIT_BLOCKED);
     assert_has(OUT, "would refuse Service logs-es-http");
     assert_int_equal(run_drover(manifest, "plan -f - --skip-dry-run"), 0);
+    api_put(KIND_RESOURCE, "default", "logs",
+            "{'spec':{'version':'8.17.0','nodeSets':[{'name':'a','count':1}],'http':{'service':{'spec':{'type':'"
+            "NodePort'}}}}}");
+    assert_int_equal(run_drover(manifest, "plan -f -"), 0);
 }
 
 int main(void)

@@ -364,6 +364,8 @@ static void a_misspelt_key_of_kubernetes_is_refused_and_can_be_corrected(void **
     assert_int_equal(
         run_drover(CLUSTER("8.17.0", MASTERS, ", http: {service: {spec: {tpye: NodePort}}}"), "validate -f -"),
         EXIT_INVALID);
+    assert_int_equal(run_drover(WITH_DATA("2", ", resources: {limits: {memroy: 4Gi}}"), "validate -f -"), EXIT_INVALID);
+    assert_has(ERR, "did you mean memory?");
     assert_int_equal(plan(misspelt, WITH_DATA("2", ENGINE("resources: {limits: {memory: 4Gi, a.b/gpu: 1}}")), ""), 0);
     assert_string_equal(ERR, "");
     assert_int_equal(run_drover(WITH_DATA("2", ENGINE("fieldOfTheFuture: {a: b}")), "validate -f -"), 0);
