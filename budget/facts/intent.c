@@ -83,6 +83,10 @@ static const char *host_taint(const struct facts *facts, const struct replica *r
 
 bool may_be_tied_to_tainted_host(const struct replica *replica)
 {
+    /* A claim that the user has made shows only once Drover has adopted it. */
+    if (replica->pod != NULL && replica->pod->host_taints != 0 && replica->within_replicas &&
+        replica->claims.count < replica->set->live->claims.count)
+        return true;
     EACH (claim, replica->claims) {
         if (replica->pod != NULL && replica->pod->host_taints != 0 && (*claim)->locality == VOLUME_UNKNOWN)
             return true;

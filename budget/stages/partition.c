@@ -115,5 +115,6 @@ bool partition_allows(const struct planner *p, const struct replica *replica)
             !is_available(other))
             return false;
     }
-    return partition_index(replica) == set->partition - 1;
+    /* A scale-down may have left the partition above the last pod. */
+    return partition_index(replica) == (set->partition < set->replicas ? set->partition : set->replicas) - 1;
 }

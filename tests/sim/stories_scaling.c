@@ -219,6 +219,21 @@ static void a_withdrawn_taint_calls_it_off(void)
     expect_true(sim.world.nodes[pinned].claim.life == 1, "the claim is the first one");
 }
 
+static void a_paused_cluster_protects_a_pod_whose_claim_it_has_not_adopted(void)
+{
+    sim.world.user_makes_claims = true;
+    given("m=1,master d=1,data", "1");
+    apply("m=1,master d=1,data e=1,data");
+    sim_run(SECONDS(1), NULL);
+    apply("m=1,master d=1,data e=1,data paused");
+    wait_s(60);
+    hosts_taint(node("e-0"), true);
+    wait_s(60);
+    hosts_check_evictions();
+    hosts_taint(node("e-0"), false);
+    converge("m=1,master d=1,data e=1,data");
+}
+
 static void a_volume_that_follows_its_pod_is_left_to_the_eviction(void)
 {
     sim.volumes_follow = true;
@@ -256,6 +271,7 @@ const struct story scaling_stories[] = {
     {STORY(a_tainted_host_is_vacated_with_an_extra_pod_first)},
     {STORY(tainted_hosts_take_turns_and_share_one_extra_pod)},
     {STORY(a_withdrawn_taint_calls_it_off)},
+    {STORY(a_paused_cluster_protects_a_pod_whose_claim_it_has_not_adopted)},
     {STORY(a_volume_that_follows_its_pod_is_left_to_the_eviction)},
     {STORY(a_pod_is_replaced_with_none_unavailable)},
     {0},

@@ -492,6 +492,27 @@ static void a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_par
     assert_int_equal(plan.steps.items[1].partition, ON_DELETE);
 }
 
+static void a_partition_that_a_scale_down_has_left_above_the_last_pod_still_falls(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(2));
+    edit_spec()->partition = true;
+    set_at(0)->partition = 1;
+    set_at(1)->partition = 3;
+    set_at(1)->update_revision = set_at(1)->current_revision + 1;
+    pod_of("d-0")->revision = pod_of("d-1")->revision = 1;
+    pod_of("d-0")->controller_revision = pod_of("d-1")->controller_revision = set_at(1)->current_revision;
+    assert_has(steps(), "enable");
+}
+
+static void a_hibernated_set_grows_only_from_a_current_view(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(0));
+    want(MASTERS(1) "," DATA(1));
+    assert_string_equal(steps(), "record; scale x-es-d");
+}
+
 static void a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again(void **state)
 {
     (void)state;
@@ -593,6 +614,8 @@ int main(void)
         TEST(a_set_is_woken_only_once_its_old_pods_are_seen_to_stop),
         TEST(the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded),
         TEST(a_pod_that_stays_excluded_while_it_stops_counts_as_a_drain),
+        TEST(a_partition_that_a_scale_down_has_left_above_the_last_pod_still_falls),
+        TEST(a_hibernated_set_grows_only_from_a_current_view),
         TEST(a_pod_that_is_to_be_rebuilt_does_not_hold_up_those_below_it_in_a_partition),
         TEST(a_pod_is_proved_to_be_outdated_before_the_partition_covers_it_again),
         TEST(the_record_of_an_old_revert_does_not_replace_that_of_a_later_removal),
