@@ -1,7 +1,7 @@
 # `make` builds build/drover. CONTRIBUTING.md lists the other targets.
 BUILD ?= build
 VERSION := $(shell cat VERSION)
-LIBRARIES := 'libcurl >= 7.87' 'jansson >= 2.14' yaml-0.1 'openssl >= 3.0' libevent libxcrypt
+LIBRARIES := 'libcurl >= 7.87' 'jansson >= 2.14' yaml-0.1 'openssl >= 3.0' libevent libevent_openssl libxcrypt
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(CI),-Werror)

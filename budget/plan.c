@@ -29,6 +29,7 @@
 #include "budget/stages/own_claims.h"
 #include "budget/stages/partition.h"
 #include "budget/stages/ready.h"
+#include "budget/stages/rebalancing.h"
 #include "budget/stages/rebootstrap.h"
 #include "budget/stages/recreate.h"
 #include "budget/stages/removals.h"
@@ -68,6 +69,7 @@ static const struct stage OBJECT_STAGES[] = {
 static const struct stage SETTINGS_STAGES[] = {
     {takeover_tidy, ALWAYS},
     {wave_follow, ALWAYS},
+    {rebalancing_follow, ALWAYS},
     {retirement_follow, ALWAYS},
     {zen1_keep_minimum, ALWAYS},
     {links_set_remotes, EVEN_IF_PAUSED},
@@ -248,6 +250,7 @@ struct plan plan_next(struct arena *arena, const struct view *view)
         startup_end_bootstrap(&p);
         disruption_follow(&p);
         archived_clear(&p);
+        rebalancing_report_progress(&p);
         upgrade_warn_of_release_order(&p);
         operations_list(&p);
     }

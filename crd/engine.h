@@ -7,6 +7,7 @@
 #include "crd/placement.h"
 #include "crd/roles.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #define SETTING_EXCLUDE "cluster.routing.allocation.exclude._name"
@@ -14,7 +15,15 @@
 #define SETTING_AWARENESS "cluster.routing.allocation.awareness.attributes"
 #define HOST_ATTRIBUTE "k8s_node_name"
 #define SETTING_ENABLE "cluster.routing.allocation.enable"
+#define SETTING_REBALANCE "cluster.routing.rebalance.enable"
 #define SETTING_MINIMUM_MASTERS "discovery.zen.minimum_master_nodes"
+
+/* The first is the default of the other two. */
+#define SETTINGS_OF_RECOVERIES                                                                                         \
+    "cluster.routing.allocation.node_concurrent_recoveries",                                                           \
+        "cluster.routing.allocation.node_concurrent_incoming_recoveries",                                              \
+        "cluster.routing.allocation.node_concurrent_outgoing_recoveries"
+enum { RECOVERIES_SETTINGS = 3, RECOVERIES_DEFAULT = 2 };
 
 /* User-defined cluster metadata, in which Drover notes what it has set. See budget/facts/metadata.h. */
 #define METADATA_EXCLUDE "cluster.metadata.drover.exclude"
@@ -23,6 +32,7 @@
 #define METADATA_MOVE "cluster.metadata.drover.move"
 #define METADATA_RELEASED "cluster.metadata.drover.may_shut_down"
 #define METADATA_ENABLE "cluster.metadata.drover.enable"
+#define METADATA_REBALANCE "cluster.metadata.drover.rebalance"
 #define METADATA_VOTER "cluster.metadata.drover.voting_exclusion"
 #define METADATA_REMOTE_PREFIX "cluster.metadata.drover.remote."
 
@@ -73,6 +83,13 @@ struct shard {
     names stores;      /* the IDs of the members that have a copy on disk */
 };
 
+struct shard_move {
+    const char *index;
+    int shard;
+    const char *from, *to; /* They are node IDs. */
+};
+typedef LIST(struct shard_move) shard_move_list;
+
 /* An index with auto_expand_replicas. */
 struct expanding_index {
     const char *name;
@@ -102,10 +119,11 @@ struct remote_setting {
 
 /* Each is empty while Drover has set nothing of that kind. */
 struct engine_metadata {
-    const char *exclude[WRITABLE_LAYERS]; /* Drover's entries in that layer, joined by commas */
-    const char *enable[WRITABLE_LAYERS];  /* the value that Drover's replaced in that layer, or "unset" */
-    const char *voter;                    /* the pod that Drover has excluded from voting */
-    names remotes;                        /* the aliases of the remote clusters that Drover has set */
+    const char *exclude[WRITABLE_LAYERS];   /* Drover's entries in that layer, joined by commas */
+    const char *enable[WRITABLE_LAYERS];    /* the value that Drover's replaced in that layer, or "unset" */
+    const char *rebalance[WRITABLE_LAYERS]; /* the same */
+    const char *voter;                      /* the pod that Drover has excluded from voting */
+    names remotes;                          /* the aliases of the remote clusters that Drover has set */
     const char *exclude_ids[WRITABLE_LAYERS];
     const char *move;      /* which side of a move is taking over: one of MOVE_NOTE_* */
     const char *released;  /* the IDs of the other side's nodes that may be shut down, joined by commas */
@@ -137,6 +155,10 @@ struct engine {
     const char *exclude[LAYER_COUNT], *enable[LAYER_COUNT];
     const char *exclude_ids[LAYER_COUNT];
     const char *awareness; /* of the persistent layer */
+    const char *rebalance[LAYER_COUNT];
+    const char *recoveries[RECOVERIES_SETTINGS]; /* They are the values that were set through the API. */
+    /* The view works out from them how many shards a node may send, and receive, at a time. */
+    int recoveries_max;
 
     struct engine_metadata metadata;
     int minimum_masters[WRITABLE_LAYERS]; /* 0 where it has no value */
@@ -165,6 +187,7 @@ struct engine {
     /* From DEPTH_SHARDS. */
     LIST(struct shard) shards;
     LIST(struct expanding_index) expanding;
+    names restricted;                  /* These indices have a setting of their own that disables allocation. */
     const struct placement *placement; /* It is NULL unless a command has read it. */
     const char *unrouted_index;        /* a closed index whose copies the routing table does not show, or NULL */
     struct explanation explanation;    /* of the planner's question, if it asked one */
@@ -173,6 +196,19 @@ struct engine {
 static inline const char *setting_in_effect(const char *const layers[LAYER_COUNT])
 {
     return text_or(layers[LAYER_TRANSIENT], text_or(layers[LAYER_PERSISTENT], layers[LAYER_FILE]));
+}
+
+/* Returns the lower of the limits for incoming and outgoing recoveries, or 0 if one is no number. */
+static inline int recoveries_max(const char *const *through_api, const char *const *in_file)
+{
+    long limits[RECOVERIES_SETTINGS];
+    for (int i = 0; i < RECOVERIES_SETTINGS; i++) {
+        const char *text = text_or(through_api[i], in_file[i]);
+        long fallback = i > 0 ? limits[0] : RECOVERIES_DEFAULT;
+        limits[i] = text != NULL ? strtol(text, NULL, 10) : fallback;
+    }
+    long lowest = limits[1] < limits[2] ? limits[1] : limits[2];
+    return lowest > 0 && lowest < INT32_MAX ? (int)lowest : 0;
 }
 
 static inline bool allocation_is_open(const struct engine *engine)

@@ -399,4 +399,10 @@ void settings_keep(struct settings *settings, struct spec *spec, struct group *g
         spec->file_exclude_ids = text_in_effect(&spec->arena, settings, SETTING_EXCLUDE_IDS, EXPANSION_BYTES_MAX);
     if (spec->file_enable == NULL)
         spec->file_enable = text_in_effect(&spec->arena, settings, SETTING_ENABLE, PATH_MAX);
+    static const char *const limits[] = {SETTINGS_OF_RECOVERIES};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        spec->file_recoveries[i] =
+            text_or(spec->file_recoveries[i], text_in_effect(&spec->arena, settings, limits[i], PATH_MAX));
+    if (spec->file_rebalance == NULL)
+        spec->file_rebalance = text_in_effect(&spec->arena, settings, SETTING_REBALANCE, PATH_MAX);
 }

@@ -280,6 +280,8 @@ struct spec {
     /* These are SETTING_EXCLUDE, SETTING_EXCLUDE_IDS and SETTING_ENABLE from the first group that has them, or NULL.
      * Each is in effect until a value is set through the API. */
     const char *file_exclude, *file_exclude_ids, *file_enable;
+    const char *file_rebalance,
+        *file_recoveries[3]; /* The same goes for SETTING_REBALANCE and SETTINGS_OF_RECOVERIES. */
 
     const struct join_spec *join; /* or NULL */
     const char *move_to; /* NAMESPACE/NAME, MOVE_EXTERNAL or NULL. It can be relied on even if the spec is not valid. */

@@ -116,6 +116,15 @@ static void read_archived(struct arena *arena, const json_t *values, struct engi
     }
 }
 
+static void read_recoveries(struct arena *arena, const json_t *body, struct engine *engine)
+{
+    static const char *const keys[] = {SETTINGS_OF_RECOVERIES};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        engine->recoveries[i] =
+            arena_string(arena, text_or(json_text_of(json_object_get(body, "transient"), keys[i]),
+                                        json_text_of(json_object_get(body, "persistent"), keys[i])));
+}
+
 int es_read_settings(struct arena *arena, const struct http_reply *reply, struct engine *engine, struct error *err)
 {
     json_t *body = es_read_json(reply, err);
@@ -131,6 +140,8 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
         engine->enable[layer] = setting_text(arena, json_object_get(values, SETTING_ENABLE));
         engine->metadata.exclude[layer] = setting_text(arena, json_object_get(values, METADATA_EXCLUDE));
         engine->metadata.enable[layer] = setting_text(arena, json_object_get(values, METADATA_ENABLE));
+        engine->rebalance[layer] = setting_text(arena, json_object_get(values, SETTING_REBALANCE));
+        engine->metadata.rebalance[layer] = setting_text(arena, json_object_get(values, METADATA_REBALANCE));
         long minimum = strtol(text_or(json_text_of(values, SETTING_MINIMUM_MASTERS), "0"), NULL, 10);
         engine->minimum_masters[layer] = minimum > 0 && minimum < INT_MAX ? (int)minimum : 0;
         read_archived(arena, values, engine);
@@ -142,6 +153,7 @@ int es_read_settings(struct arena *arena, const struct http_reply *reply, struct
     engine->metadata.move = setting_text(arena, json_object_get(persistent, METADATA_MOVE));
     engine->metadata.released = setting_text(arena, json_object_get(persistent, METADATA_RELEASED));
     read_remotes(arena, persistent, engine);
+    read_recoveries(arena, body, engine);
     json_decref(body);
     return whole ? 0 : error_set(err, "its settings reply is incomplete");
 }

@@ -13,8 +13,9 @@ enum { READ_MS = 8000, LARGE_READ_MS = 60000, WRITE_MS = 35000, FLUSH_MS = 60000
     "can_move_to_other_node,can_allocate,node_allocation_decisions.deciders,node_allocation_decisions.node_name"
 #define COPY "routing_table.indices.*.shards.*."
 #define SHARD_FIELDS                                                                                                   \
-    "metadata.indices.*.state,metadata.indices.*.settings.index.auto_expand_replicas," COPY "state," COPY              \
-    "primary," COPY "node," COPY "relocating_node"
+    "metadata.indices.*.state,metadata.indices.*.settings.index.auto_expand_replicas,"                                 \
+    "metadata.indices.*.settings.index.routing.allocation.enable," COPY "state," COPY "primary," COPY "node," COPY     \
+    "relocating_node"
 
 static struct http_request get(const char *path, int timeout_ms)
 {
@@ -117,6 +118,25 @@ struct http_request es_put_with_metadata(struct arena *arena, enum layer layer, 
                                          const char *metadata_name, const char *metadata)
 {
     return put_settings(arena, layer, json_pack("{s:s?,s:s?}", name, value, metadata_name, metadata));
+}
+
+/* With `explain`, the engine leaves out the moves that its rules refuse, where it would otherwise refuse them all. */
+struct http_request es_move_shards(struct arena *arena, struct dialect dialect, const shard_move_list *moves)
+{
+    bool sends_state = dialect.distribution == DISTRIBUTION_OPENSEARCH || is_elasticsearch_before(dialect, 9, 0);
+    json_t *commands = json_array();
+    EACH (move, *moves)
+        json_array_append_new(commands, json_pack("{s{so si so so}}", "move", "index", json_of_text(move->index),
+                                                  "shard", move->shard, "from_node", json_of_text(move->from),
+                                                  "to_node", json_of_text(move->to)));
+    json_t *body = json_pack("{so}", "commands", commands);
+    struct http_request request = {.method = "POST",
+                                   .path = CONCAT(arena, "/_cluster/reroute?explain=true&filter_path=acknowledged",
+                                                  sends_state ? "&metric=none" : ""),
+                                   .body = json_print(arena, body),
+                                   .timeout_ms = WRITE_MS};
+    json_decref(body);
+    return request;
 }
 
 struct http_request es_clear_archived(void)

@@ -30,6 +30,7 @@ struct http_request es_put_setting(struct arena *arena, enum layer layer, const 
 struct http_request es_put_with_metadata(struct arena *arena, enum layer layer, const char *name, const char *value,
                                          const char *metadata_name, const char *metadata);
 struct http_request es_clear_archived(void);
+struct http_request es_move_shards(struct arena *arena, struct dialect dialect, const shard_move_list *moves);
 struct http_request es_flush(struct dialect dialect);
 /* The ID may be NULL. Only an ID takes the vote from a node that is not there. */
 struct http_request es_exclude_voter(struct arena *arena, struct dialect dialect, const char *name, const char *id);

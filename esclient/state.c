@@ -202,8 +202,8 @@ static int read_routing(struct reading *reading, struct span table, struct error
     return 0;
 }
 
-/* The setting is "false", or a range of replicas such as "0-all". */
-static void read_expansion(struct reading *reading, const char *name, struct span index)
+/* auto_expand_replicas is "false", or a range of replicas such as "0-all". */
+static void read_index_settings(struct reading *reading, const char *name, struct span index)
 {
     struct span settings = member(reading, member(reading, index, "settings"), "index");
     struct span range = span_inside(member(reading, settings, "auto_expand_replicas"));
@@ -211,6 +211,9 @@ static void read_expansion(struct reading *reading, const char *name, struct spa
     int least = dash != NULL ? span_count((struct span){range.at, (size_t)(dash - range.at)}) : -1;
     if (least >= 0 && least < INT_MAX)
         *LIST_ADD(reading->arena, reading->engine->expanding) = (struct expanding_index){name, least + 1};
+    struct span enable = member(reading, member(reading, member(reading, settings, "routing"), "allocation"), "enable");
+    if (enable.at != NULL && !span_is(enable, "\"all\""))
+        *LIST_ADD(reading->arena, reading->engine->restricted) = name;
 }
 
 static int check_routing(struct reading *reading, struct span indices, struct error *err)
@@ -219,7 +222,7 @@ static int check_routing(struct reading *reading, struct span indices, struct er
     struct scan scan = open_or_empty(indices);
     for (struct span key, index; engine->recovered && scan_next(&scan, &key, &index);) {
         const char *name = text_or(span_key_text(reading->arena, key), "?");
-        read_expansion(reading, name, index);
+        read_index_settings(reading, name, index);
         if (json_object_get(reading->routed, name) != NULL)
             continue;
         if (!span_is(member(reading, index, "state"), "\"close\""))

@@ -1,7 +1,9 @@
 #include "budget/explain/status.h"
 
+#include "base/encode.h"
 #include "budget/explain/text.h"
 #include "budget/explain/wording.h"
+#include "crd/quantity.h"
 
 #include <string.h>
 
@@ -27,6 +29,15 @@ static void write_notice(struct arena *arena, const struct facts *facts, struct 
     *LIST_ADD(arena, plan->hints) = *limit;
 }
 
+static void write_progress(struct arena *arena, struct plan *plan)
+{
+    const struct migration_progress *progress = &plan->progress;
+    const char *end = progress->end_ms != 0 ? CONCAT(arena, ", ending at about ", time_format(progress->end_ms).text) : "";
+    plan->migration = (struct notice){true, "MigratingData",
+                                      CONCAT(arena, quantity_round(arena, progress->moved), " moved, ",
+                                             quantity_round(arena, progress->left), " left", end)};
+}
+
 void status_write_text(struct arena *arena, const struct facts *facts, struct plan *plan)
 {
     if (plan->status.kind == MESSAGE_NONE)
@@ -35,6 +46,8 @@ void status_write_text(struct arena *arena, const struct facts *facts, struct pl
     plan->message = message_text(arena, facts, &plan->status);
     write_notice(arena, facts, plan, &plan->scaling_limit, &plan->scaling);
     write_notice(arena, facts, plan, &plan->disk_limit, &plan->disk_pressure);
+    if (plan->has_progress)
+        write_progress(arena, plan);
     size_t status_bytes = strlen(plan->message);
     EACH (hint, plan->hints) {
         if (strlen(plan->message) - status_bytes < HINT_BYTES_ENOUGH)

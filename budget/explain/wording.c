@@ -351,6 +351,7 @@ const struct wording WORDINGS[MESSAGE_KINDS] = {
     [STATUS_REJOINING] = {.phase = PHASE_APPLYING,
                           .reason = "Restarting",
                           .text = "Waiting for a restarted pod: {why}"},
+    [STATUS_REBALANCING] = {.phase = PHASE_APPLYING, .reason = "Reconciling", .text = "Setting " SETTING_REBALANCE ", which is off while pods wait to be emptied"},
     [STATUS_RESTORING_ALLOCATION] = {.phase = PHASE_APPLYING,
                                      .reason = "Recovering",
                                      .text = "Restoring shard allocation after a restart"},

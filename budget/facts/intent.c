@@ -1,6 +1,7 @@
 #include "budget/facts/intent.h"
 
 #include "budget/facts/claims.h"
+#include "budget/facts/migration.h"
 #include "budget/facts/presence.h"
 #include "budget/facts/surge.h"
 
@@ -123,7 +124,8 @@ static bool asks_to_be_rebuilt(const struct facts *facts, const struct replica *
 /* One that has begun goes on. Otherwise the set with the extra pod is first. */
 static int rank_of_turn(const struct facts *facts, const struct replica *replica)
 {
-    return 2 * has_begun_to_leave(&facts->journal, replica) + (replica->set == facts->surge_set);
+    bool has_begun = has_begun_to_leave(&facts->journal, replica) || is_steered(&facts->journal, replica);
+    return 2 * has_begun + (replica->set == facts->surge_set);
 }
 
 static bool may_begin(const struct facts *facts, const struct replica *replica)

@@ -27,6 +27,7 @@ void metadata_adopt(struct arena *arena, struct facts *facts)
     for (enum layer layer = LAYER_TRANSIENT; layer < WRITABLE_LAYERS; layer++) {
         adopt_excludes(arena, facts, layer);
         adopt_hold(facts, layer);
+        facts->journal.migration.holds_rebalancing |= facts->engine->metadata.rebalance[layer] != NULL;
     }
     facts->journal.retiring_master = text_or(facts->journal.retiring_master, facts->engine->metadata.voter);
     EACH (sent, facts->journal.sent_exclusions) {

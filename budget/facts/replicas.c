@@ -89,10 +89,30 @@ static void join_nodes(struct arena *arena, struct facts *facts)
         replica->node = node;
         facts->replica_of_node[i] = replica;
     }
+}
+
+/* Brings the journal's members up to date with the nodes that have joined, and tells each replica its entry. */
+static void join_members(struct arena *arena, struct facts *facts)
+{
+    named_list *members = &facts->journal.members;
+    int *entry_of = ARENA_ARRAY(arena, int, facts->replicas.count); /* Each is 1 more than the index, or 0. */
+    for (int i = members->count; i > 0; i--) {
+        const struct replica *replica = find_replica(facts, members->items[i - 1].name);
+        if (replica != NULL)
+            entry_of[replica->index] = i;
+    }
     EACH (replica, facts->replicas) {
-        if (replica->node != NULL && replica->within_replicas && !is_outside(replica))
-            named_set(arena, &facts->journal.members, replica->name,
-                      replica->set->live->deployment ? "" : replica->node->id);
+        int *entry = &entry_of[replica->index];
+        if (replica->node != NULL && replica->within_replicas && !is_outside(replica)) {
+            if (*entry == 0) {
+                LIST_ADD(arena, *members)->name = replica->name;
+                *entry = members->count;
+            }
+            members->items[*entry - 1].id = replica->set->live->deployment ? "" : replica->node->id;
+        }
+        const char *id = *entry != 0 ? members->items[*entry - 1].id : "";
+        replica->was_member = *entry != 0 || is_outside(replica);
+        replica->node_id = *id != '\0' ? id : NULL;
     }
 }
 
@@ -157,10 +177,8 @@ void replicas_list(struct arena *arena, struct facts *facts)
         join_nodes(arena, facts);
         join_shards(arena, facts);
     }
+    join_members(arena, facts);
     EACH (replica, facts->replicas) {
-        const struct named *member = named_find(&facts->journal.members, replica->name);
-        replica->was_member = member != NULL || is_outside(replica);
-        replica->node_id = member != NULL && *member->id != '\0' ? member->id : NULL;
         if (is_outside(replica))
             replica->node_id = replica->name;
         if (replica->node != NULL && names_have(&facts->engine->voters, replica->node->id))

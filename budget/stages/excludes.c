@@ -1,6 +1,7 @@
 #include "budget/stages/excludes.h"
 
 #include "budget/facts/intent.h"
+#include "budget/facts/migration.h"
 #include "budget/facts/move.h"
 #include "budget/facts/routing.h"
 
@@ -105,7 +106,7 @@ static names pods_to_exclude(const struct planner *p)
 {
     names wanted = {0};
     EACH (replica, p->facts->replicas) {
-        if (is_draining(p->granted, replica) &&
+        if (is_draining(p->granted, replica) && !is_steered(p->journal, replica) &&
             (needs_exclusion(replica) || journal_excludes(p->journal, replica->name)))
             names_add(p->arena, &wanted, replica->name);
         if (stays_excluded(p->journal, replica))

@@ -67,6 +67,7 @@ static void give_up(struct planner *p)
     journal->retiring_master = NULL;
     journal->sent_exclusions.count = 0;
     journal->hold = (struct hold){0};
+    journal->migration = (struct migration_record){0};
     journal->wave_deadline_ms = 0;
     journal->wave.count = 0;
     journal->backup = (struct backup_record){0};

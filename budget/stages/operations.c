@@ -1,6 +1,7 @@
 #include "budget/stages/operations.h"
 
 #include "budget/facts/intent.h"
+#include "budget/facts/migration.h"
 #include "crd/names.h"
 
 static void list_additions(struct planner *p, const struct set_state *set)
@@ -22,7 +23,7 @@ static struct operation removal_of(const struct planner *p, const struct replica
         operation.stage = STAGE_EMPTY;
     else if (p->plan.phase == PHASE_STALLED && text_equal(p->engine->explanation.question.node, replica->name))
         operation.stage = STAGE_STALLED;
-    else if (has_begun_to_leave(p->journal, replica))
+    else if (has_begun_to_leave(p->journal, replica) || is_steered(p->journal, replica))
         operation.stage = STAGE_BEGUN;
     return operation;
 }
@@ -31,7 +32,7 @@ static int count_shards_to_drain(const struct planner *p)
 {
     int copies = 0;
     EACH (replica, p->facts->replicas) {
-        if (!journal_excludes(p->journal, replica->name))
+        if (!is_being_emptied(p->journal, replica))
             continue;
         if (!p->facts->trusted || p->engine->asked < DEPTH_SHARDS)
             return -1;

@@ -64,7 +64,7 @@ static struct choice choose(struct planner *p, const replica_list *candidates, c
     struct choice choice = {.guard = guard_copy(&p->guard)};
     for (int others = 0; others <= 1; others++) {
         EACH (replica, *candidates) {
-            bool full = choice.replicas.count > 0 && choice.refusal.blocker.kind == BLOCKER_MAX_UNAVAILABLE;
+            bool full = choice.refusal.blocker.kind == BLOCKER_MAX_UNAVAILABLE || p->plan.need != DEPTH_NONE;
             if (text_equal((*replica)->pod->zone, zone) != others && !full)
                 try_to_add(p, &choice, *replica, FOR_EDIT);
         }

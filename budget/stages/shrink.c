@@ -1,10 +1,13 @@
 #include "budget/stages/shrink.h"
 
+#include "budget/facts/migration.h"
 #include "budget/stages/allocation.h"
 #include "budget/stages/awareness.h"
 #include "budget/stages/drains.h"
 #include "budget/stages/excludes.h"
+#include "budget/stages/rebalancing.h"
 #include "budget/stages/retirement.h"
+#include "budget/stages/steering.h"
 
 static void report_removals(struct planner *p)
 {
@@ -17,13 +20,22 @@ static void report_removals(struct planner *p)
     }
 }
 
+static struct message shards_left(const struct replica *replica)
+{
+    if (replica->shards.count == 0)
+        return MESSAGE(STATUS_DRAINING, .replica = replica);
+    return MESSAGE(BLOCKER_HAS_SHARDS, .replica = replica, .shard = replica->shards.items[0],
+                   .have = replica->shards.count);
+}
+
 static void report_new_drains(struct planner *p)
 {
     EACH (replica, p->facts->replicas) {
         if (!is_draining(p->granted, replica) || !needs_exclusion(replica))
             continue;
-        report(p, MESSAGE(STATUS_DRAINING, .replica = replica));
-        if (journal_excludes(p->journal, replica->name) && !journal_excludes(&p->view->journal, replica->name))
+        report(p,
+               is_steered(p->journal, replica) ? shards_left(replica) : MESSAGE(STATUS_DRAINING, .replica = replica));
+        if (is_being_emptied(p->journal, replica) && !is_being_emptied(&p->view->journal, replica))
             add_event(p, STEP_NOTICE, MESSAGE(EVENT_DRAINING, .replica = replica));
     }
 }
@@ -62,17 +74,30 @@ void shrink(struct planner *p)
         return;
     replica_list order = drains_order(p);
     drains_choose(p, &order);
+    shard_move_list moves = steering_choose(p);
+    rebalancing_write(p);
+    if (p->plan.need != DEPTH_NONE)
+        return;
     retirement_call_off(p);
     awareness_write(p);
     excludes_write(p);
+    if (moves.count > 0)
+        add_step(p, STEP_MOVE_SHARDS, NULL)->moves = moves;
     if (p->plan.steps.count > 0) {
         report_new_drains(p);
+        report(p, MESSAGE(p->plan.steps.items[0].kind == STEP_SET_REBALANCING ? STATUS_REBALANCING : MESSAGE_NONE));
         report(p, MESSAGE(p->journal->move.state == MOVE_TAKING ? STATUS_MOVE_SETTINGS : STATUS_CLEARING_EXCLUDES));
         return;
     }
+    EACH (replica, p->facts->replicas) {
+        if (!is_steered(p->journal, replica))
+            continue;
+        report(p, shards_left(replica));
+        p->plan.wake = p->engine->health.relocating > 0 ? WAKE_RELOCATED : p->plan.wake;
+    }
     EACH (item, order) {
         const struct replica *replica = *item;
-        if (!is_draining(p->granted, replica))
+        if (!is_draining(p->granted, replica) || is_steered(p->journal, replica))
             continue;
         struct verdict verdict = propose_leaving(p, PROPOSAL(REMOVE_POD, FOR_EDIT, .replica = replica));
         report_drain(p, replica, &verdict);

@@ -12,6 +12,7 @@ struct journal journal_copy(struct arena *arena, const struct journal *journal)
     LIST_OWN_ITEMS(arena, copy.replacements);
     LIST_OWN_ITEMS(arena, copy.reverted);
     LIST_OWN_ITEMS(arena, copy.wave);
+    LIST_OWN_ITEMS(arena, copy.migration.steered);
     LIST_OWN_ITEMS(arena, copy.hibernated);
     LIST_OWN_ITEMS(arena, copy.counts);
     LIST_OWN_ITEMS(arena, copy.grown_from);
@@ -81,6 +82,17 @@ static uint64_t hash_move(uint64_t hash, const struct move_record *move)
     return hash;
 }
 
+static uint64_t hash_migration(uint64_t hash, const struct migration_record *record)
+{
+    const int64_t numbers[] = {record->holds_rebalancing, record->pods,  record->copies,
+                               record->deadline_ms,       record->bytes, record->began_ms};
+    EACH (pod, record->steered) {
+        hash = hash_text(hash_text(hash, pod->pod), pod->index);
+        hash = hash_number(hash_number(hash, (uint64_t)pod->shard), (uint64_t)pod->refusals);
+    }
+    return hash_bytes(hash, numbers, sizeof(numbers));
+}
+
 uint64_t journal_hash(const struct journal *journal)
 {
     const int64_t numbers[] = {
@@ -106,6 +118,8 @@ uint64_t journal_hash(const struct journal *journal)
         hash += hash_number(hash_text(HASH_START, count->group), (uint64_t)count->number);
     EACH (size, journal->grown_from)
         hash += hash_text(hash_number(HASH_START, (uint64_t)size->number), size->group);
+    if (migration_is_recorded(&journal->migration))
+        hash = hash_migration(hash, &journal->migration);
     if (journal->backup.repository != 0)
         hash = hash_backup(hash, &journal->backup);
     if (journal->restore.state != RESTORE_NONE)

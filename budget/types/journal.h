@@ -33,6 +33,29 @@ struct hold {
     const char *previous; /* the user's value in that layer, or NULL */
 };
 
+/* A pod whose shards Drover moves by hand before it excludes the pod. */
+struct steered_pod {
+    const char *pod;
+    const char *index; /* With `shard`, it is the last one that was asked to move, or it is NULL. */
+    int shard;
+    int refusals; /* The engine has refused this many requests in a row. */
+};
+typedef LIST(struct steered_pod) steered_list;
+
+/* The emptying of the pods that a change removes or rebuilds. */
+struct migration_record {
+    bool holds_rebalancing; /* The engine's metadata says in which layer, and what the user had there. */
+    int pods, copies;       /* This many were left to go at the last progress. */
+    int64_t deadline_ms;    /* Rebalancing is held until then, unless there is more progress. */
+    steered_list steered;
+    int64_t bytes, began_ms; /* The pods had this much when the first shard began to move, or it is 0. */
+};
+
+static inline bool migration_is_recorded(const struct migration_record *record)
+{
+    return record->holds_rebalancing || record->deadline_ms != 0 || record->steered.count > 0 || record->bytes != 0;
+}
+
 /* A set that was stopped for hibernation. */
 struct hibernated_set {
     const char *set;
@@ -129,6 +152,8 @@ struct journal {
     removal_list removals;
     removal_list replacements; /* the same records, of pods that keep their ordinals */
     removal_list reverted;     /* the same records, of pods that are being added again. They permit nothing */
+
+    struct migration_record migration;
 
     struct hold hold;
     named_list wave;          /* pods that we stopped, or are about to, and that have not come back */

@@ -28,6 +28,8 @@ enum step_kind {
     STEP_SET_EXCLUDE_IDS, /* the same */
     STEP_SET_ALLOCATION,  /* the same */
     STEP_SET_AWARENESS,   /* the same */
+    STEP_SET_REBALANCING, /* the same */
+    STEP_MOVE_SHARDS, /* `moves`. May fail without ending the pass */
     STEP_NOTE_MOVE,       /* METADATA_MOVE gets `text`, and METADATA_RELEASED gets `metadata` */
     STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
     STEP_FLUSH,               /* may fail without ending the pass */
@@ -75,6 +77,7 @@ struct step {
     struct version version;
     struct startup startup;
     struct disruption_budget budget;
+    shard_move_list moves;
     enum layer layer;
     bool unchanged;
     const char *restored; /* It is the snapshot for STEP_MARK_CLAIM to record, or NULL. */
@@ -102,6 +105,11 @@ struct operation {
     enum { STAGE_PENDING, STAGE_BEGUN, STAGE_STALLED, STAGE_EMPTY } stage; /* the last two are a removal's */
 };
 
+struct migration_progress {
+    int64_t moved, left; /* These are bytes. */
+    int64_t end_ms;      /* The rest takes until then at the average rate so far. It is 0 if there is no estimate. */
+};
+
 struct plan {
     /* Deeper than view.engine.asked when the planner cannot decide yet. Then all else but `phase` is void. */
     enum depth need;
@@ -122,6 +130,11 @@ struct plan {
     /* These are for the conditions ScalingLimited and DiskPressure. explain/ makes the texts from the messages. */
     struct message scaling_limit, disk_limit;
     struct notice scaling, disk_pressure;
+
+    /* These are for the condition MigratingData. */
+    bool has_progress;
+    struct migration_progress progress;
+    struct notice migration;
 
     LIST(struct operation) operations;
     int shards_to_drain; /* copies, or -1 if a drain is under way and they were not read */

@@ -1,7 +1,9 @@
 /* A cluster's state as JSON. What is being done, and why, is the operator's word from the resource's status. */
 #include "base/encode.h"
 #include "budget/explain/failing.h"
+#include "budget/facts/migration.h"
 #include "budget/facts/scaling.h"
+#include "budget/facts/survey.h"
 #include "crd/quantity.h"
 #include "operator/cli/status.h"
 
@@ -211,6 +213,25 @@ static json_t *shards_of(const struct live *live)
                      health->initializing, "unassigned", health->unassigned);
 }
 
+/* The operator's own message stands in for the numbers if the disks could not be read. */
+static json_t *migration_of(const json_t *resource, struct live *live)
+{
+    const char *message = json_text_of(condition_of(resource, "MigratingData"), "message");
+    if (message == NULL)
+        return NULL;
+    json_t *migration = json_pack("{ss}", "message", message);
+    const struct facts *facts = survey(&live->arena, &live->view);
+    int64_t left = facts->trusted ? migration_bytes_left(facts) : -1;
+    if (left < 0)
+        return migration;
+    struct migration_progress progress = migration_progress(&live->view.journal.migration, left, live->view.now_ms);
+    json_put(migration, "bytesMoved", json_integer(progress.moved));
+    json_put(migration, "bytesLeft", json_integer(progress.left));
+    if (progress.end_ms != 0 && text_equal(json_text_at(resource, "status.phase"), status_phases[PHASE_MIGRATING]))
+        json_put(migration, "estimatedEnd", json_string(time_format(progress.end_ms).text));
+    return migration;
+}
+
 json_t *status_report(const json_t *resource, struct live *live, const json_t *zones)
 {
     struct journal journal = journal_copy(&live->arena, &live->view.journal);
@@ -236,6 +257,7 @@ json_t *status_report(const json_t *resource, struct live *live, const json_t *z
                                      shards_of(live), "groups", groups, "pods", pods));
     json_put(report, "scalingLimited", json_string(json_text_of(condition_of(resource, "ScalingLimited"), "message")));
     json_put(report, "diskPressure", json_string(json_text_of(condition_of(resource, "DiskPressure"), "message")));
+    json_put(report, "migration", migration_of(resource, live));
     json_put(report, "backup", status_backup(resource, live->view.now_ms));
     json_put(report, "move", json_deep_copy(json_at(resource, "status.move")));
     json_decref(operations);

@@ -210,6 +210,7 @@ void status_write_report(struct page *page, const json_t *report)
     page_fact(page, "Shards", INK_PLAIN, describe_shards(page, json_object_get(report, "shards")));
     write_backup(page, json_object_get(report, "backup"));
     write_move(page, json_object_get(report, "move"));
+    page_fact(page, "Data", INK_PLAIN, json_text_at(report, "migration.message"));
     page_fact(page, "Scaling", INK_YELLOW, json_text_of(report, "scalingLimited"));
     page_fact(page, "Disks", INK_RED, json_text_of(report, "diskPressure"));
     page_fact(page, "Warnings", INK_YELLOW, json_text_of(report, "warnings"));

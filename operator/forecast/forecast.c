@@ -32,6 +32,9 @@ static struct plan decide(const struct simulated_cluster *cluster, struct arena 
 {
     struct view view = make_view(cluster, arena);
     view.failure = failure;
+    /* In the middle of a rolling restart the planner would ask for this anyway, after planning twice without it. */
+    if (cluster->journal.wave_ended_ms > cluster->began_ms || cluster->journal.wave_deadline_ms != 0)
+        view.engine = simulated_view_engine(cluster, arena, DEPTH_SHARDS, (struct question){0});
     for (;;) {
         struct plan plan = plan_next(arena, &view);
         if (plan.need == DEPTH_NONE)
@@ -49,6 +52,28 @@ static struct journal copy_journal(struct arena *arena, const struct journal *jo
     journal_read(arena, stored, &kept, &ignored);
     json_decref(stored);
     return kept;
+}
+
+/* The members are most of a large cluster's journal, and rarely change. They live as long as the simulated cluster. */
+static void keep_members(struct simulated_cluster *cluster, const named_list *members)
+{
+    for (int i = 0; i < members->count; i++) {
+        const struct named *member = &members->items[i];
+        struct named *kept =
+            i < cluster->members.count ? &cluster->members.items[i] : LIST_ADD(cluster->arena, cluster->members);
+        if (!text_equal(kept->name, member->name) || !text_equal(kept->id, member->id))
+            *kept =
+                (struct named){arena_string(cluster->arena, member->name), arena_string(cluster->arena, member->id)};
+    }
+    cluster->members.count = members->count;
+}
+
+static void move_journal(struct simulated_cluster *cluster, struct arena *arena)
+{
+    keep_members(cluster, &cluster->journal.members);
+    cluster->journal.members = (named_list){0};
+    cluster->journal = copy_journal(arena, &cluster->journal);
+    cluster->journal.members = cluster->members;
 }
 
 static bool tick(struct simulated_cluster *cluster)
@@ -73,6 +98,7 @@ static void run_to_end(struct simulated_cluster *cluster, const named_list *refu
     struct arena arena = {0}; /* Holds one round, and the journal that the round starts from. */
     const char *failure = NULL;
     bool has_waited = false;
+    cluster->began_ms = cluster->now_ms;
     for (int round = 0; round < ROUNDS_MAX && forecast->reason == NULL; round++) {
         struct plan plan = decide(cluster, &arena, failure);
         failure = text_or(forecast_apply_steps(cluster, &plan, refusals), failure);
@@ -88,7 +114,7 @@ static void run_to_end(struct simulated_cluster *cluster, const named_list *refu
         cluster->now_ms += busy ? ROUND_MS : LONG_WAIT_MS;
 
         struct arena next = {0};
-        cluster->journal = copy_journal(&next, &cluster->journal);
+        move_journal(cluster, &next);
         arena_free(&arena);
         arena = next;
     }
@@ -96,7 +122,7 @@ static void run_to_end(struct simulated_cluster *cluster, const named_list *refu
         forecast->reason = "Unknown";
         forecast->message = "The forecast did not come to an end";
     }
-    cluster->journal = copy_journal(cluster->arena, &cluster->journal);
+    move_journal(cluster, cluster->arena);
     arena_free(&arena);
 }
 

@@ -34,9 +34,10 @@ struct simulated_cluster {
     struct forecast *forecast;
     int first_change_of_tick; /* The forecast's changes from this index on belong to the current tick. */
     int serial;
-    int64_t now_ms;
+    int64_t began_ms, now_ms;
     const struct spec *spec;
     struct journal journal;
+    named_list members; /* The journal has these between two rounds. */
 
     LIST(struct set *) sets;
     LIST(struct set *) saved_sets;
@@ -49,6 +50,7 @@ struct simulated_cluster {
 
     struct engine engine; /* The settings, UUID and voters. Its `master` is an index into `nodes` below. */
     LIST(struct simulated_node) nodes;
+    struct node_name *node_names; /* It finds the newest node of a name. */
     LIST(struct simulated_shard) shards;
     struct other_side other;
 

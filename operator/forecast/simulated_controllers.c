@@ -2,6 +2,7 @@
 #include "crd/names.h"
 #include "operator/forecast/simulated_cluster.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const struct set *set_of(const struct simulated_cluster *cluster, const struct pod *pod)
@@ -174,7 +175,15 @@ static void create_pod(struct simulated_cluster *cluster, const struct set *set,
 
 static void create_pods(struct simulated_cluster *cluster, const struct set *set, const names *returning)
 {
-    for (int ordinal = set->first_ordinal; count_pods(cluster, set, cluster->pods.count) < set->replicas; ordinal++) {
+    int missing = set->replicas - count_pods(cluster, set, cluster->pods.count);
+    bool *exists = missing > 0 ? mem_alloc(sizeof(bool) * (size_t)set->replicas) : NULL;
+    for (int i = 0; exists != NULL && !set->deployment && i < cluster->pods.count; i++) {
+        if (text_equal(cluster->pods.items[i]->set, set->name) && is_within_replicas(cluster, set, i))
+            exists[cluster->pods.items[i]->ordinal - set->first_ordinal] = true;
+    }
+    for (int ordinal = set->first_ordinal; missing > 0; ordinal++) {
+        if (ordinal - set->first_ordinal < set->replicas && exists[ordinal - set->first_ordinal])
+            continue;
         const char *name = set->deployment ? arena_printf(cluster->arena, "%s-new-%d", set->name, ordinal)
                                            : name_of_pod(cluster->arena, set->name, ordinal);
         if (has_pod(cluster, name))
@@ -182,7 +191,9 @@ static void create_pods(struct simulated_cluster *cluster, const struct set *set
         if (!names_have(returning, name))
             simulated_record_change(cluster, CHANGE_ADD, name);
         create_pod(cluster, set, name, ordinal);
+        missing--;
     }
+    free(exists);
 }
 
 static bool update_set_status(const struct simulated_cluster *cluster, struct set *set)

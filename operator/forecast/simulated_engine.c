@@ -4,10 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define uthash_malloc(bytes) arena_alloc(cluster->arena, bytes)
+#define uthash_free(block, bytes) ((void)0)
+#include <uthash.h>
+
 enum { JOIN_MS = 3 * 60 * 1000 };
+
+struct node_name {
+    int index;
+    UT_hash_handle hh;
+};
 
 struct simulated_node *simulated_node_of(const struct simulated_cluster *cluster, const char *pod)
 {
+    struct node_name *name = NULL;
+    HASH_FIND_STR(cluster->node_names, pod, name);
+    struct simulated_node *newest = name != NULL ? &cluster->nodes.items[name->index] : NULL;
+    if (newest != NULL && !newest->gone && !newest->outside)
+        return newest;
     EACH (node, cluster->nodes) {
         if (!node->gone && !node->outside && text_equal(node->node.name, pod))
             return node;
@@ -19,6 +33,13 @@ static struct simulated_node *add_node(struct simulated_cluster *cluster, const 
 {
     struct simulated_node *node = LIST_ADD(cluster->arena, cluster->nodes);
     node->node = (struct node){text_is_empty(id) ? simulated_new_uid(cluster) : id, name, NULL};
+    struct node_name *entry = NULL;
+    HASH_FIND_STR(cluster->node_names, name, entry);
+    if (entry == NULL) {
+        entry = arena_alloc(cluster->arena, sizeof(*entry));
+        HASH_ADD_KEYPTR(hh, cluster->node_names, name, strlen(name), entry);
+    }
+    entry->index = cluster->nodes.count - 1;
     return node;
 }
 
@@ -86,6 +107,8 @@ void simulated_copy_engine(struct simulated_cluster *cluster, const struct engin
     if (engine->answered) {
         cluster->engine = *engine;
         cluster->engine.running_snapshot = NULL; /* It is assumed to end. */
+        cluster->engine.recoveries_max =
+            0; /* So the planner leaves the moves to the engine, which makes them at once. */
     } else {
         cluster->engine = (struct engine){.uuid = cluster->journal.uuid, .master = NO_NODE};
         cluster->engine.zen1 = cluster->journal.minimum_masters > 0;
@@ -199,8 +222,11 @@ bool simulated_tick_engine(struct simulated_cluster *cluster)
         engine->zen1 = version_is_zen1(cluster->journal.distribution, cluster->nodes.items[engine->master].version);
         engine->voters = engine->zen1 ? (names){0} : choose_voters(cluster);
     }
+    bool has_foreign_claim = false;
+    EACH (claim, cluster->claims)
+        has_foreign_claim |= (*claim)->cluster_uuid != NULL && !text_equal((*claim)->cluster_uuid, engine->uuid);
     EACH (node, cluster->nodes)
-        node->member = engine->master != NO_NODE && can_join(cluster, node);
+        node->member = engine->master != NO_NODE && (has_foreign_claim ? can_join(cluster, node) : node->up);
     EACH (pod, cluster->pods) {
         const struct simulated_node *node = simulated_node_of(cluster, (*pod)->name);
         bool ready = node != NULL && node->member;

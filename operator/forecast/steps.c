@@ -123,6 +123,10 @@ static const char *apply_step(struct simulated_cluster *cluster, const struct pl
     case STEP_CLEAR_ARCHIVED:
         cluster->engine.archived.count = 0;
         break;
+    case STEP_SET_REBALANCING:
+        cluster->engine.metadata.rebalance[step->layer] = NULL;
+        break;
+    case STEP_MOVE_SHARDS:
     case STEP_FLUSH:
     case STEP_FENCE_POD:
     case STEP_FENCE_CLAIM:

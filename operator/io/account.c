@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "operator/io/internal.h"
 
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <time.h>
 #include <utlist.h>
@@ -32,6 +33,7 @@ void io_account_release(struct io_account *account)
     if (--account->claims > 0)
         return;
     account->io->accounts.count--;
+    SSL_SESSION_free(account->session);
     free(account);
 }
 
@@ -144,6 +146,7 @@ void accounts_init(struct io *io)
 
 void accounts_free(struct io *io)
 {
+    SSL_SESSION_free(io->accounts.common.session);
     if (io->accounts.admission != NULL)
         event_free(io->accounts.admission);
 }

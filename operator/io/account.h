@@ -15,6 +15,11 @@ struct io_account {
     int api_turns;          /* This many of its API requests are under way. */
     uint64_t last_api_turn; /* The higher this is, the more recently one of them started. */
 
+    /* The next poll resumes this TLS session, if it goes to the peer with this digest. It may be NULL. */
+    struct ssl_session_st *session;
+    uint64_t session_peer;
+    int64_t verified_ms; /* A poll last verified a certificate then. */
+
     int64_t worker_us; /* It grows with the worker's time that it has used. The worker's lock guards it. */
 };
 

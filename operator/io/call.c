@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "operator/io/receive.h"
 
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -43,6 +44,8 @@ static void end_transfer(struct io_call *call)
         pool_remove(call->pool, call->transfer.easy);
     call->pool = NULL;
     transfer_free(&call->transfer);
+    poll_free(call->poll);
+    call->poll = NULL;
     if (call->has_turn) {
         call->has_turn = false;
         call->calls->turns_taken--;
@@ -113,6 +116,10 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     struct calls *calls = call->calls;
     if (call->reply.failure != NULL) {
         fail(call, call->reply.failure);
+        return;
+    }
+    if (call->poll != NULL && call->reply.status != 0) {
+        finish(call);
         return;
     }
     /* A shared HTTP/2 connection that has gone silent would swallow every later request too, and libcurl cannot be
@@ -266,12 +273,32 @@ static struct io_call *call_new(struct io *io, enum traffic traffic, const struc
     return call;
 }
 
+/* The connection cannot be freed from within its own callback, so the call's deadline event ends it. */
+static void on_polled(void *context, const struct http_reply *reply)
+{
+    struct io_call *call = context;
+    call->reply = (struct http_reply){.status = reply->status, .failure = arena_string(&call->arena, reply->failure)};
+    receive_add_to_body(call, reply->body, reply->body_bytes);
+    event_active(call->deadline, 0, 0);
+}
+
+static void start_poll(struct io_call *call, const struct io_peer *peer)
+{
+    struct calls *calls = call->calls;
+    if (calls->poll_tls == NULL)
+        calls->poll_tls = poll_new_tls_context();
+    move_to(call, STAGE_RUNNING);
+    call->poll = poll_start(call->account, calls->poll_tls, peer, call->request.path, on_polled, call);
+}
+
 struct io_call *io_call_engine(struct io *io, const struct io_peer *peer, const struct http_request *request,
                                io_reply_fn *on_reply, void *context)
 {
     struct io_call *call = call_new(io, TRAFFIC_ENGINE, request, on_reply, context);
     struct error err;
-    if (transfer_to_engine(&call->transfer, peer, io->options.engine_port, &call->request, &err) != 0)
+    if (poll_can_serve(peer, request))
+        start_poll(call, peer);
+    else if (transfer_to_engine(&call->transfer, peer, io->options.engine_port, &call->request, &err) != 0)
         fail(call, err.message);
     else
         start_transfer(call);
@@ -346,6 +373,7 @@ void calls_free(struct calls *calls)
     for (enum traffic traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
         pool_release(calls->pools[traffic]);
     event_free(calls->dispatch);
+    SSL_CTX_free(calls->poll_tls);
     arena_free(&calls->arena);
     free(calls);
 }

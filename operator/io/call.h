@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "operator/io/internal.h"
+#include "operator/io/poll.h"
 #include "operator/io/pool.h"
 #include "operator/io/transfer.h"
 
@@ -26,6 +27,7 @@ struct calls {
     struct pool *pools[TRAFFIC_COUNT];
     struct io_call *stages[STAGE_COUNT];
     struct event *dispatch;
+    struct ssl_ctx_st *poll_tls; /* It is NULL until the first poll. */
     int turns_taken;
     uint64_t turns_given;
     size_t engine_bytes; /* in the bodies of all the engines' replies */
@@ -51,6 +53,7 @@ struct io_call {
 
     struct pool *pool; /* while running */
     struct transfer transfer;
+    struct poll *poll; /* It takes the place of those two. */
     int login_serial;
     bool has_turn;
     char curl_error[CURL_ERROR_SIZE];

@@ -37,7 +37,7 @@ struct io_peer {
     const char *ca_pem;             /* the only certificates to trust. Any of them may be a leaf or an intermediate */
     const char *user, *password;    /* or NULL */
     const char *cert_pem, *key_pem; /* a client certificate, or NULL */
-    bool once;                      /* the connection is not kept */
+    bool once;                      /* the connection is not kept, but a GET resumes the TLS session of the last one */
     bool any_name;                  /* its certificate need not name `host` */
     bool by_name;                   /* `host` is looked up, and `address` is not used */
 

@@ -27,6 +27,14 @@ static struct object **link_to(struct cache *cache, enum kind kind, const char *
     return link;
 }
 
+static void link_object(struct cache *cache, struct object **link, struct object *object)
+{
+    object->cached_bytes = arena_bytes(&object->arena);
+    cache->bytes[object->kind] += object->cached_bytes;
+    object->next = *link;
+    *link = object;
+}
+
 static void unlink_object(struct cache *cache, struct object **link)
 {
     struct object *object = *link;
@@ -65,7 +73,9 @@ bool cache_put(struct cache *cache, struct object *object)
 {
     struct object **link = link_to(cache, object->kind, object->name);
     struct object *old = *link != NULL && strcmp((*link)->name, object->name) == 0 ? *link : NULL;
-    if (old != NULL && old->version >= object->version) {
+    bool adds_text = old != NULL && old->kind == KIND_SECRET && old->version == object->version && old->lacks_text &&
+                     !object->lacks_text;
+    if (old != NULL && old->version >= object->version && !adds_text) {
         old->listed |= object->listed;
         old->just_written |= object->just_written && old->version == object->version;
         object_free(object);
@@ -81,11 +91,15 @@ bool cache_put(struct cache *cache, struct object *object)
         object->just_written |= old->just_written && !changed;
         unlink_object(cache, link);
     }
-    object->cached_bytes = arena_bytes(&object->arena);
-    cache->bytes[object->kind] += object->cached_bytes;
-    object->next = *link;
-    *link = object;
+    link_object(cache, link, object);
     return changed;
+}
+
+void cache_replace(struct cache *cache, struct object *object)
+{
+    struct object **link = link_to(cache, object->kind, object->name);
+    unlink_object(cache, link);
+    link_object(cache, link, object);
 }
 
 bool cache_remove(struct cache *cache, enum kind kind, const char *name, uint64_t version)

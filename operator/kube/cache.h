@@ -28,6 +28,8 @@ struct object *cache_find_set(const struct cache *cache, const char *name);
 
 /* These return whether anything changed that a decision can depend on. cache_put() takes the object over. */
 bool cache_put(struct cache *cache, struct object *object);
+/* Takes over another form of an object that is cached, and frees the old one. */
+void cache_replace(struct cache *cache, struct object *object);
 /* Removes the object, unless the cached one is newer than `version`. */
 bool cache_remove(struct cache *cache, enum kind kind, const char *name, uint64_t version);
 /* Removes the objects that a list taken at `version` should have shown and did not. If that list left nothing

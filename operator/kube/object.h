@@ -84,7 +84,8 @@ struct object {
             enum credential_standing standing; /* consent.c fills this in for a credential. */
             /* ECK has copied a CA from this namespace into the credential. It may be NULL. */
             const char *eck_guest_namespace;
-            bool has_owner; /* Kubernetes or ECK deletes this Secret with an Elasticsearch resource. */
+            bool lacks_text; /* `content` lacks this Secret's certificates and keys, to save memory. */
+            bool has_owner;  /* Kubernetes or ECK deletes this Secret with an Elasticsearch resource. */
         };
     };
 };

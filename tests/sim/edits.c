@@ -266,8 +266,9 @@ void edits_use_cluster(const struct desired_spec *desired)
     if (user_sees_ready() && SIM_OPTION(30))
         user_set(TRANSIENT, (struct settings){.exclude_is_empty = true});
     if (user_sees_ready() && SIM_OPTION(400))
-        user_set(pick(TRANSIENT, PERSISTENT),
-                 (struct settings){.excludes_retired = sim_chance(700), .enable = pick(ENABLE_UNSET, ENABLE_ALL)});
+        user_set(pick(TRANSIENT, PERSISTENT), (struct settings){.excludes_retired = sim_chance(700),
+                                                                .enable = pick(ENABLE_UNSET, ENABLE_ALL),
+                                                                .rebalance = pick(ENABLE_UNSET, ENABLE_NONE)});
 }
 
 void edits_add_index(void)

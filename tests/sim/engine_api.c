@@ -63,6 +63,9 @@ static void put_metadata(struct metadata *metadata, struct span values)
         metadata->excluded = mask_parse(text_or(api_text(exclude), ""));
     if (enable.at != NULL)
         metadata->enable = metadata_enable_parse(api_text(enable));
+    struct span rebalance = scan_member(values, "cluster.metadata.drover.rebalance");
+    if (rebalance.at != NULL)
+        metadata->rebalance = metadata_enable_parse(api_text(rebalance));
     if (voter.at != NULL)
         metadata->voter = mask_parse(text_or(api_text(voter), ""));
 }
@@ -100,6 +103,11 @@ static void put_settings(struct io_call *call)
         settings.enable = enable_of(api_text(enable));
         process_did("allocate %s", text_or(api_text(enable), "as usual"));
     }
+    struct span rebalance = scan_member(values, "cluster.routing.rebalance.enable");
+    if (rebalance.at != NULL) {
+        settings.rebalance = enable_of(api_text(rebalance));
+        sim_trace("DROVER: rebalance %s", text_or(api_text(rebalance), "as usual"));
+    }
     put_metadata(&sim.world.engine.metadata[layer], values);
     drover_writes_settings(&sim.world, &when, layer, settings);
     nature_changed(false);
@@ -132,6 +140,34 @@ static void exclude_voter(struct io_call *call, const char *path)
         call_answer(call, votes ? 500 : 200, votes ? "{\"error\":{\"type\":\"timeout_exception\"}}" : "");
 }
 
+/* Returns NOBODY unless a member has this ID. */
+static int member_of(struct span id)
+{
+    const char *text = after(api_text(id), "node-");
+    int node = (int)strtol(text, NULL, 10);
+    return sim.world.nodes[node].member == strtol(strchr(text, '-') + 1, NULL, 10) ? node : NOBODY;
+}
+
+static void move_shards(struct io_call *call)
+{
+    struct circumstances when = process_circumstances(call->io);
+    struct scan commands = scan_open(scan_member(span_of(call->request.body), "commands"));
+    for (struct span key, command; scan_next(&commands, &key, &command);) {
+        struct span move = scan_member(command, "move");
+        int shard = (int)strtol(after(api_text(scan_member(move, "index")), "index-"), NULL, 10);
+        int from = member_of(scan_member(move, "from_node"));
+        int to = member_of(scan_member(move, "to_node"));
+        if (from == NOBODY || to == NOBODY)
+            continue;
+        sim_trace("DROVER: move shard %d from %s to %s", shard, node_name(from), node_name(to));
+        if (!when.overtaken && !sim.world.transient_lost && enable_in_effect(sim.world.users_settings) != ENABLE_ALL)
+            violate("No trace: a shard is moved although the user has disabled allocation");
+        engine_move_shard(&sim.world, shard, from, to);
+    }
+    nature_changed(false);
+    call_answer(call, 200, "{\"acknowledged\":true}");
+}
+
 static void clear_archived(struct io_call *call)
 {
     if (sim.has_archived_setting)
@@ -151,6 +187,8 @@ static void serve_write(struct io_call *call, const char *path)
         call_answer(call, 400, "{\"error\":{\"type\":\"illegal_argument_exception\",\"reason\":\"unknown setting\"}}");
     } else if (is_settings) {
         put_settings(call);
+    } else if (text_starts(path, "/_cluster/reroute?explain=true")) {
+        move_shards(call);
     } else if (text_starts(path, "/_flush")) {
         call_answer(call, 200, "{}");
     } else if (text_equal(call->request.method, "POST")) {

@@ -58,6 +58,7 @@ static const char *layer_json(int layer)
     names members = {0};
     add_metadata(&members, "exclude", mask_names(&sim.arena, metadata->excluded));
     add_metadata(&members, "enable", metadata_enable_text(metadata->enable));
+    add_metadata(&members, "rebalance", metadata_enable_text(metadata->rebalance));
     add_metadata(&members, "voting_exclusion", mask_names(&sim.arena, metadata->voter));
     if (layer == PERSISTENT && sim.world.engine.minimum_masters != 0)
         *LIST_ADD(&sim.arena, members) =
@@ -73,6 +74,9 @@ static const char *layer_json(int layer)
     if (settings->enable != ENABLE_UNSET)
         *LIST_ADD(&sim.arena, members) =
             arena_printf(&sim.arena, "\"cluster.routing.allocation.enable\":\"%s\"", enable_names[settings->enable]);
+    if (settings->rebalance != ENABLE_UNSET)
+        *LIST_ADD(&sim.arena, members) =
+            arena_printf(&sim.arena, "\"cluster.routing.rebalance.enable\":\"%s\"", enable_names[settings->rebalance]);
     return names_join(&sim.arena, &members, ",");
 }
 

@@ -108,10 +108,10 @@ static bool play(const struct story *story, bool tracing)
 
 int stories_play(const char *only)
 {
-    const struct story *const books[] = {backup_stories,  certificate_stories, default_stories,    deletion_stories,
-                                         fault_stories,   forecast_stories,    limit_stories,      mishap_stories,
-                                         outside_stories, password_stories,    reconciler_stories, rolling_stories,
-                                         scaling_stories, storage_stories};
+    const struct story *const books[] = {backup_stories,  certificate_stories, default_stories,  deletion_stories,
+                                         fault_stories,   forecast_stories,    limit_stories,    migration_stories,
+                                         mishap_stories,  outside_stories,     password_stories, reconciler_stories,
+                                         rolling_stories, scaling_stories,     storage_stories};
     int played = 0;
     int passed = 0;
     for (size_t i = 0; i < COUNT_OF(books); i++) {

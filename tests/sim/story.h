@@ -11,8 +11,8 @@ struct story {
 #define STORY(story) .name = #story, .play = story
 /* Each ends with an empty entry. */
 extern const struct story backup_stories[], certificate_stories[], default_stories[], deletion_stories[],
-    fault_stories[], forecast_stories[], limit_stories[], mishap_stories[], outside_stories[], password_stories[],
-    reconciler_stories[], rolling_stories[], scaling_stories[], storage_stories[];
+    fault_stories[], forecast_stories[], limit_stories[], migration_stories[], mishap_stories[], outside_stories[],
+    password_stories[], reconciler_stories[], rolling_stories[], scaling_stories[], storage_stories[];
 
 extern int actions_seen;
 

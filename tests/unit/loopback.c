@@ -99,7 +99,9 @@ static void write_echo(struct buf *reply, const struct connection *connection, c
     char name[64] = "";
     if (cert != NULL)
         X509_NAME_get_text_by_NID(X509_get_subject_name(cert), NID_commonName, name, sizeof name);
-    char *body = cert != NULL ? mem_printf("client: %s\n%s", name, request) : mem_string(request);
+    bool is_resumed = connection->tls != NULL && SSL_session_reused(connection->tls) == 1;
+    char *body = cert != NULL ? mem_printf("client: %s\n%s", name, request)
+                              : mem_printf("%s%s", is_resumed ? "resumed\n" : "", request);
     buf_printf(reply, "HTTP/1.1 %d X\r\nContent-Length: %zu\r\n\r\n%s", status, strlen(body), body);
     free(body);
 }
@@ -182,6 +184,7 @@ static SSL_CTX *new_tls(const struct test_identity *identity)
     SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
     SSL_CTX_use_cert_and_key(tls, cert, key, NULL, 1);
     SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, accept_any_client);
+    SSL_CTX_set_session_id_context(tls, (const unsigned char *)"test", strlen("test"));
     EVP_PKEY_free(key);
     X509_free(cert);
     BIO_free(key_bio);

@@ -7,7 +7,8 @@
  *   /drop       hangs up without answering, once loopback_release() is called
  *   /fill/S/N/M has status S and a length of N, and sends M bytes of that
  *   /denied     401
- * Any other path is answered with the request itself, after a line "client: NAME" if a certificate was shown. */
+ * Any other path is answered with the request itself, after a line "client: NAME" if a certificate was shown, or
+ * "resumed" if the TLS session was. */
 #ifndef TESTS_UNIT_LOOPBACK_H
 #define TESTS_UNIT_LOOPBACK_H
 

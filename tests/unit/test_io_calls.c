@@ -110,6 +110,48 @@ static void an_engine_is_dialled_by_address_with_its_login_and_the_connection_is
     assert_int_equal(loopback_connections(world->server), 1);
 }
 
+static void a_poll_resumes_its_session_only_while_the_same_ca_and_name_are_trusted(void **state)
+{
+    struct world *world = *state;
+    world->peer.once = true;
+    world->peer.user = "user";
+    world->peer.password = "pass";
+    const struct io_peer right = world->peer;
+    struct outcome outcome = get_from_engine(world, "/a?b");
+    assert_true(text_starts(outcome.text, "GET /a?b HTTP/1.1\r\nHost: node.test:"));
+    assert_has(outcome.text, "Authorization: Basic dXNlcjpwYXNz\r\n");
+    for (int i = 0; i < 3; i++)
+        assert_true(text_starts(get_from_engine(world, "/").text, "resumed\n"));
+    assert_int_equal(loopback_connections(world->server), 4);
+
+    world->peer.ca_pem = test_identity_new(&world->arena, "node.test").cert_pem;
+    expect_failure(get_from_engine(world, "/"), "certificate");
+    world->peer = right;
+    world->peer.host = "other.test";
+    expect_failure(get_from_engine(world, "/"), "certificate");
+    assert_int_equal(loopback_requests(world->server), 4);
+    world->peer.any_name = true;
+    assert_true(text_starts(get_from_engine(world, "/").text, "GET "));
+}
+
+static void a_poll_fails_like_any_other_call(void **state)
+{
+    struct world *world = *state;
+    world->peer.once = true;
+    assert_int_equal(get_from_engine(world, "/denied").status, 401);
+    expect_failure(get_from_engine(world, "/fill/200/900000/900000"), HTTP_TOO_LARGE);
+    expect_failure(get_from_engine(world, "/raw/HTTP/1.1_200_OK~Content-Length:_9~~short"), "ended");
+    expect_failure(get_from_engine(world, "/raw/nonsense~~"), "ended");
+    expect_failure(ask_engine(world, &(struct http_request){.method = "GET", .path = "/hang", .timeout_ms = 50}),
+                   "timed out");
+    struct outcome cancelled = {.io = world->io};
+    io_call_cancel(io_call_engine(world->io, &world->peer, &(struct http_request){.method = "GET", .path = "/"},
+                                  outcome_note, &cancelled));
+    world->peer.address = "127.0.0.2";
+    expect_failure(get_from_engine(world, "/"), "connection");
+    assert_false(cancelled.done);
+}
+
 static void an_engine_with_another_ca_or_name_gets_no_request(void **state)
 {
     struct world *world = *state;
@@ -333,6 +375,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(an_engine_is_dialled_by_address_with_its_login_and_the_connection_is_kept),
+        TEST(a_poll_resumes_its_session_only_while_the_same_ca_and_name_are_trusted),
+        TEST(a_poll_fails_like_any_other_call),
         TEST(an_engine_with_another_ca_or_name_gets_no_request),
         TEST(a_handshake_returns_the_certificate_that_the_node_shows),
         TEST(an_engine_is_reached_over_ipv6),

@@ -202,7 +202,7 @@ static void an_unready_member_is_not_drained_while_its_replacement_cannot_start(
     pod_of("n-0")->ready = pod_of("n-0")->running = pod_of("d-1")->ready = false;
     pod_of("n-0")->problem = "no room";
     pod_of("d-1")->ready_seen_ms = NOW_MS - SECOND_MS;
-    expect_wait("WaitingForPod", "no room");
+    expect_wait("PodFailing", "no room");
 }
 
 static void a_set_is_proved_to_exist_before_its_saved_manifest_goes(void **state)
@@ -451,7 +451,7 @@ static void a_set_is_woken_only_once_its_old_pods_are_seen_to_stop(void **state)
     set_at(1)->replicas = 0;
     expect_wait("Hibernating", "x-es-d-0 to stop");
     pod_of("d-0")->terminating = true;
-    assert_string_equal(steps(), "scale x-es-d");
+    assert_string_equal(steps(), "record; scale x-es-d");
 }
 
 static void the_initial_masters_are_proved_to_be_gone_before_the_uuid_is_recorded(void **state)

@@ -71,6 +71,21 @@ static void a_scale_that_an_older_crd_has_dropped_is_a_warning(void **state)
     assert_string_equal(got.spec->findings.items[0].path, SCALE);
 }
 
+static void moves_by_hand_keep_to_the_lowest_limit_that_is_in_effect(void **state)
+{
+    (void)state;
+    const char *const unset[RECOVERIES_SETTINGS] = {0};
+    assert_int_equal(recoveries_max(unset, unset), 2);
+    assert_int_equal(recoveries_max((const char *[]){"2", NULL, NULL}, (const char *[]){"10", NULL, NULL}), 2);
+    assert_int_equal(recoveries_max(unset, (const char *[]){NULL, "10", NULL}), 2);
+    assert_int_equal(recoveries_max((const char *[]){"8", NULL, NULL}, (const char *[]){NULL, NULL, "5"}), 5);
+    assert_int_equal(recoveries_max(unset, (const char *[]){"0", NULL, NULL}), 0);
+    read_group("", "'count':1,'config':{'cluster.routing':{'rebalance.enable':'replicas',"
+                   "'allocation.node_concurrent_incoming_recoveries':1}}");
+    assert_int_equal(recoveries_max(unset, got.spec->file_recoveries), 1);
+    assert_string_equal(got.spec->file_rebalance, "replicas");
+}
+
 static void a_scale_that_cannot_work_is_refused_by_its_field(void **state)
 {
     (void)state;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "crd/names.h"
+#include "operator/reconcile/state/certificate_text.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -127,7 +128,7 @@ static bool put_object(struct cluster *cluster, struct object *object)
         object->resource.journal_counter > cluster->writer.counter_sent)
         cluster->fleet->on_stale(cluster->fleet->context, "another process has written a journal");
     object_set_seen(object, io_now_ms(cluster->resource.io));
-    return cache_put(&cluster->resource.cache, object);
+    return cache_put(&cluster->resource.cache, certificate_text_admit(&cluster->resource, object));
 }
 
 static void on_reply(void *context, struct object *object)

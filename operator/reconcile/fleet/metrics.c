@@ -38,6 +38,11 @@ static double undrained_of(const struct cluster *cluster)
     return cluster->report.shards_to_drain;
 }
 
+static double bytes_left_of(const struct cluster *cluster)
+{
+    return cluster->resource.stored.journal.migration.bytes != 0 ? (double)cluster->report.bytes_left : NAN;
+}
+
 static double expiry_of(const struct cluster *cluster)
 {
     int64_t expires_ms = cluster->tasks.secrets.report.expires_ms;
@@ -88,6 +93,7 @@ static const struct {
     {"drover_cluster_pods_available", "Pods that are Ready.", available_of},
     {"drover_cluster_pods_wanted", "Pods that the spec asks for.", wanted_of},
     {"drover_cluster_shards_to_drain", "Shard copies on the pods that are being drained.", undrained_of},
+    {"drover_cluster_migration_left_bytes", "The size of the shards that a change has yet to move.", bytes_left_of},
     {"drover_cluster_certificate_expiry_timestamp_seconds",
      "When the first certificate that its nodes serve, or that its Secrets hold, expires.", expiry_of},
     {"drover_cluster_last_backup_timestamp_seconds", "When its newest good snapshot began.", last_backup_of},

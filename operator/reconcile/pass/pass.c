@@ -3,16 +3,18 @@
 #include "budget/tasks/lineage.h"
 #include "operator/kube/backoff.h"
 #include "operator/kube/object_read.h"
+#include "operator/reconcile/state/certificate_text.h"
 #include "operator/reconcile/state/references.h"
 #include "operator/reconcile/tasks/sync.h"
 #include "operator/reconcile/write/actions_steps.h"
 
 enum {
-    IDLE_POLL_MS = 20000,
-    IDLE_GAP_MS = 150, /* The idle polls of a large fleet's clusters are this far apart. */
+    IDLE_POLL_MS = 19500, /* With the time for the reply, the health is never 20 s old. */
+    IDLE_TICK_MS = 1000,
     BUSY_POLL_MS_MIN = 500,
     BUSY_POLL_MS_MAX = 10000,
     REFERENCES_RECHECK_MS = 1000,
+    CREATION_RECHECK_MS = 500,
     STREAK_MAX = 30,
 };
 
@@ -192,7 +194,8 @@ static bool is_ours_to_plan(struct pass *pass)
 
     /* A restart that is under way is seen to its end, so that no setting of Drover's stays in the engine. */
     const struct journal *journal = &pass->parts.resource->stored.journal;
-    if (pass->parts.resource->spec->unmanaged && !journal->hold.active && journal->retiring_master == NULL) {
+    if (pass->parts.resource->spec->unmanaged && !journal->hold.active && !journal->migration.holds_rebalancing &&
+        journal->retiring_master == NULL) {
         leave_alone(pass, LEFT_UNMANAGED);
         return false;
     }
@@ -202,10 +205,14 @@ static bool is_ours_to_plan(struct pass *pass)
 static void wait_for_secrets(struct pass *pass)
 {
     pass_clear(pass);
-    if (pass->parts.tasks->secrets.job != NULL)
+    if (pass->parts.tasks->secrets.job != NULL) {
         enter(pass, ACTIVITY_PREPARING);
-    else
-        rest(pass, 0);
+        return;
+    }
+    const char *incomplete = certificate_text_require(pass->parts.resource);
+    if (incomplete != NULL)
+        writer_set_unknown(pass->parts.writer, KIND_SECRET, incomplete);
+    rest(pass, 0);
 }
 
 /* Returns true if the Secrets have been made. On false the pass has failed or waits for them, so that no pod is created
@@ -318,11 +325,21 @@ static void carry_out(struct pass *pass, const struct view *view, const struct p
     execute(pass);
 }
 
+static bool awaits_turn_to_be_created(struct resource_state *resource)
+{
+    return resource->spec->valid && resource->cache.objects[KIND_SET] == NULL &&
+           resource->stored.journal.uuid == NULL && !runtime_begin_creation(resource->runtime, resource->key);
+}
+
 static void decide(struct pass *pass)
 {
     const struct pass_parts *parts = &pass->parts;
     if (!is_ours_to_plan(pass))
         return;
+    if (awaits_turn_to_be_created(parts->resource)) {
+        rest(pass, CREATION_RECHECK_MS + random_below(parts->resource->io, CREATION_RECHECK_MS));
+        return;
+    }
     if (!references_watch(&pass->arena, parts->resource, parts->tasks->secrets.last_valid)) {
         rest(pass, REFERENCES_RECHECK_MS);
         return;
@@ -345,11 +362,13 @@ static void decide(struct pass *pass)
         carry_out(pass, &view, &plan);
 }
 
-/* A watch shows a change to a pod at once. The idle poll is only for health that changes by itself. */
-static int64_t idle_poll_ms(const struct runtime *runtime)
+/* A watch shows a change to a pod at once. The idle poll is only for health that changes by itself. Waking up costs as
+ * much as a poll does, so those of one second are made together. A few come early, which spreads a fleet out. */
+static int64_t idle_poll_ms(struct io *io)
 {
-    int64_t turn_ms = (int64_t)runtime->cluster_count * IDLE_GAP_MS;
-    return turn_ms > IDLE_POLL_MS ? turn_ms : IDLE_POLL_MS;
+    int64_t now_ms = io_now_ms(io);
+    int64_t due_ms = now_ms + IDLE_POLL_MS - (random_below(io, 4) == 0 ? IDLE_TICK_MS : 0);
+    return due_ms / IDLE_TICK_MS * IDLE_TICK_MS - now_ms;
 }
 
 static int64_t poll_delay_ms(const struct pass *pass)
@@ -357,7 +376,7 @@ static int64_t poll_delay_ms(const struct pass *pass)
     struct io *io = pass->parts.resource->io;
     int64_t most_ms = BUSY_POLL_MS_MAX;
     if (pass->phase >= PHASE_INVALID)
-        most_ms = idle_poll_ms(pass->parts.resource->runtime) * (100 - random_below(io, 10)) / 100;
+        most_ms = idle_poll_ms(io);
     if (pass->phase == PHASE_READY && pass->parts.reader->reading.engine.health.color == COLOR_GREEN)
         return most_ms;
     int64_t delay_ms = (io_now_ms(io) - pass->parts.resource->schedule->changed_ms) / 4;
@@ -406,12 +425,16 @@ static void on_written(void *context)
         rest_after_writes(pass);
         return;
     }
+    runtime_end_creation(pass->parts.resource->runtime, pass->parts.resource->key);
     if (pass->unwatched.name != NULL)
         writer_set_unknown(writer, pass->unwatched.kind, pass->unwatched.name);
     reader_long_poll(pass->parts.reader, pass->wake, pass->wake_nodes);
     writer->streak = 0;
     bool wrote_status = pass->actions.list.count > 0 && !pass->parts.report->left_alone;
+    bool is_ready = pass->phase == PHASE_READY;
     rest(pass, poll_delay_ms(pass));
+    if (is_ready && pass->parts.tasks->secrets.made == NULL)
+        certificate_text_drop(pass->parts.resource);
     if (wrote_status)
         take_in_status(pass->parts.resource);
 }

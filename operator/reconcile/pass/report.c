@@ -165,6 +165,8 @@ void report_outcome(struct report *report, const struct view *view, const struct
     struct arena arena = {0};
     report->backup_overdue = backup_health(&arena, view, &plan->journal).overdue;
     arena_free(&arena);
+    if (plan->has_progress)
+        report->bytes_left = plan->progress.left;
     if (plan->shards_to_drain >= 0)
         report->shards_to_drain = plan->shards_to_drain;
     /* The plan's message does not count as progress, because a pod that keeps crashing changes it all the time. */

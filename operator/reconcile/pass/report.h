@@ -19,6 +19,7 @@ struct report {
     int64_t waits_since_ms;
     bool left_alone, backup_overdue;
     int shards_to_drain;
+    int64_t bytes_left;
 };
 
 /* Adds a write of the status and its Events, if it has changed. Returns true if that has been put off. */

@@ -6,6 +6,11 @@ enum { NEW_POD_GAP_MS = 2000, SCALING_GAP_MS = 15000 };
 void disks_assign(struct resource_state *resource, const node_disk_list *disks)
 {
     bool needs_address = move_is_under_way(&resource->stored.journal.move);
+    struct disk_use outside = {0};
+    EACH (disk, *disks) {
+        outside.total += disk->use.total;
+        outside.shard_bytes += disk->use.shard_bytes;
+    }
     EACH_CACHED (pod, &resource->cache, KIND_POD) {
         pod->pod.disk = (struct disk_use){0};
         EACH (disk, *disks) {
@@ -13,13 +18,18 @@ void disks_assign(struct resource_state *resource, const node_disk_list *disks)
                 (text_equal(disk->node.address, pod->pod.address) || (!needs_address && pod->pod.disk.total == 0)))
                 pod->pod.disk = disk->use;
         }
+        outside.total -= pod->pod.disk.total;
+        outside.shard_bytes -= pod->pod.disk.shard_bytes;
     }
+    resource->outside_disks = outside;
 }
 
-/* Without `scale` they are only for the metrics. */
+/* Unless a group scales or data moves, they are only for the metrics. */
 bool disks_are_due(const struct resource_state *resource, int64_t age_ms)
 {
-    if (!resource->spec->has_scale)
+    const struct stored *stored = &resource->stored;
+    if (!resource->spec->has_scale && !migration_is_recorded(&stored->journal.migration) &&
+        !text_equal(stored->status.phase, status_phases[PHASE_MIGRATING]))
         return age_ms >= DISKS_METRICS_GAP_MS;
     EACH_CACHED (pod, &resource->cache, KIND_POD) {
         if (pod->pod.ready && pod->pod.disk.total == 0)

@@ -64,7 +64,7 @@ static int dial(struct reader *reader, const struct object *pod, struct error *e
     struct io_peer *peer = &reading->peer;
     if (dial_pod(arena, reader->resource, pod, peer, err) != 0)
         return -1;
-    peer->once = keeps_no_connection(reader) && !reads_disks(reader);
+    peer->once = keeps_no_connection(reader);
     if (!(recorded ? journal->security : reader->resource->spec->security))
         return 0;
     login_list logins = logins_of(reader);
@@ -404,7 +404,6 @@ static void on_disks(void *context, const struct http_reply *reply)
 
 static void ask_disks(struct reader *reader)
 {
-    reader->reading.peer.once = keeps_no_connection(reader);
     send_request(reader, es_get_disks(), on_disks);
 }
 

@@ -233,6 +233,7 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         .backup = inputs->backup,
         .restore = inputs->restore,
         .scales = inputs->scales,
+        .outside_disks = resource->outside_disks,
         .low_watermark = inputs->low_watermark,
         .other = inputs->other,
         .engine_write_may_land = inputs->engine_write_may_land,
@@ -241,6 +242,8 @@ struct view view_build(struct arena *arena, struct resource_state *resource, con
         view.engine.exclude[LAYER_FILE] = resource->spec->file_exclude;
         view.engine.exclude_ids[LAYER_FILE] = resource->spec->file_exclude_ids;
         view.engine.enable[LAYER_FILE] = resource->spec->file_enable;
+        view.engine.rebalance[LAYER_FILE] = resource->spec->file_rebalance;
+        view.engine.recoveries_max = recoveries_max(view.engine.recoveries, resource->spec->file_recoveries);
     }
     if (unwatched != NULL)
         *unwatched = (struct unwatched){0};

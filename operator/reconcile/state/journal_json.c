@@ -125,6 +125,21 @@ static void write_move(json_t *json, const struct move_record *move)
     json_put(json, "move.nodes", nodes);
 }
 
+static void write_migration(json_t *json, const struct migration_record *record)
+{
+    json_put(json, "migration.holdsRebalancing", write_flag(record->holds_rebalancing));
+    json_put(json, "migration.pods", write_number(record->pods));
+    json_put(json, "migration.copies", write_number(record->copies));
+    json_put(json, "migration.deadline", write_time(record->deadline_ms));
+    json_put(json, "migration.bytes", record->bytes != 0 ? json_integer(record->bytes) : NULL);
+    json_put(json, "migration.began", write_time(record->began_ms));
+    json_t *steered = record->steered.count > 0 ? json_array() : NULL;
+    EACH (pod, record->steered)
+        json_array_append_new(steered, json_pack("{so so* si si}", "pod", json_of_text(pod->pod), "index",
+                                                 json_of_text(pod->index), "shard", pod->shard, "refusals", pod->refusals));
+    json_put(json, "migration.steered", steered);
+}
+
 json_t *journal_write(const struct journal *journal)
 {
     const char *distribution = journal->distribution == DISTRIBUTION_OPENSEARCH ? "opensearch" : "elasticsearch";
@@ -167,6 +182,7 @@ json_t *journal_write(const struct journal *journal)
     json_put(json, "restartTrigger", json_string(journal->restart_trigger));
     json_put(json, "counts", write_group_numbers(&journal->counts));
     json_put(json, "grownFrom", write_group_numbers(&journal->grown_from));
+    write_migration(json, &journal->migration);
     write_backup(json, &journal->backup);
     write_restore(json, &journal->restore);
     write_move(json, &journal->move);
@@ -396,6 +412,30 @@ static void read_move(struct reader *reader, const json_t *json, struct move_rec
     }
 }
 
+static void read_migration(struct reader *reader, const json_t *json, struct migration_record *record)
+{
+    if (field(reader, json, "migration", JSON_OBJECT) == NULL)
+        return;
+    *record = (struct migration_record){
+        .holds_rebalancing = read_flag(reader, json, "migration.holdsRebalancing"),
+        .pods = read_number(reader, json, "migration.pods"),
+        .copies = read_number(reader, json, "migration.copies"),
+        .deadline_ms = read_time(reader, json, "migration.deadline"),
+        .bytes = json_integer_value(field(reader, json, "migration.bytes", JSON_INTEGER)),
+        .began_ms = read_time(reader, json, "migration.began"),
+    };
+    require(reader, "migration.bytes", record->bytes >= 0);
+    const json_t *steered = field(reader, json, "migration.steered", JSON_ARRAY);
+    size_t index;
+    json_t *item;
+    json_array_foreach (steered, index, item) {
+        struct steered_pod pod = {read_text(reader, item, "pod"), read_text(reader, item, "index"),
+                                  read_number(reader, item, "shard"), read_number(reader, item, "refusals")};
+        require(reader, "migration.steered", pod.pod != NULL && pod.shard >= 0 && pod.refusals >= 0);
+        *LIST_ADD(reader->arena, record->steered) = pod;
+    }
+}
+
 int journal_read(struct arena *arena, const json_t *json, struct journal *journal, struct error *err)
 {
     int64_t format = json_int_at(json, "format", 0);
@@ -451,6 +491,7 @@ int journal_read(struct arena *arena, const json_t *json, struct journal *journa
     field(&reader, json, "wave", JSON_OBJECT);
     read_hibernated(&reader, json, journal);
     read_sent_exclusions(&reader, json, journal);
+    read_migration(&reader, json, &journal->migration);
     read_backup(&reader, json, &journal->backup);
     read_restore(&reader, json, &journal->restore);
     read_move(&reader, json, &journal->move);

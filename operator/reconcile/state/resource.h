@@ -15,7 +15,9 @@ struct resource_state {
     char *namespace, *name;
     const struct operator_options *options;
     struct cache cache;
-    uint64_t pod_changes; /* It counts the changes to cached pods. */
+    struct disk_use outside_disks; /* It is the sum over the nodes that are no pods of this resource. */
+    bool keeps_certificate_text;   /* See certificate_text.h. */
+    uint64_t pod_changes;          /* It counts the changes to cached pods. */
 
     /* These are parsed from the cached resource when it changes. */
     struct spec *spec;

@@ -20,7 +20,7 @@ static const char *const condition_types[CONDITION_COUNT] = {"Ready",
                                                              "Warnings",
                                                              "TrustsOthers",
                                                              "ScalingLimited",
-                                                             "DiskPressure",
+                                                             "DiskPressure", "MigratingData",
                                                              "Stalled"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
@@ -182,6 +182,7 @@ struct status status_next(struct arena *arena, const struct status *last, const 
         conditions[CONDITION_TRUSTS] = condition_of(arena, true, "TrustsOthers", notes->trusted);
     conditions[CONDITION_SCALING] = notice_condition(arena, &last->conditions[CONDITION_SCALING], &plan->scaling);
     conditions[CONDITION_DISK] = notice_condition(arena, &last->conditions[CONDITION_DISK], &plan->disk_pressure);
+    conditions[CONDITION_MIGRATION] = notice_condition(arena, &last->conditions[CONDITION_MIGRATION], &plan->migration);
     if (plan->phase == PHASE_STALLED || plan->phase == PHASE_INVALID)
         conditions[CONDITION_STALLED] = condition_of(arena, true, plan->reason, plan->message);
     for (int i = 0; i < CONDITION_COUNT; i++) {

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "budget/plan.h"
 
-/* The last six conditions are in the status only while they are true. */
+/* The last seven conditions are in the status only while they are true. */
 enum {
     CONDITION_READY,
     CONDITION_COMPLETE,
@@ -18,6 +18,7 @@ enum {
     CONDITION_TRUSTS,
     CONDITION_SCALING,
     CONDITION_DISK,
+    CONDITION_MIGRATION,
     CONDITION_STALLED, /* Flux reads it, to fail a wait that could not end by itself. */
     CONDITION_COUNT
 };

@@ -6,6 +6,7 @@
 #include "operator/pki/last_valid.h"
 #include "operator/pki/password_history.h"
 #include "operator/reconcile/read/dial.h"
+#include "operator/reconcile/state/certificate_text.h"
 #include "operator/reconcile/state/revisions.h"
 #include "operator/render/object.h"
 
@@ -305,9 +306,12 @@ static bool is_invalid(const struct secrets_task *task, const struct plan *plan)
            spec->distribution != plan->journal.distribution;
 }
 
+/* It starts none while a cached Secret lacks its text, which the job would take for a certificate that is lost. */
 static void start_job(struct secrets_task *task, const struct view *view, const struct plan *plan, uint64_t digest,
                       bool halted)
 {
+    if (certificate_text_require(task->resource) != NULL)
+        return;
     struct secrets_job *job = mem_alloc(sizeof(*job));
     job->task = task;
     job->manifest = arena_string(

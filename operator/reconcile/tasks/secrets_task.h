@@ -31,7 +31,8 @@ struct secrets_task {
 
 /* Makes the groups' revisions follow the secure settings. */
 void secrets_task_mix(struct secrets_task *task);
-/* Returns false if it has started a job. The caller then enters ACTIVITY_PREPARING, which the job ends. */
+/* Returns false if it has started a job, or needs certificate_text_require() to be met first. With a job the caller
+ * enters ACTIVITY_PREPARING, which the job ends. */
 bool secrets_task_prepare(struct secrets_task *task, const struct view *view, const struct plan *plan);
 /* Does the same for a cluster in which no edit is carried out, so that certificates are still renewed and access is
  * still withdrawn. It also returns false, with no job, if another pass is needed first. */

@@ -241,6 +241,15 @@ static void add_step(struct actions *actions, const struct step *step, struct di
     case STEP_SET_ALLOCATION:
         add_with_metadata(actions, SETTING_ENABLE, METADATA_ENABLE, step);
         break;
+    case STEP_SET_REBALANCING:
+        add_with_metadata(actions, SETTING_REBALANCE, METADATA_REBALANCE, step);
+        break;
+    case STEP_MOVE_SHARDS:
+        add_engine_call(
+            actions,
+            arena_printf(arena, "move shard %d of %.200s", step->moves.items[0].shard, step->moves.items[0].index),
+            es_move_shards(arena, dialect, &step->moves), true);
+        break;
     case STEP_SET_MINIMUM_MASTERS:
         add_setting(actions, step->layer, SETTING_MINIMUM_MASTERS, step->text);
         break;

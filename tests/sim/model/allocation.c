@@ -33,6 +33,12 @@ enum enable enable_in_effect(const struct settings *layers)
     return enable == ENABLE_UNSET ? ENABLE_ALL : enable;
 }
 
+enum enable rebalance_in_effect(const struct settings *layers)
+{
+    enum enable value = layers[layers[TRANSIENT].rebalance != ENABLE_UNSET ? TRANSIENT : PERSISTENT].rebalance;
+    return value == ENABLE_UNSET ? ENABLE_ALL : value;
+}
+
 static bool is_data_node(const struct world *world, int node)
 {
     return world->nodes[node].pod.connected && has_data_role(world, node);
@@ -195,6 +201,17 @@ static void finish(struct world *world, const struct move *move)
     outdate_idle_copies(world, move->subject);
 }
 
+/* A move by hand obeys the allocation rules, but not cluster.routing.allocation.enable. */
+void engine_move_shard(struct world *world, int shard, int from, int to)
+{
+    for (int i = 0; i < world->engine.shards[shard].copy_count; i++) {
+        const struct routing *copy = &world->engine.shards[shard].copies[i];
+        if (copy->node == from && copy->state == STARTED && routing_is_active(world->engine.shards[shard].copies) &&
+            may_receive(world, shard, to))
+            relocate(world, &(struct move){NULL, shard, i, to});
+    }
+}
+
 static void end_delay(struct world *world, const struct move *move)
 {
     copy_of(world, move)->delayed = false;
@@ -276,6 +293,7 @@ void allocation_moves(const struct world *world, struct moves *moves)
         for (int i = 0; i < world->engine.shards[shard].copy_count; i++)
             add_copy_moves(world, moves, shard, i);
     }
-    if (moves->count == before && enable_in_effect(world->engine.settings) == ENABLE_ALL)
+    if (moves->count == before && enable_in_effect(world->engine.settings) == ENABLE_ALL &&
+        rebalance_in_effect(world->engine.settings) == ENABLE_ALL)
         add_balancing(world, moves);
 }

@@ -14,8 +14,10 @@ static const char *trace_in_engine(const struct world *world)
             return "the exclude setting is not the user's";
         if (has->enable != had->enable && (has->enable != ENABLE_UNSET || !lost))
             return "the allocation setting is not the user's";
+        if (has->rebalance != had->rebalance && (has->rebalance != ENABLE_UNSET || !lost))
+            return "the rebalancing setting is not the user's";
         const struct metadata *metadata = &world->engine.metadata[layer];
-        if (metadata->excluded != 0 || metadata->voter != 0 || metadata->enable != 0)
+        if (metadata->excluded != 0 || metadata->voter != 0 || metadata->enable != 0 || metadata->rebalance != 0)
             return "Drover's cluster metadata remains";
     }
     int minimum = world->engine.zen1 ? count_placed_masters(world) / 2 + 1 : 0;

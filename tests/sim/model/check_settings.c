@@ -51,4 +51,6 @@ void drover_writes_settings(struct world *world, const struct circumstances *whe
         violate("No trace: the user's exclude entry is dropped");
     if (enable_in_effect(world->engine.settings) < enable_in_effect(users))
         violate("No trace: the user's allocation setting is loosened");
+    if (rebalance_in_effect(world->engine.settings) < rebalance_in_effect(users))
+        violate("No trace: the user's rebalancing setting is loosened");
 }

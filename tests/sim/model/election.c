@@ -118,7 +118,8 @@ static void elect(struct world *world, const struct move *move)
         memset(&engine->metadata[TRANSIENT], 0, sizeof(struct metadata));
         world->transient_lost = world->users_settings[TRANSIENT].excludes_retired ||
                                 world->users_settings[TRANSIENT].exclude_is_empty ||
-                                world->users_settings[TRANSIENT].enable != ENABLE_UNSET;
+                                world->users_settings[TRANSIENT].enable != ENABLE_UNSET ||
+                                world->users_settings[TRANSIENT].rebalance != ENABLE_UNSET;
     }
     engine->master = (uint8_t)move->subject;
     EACH_NODE (node) {

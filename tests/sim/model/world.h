@@ -170,13 +170,14 @@ struct settings {
     bool excludes_retired; /* an entry of the user's, which names no pod */
     bool exclude_is_empty; /* it is set, to "" */
     uint8_t enable;
+    uint8_t rebalance; /* It is an enum enable too. */
 };
 
 /* What Drover keeps under cluster.metadata, in one layer. */
 struct metadata {
     node_mask excluded;
     node_mask voter;
-    uint8_t enable; /* 1 + an enum enable, or 0 */
+    uint8_t enable, rebalance; /* 1 + an enum enable, or 0 */
 };
 
 struct model_engine {
@@ -293,5 +294,7 @@ bool may_receive(const struct world *world, int shard, int node);
 bool may_receive_but_for_space(const struct world *world, int shard, int node);
 const struct settings *exclusions_in_effect(const struct world *world);
 enum enable enable_in_effect(const struct settings *layers);
+enum enable rebalance_in_effect(const struct settings *layers);
+void engine_move_shard(struct world *world, int shard, int from, int to);
 
 #endif

@@ -190,6 +190,7 @@ const char *check_end(void)
     if (settings->exclude_ids[LAYER_PERSISTENT] != NULL || settings->exclude_ids[LAYER_TRANSIENT] != NULL ||
         settings->metadata.exclude_ids[LAYER_PERSISTENT] != NULL || settings->metadata.move != NULL ||
         settings->metadata.released != NULL || settings->metadata.voter != NULL || world.voting_excluded != 0 ||
+        settings->rebalance[LAYER_PERSISTENT] != NULL || settings->metadata.rebalance[LAYER_PERSISTENT] != NULL ||
         settings->awareness != NULL || settings->metadata.lifted_awareness ||
         settings->enable[LAYER_PERSISTENT] != NULL || !text_equal(settings->exclude[LAYER_PERSISTENT], "the-users"))
         return "No trace: a setting of Drover's is left, or the user's is gone";

@@ -275,6 +275,7 @@ struct engine engine_read(struct arena *arena, enum depth depth, struct question
     engine.answered = engine.uuid_committed = engine.recovered = true;
     engine.uuid = CLUSTER_UUID;
     engine.cluster_name = world.sides[SOURCE].manifest.name;
+    engine.recoveries_max = RECOVERIES_DEFAULT;
     engine.nodes_kept_ms = 10 * MINUTE_MS;
     engine.explanation.question = question;
     EACH_NODE (index) {
@@ -299,6 +300,19 @@ struct engine engine_read(struct arena *arena, enum depth depth, struct question
     return engine;
 }
 
+static void move_shard(const struct shard_move *move)
+{
+    struct model_shard *shard = &world.shards[move->shard];
+    EACH_NODE (to) {
+        EACH_COPY(copy, shard)
+        {
+            if (copy->state == COPY_STARTED && text_equal(world.nodes[copy->node].id, move->from) &&
+                text_equal(world.nodes[to].id, move->to) && may_take(shard, to))
+                *copy = (struct copy){copy->node, to, .state = COPY_RELOCATING};
+        }
+    }
+}
+
 void engine_write(const struct step *step)
 {
     struct engine *settings = &world.settings;
@@ -311,6 +325,12 @@ void engine_write(const struct step *step)
     } else if (step->kind == STEP_SET_ALLOCATION) {
         settings->enable[step->layer] = keep(step->text);
         settings->metadata.enable[step->layer] = keep(step->metadata);
+    } else if (step->kind == STEP_SET_REBALANCING) {
+        settings->rebalance[step->layer] = step->unchanged ? settings->rebalance[step->layer] : keep(step->text);
+        settings->metadata.rebalance[step->layer] = keep(step->metadata);
+    } else if (step->kind == STEP_MOVE_SHARDS) {
+        EACH (move, step->moves)
+            move_shard(move);
     } else if (step->kind == STEP_SET_AWARENESS) {
         settings->awareness = keep(step->text);
         settings->metadata.lifted_awareness = step->metadata != NULL;
