@@ -23,7 +23,8 @@ static bool is_failing(const struct facts *facts, const struct replica *replica)
         return false;
     if (pod->problem != NULL || is_crashing(facts, pod))
         return readiness_kept_ms(facts, pod) >= (pod->unschedulable ? UNSCHEDULED_MS : FAILING_MS);
-    return stays_down(facts, replica) && readiness_kept_ms(facts, pod) >= NOT_JOINED_MS;
+    return facts->trusted && replica->presence == POD_DOWN && stays_down(facts, replica) &&
+           readiness_kept_ms(facts, pod) >= NOT_JOINED_MS;
 }
 
 /* Returns true if the wait may yet end without the failing pod, because shards or other pods are on their way. */
@@ -97,7 +98,7 @@ void failing_report(struct arena *arena, const struct facts *facts, struct plan 
     const struct message status = plan->status;
     const struct replica *replica =
         plan->phase == PHASE_APPLYING && status.kind != BLOCKER_PAUSED ? find_failing(facts, &status) : NULL;
-    if (replica == NULL)
+    if (replica == NULL || (status.kind == BLOCKER_NO_MASTER && !is_master(replica->roles)))
         return;
     bool names_it = status.waits_for == replica;
     struct message first =

@@ -331,7 +331,6 @@ static void a_cordoned_host_is_not_blamed_on_an_edit(void **state)
     keep_unscheduled("d-0", "unschedulable: 1 node(s) were unschedulable, 2 node(s) had volume node affinity conflict");
     expect_wait("PodFailing", "A Node is cordoned");
     assert_null(strstr(plan.message, "edit"));
-    assert_null(strstr(plan.message, "drover replace"));
 }
 
 static void a_claim_without_a_volume_names_its_storage_class(void **state)

@@ -225,6 +225,7 @@ static void counts_and_sizes_in_the_journal_are_read_whole(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(moves_by_hand_keep_to_the_lowest_limit_that_is_in_effect, release),
         cmocka_unit_test_teardown(a_scale_that_cannot_work_is_refused_by_its_field, release),
         cmocka_unit_test_teardown(a_scale_that_an_older_crd_has_dropped_is_a_warning, release),
         cmocka_unit_test_teardown(a_count_is_brought_within_the_bounds_and_scale_restarts_nothing, release),
