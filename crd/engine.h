@@ -74,6 +74,9 @@ struct copy {
     bool primary;
 };
 
+/* A forecast that could not read the shards assumes some of this index. No real one can have the name. */
+#define ASSUMED_INDEX "(assumed index)"
+
 struct shard {
     const char *index;
     int number;

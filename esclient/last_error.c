@@ -52,8 +52,11 @@ static struct finding read_text(const char *line, enum rank otherwise)
         return (struct finding){RANK_BOOTSTRAP_CHECK, check != NULL ? check : line + strlen("[1]: ")};
     if (says_nothing(line))
         return (struct finding){RANK_NONE, NULL};
-    if (exception_message(line) != NULL)
-        return (struct finding){RANK_EXCEPTION, exception_message(line)};
+    /* The plain log format puts the exception straight after these words. */
+    const char *fatal = strstr(line, "while booting Elasticsearch");
+    const char *message = exception_message(fatal != NULL ? fatal + strlen("while booting Elasticsearch") : line);
+    if (message != NULL)
+        return (struct finding){RANK_EXCEPTION, message};
     return (struct finding){text_starts(line, "ERROR") ? RANK_ERROR : otherwise, line};
 }
 

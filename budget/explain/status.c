@@ -32,7 +32,8 @@ static void write_notice(struct arena *arena, const struct facts *facts, struct 
 static void write_progress(struct arena *arena, struct plan *plan)
 {
     const struct migration_progress *progress = &plan->progress;
-    const char *end = progress->end_ms != 0 ? CONCAT(arena, ", ending at about ", time_format(progress->end_ms).text) : "";
+    const char *end =
+        progress->end_ms != 0 ? CONCAT(arena, ", ending at about ", time_format(progress->end_ms).text) : "";
     plan->migration = (struct notice){true, "MigratingData",
                                       CONCAT(arena, quantity_round(arena, progress->moved), " moved, ",
                                              quantity_round(arena, progress->left), " left", end)};

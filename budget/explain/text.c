@@ -181,7 +181,10 @@ static const char *fill_from_facts(struct arena *arena, const struct facts *fact
     if (text_equal(key, "started version"))
         return arena_string(arena, version_format(facts->journal.started).text);
     if (text_equal(key, "explained shard"))
-        return arena_printf(arena, "shard %d of index %s", explanation->question.shard, explanation->question.index);
+        return text_equal(explanation->question.index, ASSUMED_INDEX)
+                   ? "a shard"
+                   : arena_printf(arena, "shard %d of index %s", explanation->question.shard,
+                                  explanation->question.index);
     if (text_equal(key, "refusal"))
         return explanation->reason != NULL ? arena_printf(arena, "%s. %s", explanation->rules, explanation->reason)
                                            : explanation->rules;
@@ -200,6 +203,8 @@ static const char *fill(struct arena *arena, const struct facts *facts, const st
 {
     if (text_equal(key, "pod"))
         return replica_label(arena, message->replica);
+    if (text_equal(key, "shard") && text_equal(message->shard->index, ASSUMED_INDEX))
+        return "a shard";
     if (text_equal(key, "shard"))
         return arena_printf(arena, "shard %d of index %s", message->shard->number, message->shard->index);
     if (text_equal(key, "claim"))

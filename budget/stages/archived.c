@@ -4,7 +4,8 @@ static bool writes_settings(enum step_kind kind)
 {
     return kind == STEP_SET_EXCLUDE || kind == STEP_SET_EXCLUDE_IDS || kind == STEP_NOTE_MOVE ||
            kind == STEP_SET_AWARENESS || kind == STEP_SET_ALLOCATION || kind == STEP_SET_MINIMUM_MASTERS ||
-           kind == STEP_SET_REBALANCING || kind == STEP_SET_REMOTE || kind == STEP_EXCLUDE_VOTER || kind == STEP_CLEAR_VOTERS;
+           kind == STEP_SET_REBALANCING || kind == STEP_SET_REMOTE || kind == STEP_EXCLUDE_VOTER ||
+           kind == STEP_CLEAR_VOTERS;
 }
 
 void archived_clear(struct planner *p)

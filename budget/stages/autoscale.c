@@ -24,7 +24,10 @@ static bool has_member_from(const struct planner *p, const struct group *group, 
     }
 
     EACH (replica, p->facts->replicas) {
-        if (replica->was_member && replica->set != NULL && replica->set->live != NULL &&
+        /* A pod that has started may have joined while Drover was not looking. */
+        bool may_have_joined =
+            replica->was_member || (replica->pod != NULL && replica->pod->ever_started && p->journal->uuid != NULL);
+        if (may_have_joined && replica->set != NULL && replica->set->live != NULL &&
             text_equal(replica->set->live->group, group->name) &&
             (replica->set->group == NULL || replica->ordinal >= group->first_ordinal + count))
             return true;

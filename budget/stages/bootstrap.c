@@ -50,9 +50,12 @@ static const struct replica *first_stopped_master(struct planner *p)
 {
     const struct replica *found = NULL;
     EACH (replica, p->facts->replicas) {
-        if (!is_master(replica->roles) || (replica->pod != NULL && replica->pod->running && !replica->pod->terminating))
+        const struct pod *pod = replica->pod;
+        bool is_failing =
+            pod != NULL && (pod->problem != NULL || (pod->last_error != NULL && is_crashing(p->facts, pod)));
+        if (!is_master(replica->roles) || (pod != NULL && pod->running && !pod->terminating && !is_failing))
             continue;
-        if (replica->pod != NULL && replica->pod->problem != NULL)
+        if (is_failing)
             return replica;
         found = found != NULL ? found : replica;
     }

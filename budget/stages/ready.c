@@ -16,9 +16,9 @@ bool has_something_to_undo(const struct journal *journal)
     return journal->excluded[LAYER_TRANSIENT].count > 0 || journal->excluded[LAYER_PERSISTENT].count > 0 ||
            journal->retiring_master != NULL ||
            journal->removals.count + journal->replacements.count + journal->reverted.count > 0 ||
-           migration_is_recorded(&journal->migration) || journal->hold.active || journal->wave_deadline_ms != 0 || journal->initial_masters.count > 0 ||
-           journal->hibernated.count > 0 || journal->takeover != TAKEOVER_NONE || journal->foreign_uuid != NULL ||
-           move_is_under_way(&journal->move) ||
+           migration_is_recorded(&journal->migration) || journal->hold.active || journal->wave_deadline_ms != 0 ||
+           journal->initial_masters.count > 0 || journal->hibernated.count > 0 || journal->takeover != TAKEOVER_NONE ||
+           journal->foreign_uuid != NULL || move_is_under_way(&journal->move) ||
            journal->move.excluded[LAYER_TRANSIENT].count + journal->move.excluded[LAYER_PERSISTENT].count > 0;
 }
 

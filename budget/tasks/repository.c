@@ -12,7 +12,8 @@ static const struct {
     const char *type, *words, *advice;
 } ADVICE[] = {
     {NULL, "path.repo",
-     "Mount a shared volume on every master and data node, and list its path in path.repo in their config"},
+     "Mount a shared volume on every master and data node, and list its path in path.repo in their config. If you "
+     "have, this ends once the pods have restarted"},
     {NULL, "expected state",
      "Another cluster has written to this place. Stop that, and then run DELETE _snapshot/drover"},
     {NULL, "prevent data corruption",

@@ -29,7 +29,7 @@ enum step_kind {
     STEP_SET_ALLOCATION,  /* the same */
     STEP_SET_AWARENESS,   /* the same */
     STEP_SET_REBALANCING, /* the same */
-    STEP_MOVE_SHARDS, /* `moves`. May fail without ending the pass */
+    STEP_MOVE_SHARDS,     /* `moves`. May fail without ending the pass */
     STEP_NOTE_MOVE,       /* METADATA_MOVE gets `text`, and METADATA_RELEASED gets `metadata` */
     STEP_SET_MINIMUM_MASTERS, /* `text`, or no value, in `layer` */
     STEP_FLUSH,               /* may fail without ending the pass */

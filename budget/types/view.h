@@ -158,7 +158,7 @@ struct view {
 
     struct other_side other;
     struct disk_use outside_disks; /* It is the sum over the other side's nodes. */
-    bool engine_write_may_land; /* It has failed a moment ago, or an earlier process may have sent it. */
+    bool engine_write_may_land;    /* It has failed a moment ago, or an earlier process may have sent it. */
 
     /* Each is NULL until its task has begun. */
     const struct backup_facts *backup;

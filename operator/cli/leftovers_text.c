@@ -14,6 +14,11 @@ static bool is_unread(const json_t *entry, const char *kind)
     return false;
 }
 
+static bool may_have_claims(const json_t *entry)
+{
+    return json_array_size(json_at(entry, "claims")) > 0 || is_unread(entry, "claims");
+}
+
 /* With `only_picked_up`, of the claims that a plan has marked so. */
 static const char *describe_claims(struct page *page, const json_t *entry, bool only_picked_up)
 {
@@ -63,7 +68,9 @@ void leftovers_write(struct page *page, const json_t *entries)
         if (index > 0)
             page_end_line(page);
         page_text(page, INK_BOLD, "%s/%s", json_text_of(entry, "namespace"), json_text_of(entry, "name"));
-        page_text(page, INK_PLAIN, " was deleted. The same manifest brings it back");
+        page_text(page, INK_PLAIN, " was deleted. %s",
+                  may_have_claims(entry) ? "The same manifest brings it back"
+                                         : "Its volumes are gone, so only spec.restore can bring its data back");
         page_end_line(page);
         page_fact(page, "Left", INK_YELLOW,
                   arena_printf(&page->arena, "%s, and %s", describe_claims(page, entry, false),
@@ -77,5 +84,6 @@ void leftovers_write_pickup(struct page *page, const json_t *entry)
     page_fact(page, "Old data", INK_YELLOW,
               arena_printf(&page->arena, "It picks up what a deleted cluster of this name left: %s, and %s",
                            describe_claims(page, entry, true), describe_secrets(page, entry)));
-    write_removal(page, entry, "To start empty instead, use another name, or first delete all that was left:");
+    if (may_have_claims(entry))
+        write_removal(page, entry, "To start empty instead, use another name, or first delete all that was left:");
 }

@@ -14,16 +14,25 @@ struct check {
     const struct spec *spec;
     json_t *report;
     names seen;
-    bool has_unread_objects;
+    bool has_blocked, has_unread_objects;
 };
 
-/* The first problem becomes the blocker, unless the forecast has one. The others are listed as warnings. */
+static void warn(struct check *check, const char *sentence)
+{
+    json_array_append_new(json_at(check->report, "warnings"), json_of_text(sentence));
+}
+
+/* The first problem becomes the blocker, since the change would not get as far as the forecast's. The others are listed
+ * as warnings. */
 static void block(struct check *check, const char *reason, const char *message)
 {
-    if (json_at(check->report, "blocker") != NULL) {
-        json_array_append_new(json_at(check->report, "warnings"), json_of_text(message));
+    if (check->has_blocked || text_equal(json_text_of(check->report, "outcome"), "invalid")) {
+        warn(check, message);
         return;
     }
+    if (json_at(check->report, "blocker") != NULL)
+        warn(check, json_text_at(check->report, "blocker.message"));
+    check->has_blocked = true;
     json_put(check->report, "outcome", json_string("blocked"));
     json_put(check->report, "blocker", json_pack("{ss so}", "reason", reason, "message", json_of_text(message)));
 }
@@ -205,7 +214,7 @@ static void check_class(struct check *check, const json_t *classes, const struct
     if (!is_served && volumes != NULL)
         block(check, "StorageClassMissing", message);
     else if (!is_served)
-        json_array_append_new(json_at(check->report, "warnings"), json_of_text(message));
+        warn(check, message);
     json_decref(claims);
     json_decref(volumes);
 }
@@ -227,6 +236,24 @@ static void check_classes(struct check *check)
     json_decref(classes);
 }
 
+/* A dry run allocates no node port, and so does not check its range. */
+static void check_node_ports(struct check *check, const json_t *service)
+{
+    enum { USUAL_FIRST = 30000, USUAL_LAST = 32767 };
+    size_t index;
+    json_t *port;
+    json_array_foreach (json_at(service, "spec.ports"), index, port) {
+        int64_t number = json_int_at(port, "nodePort", 0);
+        const char *message =
+            CONCAT(check->arena, "Service ", json_text_at(service, "metadata.name"), " has the nodePort ",
+                   decimal_format(number).text, ", and Kubernetes allows 30000 to 32767 by default");
+        if (number < 0 || number > UINT16_MAX)
+            block(check, "ServiceRefused", message);
+        else if (number != 0 && (number < USUAL_FIRST || number > USUAL_LAST))
+            warn(check, message);
+    }
+}
+
 /* The API server checks the name last, so a dry run that finds it taken has passed. */
 static void check_service(struct check *check, const json_t *service)
 {
@@ -234,6 +261,7 @@ static void check_service(struct check *check, const json_t *service)
     const char *name = json_text_at(service, "metadata.name");
     json_t *live = client_get(check->client, KIND_SERVICE, check->spec->namespace, name, &err);
     json_t *trial = service_for_trial(json_at(live, "spec"), service);
+    check_node_ports(check, trial);
     json_object_del(json_at(trial, "metadata"), "ownerReferences");
     struct action action = actions_service_trial(check->arena, check->spec->namespace, trial);
     json_t *accepted = client_call(check->client, action.request, &err);

@@ -40,6 +40,10 @@ static const char *way_to_master(const struct view *view)
             return "A master is Ready, so see that Drover can reach the pods on port 9200. A NetworkPolicy may be in "
                    "the way";
     }
+    EACH (pod, view->pods) {
+        if (is_master((*pod)->roles) && view->now_ms - (*pod)->created_ms < MINUTE_MS)
+            return NULL;
+    }
     return "Bring most of the masters back. Their logs say why they do not run or vote";
 }
 
@@ -259,6 +263,7 @@ json_t *status_report(const json_t *resource, struct live *live, const json_t *z
     json_put(report, "diskPressure", json_string(json_text_of(condition_of(resource, "DiskPressure"), "message")));
     json_put(report, "migration", migration_of(resource, live));
     json_put(report, "backup", status_backup(resource, live->view.now_ms));
+    json_put(report, "restore", json_deep_copy(json_at(resource, "status.restore")));
     json_put(report, "move", json_deep_copy(json_at(resource, "status.move")));
     json_decref(operations);
     return report;

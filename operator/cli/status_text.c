@@ -209,6 +209,9 @@ void status_write_report(struct page *page, const json_t *report)
     bool blocked = ink_of(phase) == INK_RED;
     page_fact(page, "Shards", INK_PLAIN, describe_shards(page, json_object_get(report, "shards")));
     write_backup(page, json_object_get(report, "backup"));
+    if (json_text_at(report, "restore.snapshot") != NULL)
+        page_fact(page, json_true_at(report, "restore.done") ? "Restored" : "Restoring", INK_PLAIN,
+                  CONCAT(&page->arena, "from the snapshot ", json_text_at(report, "restore.snapshot")));
     write_move(page, json_object_get(report, "move"));
     page_fact(page, "Data", INK_PLAIN, json_text_at(report, "migration.message"));
     page_fact(page, "Scaling", INK_YELLOW, json_text_of(report, "scalingLimited"));

@@ -176,8 +176,10 @@ static void create_pod(struct simulated_cluster *cluster, const struct set *set,
 static void create_pods(struct simulated_cluster *cluster, const struct set *set, const names *returning)
 {
     int missing = set->replicas - count_pods(cluster, set, cluster->pods.count);
-    bool *exists = missing > 0 ? mem_alloc(sizeof(bool) * (size_t)set->replicas) : NULL;
-    for (int i = 0; exists != NULL && !set->deployment && i < cluster->pods.count; i++) {
+    if (missing <= 0)
+        return;
+    bool *exists = mem_alloc(sizeof(bool) * (size_t)set->replicas);
+    for (int i = 0; !set->deployment && i < cluster->pods.count; i++) {
         if (text_equal(cluster->pods.items[i]->set, set->name) && is_within_replicas(cluster, set, i))
             exists[cluster->pods.items[i]->ordinal - set->first_ordinal] = true;
     }

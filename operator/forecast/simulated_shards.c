@@ -89,7 +89,7 @@ void simulated_assume_shards(struct simulated_cluster *cluster)
         int next = (i + 1) % cluster->nodes.count;
         while (!can_take_over(&cluster->nodes.items[next], node))
             next = (next + 1) % cluster->nodes.count;
-        struct copy *copies = add_shard(cluster, "(assumed)", cluster->shards.count, next != i ? 2 : 1)->shard.copies;
+        struct copy *copies = add_shard(cluster, ASSUMED_INDEX, cluster->shards.count, next != i ? 2 : 1)->shard.copies;
         put_copy(cluster, &copies[0], i);
         if (next != i)
             put_copy(cluster, &copies[1], next);

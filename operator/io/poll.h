@@ -13,8 +13,8 @@ struct ssl_ctx_st;
 struct ssl_ctx_st *poll_new_tls_context(void);
 bool poll_can_serve(const struct io_peer *peer, const struct http_request *request);
 /* Copies its arguments. It calls on_reply at most once, perhaps before it returns. That must not call poll_free(). */
-struct poll *poll_start(struct io_account *account, struct ssl_ctx_st *tls, const struct io_peer *peer, const char *path,
-                        io_reply_fn *on_reply, void *context);
+struct poll *poll_start(struct io_account *account, struct ssl_ctx_st *tls, const struct io_peer *peer,
+                        const char *path, io_reply_fn *on_reply, void *context);
 void poll_free(struct poll *poll); /* It accepts NULL. */
 
 #endif

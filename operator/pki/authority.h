@@ -23,9 +23,9 @@ struct authority {
 struct leaf {
     const char *secret, *common_name;
     GENERAL_NAMES *alt_names; /* those that it should have */
-    GENERAL_NAMES
-        *set_names; /* those of them that are worth no restart, such as the ones that only one set's nodes need */
-    X509 *cert;     /* NULL if it is missing, damaged, expired, or does not match its key */
+    /* These are worth no restart, such as the ones that only one set's nodes need. */
+    GENERAL_NAMES *set_names;
+    X509 *cert; /* NULL if it is missing, damaged, expired, or does not match its key */
     const char *cert_text, *key_text, *trusted_text;
     bool trust_is_new;  /* ca.crt counts as changed now, whatever the Secret had */
     bool old_is_enough; /* it was reissued, but a running node may as well keep the one before */

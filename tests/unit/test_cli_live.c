@@ -73,6 +73,16 @@ static void the_command_removes_nothing_that_is_in_use_or_the_users(void **state
     assert_lacks(OUT, "was deleted");
 }
 
+static void no_data_is_promised_once_the_claims_are_gone(void **state)
+{
+    (void)state;
+    put_ours(KIND_SECRET, "logs-es-elastic-user", "{}");
+    assert_int_equal(run_drover("", "status -n n"), 0);
+    assert_has(OUT, "Its volumes are gone");
+    assert_int_equal(run_drover(LOGS, "plan -n n -f -"), 0);
+    assert_lacks(OUT, "To start empty");
+}
+
 static void a_viewer_sees_the_claims_and_is_told_of_the_secrets(void **state)
 {
     (void)state;
@@ -191,6 +201,9 @@ static void plan_names_a_secret_that_does_not_exist(void **state)
     assert_has(OUT, "since some could not be read");
 }
 
+#define WITH_NODE_PORT(port)                                                                                           \
+    MANIFEST("name: logs", ", http: {service: {spec: {type: NodePort, ports: [{port: 9200, nodePort: " port "}]}}}")
+
 static void plan_tries_a_service_in_a_dry_run(void **state)
 {
     (void)state;
@@ -200,6 +213,9 @@ static void plan_tries_a_service_in_a_dry_run(void **state)
     assert_has(OUT, "since no dry run was possible");
     reply_to(path, json_integer(HTTP_CONFLICT));
     assert_int_equal(run_drover(manifest, "plan -f -"), 0);
+    assert_int_equal(run_drover(WITH_NODE_PORT("1"), "plan -f -"), 0);
+    assert_has(OUT, "Warning    Service logs-es-http has the nodePort 1,");
+    assert_int_equal(run_drover(WITH_NODE_PORT("99999"), "plan -f -"), EXIT_BLOCKED);
     reply_to(path, json_integer(422));
     assert_int_equal(run_drover(manifest, "plan -f -"), EXIT_BLOCKED);
     assert_has(OUT, "would refuse Service logs-es-http");
@@ -215,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(status_lists_what_is_left_even_without_the_crd),
         TEST(the_command_removes_nothing_that_is_in_use_or_the_users),
+        TEST(no_data_is_promised_once_the_claims_are_gone),
         TEST(a_viewer_sees_the_claims_and_is_told_of_the_secrets),
         TEST(plan_says_when_a_new_resource_picks_up_old_data),
         TEST(plan_says_when_a_reference_lacks_consent),

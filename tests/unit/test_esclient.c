@@ -408,6 +408,8 @@ static void the_last_error_of_a_log_is_the_one_that_names_the_cause(void **state
          "bootstrap check failure [1] of [1]: too low"},
         {"Caused by: java.nio.file.AccessDeniedException: /data\n", "java.nio.file.AccessDeniedException: /data"},
         {"fetching\nsh: plugin: not found\n", "sh: plugin: not found"},
+        {"[ERROR] fatal exception while booting Elasticsearchjava.lang.IllegalArgumentException: unknown setting\n",
+         "unknown setting"},
         {"no\033[1m route\n+ curl -u admin:secret host\n", "no [1m route"},
     };
     for (size_t i = 0; i < COUNT_OF(logs); i++)

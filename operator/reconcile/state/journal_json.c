@@ -135,8 +135,9 @@ static void write_migration(json_t *json, const struct migration_record *record)
     json_put(json, "migration.began", write_time(record->began_ms));
     json_t *steered = record->steered.count > 0 ? json_array() : NULL;
     EACH (pod, record->steered)
-        json_array_append_new(steered, json_pack("{so so* si si}", "pod", json_of_text(pod->pod), "index",
-                                                 json_of_text(pod->index), "shard", pod->shard, "refusals", pod->refusals));
+        json_array_append_new(steered,
+                              json_pack("{so so* si si}", "pod", json_of_text(pod->pod), "index",
+                                        json_of_text(pod->index), "shard", pod->shard, "refusals", pod->refusals));
     json_put(json, "migration.steered", steered);
 }
 

@@ -20,7 +20,8 @@ static const char *const condition_types[CONDITION_COUNT] = {"Ready",
                                                              "Warnings",
                                                              "TrustsOthers",
                                                              "ScalingLimited",
-                                                             "DiskPressure", "MigratingData",
+                                                             "DiskPressure",
+                                                             "MigratingData",
                                                              "Stalled"};
 
 int stored_read(struct arena *arena, const json_t *status, struct stored *out, struct error *err)
