@@ -27,8 +27,10 @@ static void tell_the_checker(int node)
     bool is_tied = at->pod.ephemeral
                        ? has_role(&sim.world, node, ROLE_MASTER | ROLES_HOLDING_SHARDS)
                        : at->claim.exists && at->claim.life == hosts.of_node[node].claim_life && !sim.volumes_follow;
-    at->tainted_life = host != NULL && strstr(host->spec, "disrupted") != NULL && is_tied ? data_life(at) : 0;
-    at->last_tainted_life = at->tainted_life != 0 ? at->tainted_life : at->last_tainted_life;
+    at->tainted_life =
+        (int16_t)(host != NULL && strstr(host->spec, "disrupted") != NULL && is_tied ? data_life(at) : 0);
+    if (at->tainted_life != 0)
+        at->last_tainted_life = at->tainted_life;
 }
 
 /* A pod goes back to its local volume whatever the taint, which a real one could not. */

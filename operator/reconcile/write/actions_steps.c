@@ -171,6 +171,26 @@ static void add_move_step(struct actions *actions, const struct step *step)
         add_end_of_forwarding(actions);
 }
 
+static void add_migration_step(struct actions *actions, const struct step *step, struct dialect dialect)
+{
+    const struct shard_move *first = step->moves.items;
+    if (step->kind == STEP_SET_REBALANCING)
+        add_with_metadata(actions, SETTING_REBALANCE, METADATA_REBALANCE, step);
+    else
+        add_engine_call(actions, arena_printf(actions->arena, "move shard %d of %.200s", first->shard, first->index),
+                        es_move_shards(actions->arena, dialect, &step->moves), true);
+}
+
+static void add_remote(struct actions *actions, const struct step *step)
+{
+    struct arena *arena = actions->arena;
+    add_engine_call(actions, arena_printf(arena, "set remote cluster %s", step->name),
+                    es_put_with_metadata(arena, LAYER_PERSISTENT,
+                                         arena_printf(arena, "cluster.remote.%s.seeds", step->name), step->text,
+                                         arena_printf(arena, METADATA_REMOTE_PREFIX "%s", step->name), step->text),
+                    false);
+}
+
 static void add_step(struct actions *actions, const struct step *step, struct dialect dialect)
 {
     struct arena *arena = actions->arena;
@@ -242,13 +262,8 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         add_with_metadata(actions, SETTING_ENABLE, METADATA_ENABLE, step);
         break;
     case STEP_SET_REBALANCING:
-        add_with_metadata(actions, SETTING_REBALANCE, METADATA_REBALANCE, step);
-        break;
     case STEP_MOVE_SHARDS:
-        add_engine_call(
-            actions,
-            arena_printf(arena, "move shard %d of %.200s", step->moves.items[0].shard, step->moves.items[0].index),
-            es_move_shards(arena, dialect, &step->moves), true);
+        add_migration_step(actions, step, dialect);
         break;
     case STEP_SET_MINIMUM_MASTERS:
         add_setting(actions, step->layer, SETTING_MINIMUM_MASTERS, step->text);
@@ -266,11 +281,7 @@ static void add_step(struct actions *actions, const struct step *step, struct di
         add_setting(actions, LAYER_PERSISTENT, METADATA_VOTER, NULL);
         break;
     case STEP_SET_REMOTE:
-        add_engine_call(actions, arena_printf(arena, "set remote cluster %s", step->name),
-                        es_put_with_metadata(arena, LAYER_PERSISTENT,
-                                             arena_printf(arena, "cluster.remote.%s.seeds", step->name), step->text,
-                                             arena_printf(arena, METADATA_REMOTE_PREFIX "%s", step->name), step->text),
-                        false);
+        add_remote(actions, step);
         break;
     case STEP_CLEAR_SHUTDOWN:
         add_engine_call(actions, "clear a shutdown record", es_clear_shutdown(arena, step->name), false);

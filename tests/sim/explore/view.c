@@ -62,7 +62,7 @@ static void add_sets(struct arena *arena, const struct world *world, struct view
             .storage_shape = storage_shapes[at->storage.class],
         };
         if (!set->ephemeral)
-            *LIST_ADD(arena, set->claims) = (struct claim_template){DATA_VOLUME, bytes_of(at->storage.extra), NULL};
+            *LIST_ADD(arena, set->claims) = (struct claim_template){DATA_VOLUME, .bytes = bytes_of(at->storage.extra)};
         *LIST_ADD(arena, view->sets) = set;
     }
     for (int index = 0; index < catalog.blueprint_count; index++) {
