@@ -138,8 +138,13 @@ class Bench:
 
     async def idle(self) -> None:
         start = self.operator.usage()
+        clusters = self.engines.clusters.values()
+        for cluster in clusters:
+            cluster.health_age_max = 0
         await asyncio.sleep(IDLE_S)
+        now = time.monotonic()
         self.record_usage("idle", self.operator.usage() - start)
+        self.record("idle", health_age_s=max(max(c.health_age_max, now - c.health_read_at) for c in clusters))
         self.record_memory("idle")
 
     async def edit(self, phase: str, keys: list[Key]) -> None:
@@ -202,10 +207,12 @@ class Bench:
                     return
             self.record(f"soak.{quarter}", edits=edits, rss_mib=self.operator.mebibytes("VmRSS"))
 
-    async def run(self) -> bool:
+    async def run(self, idle_only: bool) -> bool:
         if not (await self.empty() and await self.create()):
             return False
         await self.idle()
+        if idle_only:
+            return True
         await self.edit("edit", list(self.wanted))
         await self.edit_beside_hung()
         await self.restart()

@@ -33,6 +33,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument(
         "--log", type=Path, default=os.devnull, metavar="FILE", help="append the operator's output here"
     )
+    parser.add_argument("--idle-only", action="store_true", help="stop after the idle minute")
     parser.add_argument("--soak", type=int, default=0, metavar="S", help="then edit clusters for S seconds (0)")
     parser.add_argument(
         "--replicas", type=int, default=1, metavar="R", help="then scale to R replicas, kill one and pause one (1)"

@@ -48,7 +48,7 @@ async def measure(options: Namespace, results: Results) -> None:
             if options.tenant:
                 if await bench.empty() and await bench.create():
                     await Neighbour(bench).measure(options.tenant, options.seed)
-            elif await bench.run():
+            elif await bench.run(options.idle_only):
                 if options.soak:
                     await bench.soak(options.soak)
                 if options.replicas > 1:
