@@ -22,6 +22,9 @@ static void want_initial_masters(struct facts *facts)
         int ordinal = name_ordinal(*name);
         set->wanted_first = ordinal < set->wanted_first ? ordinal : set->wanted_first;
         set->wanted_end = ordinal >= set->wanted_end ? ordinal + 1 : set->wanted_end;
+        /* An empty set starts there, since it could not grow downwards through pods that are no initial masters. */
+        if (set->first == set->end && ordinal < set->first)
+            set->first = set->end = ordinal;
     }
 }
 

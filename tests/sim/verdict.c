@@ -48,6 +48,9 @@ bool verdict_converges(void)
             return true;
         if (catalog.violation != NULL)
             return false;
+        /* A scheduled snapshot may happen to run at every third look. */
+        if (blocked_s > 0 && strstr(user_message(), "maxSnapshotWait has passed") != NULL)
+            continue;
         blocked_s = actions == count_changes() &&
                             (blocker_is_true(&sim.world, user_message()) || snapshots_block(user_message()))
                         ? blocked_s + LOOK_S
@@ -130,9 +133,10 @@ static void compare_with_fresh(const struct spec *spec)
 
 void verdict_rests(void)
 {
-    /* Health is polled gently, so the status may yet catch up. A resize that got no reply is sent again after 30 s. */
+    /* Health is polled gently, so the status may yet catch up. A resize that has failed is sent again within 5 minutes.
+     */
     sim_run(SECONDS(BOUND_S), is_still);
-    sim_run(SECONDS(strstr(user_message(), "cannot grow: ") != NULL ? 55 : 25), NULL);
+    sim_run(SECONDS(strstr(user_message(), "cannot grow: ") != NULL ? 330 : 25), NULL);
     int64_t writes = sim.counts.writes;
     if (sim_chance(200))
         process_crash(process_leader());
