@@ -254,7 +254,7 @@ static bool is_missed_as_master(const struct facts *facts, const struct replica 
 }
 
 /* Drover never restarts such a pod, whatever its set's template, since its volume would go with it. */
-static struct message broken_pod_that_keeps_its_volume(const struct facts *facts)
+static struct message broken_pod_that_keeps_its_volume(const struct facts *facts, const struct message *status)
 {
     EACH (replica, facts->replicas) {
         if (replica->pod == NULL ||
@@ -263,8 +263,9 @@ static struct message broken_pod_that_keeps_its_volume(const struct facts *facts
             continue;
         if (has_terminating_claim(replica))
             return MESSAGE(HINT_DELETED_CLAIM, .replica = replica);
-        if ((!facts->trusted || !replica->was_member) && replica->pod->ephemeral && replica->pod->ever_started &&
-            is_outdated(replica) && roles_keep_state(replica->roles))
+        bool holds_up_the_change = status->kind == BLOCKER_EPHEMERAL && status->replica == replica;
+        if ((!facts->trusted || !replica->was_member || holds_up_the_change) && replica->pod->ephemeral &&
+            replica->pod->ever_started && is_outdated(replica) && roles_keep_state(replica->roles))
             return MESSAGE(HINT_EPHEMERAL, .replica = replica);
     }
     return MESSAGE(MESSAGE_NONE);
@@ -356,7 +357,7 @@ void causes_add_hints(struct arena *arena, const struct facts *facts, const stru
         return;
     add_other_blockers(arena, plan);
     add_broken_pods(arena, facts, plan);
-    add(arena, plan, broken_pod_that_keeps_its_volume(facts));
+    add(arena, plan, broken_pod_that_keeps_its_volume(facts, &plan->status));
     add(arena, plan, suspended_pod(facts, &plan->status));
     add(arena, plan, pod_of_abandoned_cluster(facts, plan->status.kind));
     add(arena, plan, lost_majority(facts, plan->status.kind));

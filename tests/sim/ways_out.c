@@ -73,7 +73,18 @@ static bool is_marooned(int shard)
     EACH_NODE (node) {
         const struct model_node *at = &sim.world.nodes[node];
         if ((at->pod.ephemeral || !is_placed(&sim.world, node)) && at->member == 0 && at->disk.copies[shard] == WHOLE &&
-            says(arena_printf(&sim.arena, "index-%d has no primary", shard)))
+            (says(arena_printf(&sim.arena, "index-%d has no primary", shard)) ||
+             (sim.world.engine.master != NOBODY &&
+              says(arena_printf(&sim.arena, "%s is not restarted on its new template", node_name(node))))))
+            return true;
+    }
+    return false;
+}
+
+static bool holds_a_copy(int node)
+{
+    for (int shard = 0; shard < sim.world.engine.shard_count; shard++) {
+        if (sim.world.engine.shards[shard].copy_count > 0 && sim.world.nodes[node].disk.copies[shard] == WHOLE)
             return true;
     }
     return false;
@@ -125,6 +136,8 @@ void user_removes_blockers(int tries)
         if (at->claim.lost && says(arena_printf(&sim.arena, "%s is rebuilt only once", node_name(node))))
             at->claim.terminating = at->pod.terminating = true;
         bool holds_nothing = at->disk.cluster == 0 || sim.world.masters_lost;
+        holds_nothing |=
+            at->pod.ephemeral && at->member == 0 && !holds_a_copy(node) && sim.world.engine.master != NOBODY;
         if (holds_nothing && at->pod.phase != NO_POD &&
             (says(arena_printf(&sim.arena, "The claim of %s has been deleted", node_name(node))) ||
              says(arena_printf(&sim.arena, "%s is not restarted on its new template", node_name(node)))))
