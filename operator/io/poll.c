@@ -58,18 +58,37 @@ static int verify_chain(X509_STORE_CTX *chain, void *context)
     return verified == 1;
 }
 
-/* Nothing reads the chain again, and each of its certificates would take 4 KiB for as long as the session is kept. */
+/* Nothing reads the peer's certificates again, and each would take 7 KiB for as long as the session is kept. OpenSSL
+ * has no call that drops them, but its encoding of a session has only the first, as an optional field. */
+static SSL_SESSION *without_certificates(const SSL_SESSION *session)
+{
+    enum { PEER_CERTIFICATE_TAG = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED | 3 };
+    unsigned char *whole = NULL, *kept = NULL;
+    int whole_bytes = i2d_SSL_SESSION(session, &whole);
+    ASN1_SEQUENCE_ANY *fields = loop_require(d2i_ASN1_SEQUENCE_ANY(NULL, &(const unsigned char *){whole}, whole_bytes));
+    for (int i = sk_ASN1_TYPE_num(fields) - 1; i >= 0; i--) {
+        const ASN1_TYPE *field = sk_ASN1_TYPE_value(fields, i);
+        if (field->type == V_ASN1_OTHER && ASN1_STRING_get0_data(field->value.asn1_string)[0] == PEER_CERTIFICATE_TAG)
+            ASN1_TYPE_free(sk_ASN1_TYPE_delete(fields, i));
+    }
+    int kept_bytes = i2d_ASN1_SEQUENCE_ANY(fields, &kept);
+    SSL_SESSION *copy = d2i_SSL_SESSION(NULL, &(const unsigned char *){kept}, kept_bytes);
+    sk_ASN1_TYPE_pop_free(fields, ASN1_TYPE_free);
+    OPENSSL_clear_free(whole, (size_t)whole_bytes);
+    OPENSSL_clear_free(kept, (size_t)kept_bytes);
+    return copy;
+}
+
 static int keep_session(SSL *tls, SSL_SESSION *session)
 {
     const struct poll *poll = SSL_get_app_data(tls);
     if (poll == NULL)
         return 0;
-    for (X509 *certificate; (certificate = sk_X509_pop(SSL_get_peer_cert_chain(tls))) != NULL;)
-        X509_free(certificate);
+    bool is_kept_whole = SSL_SESSION_get0_peer(session) == NULL;
     SSL_SESSION_free(poll->account->session);
-    poll->account->session = session;
+    poll->account->session = is_kept_whole ? session : without_certificates(session);
     poll->account->session_peer = poll->peer_digest;
-    return 1;
+    return is_kept_whole;
 }
 
 SSL_CTX *poll_new_tls_context(void)

@@ -87,7 +87,8 @@ class Operator:
         kubectl(*config, "set-context", "--current", f"--user={self.account}", f"--namespace={NAMESPACE}")
 
     def start(self) -> None:
-        environment = os.environ | {"KUBECONFIG": str(self._kubeconfig)}
+        # Drover's image has no OpenSSL configuration, and the host's may prefer a much slower key exchange.
+        environment = os.environ | {"KUBECONFIG": str(self._kubeconfig), "OPENSSL_CONF": os.devnull}
         with self._log.open("a") as log:
             self._process = subprocess.Popen(self._command, env=environment, stdout=log, stderr=log)
 
