@@ -5,8 +5,8 @@ FUZZ_CC ?= clang
 FUZZ_DIR := $(BUILD)/fuzz
 # Nothing that opens a file or a socket, or starts a program, is linked, so no input can make that happen.
 FUZZ_SOURCES := $(filter base/% crd/% budget/% esclient/% operator/render/%,$(SOURCES)) \
-	$(addprefix operator/kube/,backoff.c kind.c kubeconfig.c metadata.c object.c object_claim.c object_pod.c \
-		object_read.c parts.c watch.c) \
+	$(addprefix operator/kube/,backoff.c kind.c kubeconfig.c metadata.c object.c object_claim.c object_pack.c \
+		object_pod.c object_read.c parts.c watch.c) \
 	$(addprefix operator/reconcile/state/,backup_status.c details.c journal_json.c status.c) tests/fuzz/mutate.c
 FUZZ_SEEDS = tests/fuzz/seeds/$* $(if $(filter yaml resource,$*),deploy/samples)
 FUZZ_OPTIONS = -timeout=60 -artifact_prefix=$(FUZZ_DIR)/$*-

@@ -29,7 +29,7 @@ static struct object **link_to(struct cache *cache, enum kind kind, const char *
 
 static void link_object(struct cache *cache, struct object **link, struct object *object)
 {
-    object->cached_bytes = arena_bytes(&object->arena);
+    object->cached_bytes = (uint32_t)object_bytes(object);
     cache->bytes[object->kind] += object->cached_bytes;
     object->next = *link;
     *link = object;
@@ -146,7 +146,7 @@ size_t cache_bytes_max(enum kind kind)
 
 bool cache_has_room(const struct cache *cache, const struct object *object)
 {
-    size_t bytes = arena_bytes(&object->arena);
+    size_t bytes = object_bytes(object);
     size_t total = bytes;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         total += cache_shares_limit(kind, object->kind) ? cache->bytes[kind] : 0;

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
+
 void object_set_terminating(struct object *object)
 {
     if (object->terminating)
@@ -25,6 +27,13 @@ void object_set_seen(struct object *object, int64_t monotonic_ms)
 
 void object_free(struct object *object)
 {
-    if (object != NULL)
-        arena_free(&object->arena);
+    if (object == NULL)
+        return;
+    arena_free(&object->arena);
+    free((char *)object - object->text_bytes);
+}
+
+size_t object_bytes(const struct object *object)
+{
+    return object->block_bytes + arena_bytes(&object->arena);
 }

@@ -9,10 +9,12 @@
 /* Only a valid credential lets anyone in. */
 enum credential_standing { CREDENTIAL_UNCHECKED, CREDENTIAL_VALID, CREDENTIAL_STALE, CREDENTIAL_REFUSED };
 
+/* object_pack() has to know each field that points at something, and the last field of each kind. */
 struct object {
-    struct arena arena; /* It holds this struct and all that it points to. */
+    struct arena arena; /* It holds the object's lists, and the texts that were added after it was read. */
     struct object *next;
-    size_t cached_bytes; /* The cache has counted it as this large. */
+    uint32_t block_bytes, text_bytes; /* This struct ends a block that begins with its texts. */
+    uint32_t cached_bytes;            /* The cache has counted it as this large. */
     enum kind kind;
     const char *namespace, *name, *uid;
     uint64_t version;
@@ -25,10 +27,10 @@ struct object {
     bool labelled;    /* It has the bucket label, so the watches show it. */
     bool mislabelled; /* That label is not its cluster's bucket. */
     bool terminating;
-    uint64_t applied;  /* It is the value of ANNOTATION_APPLIED. */
-    uint64_t digest;   /* It covers what a decision can depend on, so that other changes cause no pass. */
     bool just_written; /* This is the server's answer to our own write. */
     bool listed;       /* The list that is under way has shown it. */
+    uint64_t applied;  /* It is the value of ANNOTATION_APPLIED. */
+    uint64_t digest;   /* It covers what a decision can depend on, so that other changes cause no pass. */
     int64_t seen_ms;   /* This process has known its UID since then, on the monotonic clock. It is 0 in a command. */
 
     /* It has seen a pod's grace period, or a claim's wait for a remount, since then on the same clock. */
@@ -81,16 +83,17 @@ struct object {
             const char *ingress; /* It is a Service's status.loadBalancer.ingress, as JSON, or NULL. */
             uint64_t content_hash;
             uint64_t revision, seeds_hash;
-            enum credential_standing standing; /* consent.c fills this in for a credential. */
             /* ECK has copied a CA from this namespace into the credential. It may be NULL. */
             const char *eck_guest_namespace;
+            enum credential_standing standing; /* consent.c fills this in for a credential. */
             bool lacks_text; /* `content` lacks this Secret's certificates and keys, to save memory. */
             bool has_owner;  /* Kubernetes or ECK deletes this Secret with an Elasticsearch resource. */
         };
     };
 };
 
-void object_free(struct object *object); /* It accepts NULL. */
+void object_free(struct object *object);          /* It accepts NULL. */
+size_t object_bytes(const struct object *object); /* It counts all that the object has taken from the heap. */
 void object_set_terminating(struct object *object);
 /* Notes when the object arrived. cache_put() keeps the earlier times of whatever has not changed. */
 void object_set_seen(struct object *object, int64_t monotonic_ms);

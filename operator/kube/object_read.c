@@ -5,6 +5,7 @@
 #include "crd/names.h"
 #include "crd/quantity.h"
 #include "operator/kube/object_claim.h"
+#include "operator/kube/object_pack.h"
 #include "operator/kube/object_pod.h"
 
 #include <stdlib.h>
@@ -231,9 +232,8 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     if (kind != KIND_RESOURCE)
         parts.broken |= !metadata_read_entries(&parts.scratch, &parts.metadata);
 
-    struct arena arena = {.tight = true};
-    struct object *object = arena_alloc(&arena, sizeof(*object));
-    *object = (struct object){.arena = arena, .kind = kind, .version = parts.metadata.version};
+    struct object *object = arena_alloc(&parts.scratch, sizeof(*object));
+    *object = (struct object){.kind = kind, .version = parts.metadata.version};
     read_metadata(object, &parts);
     parts.broken |= (object->namespace == NULL && kind != KIND_NODE) || object->name == NULL || object->uid == NULL ||
                     object->version == 0;
@@ -242,34 +242,30 @@ struct object *object_read(enum kind kind, struct span text, struct error *err)
     object->digest = hash_text(hash_text(object->digest + object->mislabelled, object->uid), object->owner_uid);
     if (parts.metadata.deleted != NULL)
         object_set_terminating(object);
-    if (parts.broken) {
+    if (parts.broken)
         error_set(err, "the server sent a malformed %s", kind_name(kind));
-        object_free(object);
-        object = NULL;
-    }
+    struct object *packed = parts.broken ? NULL : object_pack(object);
+    arena_free(&object->arena);
     arena_free(&parts.scratch);
-    return object;
+    return packed;
 }
 
 struct object *object_read_identity(enum kind kind, struct span text)
 {
     struct parts parts = {0};
     struct span metadata = split(text, &parts);
-    struct arena arena = {0};
-    struct object *object = arena_alloc(&arena, sizeof(*object));
-    *object = (struct object){.arena = arena, .kind = kind, .version = metadata_version(metadata)};
-    struct arena *own = &object->arena;
+    struct object object = {.kind = kind, .version = metadata_version(metadata)};
+    struct arena *own = &object.arena;
     const char *name = span_text(own, scan_member(metadata, "name"));
     const char *cluster = span_text(own, scan_member(scan_member(metadata, "labels"), LABEL_CLUSTER));
-    object->namespace = parts_copy_name(own, span_text(own, scan_member(metadata, "namespace")));
-    object->cluster = parts_copy_name(own, kind == KIND_RESOURCE ? name : cluster);
-    if (parts.broken || name == NULL || object->namespace == NULL || object->version == 0) {
-        object_free(object);
-        return NULL;
-    }
-    char *shown = arena_printf(own, "%.253s", name);
+    object.namespace = parts_copy_name(own, span_text(own, scan_member(metadata, "namespace")));
+    object.cluster = parts_copy_name(own, kind == KIND_RESOURCE ? name : cluster);
+    char *shown = arena_printf(own, "%.253s", text_or(name, ""));
     text_make_utf8(shown);
     text_blank_controls(shown);
-    object->name = shown;
-    return object;
+    object.name = shown;
+    bool is_known = !parts.broken && name != NULL && object.namespace != NULL && object.version != 0;
+    struct object *packed = is_known ? object_pack(&object) : NULL;
+    arena_free(own);
+    return packed;
 }

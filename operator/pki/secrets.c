@@ -79,9 +79,10 @@ int secrets_make(const struct secrets_input *in, struct secrets_output *out, str
 {
     json_t *user = json_reparse(in->spec->json);
     struct maker maker = {.in = in, .user = user, .err = err};
-    maker.out = (struct secrets_output){.secrets = json_array(),
-                                        .report = {.renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX},
-                                        .known_hashes = json_object()};
+    maker.out =
+        (struct secrets_output){.secrets = json_array(),
+                                .report = {.arena.tight = true, .renew_at_ms = INT64_MAX, .expires_ms = INT64_MAX},
+                                .known_hashes = json_object()};
     struct secrets_input inherited = *in;
     json_t *existing = inherit_existing(&maker);
     inherited.existing = existing != NULL ? existing : in->existing;

@@ -340,6 +340,10 @@ static void decide(struct pass *pass)
         rest(pass, CREATION_RECHECK_MS + random_below(parts->resource->io, CREATION_RECHECK_MS));
         return;
     }
+    if (certificate_text_missing(parts->resource) != NULL) {
+        wait_for_secrets(pass);
+        return;
+    }
     if (!references_watch(&pass->arena, parts->resource, parts->tasks->secrets.last_valid)) {
         rest(pass, REFERENCES_RECHECK_MS);
         return;
@@ -433,7 +437,7 @@ static void on_written(void *context)
     bool wrote_status = pass->actions.list.count > 0 && !pass->parts.report->left_alone;
     bool is_ready = pass->phase == PHASE_READY;
     rest(pass, poll_delay_ms(pass));
-    if (is_ready && pass->parts.tasks->secrets.made == NULL)
+    if (!tasks_need_certificate_text(pass->parts.tasks, is_ready))
         certificate_text_drop(pass->parts.resource);
     if (wrote_status)
         take_in_status(pass->parts.resource);

@@ -221,10 +221,9 @@ static void take_result(struct secrets_task *task, struct secrets_job *job)
     schedule_enter(task->resource->schedule, ACTIVITY_IDLE);
     task->made = json_incref(job->output.secrets);
     task->made_digest = job->digest;
-    json_decref(task->known_hashes);
-    task->known_hashes = json_incref(job->output.known_hashes);
     arena_free(&task->report.arena);
     task->report = job->output.report;
+    task->known_hashes = json_print(&task->report.arena, job->output.known_hashes);
     task->failure = job->result != 0 ? arena_string(&task->report.arena, job->err.message) : NULL;
     job->output.report = (struct secrets_report){0};
     schedule_wake(task->resource->schedule, 0);
@@ -327,7 +326,7 @@ static void start_job(struct secrets_task *task, const struct view *view, const 
         .origin = arena_string(&job->arena, journal->origin)};
     job->secrets_digest = task->resource->spec->secrets_digest;
     job->input = input_of(task);
-    job->input.known_hashes = task->known_hashes != NULL ? json_deep_copy(task->known_hashes) : json_object();
+    job->input.known_hashes = task->known_hashes != NULL ? json_reparse(task->known_hashes) : json_object();
     job->input.ingress = arena_string(&job->arena, ingress_of(task));
     job->input.sets = secrets_task_sets(&job->arena, view, plan);
     job->input.keeps_names = halted;
@@ -411,7 +410,6 @@ void secrets_task_stop(struct secrets_task *task)
     forget_last_valid(task);
     io_job_cancel(task->job);
     json_decref(task->made);
-    json_decref(task->known_hashes);
     arena_free(&task->report.arena);
     *task = (struct secrets_task){0};
 }

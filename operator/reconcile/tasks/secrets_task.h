@@ -12,7 +12,7 @@ struct secrets_task {
     struct io_job *job;
     json_t *made; /* It holds the job's Secrets until the next pass takes them. */
     uint64_t made_digest;
-    json_t *known_hashes;         /* It is from the last job, for the next one. It may be NULL. */
+    const char *known_hashes;     /* It is JSON from the last job for the next one, in the report's arena, or NULL. */
     struct secrets_report report; /* It is from the last job. */
     const char *failure;          /* It says why the last job failed, or is NULL. It lives in the report's arena. */
     unsigned written_families;    /* The Secrets of these families were all found to be as the last job made them. */

@@ -3,6 +3,7 @@
 #include "crd/names.h"
 #include "operator/kube/backoff.h"
 #include "operator/reconcile/read/dial.h"
+#include "operator/reconcile/state/certificate_text.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -98,8 +99,13 @@ static void ask(struct served *served, const struct object *pod, const struct se
     struct arena arena = {0};
     struct io_peer peer = {
         .address = pod->pod.address, .tls = true, .handshake = true, .http_port = http, .any_certificate = true};
-    if (!http || pod->wants_client_cert)
+    if (!http || pod->wants_client_cert) {
+        if (certificate_text_require(served->resource) != NULL) {
+            schedule_wake(served->resource->schedule, 0);
+            return;
+        }
         dial_add_client_certificate(&arena, served->resource, pod, &peer);
+    }
     const struct http_request request = {.method = "GET", .path = "/", .timeout_ms = HANDSHAKE_MS};
     served->asked_key = port->key;
     served->asked_for = port->wanted;
@@ -107,20 +113,32 @@ static void ask(struct served *served, const struct object *pod, const struct se
     arena_free(&arena);
 }
 
+static bool is_unconfirmed(const struct served_port *port)
+{
+    return port->certificate.fingerprint != port->wanted || !port->certificate.asked;
+}
+
 void served_start(struct served *served)
 {
-
     EACH (stored, served->secrets->report.certificates) {
         EACH_CACHED (pod, &served->resource->cache, KIND_POD) {
             if (!is_served_by(stored, pod) || !loaded_may_be_old(stored, &pod->pod))
                 continue;
             const struct served_port *port = keep_port(served, stored, pod);
-            if (served->call == NULL && (port->certificate.fingerprint != port->wanted || !port->certificate.asked) &&
-                io_now_ms(served->resource->io) >= port->retry_at_ms)
+            if (served->call == NULL && is_unconfirmed(port) && io_now_ms(served->resource->io) >= port->retry_at_ms)
                 ask(served, pod, port, stored->set == NULL);
         }
     }
     drop_unused_ports(served);
+}
+
+bool served_is_asking(const struct served *served)
+{
+    for (const struct served_port *port = served->ports; port != NULL; port = port->hh.next) {
+        if (is_unconfirmed(port))
+            return true;
+    }
+    return false;
 }
 
 static bool reloads(const struct served *served, const struct pod *pod)

@@ -22,6 +22,8 @@ struct unfinished served_unfinished(struct arena *arena, const struct served *se
 bool served_is_current(const struct served *served);
 /* Returns the earliest expiry of a certificate that a node was seen to serve, or INT64_MAX. */
 int64_t served_expires_ms(const struct served *served);
+/* Returns true while some port has yet to show the certificate that is stored for it. */
+bool served_is_asking(const struct served *served);
 void served_stop(struct served *served);
 
 #endif

@@ -54,6 +54,12 @@ struct checked tasks_checked(const struct tasks *tasks)
     return checked.digest != 0 && served_is_current(&tasks->served) ? checked : (struct checked){0};
 }
 
+bool tasks_need_certificate_text(const struct tasks *tasks, bool is_ready)
+{
+    return tasks->secrets.made != NULL || served_is_asking(&tasks->served) ||
+           (!is_ready && secrets_task_checked(&tasks->secrets).digest == 0);
+}
+
 void tasks_stop(struct tasks *tasks)
 {
     adoption_stop(&tasks->adoption);

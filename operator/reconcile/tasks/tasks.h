@@ -37,6 +37,8 @@ void tasks_start(struct arena *arena, struct tasks *tasks);
 struct unfinished tasks_unfinished(struct arena *arena, struct tasks *tasks);
 /* Returns secrets_task_checked(), but only if no node is behind its Secrets. */
 struct checked tasks_checked(const struct tasks *tasks);
+/* Returns true while a task is likely to read the certificates and keys in the cached Secrets again soon. */
+bool tasks_need_certificate_text(const struct tasks *tasks, bool is_ready);
 void tasks_stop(struct tasks *tasks);
 
 #endif
