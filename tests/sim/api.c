@@ -211,6 +211,10 @@ void api_serve(struct io_call *call)
                sim.webhook_is_down ? "a webhook is down" : "a policy forbids it");
         return;
     }
+    if (sim.unreadable != NULL && strstr(path, sim.unreadable) != NULL && text_equal(call->request.method, "GET")) {
+        refuse(call, 403, "no Role allows it");
+        return;
+    }
     if (text_ends(path, "/pods?dryRun=All")) {
         process_wrote(call->io);
         bool refused = number_after(call->request.body, "\"flaw\":\"") == FLAW_REFUSED;

@@ -81,6 +81,7 @@ struct sim {
     bool rough;          /* it has more edits and faults than most seeds, and so meets rare combinations sooner */
     struct weather weather;
     const char *forbidden;            /* a write whose path has this in it is refused, as by an admission policy */
+    const char *unreadable;           /* A read whose path has this in it gets HTTP 403. */
     bool webhook_is_down;             /* Such a write gets HTTP 500 instead. */
     int64_t unseen_until_ms[R_COUNT]; /* no watch shows a change to that resource before then */
     const char *slow;                 /* a write whose path has this in it takes 4 s to land */

@@ -68,6 +68,21 @@ static void certificates_are_renewed_while_a_write_is_refused(void)
     return_to_default_lifetimes(SMALL);
 }
 
+static void a_certificate_that_cannot_be_read_again_is_reported(void)
+{
+    given_short_lifetimes(SMALL);
+    const char *old = value_of(NODES, "tls.crt");
+    sim.unreadable = "/secrets/" NODES;
+    wait_s(RENEWAL_S + 60);
+    expect_status("Cannot read Secret " NODES);
+    expect_true(text_equal(value_of(NODES, "tls.crt"), old), "it is not taken for lost");
+    sim.unreadable = NULL;
+    wait_s(60);
+    expect_true(!text_equal(value_of(NODES, "tls.crt"), old), "it is renewed once it can be read");
+    return_to_default_lifetimes(SMALL);
+    expect("");
+}
+
 static void certificates_are_renewed_while_a_name_is_in_use(void)
 {
     given_short_lifetimes(SMALL);
@@ -171,6 +186,7 @@ static void old_opensearch_is_rolled_for_each_stage_of_a_new_transport_ca(void)
 const struct story certificate_stories[] = {
     {STORY(certificates_are_renewed_while_the_resource_is_invalid)},
     {STORY(certificates_are_renewed_while_a_write_is_refused)},
+    {STORY(a_certificate_that_cannot_be_read_again_is_reported)},
     {STORY(certificates_are_renewed_while_a_name_is_in_use)},
     {STORY(ready_is_false_for_the_whole_of_a_change_of_ca)},
     {STORY(no_certificate_is_reissued_while_a_set_cannot_be_given_the_new_ca)},

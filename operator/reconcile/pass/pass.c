@@ -202,6 +202,12 @@ static bool is_ours_to_plan(struct pass *pass)
     return true;
 }
 
+/* While a Secret cannot be read again, halted passes do without it, so that they report that and undo what they can. */
+static bool does_without_text(const struct pass *pass)
+{
+    return pass->halted && pass->parts.writer->text_is_unreadable;
+}
+
 static void wait_for_secrets(struct pass *pass)
 {
     pass_clear(pass);
@@ -211,7 +217,7 @@ static void wait_for_secrets(struct pass *pass)
     }
     const char *incomplete = certificate_text_require(pass->parts.resource);
     if (incomplete != NULL)
-        writer_set_unknown(pass->parts.writer, KIND_SECRET, incomplete);
+        writer_want_text(pass->parts.writer, incomplete);
     rest(pass, 0);
 }
 
@@ -236,7 +242,7 @@ static bool has_secrets(struct pass *pass, const struct view *view, const struct
 static bool renews_while_halted(struct pass *pass, const struct view *view, const struct plan *plan)
 {
     struct secrets_task *secrets = &pass->parts.tasks->secrets;
-    if (view->journal.counter == 0 || !view->journal.security || view->sets.count == 0)
+    if (view->journal.counter == 0 || !view->journal.security || view->sets.count == 0 || does_without_text(pass))
         return false;
     /* A login or a CA that the cache has left out would be taken for withdrawn. */
     const struct cache *cache = &pass->parts.resource->cache;
@@ -340,7 +346,7 @@ static void decide(struct pass *pass)
         rest(pass, CREATION_RECHECK_MS + random_below(parts->resource->io, CREATION_RECHECK_MS));
         return;
     }
-    if (certificate_text_missing(parts->resource) != NULL) {
+    if (certificate_text_missing(parts->resource) != NULL && !does_without_text(pass)) {
         wait_for_secrets(pass);
         return;
     }
@@ -423,6 +429,7 @@ static void on_written(void *context)
     struct pass *pass = context;
     struct writer *writer = pass->parts.writer;
     /* The steps that lead up to a refused one succeed each time, and must not reset the back-off. */
+    writer->text_is_unreadable &= pass->halted;
     if (!pass->halted && (!pass->made_progress || writer->failure.action == 0))
         failure_clear(&writer->failure);
     if (pass->made_progress) {

@@ -210,20 +210,32 @@ static void on_reread(void *context, const struct http_reply *reply)
     else
         kube_read_failure(reply, &err);
 
+    bool failed = object == NULL && reply->status != HTTP_NOT_FOUND;
     if (object != NULL) {
         resource_take_reply(writer->resource, object);
-    } else if (reply->status == HTTP_NOT_FOUND) {
+    } else if (!failed) {
         cache_remove(&writer->resource->cache, writer->unknown.kind, writer->unknown.name, writer->unknown.version);
         writer->resource->pod_changes += writer->unknown.kind == KIND_POD;
-    } else {
+    }
+    if (writer->unknown.only_text) {
+        const struct object *secret = cache_find(&writer->resource->cache, KIND_SECRET, writer->unknown.name);
+        if (!failed && secret != NULL && secret->lacks_text) {
+            error_set(&err, "the reply is out of date or too large");
+            failed = true;
+        }
+        writer->text_is_unreadable = failed;
+    }
+    if (failed)
         error_wrap(&err, "Cannot read %s %s", kind_name(writer->unknown.kind), writer->unknown.name);
+    if (!failed || writer->unknown.only_text) {
+        free(writer->unknown.name);
+        writer->unknown.name = NULL;
+    }
+    if (failed)
         writer->handlers->on_failed(writer->context, &(struct pass_error){FAILURE_WRITE, err.message, false,
                                                                           .retry_after_s = reply->retry_after_s});
-        return;
-    }
-    free(writer->unknown.name);
-    writer->unknown.name = NULL;
-    writer->handlers->on_reread(writer->context);
+    else
+        writer->handlers->on_reread(writer->context);
 }
 
 void writer_reread(struct writer *writer)
@@ -242,6 +254,12 @@ void writer_set_unknown(struct writer *writer, enum kind kind, const char *name)
 {
     if (writer->unknown.name == NULL)
         writer->unknown = (struct unknown_object){.kind = kind, .name = mem_string(name)};
+}
+
+void writer_want_text(struct writer *writer, const char *secret)
+{
+    if (writer->unknown.name == NULL)
+        writer->unknown = (struct unknown_object){.kind = KIND_SECRET, .name = mem_string(secret), .only_text = true};
 }
 
 void writer_cancel(struct writer *writer)

@@ -10,6 +10,7 @@ struct unknown_object {
     enum kind kind;
     char *name;       /* It is NULL if no object's state is unknown. */
     uint64_t version; /* It is the cached version from when the object was asked for. */
+    bool only_text;   /* It is a Secret that the cache knows, and only its certificates are wanted. */
 };
 
 struct writer_handlers {
@@ -34,6 +35,7 @@ struct writer {
 
     int64_t counter_sent; /* It is the counter of the last journal that this process tried to write. */
     struct unknown_object unknown;
+    bool text_is_unreadable; /* The last attempt to read a Secret's certificates has failed. */
 
     struct failure failure;
     int streak; /* It counts the passes in a row that wrote something. */
@@ -44,6 +46,8 @@ struct writer {
 void writer_run(struct writer *writer, struct actions *actions, const struct io_peer *engine, int64_t age_ms);
 /* Marks an object's state as unknown, unless another's already is. */
 void writer_set_unknown(struct writer *writer, enum kind kind, const char *name);
+/* Has a cached Secret read again for its certificates. If that fails, halted passes still run. */
+void writer_want_text(struct writer *writer, const char *secret);
 /* Reads the unknown object from the API server, and then calls on_reread or on_failed. */
 void writer_reread(struct writer *writer);
 void writer_cancel(struct writer *writer);
