@@ -30,6 +30,13 @@ static struct pool *new_pool(const struct io *io, enum traffic traffic)
     return pool_new(io->base, idle_max, traffic == TRAFFIC_API ? PRIORITY_URGENT : PRIORITY_NORMAL, on_transfer_done);
 }
 
+/* Later calls get new connections, while those under way finish on the old ones. */
+static void replace_pool(struct calls *calls, enum traffic traffic)
+{
+    pool_release(calls->pools[traffic]);
+    calls->pools[traffic] = new_pool(calls->io, traffic);
+}
+
 static void move_to(struct io_call *call, enum stage stage)
 {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that every call is on its stage's list
@@ -123,11 +130,9 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
         return;
     }
     /* A shared HTTP/2 connection that has gone silent would swallow every later request too, and libcurl cannot be
-     * told to drop one. So later calls get a new pool, while those under way finish on the old. */
-    if (call->traffic != TRAFFIC_ENGINE && call->pool == calls->pools[call->traffic]) {
-        pool_release(call->pool);
-        calls->pools[call->traffic] = new_pool(calls->io, call->traffic);
-    }
+     * told to drop one. */
+    if (call->traffic != TRAFFIC_ENGINE && call->pool == calls->pools[call->traffic])
+        replace_pool(calls, call->traffic);
     const char *detail = call->stage == STAGE_RUNNING ? "" : ", still waiting for credentials or its turn";
     fail(call, arena_printf(&call->arena, "timed out after %d ms%s", call->request.timeout_ms, detail));
 }
@@ -189,6 +194,8 @@ static void start_transfer(struct io_call *call)
         return;
     }
     call->pool = pool;
+    if (call->traffic == TRAFFIC_ENGINE)
+        call->calls->engine_pool_used_ms = io_now_ms(call->calls->io);
     call->has_turn = call->traffic == TRAFFIC_API && call->stage == STAGE_QUEUED;
     if (call->has_turn) {
         call->calls->turns_taken++;
@@ -287,6 +294,12 @@ static void start_poll(struct io_call *call, const struct io_peer *peer)
     struct calls *calls = call->calls;
     if (calls->poll_tls == NULL)
         calls->poll_tls = poll_new_tls_context();
+    /* libcurl closes idle connections only when it is given a request, and polls do not go through it. */
+    if (calls->engine_pool_used_ms != 0 &&
+        io_now_ms(calls->io) - calls->engine_pool_used_ms > calls->io->options.crowded_idle_ms) {
+        replace_pool(calls, TRAFFIC_ENGINE);
+        calls->engine_pool_used_ms = 0;
+    }
     move_to(call, STAGE_RUNNING);
     call->poll = poll_start(call->account, calls->poll_tls, peer, call->request.path, on_polled, call);
 }

@@ -28,6 +28,7 @@ struct calls {
     struct io_call *stages[STAGE_COUNT];
     struct event *dispatch;
     struct ssl_ctx_st *poll_tls; /* It is NULL until the first poll. */
+    int64_t engine_pool_used_ms; /* It is 0 while the engines' pool is new. */
     int turns_taken;
     uint64_t turns_given;
     size_t engine_bytes; /* in the bodies of all the engines' replies */

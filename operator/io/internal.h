@@ -10,6 +10,9 @@
 /* An event has the normal priority unless it is given another. */
 enum { PRIORITY_URGENT, PRIORITY_NORMAL, PRIORITY_COUNT };
 
+/* A fleet that is too large for a connection to each engine keeps an unused one for this long. */
+enum { CROWDED_IDLE_S = 15 };
+
 struct io {
     struct loop_options options; /* with the defaults filled in */
     struct event_base *base;

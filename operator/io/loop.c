@@ -202,6 +202,7 @@ struct io *loop_new(const struct loop_options *options, struct error *err)
     io->options = (struct loop_options){
         .engine_port = options->engine_port > 0 ? options->engine_port : ENGINE_PORT,
         .api_calls_max = options->api_calls_max > 0 ? options->api_calls_max : API_CALLS_MAX,
+        .crowded_idle_ms = options->crowded_idle_ms > 0 ? options->crowded_idle_ms : CROWDED_IDLE_S * 1000,
         .reply_bytes_max = options->reply_bytes_max > 0 ? options->reply_bytes_max : REPLY_BYTES_MAX,
         .engine_bytes_max = options->engine_bytes_max > 0 ? options->engine_bytes_max : SIZE_MAX,
     };

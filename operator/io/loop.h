@@ -9,6 +9,7 @@
 struct loop_options {
     int engine_port;         /* 9200 */
     int api_calls_max;       /* 32 at once. Streams and urgent requests are not counted */
+    int crowded_idle_ms;     /* 15 s. Among polls, connections to engines are closed after this long without use */
     size_t reply_bytes_max;  /* 256 MiB for one reply */
     size_t engine_bytes_max; /* no limit. It is for all the engines' replies that are in memory at one time */
 };

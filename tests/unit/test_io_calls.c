@@ -34,7 +34,9 @@ static int set_up(void **state)
     world->server = loopback_start("127.0.0.1", &identity);
     int port = loopback_port(world->server);
     world->io = loop_new(
-        &(struct loop_options){.engine_port = port, .api_calls_max = 1, .reply_bytes_max = REPLY_BYTES_MAX}, &err);
+        &(struct loop_options){
+            .engine_port = port, .api_calls_max = 1, .crowded_idle_ms = 1, .reply_bytes_max = REPLY_BYTES_MAX},
+        &err);
     world->peer =
         (struct io_peer){.address = "127.0.0.1", .host = "node.test", .tls = true, .ca_pem = identity.cert_pem};
     struct api_server api = {
@@ -108,6 +110,18 @@ static void an_engine_is_dialled_by_address_with_its_login_and_the_connection_is
     outcome = ask_engine(world, &(struct http_request){.method = "POST", .path = "/_flush"});
     assert_has(outcome.text, "Content-Length: 0\r\n");
     assert_int_equal(loopback_connections(world->server), 1);
+}
+
+static void a_poll_closes_the_connections_that_have_been_idle(void **state)
+{
+    struct world *world = *state;
+    assert_int_equal(get_from_engine(world, "/").status, 200);
+    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    world->peer.once = true;
+    assert_int_equal(get_from_engine(world, "/").status, 200);
+    world->peer.once = false;
+    assert_int_equal(get_from_engine(world, "/").status, 200);
+    assert_int_equal(loopback_connections(world->server), 3);
 }
 
 static void a_poll_resumes_its_session_only_while_the_same_ca_and_name_are_trusted(void **state)
@@ -375,6 +389,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(an_engine_is_dialled_by_address_with_its_login_and_the_connection_is_kept),
+        TEST(a_poll_closes_the_connections_that_have_been_idle),
         TEST(a_poll_resumes_its_session_only_while_the_same_ca_and_name_are_trusted),
         TEST(a_poll_fails_like_any_other_call),
         TEST(an_engine_with_another_ca_or_name_gets_no_request),
