@@ -27,7 +27,7 @@ void io_account_release(struct io_account *account);
 /* Makes the account current, and returns the one that was. The caller puts that one back before it returns. */
 struct io_account *io_account_use(struct io_account *account);
 
-enum { IO_ENGINE_CONNECTIONS = 128 }; /* the most that are kept while idle */
+enum { IO_ENGINE_CONNECTIONS = 32 }; /* the most that are kept while idle, at about 65 KiB each */
 
 /* One engine node. */
 struct io_peer {

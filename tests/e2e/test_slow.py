@@ -1,11 +1,11 @@
-"""Faults, and edits that move every shard."""
+"""Faults, large fleets, and edits that move every shard."""
 
 import subprocess
 import time
 
 import pytest
-from cluster import Roll
-from kube import objects, restart_operator, uids
+from cluster import Roll, node_set
+from kube import objects, restart_operator, uids, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -73,3 +73,26 @@ def test_renaming_a_group_moves_its_data_within_the_surge(cluster):
     assert set(uids(objects(cluster.namespace, "statefulsets"))) == {"herd-es-next"}
     assert cluster.engine.lasting_state() == state
     cluster.engine.assert_every_document_is_there()
+
+
+@pytest.mark.alone
+def test_health_is_followed_in_a_fleet_too_large_for_kept_connections(cluster, second_cluster):
+    def connections_opened():
+        (node,) = cluster.engine.call("GET", "/_nodes/stats/http")["nodes"].values()
+        return node["http"]["total_opened"]
+
+    cluster.start(node_set("main", 1))
+    second_cluster.annotations["drover.operator/managed"] = "false"
+    second_cluster.spec["nodeSets"] = [node_set("main", 1)]
+    for number in range(40):
+        second_cluster.name = f"other-{number}"
+        second_cluster.apply()
+
+    before, version = connections_opened(), cluster.resource()["metadata"]["resourceVersion"]
+    time.sleep(65)
+    polls = connections_opened() - before - 1
+    assert polls >= 3
+    assert cluster.resource()["metadata"]["resourceVersion"] == version
+
+    cluster.engine.fill("no-room-for-its-replica", shards=1, replicas=1)
+    wait_for("the status to be yellow", lambda: cluster.resource()["status"]["health"] == "yellow", seconds=60)
