@@ -36,15 +36,25 @@ static int joined_masters(const struct facts *facts)
     return masters;
 }
 
+static bool is_master_without_set(const struct facts *facts, const char *pod)
+{
+    const struct set_state *set = set_of_pod(facts, pod);
+    if ((set != NULL && set->live != NULL && !set->live->terminating) ||
+        removal_find(&facts->journal.removals, pod) != NULL)
+        return false;
+    const struct replica *replica = find_replica(facts, pod);
+    return replica != NULL ? is_master(replica->roles) : set != NULL && is_master(set->roles);
+}
+
 bool zen1_misses_set_of_masters(const struct facts *facts)
 {
     EACH (member, facts->journal.members) {
-        const struct set_state *set = set_of_pod(facts, member->name);
-        if ((set != NULL && set->live != NULL && !set->live->terminating) ||
-            removal_find(&facts->journal.removals, member->name) != NULL)
-            continue;
-        const struct replica *replica = find_replica(facts, member->name);
-        if (replica != NULL ? is_master(replica->roles) : set != NULL && is_master(set->roles))
+        if (is_master_without_set(facts, member->name))
+            return true;
+    }
+    /* A node is recorded as a member only while it has a set. */
+    EACH (replica, facts->replicas) {
+        if (replica->node != NULL && is_master_without_set(facts, replica->name))
             return true;
     }
     return false;

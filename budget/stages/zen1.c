@@ -14,9 +14,12 @@ void zen1_keep_minimum(struct planner *p)
     /* The view leaves out pods that seem to have another owner, so the masters cannot be counted meanwhile. */
     if (view_leaves_out_an_object(p->view))
         return;
-    if (p->engine->zen1 && wanted < zen1_minimum_in_effect(p->facts) && zen1_misses_set_of_masters(p->facts))
+    /* While the cluster setting is unset, each master keeps the value that it started with, which may be higher. */
+    int in_effect = zen1_minimum_in_effect(p->facts);
+    bool may_lower = in_effect == 0 || wanted < in_effect;
+    if (p->engine->zen1 && may_lower && zen1_misses_set_of_masters(p->facts))
         return;
-    if (zen1_minimum_in_effect(p->facts) == wanted) {
+    if (in_effect == wanted) {
         p->journal->minimum_masters = wanted != 0 ? wanted : MINIMUM_OBSOLETE;
         return;
     }

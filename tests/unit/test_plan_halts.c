@@ -32,6 +32,22 @@ static void version_6_keeps_its_minimum_while_the_masters_have_no_set(void **sta
     assert_string_equal(steps(), "");
 }
 
+static void version_6_gets_no_first_minimum_while_the_masters_have_no_set(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(3));
+    view.engine.master = index_of("m-0");
+    use_version_6(2);
+    view.engine.minimum_masters[LAYER_PERSISTENT] = view.journal.minimum_masters = 0;
+    edit_spec()->paused = true;
+    view.sets.count--;
+    assert_null(strstr(steps(), "quorum"));
+    view.journal.members.count = 0;
+    assert_null(strstr(steps(), "quorum"));
+    view.sets.count++;
+    assert_has(steps(), "quorum");
+}
+
 static void a_scale_down_is_called_off_before_a_pause_gives_the_vote_back(void **state)
 {
     (void)state;
@@ -512,6 +528,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(version_6_keeps_its_minimum_while_the_masters_have_no_set),
+        TEST(version_6_gets_no_first_minimum_while_the_masters_have_no_set),
         TEST(a_scale_down_is_called_off_before_a_pause_gives_the_vote_back),
         TEST(a_paused_planner_finds_a_setting_that_landed_late),
         TEST(no_set_is_recreated_while_allocation_is_held),
