@@ -166,14 +166,6 @@ char *json_print(struct arena *arena, const json_t *value)
     return buf_move_to(&text, arena);
 }
 
-/* FNV's last bytes barely reach the high bits, which a sum of hashes would show. */
-static uint64_t stir(uint64_t hash)
-{
-    hash = (hash ^ hash >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    hash = (hash ^ hash >> 27) * UINT64_C(0x94d049bb133111eb);
-    return hash ^ hash >> 31;
-}
-
 uint64_t json_hash(uint64_t hash, const json_t *value)
 {
     const char *key;
@@ -182,7 +174,7 @@ uint64_t json_hash(uint64_t hash, const json_t *value)
     if (json_is_object(value)) {
         uint64_t sum = 0;
         json_object_foreach ((json_t *)value, key, item)
-            sum += stir(json_hash(hash_text(HASH_START, key), item));
+            sum += hash_stir(json_hash(hash_text(HASH_START, key), item));
         return hash_number(hash_bytes(hash, "{", 1), sum);
     }
     if (json_is_array(value)) {

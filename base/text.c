@@ -156,6 +156,13 @@ uint64_t hash_number(uint64_t hash, uint64_t number)
     return hash_bytes(hash, bytes, sizeof(bytes));
 }
 
+uint64_t hash_stir(uint64_t hash)
+{
+    hash = (hash ^ hash >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    hash = (hash ^ hash >> 27) * UINT64_C(0x94d049bb133111eb);
+    return hash ^ hash >> 31;
+}
+
 struct hash_hex hash_format(uint64_t hash)
 {
     struct hash_hex hex = {{0}};

@@ -45,6 +45,8 @@ uint32_t hash32(const char *text);
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes);
 uint64_t hash_text(uint64_t hash, const char *text); /* keeps "a","bc" apart from "ab","c", and NULL from "" */
 uint64_t hash_number(uint64_t hash, uint64_t number);
+/* Call this on each hash that goes into a sum. Otherwise small changes to two of them can cancel out. */
+uint64_t hash_stir(uint64_t hash);
 
 /* Sixteen hexadecimal digits. hash_parse() gives 0 for anything else. */
 struct hash_hex {

@@ -91,6 +91,12 @@ static void join_nodes(struct arena *arena, struct facts *facts)
     }
 }
 
+static bool has_lost_its_set(const struct facts *facts, const struct replica *replica)
+{
+    return (replica->set == NULL || replica->set->live == NULL || replica->set->live->terminating) &&
+           removal_find(&facts->journal.removals, replica->name) == NULL;
+}
+
 /* Brings the journal's members up to date with the nodes that have joined, and tells each replica its entry. */
 static void join_members(struct arena *arena, struct facts *facts)
 {
@@ -103,12 +109,15 @@ static void join_members(struct arena *arena, struct facts *facts)
     }
     EACH (replica, facts->replicas) {
         int *entry = &entry_of[replica->index];
-        if (replica->node != NULL && replica->within_replicas && !is_outside(replica)) {
+        /* A master counts towards the quorum even if someone has deleted its StatefulSet. */
+        bool counts = replica->within_replicas || (is_master(replica->roles) && has_lost_its_set(facts, replica));
+        if (replica->node != NULL && counts && !is_outside(replica)) {
             if (*entry == 0) {
                 LIST_ADD(arena, *members)->name = replica->name;
                 *entry = members->count;
             }
-            members->items[*entry - 1].id = replica->set->live->deployment ? "" : replica->node->id;
+            bool is_in_deployment = replica->within_replicas && replica->set->live->deployment;
+            members->items[*entry - 1].id = is_in_deployment ? "" : replica->node->id;
         }
         const char *id = *entry != 0 ? members->items[*entry - 1].id : "";
         replica->was_member = *entry != 0 || is_outside(replica);

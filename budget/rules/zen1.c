@@ -36,28 +36,32 @@ static int joined_masters(const struct facts *facts)
     return masters;
 }
 
-static bool is_master_without_set(const struct facts *facts, const char *pod)
-{
-    const struct set_state *set = set_of_pod(facts, pod);
-    if ((set != NULL && set->live != NULL && !set->live->terminating) ||
-        removal_find(&facts->journal.removals, pod) != NULL)
-        return false;
-    const struct replica *replica = find_replica(facts, pod);
-    return replica != NULL ? is_master(replica->roles) : set != NULL && is_master(set->roles);
-}
-
 bool zen1_misses_set_of_masters(const struct facts *facts)
 {
     EACH (member, facts->journal.members) {
-        if (is_master_without_set(facts, member->name))
-            return true;
-    }
-    /* A node is recorded as a member only while it has a set. */
-    EACH (replica, facts->replicas) {
-        if (replica->node != NULL && is_master_without_set(facts, replica->name))
+        if (removal_find(&facts->journal.removals, member->name) != NULL)
+            continue;
+        const struct set_state *set = set_of_pod(facts, member->name);
+        const struct replica *replica = find_replica(facts, member->name);
+        bool has_set = set != NULL && set->live != NULL && !set->live->terminating;
+        if (has_set && (replica != NULL ? replica->within_replicas : !is_wanted(facts, member->name)))
+            continue;
+        if (replica != NULL ? is_master(replica->roles) : set != NULL && is_master(set->roles))
             return true;
     }
     return false;
+}
+
+/* The first masters start together, so the value that they started with stays while some have yet to join. */
+static int minimum_kept_for_late_masters(const struct facts *facts, int joined)
+{
+    int masters = 0;
+    EACH (replica, facts->replicas)
+        masters += replica->within_replicas && is_master(replica->roles);
+    int kept =
+        facts->journal.minimum_masters > 0 ? facts->journal.minimum_masters : facts->view->startup.minimum_masters;
+    kept = kept < majority_of(masters) ? kept : majority_of(masters);
+    return kept <= joined ? kept : 0;
 }
 
 /* The last of two masters could not go on alone, so the value falls to 1 before the other leaves. */
@@ -67,8 +71,10 @@ int zen1_live_minimum(const struct facts *facts, const struct granted *granted)
         return 0;
     const struct replica *retiring = find_replica(facts, granted->journal->retiring_master);
     int masters = joined_masters(facts);
-    return masters == 2 && retiring != NULL && retiring->within_replicas && retiring->was_member ? 1
-                                                                                                 : majority_of(masters);
+    if (masters == 2 && retiring != NULL && retiring->within_replicas && retiring->was_member)
+        return 1;
+    int kept = minimum_kept_for_late_masters(facts, masters);
+    return kept > majority_of(masters) ? kept : majority_of(masters);
 }
 
 int zen1_startup_minimum(const struct facts *facts, const struct granted *granted)

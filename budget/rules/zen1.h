@@ -7,8 +7,8 @@
 
 rule_check zen1_check_new_master;
 bool zen1_applies(const struct facts *facts);
-/* Returns true if someone has deleted the StatefulSet of a master. No minimum is lowered then, since that master may
- * still run, or come back. */
+/* Returns true if someone has deleted the StatefulSet of a master, or scaled it down by hand. No minimum is lowered
+ * then, since that master may still run, or come back. */
 bool zen1_misses_set_of_masters(const struct facts *facts);
 /* The values that the running cluster and a starting master should have. Both are 0 on later versions. */
 int zen1_live_minimum(const struct facts *facts, const struct granted *granted);

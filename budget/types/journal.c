@@ -115,9 +115,9 @@ uint64_t journal_hash(const struct journal *journal)
         hash = hash_names(hash, &journal->excluded[layer]);
     /* The order of these is not stored. */
     EACH (count, journal->counts)
-        hash += hash_number(hash_text(HASH_START, count->group), (uint64_t)count->number);
+        hash += hash_stir(hash_number(hash_text(HASH_START, count->group), (uint64_t)count->number));
     EACH (size, journal->grown_from)
-        hash += hash_text(hash_number(HASH_START, (uint64_t)size->number), size->group);
+        hash += hash_stir(hash_text(hash_number(HASH_START, (uint64_t)size->number), size->group));
     if (migration_is_recorded(&journal->migration))
         hash = hash_migration(hash, &journal->migration);
     if (journal->backup.repository != 0)

@@ -206,7 +206,7 @@ static uint64_t digest_of_coordination(const struct simulated_cluster *cluster)
 {
     uint64_t digest = hash_number(HASH_START, (uint64_t)cluster->engine.master);
     EACH (voter, cluster->engine.voters)
-        digest += hash_text(HASH_START, *voter);
+        digest += hash_stir(hash_text(HASH_START, *voter));
     EACH (pod, cluster->pods)
         digest = hash_number(digest, (*pod)->ready);
     return digest;

@@ -24,7 +24,8 @@ MEMBER_FIELDS = (
     "metadata.cluster_uuid_committed,metadata.cluster_coordination,snapshots.snapshots.snapshot"
 )
 COPY_FIELDS = [f"routing_table.indices.*.shards.*.{key}" for key in ("state", "primary", "node", "relocating_node")]
-INDEX_FIELDS = ["metadata.indices.*.state", "metadata.indices.*.settings.index.auto_expand_replicas"]
+INDEX_SETTINGS = ("auto_expand_replicas", "routing.allocation.enable")
+INDEX_FIELDS = ["metadata.indices.*.state", *(f"metadata.indices.*.settings.index.{key}" for key in INDEX_SETTINGS)]
 SHARD_FIELDS = ",".join([*INDEX_FIELDS, *COPY_FIELDS])
 READS = {
     "health": "/_cluster/health?master_timeout=1s",

@@ -221,6 +221,21 @@ static void every_recent_voting_exclusion_is_stored(void **state)
     assert_string_equal(refusal("sentExclusions", "{\"node\":7}"), "status.journal is damaged at sentExclusions");
 }
 
+static void changing_the_counts_of_two_groups_at_once_changes_the_hash(void **state)
+{
+    (void)state;
+    enum { COUNTS = 8 };
+    uint64_t hashes[COUNTS * COUNTS];
+    for (int i = 0; i < COUNTS * COUNTS; i++) {
+        struct journal journal = {0};
+        group_number_set(&arena, &journal.counts, "b", i / COUNTS);
+        group_number_set(&arena, &journal.counts, "c", i % COUNTS);
+        hashes[i] = journal_hash(&journal);
+        for (int earlier = 0; earlier < i; earlier++)
+            assert_int_not_equal(hashes[i], hashes[earlier]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_hold_keeps_its_layer_and_tells_unset_from_empty),
         cmocka_unit_test(hibernation_and_an_abandoned_cluster_are_stored),
         cmocka_unit_test(every_recent_voting_exclusion_is_stored),
+        cmocka_unit_test(changing_the_counts_of_two_groups_at_once_changes_the_hash),
         cmocka_unit_test(another_format_is_refused),
         cmocka_unit_test(damage_is_refused_and_its_field_named),
         cmocka_unit_test(only_a_missing_journal_reads_as_a_new_cluster),

@@ -44,8 +44,37 @@ static void version_6_gets_no_first_minimum_while_the_masters_have_no_set(void *
     assert_null(strstr(steps(), "quorum"));
     view.journal.members.count = 0;
     assert_null(strstr(steps(), "quorum"));
+    assert_non_null(named_find(&plan.journal.members, "x-es-m-0"));
     view.sets.count++;
     assert_has(steps(), "quorum");
+}
+
+static void version_6_keeps_its_minimum_when_masters_are_scaled_down_by_hand(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(3));
+    view.engine.master = index_of("m-0");
+    use_version_6(2);
+    edit_spec()->paused = true;
+    set_at(1)->replicas = 1;
+    pod_of("m-1")->terminating = pod_of("m-2")->terminating = true;
+    assert_string_equal(steps(), "");
+}
+
+static void version_6_keeps_the_minimum_that_it_started_with_while_first_masters_have_yet_to_join(void **state)
+{
+    (void)state;
+    run(DATA(1) "," MASTERS(5));
+    view.engine.master = index_of("m-0");
+    use_version_6(3);
+    view.engine.nodes.count -= 2;
+    named_remove(&view.journal.members, "x-es-m-3");
+    named_remove(&view.journal.members, "x-es-m-4");
+    pod_of("m-3")->ready = pod_of("m-4")->ready = false;
+    assert_null(strstr(steps(), "quorum"));
+    view.engine.minimum_masters[LAYER_PERSISTENT] = view.journal.minimum_masters = 0;
+    assert_has(steps(), "quorum");
+    assert_has(plan.message, "minimum_master_nodes to 3");
 }
 
 static void a_scale_down_is_called_off_before_a_pause_gives_the_vote_back(void **state)
@@ -529,6 +558,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(version_6_keeps_its_minimum_while_the_masters_have_no_set),
         TEST(version_6_gets_no_first_minimum_while_the_masters_have_no_set),
+        TEST(version_6_keeps_its_minimum_when_masters_are_scaled_down_by_hand),
+        TEST(version_6_keeps_the_minimum_that_it_started_with_while_first_masters_have_yet_to_join),
         TEST(a_scale_down_is_called_off_before_a_pause_gives_the_vote_back),
         TEST(a_paused_planner_finds_a_setting_that_landed_late),
         TEST(no_set_is_recreated_while_allocation_is_held),

@@ -207,7 +207,7 @@ static void note_nodes(struct reader *reader)
     int64_t now_ms = io_now_ms(reader->resource->io);
     uint64_t digest = HASH_START;
     EACH (node, engine->nodes)
-        digest += hash_text(hash_text(HASH_START, node->id), node->address);
+        digest += hash_stir(hash_text(hash_text(HASH_START, node->id), node->address));
     if (digest != reader->nodes_digest)
         reader->nodes_since_ms = now_ms;
     reader->nodes_digest = digest;
