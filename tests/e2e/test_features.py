@@ -58,7 +58,9 @@ def test_the_users_http_certificate_is_served_with_no_restart(near):
     ca = pki.issue("/CN=the-users-ca")
     cert, key = pki.issue("/CN=search", f"subjectAltName=DNS:herd-es-http.{near.namespace}.svc", issuer=ca)
     near.spec["http"] = {"tls": {"certificate": {"secretName": "mine"}}}
-    near.converge()
+    assert "Secret mine does not exist" in near.plan(exits=(3,))["blocker"]["message"]
+    near.apply()
+    wait_for("the resource to be Ready", near.is_done)
     assert "Secret mine does not exist" in condition(near.resource(), "Warnings")["message"]
 
     near.put_secret("mine", **{"tls.crt": cert, "tls.key": key, "ca.crt": ca[0]})
