@@ -45,8 +45,9 @@ static void add_pod(struct view *view, const struct set *set, int ordinal)
     pod->zone = arena_printf(&arena, "zone-%d", ordinal % ZONES);
     const char *name = pod->name;
     const char *claim_name = arena_printf(&arena, DATA_VOLUME "-%s", name);
-    const struct claim claim = {claim_name, claim_name, DATA_VOLUME,       name,         set->name,
-                                set->group, "uuid",     .owner = OWNER_US, .bound = true};
+    const struct claim claim = {claim_name, claim_name,    DATA_VOLUME,
+                                name,       set->name,     set->group,
+                                "uuid",     .bound = true, .version = set->version};
     named_set(&arena, &view->journal.members, name, node_id(view->pods.count));
     *LIST_ADD(&arena, view->pods) = pod;
     *LIST_ADD(&arena, view->claims) = arena_copy(&arena, &claim, sizeof(claim));
@@ -105,6 +106,8 @@ static void pretend(struct view *view, const struct plan *plan)
         }
         if (step->kind == STEP_SET_ALLOCATION)
             view->engine.enable[step->layer] = step->text;
+        if (step->kind == STEP_SET_REBALANCING)
+            view->engine.rebalance[step->layer] = step->text;
         if (step->kind == STEP_SET_EXCLUDE)
             view->engine.exclude[step->layer] = step->text;
     }
