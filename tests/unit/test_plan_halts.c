@@ -1,5 +1,6 @@
 /* The planner while it is halted, or has lost a StatefulSet, a host or its journal. */
 #include "budget/facts/identity.h"
+#include "budget/facts/intent.h"
 #include "budget/facts/survey.h"
 #include "budget/guard/guard.h"
 #include "budget/rules/budget.h"
@@ -553,9 +554,22 @@ static void a_first_master_that_may_hold_the_old_cluster_is_named_although_it_is
     expect_wait("Bootstrapping", "x-es-m-0 may hold the cluster that was given up");
 }
 
+static void a_pod_whose_claim_is_not_seen_may_be_tied_to_its_tainted_host(void **state)
+{
+    (void)state;
+    run(MASTERS(1) "," DATA(1));
+    LIST_ADD(&arena, set_at(1)->claims)->name = "data";
+    pod_of("d-0")->host_taints = 1;
+    view.claims.count--;
+    assert_true(may_be_tied_to_tainted_host(find_replica(survey(&arena, &view), "x-es-d-0")));
+    pod_of("d-0")->host_taints = 0;
+    assert_false(may_be_tied_to_tainted_host(find_replica(survey(&arena, &view), "x-es-d-0")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_pod_whose_claim_is_not_seen_may_be_tied_to_its_tainted_host),
         TEST(version_6_keeps_its_minimum_while_the_masters_have_no_set),
         TEST(version_6_gets_no_first_minimum_while_the_masters_have_no_set),
         TEST(version_6_keeps_its_minimum_when_masters_are_scaled_down_by_hand),
