@@ -50,6 +50,12 @@ bool is_wanted(const struct facts *facts, const char *pod);
 bool is_member(const struct facts *facts, const char *name);
 bool is_elected(const struct facts *facts, const struct replica *replica);
 
+/* Returns true if the StatefulSet or Deployment exists and is not being deleted. The set may be NULL. */
+static inline bool set_is_live(const struct set_state *set)
+{
+    return set != NULL && set->live != NULL && !set->live->terminating;
+}
+
 static inline bool is_foreign_node(const struct facts *facts, const struct node *node)
 {
     return facts->node_is_foreign != NULL && facts->node_is_foreign[node - facts->engine->nodes.items];

@@ -93,8 +93,7 @@ static void join_nodes(struct arena *arena, struct facts *facts)
 
 static bool has_lost_its_set(const struct facts *facts, const struct replica *replica)
 {
-    return (replica->set == NULL || replica->set->live == NULL || replica->set->live->terminating) &&
-           removal_find(&facts->journal.removals, replica->name) == NULL;
+    return !set_is_live(replica->set) && removal_find(&facts->journal.removals, replica->name) == NULL;
 }
 
 /* Brings the journal's members up to date with the nodes that have joined, and tells each replica its entry. */

@@ -43,8 +43,7 @@ bool zen1_misses_set_of_masters(const struct facts *facts)
             continue;
         const struct set_state *set = set_of_pod(facts, member->name);
         const struct replica *replica = find_replica(facts, member->name);
-        bool has_set = set != NULL && set->live != NULL && !set->live->terminating;
-        if (has_set && (replica != NULL ? replica->within_replicas : !is_wanted(facts, member->name)))
+        if (set_is_live(set) && (replica != NULL ? replica->within_replicas : !is_wanted(facts, member->name)))
             continue;
         if (replica != NULL ? is_master(replica->roles) : set != NULL && is_master(set->roles))
             return true;
