@@ -80,7 +80,10 @@ def test_a_misspelt_storage_class_costs_no_pod(herd):
         herd.apply()
         herd.says("storage class standrad")
         time.sleep(15)
-        assert not [key for key in herd.engine.lasting_state()["settings"]["persistent"] if "rebalance" not in key]
+        assert herd.engine.lasting_state()["settings"]["persistent"] == {
+            "cluster.metadata.drover.rebalance": "unset",
+            "cluster.routing.rebalance.enable": "none",
+        }
     assert herd.engine.lasting_state()["settings"]["persistent"] == {}
     assert (uids(herd.pods()), uids(herd.claims())) == (pods, claims)
 
